@@ -1,0 +1,25 @@
+// Package project loads a folder with a tappet.yaml and its script.
+package project
+
+import (
+	"tappet/internal/source"
+	"tappet/internal/spec"
+	"tappet/policy"
+)
+
+// FileName is the file that makes a folder a project.
+const FileName = "tappet.yaml"
+
+// Project is a loaded project, with every default filled in.
+type Project struct {
+	Dir string
+	// ScriptFiles are named relative to Dir. There are none when the project has no script.
+	ScriptFiles []source.File
+	Script      *policy.Script
+	Settings    spec.Settings
+	Functions   map[string]spec.Function
+	// Workers and Controllers are sorted by label.
+	Workers, Controllers []spec.Profile
+	// FunctionPos is where each function is defined.
+	FunctionPos map[string]source.Pos
+}

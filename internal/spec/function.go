@@ -1,0 +1,39 @@
+// Package spec defines what a user deploys beside the script: functions and settings.
+//
+// These types are stored and sent as JSON, so a field's name and meaning never change.
+// Durations are in nanoseconds and sizes in bytes.
+package spec
+
+import "time"
+
+// Function says how to run one function. Exactly one of Command, URL, Image and Chain is set.
+type Function struct {
+	// Command is a program, with its arguments, that listens on $PORT.
+	Command []string `json:"command,omitempty"`
+	// URL is an HTTP server that is already running.
+	URL   string `json:"url,omitempty"`
+	Image string `json:"image,omitempty"`
+	// Chain lists steps in order. The functions of one step run side by side.
+	Chain [][]string `json:"chain,omitempty"`
+
+	// Tag pins the function: a call cannot choose another.
+	Tag string            `json:"tag,omitempty"`
+	Env map[string]string `json:"env,omitempty"`
+	// Memory and CPU are what one instance takes. Zero means not stated.
+	Memory int64   `json:"memory,omitempty"`
+	CPU    float64 `json:"cpu,omitempty"`
+
+	// Timeout bounds a call from the moment that it is sent to the function.
+	Timeout      time.Duration `json:"timeout"`
+	StartTimeout time.Duration `json:"start_timeout"`
+	IdleTimeout  time.Duration `json:"idle_timeout"`
+
+	// After EjectAfter failures in a row, a worker refuses the function for EjectFor. Zero means never.
+	EjectAfter int           `json:"eject_after,omitempty"`
+	EjectFor   time.Duration `json:"eject_for"`
+}
+
+// DefaultFunction returns the values of a function's options when they are left out.
+func DefaultFunction() Function {
+	return Function{Timeout: time.Minute, StartTimeout: 30 * time.Second, IdleTimeout: 5 * time.Minute, EjectFor: 10 * time.Second}
+}

@@ -1,0 +1,18 @@
+package spec
+
+// DefaultSlots is how many calls a worker runs at once unless it says otherwise.
+const DefaultSlots = 100
+
+// Profile is what a worker or controller says about itself. A controller has only a label and a zone.
+type Profile struct {
+	Label  string   `json:"label"`
+	Zone   string   `json:"zone,omitempty"`
+	Sets   []string `json:"sets,omitempty"`
+	Weight int      `json:"weight,omitempty"`
+	// Distribution overrides the project's for this worker.
+	Distribution string `json:"distribution,omitempty"`
+	// Slots is how many calls run at once.
+	Slots int `json:"slots,omitempty"`
+	// Memory is what functions may take together. Zero means all that the machine has.
+	Memory int64 `json:"memory,omitempty"`
+}

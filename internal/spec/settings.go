@@ -1,0 +1,34 @@
+package spec
+
+import "time"
+
+// TagSource is a part of a call that may name its tag.
+type TagSource string
+
+// The tag sources.
+const (
+	TagFromHeader TagSource = "header"
+	TagFromQuery  TagSource = "query"
+	TagFromBody   TagSource = "body"
+)
+
+// Settings apply to every call.
+type Settings struct {
+	// Distribution is shared, isolated, min_memory or default.
+	Distribution string `json:"distribution"`
+	// TagFrom is searched in order, and the first source that names a tag decides.
+	TagFrom []TagSource `json:"tag_from"`
+	// UnknownTagIsDefault sends a call whose tag the script lacks to the default tag, instead of refusing it.
+	UnknownTagIsDefault bool `json:"unknown_tag_is_default,omitempty"`
+	// MaxBody is the largest request body.
+	MaxBody int64 `json:"max_body"`
+	// Wait is how long a call may wait for room, on all workers together. Zero means not at all.
+	Wait time.Duration `json:"wait"`
+	// Queue is how many calls may wait on one worker.
+	Queue int `json:"queue"`
+}
+
+// DefaultSettings returns the values of settings that are left out.
+func DefaultSettings() Settings {
+	return Settings{Distribution: "shared", TagFrom: []TagSource{TagFromHeader}, MaxBody: 16 << 20, Wait: 10 * time.Second, Queue: 1000}
+}
