@@ -1,0 +1,18 @@
+version: "2"
+run:
+  tests: true
+linters:
+  default: none
+  enable: [bodyclose, errcheck, errorlint, govet, importas, ineffassign, staticcheck, unused]
+  settings:
+    importas:
+      alias:
+        - pkg: github.com/envoyproxy/go-control-plane/envoy/(?:config|service)/(\w+)/v3
+          alias: ${1}v3
+  exclusions:
+    presets: [std-error-handling]
+formatters:
+  enable: [gofmt]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

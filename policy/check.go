@@ -1,0 +1,179 @@
+package policy
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"tappet/internal/source"
+	"tappet/policy/internal/syntax"
+)
+
+// Check warns about what is legal but probably not meant. With a nil topology it looks at the script alone.
+func (s *Script) Check(topology *Topology) Diagnostics {
+	var found Diagnostics
+	for _, tag := range s.tags {
+		s.checkFollowup(tag, &found)
+		s.checkMixedOrders(tag, &found)
+		for _, block := range tag.Blocks {
+			s.checkAffinity(tag, block, &found)
+			if topology != nil {
+				checkLabels(tag, block, topology, &found)
+				checkController(tag, block, topology, &found)
+			}
+		}
+	}
+	return found.Sorted()
+}
+
+func (s *Script) checkFollowup(tag *syntax.Tag, found *Diagnostics) {
+	if !tag.FollowsDefault || s.byName[DefaultTag] != nil {
+		return
+	}
+	found.Warnf(firstSet(tag.FollowupPos, tag.Pos), `add a "default" tag, or write "followup: fail"`,
+		"tag %q: its followup is the default tag, which the script lacks, so a call that finds no worker fails", tag.Name)
+}
+
+// checkMixedOrders warns where one draw must settle both a random and a sticky order.
+func (s *Script) checkMixedOrders(tag *syntax.Tag, found *Diagnostics) {
+	orders := outerOrders(tag)
+	if followup := s.byName[DefaultTag]; tag.FollowsDefault && followup != nil {
+		for strategy, pos := range outerOrders(followup) {
+			orders[strategy] = firstSet(orders[strategy], pos)
+		}
+	}
+	_, random := orders[Random]
+	if pos, sticky := orders[Platform]; random && sticky {
+		found.Warnf(pos, "use one of the two, or best_first",
+			"tag %q: both random and platform order its blocks or sets, so both act as random", tag.Name)
+	}
+}
+
+// outerOrders returns the strategies that a tag uses among blocks or sets, each with a place where it does.
+func outerOrders(tag *syntax.Tag) map[Strategy]source.Pos {
+	orders := map[Strategy]source.Pos{}
+	for _, block := range tag.Blocks {
+		if len(block.Items) > 1 && slices.ContainsFunc(block.Items, func(item syntax.Item) bool { return item.IsSet }) {
+			orders[block.Strategy] = firstSet(block.StrategyPos, block.Pos)
+		}
+	}
+	if len(tag.Blocks) > 1 {
+		orders[tag.Strategy] = firstSet(tag.StrategyPos, tag.Pos)
+	}
+	return orders
+}
+
+func (s *Script) checkAffinity(tag *syntax.Tag, block syntax.Block, found *Diagnostics) {
+	if len(block.Items) == 0 {
+		return
+	}
+	for _, other := range block.Items[0].Rule.Affinity {
+		if name := strings.TrimPrefix(other, "!"); !s.HasTag(name) {
+			found.Warnf(block.AffinityPos, source.Suggest(name, s.Tags()), "tag %q: affinity names %q, which is not a tag", tag.Name, name)
+		}
+	}
+}
+
+func checkLabels(tag *syntax.Tag, block syntax.Block, topology *Topology, found *Diagnostics) {
+	for _, item := range block.Items {
+		if item.Label == "" || slices.ContainsFunc(topology.Workers, func(w Worker) bool { return selects(item, w) }) {
+			continue
+		}
+		var labels, sets []string
+		for _, w := range topology.Workers {
+			labels, sets = append(labels, w.Label), append(sets, w.Sets...)
+		}
+		switch {
+		case item.IsSet && slices.Contains(labels, item.Label):
+			found.Warnf(item.Pos, `that is a worker: write "wrk:"`, "tag %q: no worker is in the set %q", tag.Name, item.Label)
+		case item.IsSet:
+			found.Warnf(item.Pos, source.Suggest(item.Label, sets), "tag %q: no worker is in the set %q", tag.Name, item.Label)
+		case slices.Contains(sets, item.Label):
+			found.Warnf(item.Pos, `that is a set: write "set:"`, "tag %q: no worker has the label %q", tag.Name, item.Label)
+		default:
+			found.Warnf(item.Pos, source.Suggest(item.Label, labels), "tag %q: no worker has the label %q", tag.Name, item.Label)
+		}
+	}
+}
+
+var whileDown = map[syntax.Tolerance]string{
+	syntax.TolerateAll:  "the block is placed without it",
+	syntax.TolerateSame: "the block is skipped, and the followup has no zone to use",
+	syntax.TolerateNone: "the block is skipped",
+}
+
+func checkController(tag *syntax.Tag, block syntax.Block, topology *Topology, found *Diagnostics) {
+	if block.Controller == "" {
+		return
+	}
+	pos := firstSet(block.ControllerPos, block.Pos)
+	named, known := topology.controller(block.Controller)
+	switch {
+	case !known:
+		var labels []string
+		for _, c := range topology.Controllers {
+			labels = append(labels, c.Label)
+		}
+		found.Warnf(pos, source.Suggest(named.Label, labels),
+			"tag %q: no controller has the label %q, so it counts as down: %s", tag.Name, named.Label, whileDown[block.Tolerance])
+	case named.Zone != "":
+		checkSpill(tag, block, named, topology, found)
+	case block.Tolerance == syntax.TolerateSame:
+		found.Warnf(pos, "give the controller a zone",
+			"tag %q: controller %q has no zone, so while it is down %s", tag.Name, named.Label, whileDown[block.Tolerance])
+	}
+}
+
+// checkSpill warns because naming a controller reads like naming its zone, and is not.
+func checkSpill(tag *syntax.Tag, block syntax.Block, named Controller, topology *Topology, found *Diagnostics) {
+	zones := map[string]string{}
+	for _, w := range topology.Workers {
+		zones[w.Label] = w.Zone
+	}
+	outside := map[string]bool{}
+	for offer := range newPlanner(topology, "").block(block, anyZone).Offers() {
+		if zones[offer.Worker] != named.Zone {
+			outside[offer.Worker] = true
+		}
+	}
+	if len(outside) == 0 {
+		return
+	}
+	workers := slices.Sorted(maps.Keys(outside))
+	if len(workers) > 3 {
+		workers = append(workers[:3], "others")
+	}
+	found.Warnf(firstSet(block.ControllerPos, block.Pos),
+		`to keep calls there, name a set in that zone, or use "distribution: isolated" with "topology_tolerance" none or same`,
+		"tag %q: the block of controller %q can spill out of the zone %q, to %s", tag.Name, named.Label, named.Zone, strings.Join(workers, ", "))
+}
+
+// Unservable returns an error for each construct that parses but that Tappet cannot enforce.
+func (s *Script) Unservable() Diagnostics {
+	var found Diagnostics
+	refuse := func(used bool, tag *syntax.Tag, pos source.Pos, construct string) {
+		if used {
+			found.Errorf(firstSet(pos, tag.Pos), "remove it: serving the script without it would place calls wrongly",
+				"tag %q: this version of Tappet cannot serve %s", tag.Name, construct)
+		}
+	}
+	for _, tag := range s.tags {
+		refuse(tag.Strategy == MinLatency, tag, tag.StrategyPos, "min_latency")
+		for _, block := range tag.Blocks {
+			refuse(block.Strategy == MinLatency, tag, block.StrategyPos, "min_latency")
+			for _, item := range block.Items {
+				refuse(item.Strategy == MinLatency, tag, item.StrategyPos, "min_latency")
+				refuse(item.Rule.MaxLatency > 0, tag, item.MaxLatencyPos, "max_latency")
+				refuse(len(item.Rule.Affinity) > 0, tag, block.AffinityPos, "affinity")
+			}
+		}
+	}
+	return found.Sorted()
+}
+
+func firstSet(pos, fallback source.Pos) source.Pos {
+	if pos.Line == 0 {
+		return fallback
+	}
+	return pos
+}

@@ -1,0 +1,70 @@
+package policy
+
+import (
+	"slices"
+
+	"tappet/policy/internal/syntax"
+)
+
+// throughAny sends a pool through each controller that may use it, nearest first.
+// With no controller in the topology, the gateway walks the pool itself.
+func (p planner) throughAny(pl pool) Node {
+	if len(p.topology.Controllers) == 0 {
+		return pl.walk(p.gatewayZone, func(m member) (Offer, bool) { return Offer{Worker: m.Label, Rule: m.rule}, true })
+	}
+	var withGateway, withWorkers, elsewhere []Node
+	for _, c := range p.up {
+		node := p.through(c, pl)
+		switch {
+		case c.Zone != "" && c.Zone == p.gatewayZone:
+			withGateway = append(withGateway, node)
+		case c.Zone != "" && slices.ContainsFunc(pl.members, func(m member) bool { return m.Zone == c.Zone }):
+			withWorkers = append(withWorkers, node)
+		default:
+			elsewhere = append(elsewhere, node)
+		}
+	}
+	// Equally near controllers take turns as the pool's workers would, so that a set that spans zones uses them all.
+	order := pl.order
+	if order == "" {
+		order = Platform
+	}
+	return group(BestFirst, group(order, withGateway...), group(order, withWorkers...), group(order, elsewhere...))
+}
+
+// throughNamed sends a pool through the block's controller, or its stand-ins while that is down.
+func (p planner) throughNamed(block syntax.Block, pl pool) Node {
+	named, _ := p.topology.controller(block.Controller)
+	spare := pl
+	if block.Tolerance != syntax.TolerateAll {
+		spare.members = slices.DeleteFunc(slices.Clone(pl.members), func(m member) bool {
+			return block.Tolerance == syntax.TolerateNone || named.Zone == "" || m.Zone != named.Zone
+		})
+	}
+	if named.Down {
+		return p.throughAny(spare)
+	}
+	node := p.through(named, pl)
+	for _, c := range p.up {
+		if c.Label == named.Label {
+			continue
+		}
+		if standIn := p.through(c, spare); !standIn.empty() {
+			node.StandIns = append(node.StandIns, standIn)
+		}
+	}
+	return node
+}
+
+// through returns the part of a pool that controller c may use.
+func (p planner) through(c Controller, pl pool) Node {
+	offers := pl.walk(c.Zone, func(m member) (Offer, bool) {
+		limit, ok := share(c, m.Worker, p.up)
+		return Offer{Worker: m.Label, Rule: m.rule, Controller: c.Label, Share: limit}, ok
+	})
+	node := Node{Controller: c.Label, Order: BestFirst}
+	if !offers.empty() {
+		node.Children = []Node{offers}
+	}
+	return node
+}

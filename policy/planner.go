@@ -1,0 +1,168 @@
+package policy
+
+import (
+	"cmp"
+	"slices"
+
+	"tappet/policy/internal/syntax"
+)
+
+// everyWorker stands in for a default tag that the script leaves out.
+var everyWorker = &syntax.Tag{Name: DefaultTag, Strategy: BestFirst, Blocks: []syntax.Block{{
+	Strategy: BestFirst, Items: []syntax.Item{{IsSet: true, Strategy: Platform}},
+}}}
+
+// Plan returns the offers for calls with the given tag that arrive at a gateway in gatewayZone, which may be empty.
+// A tag that the script lacks has none.
+func (s *Script) Plan(name string, topology *Topology, gatewayZone string) Plan {
+	tag := s.byName[name]
+	if tag == nil {
+		if name != DefaultTag {
+			return Plan{}
+		}
+		tag = everyWorker
+	}
+	p := newPlanner(topology, gatewayZone)
+	plan := Plan{Stages: []Stage{p.stage(tag, anyZone)}}
+	if followup := s.byName[DefaultTag]; tag.FollowsDefault && followup != nil {
+		plan.Stages = append(plan.Stages, p.stage(followup, p.followupZones(tag)))
+	}
+	return plan
+}
+
+type planner struct {
+	topology    *Topology
+	gatewayZone string
+	// up holds the controllers that are not down, sorted by label.
+	up []Controller
+}
+
+func newPlanner(topology *Topology, gatewayZone string) planner {
+	p := planner{topology: topology, gatewayZone: gatewayZone}
+	for _, c := range topology.Controllers {
+		if !c.Down {
+			p.up = append(p.up, c)
+		}
+	}
+	slices.SortFunc(p.up, func(a, b Controller) int { return cmp.Compare(a.Label, b.Label) })
+	return p
+}
+
+// zoneFilter reports whether workers in a zone may be used.
+type zoneFilter func(zone string) bool
+
+func anyZone(string) bool { return true }
+
+// followupZones keeps a tag's followup in the zones of its "same" controllers.
+// A zone that is not known admits nothing, since guessing could send a call where it must not go.
+func (p planner) followupZones(tag *syntax.Tag) zoneFilter {
+	var zones []string
+	for _, block := range tag.Blocks {
+		if block.Controller != "" && block.Tolerance == syntax.TolerateSame {
+			controller, _ := p.topology.controller(block.Controller)
+			zones = append(zones, controller.Zone)
+		}
+	}
+	if zones == nil {
+		return anyZone
+	}
+	return func(zone string) bool { return zone != "" && slices.Contains(zones, zone) }
+}
+
+func (p planner) stage(tag *syntax.Tag, zones zoneFilter) Stage {
+	stage := Stage{Tag: tag.Name, Order: tag.Strategy}
+	for _, block := range tag.Blocks {
+		stage.Blocks = append(stage.Blocks, p.block(block, zones))
+	}
+	return stage
+}
+
+func (p planner) block(block syntax.Block, zones zoneFilter) Node {
+	var nodes []Node
+	for _, pool := range p.pools(block, zones) {
+		node := p.throughAny(pool)
+		if block.Controller != "" {
+			node = p.throughNamed(block, pool)
+		}
+		node.Weight = pool.weight
+		nodes = append(nodes, node)
+	}
+	return group(block.Strategy, nodes...)
+}
+
+// pool is workers that one proxy walks in one go.
+type pool struct {
+	members []member
+	order   Strategy
+	// localFirst puts the workers in the walking proxy's zone before the others.
+	localFirst bool
+	weight     int
+}
+
+type member struct {
+	Worker
+	rule Rule
+}
+
+// pools returns a pool for each item. A list of workers that all take the same way there is one pool.
+func (p planner) pools(block syntax.Block, zones zoneFilter) []pool {
+	hasSet := slices.ContainsFunc(block.Items, func(item syntax.Item) bool { return item.IsSet })
+	var pools []pool
+	for _, item := range block.Items {
+		next := pool{members: p.members(item, zones), order: item.Strategy, localFirst: item.IsSet}
+		if !hasSet && len(next.members) > 0 {
+			next.weight = next.members[0].Weight
+		}
+		pools = append(pools, next)
+	}
+	if hasSet || block.Controller == "" && len(p.topology.Controllers) > 0 {
+		return pools
+	}
+	whole, seen := pool{order: block.Strategy}, map[string]bool{}
+	for _, single := range pools {
+		for _, m := range single.members {
+			if seen[m.Label] {
+				return pools
+			}
+			seen[m.Label] = true
+			whole.members = append(whole.members, m)
+		}
+	}
+	return []pool{whole}
+}
+
+func (p planner) members(item syntax.Item, zones zoneFilter) []member {
+	var members []member
+	for _, w := range p.topology.Workers {
+		if selects(item, w) && zones(w.Zone) {
+			members = append(members, member{w, item.Rule})
+		}
+	}
+	slices.SortFunc(members, func(a, b member) int { return cmp.Compare(a.Label, b.Label) })
+	return members
+}
+
+func selects(item syntax.Item, w Worker) bool {
+	if item.IsSet {
+		return item.Label == "" || slices.Contains(w.Sets, item.Label)
+	}
+	return item.Label == w.Label
+}
+
+// walk orders the pool's offers for a proxy in zone. The offer function may leave a member out.
+func (pl pool) walk(zone string, offer func(member) (Offer, bool)) Node {
+	var near, far []Node
+	for _, m := range pl.members {
+		o, ok := offer(m)
+		if !ok {
+			continue
+		}
+		node := Node{Offer: &o, Weight: m.Weight}
+		if pl.localFirst && zone != "" && m.Zone == zone {
+			near = append(near, node)
+		} else {
+			far = append(far, node)
+		}
+	}
+	return group(BestFirst, group(pl.order, near...), group(pl.order, far...))
+}

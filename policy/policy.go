@@ -1,0 +1,73 @@
+// Package policy reads tAPP scripts and says where a call may run.
+//
+// Parse gives a Script. With a Topology, Script.Plan gives the offers for one tag, and
+// Plan.Candidates says which of them may take a call in a given state.
+//
+// Scripts and plans never change once made, so any number of goroutines may share them.
+package policy
+
+import (
+	"tappet/internal/source"
+	"tappet/policy/internal/syntax"
+)
+
+// DefaultTag governs untagged calls, and is the followup of other tags.
+const DefaultTag = syntax.DefaultTag
+
+type (
+	// File is the text of one file of a script.
+	File = source.File
+	// Diagnostics lists what is wrong with a script, with positions.
+	Diagnostics = source.Diagnostics
+	// Rule is what must hold on a worker for it to take a call.
+	Rule = syntax.Rule
+	// Strategy is an order among alternatives.
+	Strategy = syntax.Strategy
+)
+
+// The strategies.
+const (
+	BestFirst  = syntax.BestFirst
+	Random     = syntax.Random
+	Platform   = syntax.Platform
+	MinLatency = syntax.MinLatency
+)
+
+// Script is a parsed tAPP script.
+type Script struct {
+	tags   []*syntax.Tag
+	byName map[string]*syntax.Tag
+}
+
+// Parse reads files as one script. With no files, every call may use every worker.
+// If there are errors, the script holds only what could be read, and must not be served.
+func Parse(files ...File) (*Script, Diagnostics) {
+	script := &Script{byName: map[string]*syntax.Tag{}}
+	if len(files) == 0 {
+		return script, nil
+	}
+	parsed, diagnostics := syntax.Parse(files)
+	script.tags = parsed.Tags
+	for _, tag := range parsed.Tags {
+		script.byName[tag.Name] = tag
+	}
+	return script, diagnostics
+}
+
+// Format rewrites one file in the canonical spelling, with its comments.
+func Format(file File) (string, Diagnostics) { return syntax.Format(file) }
+
+// Tags returns the tags in the order written. The default tag is always among them.
+func (s *Script) Tags() []string {
+	names := make([]string, 0, len(s.tags)+1)
+	for _, tag := range s.tags {
+		names = append(names, tag.Name)
+	}
+	if s.byName[DefaultTag] == nil {
+		names = append(names, DefaultTag)
+	}
+	return names
+}
+
+// HasTag reports whether name is one of Tags.
+func (s *Script) HasTag(name string) bool { return name == DefaultTag || s.byName[name] != nil }
