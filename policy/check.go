@@ -14,7 +14,7 @@ func (s *Script) Check(topology *Topology) Diagnostics {
 	var found Diagnostics
 	for _, tag := range s.tags {
 		s.checkFollowup(tag, &found)
-		s.checkMixedOrders(tag, &found)
+		s.checkMixedOrders(tag, topology != nil && len(topology.Controllers) > 0, &found)
 		for _, block := range tag.Blocks {
 			s.checkAffinity(tag, block, &found)
 			if topology != nil {
@@ -35,10 +35,10 @@ func (s *Script) checkFollowup(tag *syntax.Tag, found *Diagnostics) {
 }
 
 // checkMixedOrders warns where one draw must settle both a random and a sticky order.
-func (s *Script) checkMixedOrders(tag *syntax.Tag, found *Diagnostics) {
-	orders := outerOrders(tag)
+func (s *Script) checkMixedOrders(tag *syntax.Tag, hasControllers bool, found *Diagnostics) {
+	orders := outerOrders(tag, hasControllers)
 	if followup := s.byName[DefaultTag]; tag.FollowsDefault && followup != nil {
-		for strategy, pos := range outerOrders(followup) {
+		for strategy, pos := range outerOrders(followup, hasControllers) {
 			orders[strategy] = firstSet(orders[strategy], pos)
 		}
 	}
@@ -50,10 +50,11 @@ func (s *Script) checkMixedOrders(tag *syntax.Tag, found *Diagnostics) {
 }
 
 // outerOrders returns the strategies that a tag uses among blocks or sets, each with a place where it does.
-func outerOrders(tag *syntax.Tag) map[Strategy]source.Pos {
+// Workers that each go through their own controllers count as sets do.
+func outerOrders(tag *syntax.Tag, hasControllers bool) map[Strategy]source.Pos {
 	orders := map[Strategy]source.Pos{}
 	for _, block := range tag.Blocks {
-		if len(block.Items) > 1 && slices.ContainsFunc(block.Items, func(item syntax.Item) bool { return item.IsSet }) {
+		if len(block.Items) > 1 && walkedApart(block, hasControllers) {
 			orders[block.Strategy] = firstSet(block.StrategyPos, block.Pos)
 		}
 	}

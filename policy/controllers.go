@@ -15,10 +15,12 @@ func (p planner) throughAny(pl pool) Node {
 	var withGateway, withWorkers, elsewhere []Node
 	for _, c := range p.up {
 		node := p.through(c, pl)
+		local := p.localWeight(c, pl)
 		switch {
 		case c.Zone != "" && c.Zone == p.gatewayZone:
 			withGateway = append(withGateway, node)
-		case c.Zone != "" && slices.ContainsFunc(pl.members, func(m member) bool { return m.Zone == c.Zone }):
+		case local > 0:
+			node.Weight = local
 			withWorkers = append(withWorkers, node)
 		default:
 			elsewhere = append(elsewhere, node)
@@ -30,6 +32,23 @@ func (p planner) throughAny(pl pool) Node {
 		order = Platform
 	}
 	return group(BestFirst, group(order, withGateway...), group(order, withWorkers...), group(order, elsewhere...))
+}
+
+// localWeight shares the weight of the pool's workers in c's zone among that zone's controllers.
+func (p planner) localWeight(c Controller, pl pool) int {
+	const divisible = 12
+	workers, controllers := 0, 0
+	for _, m := range pl.members {
+		if c.Zone != "" && m.Zone == c.Zone {
+			workers += max(m.Weight, 1)
+		}
+	}
+	for _, other := range p.up {
+		if other.Zone == c.Zone {
+			controllers++
+		}
+	}
+	return (workers*divisible + controllers - 1) / controllers
 }
 
 // throughNamed sends a pool through the block's controller, or its stand-ins while that is down.

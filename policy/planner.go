@@ -106,16 +106,16 @@ type member struct {
 
 // pools returns a pool for each item. A list of workers that all take the same way there is one pool.
 func (p planner) pools(block syntax.Block, zones zoneFilter) []pool {
-	hasSet := slices.ContainsFunc(block.Items, func(item syntax.Item) bool { return item.IsSet })
+	weighted := !hasSet(block)
 	var pools []pool
 	for _, item := range block.Items {
 		next := pool{members: p.members(item, zones), order: item.Strategy, localFirst: item.IsSet}
-		if !hasSet && len(next.members) > 0 {
+		if weighted && len(next.members) > 0 {
 			next.weight = next.members[0].Weight
 		}
 		pools = append(pools, next)
 	}
-	if hasSet || block.Controller == "" && len(p.topology.Controllers) > 0 {
+	if walkedApart(block, len(p.topology.Controllers) > 0) {
 		return pools
 	}
 	whole, seen := pool{order: block.Strategy}, map[string]bool{}
@@ -129,6 +129,15 @@ func (p planner) pools(block syntax.Block, zones zoneFilter) []pool {
 		}
 	}
 	return []pool{whole}
+}
+
+func hasSet(block syntax.Block) bool {
+	return slices.ContainsFunc(block.Items, func(item syntax.Item) bool { return item.IsSet })
+}
+
+// walkedApart reports whether each item of the block is a pool of its own.
+func walkedApart(block syntax.Block, hasControllers bool) bool {
+	return hasSet(block) || hasControllers && block.Controller == ""
 }
 
 func (p planner) members(item syntax.Item, zones zoneFilter) []member {

@@ -1,0 +1,78 @@
+// Package store keeps what operators decide: the releases that they apply, and what they drain.
+package store
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"tappet/internal/source"
+	"tappet/internal/spec"
+)
+
+// Format is the version of every stored document. A reader refuses a higher one.
+const Format = 1
+
+// Content is what "tappet apply" stores as one change.
+type Content struct {
+	Script    []source.File            `json:"script"`
+	Functions map[string]spec.Function `json:"functions"`
+	Settings  spec.Settings            `json:"settings"`
+}
+
+// Entry is a release's line in the history.
+type Entry struct {
+	// Version counts from 1.
+	Version int64     `json:"version"`
+	Author  string    `json:"author"`
+	Time    time.Time `json:"time"`
+	Note    string    `json:"note,omitempty"`
+}
+
+// Release is one version of the content. Nobody changes one that has been stored.
+type Release struct {
+	Entry
+	Content
+}
+
+// Marks is what is known about members beyond what they say themselves.
+type Marks struct {
+	// These hold labels and zones, sorted.
+	DrainedWorkers     []string `json:"drained_workers,omitempty"`
+	DrainedControllers []string `json:"drained_controllers,omitempty"`
+	DrainedZones       []string `json:"drained_zones,omitempty"`
+	// ControllerZones remembers each controller's zone, which still counts while it is down.
+	ControllerZones map[string]string `json:"controller_zones,omitempty"`
+}
+
+// State is all that a store holds now.
+type State struct {
+	// Release is nil until something is applied.
+	Release *Release `json:"release,omitempty"`
+	Marks   Marks    `json:"marks"`
+}
+
+// AnyVersion lets Commit replace whatever is there.
+const AnyVersion = -1
+
+// Errors that callers branch on.
+var (
+	ErrConflict  = errors.New("another version is in place")
+	ErrNoVersion = errors.New("no such version in the history")
+)
+
+// Store is safe for concurrent use.
+type Store interface {
+	// Watch calls publish with the state once it is known and after each change, until ctx ends.
+	// While the truth cannot be learned, the last state stands. Publish must not block.
+	Watch(ctx context.Context, publish func(State))
+	// Commit stores a release whole or not at all, as the next version, and returns its entry with Version and Time set.
+	// Unless ifVersion is AnyVersion it must be the current version, which is 0 for an empty store, or Commit returns ErrConflict.
+	Commit(ctx context.Context, release Release, ifVersion int64) (Entry, error)
+	// History lists the releases that are kept, newest first.
+	History(ctx context.Context) ([]Entry, error)
+	// Get returns one of them, or ErrNoVersion.
+	Get(ctx context.Context, version int64) (Release, error)
+	// Mark changes the marks atomically. It may call change more than once, each time with a copy of its own.
+	Mark(ctx context.Context, change func(*Marks)) error
+}

@@ -1,0 +1,56 @@
+// Package wire holds what gateways, controllers and invokers agree on: headers, error codes and offers.
+package wire
+
+import "strings"
+
+// Headers that callers and functions see.
+const (
+	// TagHeader is how a caller names a tag.
+	TagHeader        = "x-tapp-tag"
+	WorkerHeader     = "x-tappet-worker"
+	ZoneHeader       = "x-tappet-zone"
+	ControllerHeader = "x-tappet-controller"
+	// ErrorHeader marks a reply as Tappet's own, and holds its code.
+	ErrorHeader = "x-tappet-error"
+)
+
+// Headers between Tappet's own parts. The gateway removes them from calls, and the invoker from replies.
+const (
+	// OfferHeader holds an Offer toward an invoker, and the name of a walk toward a controller.
+	OfferHeader = "x-tappet-offer"
+	// ChosenTagHeader is the tag that the gateway settled on.
+	ChosenTagHeader = "x-tappet-tag"
+	// ClockHeader says how long the last proxy has held the call, and SpentHeader the same for those before it.
+	ClockHeader = "x-tappet-clock"
+	SpentHeader = "x-tappet-spent"
+	// RefusedHeader on a reply promises that nothing ran, and gives the reason.
+	RefusedHeader = "x-tappet-refused"
+)
+
+// ReservedPrefixes start the names of headers that neither callers nor functions may set.
+var ReservedPrefixes = []string{"x-tappet-", "x-envoy-"}
+
+// Reserved reports whether a header's name, in any letter case, has a reserved prefix.
+func Reserved(name string) bool {
+	for _, prefix := range ReservedPrefixes {
+		if len(name) >= len(prefix) && strings.EqualFold(name[:len(prefix)], prefix) {
+			return true
+		}
+	}
+	return false
+}
+
+// FunctionPrefix starts the path of every call.
+const FunctionPrefix = "/function/"
+
+// SplitTarget splits "/function/NAME[/path][?query]" into the name and what the function sees.
+func SplitTarget(target string) (name, rest string, ok bool) {
+	name, ok = strings.CutPrefix(target, FunctionPrefix)
+	if i := strings.IndexAny(name, "/?"); i >= 0 {
+		name, rest = name[:i], name[i:]
+	}
+	if !strings.HasPrefix(rest, "/") {
+		rest = "/" + rest
+	}
+	return name, rest, ok && name != ""
+}

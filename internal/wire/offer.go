@@ -1,0 +1,114 @@
+package wire
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Offer tells an invoker all that it needs to accept or refuse a call, so that it needs no copy of the script.
+type Offer struct {
+	Worker     string
+	Controller string
+
+	// Zero states no condition.
+	CapacityUsed  float64
+	MaxConcurrent int
+
+	// OneCall and MemoryParts limit what the controller's calls may take together.
+	OneCall     bool
+	MemoryParts int
+
+	// MayWait gives leave to queue the call.
+	MayWait bool
+	// Spilled says that the call is past its first block.
+	Spilled bool
+}
+
+// String encodes the offer for OfferHeader.
+func (o Offer) String() string {
+	text := "worker=" + url.QueryEscape(o.Worker)
+	add := func(present bool, field string) {
+		if present {
+			text += "&" + field
+		}
+	}
+	add(o.Controller != "", "via="+url.QueryEscape(o.Controller))
+	add(o.CapacityUsed > 0, "cpu="+strconv.FormatFloat(o.CapacityUsed, 'f', -1, 64))
+	add(o.MaxConcurrent > 0, "calls="+strconv.Itoa(o.MaxConcurrent))
+	add(o.OneCall, "one")
+	add(o.MemoryParts > 0, "parts="+strconv.Itoa(o.MemoryParts))
+	add(o.MayWait, "wait")
+	add(o.Spilled, "spilled")
+	return text
+}
+
+// ParseOffer decodes OfferHeader. An unknown field is an error: it may be a rule that this invoker cannot check.
+func ParseOffer(text string) (Offer, error) {
+	var o Offer
+	for field := range strings.SplitSeq(text, "&") {
+		if err := o.set(field); err != nil {
+			return Offer{}, fmt.Errorf("offer field %q: %w", field, err)
+		}
+	}
+	if o.Worker == "" {
+		return Offer{}, errors.New("the offer names no worker")
+	}
+	return o, nil
+}
+
+func (o *Offer) set(field string) (err error) {
+	key, value, _ := strings.Cut(field, "=")
+	switch key {
+	case "worker":
+		o.Worker, err = url.QueryUnescape(value)
+	case "via":
+		o.Controller, err = url.QueryUnescape(value)
+	case "cpu":
+		if o.CapacityUsed, err = strconv.ParseFloat(value, 64); err == nil && !(o.CapacityUsed > 0 && o.CapacityUsed <= 100) {
+			err = strconv.ErrRange
+		}
+	case "calls":
+		o.MaxConcurrent, err = positive(value)
+	case "one":
+		o.OneCall = true
+	case "parts":
+		o.MemoryParts, err = positive(value)
+	case "wait":
+		o.MayWait = true
+	case "spilled":
+		o.Spilled = true
+	default:
+		err = errors.ErrUnsupported
+	}
+	return err
+}
+
+func positive(text string) (int, error) {
+	n, err := strconv.Atoi(text)
+	if err == nil && n < 1 {
+		err = strconv.ErrRange
+	}
+	return n, err
+}
+
+// ClockFormat makes Envoy write ClockHeader: the milliseconds since the call began, then those spent receiving it.
+// Durations, unlike deadlines, need no agreement between machines' clocks.
+const ClockFormat = "%DURATION%/%REQUEST_DURATION%"
+
+// Elapsed adds up values of ClockHeader and SpentHeader. A part that is not a number counts as zero.
+func Elapsed(values ...string) time.Duration {
+	var total uint64
+	for _, value := range values {
+		for clock := range strings.SplitSeq(value, ",") {
+			held, receiving, _ := strings.Cut(strings.TrimSpace(clock), "/")
+			h, _ := strconv.ParseUint(held, 10, 32)
+			r, _ := strconv.ParseUint(receiving, 10, 32)
+			total += h - min(h, r)
+		}
+	}
+	return time.Duration(total) * time.Millisecond
+}

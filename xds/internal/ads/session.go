@@ -1,0 +1,211 @@
+package ads
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	discoveryv3 "github.com/envoyproxy/go-control-plane/envoy/service/discovery/v3"
+	"github.com/envoyproxy/go-control-plane/pkg/resource/v3"
+
+	"tappet/xds/internal/model"
+	"tappet/xds/internal/resources"
+)
+
+// Target is what a proxy should come to hold.
+type Target struct {
+	Snapshot *resources.Snapshot
+	// Unhealthy holds addresses.
+	Unhealthy map[string]bool
+	// Relays is true for a controller, whose old walks other proxies may still ask for.
+	Relays bool
+	// Unused says that no connected gateway asks for them any more.
+	Unused bool
+}
+
+// Session is the state of one proxy's stream. It does no I/O of its own, and is not safe for concurrent use.
+type Session struct {
+	clusters, endpoints, listeners, routes *ledger
+
+	snapshot *resources.Snapshot
+	// steps has the members of every step that the proxy holds, if it had them from us.
+	steps map[string]model.Step
+	// stale has the time at which each cluster that the proxy holds fell out of use.
+	stale map[string]time.Time
+}
+
+// NewSession returns a session that answers through send.
+func NewSession(send func(*discoveryv3.DeltaDiscoveryResponse)) *Session {
+	return &Session{
+		clusters:  newLedger(resource.ClusterType, send),
+		endpoints: newLedger(resource.EndpointType, send),
+		listeners: newLedger(resource.ListenerType, send),
+		routes:    newLedger(resource.RouteType, send),
+		steps:     map[string]model.Step{},
+		stale:     map[string]time.Time{},
+	}
+}
+
+func (s *Session) ledgers() []*ledger {
+	return []*ledger{s.clusters, s.endpoints, s.listeners, s.routes}
+}
+
+// Receive takes a request from the proxy.
+func (s *Session) Receive(request *discoveryv3.DeltaDiscoveryRequest) {
+	for _, l := range s.ledgers() {
+		if l.typeURL == request.GetTypeUrl() {
+			l.receive(request)
+		}
+	}
+}
+
+// Complaint is why the proxy rejected something that it was sent, or empty.
+func (s *Session) Complaint() string {
+	for _, l := range s.ledgers() {
+		for _, complaint := range l.rejected {
+			return complaint
+		}
+	}
+	return ""
+}
+
+// Advance sends whatever may be sent now, and reports whether every call on the proxy follows the target.
+// Each stage waits for the ACK of the one before: clusters, endpoints, listeners, routes, and then removals.
+func (s *Session) Advance(target Target, now time.Time) bool {
+	s.aim(target.Snapshot)
+	clustersReady := s.pushClusters()
+	endpointsReady := s.pushEndpoints(target.Unhealthy)
+	if !clustersReady || !endpointsReady || !s.pushListeners() || !s.pushRoutes() {
+		return false
+	}
+	s.markStale(now)
+	if !target.Relays && !s.retire() {
+		return false
+	}
+	s.remove(target, now)
+	return true
+}
+
+func (s *Session) aim(snapshot *resources.Snapshot) {
+	if snapshot == s.snapshot {
+		return
+	}
+	s.snapshot = snapshot
+	maps.Copy(s.steps, snapshot.Steps)
+	for _, cluster := range snapshot.Clusters {
+		delete(s.stale, cluster.Name)
+	}
+	for _, l := range s.ledgers() {
+		l.retry()
+	}
+}
+
+func (s *Session) pushClusters() bool {
+	if !s.clusters.open {
+		return false
+	}
+	missing := s.clusters.missing(s.snapshot.Clusters)
+	for _, cluster := range missing {
+		// Envoy starts a new or changed cluster without endpoints, and does not always ask for them.
+		s.endpoints.forget(cluster.Name)
+	}
+	s.clusters.push(missing, nil)
+	return s.clusters.accepted(s.snapshot.Clusters)
+}
+
+func (s *Session) pushEndpoints(unhealthy map[string]bool) bool {
+	if !s.clusters.quiet() {
+		return false
+	}
+	var changed []resources.Resource
+	for name := range s.endpoints.subscribed {
+		// A step from another control plane keeps the members that it has. If it has none yet,
+		// it gets an empty list, since Envoy asks for no more clusters while one is waiting.
+		step, known := s.steps[name]
+		if held := s.endpoints.held[name]; held == "" || known && held != resources.EndpointsVersion(step, unhealthy) {
+			changed = append(changed, resources.Endpoints(name, step, unhealthy))
+		}
+	}
+	if len(changed) > 0 {
+		s.endpoints.push(changed, nil)
+	}
+	for name := range s.snapshot.Steps {
+		if _, rejected := s.endpoints.rejected[name]; rejected || s.endpoints.held[name] == "" {
+			return false
+		}
+	}
+	return s.endpoints.quiet()
+}
+
+func (s *Session) pushListeners() bool {
+	if !s.listeners.open {
+		return false
+	}
+	s.listeners.push(s.listeners.missing(s.snapshot.Listeners), nil)
+	return s.listeners.accepted(s.snapshot.Listeners)
+}
+
+func (s *Session) pushRoutes() bool {
+	missing := slices.DeleteFunc(s.routes.missing(s.snapshot.Routes), func(r resources.Resource) bool { return !s.routes.subscribed[r.Name] })
+	if len(missing) > 0 {
+		s.routes.push(missing, nil)
+	}
+	return s.routes.accepted(s.snapshot.Routes)
+}
+
+func (s *Session) markStale(now time.Time) {
+	if len(s.clusters.held) == len(s.snapshot.Clusters)+len(s.stale) {
+		return
+	}
+	wanted := make(map[string]bool, len(s.snapshot.Clusters))
+	for _, cluster := range s.snapshot.Clusters {
+		wanted[cluster.Name] = true
+	}
+	for name := range s.clusters.held {
+		if _, marked := s.stale[name]; !marked && !wanted[name] {
+			s.stale[name] = now
+		}
+	}
+}
+
+// retire hands the calls that are still on a gateway's old walks back to its routes.
+func (s *Session) retire() bool {
+	var retired []resources.Resource
+	for name := range s.stale {
+		if strings.HasPrefix(name, model.TagPrefix) && s.clusters.held[name] != resources.RetiredVersion {
+			retired = append(retired, resources.Retired(name))
+		}
+	}
+	s.clusters.push(retired, nil)
+	return s.clusters.quiet() && len(s.clusters.rejected) == 0
+}
+
+const (
+	// retention outlasts a call's upload and its waiting, and a gateway's move to another control plane.
+	retention = resources.UploadTimeout + 6*time.Minute
+	// Past maxStale clusters, those older than minRetention go, so that a storm of changes cannot fill a proxy's memory.
+	maxStale     = 2000
+	minRetention = 30 * time.Second
+)
+
+func (s *Session) remove(target Target, now time.Time) {
+	if target.Relays && !target.Unused {
+		return
+	}
+	keep := retention
+	if len(s.stale) > maxStale {
+		keep = minRetention
+	}
+	var removed []string
+	for name, since := range s.stale {
+		// On a gateway, nothing leads to an old step once the walks are retired.
+		reachable := target.Relays || strings.HasPrefix(name, model.TagPrefix)
+		if !reachable || now.Sub(since) >= keep {
+			removed = append(removed, name)
+			delete(s.stale, name)
+			delete(s.steps, name)
+		}
+	}
+	s.clusters.push(nil, removed)
+}

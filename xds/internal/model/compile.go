@@ -1,0 +1,179 @@
+package model
+
+import (
+	"math"
+	"slices"
+
+	"tappet/discovery"
+	"tappet/internal/pki"
+	"tappet/internal/spec"
+	"tappet/internal/wire"
+	"tappet/policy"
+)
+
+// Network is the model for the gateways of one zone, and for every controller.
+// The controllers' part is the same for every zone.
+type Network struct {
+	Gateway     *Proxy
+	Controllers map[string]*Proxy
+}
+
+// Compile makes the walks for every tag of the script.
+func Compile(script *policy.Script, settings spec.Settings, members discovery.Topology, gatewayZone string) Network {
+	c := compiler{
+		Network:     Network{Gateway: NewProxy(), Controllers: map[string]*Proxy{}},
+		waits:       settings.Wait > 0 && settings.Queue > 0,
+		workers:     endpointsOf(pki.Worker, members.Workers),
+		controllers: endpointsOf(pki.Controller, members.Controllers),
+	}
+	for label := range c.controllers {
+		c.Controllers[label] = NewProxy()
+	}
+	topology := Topology(members, settings)
+	for _, tag := range script.Tags() {
+		c.Gateway.Routes[tag] = c.route(script.Plan(tag, &topology, gatewayZone))
+	}
+	return c.Network
+}
+
+// Topology returns the members as a script sees them.
+func Topology(members discovery.Topology, settings spec.Settings) policy.Topology {
+	var topology policy.Topology
+	for _, w := range members.Workers {
+		if !w.Draining {
+			topology.Workers = append(topology.Workers, w.Worker(settings))
+		}
+	}
+	for _, c := range members.Controllers {
+		topology.Controllers = append(topology.Controllers, policy.Controller{Label: c.Label, Zone: c.Zone, Down: c.Draining})
+	}
+	return topology
+}
+
+func endpointsOf(role pki.Role, members []discovery.Member) map[string]Endpoint {
+	endpoints := make(map[string]Endpoint, len(members))
+	for _, m := range members {
+		identity := pki.Identity{Role: role, Label: m.Label, Zone: m.Zone, Sets: m.Sets}
+		endpoints[m.Label] = Endpoint{Label: m.Label, Address: m.Address, ServerName: identity.ServerName()}
+	}
+	return endpoints
+}
+
+type compiler struct {
+	Network
+	waits                bool
+	workers, controllers map[string]Endpoint
+}
+
+// pass is where in a call's journey a part of the plan is reached.
+type pass struct {
+	// second is the round after nobody accepted.
+	second  bool
+	spilled bool
+}
+
+func (c compiler) route(plan policy.Plan) Route {
+	root := &tree{order: policy.BestFirst}
+	for _, stage := range plan.Stages {
+		root.children = append(root.children, groupOf(stage.Order, stage.Blocks))
+	}
+	route := Route{Sticky: root.uses(policy.Platform) && !root.uses(policy.Random)}
+	for _, o := range root.orders() {
+		route.add(c.Gateway.addWalk(TagPrefix, c.rounds(o, root.children[0].children)), o.weight)
+	}
+	return route
+}
+
+func (r *Route) add(walk string, share float64) {
+	weight := max(1, int(math.Round(share*1000)))
+	if i := slices.IndexFunc(r.Choices, func(c Choice) bool { return c.Walk == walk }); i >= 0 {
+		r.Choices[i].Weight += weight
+		return
+	}
+	r.Choices = append(r.Choices, Choice{walk, weight})
+}
+
+// rounds goes through an order twice. The second round may wait, and ejects nobody,
+// so that a call is turned away only after each worker was really tried.
+func (c compiler) rounds(o order, blocks []*tree) Walk {
+	first := blocks[slices.IndexFunc(blocks, func(block *tree) bool { return block.has(o.parts[0]) })]
+	var walk Walk
+	for _, second := range []bool{false, true} {
+		for _, part := range o.parts {
+			walk = append(walk, c.walk(c.Gateway, *part, pass{second, !first.has(part)})...)
+		}
+	}
+	return walk
+}
+
+// walk returns the attempts with which proxy exhausts n, in the order written wherever that is not left to a step.
+func (c compiler) walk(proxy *Proxy, n policy.Node, p pass) Walk {
+	switch {
+	case len(n.StandIns) > 0:
+		return c.withStandIns(n, p)
+	case n.Offer != nil || n.Controller != "":
+		return proxy.addStep(c.step(policy.Random, []policy.Node{n}, p))
+	case len(n.Children) > 0 && fixed(&n):
+		return proxy.addStep(c.step(n.Order, n.Children, p))
+	}
+	var walk Walk
+	for _, child := range n.Children {
+		walk = append(walk, c.walk(proxy, child, p)...)
+	}
+	return walk
+}
+
+func (c compiler) step(strategy policy.Strategy, nodes []policy.Node, p pass) Step {
+	step := Step{Pick: AtRandom, Ejects: !p.second}
+	// In the second round a sticky order would queue a function's whole burst on one worker.
+	if strategy == policy.Platform && !p.second && len(nodes) > 1 {
+		step.Pick = ByFunction
+	}
+	divisor := 0
+	for _, n := range nodes {
+		divisor = gcd(divisor, max(n.Weight, 1))
+	}
+	for _, n := range nodes {
+		endpoint := c.endpoint(n, p)
+		endpoint.Weight = max(n.Weight, 1) / divisor
+		step.Endpoints = append(step.Endpoints, endpoint)
+	}
+	return step
+}
+
+func (c compiler) endpoint(n policy.Node, p pass) Endpoint {
+	if n.Offer == nil {
+		endpoint, controller := c.controllers[n.Controller], c.Controllers[n.Controller]
+		endpoint.Offer = controller.addWalk(RelayPrefix, c.walk(controller, policy.Node{Order: policy.BestFirst, Children: n.Children}, p))
+		return endpoint
+	}
+	o := n.Offer
+	endpoint := c.workers[o.Worker]
+	endpoint.Offer = wire.Offer{
+		Worker: o.Worker, Controller: o.Controller,
+		CapacityUsed: o.Rule.CapacityUsed, MaxConcurrent: o.Rule.MaxConcurrent,
+		OneCall: o.Share.OneCall, MemoryParts: o.Share.MemoryParts,
+		MayWait: p.second && c.waits, Spilled: p.spilled,
+	}.String()
+	return endpoint
+}
+
+// withStandIns tries the named controller, and then has the gateway's own relay try it once more.
+// A walk cannot tell a refusal from a dead controller, but the relay's probe can: it goes on to the
+// stand-ins only if the connection fails. So they take the block from the first call after a death, and never before.
+func (c compiler) withStandIns(n policy.Node, p pass) Walk {
+	standIns := c.Gateway.addStep(c.step(policy.Platform, n.StandIns, p))
+	n.StandIns = nil
+	named := c.step(policy.Random, []policy.Node{n}, p)
+	direct := c.Gateway.addStep(named)
+
+	// The probe has a step of its own, so that ejection from the direct one proves nothing.
+	named.Endpoints = slices.Clone(named.Endpoints)
+	named.Endpoints[0].Label += "?"
+	probe := append(c.Gateway.addStep(named), c.viaRelay("stand-ins", c.Gateway.addWalk(RelayPrefix, standIns))...)
+	return append(direct, c.viaRelay(n.Controller, c.Gateway.addWalk(ProbePrefix, probe))...)
+}
+
+func (c compiler) viaRelay(label, walk string) Walk {
+	return c.Gateway.addStep(Step{Pick: AtRandom, Endpoints: []Endpoint{{Label: label, Offer: walk, Weight: 1}}})
+}

@@ -1,0 +1,183 @@
+package resources
+
+import (
+	"math/big"
+	"time"
+
+	clusterv3 "github.com/envoyproxy/go-control-plane/envoy/config/cluster/v3"
+	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
+	endpointv3 "github.com/envoyproxy/go-control-plane/envoy/config/endpoint/v3"
+	routev3 "github.com/envoyproxy/go-control-plane/envoy/config/route/v3"
+	compositev3 "github.com/envoyproxy/go-control-plane/envoy/extensions/clusters/composite/v3"
+	lbcommonv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/load_balancing_policies/common/v3"
+	maglevv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/load_balancing_policies/maglev/v3"
+	randomv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/load_balancing_policies/random/v3"
+	ringhashv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/load_balancing_policies/ring_hash/v3"
+	upstreamhttpv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/upstreams/http/v3"
+	matcherv3 "github.com/envoyproxy/go-control-plane/envoy/type/matcher/v3"
+	typev3 "github.com/envoyproxy/go-control-plane/envoy/type/v3"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/anypb"
+	"google.golang.org/protobuf/types/known/durationpb"
+	"google.golang.org/protobuf/types/known/wrapperspb"
+
+	"tappet/internal/wire"
+	"tappet/xds/internal/model"
+)
+
+const (
+	// connectTimeout covers TCP and TLS over a link with a round trip of half a second.
+	connectTimeout = 2 * time.Second
+	// silenceTimeout ends a connection whose peer's kernel has stopped answering.
+	silenceTimeout = 8 * time.Second
+	// idleTimeout is below the invokers' and the controllers', so that they never close a connection as we reuse it.
+	idleTimeout = time.Minute
+)
+
+// noBreakers lifts Envoy's limits: the invokers decide what fits, and by default only 3 calls at once may be retried.
+func noBreakers() *clusterv3.CircuitBreakers {
+	many := uint32Of(1 << 30)
+	return &clusterv3.CircuitBreakers{Thresholds: []*clusterv3.CircuitBreakers_Thresholds{{
+		MaxConnections: many, MaxPendingRequests: many, MaxRequests: many, MaxRetries: many,
+	}}}
+}
+
+func walkCluster(name string, walk model.Walk) Resource {
+	config := &compositev3.ClusterConfig{}
+	for _, step := range walk {
+		config.Clusters = append(config.Clusters, &compositev3.ClusterConfig_ClusterEntry{Name: step})
+	}
+	return pack(name, &clusterv3.Cluster{
+		Name:            name,
+		LbPolicy:        clusterv3.Cluster_CLUSTER_PROVIDED,
+		CircuitBreakers: noBreakers(),
+		ClusterDiscoveryType: &clusterv3.Cluster_ClusterType{ClusterType: &clusterv3.Cluster_CustomClusterType{
+			Name: "envoy.clusters.composite", TypedConfig: typed(config),
+		}},
+	})
+}
+
+// RetiredVersion is the version of every Retired cluster.
+const RetiredVersion = "retired"
+
+// Retired replaces a walk that no route leads to any more. A call that is still on it, uploading or between
+// attempts, is handed back to the gateway's own routes, and so follows the newest policy and topology.
+func Retired(name string) Resource {
+	return Resource{name, RetiredVersion, typed(&clusterv3.Cluster{
+		Name:                          name,
+		CircuitBreakers:               noBreakers(),
+		TypedExtensionProtocolOptions: http1Upstream(),
+		LoadAssignment: assignment(name, []*endpointv3.LbEndpoint{{
+			HostIdentifier: &endpointv3.LbEndpoint_Endpoint{Endpoint: &endpointv3.Endpoint{Address: internalAddress(replanListener)}},
+		}}),
+	})}
+}
+
+func stepCluster(name string, step model.Step, proxy wire.Proxy) Resource {
+	cluster := &clusterv3.Cluster{
+		Name:                          name,
+		ClusterDiscoveryType:          &clusterv3.Cluster_Type{Type: clusterv3.Cluster_EDS},
+		EdsClusterConfig:              &clusterv3.Cluster_EdsClusterConfig{EdsConfig: fromADS()},
+		ConnectTimeout:                durationpb.New(connectTimeout),
+		CircuitBreakers:               noBreakers(),
+		LoadBalancingPolicy:           balancer(step),
+		TypedExtensionProtocolOptions: http1Upstream(),
+		CommonLbConfig: &clusterv3.Cluster_CommonLbConfig{
+			HealthyPanicThreshold: &typev3.Percent{Value: 0},
+			UpdateMergeWindow:     durationpb.New(0),
+		},
+	}
+	if step.Ejects {
+		cluster.OutlierDetection = ejectUnreachable()
+	}
+	if !step.Local() {
+		overNetwork(cluster, proxy)
+	}
+	return pack(name, cluster)
+}
+
+func overNetwork(cluster *clusterv3.Cluster, proxy wire.Proxy) {
+	cluster.UpstreamConnectionOptions = &clusterv3.UpstreamConnectionOptions{TcpKeepalive: &corev3.TcpKeepalive{
+		KeepaliveTime: uint32Of(4), KeepaliveInterval: uint32Of(1), KeepaliveProbes: uint32Of(4),
+	}}
+	if proxy.Linux {
+		const ipProtoTCP, tcpUserTimeout = 6, 18
+		cluster.UpstreamBindConfig = &corev3.BindConfig{SocketOptions: []*corev3.SocketOption{{
+			Description: "TCP_USER_TIMEOUT", Level: ipProtoTCP, Name: tcpUserTimeout,
+			Value: &corev3.SocketOption_IntValue{IntValue: silenceTimeout.Milliseconds()},
+		}}}
+	}
+	if proxy.TLS {
+		cluster.TransportSocket = upstreamTLS()
+	}
+}
+
+func http1Upstream() map[string]*anypb.Any {
+	return map[string]*anypb.Any{"envoy.extensions.upstreams.http.v3.HttpProtocolOptions": typed(&upstreamhttpv3.HttpProtocolOptions{
+		CommonHttpProtocolOptions: &corev3.HttpProtocolOptions{IdleTimeout: durationpb.New(idleTimeout), MaxHeadersCount: uint32Of(maxInnerHeaders)},
+		UpstreamProtocolOptions: &upstreamhttpv3.HttpProtocolOptions_ExplicitHttpConfig_{ExplicitHttpConfig: &upstreamhttpv3.HttpProtocolOptions_ExplicitHttpConfig{
+			ProtocolConfig: &upstreamhttpv3.HttpProtocolOptions_ExplicitHttpConfig_HttpProtocolOptions{
+				HttpProtocolOptions: &corev3.Http1ProtocolOptions{EnableTrailers: true},
+			},
+		}},
+	})}
+}
+
+// ejectUnreachable counts only failed connections, never a refusal or a function's own status.
+// One is not enough, since a function that dies in the middle of a reply also breaks a connection.
+func ejectUnreachable() *clusterv3.OutlierDetection {
+	off := uint32Of(0)
+	return &clusterv3.OutlierDetection{
+		SplitExternalLocalOriginErrors:  true,
+		ConsecutiveLocalOriginFailure:   uint32Of(3),
+		EnforcingConsecutive_5Xx:        off,
+		EnforcingSuccessRate:            off,
+		EnforcingLocalOriginSuccessRate: off,
+		MaxEjectionPercent:              uint32Of(100),
+		Interval:                        durationpb.New(500 * time.Millisecond),
+		BaseEjectionTime:                durationpb.New(time.Second),
+		MaxEjectionTime:                 durationpb.New(5 * time.Second),
+	}
+}
+
+func balancer(step model.Step) *clusterv3.LoadBalancingPolicy {
+	var config proto.Message
+	switch spread := step.Spread(); {
+	case step.Pick == model.ByFunction:
+		config = &ringhashv3.RingHash{
+			MinimumRingSize:           wrapperspb.UInt64(1024),
+			ConsistentHashingLbConfig: &lbcommonv3.ConsistentHashingLbConfig{HashPolicy: hashOfFunction()},
+		}
+	case spread > len(step.Endpoints):
+		// Envoy's random balancer ignores weights. A Maglev table follows them closely,
+		// and is drawn from at random when the header to hash is absent.
+		config = &maglevv3.Maglev{
+			TableSize:                 wrapperspb.UInt64(primeFrom(max(500, 10*spread))),
+			ConsistentHashingLbConfig: &lbcommonv3.ConsistentHashingLbConfig{HashPolicy: hashOfHeader("x-tappet-absent", nil)},
+		}
+	default:
+		config = &randomv3.Random{}
+	}
+	return &clusterv3.LoadBalancingPolicy{Policies: []*clusterv3.LoadBalancingPolicy_Policy{{TypedExtensionConfig: extension("pick", config)}}}
+}
+
+func primeFrom(n int) uint64 {
+	const largestTable = 5000011
+	for n = min(n, largestTable); !big.NewInt(int64(n)).ProbablyPrime(0); {
+		n++
+	}
+	return uint64(n)
+}
+
+func hashOfFunction() []*routev3.RouteAction_HashPolicy {
+	return hashOfHeader(":path", &matcherv3.RegexMatchAndSubstitute{
+		Pattern:      &matcherv3.RegexMatcher{Regex: `^` + wire.FunctionPrefix + `([^/?]*)\C*`},
+		Substitution: `\1`,
+	})
+}
+
+func hashOfHeader(name string, rewrite *matcherv3.RegexMatchAndSubstitute) []*routev3.RouteAction_HashPolicy {
+	return []*routev3.RouteAction_HashPolicy{{PolicySpecifier: &routev3.RouteAction_HashPolicy_Header_{
+		Header: &routev3.RouteAction_HashPolicy_Header{HeaderName: name, RegexRewrite: rewrite},
+	}}}
+}

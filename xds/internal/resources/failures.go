@@ -1,0 +1,116 @@
+package resources
+
+import (
+	"time"
+
+	accesslogv3 "github.com/envoyproxy/go-control-plane/envoy/config/accesslog/v3"
+	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
+	routev3 "github.com/envoyproxy/go-control-plane/envoy/config/route/v3"
+	celv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/access_loggers/filters/cel/v3"
+	grpclogv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/access_loggers/grpc/v3"
+	hcmv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/network/http_connection_manager/v3"
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	"tappet/internal/wire"
+)
+
+// failureRoute answers with one of Tappet's errors. The message is in Envoy's format language.
+func failureRoute(tag string, failure wire.Failure, message string) *routev3.Route {
+	return &routev3.Route{
+		Name:                 tag,
+		Match:                anyPath(),
+		ResponseHeadersToAdd: []*corev3.HeaderValueOption{setHeader(wire.ErrorHeader, failure.Code), setHeader("content-type", "application/json")},
+		Action: &routev3.Route_DirectResponse{DirectResponse: &routev3.DirectResponseAction{
+			Status: uint32(failure.Status), BodyFormat: failureBody(failure, message),
+		}},
+	}
+}
+
+func failureBody(failure wire.Failure, message string) *corev3.SubstitutionFormatString {
+	return &corev3.SubstitutionFormatString{Format: &corev3.SubstitutionFormatString_JsonFormat{
+		JsonFormat: textFields("error", failure.Code, "message", message),
+	}}
+}
+
+func mapFailure(when *accesslogv3.AccessLogFilter, failure wire.Failure, message string) *hcmv3.ResponseMapper {
+	mapper := &hcmv3.ResponseMapper{
+		Filter:             when,
+		StatusCode:         uint32Of(failure.Status),
+		HeadersToAdd:       []*corev3.HeaderValueOption{setHeader(wire.ErrorHeader, failure.Code)},
+		BodyFormatOverride: failureBody(failure, message),
+	}
+	if failure.Status == 503 {
+		mapper.HeadersToAdd = append(mapper.HeadersToAdd, setHeader("retry-after", "1"))
+	}
+	return mapper
+}
+
+// brokenAttempts come first among the mappers, so that no later one can claim that such a call never ran.
+func brokenAttempts() []*hcmv3.ResponseMapper {
+	return []*hcmv3.ResponseMapper{
+		mapFailure(flagged("UT"), wire.Timeout, "the worker gave no answer in time; the call may have run"),
+		mapFailure(flagged("UC", "UR", "UPE", "LR", "UF"), wire.ConnectionLost, "the connection to the worker was lost; the call may have run"),
+	}
+}
+
+// gatewayFailures turns each reply that Envoy makes up into one of Tappet's errors.
+func gatewayFailures() *hcmv3.LocalReplyConfig {
+	malformed := mapFailure(holds("response.code_details != 'direct_response'"), wire.BadRequest, "the gateway cannot take this request: %RESPONSE_CODE_DETAILS%")
+	malformed.StatusCode = nil
+	return &hcmv3.LocalReplyConfig{Mappers: append(brokenAttempts(),
+		mapFailure(flagged("UH", "NC"), wire.NoWorker, `no worker that the tag "%ROUTE_NAME%" permits can take the call`),
+		mapFailure(holds("response.code_details.contains('overload')"), wire.Overloaded, "the gateway is out of memory for requests"),
+		mapFailure(holds("response.code == 413"), wire.TooLarge, "the request body is larger than the max_body setting"),
+		malformed,
+	)}
+}
+
+// relayFailures reports as a refusal only what proves that nothing ran: a walk that ended, or one that is not there.
+func relayFailures() *hcmv3.LocalReplyConfig {
+	refusal := func(when *accesslogv3.AccessLogFilter) *hcmv3.ResponseMapper {
+		return &hcmv3.ResponseMapper{Filter: when, StatusCode: uint32Of(503), HeadersToAdd: []*corev3.HeaderValueOption{setHeader(wire.RefusedHeader, "exhausted")}}
+	}
+	return &hcmv3.LocalReplyConfig{Mappers: append(brokenAttempts(),
+		refusal(flagged("UH", "NC", "NR")),
+		refusal(holds("response.code_details.contains('overload')")),
+	)}
+}
+
+func flagged(flags ...string) *accesslogv3.AccessLogFilter {
+	return &accesslogv3.AccessLogFilter{FilterSpecifier: &accesslogv3.AccessLogFilter_ResponseFlagFilter{
+		ResponseFlagFilter: &accesslogv3.ResponseFlagFilter{Flags: flags},
+	}}
+}
+
+func holds(expression string) *accesslogv3.AccessLogFilter {
+	return &accesslogv3.AccessLogFilter{FilterSpecifier: &accesslogv3.AccessLogFilter_ExtensionFilter{ExtensionFilter: &accesslogv3.ExtensionFilter{
+		Name:       "envoy.access_loggers.extension_filters.cel",
+		ConfigType: &accesslogv3.ExtensionFilter_TypedConfig{TypedConfig: typed(&celv3.ExpressionFilter{Expression: expression})},
+	}}}
+}
+
+// failureLog reports the proxy's own errors to the control plane, which counts them.
+// The status is looked at first, so that a good call never pays for the expression.
+func failureLog() []*accesslogv3.AccessLog {
+	failed := &accesslogv3.AccessLogFilter{FilterSpecifier: &accesslogv3.AccessLogFilter_StatusCodeFilter{StatusCodeFilter: &accesslogv3.StatusCodeFilter{
+		Comparison: &accesslogv3.ComparisonFilter{Op: accesslogv3.ComparisonFilter_GE, Value: &corev3.RuntimeUInt32{DefaultValue: 400}},
+	}}}
+	own := holds("response.code_details != 'via_upstream' && '" + wire.ErrorHeader + "' in response.headers")
+	return []*accesslogv3.AccessLog{{
+		Name: "failures",
+		Filter: &accesslogv3.AccessLogFilter{FilterSpecifier: &accesslogv3.AccessLogFilter_AndFilter{
+			AndFilter: &accesslogv3.AndFilter{Filters: []*accesslogv3.AccessLogFilter{failed, own}},
+		}},
+		ConfigType: &accesslogv3.AccessLog_TypedConfig{TypedConfig: typed(&grpclogv3.HttpGrpcAccessLogConfig{
+			AdditionalRequestHeadersToLog:  []string{wire.ChosenTagHeader},
+			AdditionalResponseHeadersToLog: []string{wire.ErrorHeader},
+			CommonConfig: &grpclogv3.CommonGrpcAccessLogConfig{
+				LogName:             "failures",
+				BufferFlushInterval: durationpb.New(200 * time.Millisecond),
+				GrpcService: &corev3.GrpcService{TargetSpecifier: &corev3.GrpcService_EnvoyGrpc_{
+					EnvoyGrpc: &corev3.GrpcService_EnvoyGrpc{ClusterName: wire.ControlCluster},
+				}},
+			},
+		})},
+	}}
+}

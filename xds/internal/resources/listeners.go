@@ -1,0 +1,164 @@
+package resources
+
+import (
+	"time"
+
+	mutationv3 "github.com/envoyproxy/go-control-plane/envoy/config/common/mutation_rules/v3"
+	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
+	listenerv3 "github.com/envoyproxy/go-control-plane/envoy/config/listener/v3"
+	bufferv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/buffer/v3"
+	headermutationv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/header_mutation/v3"
+	routerv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/router/v3"
+	codecv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/upstream_codec/v3"
+	hcmv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/network/http_connection_manager/v3"
+	earlymutationv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/http/early_header_mutation/header_mutation/v3"
+	matcherv3 "github.com/envoyproxy/go-control-plane/envoy/type/matcher/v3"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/durationpb"
+	"google.golang.org/protobuf/types/known/wrapperspb"
+
+	"tappet/internal/pki"
+	"tappet/internal/wire"
+)
+
+const (
+	// A gateway has these two listeners inside itself, beside the one for callers.
+	replanListener = "replan"
+	relayListener  = "relay"
+
+	bufferFilter  = "buffer"
+	bodyTagFilter = "body_tag"
+
+	// UploadTimeout is how long a caller may take to send a request.
+	UploadTimeout = 5 * time.Minute
+
+	// Hops behind the gateway allow more headers than it does, since it adds its own.
+	maxInnerHeaders   = 200
+	maxInnerHeadersKB = 80
+)
+
+// listeners hold nothing that a script or a setting can change, since changing a listener ends its connections.
+func listeners(proxy wire.Proxy) []Resource {
+	if proxy.Role == pki.Controller {
+		listener := socketListener(proxy.Listen, relayManager(wire.CallStats))
+		if proxy.TLS {
+			listener.FilterChains[0].TransportSocket = gatewaysOnly()
+		}
+		return []Resource{pack(listener.Name, listener)}
+	}
+	return []Resource{
+		pack(wire.CallStats, socketListener(proxy.Listen, callerManager())),
+		internalListener(replanListener, replanManager()),
+		internalListener(relayListener, relayManager(relayListener)),
+	}
+}
+
+func socketListener(address string, manager *hcmv3.HttpConnectionManager) *listenerv3.Listener {
+	return &listenerv3.Listener{
+		Name:    wire.CallStats,
+		Address: socketAddress(address),
+		// Sharing the port would let a second Tappet take some of the calls unnoticed.
+		EnableReusePort: wrapperspb.Bool(false),
+		FilterChains:    filterChains(manager),
+	}
+}
+
+func internalListener(name string, manager *hcmv3.HttpConnectionManager) Resource {
+	return pack(name, &listenerv3.Listener{
+		Name:              name,
+		ListenerSpecifier: &listenerv3.Listener_InternalListener{InternalListener: &listenerv3.Listener_InternalListenerConfig{}},
+		FilterChains:      filterChains(manager),
+	})
+}
+
+func filterChains(manager *hcmv3.HttpConnectionManager) []*listenerv3.FilterChain {
+	return []*listenerv3.FilterChain{{Filters: []*listenerv3.Filter{{
+		Name: "http", ConfigType: &listenerv3.Filter_TypedConfig{TypedConfig: typed(manager)},
+	}}}}
+}
+
+func callerManager() *hcmv3.HttpConnectionManager {
+	var mutations []*mutationv3.HeaderMutation
+	for _, prefix := range wire.ReservedPrefixes {
+		mutations = append(mutations, &mutationv3.HeaderMutation{Action: &mutationv3.HeaderMutation_RemoveOnMatch_{
+			RemoveOnMatch: &mutationv3.HeaderMutation_RemoveOnMatch{
+				KeyMatcher: &matcherv3.StringMatcher{MatchPattern: &matcherv3.StringMatcher_Prefix{Prefix: prefix}},
+			},
+		}})
+	}
+	manager := routingManager(wire.CallStats, mutations...)
+	manager.UseRemoteAddress = wrapperspb.Bool(true)
+	// Routing and the invoker must agree on the function that "/function/a/../b" means.
+	manager.NormalizePath = wrapperspb.Bool(true)
+	manager.RequestHeadersTimeout = durationpb.New(30 * time.Second)
+	manager.RequestTimeout = durationpb.New(UploadTimeout)
+	manager.MaxRequestHeadersKb, manager.CommonHttpProtocolOptions = nil, nil
+	manager.HttpProtocolOptions.AcceptHttp_10, manager.HttpProtocolOptions.DefaultHostForHttp_10 = true, "tappet"
+	return manager
+}
+
+func replanManager() *hcmv3.HttpConnectionManager {
+	return routingManager(replanListener, carryClock())
+}
+
+func routingManager(stats string, mutations ...*mutationv3.HeaderMutation) *hcmv3.HttpConnectionManager {
+	bodyTag := httpFilter(bodyTagFilter, bodyTagConfig())
+	bodyTag.Disabled = true
+	manager := manager(stats, callRoutes, append(mutations, add(setHeader(functionHeader, "%PATH(NQ:PATH)%"+functionSuffix))), bodyTag)
+	manager.LocalReplyConfig = gatewayFailures()
+	return manager
+}
+
+func relayManager(stats string) *hcmv3.HttpConnectionManager {
+	manager := manager(stats, relayRoutes, []*mutationv3.HeaderMutation{carryClock()})
+	manager.LocalReplyConfig = relayFailures()
+	return manager
+}
+
+// carryClock keeps the time that the call spent in the proxy before this one.
+func carryClock() *mutationv3.HeaderMutation {
+	return add(&corev3.HeaderValueOption{Header: &corev3.HeaderValue{Key: wire.SpentHeader, Value: "%REQ(" + wire.ClockHeader + ")%"}})
+}
+
+func add(header *corev3.HeaderValueOption) *mutationv3.HeaderMutation {
+	return &mutationv3.HeaderMutation{Action: &mutationv3.HeaderMutation_Append{Append: header}}
+}
+
+// manager buffers a request whole, so that it can be offered again, and then lets the filters and the router see it.
+func manager(stats, routes string, early []*mutationv3.HeaderMutation, filters ...*hcmv3.HttpFilter) *hcmv3.HttpConnectionManager {
+	buffer := httpFilter(bufferFilter, &bufferv3.Buffer{MaxRequestBytes: uint32Of(maxRelayedBody)})
+	return &hcmv3.HttpConnectionManager{
+		StatPrefix:                    stats,
+		RouteSpecifier:                &hcmv3.HttpConnectionManager_Rds{Rds: &hcmv3.Rds{RouteConfigName: routes, ConfigSource: fromADS()}},
+		EarlyHeaderMutationExtensions: []*corev3.TypedExtensionConfig{extension("prepare", &earlymutationv3.HeaderMutation{Mutations: early})},
+		HttpFilters:                   append(append([]*hcmv3.HttpFilter{buffer}, filters...), router()),
+		// A WebSocket's request never ends, so it cannot be buffered.
+		UpgradeConfigs:             []*hcmv3.HttpConnectionManager_UpgradeConfig{{UpgradeType: "websocket", Filters: []*hcmv3.HttpFilter{router()}}},
+		AccessLog:                  failureLog(),
+		GenerateRequestId:          wrapperspb.Bool(false),
+		ServerHeaderTransformation: hcmv3.HttpConnectionManager_PASS_THROUGH,
+		StreamIdleTimeout:          durationpb.New(0),
+		HttpProtocolOptions:        &corev3.Http1ProtocolOptions{EnableTrailers: true},
+		MaxRequestHeadersKb:        uint32Of(maxInnerHeadersKB),
+		CommonHttpProtocolOptions:  &corev3.HttpProtocolOptions{MaxHeadersCount: uint32Of(maxInnerHeaders)},
+	}
+}
+
+// router stamps every attempt with its offer and the call's age.
+func router() *hcmv3.HttpFilter {
+	return httpFilter("router", &routerv3.Router{
+		SuppressEnvoyHeaders: true,
+		DynamicStats:         wrapperspb.Bool(false),
+		UpstreamHttpFilters: []*hcmv3.HttpFilter{
+			httpFilter("offer", &headermutationv3.HeaderMutation{Mutations: &headermutationv3.Mutations{RequestMutations: []*mutationv3.HeaderMutation{
+				add(setHeader(wire.OfferHeader, offerFormat)),
+				add(setHeader(wire.ClockHeader, wire.ClockFormat)),
+			}}}),
+			httpFilter("codec", &codecv3.UpstreamCodec{}),
+		},
+	})
+}
+
+func httpFilter(name string, config proto.Message) *hcmv3.HttpFilter {
+	return &hcmv3.HttpFilter{Name: name, ConfigType: &hcmv3.HttpFilter_TypedConfig{TypedConfig: typed(config)}}
+}

@@ -1,0 +1,59 @@
+package resources
+
+import (
+	"time"
+
+	routev3 "github.com/envoyproxy/go-control-plane/envoy/config/route/v3"
+	previoushostsv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/retry/host/previous_hosts/v3"
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	"tappet/internal/spec"
+	"tappet/internal/wire"
+	"tappet/xds/internal/model"
+)
+
+// untilConnected moves a call on only while no byte of it has been sent.
+func untilConnected() *routev3.RetryPolicy {
+	// A back-off of 1 ms is the least that Envoy takes, and comes to no delay.
+	noDelay := durationpb.New(time.Millisecond)
+	return &routev3.RetryPolicy{
+		RetryOn: "connect-failure,refused-stream,reset-before-request",
+		// A walk ends the retries by running out of entries.
+		NumRetries:   uint32Of(1 << 20),
+		RetryBackOff: &routev3.RetryPolicy_RetryBackOff{BaseInterval: noDelay, MaxInterval: noDelay},
+	}
+}
+
+// untilAccepted also moves a call on after a refusal. Nothing else proves that it has not run.
+func untilAccepted(proxy *model.Proxy) *routev3.RetryPolicy {
+	policy := untilConnected()
+	policy.RetryOn += ",retriable-headers"
+	policy.RetriableHeaders = []*routev3.HeaderMatcher{{
+		Name: wire.RefusedHeader, HeaderMatchSpecifier: &routev3.HeaderMatcher_PresentMatch{PresentMatch: true},
+	}}
+	policy.RetryHostPredicate = []*routev3.RetryPolicy_RetryHostPredicate{{
+		Name:       "untried",
+		ConfigType: &routev3.RetryPolicy_RetryHostPredicate_TypedConfig{TypedConfig: typed(&previoushostsv3.PreviousHostsPredicate{})},
+	}}
+	policy.HostSelectionRetryMaxAttempts = draws(proxy)
+	return policy
+}
+
+// draws is how often Envoy may draw to find a step's last untried member. It misses with a chance below e⁻²¹.
+func draws(proxy *model.Proxy) int64 {
+	spread := 50
+	for _, step := range proxy.Steps {
+		spread = max(spread, step.Spread())
+	}
+	return 21 * int64(spread)
+}
+
+// backstop ends an attempt whose invoker has frozen. A live one answers sooner, even when a controller
+// first meets a few workers on which the function fails to start.
+func backstop(functions map[string]spec.Function, settings spec.Settings) time.Duration {
+	var longest time.Duration
+	for _, f := range functions {
+		longest = max(longest, f.Timeout+3*f.StartTimeout)
+	}
+	return longest + settings.Wait + 10*time.Second
+}

@@ -1,0 +1,52 @@
+package resources
+
+import (
+	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
+	tlsv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/transport_sockets/tls/v3"
+	matcherv3 "github.com/envoyproxy/go-control-plane/envoy/type/matcher/v3"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/wrapperspb"
+
+	"tappet/internal/pki"
+	"tappet/internal/wire"
+)
+
+// upstreamTLS accepts only the certificate that stands for the chosen endpoint's label, zone and sets.
+func upstreamTLS() *corev3.TransportSocket {
+	common := commonTLS()
+	common.ValidationContextType = &tlsv3.CommonTlsContext_ValidationContextSdsSecretConfig{ValidationContextSdsSecretConfig: secret(wire.TrustSecret)}
+	// In TLS 1.3 a client learns that it was rejected only after it has sent the call, too late to offer it elsewhere.
+	common.TlsParams = &tlsv3.TlsParameters{TlsMaximumProtocolVersion: tlsv3.TlsParameters_TLSv1_2}
+	return tlsSocket(&tlsv3.UpstreamTlsContext{
+		CommonTlsContext: common, AutoHostSni: true, AutoSniSanValidation: true,
+		// A resumed session would skip the check of the name.
+		MaxSessionKeys: uint32Of(0),
+	})
+}
+
+// gatewaysOnly admits no client but a gateway.
+func gatewaysOnly() *corev3.TransportSocket {
+	common := commonTLS()
+	common.ValidationContextType = &tlsv3.CommonTlsContext_CombinedValidationContext{CombinedValidationContext: &tlsv3.CommonTlsContext_CombinedCertificateValidationContext{
+		ValidationContextSdsSecretConfig: secret(wire.TrustSecret),
+		DefaultValidationContext: &tlsv3.CertificateValidationContext{MatchTypedSubjectAltNames: []*tlsv3.SubjectAltNameMatcher{{
+			SanType: tlsv3.SubjectAltNameMatcher_URI,
+			Matcher: &matcherv3.StringMatcher{MatchPattern: &matcherv3.StringMatcher_Prefix{Prefix: pki.Gateway.URIPrefix()}},
+		}}},
+	}}
+	return tlsSocket(&tlsv3.DownstreamTlsContext{CommonTlsContext: common, RequireClientCertificate: wrapperspb.Bool(true)})
+}
+
+func commonTLS() *tlsv3.CommonTlsContext {
+	return &tlsv3.CommonTlsContext{TlsCertificateSdsSecretConfigs: []*tlsv3.SdsSecretConfig{secret(wire.IdentitySecret)}}
+}
+
+func secret(name string) *tlsv3.SdsSecretConfig {
+	return &tlsv3.SdsSecretConfig{Name: name, SdsConfig: &corev3.ConfigSource{
+		ConfigSourceSpecifier: &corev3.ConfigSource_PathConfigSource{PathConfigSource: &corev3.PathConfigSource{Path: wire.SecretFile(name)}},
+	}}
+}
+
+func tlsSocket(context proto.Message) *corev3.TransportSocket {
+	return &corev3.TransportSocket{Name: "envoy.transport_sockets.tls", ConfigType: &corev3.TransportSocket_TypedConfig{TypedConfig: typed(context)}}
+}

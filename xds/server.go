@@ -1,0 +1,103 @@
+package xds
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+
+	accesslogv3 "github.com/envoyproxy/go-control-plane/envoy/service/accesslog/v3"
+	discoveryv3 "github.com/envoyproxy/go-control-plane/envoy/service/discovery/v3"
+	"google.golang.org/grpc"
+
+	"tappet/internal/pki"
+	"tappet/internal/wire"
+)
+
+// Hooks connect a Server to its owner. All are required, and none may block.
+type Hooks struct {
+	Log *slog.Logger
+	// Authorize says whether the peer in ctx may be served as this proxy.
+	Authorize func(ctx context.Context, proxy wire.Proxy) error
+	// Changed is called when Proxies would give another answer.
+	Changed func()
+	// Failed is called for each error that a proxy gave a caller. The tag is empty if the call had no known one.
+	Failed func(tag, code string)
+}
+
+// ProxyStatus is how far one connected proxy has come.
+type ProxyStatus struct {
+	wire.Proxy
+	// Generation and Version are what it has acknowledged in full. They are zero until it has.
+	Generation string `json:"generation"`
+	Version    int64  `json:"version"`
+	// Rejected is Envoy's reason, while it refuses what it was last sent.
+	Rejected string `json:"rejected,omitempty"`
+}
+
+// Server is a delta ADS server. It is safe for concurrent use.
+type Server struct {
+	hooks Hooks
+
+	mu        sync.Mutex
+	configs   map[pki.Role]*Config
+	unhealthy map[string]bool
+	// settled is the generation that every gateway was last known to hold.
+	settled *Config
+	streams map[*stream]ProxyStatus
+}
+
+// NewServer returns a server that keeps proxies waiting until it is given a Config.
+func NewServer(hooks Hooks) *Server {
+	return &Server{hooks: hooks, configs: map[pki.Role]*Config{}, streams: map[*stream]ProxyStatus{}}
+}
+
+// Register adds the services that proxies use.
+func (s *Server) Register(server *grpc.Server) {
+	discoveryv3.RegisterAggregatedDiscoveryServiceServer(server, discoveryService{server: s})
+	accesslogv3.RegisterAccessLogServiceServer(server, failureService{server: s})
+}
+
+// ServeControllers adds a generation's walks to the controllers. Their older ones stay.
+func (s *Server) ServeControllers(config *Config) {
+	s.update(func() { s.configs[pki.Controller] = config })
+}
+
+// ServeGateways moves the gateways' calls to a generation.
+func (s *Server) ServeGateways(config *Config) { s.update(func() { s.configs[pki.Gateway] = config }) }
+
+// Settled says that every gateway holds this generation, so that controllers may in time drop older walks.
+func (s *Server) Settled(config *Config) { s.update(func() { s.settled = config }) }
+
+// SetUnhealthy tells every proxy at once which addresses to pass over. The server keeps the map.
+func (s *Server) SetUnhealthy(addresses map[string]bool) {
+	s.mu.Lock()
+	same := maps.Equal(s.unhealthy, addresses)
+	s.mu.Unlock()
+	if !same {
+		s.update(func() { s.unhealthy = addresses })
+	}
+}
+
+func (s *Server) update(change func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	change()
+	for stream := range s.streams {
+		select {
+		case stream.wake <- struct{}{}:
+		default:
+		}
+	}
+}
+
+// Proxies lists the connected proxies by role and label.
+func (s *Server) Proxies() []ProxyStatus {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.SortedFunc(maps.Values(s.streams), func(a, b ProxyStatus) int {
+		return cmp.Or(cmp.Compare(a.Role, b.Role), cmp.Compare(a.Label, b.Label), cmp.Compare(a.Listen, b.Listen))
+	})
+}

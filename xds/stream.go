@@ -1,0 +1,148 @@
+package xds
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/netip"
+	"time"
+
+	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
+	discoveryv3 "github.com/envoyproxy/go-control-plane/envoy/service/discovery/v3"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"tappet/internal/pki"
+	"tappet/internal/wire"
+	"tappet/xds/internal/ads"
+)
+
+// sweepInterval is how often a quiet stream looks for clusters whose time is up.
+const sweepInterval = 10 * time.Second
+
+type discoveryService struct {
+	discoveryv3.UnimplementedAggregatedDiscoveryServiceServer
+	server *Server
+}
+
+// stream is one proxy's connection. Only its own goroutine touches session and status.
+type stream struct {
+	server  *Server
+	wake    chan struct{}
+	session *ads.Session
+	status  ProxyStatus
+}
+
+func (d discoveryService) DeltaAggregatedResources(conn discoveryv3.AggregatedDiscoveryService_DeltaAggregatedResourcesServer) error {
+	first, err := conn.Recv()
+	if err != nil {
+		return err
+	}
+	proxy, err := d.server.admit(conn.Context(), first.GetNode())
+	if err != nil {
+		return err
+	}
+	ctx, stop := context.WithCancelCause(conn.Context())
+	defer stop(nil)
+	s := &stream{server: d.server, wake: make(chan struct{}, 1), status: ProxyStatus{Proxy: proxy}}
+	s.session = ads.NewSession(func(response *discoveryv3.DeltaDiscoveryResponse) {
+		if err := conn.Send(response); err != nil {
+			stop(err)
+		}
+	})
+	requests := make(chan *discoveryv3.DeltaDiscoveryRequest, 1)
+	requests <- first
+	go func() {
+		for {
+			request, err := conn.Recv()
+			if err != nil {
+				stop(err)
+				return
+			}
+			select {
+			case requests <- request:
+			case <-ctx.Done():
+				return
+			}
+		}
+	}()
+	s.run(ctx, requests)
+	return context.Cause(ctx)
+}
+
+func (s *Server) admit(ctx context.Context, node *corev3.Node) (wire.Proxy, error) {
+	proxy, err := proxyOf(node)
+	if err == nil {
+		err = s.hooks.Authorize(ctx, proxy)
+	}
+	if err != nil {
+		s.hooks.Log.Warn("turned a proxy away", "node", node.GetId(), "error", err)
+		return proxy, status.Error(codes.PermissionDenied, err.Error())
+	}
+	return proxy, nil
+}
+
+func proxyOf(node *corev3.Node) (proxy wire.Proxy, err error) {
+	text, err := json.Marshal(node.GetMetadata().AsMap())
+	if err == nil {
+		err = json.Unmarshal(text, &proxy)
+	}
+	if err != nil {
+		return proxy, fmt.Errorf("read the node's metadata: %w", err)
+	}
+	if proxy.Role != pki.Gateway && proxy.Role != pki.Controller {
+		return proxy, errors.New("the node's metadata must give the role gateway or controller")
+	}
+	if _, err := netip.ParseAddrPort(proxy.Listen); err != nil {
+		return proxy, fmt.Errorf("the node's listen address: %w", err)
+	}
+	return proxy, nil
+}
+
+func (s *stream) run(ctx context.Context, requests <-chan *discoveryv3.DeltaDiscoveryRequest) {
+	s.publish(func() { s.server.streams[s] = s.status })
+	defer s.publish(func() { delete(s.server.streams, s) })
+	sweep := time.NewTicker(sweepInterval)
+	defer sweep.Stop()
+	for {
+		select {
+		case request := <-requests:
+			s.session.Receive(request)
+		case <-s.wake:
+		case <-sweep.C:
+		case <-ctx.Done():
+			return
+		}
+		s.advance()
+	}
+}
+
+func (s *stream) advance() {
+	s.server.mu.Lock()
+	config, unhealthy, settled := s.server.configs[s.status.Role], s.server.unhealthy, s.server.settled
+	s.server.mu.Unlock()
+	if config == nil {
+		return
+	}
+	next := s.status
+	target := ads.Target{Snapshot: config.snapshot(next.Proxy), Unhealthy: unhealthy, Relays: next.Role == pki.Controller, Unused: settled == config}
+	if s.session.Advance(target, time.Now()) {
+		next.Generation, next.Version = config.input.Generation, config.input.Version
+	}
+	next.Rejected = s.session.Complaint()
+	if next.Rejected != "" && next.Rejected != s.status.Rejected {
+		s.server.hooks.Log.Error("a proxy rejected its configuration, and keeps the old one", "proxy", next.Label, "reason", next.Rejected)
+	}
+	if next != s.status {
+		s.status = next
+		s.publish(func() { s.server.streams[s] = next })
+	}
+}
+
+func (s *stream) publish(change func()) {
+	s.server.mu.Lock()
+	change()
+	s.server.mu.Unlock()
+	s.server.hooks.Changed()
+}
