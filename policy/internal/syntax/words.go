@@ -126,7 +126,7 @@ func (p *parser) name(n *source.Node, what string, check func(string) error) boo
 		p.errorf(n.Pos, nameHint(n.Text), "the %s name %s %v", what, n, err)
 		return false
 	}
-	if hint := slip(n); hint != "" {
+	if hint := n.Slip(); hint != "" {
 		p.errorf(n.Pos, hint+"; if that is the name, put it in quotes", "%s does not look like the name of a %s", n, what)
 		return false
 	}
@@ -141,23 +141,4 @@ func nameHint(name string) string {
 		return fmt.Sprintf(`there are no patterns; for a set, write "set: %s"`, name[1:])
 	}
 	return fmt.Sprintf("a name is 1 to %d bytes of printable text", source.MaxName)
-}
-
-func slip(n *source.Node) string {
-	first := []rune(n.Text)[0]
-	switch {
-	case !n.Plain:
-		return ""
-	case n.IsNull():
-		return "YAML uses this word for a missing value"
-	case n.Folded:
-		return "it runs over several lines: check their indentation and dashes"
-	case strings.ContainsRune(source.CurlyQuotes, first):
-		return source.CurlyQuotesHint
-	case first == '!':
-		return `"!" means "not" only under affinity`
-	case strings.ContainsRune("-–—•", first):
-		return `a list item starts with a plain "-" and a space`
-	}
-	return ""
 }

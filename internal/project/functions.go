@@ -1,0 +1,70 @@
+package project
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"tappet/internal/source"
+	"tappet/internal/spec"
+	"tappet/policy"
+)
+
+// function is a definition that is being read.
+type function struct {
+	spec.Function
+	name string
+}
+
+func readFunctions(d *decoder, c *config, field source.Field) {
+	entries, ok := d.mapping(field, "functions: {hello: {command: [./hello]}}")
+	if ok && len(entries) == 0 {
+		d.errorf(field.Key.Pos, smallestConfig, `"functions" is empty`)
+	}
+	folded := map[string]*source.Node{}
+	for _, entry := range entries {
+		name := entry.Key
+		if err := spec.CheckFunctionName(name.Text); err != nil {
+			d.errorf(name.Pos, "", "%v", err)
+		} else if first := folded[strings.ToLower(name.Text)]; first != nil {
+			d.errorf(name.Pos, "the other is at "+first.Pos.String(), "the function names %s and %s differ only in case", first, name)
+		}
+		folded[strings.ToLower(name.Text)] = name
+		c.Functions[name.Text], c.FunctionPos[name.Text] = d.function(entry), name.Pos
+	}
+	d.checkSteps(c.Functions)
+}
+
+func (d *decoder) function(entry source.Field) spec.Function {
+	d.subject = fmt.Sprintf("function %.*q: ", source.MaxName, entry.Key.Text)
+	defer func() { d.subject = "" }()
+	f := function{spec.DefaultFunction(), entry.Key.Text}
+	fields, ok := d.mapping(entry, "{command: [./hello]}")
+	allKnown := functionOptions.read(d, &f, fields)
+	kinds := slices.DeleteFunc(slices.Clone(fields), func(f source.Field) bool { return !slices.Contains(functionKinds, f.Key.Text) })
+	switch {
+	case len(kinds) > 1:
+		d.errorf(kinds[1].Key.Pos, "keep one of them", "it has both %s and %s", kinds[0].Key, kinds[1].Key)
+	case len(kinds) == 0 && ok && allKnown: // An unknown key is probably the missing one misspelt.
+		d.errorf(entry.Key.Pos, "add one of: "+strings.Join(functionKinds, ", "), "nothing says how to run it")
+	}
+	return f.Function
+}
+
+func (d *decoder) checkSteps(functions map[string]spec.Function) {
+	names := slices.Collect(maps.Keys(functions))
+	for _, step := range d.steps {
+		if _, defined := functions[step.name.Text]; !defined && !d.report.Full() {
+			d.errorf(step.name.Pos, source.Suggest(step.name.Text, names), "function %q: its chain names %s, which is not a function", step.function, step.name)
+		}
+	}
+}
+
+func (d *decoder) checkPins(script *policy.Script) {
+	for _, pin := range d.pins {
+		if !script.HasTag(pin.name.Text) && !d.report.Full() {
+			d.errorf(pin.name.Pos, source.SuggestOrList(pin.name.Text, script.Tags()), "function %q: the script has no tag %s", pin.function, pin.name)
+		}
+	}
+}

@@ -1,0 +1,68 @@
+package project
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"tappet/internal/source"
+	"tappet/internal/spec"
+)
+
+var controllerOptions = options[spec.Profile]{"zone": readZone}
+
+var workerOptions = options[spec.Profile]{
+	"zone":   readZone,
+	"sets":   readSets,
+	"weight": func(d *decoder, p *spec.Profile, f source.Field) { p.Weight = d.whole(f, spec.WeightRange) },
+	"slots":  func(d *decoder, p *spec.Profile, f source.Field) { p.Slots = d.whole(f, spec.SlotsRange) },
+	"memory": func(d *decoder, p *spec.Profile, f source.Field) { p.Memory = d.memory(f) },
+	"distribution": func(d *decoder, p *spec.Profile, f source.Field) {
+		p.Distribution = word(d, f, spec.Distributions()...)
+	},
+}
+
+func defaultWorker(label string) spec.Profile {
+	return spec.Profile{Label: label, Weight: 1, Slots: spec.DefaultSlots}
+}
+
+func readWorkers(d *decoder, c *config, field source.Field) {
+	entries, ok := d.mapping(field, "workers: {edge-1: {zone: plant}}")
+	if ok && len(entries) == 0 {
+		d.errorf(field.Key.Pos, `indent the workers under it, or remove it to get one worker, "local"`, `"workers" is empty`)
+	}
+	c.Workers = d.members(entries, "worker", defaultWorker(""), workerOptions)
+}
+
+func readControllers(d *decoder, c *config, field source.Field) {
+	entries, _ := d.mapping(field, "controllers: {plant-1: {zone: plant}}")
+	c.Controllers = d.members(entries, "controller", spec.Profile{}, controllerOptions)
+}
+
+func (d *decoder) members(entries []source.Field, role string, defaults spec.Profile, known options[spec.Profile]) []spec.Profile {
+	var members []spec.Profile
+	for _, entry := range entries {
+		member := defaults
+		member.Label = d.name(entry.Key, role, source.CheckLabel)
+		d.subject = fmt.Sprintf("%s %.*q: ", role, source.MaxName, entry.Key.Text)
+		fields, _ := d.mapping(entry, "{zone: plant}")
+		known.read(d, &member, fields)
+		d.subject = ""
+		members = append(members, member)
+	}
+	slices.SortFunc(members, func(a, b spec.Profile) int { return cmp.Compare(a.Label, b.Label) })
+	return members
+}
+
+func readZone(d *decoder, p *spec.Profile, field source.Field) {
+	p.Zone = d.name(field.Value, "zone", source.CheckLabel)
+}
+
+func readSets(d *decoder, p *spec.Profile, field source.Field) {
+	seen := map[string]bool{"": true}
+	for _, n := range field.Value.AsList() {
+		if set := d.name(n, "set", source.CheckLabel); !seen[set] {
+			seen[set], p.Sets = true, append(p.Sets, set)
+		}
+	}
+}
