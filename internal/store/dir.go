@@ -1,0 +1,132 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"tappet/internal/atomicfile"
+)
+
+// OpenDir returns a store in a folder, which it makes if need be, for a control plane without Consul.
+// No other can open the folder until the process ends or the store, which is an io.Closer, is closed.
+func OpenDir(dir string) (Store, error) {
+	disk, err := lockFolder(dir)
+	if err != nil {
+		return nil, fmt.Errorf("open the store in %s: %w", dir, err)
+	}
+	s := dirStore{newMemory()}
+	s.disk = disk
+	if s.releases, s.marks, err = disk.load(); err != nil {
+		_ = s.Close()
+		return nil, fmt.Errorf("open the store: %w", err)
+	}
+	return s, nil
+}
+
+type dirStore struct{ *memory }
+
+func (s dirStore) Close() error { return s.disk.lock.Close() }
+
+// folder holds a file for each release, of which the highest is in force, so one rename commits.
+type folder struct {
+	dir  string
+	lock *os.File
+}
+
+func lockFolder(dir string) (*folder, error) {
+	// Functions' environments may hold secrets.
+	if err := os.MkdirAll(filepath.Join(dir, "releases"), 0o700); err != nil {
+		return nil, err
+	}
+	lock, err := os.OpenFile(filepath.Join(dir, "store.lock"), os.O_CREATE|os.O_RDWR, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
+		_ = lock.Close()
+		if errors.Is(err, syscall.EWOULDBLOCK) {
+			return nil, errors.New("another control plane is using it")
+		}
+		return nil, err
+	}
+	return &folder{dir, lock}, nil
+}
+
+func (f *folder) marksPath() string { return filepath.Join(f.dir, "marks.json") }
+
+func (f *folder) releasePath(version int64) string {
+	return filepath.Join(f.dir, "releases", fmt.Sprintf("%d.json", version))
+}
+
+// versions lists the releases on disk, oldest first.
+func (f *folder) versions() ([]int64, error) {
+	files, err := os.ReadDir(filepath.Join(f.dir, "releases"))
+	var versions []int64
+	for _, file := range files {
+		number, isJSON := strings.CutSuffix(file.Name(), ".json")
+		if version, err := strconv.ParseInt(number, 10, 64); isJSON && err == nil {
+			versions = append(versions, version)
+		}
+	}
+	slices.Sort(versions)
+	return versions, err
+}
+
+func (f *folder) load() (releases []Release, marks Marks, err error) {
+	versions, err := f.versions()
+	if err != nil {
+		return nil, Marks{}, err
+	}
+	for _, version := range versions[max(0, len(versions)-Kept):] {
+		var release Release
+		if err := readDocument(f.releasePath(version), &release); err != nil {
+			return nil, Marks{}, err
+		}
+		if release.Version != version {
+			return nil, Marks{}, fmt.Errorf("%s holds version %d", f.releasePath(version), release.Version)
+		}
+		releases = append(releases, release)
+	}
+	if err := readDocument(f.marksPath(), &marks); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, Marks{}, err
+	}
+	return releases, marks, nil
+}
+
+func readDocument(path string, value any) error {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	if err := Decode(data, value); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return nil
+}
+
+func (f *folder) saveRelease(version int64, data []byte) error {
+	if err := atomicfile.Write(f.releasePath(version), data, 0o600); err != nil {
+		return err
+	}
+	// The release is in force by now, and what cannot be removed is tried again next time.
+	versions, _ := f.versions()
+	for _, old := range versions[:max(0, len(versions)-Kept)] {
+		_ = os.Remove(f.releasePath(old))
+	}
+	return nil
+}
+
+func (f *folder) saveMarks(marks Marks) error {
+	data, err := Encode(marks)
+	if err != nil {
+		return err
+	}
+	return atomicfile.Write(f.marksPath(), data, 0o600)
+}
