@@ -1,0 +1,79 @@
+package consul
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"tappet/internal/store"
+)
+
+// maxEntry keeps a head with a full history within one transaction.
+const maxEntry = 4 << 10
+
+func (s *kvStore) Commit(ctx context.Context, release store.Release, ifVersion int64) (store.Entry, error) {
+	if entry, _ := json.Marshal(release.Entry); len(entry) > maxEntry {
+		return store.Entry{}, fmt.Errorf("the author and note take %d bytes, and may take %d", len(entry), maxEntry)
+	}
+	// What is remembered must not share maps with the caller, and must equal what others will download.
+	var stored store.Release
+	document, err := store.Encode(release)
+	if err == nil {
+		err = store.Decode(document, &stored)
+	}
+	if err != nil {
+		return store.Entry{}, fmt.Errorf("encode the release: %w", err)
+	}
+	if stored.Entry, err = s.commit(ctx, stored, ifVersion); err != nil {
+		return store.Entry{}, err
+	}
+	s.rememberRelease(&stored)
+	if err := s.kv.collectGarbage(ctx); err != nil && ctx.Err() == nil {
+		s.log.Warn("cannot clear abandoned releases from Consul", "error", err)
+	}
+	return stored.Entry, nil
+}
+
+func (s *kvStore) commit(ctx context.Context, release store.Release, ifVersion int64) (store.Entry, error) {
+	next := record{Entry: release.Entry}
+	// current never falls, even if Consul is wiped between two attempts.
+	var current int64
+	for attempt := 0; ; attempt++ {
+		h, err := s.soundHead(ctx)
+		if err != nil {
+			return store.Entry{}, err
+		}
+		// Consul may repeat a write when its leader changes, and then report the repeat's failure.
+		if landed, ok := h.find(next.ID); ok {
+			return landed.Entry, nil
+		}
+		current = max(current, h.version())
+		if err := store.CheckVersion(current, ifVersion); err != nil {
+			if next.ID != "" {
+				_ = s.kv.discard(ctx, next.ID) // Or else a later collection will.
+			}
+			return store.Entry{}, err
+		}
+		if next.upload, err = s.kv.ensureUploaded(ctx, next.upload, release.Content); err != nil {
+			return store.Entry{}, err
+		}
+		next.Version, next.Time = current+1, time.Now().UTC()
+		if done, err := s.kv.push(ctx, h, next, false); done || err != nil {
+			return next.Entry, err
+		}
+		if err := backOff(ctx, headKey, attempt); err != nil {
+			return store.Entry{}, err
+		}
+	}
+}
+
+// ensureUploaded returns the earlier upload, if there is one and it still exists, or else a new one.
+func (k kv) ensureUploaded(ctx context.Context, earlier upload, content store.Content) (upload, error) {
+	if earlier.ID != "" {
+		if marker, err := k.get(ctx, earlier.markerKey()); marker != nil || err != nil {
+			return earlier, err
+		}
+	}
+	return k.upload(ctx, content)
+}

@@ -1,0 +1,165 @@
+package consul
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/consul/api"
+
+	"tappet/internal/pki"
+)
+
+// listEvery is how often "*" is expanded. The list of datacenters has no blocking query.
+const listEvery = 5 * time.Second
+
+// feed is one service in one datacenter.
+type feed struct {
+	datacenter string
+	role       pki.Role
+}
+
+// report is a feed's latest answer, or its failure to get one.
+type report struct {
+	feed   feed
+	answer answer
+	failed bool
+}
+
+// feeds delivers the reports of some services in a changing set of datacenters.
+type feeds struct {
+	// datacenters gives the whole set at each change, before any report from a new one and after the last from an old one.
+	datacenters chan []string
+	reports     chan report
+	running     sync.WaitGroup
+}
+
+// startFeeds runs until ctx ends. The caller then waits on running.
+func (c *Client) startFeeds(ctx context.Context, datacenters []string, roles ...pki.Role) *feeds {
+	f := &feeds{datacenters: make(chan []string), reports: make(chan report)}
+	stops := map[string]func(){}
+	use := func(names []string) {
+		for name, stop := range stops {
+			if !slices.Contains(names, name) {
+				stop()
+				delete(stops, name)
+			}
+		}
+		send(ctx, f.datacenters, names)
+		for _, name := range names {
+			if stops[name] == nil {
+				stops[name] = c.followDatacenter(ctx, name, roles, f.reports)
+			}
+		}
+	}
+	f.running.Go(func() {
+		if i := slices.Index(datacenters, allDatacenters); i >= 0 {
+			c.followListing(ctx, func(listed []string) { use(slices.Concat(datacenters[:i], listed)) })
+		} else {
+			use(datacenters)
+		}
+		<-ctx.Done()
+		use(nil)
+	})
+	return f
+}
+
+func send[T any](ctx context.Context, to chan<- T, value T) {
+	if ctx.Err() != nil {
+		return
+	}
+	select {
+	case to <- value:
+	case <-ctx.Done():
+	}
+}
+
+// followListing calls use with Consul's datacenters at each change. One that leaves the list stays for the grace period.
+func (c *Client) followListing(ctx context.Context, use func([]string)) {
+	trouble := outage{log: c.log.With("watching", "datacenters")}
+	missingSince := map[string]time.Time{}
+	var current []string
+	for {
+		var listed []string
+		call, cancel := context.WithTimeout(ctx, callTimeout)
+		// Catalog().Datacenters takes no context.
+		_, err := c.api.Raw().Query("/v1/catalog/datacenters", &listed, new(api.QueryOptions).WithContext(call))
+		cancel()
+		if ctx.Err() != nil {
+			return
+		}
+		if trouble.note(err); err != nil || len(listed) == 0 {
+			clear(missingSince)
+			pause(ctx, jitter(time.Second))
+			continue
+		}
+		for _, name := range current {
+			switch {
+			case slices.Contains(listed, name):
+				delete(missingSince, name)
+			case missingSince[name].IsZero():
+				missingSince[name] = time.Now()
+				fallthrough
+			case time.Since(missingSince[name]) < c.grace:
+				listed = append(listed, name)
+			default:
+				delete(missingSince, name)
+			}
+		}
+		if slices.Sort(listed); !slices.Equal(listed, current) {
+			current = listed
+			use(current)
+		}
+		pause(ctx, min(listEvery, c.grace))
+	}
+}
+
+func (c *Client) followDatacenter(ctx context.Context, datacenter string, roles []pki.Role, reports chan<- report) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var running sync.WaitGroup
+	for _, role := range roles {
+		running.Go(func() { c.followFeed(ctx, feed{datacenter, role}, reports) })
+	}
+	return func() {
+		cancel()
+		running.Wait()
+	}
+}
+
+func (c *Client) followFeed(ctx context.Context, f feed, reports chan<- report) {
+	log := c.log.With("watching", serviceOf(f.role))
+	if f.datacenter != ownDatacenter {
+		log = log.With("datacenter", f.datacenter)
+	}
+	book := &addressBook{lookup: c.lookup}
+	var previous answer
+	follow(ctx, log, f.datacenter, func(query *api.QueryOptions) (uint64, error) {
+		next, index, err := c.askFeed(ctx, f, query, book)
+		// A server that is catching up answers with part of the list, or none of it.
+		emptyAtFirst := previous.instances == nil && len(next.instances) == 0
+		if err == nil && (emptyAtFirst || len(next.doubtful(previous, false)) > 0) {
+			query, cancel := consistently(ctx, f.datacenter)
+			defer cancel()
+			next, index, err = c.askFeed(ctx, f, query, book)
+		}
+		if err == nil {
+			previous = next
+		}
+		send(ctx, reports, report{feed: f, answer: next, failed: err != nil})
+		return index, err
+	})
+}
+
+func (c *Client) askFeed(ctx context.Context, f feed, query *api.QueryOptions, book *addressBook) (answer, uint64, error) {
+	entries, meta, err := c.api.Health().Service(serviceOf(f.role), "", false, query)
+	if err != nil {
+		return answer{}, 0, err
+	}
+	if len(entries) == 0 && meta.ResultsFilteredByACLs {
+		return answer{}, 0, errors.New("ACLs hide every instance: the token must read the service and its nodes")
+	}
+	book.refresh(ctx, entries)
+	return answerOf(f.role, entries, book), meta.LastIndex, nil
+}

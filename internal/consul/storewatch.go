@@ -1,0 +1,59 @@
+package consul
+
+import (
+	"context"
+	"reflect"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/consul/api"
+
+	"tappet/internal/store"
+)
+
+func (s *kvStore) Watch(ctx context.Context, publish func(store.State)) {
+	var running sync.WaitGroup
+	defer running.Wait()
+	running.Go(func() { s.followKey(ctx, headKey, s.takeHead) })
+	running.Go(func() { s.followKey(ctx, marksKey, s.takeMarks) })
+	patience := time.After(startupPatience)
+	var published *store.State
+	for {
+		known, changed := s.recall()
+		state := store.State{Release: known.release, Marks: known.marks.Marks}
+		ready := known.releaseHeard && known.marksHeard || patience == nil && state.Release != nil
+		if ready && (published == nil || state.Release != published.Release || !reflect.DeepEqual(state.Marks, published.Marks)) {
+			published = &state
+			publish(store.State{Release: state.Release, Marks: state.Marks.Clone()})
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-changed:
+		case <-patience:
+			patience = nil
+		}
+	}
+}
+
+func (s *kvStore) followKey(ctx context.Context, key string, take func(context.Context, *api.KVPair) error) {
+	follow(ctx, s.log.With("watching", key), s.kv.home, func(query *api.QueryOptions) (uint64, error) {
+		pair, meta, err := s.kv.api.KV().Get(key, query)
+		if err != nil {
+			return 0, err
+		}
+		return meta.LastIndex, take(ctx, pair)
+	})
+}
+
+// takeHead believes any server that reports progress, and only the leader about anything else.
+func (s *kvStore) takeHead(ctx context.Context, pair *api.KVPair) error {
+	h, err := decodeHead(pair)
+	if known, _ := s.recall(); err == nil && (pair == nil || !h.follows(known.release)) {
+		h, err = s.soundHead(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	return s.adopt(ctx, h)
+}
