@@ -24,3 +24,21 @@ func Inputs(dir string) []string {
 	slices.Sort(paths)
 	return slices.Compact(paths)
 }
+
+// ScriptPath returns the file or folder of the script of the project at path, or "" if it has none.
+// Mistakes in tappet.yaml are reported only if they hide the answer.
+func ScriptPath(path string) (string, source.Diagnostics) {
+	dir, file, found := readConfig(path)
+	if found != nil {
+		return "", found
+	}
+	var d decoder
+	c := d.config(file)
+	if c.scriptUnknown {
+		return "", d.report.Diagnostics()
+	}
+	if script := c.scriptPath(dir); c.script != nil || exists(script) {
+		return script, nil
+	}
+	return "", nil
+}

@@ -20,11 +20,7 @@ func Is(path string) bool {
 // Load reads the project at path, which is a folder or its tappet.yaml. If there are errors, the project is nil.
 // Positions name files by way of path, so that they open from the caller's working directory.
 func Load(path string) (*Project, source.Diagnostics) {
-	dir, found := folderOf(path)
-	if found != nil {
-		return nil, found
-	}
-	file, found := source.ReadFile(filepath.Join(dir, FileName))
+	dir, file, found := readConfig(path)
 	if found != nil {
 		return nil, found
 	}
@@ -45,17 +41,19 @@ func Load(path string) (*Project, source.Diagnostics) {
 	return &c.Project, found
 }
 
-func folderOf(path string) (dir string, found source.Diagnostics) {
-	switch _, err := os.Stat(path); {
-	case err != nil:
-		return "", source.Unreadable(path, err)
-	case !Is(path):
-		found.Errorf(source.Pos{File: path}, "a project is a folder with a "+FileName, "not a project")
-		return "", found
-	case isFolder(path):
-		return path, nil
+func readConfig(path string) (dir string, file source.File, found source.Diagnostics) {
+	if _, err := os.Stat(path); err != nil {
+		return "", file, source.Unreadable(path, err)
 	}
-	return filepath.Dir(path), nil
+	if !Is(path) {
+		found.Errorf(source.Pos{File: path}, "a project is a folder with a "+FileName, "not a project")
+		return "", file, found
+	}
+	if dir = path; !isFolder(path) {
+		dir = filepath.Dir(path)
+	}
+	file, found = source.ReadFile(filepath.Join(dir, FileName))
+	return dir, file, found
 }
 
 // loadScript returns the script's own diagnostics. Those about tappet.yaml go to the decoder's report.

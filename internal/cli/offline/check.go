@@ -1,0 +1,83 @@
+package offline
+
+import (
+	"fmt"
+
+	"github.com/dustin/go-humanize/english"
+	"github.com/spf13/cobra"
+
+	"tappet/internal/cli/command"
+	"tappet/internal/project"
+	"tappet/internal/source"
+	"tappet/policy"
+)
+
+func checkCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "check PATH...",
+		Short: "Report every problem in scripts or projects",
+		Long: `Report every problem in scripts or projects.
+
+Each PATH is a script, a folder whose files make one script, or a project.
+The exit status is 1 if there is an error, and 0 if there are only warnings.`,
+		Args: cobra.MinimumNArgs(1),
+	}
+	asJSON := command.JSONFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		var all source.Diagnostics
+		for _, path := range paths {
+			found := check(path)
+			if all = append(all, found...); !*asJSON {
+				printDiagnostics(cmd, found)
+				fmt.Fprintf(cmd.OutOrStdout(), "%s: %s\n", path, summary(found))
+			}
+		}
+		report := newVerdict(all)
+		if *asJSON {
+			if err := command.PrintJSON(cmd.OutOrStdout(), report); err != nil {
+				return err
+			}
+		}
+		return report.err()
+	}
+	return cmd
+}
+
+func check(path string) source.Diagnostics {
+	if project.Is(path) {
+		p, found := project.Load(path)
+		if p == nil {
+			return found
+		}
+		return append(found, asWarnings(p.Unservable())...).Sorted()
+	}
+	files, found := project.ReadScript(path)
+	script, problems := policy.Parse(files...)
+	if found = append(found, problems...); !found.HasErrors() {
+		found = append(append(found, script.Check(nil)...), asWarnings(script.Unservable())...)
+	}
+	return found.Sorted()
+}
+
+// asWarnings lets pass what is correct but cannot be served.
+func asWarnings(unservable source.Diagnostics) source.Diagnostics {
+	for i := range unservable {
+		unservable[i].Severity, unservable[i].Suggestion = source.Warning, `it is valid, but "up" and "apply" refuse it`
+	}
+	return unservable
+}
+
+func summary(found source.Diagnostics) string {
+	counts := map[source.Severity]int{}
+	for _, d := range found {
+		counts[d.Severity]++
+	}
+	text := "ok"
+	if n := counts[source.Error]; n > 0 {
+		text = english.Plural(n, "error", "")
+	}
+	if n := counts[source.Warning]; n > 0 {
+		text += ", " + english.Plural(n, "warning", "")
+	}
+	return text
+}
