@@ -25,30 +25,35 @@ type threshold struct {
 	// unit may follow the number.
 	unit  string
 	wants string
+	// form leaves out what else ParseFloat knows, such as NaN and 0x10.
+	form  *regexp.Regexp
 	valid func(float64) bool
 	of    func(*conditions) *option[float64]
 }
 
 var thresholds = []threshold{
 	{
-		capacityUsed, "%", "a percentage above 0 and at most 100",
+		capacityUsed, "%", "a percentage above 0 and at most 100", decimal,
 		func(n float64) bool { return n > 0 && n <= 100 },
 		func(c *conditions) *option[float64] { return &c.capacityUsed },
 	},
 	{
-		maxConcurrent, "", "a whole number from 1 to 2147483647",
-		func(n float64) bool { return n >= 1 && n <= math.MaxInt32 && n == math.Trunc(n) },
+		maxConcurrent, "", "a whole number from 1 to 2147483647", whole,
+		func(n float64) bool { return n >= 1 && n <= math.MaxInt32 },
 		func(c *conditions) *option[float64] { return &c.maxConcurrent },
 	},
 	{
-		maxLatency, "ms", "a number of milliseconds above 0",
+		maxLatency, "ms", "a number of milliseconds above 0", decimal,
 		func(n float64) bool { return n > 0 },
 		func(c *conditions) *option[float64] { return &c.maxLatency },
 	},
 }
 
-// decimal leaves out the other forms that ParseFloat knows, such as NaN and 0x10.
-var decimal = regexp.MustCompile(`^(\d+(\.\d+)?|\.\d+)$`)
+var (
+	decimal = regexp.MustCompile(`^(\d+(\.\d+)?|\.\d+)$`)
+	// whole refuses 1.000, which is a thousand in many countries.
+	whole = regexp.MustCompile(`^\d+$`)
+)
 
 // conditions reads an invalidate option. The zero field is one that was left out.
 func (p *parser) conditions(field source.Field) conditions {
@@ -109,7 +114,7 @@ func (p *parser) threshold(t threshold, into *option[float64], value *source.Nod
 	digits = strings.TrimSpace(digits)
 	number, err := strconv.ParseFloat(digits, 64)
 	switch {
-	case err != nil || !decimal.MatchString(digits) || !t.valid(number):
+	case err != nil || !t.form.MatchString(digits) || !t.valid(number):
 		p.errorf(value.Pos, "for example: "+t.name+" 50"+t.unit, "%s takes %s, found %s", t.name, t.wants, value)
 		return
 	case into.stated():

@@ -1,0 +1,60 @@
+package policy
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestCheck(t *testing.T) {
+	flat, zoned := site(Shared), site(Shared, "Plant plant", "Roamer")
+	for _, test := range []struct {
+		topology             *Topology
+		quiet, warned, wants string
+	}{
+		{nil, "t: {blocks: [workers: x], followup: fail}", "t: [workers: x]", `f:1:1: warning: tag "t": its followup is the default tag, which the script lacks`},
+		{nil, "default: [{workers: x, affinity: [!default]}]", "default: [{workers: x, affinity: [!defalt]}]", `did you mean "default"`},
+		{
+			nil, "default: {strategy: random, blocks: [workers: x, {workers: [p1, p2], strategy: platform}]}",
+			"default: {strategy: random, blocks: [workers: x, {workers: [set: a, set: b], strategy: platform}]}", "both act as random",
+		},
+		{
+			nil, "t: {strategy: random, blocks: [workers: x, workers: y], followup: fail}\ndefault: {strategy: platform, blocks: [workers: x, workers: y]}",
+			"t: {strategy: random, blocks: [workers: x, workers: y]}\ndefault: {strategy: platform, blocks: [workers: x, workers: y]}", "both act as random",
+		},
+		{flat, "default: [workers: [set: edge]]", "default: [workers: [set: egde]]", `did you mean "edge"`},
+		{flat, "default: [workers: p1]", "default: [workers: P1]", `did you mean "p1"`},
+		{flat, "default: [workers: p1]", "default: [workers: [set: p1]]", `write "wrk:"`},
+		{flat, "default: [workers: p1]", "default: [workers: edge]", `write "set:"`},
+		{flat, "default: [{controller: '*', workers: p1}]", "default: [{controller: Plant, workers: p1}]", "counts as down"},
+		{zoned, "default: [{controller: Plant, workers: p1}]", "default: [{controller: plant, workers: p1}]", `did you mean "Plant"`},
+		{zoned, "default: [{controller: Plant, workers: [set: edge]}]", "default: [{controller: Plant, workers: [set: gpu]}]", `out of the zone "plant", to c1`},
+		{zoned, "default: [{controller: Roamer, workers: x}]", "default: [{controller: Roamer, topology_tolerance: same, workers: x}]", "has no zone"},
+	} {
+		if found := mustParse(t, test.quiet).Check(test.topology); len(found) > 0 {
+			t.Errorf("%s\ngave %s", test.quiet, found)
+		}
+		found := mustParse(t, test.warned).Check(test.topology)
+		if len(found) != 1 || found.HasErrors() || !strings.Contains(found.String(), test.wants) {
+			t.Errorf("%s\ngave %q, want one warning with %q", test.warned, found, test.wants)
+		}
+	}
+}
+
+func TestUnservable(t *testing.T) {
+	for text, want := range map[string]string{
+		"t: [{controller: c, workers: x, invalidate: capacity_used 5}]": "",
+		"t: {strategy: min_latency, blocks: [workers: x]}":              "min_latency",
+		"t: [{workers: '*', strategy: min_latency}]":                    "min_latency",
+		"t: [workers: [{set: s, strategy: min_latency}]]":               "min_latency",
+		"t: [{workers: [x, y], invalidate: max_latency 5}]":             "max_latency",
+		"t: [{workers: [x, y], affinity: t}]":                           "affinity",
+	} {
+		found := mustParse(t, text).Unservable()
+		if want == "" && len(found) == 0 {
+			continue
+		}
+		if want == "" || len(found) != 1 || !found.HasErrors() || !strings.HasSuffix(found[0].Message, want) {
+			t.Errorf("%s\ngave %q, want one error about %q", text, found, want)
+		}
+	}
+}
