@@ -2,7 +2,6 @@ package project
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -33,7 +32,7 @@ func readFunctions(d *decoder, c *config, field source.Field) {
 		folded[strings.ToLower(name.Text)] = name
 		c.Functions[name.Text], c.FunctionPos[name.Text] = d.function(entry), name.Pos
 	}
-	d.checkSteps(c.Functions)
+	d.checkChains(c.Functions)
 }
 
 func (d *decoder) function(entry source.Field) spec.Function {
@@ -50,15 +49,6 @@ func (d *decoder) function(entry source.Field) spec.Function {
 		d.errorf(entry.Key.Pos, "add one of: "+strings.Join(functionKinds, ", "), "nothing says how to run it")
 	}
 	return f.Function
-}
-
-func (d *decoder) checkSteps(functions map[string]spec.Function) {
-	names := slices.Collect(maps.Keys(functions))
-	for _, step := range d.steps {
-		if _, defined := functions[step.name.Text]; !defined && !d.report.Full() {
-			d.errorf(step.name.Pos, source.Suggest(step.name.Text, names), "function %q: its chain names %s, which is not a function", step.function, step.name)
-		}
-	}
 }
 
 func (d *decoder) checkPins(script *policy.Script) {

@@ -1,6 +1,7 @@
 package project
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -17,12 +18,30 @@ func Inputs(dir string) []string {
 	paths, _ := scriptPaths(script)
 	paths = append(paths, file.Name, script)
 	for _, path := range paths {
-		if target, err := filepath.EvalSymlinks(path); err == nil {
-			paths = append(paths, target)
-		}
+		paths = append(paths, linkTargets(path)...)
 	}
 	slices.Sort(paths)
 	return slices.Compact(paths)
+}
+
+// linkTargets follows symlinks one at a time, since any of them may be swapped, and the last may dangle.
+func linkTargets(path string) (targets []string) {
+	const maxLinks = 40
+	for range maxLinks {
+		if dir, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil {
+			path = filepath.Join(dir, filepath.Base(path))
+		}
+		targets = append(targets, path)
+		next, err := os.Readlink(path)
+		if err != nil {
+			break
+		}
+		if !filepath.IsAbs(next) {
+			next = filepath.Join(filepath.Dir(path), next)
+		}
+		path = next
+	}
+	return targets
 }
 
 // ScriptPath returns the file or folder of the script of the project at path, or "" if it has none.

@@ -17,7 +17,7 @@ import (
 func (d *decoder) text(field source.Field) (string, bool) {
 	switch n := field.Value; {
 	case n.Kind != source.Scalar || n.IsNull():
-		d.refuse(field, "", "text")
+		d.refuse(field, `put it in quotes; "" is empty text`, "text")
 	case n.Folded:
 		d.errorf(n.Pos, "check the indentation and commas, or put it in quotes", "several lines read as the one value %s", n)
 	case n.Plain && strings.IndexAny(n.Text, source.CurlyQuotes) == 0:

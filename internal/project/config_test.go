@@ -1,0 +1,183 @@
+package project
+
+import (
+	"errors"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"tappet/internal/source"
+	"tappet/internal/spec"
+)
+
+const (
+	smallest = "version: 1\nfunctions: {f: {command: [./f]}}\n"
+	fullest  = `version: 1
+policy: rules
+distribution: isolated
+tag_from: [query, header]
+unknown_tag: default
+max_body: 1KiB
+wait: 0
+queue: 0
+controllers:
+  no: {zone: 1e3}
+workers:
+  b: &big {zone: plant, sets: [gpu, 010, gpu], weight: 100, slots: 8, memory: 1GiB, distribution: shared}
+  007:
+  c: {<<: *big, sets: edge, weight: 2}
+functions:
+  run:
+    command: [sh, -c, "echo $PORT", 010, ""]
+    tag: default
+    env: {DEBUG: yes, EMPTY: "", PIN: 007}
+    memory: 128M
+    cpu: 0.5
+    timeout: 24h
+    start_timeout: 1m30s
+    idle_timeout: 1ms
+    eject_after: 3
+    eject_for: 2s
+  far: {url: "https://localhost:9000/base"}
+  box: {image: "oci:./box"}
+  all: {chain: [run, [far, box]]}
+`
+)
+
+func decode(text string) (*config, source.Diagnostics) {
+	var d decoder
+	c := d.config(source.File{Name: "f", Text: text})
+	return c, d.report.Diagnostics()
+}
+
+func withDefaults(change func(*spec.Function)) spec.Function {
+	f := spec.DefaultFunction()
+	change(&f)
+	return f
+}
+
+func TestConfig(t *testing.T) {
+	for text, want := range map[string]Project{
+		smallest: {
+			Settings:  spec.DefaultSettings(),
+			Workers:   []spec.Profile{{Label: "local", Weight: 1, Slots: spec.DefaultSlots}},
+			Functions: map[string]spec.Function{"f": withDefaults(func(f *spec.Function) { f.Command = []string{"./f"} })},
+		},
+		fullest: {
+			Settings:    spec.Settings{Distribution: "isolated", TagFrom: []spec.TagSource{"query", "header"}, UnknownTagIsDefault: true, MaxBody: 1024},
+			Controllers: []spec.Profile{{Label: "no", Zone: "1e3"}},
+			Workers: []spec.Profile{
+				{Label: "007", Weight: 1, Slots: spec.DefaultSlots},
+				{Label: "b", Zone: "plant", Sets: []string{"gpu", "010"}, Weight: 100, Slots: 8, Memory: 1 << 30, Distribution: "shared"},
+				{Label: "c", Zone: "plant", Sets: []string{"edge"}, Weight: 2, Slots: 8, Memory: 1 << 30, Distribution: "shared"},
+			},
+			Functions: map[string]spec.Function{
+				"run": {
+					Command: []string{"sh", "-c", "echo $PORT", "010", ""}, Tag: "default",
+					Env: map[string]string{"DEBUG": "yes", "EMPTY": "", "PIN": "007"}, Memory: 128e6, CPU: 0.5,
+					Timeout: 24 * time.Hour, StartTimeout: 90 * time.Second, IdleTimeout: time.Millisecond, EjectAfter: 3, EjectFor: 2 * time.Second,
+				},
+				"far": withDefaults(func(f *spec.Function) { f.URL = "https://localhost:9000/base" }),
+				"box": withDefaults(func(f *spec.Function) { f.Image = "oci:./box" }),
+				"all": withDefaults(func(f *spec.Function) { f.Chain = [][]string{{"run"}, {"far", "box"}} }),
+			},
+		},
+	} {
+		got, found := decode(text)
+		got.FunctionPos = nil
+		if diff := cmp.Diff(want, got.Project); diff != "" || len(found) > 0 {
+			t.Errorf("(-want +got):\n%s%s", diff, found)
+		}
+	}
+}
+
+// withFunction puts a definition at line 3, column 6.
+func withFunction(definition string) string { return "version: 1\nfunctions:\n  f: " + definition }
+
+var mistakes = []struct{ text, at, want string }{
+	{"", "1:1: error", "empty"},
+	{"- a", "1:1: error", "expected a mapping"},
+	{smallest + "---\nwait: 1s", "4:1: error", "one document"},
+	{"functions: {f: {command: f}}", "1:1: error", `"version" is missing`},
+	{"version: 2\nfunctions: {f: {command: f}}", "1:10: error", "only version 1"},
+	{"version: 1", "1:1: error", `"functions" is missing`},
+	{"version: 1\nfunctions:", "2:1: error", "is empty"},
+	{"version: 1\nfunctions: [f]", "2:12: error", "takes a mapping"},
+	{smallest + "wrokers: {}", "3:1: error", `did you mean "workers"`},
+	{smallest + "policy:", "3:8: error", "found nothing"},
+	{smallest + `policy: ""`, "3:9: error", "path"},
+	{smallest + "distribution: min-memory", "3:15: error", `did you mean "min_memory"`},
+	{smallest + "tag_from: []", "3:11: error", "at least one"},
+	{smallest + "tag_from: [body, body]", "3:18: error", "twice"},
+	{smallest + "unknown_tag: ignore", "3:14: error", "error, default"},
+	{smallest + "max_body: 1023", "3:11: error", "1KiB to 1GiB"},
+	{smallest + "max_body: 1025MiB", "3:11: error", "1KiB to 1GiB"},
+	{smallest + "wait: 10", "3:7: error", "its unit"},
+	{smallest + "wait: 301s", "3:7: error", "0s to 5m"},
+	{smallest + "queue: -1", "3:8: error", "whole number"},
+	{smallest + "queue: 1.000", "3:8: error", "whole number"},
+	{smallest + "queue: 010", "3:8: error", "whole number"},
+	{smallest + "workers:", "3:1: error", "is empty"},
+	{smallest + "workers: {w: plant}", "3:14: error", "takes a mapping"},
+	{smallest + "workers: {w: {weight: 0}}", "3:23: error", `worker "w": weight takes a whole number from 1 to 100`},
+	{smallest + "workers: {w: {weight: 101}}", "3:23: error", "1 to 100"},
+	{smallest + "workers: {w: {slots: 0}}", "3:22: error", "from 1"},
+	{smallest + "workers: {w: {zone: ~}}", "3:21: error", "missing value"},
+	{smallest + "workers:\n  w:\n    sets: a, b", "5:11: error", "comma"},
+	{smallest + "workers: {w: {memory: 512}}", "3:23: warning", "512MiB"},
+	{smallest + "controllers: {c: {sets: [a]}}", "3:19: error", `controller "c": unknown key`},
+	{withFunction("{timeout: 1s}"), "3:3: error", "how to run it"},
+	{withFunction("{comand: f}"), "3:7: error", `did you mean "command"`},
+	{withFunction("{command: f, image: f}"), "3:19: error", "both"},
+	{withFunction("{command: []}"), "3:16: error", "no program"},
+	{withFunction("{command: python3 f.py}"), "3:16: error", "no shell"},
+	{withFunction("{command: [“f”]}"), "3:17: error", "curly"},
+	{withFunction("{command: [f\n    g]}"), "3:17: error", "several lines"},
+	{withFunction("{url: localhost}"), "3:12: error", "http://HOST"},
+	{withFunction("{url: 'ftp://localhost'}"), "3:12: error", "http://HOST"},
+	{withFunction("{chain: [g]}"), "3:15: error", "not a function"},
+	{withFunction("{chain: [f]}"), "3:15: error", "leads back"},
+	{withFunction("{chain: [g]}\n  g: {chain: [[h, f]]}\n  h: {command: h}"), "4:19: error", "leads back"},
+	{withFunction("{command: f, env: {PORT: 80}}"), "3:25: error", "PORT"},
+	{withFunction("{command: f, env: {A: ~}}"), "3:28: error", "quotes"},
+	{withFunction("{command: f, env: [A=1]}"), "3:24: error", "takes a mapping"},
+	{withFunction("{command: f, cpu: 500m}"), "3:24: error", "cores"},
+	{withFunction("{command: f, timeout: 0s}"), "3:28: error", "1ms to 24h"},
+	{withFunction("{command: f}\n  F: {command: f}"), "4:3: error", "the other is at f:3:3"},
+	{withFunction("{command: f}\n  a/b: {command: f}"), "4:3: error", "function name"},
+}
+
+func TestMistakes(t *testing.T) {
+	for _, test := range mistakes {
+		_, found := decode(test.text)
+		if got := found.String(); len(found) != 1 || !strings.HasPrefix(got, "f:"+test.at) || !strings.Contains(got, test.want) {
+			t.Errorf("%s\nwant only f:%s with %q, got\n%s", test.text, test.at, test.want, got)
+		}
+	}
+}
+
+// Whatever the file accepts, the admin API must accept too.
+func FuzzConfig(f *testing.F) {
+	f.Add(fullest)
+	for _, mistake := range mistakes {
+		f.Add(mistake.text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		c, found := decode(text)
+		if found.HasErrors() {
+			return
+		}
+		checks := []error{c.Settings.Check()}
+		for name, function := range c.Functions {
+			checks = append(checks, spec.CheckFunctionName(name), function.Check())
+		}
+		for _, member := range append(c.Workers, c.Controllers...) {
+			checks = append(checks, member.Check())
+		}
+		if err := errors.Join(checks...); err != nil || len(c.Functions) == 0 || len(c.Workers) == 0 {
+			t.Fatalf("%+v was accepted: %v", c.Project, err)
+		}
+	})
+}
