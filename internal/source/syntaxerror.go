@@ -3,8 +3,10 @@ package source
 import (
 	"reflect"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -55,7 +57,7 @@ func (t *Text) reportSyntaxError(decoder *yaml.Decoder, err error, report *Repor
 	if strings.HasPrefix(problem, "unknown anchor") {
 		mark = []string{"event", "start_mark"}
 	}
-	pos := t.pos(errorPlace(decoder, err, mark))
+	pos := t.oddSpaceAbove(t.pos(errorPlace(decoder, err, mark)))
 	switch code := t.Lines[pos.Line-1].Code(); {
 	case strings.HasPrefix(code, "<<<<<<<") || strings.HasPrefix(code, "======="):
 		hint = "finish the merge: this is a conflict marker"
@@ -71,6 +73,22 @@ func (t *Text) reportSyntaxError(decoder *yaml.Decoder, err error, report *Repor
 		hint = "indent with spaces"
 	}
 	report.Errorf(pos, hint, "not valid YAML: %s", problem)
+}
+
+// oddSpaceAbove moves pos to the line before if that has a special space after its colon.
+// YAML then sees no key there, and stumbles only on the next line.
+func (t *Text) oddSpaceAbove(pos Pos) Pos {
+	for _, line := range slices.Backward(t.Lines[:pos.Line-1]) {
+		if line.Code() == "" {
+			continue
+		}
+		before, after, _ := strings.Cut(line.Text, ":")
+		if line.Key == "" && strings.IndexFunc(after, isOddSpace) == 0 {
+			return Pos{t.Name, line.Number, utf8.RuneCountInString(before) + 2}
+		}
+		break
+	}
+	return pos
 }
 
 // errorPlace reads a mark from the decoder's private state, because the library's message has no column and
