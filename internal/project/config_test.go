@@ -127,6 +127,8 @@ var mistakes = []struct{ text, at, want string }{
 	{smallest + "workers: {w: {zone: ~}}", "3:21: error", "missing value"},
 	{smallest + "workers:\n  w:\n    sets: a, b", "5:11: error", "comma"},
 	{smallest + "workers: {w: {memory: 512}}", "3:23: warning", "512MiB"},
+	{smallest + "controllers: {c: {zone: plant}}\nworkers: {w: {zone: Plant.}}", "4:21: warning", "look alike"},
+	{smallest + "workers: {v: {sets: a_b}, w: {sets: ａ-b}}", "3:37: warning", "the other is at f:3:21"},
 	{smallest + "controllers: {c: {sets: [a]}}", "3:19: error", `controller "c": unknown key`},
 	{withFunction("{timeout: 1s}"), "3:3: error", "how to run it"},
 	{withFunction("{comand: f}"), "3:7: error", `did you mean "command"`},

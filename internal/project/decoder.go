@@ -15,6 +15,8 @@ type decoder struct {
 	subject string
 	// pins and steps are the tags and functions that functions refer to. They are checked once all are known.
 	pins, steps []reference
+	// groups holds the first spelling of each zone and set.
+	groups map[lookalike]*source.Node
 }
 
 // reference is a name that a function uses.

@@ -55,13 +55,13 @@ func (d *decoder) members(entries []source.Field, role string, defaults spec.Pro
 }
 
 func readZone(d *decoder, p *spec.Profile, field source.Field) {
-	p.Zone = d.name(field.Value, "zone", source.CheckLabel)
+	p.Zone = d.group(field.Value, "zone")
 }
 
 func readSets(d *decoder, p *spec.Profile, field source.Field) {
 	seen := map[string]bool{"": true}
 	for _, n := range field.Value.AsList() {
-		if set := d.name(n, "set", source.CheckLabel); !seen[set] {
+		if set := d.group(n, "set"); !seen[set] {
 			seen[set], p.Sets = true, append(p.Sets, set)
 		}
 	}
