@@ -23,6 +23,12 @@ type Function struct {
 	Memory int64   `json:"memory,omitempty"`
 	CPU    float64 `json:"cpu,omitempty"`
 
+	// Concurrency is how many calls one instance takes at once. Zero means any number.
+	Concurrency int `json:"concurrency,omitempty"`
+	// Min and Max bound the instances on each worker. A Max of zero leaves that to the worker's room.
+	Min int `json:"min,omitempty"`
+	Max int `json:"max,omitempty"`
+
 	// Timeout bounds a call from the moment that it is sent to the function.
 	Timeout      time.Duration `json:"timeout"`
 	StartTimeout time.Duration `json:"start_timeout"`

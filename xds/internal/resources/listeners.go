@@ -60,6 +60,8 @@ func socketListener(address string, manager *hcmv3.HttpConnectionManager) *liste
 		// Sharing the port would let a second Tappet take some of the calls unnoticed.
 		EnableReusePort: wrapperspb.Bool(false),
 		FilterChains:    filterChains(manager),
+		// Draining stops inbound listeners only. Calls that are under way still need the internal ones.
+		TrafficDirection: corev3.TrafficDirection_INBOUND,
 	}
 }
 

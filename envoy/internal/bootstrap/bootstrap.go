@@ -1,0 +1,142 @@
+// Package bootstrap writes the files that Envoy reads from its working directory.
+package bootstrap
+
+import (
+	"encoding/json"
+	"net/netip"
+	"path/filepath"
+
+	"tappet/internal/atomicfile"
+	"tappet/internal/pki"
+	"tappet/internal/wire"
+)
+
+// Files in Envoy's working directory. Relative paths keep the socket's within the kernel's limit.
+const (
+	File        = "bootstrap.json"
+	AdminSocket = "admin.sock"
+	controlFile = "./control.json"
+)
+
+type (
+	object = map[string]any
+	list   = []any
+)
+
+func typed(name string, fields object) object {
+	fields["@type"] = "type.googleapis.com/envoy." + name
+	return fields
+}
+
+func write(dir, name string, content object) error {
+	text, err := json.MarshalIndent(content, "", "  ")
+	if err != nil {
+		return err
+	}
+	// Envoy notices a file that is moved into place, and no other change.
+	return atomicfile.Write(filepath.Join(dir, name), text, 0o600)
+}
+
+// Write writes the bootstrap. Past maxHeap bytes of memory, Envoy takes no new call.
+func Write(dir string, proxy wire.Proxy, maxHeap int64) error {
+	fromADS := object{"ads": object{}, "initial_fetch_timeout": "0s"}
+	return write(dir, File, object{
+		"node":  object{"id": proxy.Label, "cluster": proxy.Role, "metadata": proxy},
+		"admin": object{"address": object{"pipe": object{"path": AdminSocket, "mode": 0o600}}},
+		"dynamic_resources": object{"cds_config": fromADS, "lds_config": fromADS, "ads_config": object{
+			"api_type": "DELTA_GRPC", "set_node_on_first_message_only": true,
+			"grpc_services": list{object{"envoy_grpc": object{
+				"cluster_name": wire.ControlCluster,
+				"retry_policy": object{"retry_back_off": object{"base_interval": "0.1s", "max_interval": "1s"}},
+			}}},
+		}},
+		"static_resources":     object{"clusters": list{controlCluster(proxy)}},
+		"bootstrap_extensions": list{object{"name": "internal", "typed_config": typed("extensions.bootstrap.internal_listener.v3.InternalListener", object{})}},
+		"overload_manager":     overload(maxHeap),
+		// Each cluster's statistics would take more memory than the cluster.
+		"stats_config": object{"stats_matcher": object{"inclusion_list": object{"patterns": list{
+			object{"prefix": "http." + wire.CallStats + "."}, object{"prefix": "server."}, object{"prefix": "control_plane."},
+			object{"prefix": "cluster_manager."}, object{"prefix": "listener_manager."}, object{"prefix": "overload."},
+		}}}},
+	})
+}
+
+func controlCluster(proxy wire.Proxy) object {
+	cluster := object{
+		"name": wire.ControlCluster, "type": "EDS", "connect_timeout": "2s",
+		"eds_cluster_config": object{"eds_config": fromFile(controlFile)},
+		"typed_extension_protocol_options": object{
+			"envoy.extensions.upstreams.http.v3.HttpProtocolOptions": typed("extensions.upstreams.http.v3.HttpProtocolOptions", object{
+				"explicit_http_config": object{"http2_protocol_options": object{"connection_keepalive": object{"interval": "2s", "timeout": "5s"}}},
+			}),
+		},
+	}
+	if proxy.TLS {
+		cluster["transport_socket"] = object{"name": "tls", "typed_config": typed("extensions.transport_sockets.tls.v3.UpstreamTlsContext", object{
+			"max_session_keys": 0,
+			"common_tls_context": object{
+				"alpn_protocols":                     list{"h2"},
+				"tls_certificate_sds_secret_configs": list{secret(wire.IdentitySecret)},
+				"combined_validation_context": object{
+					"validation_context_sds_secret_config": secret(wire.TrustSecret),
+					"default_validation_context": object{"match_typed_subject_alt_names": list{
+						object{"san_type": "URI", "matcher": object{"prefix": pki.Control.URIPrefix()}},
+					}},
+				},
+			},
+		})}
+	}
+	return cluster
+}
+
+func fromFile(path string) object { return object{"path_config_source": object{"path": path}} }
+
+func secret(name string) object {
+	return object{"name": name, "sds_config": fromFile(wire.SecretFile(name))}
+}
+
+// overload bounds what buffered requests can take. New calls get an error first; if those
+// already uploading still push memory up, their connections are ended, before any has been offered.
+func overload(maxHeap int64) object {
+	const heap = "envoy.resource_monitors.fixed_heap"
+	at := func(name string, fraction float64) object {
+		return object{"name": name, "triggers": list{object{"name": heap, "threshold": object{"value": fraction}}}}
+	}
+	return object{
+		"refresh_interval": "0.05s",
+		"resource_monitors": list{
+			object{"name": heap, "typed_config": typed("extensions.resource_monitors.fixed_heap.v3.FixedHeapConfig", object{"max_heap_size_bytes": maxHeap})},
+			object{
+				"name":         "envoy.resource_monitors.global_downstream_max_connections",
+				"typed_config": typed("extensions.resource_monitors.downstream_connections.v3.DownstreamConnectionsConfig", object{"max_active_downstream_connections": 100000}),
+			},
+		},
+		"actions":         list{at("envoy.overload_actions.shrink_heap", 0.6), at("envoy.overload_actions.stop_accepting_requests", 0.8)},
+		"loadshed_points": list{at("envoy.load_shed_points.http1_server_abort_dispatch", 0.95), at("envoy.load_shed_points.http2_server_go_away_and_close_on_dispatch", 0.95)},
+	}
+}
+
+// WriteControlPlanes says where the control planes are. Envoy tries them in turn.
+func WriteControlPlanes(dir string, addresses []netip.AddrPort) error {
+	endpoints := list{}
+	for _, a := range addresses {
+		endpoints = append(endpoints, object{"endpoint": object{"address": object{
+			"socket_address": object{"address": a.Addr().String(), "port_value": a.Port()},
+		}}})
+	}
+	return write(dir, controlFile, object{"resources": list{typed("config.endpoint.v3.ClusterLoadAssignment", object{
+		"cluster_name": wire.ControlCluster, "endpoints": list{object{"lb_endpoints": endpoints}},
+	})}})
+}
+
+// WriteSecrets gives Envoy its certificate and those that it trusts, in PEM. It uses them for new connections.
+func WriteSecrets(dir string, cert, key, ca []byte) error {
+	secretFile := func(name, kind string, fields object) error {
+		return write(dir, wire.SecretFile(name), object{"resources": list{typed("extensions.transport_sockets.tls.v3.Secret", object{"name": name, kind: fields})}})
+	}
+	inline := func(data []byte) object { return object{"inline_bytes": data} }
+	if err := secretFile(wire.TrustSecret, "validation_context", object{"trusted_ca": inline(ca)}); err != nil {
+		return err
+	}
+	return secretFile(wire.IdentitySecret, "tls_certificate", object{"certificate_chain": inline(cert), "private_key": inline(key)})
+}

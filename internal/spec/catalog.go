@@ -1,0 +1,26 @@
+package spec
+
+import "time"
+
+// Catalog is the part of a release that invokers need.
+type Catalog struct {
+	Functions map[string]Function `json:"functions"`
+	// Tags are only for labelling metrics. An invoker learns each call's rule from its offer.
+	Tags  []string      `json:"tags"`
+	Wait  time.Duration `json:"wait"`
+	Queue int           `json:"queue"`
+}
+
+// Load is how busy a worker is.
+type Load struct {
+	Running    int     `json:"running"`
+	Queued     int     `json:"queued"`
+	Slots      int     `json:"slots"`
+	CPUPercent float64 `json:"cpu_percent"`
+	// MemoryUsed is what the instances' definitions state, out of Memory.
+	MemoryUsed int64 `json:"memory_used"`
+	Memory     int64 `json:"memory"`
+	// Instances and Problems are by function. A problem is why the worker refuses it.
+	Instances map[string]int    `json:"instances,omitempty"`
+	Problems  map[string]string `json:"problems,omitempty"`
+}

@@ -1,0 +1,35 @@
+package wire
+
+// Reason is why a worker refused a call. It is the value of RefusedHeader, and a metric's label.
+type Reason string
+
+// The reasons. The empty one means that the call was not refused.
+const (
+	// The offer's rule does not hold.
+	OverConcurrency Reason = "max_concurrent_invocations"
+	OverCapacity    Reason = "capacity_used"
+
+	// There is no room now. With leave to wait, a call is queued instead.
+	NoSlot     Reason = "slots"
+	NoMemory   Reason = "memory"
+	NoCPU      Reason = "cpu"
+	NoInstance Reason = "max_instances"
+	OverShare  Reason = "share"
+
+	QueueFull  Reason = "queue_full"
+	WaitedOut  Reason = "waited_out"
+	Draining   Reason = "draining"
+	BadOffer   Reason = "bad_offer"
+	CannotHold Reason = "cannot_hold_body"
+
+	// The worker cannot run this function, though it may run others.
+	NoFunction  Reason = "no_function"
+	StartFailed Reason = "start_failed"
+	Unreachable Reason = "unreachable"
+	Ejected     Reason = "ejected"
+)
+
+// WorthWaiting reports whether the reason ends when some other call does.
+func (r Reason) WorthWaiting() bool {
+	return r == NoSlot || r == NoMemory || r == NoCPU || r == NoInstance || r == OverShare
+}

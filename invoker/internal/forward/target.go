@@ -1,0 +1,122 @@
+package forward
+
+import (
+	"bufio"
+	"context"
+	"crypto/tls"
+	"errors"
+	"io"
+	"math"
+	"net"
+	"slices"
+	"sync"
+	"syscall"
+	"time"
+)
+
+// maxIdle is how long a connection is kept for the next call. If the function closed one just as a call was sent,
+// nobody could tell whether it ran. So this is below the shortest idle timeout that servers use, a second.
+const maxIdle = 500 * time.Millisecond
+
+// Target is an HTTP server that runs a function, with the connections kept to it. It is safe for concurrent use.
+type Target struct {
+	// Dial opens a new connection.
+	Dial func(context.Context) (net.Conn, error)
+	// Host replaces the caller's Host header, if it is set.
+	Host string
+	// BasePath goes before the call's path, and has no slash at its end.
+	BasePath string
+
+	mu sync.Mutex
+	// idle is oldest first. While it holds any, a sweep is due.
+	idle     []*Conn
+	sweeping bool
+}
+
+// Conn is a connection on which no call is under way.
+type Conn struct {
+	net.Conn
+	target *Target
+	// allowance bounds what reader may take from the connection, so that a reply's head cannot grow without end.
+	allowance io.LimitedReader
+	reader    *bufio.Reader
+	writer    *bufio.Writer
+	idleSince time.Time
+}
+
+// Connect returns a kept connection or a new one. If it fails, nothing has been sent.
+func (t *Target) Connect(ctx context.Context) (*Conn, error) {
+	for conn := t.takeIdle(); conn != nil; conn = t.takeIdle() {
+		if time.Since(conn.idleSince) < maxIdle && conn.quiet() {
+			return conn, nil
+		}
+		_ = conn.Close()
+	}
+	raw, err := t.Dial(ctx)
+	if err != nil {
+		return nil, err
+	}
+	conn := &Conn{Conn: raw, target: t, allowance: io.LimitedReader{R: raw, N: math.MaxInt64}, writer: bufio.NewWriter(raw)}
+	conn.reader = bufio.NewReader(&conn.allowance)
+	return conn, nil
+}
+
+func (t *Target) takeIdle() *Conn {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if len(t.idle) == 0 {
+		return nil
+	}
+	conn := t.idle[len(t.idle)-1]
+	t.idle = slices.Delete(t.idle, len(t.idle)-1, len(t.idle))
+	return conn
+}
+
+func (t *Target) keep(conn *Conn) {
+	conn.idleSince = time.Now()
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.idle = append(t.idle, conn)
+	if !t.sweeping {
+		t.sweeping = true
+		time.AfterFunc(maxIdle, t.sweep)
+	}
+}
+
+func (t *Target) sweep() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.idle = slices.DeleteFunc(t.idle, func(conn *Conn) bool {
+		expired := time.Since(conn.idleSince) >= maxIdle
+		if expired {
+			// Closing a TLS connection writes to it, and may block.
+			go conn.Close()
+		}
+		return expired
+	})
+	if t.sweeping = len(t.idle) > 0; t.sweeping {
+		time.AfterFunc(maxIdle, t.sweep)
+	}
+}
+
+// quiet reports whether the function has neither closed the connection nor written to it unasked.
+func (c *Conn) quiet() bool {
+	inner := c.Conn
+	if secured, ok := inner.(*tls.Conn); ok {
+		inner = secured.NetConn()
+	}
+	socket, ok := inner.(syscall.Conn)
+	if !ok {
+		return true
+	}
+	raw, err := socket.SyscallConn()
+	if err != nil {
+		return false
+	}
+	var peekErr error
+	err = raw.Control(func(fd uintptr) {
+		var one [1]byte
+		_, _, peekErr = syscall.Recvfrom(int(fd), one[:], syscall.MSG_PEEK|syscall.MSG_DONTWAIT)
+	})
+	return err == nil && errors.Is(peekErr, syscall.EAGAIN)
+}

@@ -1,0 +1,218 @@
+package pool
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"tappet/internal/spec"
+	"tappet/internal/wire"
+)
+
+// function is one version of a function. The pool's mutex guards it.
+type function struct {
+	pool       *Pool
+	name       string
+	definition *spec.Function
+	removedAt  time.Time
+
+	// instances are ready for calls, oldest first.
+	instances []*instance
+	// planned instances have their room but have not begun to start.
+	starting, planned int
+	// reserved counts the leases, and waiting holds those that have asked for an instance and got none yet.
+	reserved int
+	waiting  []*Lease
+
+	// Until retryAt, no instance is started.
+	startErr error
+	backOff  time.Duration
+	retryAt  time.Time
+
+	failuresInARow int
+	ejectedUntil   time.Time
+}
+
+type instance struct {
+	Instance
+	function  *function
+	busy      int
+	idleSince time.Time
+	// A retiring instance gets no new call. A dropped one has given up its room, and is being stopped.
+	retiring, dropped bool
+}
+
+func (f *function) concurrency() int {
+	if f.definition.Concurrency == 0 {
+		return math.MaxInt32
+	}
+	return f.definition.Concurrency
+}
+
+func (f *function) size() int { return len(f.instances) + f.starting + f.planned }
+
+// needed is how many instances the leases can keep busy.
+func (f *function) needed() int { return (f.reserved + f.concurrency() - 1) / f.concurrency() }
+
+func (f *function) wanted() bool { return f.pool.current[f.name] == f && f.removedAt.IsZero() }
+
+func (f *function) minimum() int {
+	if !f.wanted() {
+		return 0
+	}
+	return f.definition.Min
+}
+
+// plan takes room for one more instance, or says why there cannot be one.
+func (f *function) plan(now time.Time) wire.Reason {
+	switch limit := f.definition.Max; {
+	case f.pool.ctx.Err() != nil:
+		return wire.Draining
+	case now.Before(f.retryAt) && f.size() == 0:
+		return wire.StartFailed
+	case now.Before(f.retryAt), limit > 0 && f.size() >= limit:
+		return wire.NoInstance
+	}
+	if reason := f.pool.total.lacks(roomOf(f.definition)); reason != "" {
+		f.startErr = fmt.Errorf("one instance needs more %s than the worker has", reason)
+		return wire.StartFailed
+	}
+	reason := f.pool.makeRoom(roomOf(f.definition))
+	if reason == "" {
+		f.planned++
+	}
+	return reason
+}
+
+// settle follows any change: it hands out free instances, and starts or gives up planned ones.
+func (f *function) settle() {
+	for len(f.waiting) > 0 && f.assign(f.waiting[0]) {
+		f.waiting[0].wake <- struct{}{}
+		f.waiting = f.waiting[1:]
+	}
+	for f.size() < f.needed() && len(f.waiting) > 0 {
+		if reason := f.plan(time.Now()); reason != "" {
+			f.refuseWaiting(reason)
+			break
+		}
+	}
+	for f.planned > 0 && f.size() > max(f.needed(), f.minimum()) {
+		f.planned--
+		f.freeRoom(1)
+	}
+	for f.planned > 0 && f.starting < f.pool.options.MaxStarts {
+		f.planned--
+		f.starting++
+		definition := *f.definition
+		f.pool.tasks.Go(func() { f.start(definition) })
+	}
+	if f.size()+f.reserved > 0 {
+		f.pool.active[f] = true
+	} else {
+		delete(f.pool.active, f)
+	}
+}
+
+func (f *function) freeRoom(instances int) {
+	f.pool.used = f.pool.used.plus(roomOf(f.definition), -instances)
+}
+
+// assign prefers the oldest instance, so that the newer ones fall idle and expire when the load drops.
+func (f *function) assign(lease *Lease) bool {
+	for _, i := range f.instances {
+		if i.busy < f.concurrency() {
+			i.busy++
+			lease.instance = i
+			return true
+		}
+	}
+	return false
+}
+
+// refuseWaiting turns away the newest of the calls that no instance, ready or coming, has a place for.
+func (f *function) refuseWaiting(reason wire.Reason) {
+	keep := min(len(f.waiting), (f.starting+f.planned)*f.concurrency())
+	for _, lease := range f.waiting[keep:] {
+		lease.refusal = reason
+		lease.wake <- struct{}{}
+	}
+	f.waiting = f.waiting[:keep]
+}
+
+func (f *function) start(definition spec.Function) {
+	p, began := f.pool, time.Now()
+	ctx, cancel := context.WithTimeout(p.ctx, definition.StartTimeout)
+	defer cancel()
+	started, err := p.options.Runtime.Start(ctx, f.name, definition)
+	p.options.Started(f.name, time.Since(began), err)
+
+	defer p.options.RoomChanged()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	defer f.settle()
+	f.starting--
+	if err != nil {
+		f.freeRoom(1)
+		f.startFailed(err)
+		return
+	}
+	i := &instance{Instance: started, function: f, idleSince: time.Now()}
+	f.instances, f.startErr, f.retryAt = append(f.instances, i), nil, time.Time{}
+	if p.ctx.Err() != nil {
+		f.drop(i)
+	} else if i.Done() != nil {
+		p.tasks.Go(func() { f.watch(i) })
+	}
+}
+
+func (f *function) startFailed(err error) {
+	const first, longest = 500 * time.Millisecond, 30 * time.Second
+	if now := time.Now(); !now.Before(f.retryAt) {
+		f.backOff = min(max(first, 2*f.backOff), longest)
+		f.retryAt = now.Add(f.backOff)
+	}
+	f.startErr = err
+	f.freeRoom(f.planned)
+	f.planned = 0
+	if !errors.Is(err, context.Canceled) {
+		f.pool.options.Log.Error("a function did not start", "function", f.name, "error", err, "retry_in", f.backOff)
+	}
+}
+
+func (f *function) watch(i *instance) {
+	select {
+	case <-i.Done():
+	case <-f.pool.ctx.Done():
+	}
+	f.pool.mu.Lock()
+	if !i.dropped && f.pool.ctx.Err() == nil {
+		f.pool.options.Log.Warn("an instance ended by itself", "function", f.name, "outcome", i.Outcome())
+	}
+	f.drop(i)
+	f.settle()
+	f.pool.mu.Unlock()
+	f.pool.options.RoomChanged()
+}
+
+// retire takes an instance out of use at once. Its calls may finish.
+func (f *function) retire(i *instance) {
+	i.retiring = true
+	f.instances = slices.DeleteFunc(f.instances, func(other *instance) bool { return other == i })
+	if i.busy == 0 {
+		f.drop(i)
+	}
+}
+
+// drop stops an instance, off the call's path.
+func (f *function) drop(i *instance) {
+	if i.dropped {
+		return
+	}
+	i.dropped = true
+	f.instances = slices.DeleteFunc(f.instances, func(other *instance) bool { return other == i })
+	f.freeRoom(1)
+	f.pool.tasks.Go(i.Stop)
+}

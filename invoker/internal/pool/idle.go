@@ -1,0 +1,45 @@
+package pool
+
+import (
+	"slices"
+	"time"
+)
+
+// spare returns the idle instances that neither a lease nor the function's minimum needs, newest first.
+func (f *function) spare() []*instance {
+	var spare []*instance
+	limit := len(f.instances) - max(f.needed(), f.minimum())
+	for _, i := range slices.Backward(f.instances) {
+		if i.busy == 0 && len(spare) < limit {
+			spare = append(spare, i)
+		}
+	}
+	return spare
+}
+
+func (f *function) expireIdle(now time.Time) {
+	for _, i := range f.spare() {
+		if !f.wanted() || now.Sub(i.idleSince) >= f.definition.IdleTimeout {
+			f.drop(i)
+		}
+	}
+	f.settle()
+}
+
+// keepMinimum uses only room that is free: it evicts nobody.
+func (f *function) keepMinimum(now time.Time) {
+	p := f.pool
+	for f.size() < f.minimum() && p.total.plus(p.used, -1).lacks(roomOf(f.definition)) == "" && f.plan(now) == "" {
+		f.settle()
+	}
+}
+
+// evictable lists every spare instance, the longest idle first.
+func (p *Pool) evictable() []*instance {
+	var idle []*instance
+	for f := range p.active {
+		idle = append(idle, f.spare()...)
+	}
+	slices.SortFunc(idle, func(a, b *instance) int { return a.idleSince.Compare(b.idleSince) })
+	return idle
+}

@@ -1,0 +1,156 @@
+package pool
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"tappet/internal/spec"
+	"tappet/internal/wire"
+	"tappet/invoker/internal/forward"
+)
+
+// Lease is one call's hold on a function. Only that call's goroutine uses it.
+type Lease struct {
+	// Definition is the version that the call runs.
+	Definition *spec.Function
+
+	function *function
+	instance *instance
+	// wake gets a value when a waiting lease has been given an instance or a refusal.
+	wake    chan struct{}
+	refusal wire.Reason
+}
+
+// Reserve fills in lease, or says why the function has no room. It does not block. A lease must be released.
+func (p *Pool) Reserve(name string, lease *Lease) wire.Reason {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	f := p.current[name]
+	if f == nil {
+		return wire.NoFunction
+	}
+	if f.failuresInARow > 0 && time.Now().Before(f.ejectedUntil) {
+		return wire.Ejected
+	}
+	if f.reserved >= f.size()*f.concurrency() {
+		if reason := f.plan(time.Now()); reason != "" {
+			return reason
+		}
+	}
+	f.reserved++
+	*lease = Lease{Definition: f.definition, function: f}
+	if len(f.waiting) > 0 || !f.assign(lease) {
+		f.settle()
+	}
+	return ""
+}
+
+// Connect returns a connection to an instance, waiting for one to start if need be, or says why there is none.
+// Nothing has been sent either way.
+func (l *Lease) Connect(ctx context.Context) (*forward.Conn, wire.Reason, error) {
+	// An instance may have died unnoticed. One that dies as soon as it starts is not tried for ever.
+	const attempts = 3
+	for attempt := 1; ; attempt++ {
+		if reason, err := l.await(ctx); reason != "" {
+			return nil, reason, err
+		}
+		conn, err := l.instance.Target().Connect(ctx)
+		if err == nil {
+			return conn, "", nil
+		}
+		if l.instance.Done() == nil || ctx.Err() != nil {
+			return nil, wire.Unreachable, err
+		}
+		l.abandon(err, attempt == attempts)
+		if attempt == attempts {
+			return nil, wire.StartFailed, err
+		}
+	}
+}
+
+func (l *Lease) await(ctx context.Context) (wire.Reason, error) {
+	if l.instance != nil {
+		return "", nil
+	}
+	f := l.function
+	f.pool.mu.Lock()
+	l.wake = make(chan struct{}, 1)
+	f.waiting = append(f.waiting, l)
+	f.settle()
+	f.pool.mu.Unlock()
+	select {
+	case <-l.wake:
+	case <-ctx.Done():
+	}
+	f.pool.mu.Lock()
+	defer f.pool.mu.Unlock()
+	if ctx.Err() != nil {
+		f.waiting = slices.DeleteFunc(f.waiting, func(other *Lease) bool { return other == l })
+		return wire.WaitedOut, ctx.Err()
+	}
+	return l.refusal, f.startErr
+}
+
+// abandon gives up an instance that takes no connections. It is stopped once its other calls have ended.
+func (l *Lease) abandon(err error, giveUp bool) {
+	f := l.function
+	f.pool.mu.Lock()
+	defer f.pool.mu.Unlock()
+	l.instance.busy--
+	f.retire(l.instance)
+	l.instance = nil
+	if giveUp {
+		f.startFailed(err)
+	}
+	f.settle()
+}
+
+// Outcome is what a call showed of its function's health.
+type Outcome int
+
+// The outcomes.
+const (
+	// Unknown is for a call that was refused or abandoned.
+	Unknown Outcome = iota
+	Succeeded
+	Failed
+)
+
+// Release ends the lease.
+func (l *Lease) Release(outcome Outcome) {
+	f := l.function
+	f.pool.mu.Lock()
+	defer f.pool.mu.Unlock()
+	now := time.Now()
+	f.reserved--
+	if i := l.instance; i != nil {
+		i.busy, i.idleSince = i.busy-1, now
+		if i.retiring {
+			f.retire(i)
+		}
+	}
+	switch outcome {
+	case Succeeded:
+		f.failuresInARow, f.backOff = 0, 0
+	case Failed:
+		// The count stays, so that one more failure after the pause ejects the function again.
+		if f.failuresInARow++; f.definition.EjectAfter > 0 && f.failuresInARow >= f.definition.EjectAfter {
+			f.ejectedUntil = now.Add(f.definition.EjectFor)
+		}
+	}
+	f.settle()
+}
+
+// Ended waits briefly for the lease's instance to end, and says why it did, or returns "".
+func (l *Lease) Ended() string {
+	if l.instance.Done() == nil {
+		return ""
+	}
+	select {
+	case <-l.instance.Done():
+		return l.instance.Outcome()
+	case <-time.After(200 * time.Millisecond):
+		return ""
+	}
+}

@@ -1,0 +1,168 @@
+package pool
+
+import (
+	"context"
+	"log/slog"
+	"reflect"
+	"sync"
+	"time"
+
+	"tappet/internal/spec"
+	"tappet/internal/wire"
+)
+
+// Room is what instances may take together.
+type Room struct {
+	Memory int64
+	CPU    float64
+}
+
+func roomOf(f *spec.Function) Room { return Room{f.Memory, f.CPU} }
+
+func (r Room) plus(other Room, times int) Room {
+	return Room{r.Memory + int64(times)*other.Memory, r.CPU + float64(times)*other.CPU}
+}
+
+// lacks says what r is short of, if it cannot hold need.
+func (r Room) lacks(need Room) wire.Reason {
+	const rounding = 1e-6
+	switch {
+	case need.Memory > 0 && need.Memory > r.Memory:
+		return wire.NoMemory
+	case need.CPU > 0 && need.CPU > r.CPU+rounding:
+		return wire.NoCPU
+	}
+	return ""
+}
+
+// Options connect a Pool to its owner.
+type Options struct {
+	Runtime Runtime
+	// MaxStarts is how many instances of one function may be starting at once.
+	// The calls of a burst are often served by the first few, and then the rest never start.
+	MaxStarts int
+	Log       *slog.Logger
+	// RoomChanged is called, with no lock held, when Reserve may give another answer although no call has ended.
+	RoomChanged func()
+	// Started is told of each start: how long it took, and whether it failed.
+	Started func(function string, took time.Duration, err error)
+}
+
+// Pool is safe for concurrent use.
+type Pool struct {
+	options Options
+	ctx     context.Context
+	cancel  context.CancelFunc
+	tasks   sync.WaitGroup
+
+	mu          sync.Mutex
+	total, used Room
+	// current has the newest version of each function, and active every version that has instances or calls.
+	current map[string]*function
+	active  map[*function]bool
+}
+
+// New returns a pool with no functions and no room.
+func New(options Options) *Pool {
+	p := &Pool{options: options, current: map[string]*function{}, active: map[*function]bool{}}
+	p.ctx, p.cancel = context.WithCancel(context.Background())
+	p.tasks.Go(func() {
+		ticker := time.NewTicker(200 * time.Millisecond)
+		defer ticker.Stop()
+		for {
+			select {
+			case now := <-ticker.C:
+				p.sweep(now)
+			case <-p.ctx.Done():
+				return
+			}
+		}
+	})
+	return p
+}
+
+// removedGrace is how long a removed function still runs, for gateways that have not heard of its removal.
+const removedGrace = 2 * time.Minute
+
+// Update sets the room and the functions. Calls under way finish on the version that they reserved.
+func (p *Pool) Update(total Room, functions map[string]spec.Function) {
+	p.mu.Lock()
+	p.total = total
+	for name, f := range p.current {
+		if _, kept := functions[name]; !kept && f.removedAt.IsZero() {
+			f.removedAt = time.Now()
+		}
+	}
+	for name, definition := range functions {
+		f := p.current[name]
+		if f == nil || !sameInstances(*f.definition, definition) {
+			f = &function{pool: p, name: name}
+			p.current[name] = f
+		}
+		f.definition, f.removedAt = &definition, time.Time{}
+	}
+	p.mu.Unlock()
+	p.sweep(time.Now())
+	p.options.RoomChanged()
+}
+
+// sameInstances reports whether an instance of a is as good as one of b.
+func sameInstances(a, b spec.Function) bool {
+	a.Tag, a.Min, a.Max, a.EjectAfter, a.EjectFor = b.Tag, b.Min, b.Max, b.EjectAfter, b.EjectFor
+	a.Timeout, a.StartTimeout, a.IdleTimeout = b.Timeout, b.StartTimeout, b.IdleTimeout
+	return reflect.DeepEqual(a, b)
+}
+
+func (p *Pool) sweep(now time.Time) {
+	p.mu.Lock()
+	before := p.used
+	for f := range p.active {
+		f.expireIdle(now)
+	}
+	for name, f := range p.current {
+		if !f.removedAt.IsZero() && now.Sub(f.removedAt) > removedGrace {
+			delete(p.current, name)
+		}
+		f.keepMinimum(now)
+	}
+	freed := p.used != before
+	p.mu.Unlock()
+	if freed {
+		p.options.RoomChanged()
+	}
+}
+
+// makeRoom takes room for one instance, stopping the instances that have been idle longest if that is enough.
+func (p *Pool) makeRoom(need Room) wire.Reason {
+	free := p.total.plus(p.used, -1)
+	var victims []*instance
+	if free.lacks(need) != "" {
+		for _, idle := range p.evictable() {
+			short, held := free.lacks(need), roomOf(idle.function.definition)
+			if short == wire.NoMemory && held.Memory > 0 || short == wire.NoCPU && held.CPU > 0 {
+				victims, free = append(victims, idle), free.plus(held, 1)
+			}
+		}
+	}
+	if reason := free.lacks(need); reason != "" {
+		return reason
+	}
+	for _, victim := range victims {
+		victim.function.drop(victim)
+	}
+	p.used = p.used.plus(need, 1)
+	return ""
+}
+
+// Close stops every instance, and returns when they are gone.
+func (p *Pool) Close() {
+	p.mu.Lock()
+	p.cancel()
+	for f := range p.active {
+		for len(f.instances) > 0 {
+			f.drop(f.instances[0])
+		}
+	}
+	p.mu.Unlock()
+	p.tasks.Wait()
+}

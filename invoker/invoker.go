@@ -1,0 +1,127 @@
+// Package invoker is a worker: it accepts or refuses the calls that proxies offer it, and runs those that it accepts.
+//
+// A refusal is a promise that nothing ran. Every other reply ends the call.
+package invoker
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"log/slog"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"tappet/internal/child"
+	"tappet/internal/spec"
+	"tappet/invoker/internal/admission"
+	"tappet/invoker/internal/forward"
+	"tappet/invoker/internal/load"
+	"tappet/invoker/internal/pool"
+	"tappet/invoker/internal/process"
+)
+
+// Options describe one worker.
+type Options struct {
+	Profile spec.Profile
+	// Dir is where commands run.
+	Dir     string
+	Log     *slog.Logger
+	Metrics prometheus.Registerer
+}
+
+// Invoker is an http.Handler. It is safe for concurrent use.
+type Invoker struct {
+	log     *slog.Logger
+	stop    context.CancelFunc
+	meter   *load.Meter
+	gate    *admission.Gate
+	pool    *pool.Pool
+	spool   forward.Spool
+	metrics *metrics
+
+	// updating orders the writers of view.
+	updating sync.Mutex
+	view     atomic.Pointer[view]
+}
+
+// view is what a call needs to know of the worker. Nobody changes one that is in use.
+type view struct {
+	profile spec.Profile
+	catalog *spec.Catalog
+	tags    map[string]bool
+}
+
+// New returns an invoker that knows no function yet. It must be closed.
+func New(options Options) *Invoker {
+	ctx, stop := context.WithCancel(context.Background())
+	inv := &Invoker{log: options.Log, stop: stop, meter: load.NewMeter(ctx)}
+	inv.gate = admission.NewGate(inv.meter.Percent)
+	inv.metrics = newMetrics(options.Profile.Label, inv.Load)
+	inv.pool = pool.New(pool.Options{
+		Runtime:   runtimes{command: process.Runtime{Dir: options.Dir, Env: inv.environment, Output: inv.output}},
+		MaxStarts: 2 * runtime.NumCPU(), Log: options.Log, RoomChanged: inv.gate.RoomChanged, Started: inv.metrics.started,
+	})
+	inv.Update(options.Profile, &spec.Catalog{})
+	options.Metrics.MustRegister(inv.metrics)
+	return inv
+}
+
+// Update sets the worker's capacity and its functions. Calls under way finish as they began. The label cannot change.
+func (inv *Invoker) Update(profile spec.Profile, catalog *spec.Catalog) {
+	inv.updating.Lock()
+	defer inv.updating.Unlock()
+	profile.Slots = cmp.Or(profile.Slots, spec.DefaultSlots)
+	profile.Memory = cmp.Or(profile.Memory, load.Memory())
+	next := &view{profile: profile, catalog: catalog, tags: map[string]bool{}}
+	for _, tag := range catalog.Tags {
+		next.tags[tag] = true
+	}
+	if previous := inv.view.Swap(next); previous != nil {
+		inv.metrics.forget(previous, next)
+	}
+	inv.gate.SetLimits(admission.Limits{Slots: profile.Slots, Queue: catalog.Queue, Memory: profile.Memory})
+	inv.pool.Update(pool.Room{Memory: profile.Memory, CPU: load.CPUs()}, catalog.Functions)
+}
+
+// SetDraining makes the invoker refuse new calls, or take them again.
+func (inv *Invoker) SetDraining(draining bool) { inv.gate.SetDraining(draining) }
+
+// AwaitIdle returns when no call is running or queued, WebSockets included, or when ctx ends.
+func (inv *Invoker) AwaitIdle(ctx context.Context) {
+	for ctx.Err() == nil {
+		if running, queued := inv.gate.Counts(); running+queued == 0 {
+			return
+		}
+		time.Sleep(10 * time.Millisecond)
+	}
+}
+
+// Load describes the worker now.
+func (inv *Invoker) Load() spec.Load {
+	running, queued := inv.gate.Counts()
+	profile, status := inv.view.Load().profile, inv.pool.Status()
+	return spec.Load{
+		Running: running, Queued: queued, Slots: profile.Slots, CPUPercent: inv.meter.Percent(),
+		MemoryUsed: status.Used.Memory, Memory: profile.Memory, Instances: status.Instances, Problems: status.Problems,
+	}
+}
+
+// Close stops every function's instances.
+func (inv *Invoker) Close() {
+	inv.gate.SetDraining(true)
+	inv.pool.Close()
+	inv.stop()
+}
+
+func (inv *Invoker) environment() []string {
+	profile := inv.view.Load().profile
+	return []string{"TAPPET_WORKER=" + profile.Label, "TAPPET_ZONE=" + profile.Zone}
+}
+
+func (inv *Invoker) output(function string) io.WriteCloser {
+	return child.Lines(func(line string) { inv.log.Info("output", "function", function, "text", line) })
+}
