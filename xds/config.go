@@ -59,7 +59,7 @@ func NewConfig(input Input) (*Config, error) {
 func (c *Config) snapshot(proxy wire.Proxy) *resources.Snapshot {
 	zone := ""
 	if proxy.Role == pki.Gateway {
-		zone, proxy.Label = proxy.Zone, ""
+		zone, proxy.Label, proxy.Address = proxy.Zone, "", ""
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -78,6 +78,7 @@ func (c *Config) snapshot(proxy wire.Proxy) *resources.Snapshot {
 		}
 	}
 	c.snapshots[proxy] = resources.Translate(proxy, own, c.input.Functions, c.input.Settings)
+	c.snapshots[proxy].Stamp(c.input.Version)
 	return c.snapshots[proxy]
 }
 

@@ -16,11 +16,13 @@ import (
 	"tappet/internal/wire"
 )
 
-// Hooks connect a Server to its owner. All are required, and none may block.
+// Hooks connect a Server to its owner. All are required. None may block, and none is called with a lock held.
 type Hooks struct {
 	Log *slog.Logger
 	// Authorize says whether the peer in ctx may be served as this proxy.
 	Authorize func(ctx context.Context, proxy wire.Proxy) error
+	// Outranked says whether a proxy that holds this version of the policy should be left to another server.
+	Outranked func(version int64) bool
 	// Changed is called when Proxies would give another answer.
 	Changed func()
 	// Failed is called for each error that a proxy gave a caller. The tag is empty if the call had no known one.

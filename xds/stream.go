@@ -18,8 +18,8 @@ import (
 	"tappet/xds/internal/ads"
 )
 
-// sweepInterval is how often a quiet stream looks for clusters whose time is up.
-const sweepInterval = 10 * time.Second
+// sweepInterval is how often a quiet stream looks for clusters whose time is up, and asks whether it should end.
+const sweepInterval = 2 * time.Second
 
 type discoveryService struct {
 	discoveryv3.UnimplementedAggregatedDiscoveryServiceServer
@@ -67,8 +67,7 @@ func (d discoveryService) DeltaAggregatedResources(conn discoveryv3.AggregatedDi
 			}
 		}
 	}()
-	s.run(ctx, requests)
-	return context.Cause(ctx)
+	return s.run(ctx, requests)
 }
 
 func (s *Server) admit(ctx context.Context, node *corev3.Node) (wire.Proxy, error) {
@@ -77,7 +76,6 @@ func (s *Server) admit(ctx context.Context, node *corev3.Node) (wire.Proxy, erro
 		err = s.hooks.Authorize(ctx, proxy)
 	}
 	if err != nil {
-		s.hooks.Log.Warn("turned a proxy away", "node", node.GetId(), "error", err)
 		return proxy, status.Error(codes.PermissionDenied, err.Error())
 	}
 	return proxy, nil
@@ -100,7 +98,7 @@ func proxyOf(node *corev3.Node) (proxy wire.Proxy, err error) {
 	return proxy, nil
 }
 
-func (s *stream) run(ctx context.Context, requests <-chan *discoveryv3.DeltaDiscoveryRequest) {
+func (s *stream) run(ctx context.Context, requests <-chan *discoveryv3.DeltaDiscoveryRequest) error {
 	s.publish(func() { s.server.streams[s] = s.status })
 	defer s.publish(func() { delete(s.server.streams, s) })
 	sweep := time.NewTicker(sweepInterval)
@@ -112,7 +110,10 @@ func (s *stream) run(ctx context.Context, requests <-chan *discoveryv3.DeltaDisc
 		case <-s.wake:
 		case <-sweep.C:
 		case <-ctx.Done():
-			return
+			return context.Cause(ctx)
+		}
+		if s.server.hooks.Outranked(s.session.PolicyVersion()) {
+			return status.Error(codes.Unavailable, "this control plane is cut off from the store, and may be out of date")
 		}
 		s.advance()
 	}

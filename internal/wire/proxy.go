@@ -10,6 +10,8 @@ type Proxy struct {
 	Zone  string   `json:"zone,omitempty"`
 	// Listen is the IP address and port on which it takes calls.
 	Listen string `json:"listen"`
+	// Address is where others reach that.
+	Address string `json:"address"`
 	// TLS says that it has SecretFiles, and speaks mutual TLS to other roles.
 	TLS bool `json:"tls,omitempty"`
 	// Linux says that it has Linux's socket options.

@@ -28,6 +28,7 @@ type Target struct {
 type Session struct {
 	clusters, endpoints, listeners, routes *ledger
 
+	version  int64
 	snapshot *resources.Snapshot
 	// steps has the members of every step that the proxy holds, if it had them from us.
 	steps map[string]model.Step
@@ -58,7 +59,13 @@ func (s *Session) Receive(request *discoveryv3.DeltaDiscoveryRequest) {
 			l.receive(request)
 		}
 	}
+	for name := range request.GetInitialResourceVersions() {
+		s.version = max(s.version, resources.StampedVersion(name))
+	}
 }
+
+// PolicyVersion is the newest version of the policy that the proxy has been sent, by any server. It is zero for a new proxy.
+func (s *Session) PolicyVersion() int64 { return s.version }
 
 // Complaint is why the proxy rejected something that it was sent, or empty.
 func (s *Session) Complaint() string {
@@ -91,7 +98,7 @@ func (s *Session) aim(snapshot *resources.Snapshot) {
 	if snapshot == s.snapshot {
 		return
 	}
-	s.snapshot = snapshot
+	s.snapshot, s.version = snapshot, snapshot.Version
 	maps.Copy(s.steps, snapshot.Steps)
 	for _, cluster := range snapshot.Clusters {
 		delete(s.stale, cluster.Name)

@@ -3,6 +3,10 @@ package resources
 import (
 	"maps"
 	"slices"
+	"strconv"
+	"strings"
+
+	clusterv3 "github.com/envoyproxy/go-control-plane/envoy/config/cluster/v3"
 
 	"tappet/internal/pki"
 	"tappet/internal/spec"
@@ -12,10 +16,32 @@ import (
 
 // Snapshot is everything that one proxy should hold. Endpoints are made from Steps as health changes.
 type Snapshot struct {
+	// Version is the policy's.
+	Version   int64
 	Clusters  []Resource
 	Steps     map[string]model.Step
 	Listeners []Resource
 	Routes    []Resource
+}
+
+// stampPrefix names an unused cluster whose name ends in the policy's version.
+// A proxy that reconnects lists its clusters first of all, and so says which policy it holds.
+const stampPrefix = "version."
+
+// Stamp marks the snapshot with its policy's version.
+func (s *Snapshot) Stamp(version int64) {
+	name := stampPrefix + strconv.FormatInt(version, 10)
+	s.Version, s.Clusters = version, append(s.Clusters, pack(name, &clusterv3.Cluster{Name: name}))
+}
+
+// StampedVersion is the version in a cluster's name, or zero if it is no stamp.
+func StampedVersion(cluster string) int64 {
+	digits, isStamp := strings.CutPrefix(cluster, stampPrefix)
+	if !isStamp {
+		return 0
+	}
+	version, _ := strconv.ParseInt(digits, 10, 64)
+	return version
 }
 
 // Translate writes the resources for one proxy, each kind sorted by name.

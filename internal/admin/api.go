@@ -1,0 +1,163 @@
+// Package admin is the control plane's HTTP API: its messages, its server and its client.
+package admin
+
+import (
+	"cmp"
+	"iter"
+	"maps"
+	"slices"
+
+	"tappet/internal/spec"
+	"tappet/internal/store"
+)
+
+// DefaultAddress is where the API is unless a flag says otherwise.
+const DefaultAddress = "127.0.0.1:7070"
+
+// Status is the whole system at one moment.
+type Status struct {
+	// Version is being served. StoredVersion differs from it for a moment, or if it cannot be served.
+	Version       int64 `json:"version"`
+	StoredVersion int64 `json:"stored_version"`
+	// Ready says that some generation has been rolled out, and Settled that the newest has.
+	Ready   bool `json:"ready"`
+	Settled bool `json:"settled"`
+	// Stale says that the last good topology is served, since discovery cannot be reached or believed.
+	Stale         bool           `json:"stale"`
+	Zones         []Zone         `json:"zones"`
+	Workers       []Member       `json:"workers"`
+	Controllers   []Member       `json:"controllers"`
+	Gateways      []Member       `json:"gateways"`
+	ControlPlanes []ControlPlane `json:"control_planes"`
+	Marks         store.Marks    `json:"marks"`
+	Problems      []string       `json:"problems"`
+}
+
+// Member is a worker, a controller or a gateway.
+type Member struct {
+	Label  string   `json:"label"`
+	Zone   string   `json:"zone"`
+	Sets   []string `json:"sets,omitempty"`
+	Weight int      `json:"weight,omitempty"`
+	// Address is empty for a controller that has gone and is only remembered.
+	Address string `json:"address"`
+	Healthy bool   `json:"healthy"`
+	// Draining says that it is out of the newest plans, and Drained that no gateway holds an older one.
+	Draining bool `json:"draining"`
+	Drained  bool `json:"drained"`
+	// Connected says that it has a stream to some control plane, and Current that it holds the newest policy and topology.
+	Connected bool  `json:"connected"`
+	Current   bool  `json:"current"`
+	Version   int64 `json:"version"`
+	// Rejected is Envoy's reason, while it refuses what it was last sent.
+	Rejected string     `json:"rejected,omitempty"`
+	Load     *spec.Load `json:"load,omitempty"`
+	// Pid is set under "tappet up".
+	Pid int `json:"pid,omitempty"`
+}
+
+// ControlPlane is the one that answers, or a peer of it.
+type ControlPlane struct {
+	Address string `json:"address"`
+	Version int64  `json:"version"`
+	Stale   bool   `json:"stale"`
+}
+
+// Zone sums up the members of one zone. Those with none are under the empty name.
+type Zone struct {
+	Name               string `json:"name"`
+	Workers            int    `json:"workers"`
+	HealthyWorkers     int    `json:"healthy_workers"`
+	Controllers        int    `json:"controllers"`
+	HealthyControllers int    `json:"healthy_controllers"`
+	Running            int    `json:"running"`
+	Slots              int    `json:"slots"`
+}
+
+// ZonesOf sums members up by zone.
+func ZonesOf(workers, controllers []Member) []Zone {
+	zones := map[string]Zone{}
+	tally := func(m Member, all, healthy *int) {
+		if *all++; m.Healthy {
+			*healthy++
+		}
+	}
+	for _, w := range workers {
+		zone, load := zones[w.Zone], cmp.Or(w.Load, &spec.Load{})
+		tally(w, &zone.Workers, &zone.HealthyWorkers)
+		zone.Running, zone.Slots = zone.Running+load.Running, zone.Slots+load.Slots
+		zones[w.Zone] = zone
+	}
+	for _, c := range controllers {
+		zone := zones[c.Zone]
+		tally(c, &zone.Controllers, &zone.HealthyControllers)
+		zones[c.Zone] = zone
+	}
+	list := []Zone{}
+	for _, name := range slices.Sorted(maps.Keys(zones)) {
+		zone := zones[name]
+		zone.Name = name
+		list = append(list, zone)
+	}
+	return list
+}
+
+// Members yields every member with its role.
+func (s Status) Members() iter.Seq2[string, Member] {
+	return func(yield func(string, Member) bool) {
+		roles := []string{"worker", "controller", "gateway"}
+		for i, members := range [][]Member{s.Workers, s.Controllers, s.Gateways} {
+			for _, m := range members {
+				if !yield(roles[i], m) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Lagging names the members that take calls but do not hold this version or a later one.
+func (s Status) Lagging(version int64) []string {
+	lagging := []string{}
+	for role, m := range s.Members() {
+		// A worker that was registered by hand has no stream, and nothing to acknowledge.
+		if m.Healthy && !m.Draining && m.Version < version && (m.Connected || role != "worker") {
+			lagging = append(lagging, role+" "+m.Label)
+		}
+	}
+	return lagging
+}
+
+// Has reports whether every call now follows this version or a later one.
+func (s Status) Has(version int64) bool { return s.Version >= version && len(s.Lagging(version)) == 0 }
+
+// Apply asks for a new release.
+type Apply struct {
+	Content store.Content `json:"content"`
+	Author  string        `json:"author"`
+	Note    string        `json:"note,omitempty"`
+	// IfVersion, if set, must be the stored version.
+	IfVersion *int64 `json:"if_version,omitempty"`
+}
+
+// Kind is a kind of thing that can be drained.
+type Kind string
+
+// The kinds.
+const (
+	KindWorker     Kind = "worker"
+	KindController Kind = "controller"
+	KindZone       Kind = "zone"
+)
+
+// Drain asks for something to be drained, or used again. Kind may be left out if only one kind has the name.
+type Drain struct {
+	Kind    Kind   `json:"kind,omitempty"`
+	Name    string `json:"name"`
+	Drained bool   `json:"drained"`
+}
+
+type invalidError struct{ error }
+
+// Invalid marks an error as the request's fault.
+func Invalid(err error) error { return invalidError{err} }

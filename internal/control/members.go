@@ -1,0 +1,161 @@
+package control
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/netip"
+	"reflect"
+	"slices"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"tappet/discovery"
+	"tappet/internal/link"
+	"tappet/internal/pki"
+)
+
+// memberStream is one member's link to this control plane.
+type memberStream struct {
+	// sent is its last orders. Only the stream's own goroutine touches it.
+	sent link.Orders
+}
+
+func (p *Plane) join(conn grpc.BidiStreamingServer[link.Report, link.Orders]) error {
+	first, err := p.receiveReport(conn)
+	if err != nil {
+		return err
+	}
+	stream := &memberStream{sent: link.Orders{CatalogID: first.CatalogID}}
+	ctx, stop := context.WithCancelCause(conn.Context())
+	defer stop(nil)
+	p.change(func() { p.record(stream, first) })
+	defer p.change(func() {
+		delete(p.roster.own, stream)
+		p.news.fire()
+	})
+	go func() {
+		for ctx.Err() == nil {
+			report, err := p.receiveReport(conn)
+			if err != nil {
+				stop(err)
+				return
+			}
+			p.update(stream, report)
+		}
+	}()
+	return p.sendOrders(ctx, stream, conn)
+}
+
+func (p *Plane) receiveReport(conn grpc.BidiStreamingServer[link.Report, link.Orders]) (*link.Report, error) {
+	report, err := conn.Recv()
+	if err != nil {
+		return nil, err
+	}
+	if err := errors.Join(checkReport(report), p.authorize(conn.Context(), report.Identity())); err != nil {
+		p.turnedAway(fmt.Sprintf("the %.20s %.128q was turned away: %v", report.Role, report.Profile.Label, err))
+		return nil, status.Error(codes.PermissionDenied, err.Error())
+	}
+	return report, nil
+}
+
+func checkReport(report *link.Report) error {
+	if !slices.Contains(stages, report.Role) {
+		return errors.New("only workers, controllers and gateways may join")
+	}
+	if _, err := netip.ParseAddrPort(report.Address); err != nil {
+		return fmt.Errorf("its address is not an IP address and port: %w", err)
+	}
+	return report.Profile.Check()
+}
+
+func (p *Plane) record(stream *memberStream, report *link.Report) {
+	p.roster.own[stream] = report
+	p.news.fire()
+	p.orders.fire()
+}
+
+// update wakes nobody for a change of load alone, which every member reports every second.
+func (p *Plane) update(stream *memberStream, report *link.Report) {
+	p.mu.Lock()
+	previous, open := p.roster.own[stream]
+	if !open {
+		p.mu.Unlock()
+		return
+	}
+	p.roster.own[stream] = report
+	before, after := *previous, *report
+	before.Load, after.Load = nil, nil
+	if before.Leaving != after.Leaving {
+		p.orders.fire()
+	}
+	p.mu.Unlock()
+	if !reflect.DeepEqual(before, after) {
+		p.change(p.news.fire)
+	}
+}
+
+func (p *Plane) sendOrders(ctx context.Context, stream *memberStream, conn grpc.BidiStreamingServer[link.Report, link.Orders]) error {
+	heartbeat := time.NewTicker(link.Heartbeat)
+	defer heartbeat.Stop()
+	for due := true; ; {
+		p.mu.Lock()
+		report := p.roster.own[stream]
+		orders, changed, outranked := p.ordersFor(report), p.orders.wait(), p.isOutranked(report.Version)
+		p.mu.Unlock()
+		if outranked {
+			return status.Error(codes.Unavailable, "this control plane is cut off from the store, and may be out of date")
+		}
+		catalog := orders.Catalog
+		orders.Catalog = nil
+		if orders.Generation == "" {
+			orders.CatalogID = stream.sent.CatalogID
+		}
+		if due || !reflect.DeepEqual(orders, stream.sent) {
+			message := orders
+			if orders.CatalogID != stream.sent.CatalogID {
+				message.Catalog = catalog
+			}
+			if err := conn.Send(&message); err != nil {
+				return err
+			}
+			stream.sent = orders
+		}
+		select {
+		case <-changed:
+			due = false
+		case <-heartbeat.C:
+			due = true
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+}
+
+func (p *Plane) ordersFor(report *link.Report) link.Orders {
+	g, key := p.rollout.generation, keyOfReport(report)
+	if g == nil {
+		return link.Orders{}
+	}
+	orders := link.Orders{Generation: g.id, Version: g.release.Version, Drained: p.drained(key, report.Leaving)}
+	if report.Role == pki.Worker {
+		orders.CatalogID, orders.Catalog = g.release.catalogID, g.release.catalog
+	}
+	if profile, set := p.profiles[key.memberName]; set {
+		orders.Profile = &profile
+	}
+	return orders
+}
+
+// drained is never true of a member that we merely do not list: a peer that has already heard of it may be sending it calls.
+func (p *Plane) drained(key memberKey, leaving bool) bool {
+	r := &p.rollout
+	if !r.finished || r.inUse[key] {
+		return false
+	}
+	members := byRole(&r.generation.members)[key.role]
+	return leaving || members != nil && slices.ContainsFunc(*members, func(m discovery.Member) bool { return m.Draining && keyOf(key.role, m) == key })
+}

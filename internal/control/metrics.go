@@ -1,0 +1,65 @@
+package control
+
+import (
+	"github.com/prometheus/client_golang/prometheus"
+
+	"tappet/internal/admin"
+)
+
+type metrics struct {
+	status   func() admin.Status
+	failures *prometheus.CounterVec
+	rollouts prometheus.Histogram
+}
+
+var (
+	versionDesc      = prometheus.NewDesc("tappet_policy_version", "The version that this control plane serves.", nil, nil)
+	staleDesc        = prometheus.NewDesc("tappet_discovery_stale", "1 while the last good topology is served in place of a fresh one.", nil, nil)
+	problemsDesc     = prometheus.NewDesc("tappet_problems", "Problems that the status lists.", nil, nil)
+	memberLabels     = []string{"role", "label", "zone", "address"}
+	proxyVersionDesc = prometheus.NewDesc("tappet_proxy_version", "The version that a connected proxy holds.", memberLabels, nil)
+	rejectedDesc     = prometheus.NewDesc("tappet_proxy_rejected", "1 while a proxy refuses what it was last sent.", memberLabels, nil)
+	healthyDesc      = prometheus.NewDesc("tappet_member_healthy", "1 while a worker, controller or gateway is healthy.", memberLabels, nil)
+)
+
+func newMetrics(status func() admin.Status) *metrics {
+	return &metrics{
+		status: status,
+		failures: prometheus.NewCounterVec(prometheus.CounterOpts{
+			Name: "tappet_gateway_errors_total", Help: "Errors that a proxy itself gave a caller.",
+		}, []string{"tag", "code"}),
+		rollouts: prometheus.NewHistogram(prometheus.HistogramOpts{
+			Name: "tappet_rollout_duration_seconds", Help: "How long a change took to reach every gateway.",
+		}),
+	}
+}
+
+func (m *metrics) failed(tag, code string) { m.failures.WithLabelValues(tag, code).Inc() }
+
+func (m *metrics) Describe(out chan<- *prometheus.Desc) {
+	m.failures.Describe(out)
+	m.rollouts.Describe(out)
+	for _, desc := range []*prometheus.Desc{versionDesc, staleDesc, problemsDesc, proxyVersionDesc, rejectedDesc, healthyDesc} {
+		out <- desc
+	}
+}
+
+func (m *metrics) Collect(out chan<- prometheus.Metric) {
+	m.failures.Collect(out)
+	m.rollouts.Collect(out)
+	gauge := func(desc *prometheus.Desc, value int, labels ...string) {
+		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, float64(value), labels...)
+	}
+	status := m.status()
+	gauge(versionDesc, int(status.Version))
+	gauge(staleDesc, count(status.Stale))
+	gauge(problemsDesc, len(status.Problems))
+	for role, member := range status.Members() {
+		labels := []string{role, member.Label, member.Zone, member.Address}
+		gauge(healthyDesc, count(member.Healthy), labels...)
+		if role != "worker" && member.Connected {
+			gauge(proxyVersionDesc, int(member.Version), labels...)
+			gauge(rejectedDesc, count(member.Rejected != ""), labels...)
+		}
+	}
+}

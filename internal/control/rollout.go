@@ -1,0 +1,192 @@
+package control
+
+import (
+	"slices"
+	"time"
+
+	"tappet/internal/pki"
+)
+
+// stages is who gets a generation, in order. Nobody is sent calls for something that it has not acknowledged.
+var stages = []pki.Role{pki.Worker, pki.Controller, pki.Gateway}
+
+const (
+	// A stage waits this long for somebody who has a stream, and this long for somebody who should have one.
+	linkedDeadline, unlinkedDeadline = 5 * time.Second, 3 * time.Second
+)
+
+// rollout is how far the newest generation that has been handed out has come.
+type rollout struct {
+	generation *generation
+	// stage indexes stages, and is len(stages) once all are done.
+	stage int
+	began time.Time
+	// behind says since when each participant has kept a stage waiting. One that is overdue holds up no later change either.
+	behind map[memberKey]time.Time
+	// inUse holds the members that some gateway may still lead to. It is complete once any rollout has finished.
+	inUse    map[memberKey]bool
+	finished bool
+	// settled is the last generation that every gateway held, with no exception for laggards.
+	settled *generation
+}
+
+func newRollout() rollout {
+	return rollout{behind: map[memberKey]time.Time{}, inUse: map[memberKey]bool{}}
+}
+
+func (r *rollout) done() bool { return r.stage == len(stages) }
+
+// participant is somebody that a stage waits for.
+type participant struct {
+	key                   memberKey
+	holds, linked, remote bool
+}
+
+// advance takes the rollout as far as it can go now.
+func (p *Plane) advance(now time.Time) {
+	r := &p.rollout
+	for p.target != nil {
+		if r.generation == nil || r.done() && r.generation.id != p.target.id {
+			p.begin(now)
+		}
+		if r.done() {
+			p.tidy()
+			return
+		}
+		waiting, onPeer := p.waiting(stages[r.stage], now)
+		switch {
+		case !waiting:
+			p.nextStage(now)
+		case onPeer && r.generation.id != p.target.id:
+			// The peer may have gone straight to the newer generation, and would never hand out this one.
+			p.begin(now)
+		default:
+			return
+		}
+	}
+}
+
+func (p *Plane) begin(now time.Time) {
+	r := &p.rollout
+	r.generation, r.stage, r.began = p.target, 0, now
+	r.use()
+	p.orders.fire()
+}
+
+func (r *rollout) use() {
+	for role, members := range byRole(&r.generation.members) {
+		for _, m := range *members {
+			if !m.Draining {
+				r.inUse[keyOf(role, m)] = true
+			}
+		}
+	}
+}
+
+func (p *Plane) nextStage(now time.Time) {
+	r := &p.rollout
+	r.stage++
+	switch {
+	case r.done():
+		clear(r.inUse)
+		r.use()
+		r.finished = true
+		p.orders.fire()
+		p.metrics.rollouts.Observe(now.Sub(r.began).Seconds())
+		p.options.Log.Debug("rolled out", "version", r.generation.release.Version, "generation", r.generation.id, "took", now.Sub(r.began))
+	case stages[r.stage] == pki.Controller:
+		p.xds.ServeControllers(r.generation.config)
+	default:
+		p.xds.ServeGateways(r.generation.config)
+	}
+}
+
+func (p *Plane) waiting(role pki.Role, now time.Time) (waiting, onPeer bool) {
+	behind := p.rollout.behind
+	for _, who := range p.participants(role) {
+		if who.holds {
+			delete(behind, who.key)
+			continue
+		}
+		if behind[who.key].IsZero() {
+			behind[who.key] = now
+		}
+		deadline := unlinkedDeadline
+		if who.linked {
+			deadline = linkedDeadline
+		}
+		if now.Sub(behind[who.key]) < deadline {
+			waiting, onPeer = true, onPeer || who.remote
+		}
+	}
+	return waiting, onPeer
+}
+
+// tidy forgives the laggards that have caught up or gone, and lets controllers drop what no gateway asks for.
+func (p *Plane) tidy() {
+	r := &p.rollout
+	lagging := map[memberKey]time.Time{}
+	gatewaysHold := true
+	for _, role := range stages {
+		for _, who := range p.participants(role) {
+			if since, known := r.behind[who.key]; known && !who.holds {
+				lagging[who.key] = since
+			}
+			gatewaysHold = gatewaysHold && (role != pki.Gateway || who.holds)
+		}
+	}
+	r.behind = lagging
+	if gatewaysHold && r.settled != r.generation {
+		r.settled = r.generation
+		p.xds.Settled(r.generation.config)
+	}
+}
+
+// participants lists those of a role that calls may reach. A member that is down learns the generation when it returns.
+func (p *Plane) participants(role pki.Role) []participant {
+	var keys []memberKey
+	if role == pki.Gateway {
+		keys = p.gateways()
+	} else {
+		for _, m := range *byRole(&p.topology)[role] {
+			if m.Healthy && !m.Draining && p.rollout.inUse[keyOf(role, m)] {
+				keys = append(keys, keyOf(role, m))
+			}
+		}
+	}
+	participants := make([]participant, len(keys))
+	for i, key := range keys {
+		participants[i] = p.participant(key, p.rollout.generation.id)
+	}
+	return participants
+}
+
+// gateways lists those whose Envoy or supervisor has a stream.
+func (p *Plane) gateways() []memberKey {
+	var keys []memberKey
+	for key, s := range p.roster.members {
+		if key.role == pki.Gateway && s.linked && s.Ready && !s.Leaving {
+			keys = append(keys, key)
+		}
+	}
+	for _, proxy := range p.roster.proxies {
+		if proxy.Role == pki.Gateway && !slices.Contains(keys, proxy.key()) {
+			keys = append(keys, proxy.key())
+		}
+	}
+	return keys
+}
+
+func (p *Plane) participant(key memberKey, generation string) participant {
+	who := participant{key: key}
+	if key.role == pki.Worker {
+		if s := p.roster.members[key]; s != nil && s.linked {
+			who = participant{key, s.Generation == generation, true, s.remote}
+		}
+		return who
+	}
+	for _, proxy := range p.roster.proxiesOf(key) {
+		who = participant{key, who.holds || proxy.Generation == generation, true, who.remote || proxy.remote}
+	}
+	return who
+}

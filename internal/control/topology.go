@@ -1,0 +1,97 @@
+package control
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"tappet/discovery"
+	"tappet/internal/pki"
+	"tappet/internal/spec"
+)
+
+// compose lays what members and operators have said over what discovery found.
+func (p *Plane) compose() discovery.Topology {
+	topology := p.discovered.Sorted()
+	marks := p.stored.Marks
+	drained := map[pki.Role][]string{pki.Worker: marks.DrainedWorkers, pki.Controller: marks.DrainedControllers}
+	for role, members := range byRole(&topology) {
+		if p.options.Source == nil || topology.Stale {
+			*members = p.withJoined(role, *members, &topology.Problems)
+		}
+		for i := range *members {
+			m := &(*members)[i]
+			s := p.roster.members[keyOf(role, *m)]
+			if !p.options.SourceKnowsHealth {
+				m.Healthy = p.alive(s)
+			}
+			m.Draining = m.Draining || s != nil && s.Leaving || slices.Contains(drained[role], m.Label) || slices.Contains(marks.DrainedZones, m.Zone)
+		}
+	}
+	// A controller that has gone is down, which is not the same as never having been there.
+	for label, zone := range marks.ControllerZones {
+		if !p.options.Supervised && !slices.ContainsFunc(topology.Controllers, func(c discovery.Member) bool { return c.Label == label }) {
+			topology.Controllers = append(topology.Controllers, discovery.Member{Profile: spec.Profile{Label: label, Zone: zone}, Draining: true})
+		}
+	}
+	return topology.Sorted()
+}
+
+func (p *Plane) alive(s *sighting) bool {
+	return s != nil && s.Ready && (s.linked || !p.options.Supervised && s.absence <= relinkGrace)
+}
+
+// withJoined adds the members that have a link. With no discovery, or none that can be reached, their word is the best there is.
+func (p *Plane) withJoined(role pki.Role, members []discovery.Member, problems *[]string) []discovery.Member {
+	var joined []*sighting
+	for key, s := range p.roster.members {
+		if key.role == role && (s.linked || !s.Leaving) {
+			joined = append(joined, s)
+		}
+	}
+	// Of those that claim one label or address, the oldest that is there to stay has it.
+	rank := func(s *sighting) int { return 2*count(s.Leaving) + count(!s.linked) }
+	slices.SortFunc(joined, func(a, b *sighting) int {
+		return cmp.Or(rank(a)-rank(b), a.Started.Compare(b.Started), cmp.Compare(a.Address, b.Address))
+	})
+	labels, addresses := map[string]*sighting{}, map[string]*sighting{}
+	var merged []discovery.Member
+	for _, s := range joined {
+		if other := cmp.Or(labels[s.Profile.Label], addresses[s.Address]); other != nil {
+			if s.linked && !s.Leaving {
+				*problems = append(*problems, fmt.Sprintf("the %s %q at %s is left out: %q at %s came first, and has its label or address",
+					role, s.Profile.Label, s.Address, other.Profile.Label, other.Address))
+			}
+			continue
+		}
+		known := slices.IndexFunc(members, func(m discovery.Member) bool { return m.Label == s.Profile.Label })
+		if known >= 0 && !p.alive(s) {
+			continue
+		}
+		labels[s.Profile.Label], addresses[s.Address] = s, s
+		merged = append(merged, discovery.Member{Profile: s.Profile, Address: s.Address, Healthy: p.alive(s), Draining: known >= 0 && members[known].Draining})
+	}
+	for _, m := range members {
+		if labels[m.Label] == nil && addresses[m.Address] == nil {
+			merged = append(merged, m)
+		}
+	}
+	return merged
+}
+
+func count(condition bool) int {
+	if condition {
+		return 1
+	}
+	return 0
+}
+
+func unhealthyAddresses(topology discovery.Topology) map[string]bool {
+	unhealthy := map[string]bool{}
+	for _, m := range slices.Concat(topology.Workers, topology.Controllers) {
+		if !m.Healthy && m.Address != "" {
+			unhealthy[m.Address] = true
+		}
+	}
+	return unhealthy
+}

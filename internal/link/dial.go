@@ -1,0 +1,89 @@
+package link
+
+import (
+	"context"
+	"errors"
+	"net"
+	"sync/atomic"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/status"
+
+	"tappet/internal/pki"
+)
+
+// Conversation is a client's side of one stream.
+type Conversation[In, Out any] struct {
+	// Send runs on a goroutine of its own until ctx ends. It may be nil.
+	Send func(ctx context.Context, send func(*In) error)
+	// Receive takes each message. An error ends the stream.
+	Receive func(*Out) error
+}
+
+// heardConn notes that bytes arrive, so that a large message on a slow link does not pass for silence.
+type heardConn struct {
+	net.Conn
+	heard *atomic.Bool
+}
+
+func (c heardConn) Read(p []byte) (int, error) {
+	n, err := c.Conn.Read(p)
+	c.heard.Store(true)
+	return n, err
+}
+
+// Converse talks to the control plane at address until the stream ends or falls silent, and says why it did.
+// Without credentials it speaks in the clear.
+func (m Method[In, Out]) Converse(ctx context.Context, address string, own *pki.Credentials, talk Conversation[In, Out]) error {
+	security := insecure.NewCredentials()
+	if own != nil {
+		security = credentials.NewTLS(own.ClientTLS(pki.Control))
+	}
+	var heard atomic.Bool
+	conn, err := grpc.NewClient("passthrough:///"+address, grpc.WithTransportCredentials(security),
+		grpc.WithContextDialer(func(ctx context.Context, address string) (net.Conn, error) {
+			raw, err := (&net.Dialer{Timeout: 2 * time.Second}).DialContext(ctx, "tcp", address)
+			return heardConn{raw, &heard}, err
+		}))
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	go watchSilence(ctx, &heard, stop)
+
+	stream, err := m.open(ctx, conn)
+	if err == nil && talk.Send != nil {
+		go talk.Send(ctx, stream.Send)
+	}
+	for err == nil {
+		var message *Out
+		if message, err = stream.Recv(); err == nil {
+			err = talk.Receive(message)
+		}
+	}
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return errors.New(status.Convert(err).Message())
+}
+
+func watchSilence(ctx context.Context, heard *atomic.Bool, stop context.CancelCauseFunc) {
+	ticker := time.NewTicker(Heartbeat)
+	defer ticker.Stop()
+	for silence := time.Duration(0); silence < patience; {
+		select {
+		case <-ticker.C:
+		case <-ctx.Done():
+			return
+		}
+		if silence += Heartbeat; heard.Swap(false) {
+			silence = 0
+		}
+	}
+	stop(errors.New("it has fallen silent"))
+}

@@ -1,0 +1,140 @@
+package link
+
+import (
+	"context"
+	"log/slog"
+	"math/rand/v2"
+	"sync"
+	"time"
+
+	"tappet/internal/pki"
+)
+
+// Member keeps one process joined to some control plane. Set the exported fields, then call Run.
+type Member struct {
+	// ControlPlanes returns the addresses to try.
+	ControlPlanes func() []string
+	Credentials   *pki.Credentials
+	Log           *slog.Logger
+	// Describe fills in a report, but for Leaving and the acknowledgements.
+	Describe func() Report
+	// Obey applies orders. Once it returns, they count as acknowledged.
+	Obey func(*Orders)
+
+	mu sync.Mutex
+	// last is the newest orders, without their catalog.
+	last            Orders
+	joined, leaving bool
+	wake            chan struct{}
+}
+
+// Run returns when ctx ends.
+func (m *Member) Run(ctx context.Context) {
+	complaints := map[string]string{}
+	// Members start at different places in the list, which spreads them over the control planes.
+	for turn, failures := rand.IntN(1<<16), 0; ctx.Err() == nil; turn++ {
+		addresses := m.ControlPlanes()
+		if len(addresses) > 0 {
+			address := addresses[turn%len(addresses)]
+			err := Join.Converse(ctx, address, m.Credentials, Conversation[Report, Orders]{m.report, m.receive})
+			if m.setJoined(false) {
+				failures = 0
+				clear(complaints)
+			}
+			if ctx.Err() == nil && complaints[address] == "" {
+				complaints[address] = err.Error()
+				m.Log.Warn("no link to a control plane; still trying", "address", address, "error", err)
+			}
+		}
+		failures++
+		select {
+		case <-time.After(min(time.Duration(failures)*20*time.Millisecond, 500*time.Millisecond)):
+		case <-ctx.Done():
+		}
+	}
+}
+
+func (m *Member) setJoined(joined bool) (was bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	was, m.joined = m.joined, joined
+	return was
+}
+
+func (m *Member) report(ctx context.Context, send func(*Report) error) {
+	wake := make(chan struct{}, 1)
+	m.mu.Lock()
+	m.wake = wake
+	m.mu.Unlock()
+	ticker := time.NewTicker(Heartbeat)
+	defer ticker.Stop()
+	for {
+		m.mu.Lock()
+		last, leaving := m.last, m.leaving
+		m.mu.Unlock()
+		report := m.Describe()
+		report.Generation, report.Version, report.CatalogID, report.Leaving = last.Generation, last.Version, last.CatalogID, leaving
+		if send(&report) != nil {
+			return
+		}
+		select {
+		case <-wake:
+		case <-ticker.C:
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+func (m *Member) receive(orders *Orders) error {
+	m.setJoined(true)
+	if orders.Generation == "" {
+		return nil
+	}
+	m.Obey(orders)
+	m.mu.Lock()
+	news := orders.Generation != m.last.Generation || orders.Catalog != nil
+	m.last = *orders
+	m.last.Catalog = nil
+	m.mu.Unlock()
+	if news {
+		m.ReportNow()
+	}
+	return nil
+}
+
+// ReportNow sends a report without waiting for the next one that is due.
+func (m *Member) ReportNow() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	select {
+	case m.wake <- struct{}{}:
+	default:
+	}
+}
+
+// Leave asks to be taken out of every plan, and returns when that is done.
+// It gives up when ctx ends, or if no control plane is there to ask.
+func (m *Member) Leave(ctx context.Context) {
+	const aloneLimit, limit = 2 * time.Second, 20 * time.Second
+	m.mu.Lock()
+	m.leaving = true
+	m.mu.Unlock()
+	m.ReportNow()
+	began := time.Now()
+	for lastJoined := began; ctx.Err() == nil; time.Sleep(2 * time.Millisecond) {
+		m.mu.Lock()
+		joined, drained := m.joined, m.last.Drained
+		m.mu.Unlock()
+		if joined {
+			lastJoined = time.Now()
+		}
+		if drained {
+			return
+		}
+		if time.Since(lastJoined) > aloneLimit || time.Since(began) > limit {
+			m.Log.Warn("stopping although no control plane has confirmed that calls go elsewhere")
+			return
+		}
+	}
+}
