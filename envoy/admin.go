@@ -6,6 +6,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -20,9 +21,28 @@ type admin struct{ client *http.Client }
 func newAdmin(dir string) admin {
 	return admin{&http.Client{Timeout: 5 * time.Second, Transport: &http.Transport{
 		DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
-			return new(net.Dialer).DialContext(ctx, "unix", filepath.Join(dir, bootstrap.AdminSocket))
+			return dialSocket(ctx, dir)
 		},
 	}}}
+}
+
+// dialSocket goes through a short link if it must, since a socket's path may have only about 100 bytes.
+func dialSocket(ctx context.Context, dir string) (net.Conn, error) {
+	const longestPath = 100
+	path := filepath.Join(dir, bootstrap.AdminSocket)
+	if len(path) > longestPath {
+		short, err := os.MkdirTemp("/tmp", "tappet-")
+		if err != nil {
+			return nil, err
+		}
+		defer os.RemoveAll(short)
+		link := filepath.Join(short, bootstrap.AdminSocket)
+		if err := os.Symlink(path, link); err != nil {
+			return nil, err
+		}
+		path = link
+	}
+	return new(net.Dialer).DialContext(ctx, "unix", path)
 }
 
 func (a admin) ask(ctx context.Context, method, path string) (string, error) {
@@ -53,15 +73,17 @@ func (p *Proxy) Drain(ctx context.Context) {
 	if _, err := p.admin.ask(ctx, http.MethodPost, "/drain_listeners?graceful&inboundonly"); err != nil {
 		return
 	}
-	const active = "http." + wire.CallStats + ".downstream_rq_active"
 	// A call stops counting when its last byte is buffered, a moment before that is sent.
 	for idle := 0; idle < 3; time.Sleep(30 * time.Millisecond) {
-		stat, err := p.admin.ask(ctx, http.MethodGet, "/stats?filter=^"+active+"$")
-		if err != nil {
-			return
-		}
-		if idle++; stat != "" && stat != active+": 0" {
+		if idle++; !p.Idle(ctx) {
 			idle = 0
 		}
 	}
+}
+
+// Idle reports whether no call is under way, as is so when Envoy is not running or ctx has ended.
+func (p *Proxy) Idle(ctx context.Context) bool {
+	const active = "http." + wire.CallStats + ".downstream_rq_active"
+	stat, err := p.admin.ask(ctx, http.MethodGet, "/stats?filter=^"+active+"$")
+	return err != nil || stat == "" || stat == active+": 0"
 }

@@ -45,6 +45,8 @@ type Member struct {
 	// Draining says that it is out of the newest plans, and Drained that no gateway holds an older one.
 	Draining bool `json:"draining"`
 	Drained  bool `json:"drained"`
+	// Idle says that it has seen that it is drained, and has finished its calls since.
+	Idle bool `json:"idle"`
 	// Connected says that it has a stream to some control plane, and Current that it holds the newest policy and topology.
 	Connected bool  `json:"connected"`
 	Current   bool  `json:"current"`

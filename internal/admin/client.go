@@ -11,6 +11,8 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"os"
+	"os/user"
 	"strconv"
 	"strings"
 	"time"
@@ -133,4 +135,16 @@ func (c *Client) Drain(ctx context.Context, request Drain) (Drain, error) {
 func (c *Client) Forget(ctx context.Context, controller string) error {
 	_, err := ask[struct{}](ctx, c, http.MethodDelete, "/v1/controllers/"+url.PathEscape(controller), nil)
 	return err
+}
+
+// Author says who is at work here, for the history.
+func Author() string {
+	name := "unknown"
+	if current, err := user.Current(); err == nil {
+		name = current.Username
+	}
+	if host, err := os.Hostname(); err == nil {
+		name += "@" + host
+	}
+	return name
 }

@@ -54,7 +54,9 @@ type Plane struct {
 	// holds counts callers that are in the middle of changing both.
 	holds    int
 	profiles map[memberName]spec.Profile
-	roster   roster
+	// dismissed says since when each address has been left out.
+	dismissed map[string]time.Time
+	roster    roster
 	// complaints says when each peer was last turned away.
 	complaints map[string]time.Time
 
@@ -75,7 +77,7 @@ type Plane struct {
 
 // New returns a control plane that does nothing until it is run.
 func New(options Options) *Plane {
-	p := &Plane{options: options, wake: make(chan struct{}, 1), roster: newRoster(), rollout: newRollout(), complaints: map[string]time.Time{}}
+	p := &Plane{options: options, wake: make(chan struct{}, 1), roster: newRoster(), rollout: newRollout(), complaints: map[string]time.Time{}, dismissed: map[string]time.Time{}}
 	p.metrics = newMetrics(p.Status)
 	options.Metrics.MustRegister(p.metrics)
 	p.xds = xds.NewServer(xds.Hooks{
@@ -169,6 +171,15 @@ func (p *Plane) SetProfiles(workers, controllers []spec.Profile) {
 	p.change(func() {
 		p.profiles = profiles
 		p.orders.fire()
+	})
+}
+
+// Dismiss leaves the members at these addresses out of the topology, although discovery may list them until they have stopped.
+func (p *Plane) Dismiss(addresses []string) {
+	p.change(func() {
+		for _, address := range addresses {
+			p.dismissed[address] = time.Now()
+		}
 	})
 }
 

@@ -70,9 +70,12 @@ func (p *Plane) describe(role pki.Role, members []discovery.Member) []admin.Memb
 			who := p.participant(key, p.target.id)
 			d.Current, d.Connected = who.holds, who.linked
 		}
-		if s := p.roster.members[key]; s != nil && role == pki.Worker {
-			if d.Version = s.Version; s.linked {
-				d.Load = s.Load
+		if s := p.roster.members[key]; s != nil {
+			if s.linked {
+				d.Load, d.Idle = s.Load, s.Idle
+			}
+			if role == pki.Worker {
+				d.Version = s.Version
 			}
 		}
 		for _, proxy := range p.roster.proxiesOf(key) {

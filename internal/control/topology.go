@@ -19,6 +19,7 @@ func (p *Plane) compose() discovery.Topology {
 		if p.options.Source == nil || topology.Stale {
 			*members = p.withJoined(role, *members, &topology.Problems)
 		}
+		*members = slices.DeleteFunc(*members, func(m discovery.Member) bool { return p.isDismissed(role, m) })
 		for i := range *members {
 			m := &(*members)[i]
 			s := p.roster.members[keyOf(role, *m)]
@@ -35,6 +36,16 @@ func (p *Plane) compose() discovery.Topology {
 		}
 	}
 	return topology.Sorted()
+}
+
+// isDismissed ends when a later process has the address.
+func (p *Plane) isDismissed(role pki.Role, m discovery.Member) bool {
+	since, dismissed := p.dismissed[m.Address]
+	if s := p.roster.members[keyOf(role, m)]; dismissed && s != nil && s.Started.After(since) {
+		delete(p.dismissed, m.Address)
+		return false
+	}
+	return dismissed
 }
 
 func (p *Plane) alive(s *sighting) bool {

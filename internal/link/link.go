@@ -26,6 +26,8 @@ type Report struct {
 	// Ready says that it can take calls, and Leaving that it wants to be taken out of every plan.
 	Ready   bool `json:"ready"`
 	Leaving bool `json:"leaving,omitempty"`
+	// Idle says that its orders call it drained, and that it has no call left.
+	Idle bool `json:"idle,omitempty"`
 
 	// These acknowledge its last Orders.
 	Generation string `json:"generation"`

@@ -16,7 +16,7 @@ type Member struct {
 	ControlPlanes func() []string
 	Credentials   *pki.Credentials
 	Log           *slog.Logger
-	// Describe fills in a report, but for Leaving and the acknowledgements.
+	// Describe fills in a report, but for Leaving and the acknowledgements. It sets Idle whenever there are no calls.
 	Describe func() Report
 	// Obey applies orders. Once it returns, they count as acknowledged.
 	Obey func(*Orders)
@@ -74,6 +74,7 @@ func (m *Member) report(ctx context.Context, send func(*Report) error) {
 		m.mu.Unlock()
 		report := m.Describe()
 		report.Generation, report.Version, report.CatalogID, report.Leaving = last.Generation, last.Version, last.CatalogID, leaving
+		report.Idle = report.Idle && last.Drained
 		if send(&report) != nil {
 			return
 		}
@@ -93,7 +94,7 @@ func (m *Member) receive(orders *Orders) error {
 	}
 	m.Obey(orders)
 	m.mu.Lock()
-	news := orders.Generation != m.last.Generation || orders.Catalog != nil
+	news := orders.Generation != m.last.Generation || orders.Catalog != nil || orders.Drained != m.last.Drained
 	m.last = *orders
 	m.last.Catalog = nil
 	m.mu.Unlock()

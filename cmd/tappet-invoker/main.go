@@ -1,0 +1,15 @@
+// Tappet-invoker is "tappet invoker" alone, small enough for an edge box.
+package main
+
+import (
+	"os"
+
+	"tappet/internal/cli/command"
+	"tappet/internal/role/worker"
+)
+
+func main() {
+	cmd := worker.Command()
+	cmd.Use = "tappet-invoker"
+	os.Exit(command.Execute(cmd))
+}

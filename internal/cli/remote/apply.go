@@ -1,0 +1,107 @@
+package remote
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"tappet/internal/admin"
+	"tappet/internal/cli/command"
+	"tappet/internal/project"
+	"tappet/internal/source"
+	"tappet/internal/store"
+)
+
+// releaseFlags are shared by the commands that store a release.
+type releaseFlags struct {
+	ifVersion    int64
+	author, note string
+	timeout      time.Duration
+}
+
+func (f *releaseFlags) add(cmd *cobra.Command) {
+	cmd.Flags().Int64Var(&f.ifVersion, "if-version", 0, "fail unless this is the stored version; 0 means that nothing is stored")
+	cmd.Flags().StringVar(&f.author, "author", "", "who made the change, for the history (default: user@host)")
+	cmd.Flags().StringVarP(&f.note, "note", "m", "", "why, for the history")
+	cmd.Flags().DurationVar(&f.timeout, "timeout", 15*time.Second, "how long to wait for every proxy and worker to have it")
+}
+
+func applyCommand() *cobra.Command {
+	var f releaseFlags
+	cmd := remote(&cobra.Command{
+		Use: "apply [DIR]", Short: "Store a project's script, functions and settings, and wait until they are served", Args: cobra.MaximumNArgs(1),
+	}, func(s session, args []string) error {
+		loaded, diagnostics := project.Load(append(args, ".")[0])
+		if loaded != nil {
+			diagnostics = append(diagnostics, loaded.Unservable()...)
+		}
+		if diagnostics.HasErrors() {
+			return errors.Join(command.ErrReported, s.report(map[string]source.Diagnostics{"diagnostics": diagnostics}, func() { printDiagnostics(s, diagnostics) }))
+		}
+		printDiagnostics(s, diagnostics)
+		return f.release(s, loaded.Content())
+	})
+	f.add(cmd)
+	return cmd
+}
+
+func printDiagnostics(s session, diagnostics source.Diagnostics) {
+	if len(diagnostics) > 0 {
+		fmt.Fprintln(s.ErrOrStderr(), strings.TrimSpace(diagnostics.Sorted().String()))
+	}
+}
+
+// applied is the report of apply and rollback.
+type applied struct {
+	store.Entry
+	// Lagging take calls by an older version. Unreachable are down, and get this one when they return.
+	Lagging     []string `json:"lagging"`
+	Unreachable []string `json:"unreachable"`
+}
+
+func (f *releaseFlags) release(s session, content store.Content) error {
+	request := admin.Apply{Content: content, Author: f.author, Note: f.note}
+	if request.Author == "" {
+		request.Author = admin.Author()
+	}
+	if s.Flags().Changed("if-version") {
+		if request.IfVersion = &f.ifVersion; f.ifVersion < 0 {
+			return command.Usagef("--if-version cannot be negative")
+		}
+	}
+	entry, err := s.client.Apply(s.Context(), request)
+	if err != nil {
+		return err
+	}
+	status, err := s.client.AwaitVersion(s.Context(), entry.Version, f.timeout)
+	if err != nil {
+		return fmt.Errorf("version %d is stored, but who has it is not known: %w", entry.Version, err)
+	}
+	result := applied{entry, status.Lagging(entry.Version), []string{}}
+	if status.Version < entry.Version {
+		result.Lagging = append(result.Lagging, "this control plane")
+	}
+	for role, m := range status.Members() {
+		if !m.Healthy && m.Address != "" && m.Version < entry.Version {
+			result.Unreachable = append(result.Unreachable, role+" "+m.Label)
+		}
+	}
+	if err := s.report(result, func() { result.print(s, f.timeout) }); err != nil || len(result.Lagging) == 0 {
+		return err
+	}
+	return command.ErrReported
+}
+
+func (a applied) print(s session, timeout time.Duration) {
+	if len(a.Lagging) == 0 {
+		fmt.Fprintf(s.OutOrStdout(), "applied version %d\n", a.Version)
+	} else {
+		fmt.Fprintf(s.OutOrStdout(), "stored version %d, but after %s these still lag: %s\n", a.Version, timeout, strings.Join(a.Lagging, ", "))
+	}
+	if len(a.Unreachable) > 0 {
+		fmt.Fprintf(s.OutOrStdout(), "out of reach, and given it on their return: %s\n", strings.Join(a.Unreachable, ", "))
+	}
+}

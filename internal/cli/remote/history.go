@@ -1,0 +1,75 @@
+package remote
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"tappet/internal/cli/command"
+	"tappet/internal/store"
+)
+
+func historyCommand() *cobra.Command {
+	return remote(&cobra.Command{Use: "history", Short: "List the stored versions, with who applied each and when", Args: cobra.NoArgs},
+		func(s session, _ []string) error {
+			entries, err := s.client.History(s.Context())
+			if err != nil {
+				return err
+			}
+			return s.report(append([]store.Entry{}, entries...), func() {
+				table := command.NewTable(s.OutOrStdout(), "VERSION", "WHEN", "WHO", "NOTE")
+				for _, e := range entries {
+					table.Row(e.Version, e.Time.Local().Format(time.DateTime), e.Author, e.Note)
+				}
+				table.Flush()
+			})
+		})
+}
+
+func rollbackCommand() *cobra.Command {
+	var f releaseFlags
+	cmd := remote(&cobra.Command{
+		Use: "rollback [VERSION]", Short: "Store an earlier version again, by default the one before the current", Args: cobra.MaximumNArgs(1),
+	}, func(s session, args []string) error {
+		version, err := rollbackTarget(s, args)
+		if err != nil {
+			return err
+		}
+		release, err := s.client.Release(s.Context(), version)
+		if err != nil {
+			return err
+		}
+		if f.note != "" {
+			f.note = ": " + f.note
+		}
+		f.note = fmt.Sprintf("rollback to %d%s", version, f.note)
+		return f.release(s, release.Content)
+	})
+	f.add(cmd)
+	return cmd
+}
+
+func rollbackTarget(s session, args []string) (int64, error) {
+	if len(args) > 0 {
+		version, err := strconv.ParseInt(args[0], 10, 64)
+		if err != nil {
+			return 0, command.Usagef("a version is a whole number, not %q", args[0])
+		}
+		return version, nil
+	}
+	entries, err := s.client.History(s.Context())
+	if err != nil {
+		return 0, err
+	}
+	if len(entries) < 2 {
+		return 0, errors.New("the history has no earlier version")
+	}
+	// "The one before" means something else once somebody has applied another.
+	if !s.Flags().Changed("if-version") {
+		err = s.Flags().Set("if-version", strconv.FormatInt(entries[0].Version, 10))
+	}
+	return entries[1].Version, err
+}

@@ -1,0 +1,108 @@
+package remote
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"tappet/internal/admin"
+	"tappet/internal/cli/command"
+)
+
+func statusCommand() *cobra.Command {
+	return remote(&cobra.Command{Use: "status", Short: "Show zones, workers and proxies, with their health, load and version", Args: cobra.NoArgs},
+		func(s session, _ []string) error {
+			status, err := s.client.Status(s.Context())
+			if err != nil {
+				return err
+			}
+			return s.report(status, func() { printStatus(s.OutOrStdout(), status) })
+		})
+}
+
+func printStatus(w io.Writer, status admin.Status) {
+	fmt.Fprintf(w, "version %d\n\n", status.Version)
+	table := command.NewTable(w, "ZONE", "WORKERS UP", "CONTROLLERS UP", "CALLS")
+	for _, z := range status.Zones {
+		table.Row(z.Name, outOf(z.HealthyWorkers, z.Workers), outOf(z.HealthyControllers, z.Controllers), outOf(z.Running, z.Slots))
+	}
+	table.Flush()
+
+	fmt.Fprintln(w)
+	table = command.NewTable(w, "WORKER", "ZONE", "SETS", "STATE", "VERSION", "CALLS", "QUEUED", "CPU")
+	for _, m := range status.Workers {
+		load := []any{"", "", ""}
+		if l := m.Load; l != nil {
+			load = []any{outOf(l.Running, l.Slots), l.Queued, fmt.Sprintf("%.0f%%", l.CPUPercent)}
+		}
+		table.Row(append([]any{m.Label, m.Zone, strings.Join(m.Sets, ","), state(m), held(m, status)}, load...)...)
+	}
+	table.Flush()
+
+	fmt.Fprintln(w)
+	table = command.NewTable(w, "ROLE", "LABEL", "ZONE", "STATE", "VERSION", "ADDRESS")
+	for role, m := range status.Members() {
+		if role != "worker" {
+			table.Row(role, m.Label, m.Zone, state(m), held(m, status), m.Address)
+		}
+	}
+	for _, c := range status.ControlPlanes {
+		table.Row("control", "", "", map[bool]string{false: "healthy", true: "cut off"}[c.Stale], c.Version, c.Address)
+	}
+	table.Flush()
+
+	if problems := problemsOf(status); len(problems) > 0 {
+		fmt.Fprintln(w, "\nproblems:")
+		for _, problem := range problems {
+			fmt.Fprintln(w, "  "+command.Printable(problem))
+		}
+	}
+}
+
+func outOf(part, whole int) string { return fmt.Sprintf("%d/%d", part, whole) }
+
+func state(m admin.Member) string {
+	switch {
+	case m.Address == "":
+		return "gone"
+	case !m.Healthy:
+		return "down"
+	case m.Drained && m.Idle:
+		return "drained"
+	case m.Draining:
+		return "draining"
+	}
+	return "healthy"
+}
+
+func held(m admin.Member, status admin.Status) string {
+	switch {
+	case !m.Connected:
+		return "no link"
+	case !m.Current && status.Settled || m.Version < status.Version:
+		return fmt.Sprintf("%d (old)", m.Version)
+	}
+	return fmt.Sprint(m.Version)
+}
+
+func problemsOf(status admin.Status) []string {
+	problems := slices.Clone(status.Problems)
+	if status.Stale {
+		problems = append(problems, "Consul cannot be reached or believed, so the last good topology is served")
+	}
+	for role, m := range status.Members() {
+		if m.Rejected != "" {
+			problems = append(problems, fmt.Sprintf("the %s %s rejected its configuration: %s", role, m.Label, m.Rejected))
+		}
+		if m.Load != nil {
+			for _, function := range slices.Sorted(maps.Keys(m.Load.Problems)) {
+				problems = append(problems, fmt.Sprintf("%s on %s: %s", function, m.Label, m.Load.Problems[function]))
+			}
+		}
+	}
+	return problems
+}

@@ -1,0 +1,30 @@
+package role
+
+import (
+	"log/slog"
+	"net/http"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+)
+
+// NewServer returns an HTTP/1.1 server that a slow client cannot hold for ever.
+func NewServer(handler http.Handler, log *slog.Logger) *http.Server {
+	var protocols http.Protocols
+	protocols.SetHTTP1(true)
+	return &http.Server{
+		Handler: handler, Protocols: &protocols, ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelDebug),
+		ReadHeaderTimeout: 30 * time.Second,
+		// This is above the proxies' own, so that we never close a connection just as one of them uses it.
+		IdleTimeout:    3 * time.Minute,
+		MaxHeaderBytes: 128 << 10,
+	}
+}
+
+// NewRegistry returns a registry with the metrics of the process itself.
+func NewRegistry() *prometheus.Registry {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	return registry
+}

@@ -1,0 +1,119 @@
+// Package proxy is the "proxy" command: a gateway or a controller, which is an Envoy and its supervisor.
+package proxy
+
+import (
+	"net/netip"
+	"os"
+	"runtime"
+
+	"github.com/spf13/cobra"
+
+	"tappet/envoy"
+	"tappet/internal/cli/command"
+	"tappet/internal/pki"
+	"tappet/internal/role"
+	"tappet/internal/spec"
+	"tappet/internal/wire"
+)
+
+// Where gateways and controllers listen unless a flag says otherwise.
+const (
+	GatewayAddress    = "127.0.0.1:8080"
+	controllerAddress = "127.0.0.1:7080"
+)
+
+type flags struct {
+	role.MemberFlags
+	role, memory string
+	threads      int
+}
+
+// Command returns the command.
+func Command() *cobra.Command {
+	var f flags
+	cmd := &cobra.Command{
+		Use: "proxy", Short: "Run a gateway, which takes calls, or a controller, which carries them within a zone", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return run(cmd, &f) },
+	}
+	f.Add(cmd, "", "where it takes calls (default: "+GatewayAddress+" for a gateway, "+controllerAddress+" for a controller)")
+	cmd.Flags().StringVar(&f.role, "role", "", "gateway or controller (default: the certificate's, or gateway)")
+	cmd.Flags().StringVar(&f.memory, "memory", "2GiB", "Envoy's memory, which bounds the requests that it buffers")
+	cmd.Flags().IntVar(&f.threads, "threads", 0, "Envoy's worker threads (default: one for each CPU)")
+	return cmd
+}
+
+func (f *flags) kind() (pki.Role, error) {
+	kind := pki.Role(f.role)
+	if kind == "" {
+		kind = pki.Gateway
+		if credentials, err := pki.Load(f.Certs); f.Certs != "" && err == nil && credentials.Identity().Role == pki.Controller {
+			kind = pki.Controller
+		}
+	}
+	if kind != pki.Gateway && kind != pki.Controller {
+		return "", command.Usagef("--role is gateway or controller, not %q", f.role)
+	}
+	if f.Listen == "" {
+		f.Listen = map[pki.Role]string{pki.Gateway: GatewayAddress, pki.Controller: controllerAddress}[kind]
+	}
+	return kind, nil
+}
+
+func run(cmd *cobra.Command, f *flags) error {
+	shutdown := command.OnSignals()
+	kind, err := f.kind()
+	if err != nil {
+		return err
+	}
+	const leastMemory = 128 << 20
+	maxHeap, err := spec.ParseSize(f.memory)
+	if err != nil || maxHeap < leastMemory {
+		return command.Usagef("--memory takes a size of at least 128MiB, not %q", f.memory)
+	}
+	member, err := f.Resolve(cmd, kind)
+	if err != nil {
+		return err
+	}
+	listen, err := member.Permit("--listen", f.Listen)
+	if err != nil {
+		return err
+	}
+	listen, release, err := role.Claim("--listen", listen)
+	if err != nil {
+		return err
+	}
+	defer release()
+	address, err := member.Advertised(listen)
+	if err != nil && kind == pki.Gateway && f.Advertise == "" {
+		// No other role dials a gateway.
+		address, err = listen.String(), nil
+	}
+	if err != nil {
+		return err
+	}
+	options := envoy.Options{MaxHeap: maxHeap, Threads: f.threads, Log: member.Log, Proxy: wire.Proxy{
+		Role: kind, Label: member.Profile.Label, Zone: member.Profile.Zone, Listen: listen.String(), Address: address,
+		TLS: member.Credentials != nil, Linux: runtime.GOOS == "linux",
+	}}
+	if options.Binary, err = envoy.Find(shutdown.Asked, nil); err != nil {
+		return err
+	}
+	if options.Dir, err = privateDir(member.StateDir, listen); err != nil {
+		return err
+	}
+	defer os.RemoveAll(options.Dir)
+	s := &supervisor{Member: member, address: address, drainTimeout: f.DrainTimeout}
+	if s.envoy, err = envoy.New(options); err != nil {
+		return err
+	}
+	return s.run(shutdown, func() { command.Ready(cmd, "%s %q takes calls at %s", kind, member.Profile.Label, address) })
+}
+
+// privateDir is named for the port, which only one proxy can have, so that a restart clears what a crash left.
+func privateDir(stateDir string, listen netip.AddrPort) (string, error) {
+	dir := stateDir + "/envoy-" + listen.String()
+	if err := os.RemoveAll(dir); err != nil {
+		return "", err
+	}
+	return dir, os.Mkdir(dir, 0o700)
+}

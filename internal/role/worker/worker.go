@@ -1,0 +1,158 @@
+// Package worker is the "invoker" command.
+package worker
+
+import (
+	"context"
+	"crypto/tls"
+	"fmt"
+	"net"
+	"net/http"
+	"sync"
+	"sync/atomic"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"github.com/spf13/cobra"
+
+	"tappet/internal/cli/command"
+	"tappet/internal/link"
+	"tappet/internal/pki"
+	"tappet/internal/role"
+	"tappet/internal/spec"
+	"tappet/invoker"
+)
+
+type flags struct {
+	role.MemberFlags
+	memory, dir, metrics string
+}
+
+// Command returns the command.
+func Command() *cobra.Command {
+	var f flags
+	cmd := &cobra.Command{
+		Use: "invoker", Short: "Run a worker, which takes or refuses calls and runs functions", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return run(cmd, &f) },
+	}
+	f.Add(cmd, "127.0.0.1:7081", "where proxies offer it calls")
+	set := cmd.Flags()
+	set.StringSliceVar(&f.Profile.Sets, "sets", nil, "the sets that it is in (default: the certificate's, or none)")
+	set.IntVar(&f.Profile.Weight, "weight", 1, "its share under the random and platform strategies, from 1 to 100")
+	set.IntVar(&f.Profile.Slots, "slots", spec.DefaultSlots, "how many calls it runs at once")
+	set.StringVar(&f.memory, "memory", "", "what its functions may take together (default: the cgroup's limit, or the machine's)")
+	set.StringVar(&f.Profile.Distribution, "distribution", "", "shared, isolated, min_memory or default (default: the policy's)")
+	set.StringVar(&f.dir, "dir", ".", "where commands run, and where functions' relative paths start")
+	set.StringVar(&f.metrics, "metrics", "", "where to serve /metrics and /healthz (default: nowhere)")
+	return cmd
+}
+
+func run(cmd *cobra.Command, f *flags) (err error) {
+	shutdown := command.OnSignals()
+	if f.Profile.Weight < 1 || f.Profile.Slots < 1 {
+		return command.Usagef("--weight and --slots are at least 1")
+	}
+	if f.memory != "" {
+		if f.Profile.Memory, err = spec.ParseSize(f.memory); err != nil {
+			return command.Usagef("--memory: %w", err)
+		}
+	}
+	member, err := f.Resolve(cmd, pki.Worker)
+	if err != nil {
+		return err
+	}
+	listener, bound, err := member.Bind("--listen", f.Listen)
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	address, err := member.Advertised(bound)
+	if err != nil {
+		return err
+	}
+	if member.Credentials != nil {
+		listener = tls.NewListener(listener, member.Credentials.ServerTLS(pki.Gateway, pki.Controller))
+	}
+	registry := role.NewRegistry()
+	if f.metrics != "" {
+		stop, err := serveMetrics(member, f.metrics, registry)
+		if err != nil {
+			return err
+		}
+		defer stop()
+	}
+	w := &worker{Member: member, invoker: invoker.New(invoker.Options{Profile: member.Profile, Dir: f.dir, Log: member.Log, Metrics: registry})}
+	defer w.invoker.Close()
+	command.Ready(cmd, "worker %q takes offers at %s", member.Profile.Label, address)
+	return w.serve(shutdown, listener, address, f)
+}
+
+func serveMetrics(member *role.Member, address string, metrics prometheus.Gatherer) (stop func() error, err error) {
+	listener, _, err := member.Bind("--metrics", address)
+	if err != nil {
+		return nil, err
+	}
+	mux := http.NewServeMux()
+	mux.Handle("GET /metrics", promhttp.HandlerFor(metrics, promhttp.HandlerOpts{DisableCompression: true}))
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
+	server := role.NewServer(mux, member.Log)
+	go func() { _ = server.Serve(listener) }()
+	return server.Close, nil
+}
+
+type worker struct {
+	*role.Member
+	invoker *invoker.Invoker
+	catalog atomic.Pointer[spec.Catalog]
+	// closing keeps later orders from undoing the drain of a worker that is stopping.
+	closing atomic.Bool
+}
+
+func (w *worker) serve(shutdown command.Shutdown, listener net.Listener, address string, f *flags) error {
+	var tasks sync.WaitGroup
+	defer tasks.Wait()
+	ctx, stop := context.WithCancel(context.Background())
+	defer stop()
+	registered, deregister := context.WithCancel(ctx)
+	defer deregister()
+	tasks.Go(func() { w.Join(ctx, role.Behaviour{Address: address, Describe: w.describe, Obey: w.obey}) })
+	tasks.Go(func() { w.Register(registered, address) })
+	tasks.Go(func() { w.RotateCredentials(ctx, func() {}) })
+
+	server := role.NewServer(w.invoker, w.Log)
+	defer server.Close()
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-shutdown.Asked.Done():
+	}
+
+	// First out of the configuration, and only then refuse.
+	w.Link.Leave(shutdown.Forced)
+	deregister()
+	w.closing.Store(true)
+	w.invoker.SetDraining(true)
+	finishing, cancel := context.WithTimeout(shutdown.Forced, f.DrainTimeout)
+	defer cancel()
+	w.invoker.AwaitIdle(finishing)
+	if server.Shutdown(finishing) != nil {
+		w.Log.Warn("stopping with calls still running")
+	}
+	return nil
+}
+
+func (w *worker) describe(report *link.Report) {
+	load := w.invoker.Load()
+	report.Ready, report.Idle, report.Load = w.catalog.Load() != nil, load.Running+load.Queued == 0, &load
+}
+
+func (w *worker) obey(orders *link.Orders, reprofiled bool) {
+	if orders.Catalog != nil {
+		w.catalog.Store(orders.Catalog)
+	}
+	if catalog := w.catalog.Load(); catalog != nil && (orders.Catalog != nil || reprofiled) {
+		w.invoker.Update(w.CurrentProfile(), catalog)
+	}
+	w.invoker.SetDraining(orders.Drained || w.closing.Load())
+}
