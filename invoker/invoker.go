@@ -28,7 +28,11 @@ import (
 type Options struct {
 	Profile spec.Profile
 	// Dir is where commands run.
-	Dir     string
+	Dir string
+	// StateDir is for the worker's own files, which outlast a restart.
+	StateDir string
+	// Output takes each line that a function prints.
+	Output  func(function, line string)
 	Log     *slog.Logger
 	Metrics prometheus.Registerer
 }
@@ -36,6 +40,7 @@ type Options struct {
 // Invoker is an http.Handler. It is safe for concurrent use.
 type Invoker struct {
 	log     *slog.Logger
+	emit    func(function, line string)
 	stop    context.CancelFunc
 	meter   *load.Meter
 	gate    *admission.Gate
@@ -58,7 +63,7 @@ type view struct {
 // New returns an invoker that knows no function yet. It must be closed.
 func New(options Options) *Invoker {
 	ctx, stop := context.WithCancel(context.Background())
-	inv := &Invoker{log: options.Log, stop: stop, meter: load.NewMeter(ctx)}
+	inv := &Invoker{log: options.Log, emit: options.Output, stop: stop, meter: load.NewMeter(ctx)}
 	inv.gate = admission.NewGate(inv.meter.Percent)
 	inv.metrics = newMetrics(options.Profile.Label, inv.Load)
 	inv.pool = pool.New(pool.Options{
@@ -123,5 +128,5 @@ func (inv *Invoker) environment() []string {
 }
 
 func (inv *Invoker) output(function string) io.WriteCloser {
-	return child.Lines(func(line string) { inv.log.Info("output", "function", function, "text", line) })
+	return child.Lines(func(line string) { inv.emit(function, line) })
 }

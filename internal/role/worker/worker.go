@@ -25,6 +25,7 @@ import (
 type flags struct {
 	role.MemberFlags
 	memory, dir, metrics string
+	containers           containerFlags
 }
 
 // Command returns the command.
@@ -43,6 +44,7 @@ func Command() *cobra.Command {
 	set.StringVar(&f.Profile.Distribution, "distribution", "", "shared, isolated, min_memory or default (default: the policy's)")
 	set.StringVar(&f.dir, "dir", ".", "where commands run, and where functions' relative paths start")
 	set.StringVar(&f.metrics, "metrics", "", "where to serve /metrics and /healthz (default: nowhere)")
+	f.containers.add(cmd)
 	return cmd
 }
 
@@ -80,7 +82,12 @@ func run(cmd *cobra.Command, f *flags) (err error) {
 		}
 		defer stop()
 	}
-	w := &worker{Member: member, invoker: invoker.New(invoker.Options{Profile: member.Profile, Dir: f.dir, Log: member.Log, Metrics: registry})}
+	w := &worker{Member: member}
+	options := invoker.Options{Profile: member.Profile, Dir: f.dir, StateDir: member.StateDir, Output: w.output, Log: member.Log, Metrics: registry}
+	if err := f.containers.fill(&options); err != nil {
+		return err
+	}
+	w.invoker = invoker.New(options)
 	defer w.invoker.Close()
 	command.Ready(cmd, "worker %q takes offers at %s", member.Profile.Label, address)
 	return w.serve(shutdown, listener, address, f)
@@ -140,6 +147,10 @@ func (w *worker) serve(shutdown command.Shutdown, listener net.Listener, address
 		w.Log.Warn("stopping with calls still running")
 	}
 	return nil
+}
+
+func (w *worker) output(function, line string) {
+	w.Log.Info("output", "function", function, "text", line)
 }
 
 func (w *worker) describe(report *link.Report) {
