@@ -56,8 +56,8 @@ func prepare(stored *store.Release) (*release, error) {
 
 func checkFunction(name string, f spec.Function, script *policy.Script) error {
 	switch {
-	case f.Image != "" || len(f.Chain) > 0:
-		return errors.New("this version of Tappet runs only command and url functions")
+	case len(f.Chain) > 0:
+		return errors.New("this version of Tappet cannot run chains")
 	case f.Tag != "" && !script.HasTag(f.Tag):
 		return fmt.Errorf("it is pinned to the tag %q, which the script lacks", f.Tag)
 	}

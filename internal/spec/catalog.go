@@ -23,4 +23,6 @@ type Load struct {
 	// Instances and Problems are by function. A problem is why the worker refuses it.
 	Instances map[string]int    `json:"instances,omitempty"`
 	Problems  map[string]string `json:"problems,omitempty"`
+	// Progress says, by function, how far the pull of its image has come.
+	Progress map[string]string `json:"progress,omitempty"`
 }

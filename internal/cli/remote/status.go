@@ -55,6 +55,13 @@ func printStatus(w io.Writer, status admin.Status) {
 	}
 	table.Flush()
 
+	for _, m := range status.Workers {
+		if m.Load != nil {
+			for _, function := range slices.Sorted(maps.Keys(m.Load.Progress)) {
+				fmt.Fprintln(w, command.Printable(fmt.Sprintf("%s on %s: %s", function, m.Label, m.Load.Progress[function])))
+			}
+		}
+	}
 	if problems := problemsOf(status); len(problems) > 0 {
 		fmt.Fprintln(w, "\nproblems:")
 		for _, problem := range problems {
