@@ -78,7 +78,7 @@ func (s *Session) Complaint() string {
 }
 
 // Advance sends whatever may be sent now, and reports whether every call on the proxy follows the target.
-// Each stage waits for the ACK of the one before: clusters, endpoints, listeners, routes, and then removals.
+// Each stage waits for the ACK of the one before: clusters with their endpoints, listeners, routes, and then removals.
 func (s *Session) Advance(target Target, now time.Time) bool {
 	s.aim(target.Snapshot)
 	clustersReady := s.pushClusters()
@@ -121,10 +121,8 @@ func (s *Session) pushClusters() bool {
 	return s.clusters.accepted(s.snapshot.Clusters)
 }
 
+// pushEndpoints does not wait for the clusters' ACK, which Envoy holds back until they have their endpoints.
 func (s *Session) pushEndpoints(unhealthy map[string]bool) bool {
-	if !s.clusters.quiet() {
-		return false
-	}
 	var changed []resources.Resource
 	for name := range s.endpoints.subscribed {
 		// A step from another control plane keeps the members that it has. If it has none yet,
