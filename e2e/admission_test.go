@@ -1,0 +1,100 @@
+package e2e
+
+import (
+	"flag"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"tappet/internal/testbed"
+	"tappet/internal/wire"
+)
+
+func TestThresholdHoldsUnder200Callers(t *testing.T) {
+	s, w := upWithWitness(t, `{version: 1, workers: {small: {}, large: {slots: 300}}, functions: {f: {url: "%s"}}}`, `
+- default:
+    - workers: [small]
+      invalidate: max_concurrent_invocations 5
+    - workers: [large]
+`)
+	for range 5 {
+		testbed.MustAllSucceed(t, s.Burst(200, call{Target: "f?sleep=200ms"}))
+	}
+	if _, peak := w.Running("small"); peak != 5 {
+		t.Errorf("the worker ran %d calls at once, want 5", peak)
+	}
+	calls, spilled := s.Metric("tappet_calls_total", `worker="large"`, `tag="default"`, `outcome="ok"`), s.Metric("tappet_spilled_calls_total")
+	if refused := s.Metric("tappet_refusals_total", `reason="max_concurrent_invocations"`); calls == 0 || spilled != calls || refused != calls {
+		t.Errorf("%v calls ran in the second block, %v count as spilled, %v as refused", calls, spilled, refused)
+	}
+}
+
+func TestBurstIsAbsorbed(t *testing.T) {
+	s, w := upWithWitness(t, `{version: 1, workers: {w: {slots: 8}}, functions: {f: {url: "%s"}}}`, "")
+	testbed.MustAllSucceed(t, s.Burst(500, call{Target: "f?sleep=20ms"}))
+	if _, peak := w.Running("w"); peak != 8 {
+		t.Errorf("the worker ran %d calls at once, want 8", peak)
+	}
+}
+
+func TestWaitingIsBounded(t *testing.T) {
+	const config = `{version: 1, wait: %s, queue: 2, workers: {a: {slots: 1}, b: {slots: 1}}, functions: {f: {url: "%%s"}}}`
+	s, w := upWithWitness(t, fmt.Sprintf(config, "1m"), only("a", "a")+only("b", "b"))
+	w.Hold(s.Gateway, "f", "a")
+	queued := make(chan []testbed.Reply)
+	go func() { queued <- s.Burst(2, call{Target: "f", Tag: "a"}) }()
+	testbed.Await(t, "two calls to queue", func() bool { return s.Metric("tappet_queued_calls") == 2 })
+	if reply := s.MustFailWith(call{Target: "f", Tag: "a"}, wire.NoWorker); reply.Header.Get("Retry-After") == "" || !strings.Contains(reply.Body, `\"a\"`) {
+		t.Errorf("a 503 should say when to try again, and which tag had no worker: %s %v", reply, reply.Header)
+	}
+	w.Release()
+	testbed.MustAllSucceed(t, <-queued)
+
+	// The deadline is the call's, so what it spent at the first worker is gone at the second.
+	s.Save(files{"tappet.yaml": fmt.Sprintf(fmt.Sprintf(config, "300ms"), w.URL)})
+	w.Hold(s.Gateway, "f", "a")
+	w.Hold(s.Gateway, "f", "b")
+	s.MustFailWith(call{Target: "f"}, wire.NoWorker)
+	if waits := s.Metric("tappet_refusals_total", `reason="waited_out"`); waits != 1 {
+		t.Errorf("the call waited %v times, want once", waits)
+	}
+	testbed.Await(t, "the gateway's errors to be counted", func() bool {
+		return s.Metric("tappet_gateway_errors_total", `code="no_worker"`, `tag="a"`) == 1
+	})
+}
+
+func TestEjectAfter(t *testing.T) {
+	s, w := upWithWitness(t, `{version: 1, workers: {a: {}, b: {}}, functions: {f: {url: "%[1]s", eject_after: 3, eject_for: 2s}, other: {url: "%[1]s"}}}`,
+		"- default: [{workers: [a, b], strategy: best_first}]")
+	w.HandleFunc("/fail", failWith(500))
+	for _, target := range []string{"f/fail", "f/fail", "f", "f/fail", "f/fail", "f/fail"} {
+		if reply := s.Do(call{Target: target}); reply.Worker != "a" {
+			t.Fatalf("ejected before three failures in a row: %s", reply)
+		}
+	}
+	s.MustRunOn("f", "", "b")
+	s.MustRunOn("other", "", "a")
+	testbed.Await(t, "the worker to be used again", func() bool { return s.MustCall("f", "").Worker == "a" })
+}
+
+func TestCallersCreateNoLabels(t *testing.T) {
+	s, _ := upWithWitness(t, `{version: 1, unknown_tag: default, functions: {f: {url: "%s"}}}`, "")
+	s.Do(call{Target: "f/mine?mine", Tag: "mine"})
+	s.Do(call{Target: "F", Tag: "mine"})
+	s.Do(call{Target: "mine", Tag: "mine", Header: map[string][]string{wire.ChosenTagHeader: {"mine"}}})
+	testbed.Await(t, "the gateway's error to be counted", func() bool { return s.Metric("tappet_gateway_errors_total") > 0 })
+	if metrics := s.Metrics(); strings.Contains(metrics, `"mine`) || strings.Contains(metrics, `"F"`) || s.Metric("tappet_calls_total", `tag="default"`) != 1 {
+		t.Error(metrics)
+	}
+}
+
+var silence = flag.Duration("silence", 17*time.Second, "how long the silent call lasts; Envoy's own limits are 15s and 5m")
+
+func TestSilentCallOutlastsEnvoysDefaults(t *testing.T) {
+	t.Parallel()
+	s, _ := upWithWitness(t, `{version: 1, controllers: {c: {}}, functions: {f: {url: "%s", timeout: 10m}}}`, "")
+	if reply := s.Send(s.Request(t.Context(), call{Target: "f?sleep=" + silence.String()})); !reply.OK() {
+		t.Error(reply)
+	}
+}

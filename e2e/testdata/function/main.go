@@ -1,0 +1,24 @@
+// A function for tests. It answers with its process id and $GREETING, and /exit ends it in the middle of a call.
+package main
+
+import (
+	"fmt"
+	"log"
+	"net/http"
+	"os"
+	"time"
+)
+
+func main() {
+	fmt.Println("started as", os.Getpid())
+	http.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		pause, _ := time.ParseDuration(r.URL.Query().Get("sleep"))
+		time.Sleep(pause)
+		if text := r.URL.Query().Get("say"); text != "" {
+			fmt.Println(text)
+		}
+		fmt.Fprint(w, os.Getpid(), " ", os.Getenv("GREETING"))
+	})
+	http.HandleFunc("/exit", func(http.ResponseWriter, *http.Request) { os.Exit(3) })
+	log.Fatal(http.ListenAndServe("127.0.0.1:"+os.Getenv("PORT"), nil))
+}
