@@ -32,6 +32,9 @@ type function struct {
 	backOff  time.Duration
 	retryAt  time.Time
 
+	// dialErr is why a server that we do not run was last out of reach, until a call gets through.
+	dialErr error
+
 	failuresInARow int
 	ejectedUntil   time.Time
 }

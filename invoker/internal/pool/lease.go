@@ -59,7 +59,13 @@ func (l *Lease) Connect(ctx context.Context) (*forward.Conn, wire.Reason, error)
 		if err == nil {
 			return conn, "", nil
 		}
-		if l.instance.Done() == nil || ctx.Err() != nil {
+		if ctx.Err() != nil {
+			return nil, wire.WaitedOut, err
+		}
+		if l.instance.Done() == nil {
+			l.function.pool.mu.Lock()
+			defer l.function.pool.mu.Unlock()
+			l.function.dialErr = err
 			return nil, wire.Unreachable, err
 		}
 		l.abandon(err, attempt == attempts)
@@ -129,6 +135,9 @@ func (l *Lease) Release(outcome Outcome) {
 		if i.retiring {
 			f.retire(i)
 		}
+	}
+	if outcome != Unknown {
+		f.dialErr = nil
 	}
 	switch outcome {
 	case Succeeded:
