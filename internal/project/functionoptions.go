@@ -14,7 +14,7 @@ var functionKinds = []string{"command", "url", "image", "chain"}
 var functionOptions = options[function]{
 	"command":       readCommand,
 	"url":           readURL,
-	"image":         readImage,
+	"image":         func(d *decoder, fn *function, f source.Field) { fn.Image = d.checkedText(f, spec.CheckImage) },
 	"chain":         readChain,
 	"tag":           readTag,
 	"env":           readEnv,
@@ -25,6 +25,18 @@ var functionOptions = options[function]{
 	"idle_timeout":  func(d *decoder, fn *function, f source.Field) { fn.IdleTimeout = d.duration(f, spec.TimeoutRange) },
 	"eject_after":   func(d *decoder, fn *function, f source.Field) { fn.EjectAfter = d.whole(f, spec.CountRange) },
 	"eject_for":     func(d *decoder, fn *function, f source.Field) { fn.EjectFor = d.duration(f, spec.TimeoutRange) },
+	"concurrency":   func(d *decoder, fn *function, f source.Field) { fn.Concurrency = d.whole(f, spec.CountRange) },
+	"min":           func(d *decoder, fn *function, f source.Field) { fn.Min = d.whole(f, spec.InstancesRange) },
+	"max":           func(d *decoder, fn *function, f source.Field) { fn.Max = d.whole(f, spec.InstancesRange) },
+	"secrets":       readSecrets,
+	"ready":         func(d *decoder, fn *function, f source.Field) { fn.Ready = d.checkedText(f, spec.CheckReady) },
+	"contract":      func(d *decoder, fn *function, f source.Field) { fn.Contract = word(d, f, spec.Contracts()...) },
+	"event":         func(d *decoder, fn *function, f source.Field) { fn.Event = word(d, f, spec.Events()...) },
+	"code":          func(d *decoder, fn *function, f source.Field) { fn.Code = d.checkedText(f, spec.CheckPath) },
+	"main":          func(d *decoder, fn *function, f source.Field) { fn.Main, _ = d.text(f) },
+	"args":          readArgs,
+	"port":          func(d *decoder, fn *function, f source.Field) { fn.Port = d.whole(f, spec.PortRange) },
+	"processes":     func(d *decoder, fn *function, f source.Field) { fn.Processes = d.whole(f, spec.ProcessesRange) },
 }
 
 func readCommand(d *decoder, fn *function, field source.Field) {
@@ -49,13 +61,6 @@ func readURL(d *decoder, fn *function, field source.Field) {
 	}
 	if err := spec.CheckURL(fn.URL); err != nil {
 		d.errorf(field.Value.Pos, "for example: http://127.0.0.1:9000", "%v", err)
-	}
-}
-
-func readImage(d *decoder, fn *function, field source.Field) {
-	var ok bool
-	if fn.Image, ok = d.text(field); ok && fn.Image == "" {
-		d.refuse(field, "", "the name of an image")
 	}
 }
 

@@ -40,6 +40,7 @@ func (d *decoder) function(entry source.Field) spec.Function {
 	defer func() { d.subject = "" }()
 	f := function{spec.DefaultFunction(), entry.Key.Text}
 	fields, ok := d.mapping(entry, "{command: [./hello]}")
+	before := d.report.Errors()
 	allKnown := functionOptions.read(d, &f, fields)
 	kinds := slices.DeleteFunc(slices.Clone(fields), func(f source.Field) bool { return !slices.Contains(functionKinds, f.Key.Text) })
 	switch {
@@ -47,6 +48,8 @@ func (d *decoder) function(entry source.Field) spec.Function {
 		d.errorf(kinds[1].Key.Pos, "keep one of them", "it has both %s and %s", kinds[0].Key, kinds[1].Key)
 	case len(kinds) == 0 && ok && allKnown: // An unknown key is probably the missing one misspelt.
 		d.errorf(entry.Key.Pos, "add one of: "+strings.Join(functionKinds, ", "), "nothing says how to run it")
+	case d.report.Errors() == before:
+		d.reportConflicts(f.Function, fields)
 	}
 	return f.Function
 }

@@ -121,7 +121,7 @@ func TestUnservable(t *testing.T) {
 	for _, d := range p.Unservable() {
 		got = append(got, d.Pos.String()+" "+string(d.Severity))
 	}
-	if want := []string{"rules/a.yaml:1:24 error", "tappet.yaml:28:3 error", "tappet.yaml:29:3 error"}; !slices.Equal(got, want) {
+	if want := []string{"rules/a.yaml:1:24 error", "tappet.yaml:29:3 error"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -23,6 +23,12 @@ type Function struct {
 	Memory int64   `json:"memory,omitempty"`
 	CPU    float64 `json:"cpu,omitempty"`
 
+	// Secrets maps a name to a file on the worker. Only the paths are ever stored or sent.
+	Secrets map[string]string `json:"secrets,omitempty"`
+	// Ready is a path that answers 2xx once an instance can take calls. Without one, an open port is enough.
+	Ready string `json:"ready,omitempty"`
+	Container
+
 	// Concurrency is how many calls one instance takes at once. Zero means any number.
 	Concurrency int `json:"concurrency,omitempty"`
 	// Min and Max bound the instances on each worker. A Max of zero leaves that to the worker's room.

@@ -154,7 +154,16 @@ func (f Function) Check() error {
 	for _, name := range slices.Sorted(maps.Keys(f.Env)) {
 		found = append(found, CheckEnv(name, f.Env[name]))
 	}
-	return cmp.Or(cmp.Or(found...),
+	for _, name := range slices.Sorted(maps.Keys(f.Secrets)) {
+		found = append(found, CheckSecret(name, f.Secrets[name]))
+	}
+	for _, conflict := range f.Conflicts() {
+		found = append(found, errors.New(conflict.Message))
+	}
+	return cmp.Or(cmp.Or(found...), f.check(), CheckReady(cmp.Or(f.Ready, "/")),
+		CountRange.check("concurrency", f.Concurrency),
+		InstancesRange.check("min", f.Min),
+		InstancesRange.check("max", f.Max),
 		MemoryRange.checkStated("memory", f.Memory),
 		CPURange.checkStated("cpu", f.CPU),
 		TimeoutRange.check("timeout", f.Timeout),
@@ -173,7 +182,7 @@ func (f Function) checkKind() error {
 		kinds = append(kinds, CheckURL(f.URL))
 	}
 	if f.Image != "" {
-		kinds = append(kinds, nil)
+		kinds = append(kinds, CheckImage(f.Image))
 	}
 	if len(f.Chain) > 0 {
 		kinds = append(kinds, checkChain(f.Chain))
