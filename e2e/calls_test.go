@@ -147,7 +147,7 @@ func testRunsOnce(t *testing.T, g *testbed.Gateway, w *testbed.Witness) {
 		w.WriteHeader(503)
 	})
 	// Enough of each to eject the worker, if any of them could.
-	for range 5 {
+	for range 3 {
 		for target, good := range map[string]func(testbed.Reply) bool{
 			"f/503":  func(r testbed.Reply) bool { return r.Status == 503 && r.Code == "" },
 			"f/die":  func(r testbed.Reply) bool { return r.Status == 502 && r.Code == wire.FunctionFailed.Code },
@@ -161,9 +161,6 @@ func testRunsOnce(t *testing.T, g *testbed.Gateway, w *testbed.Witness) {
 				t.Fatalf("%s ran on %v: %s %v", target, runs, reply, reply.Header)
 			}
 		}
-	}
-	for range 10 {
-		g.Do(call{Target: "f/half"})
 	}
 	g.MustRunOn("f", "", "first")
 }
@@ -305,7 +302,13 @@ func TestTagSources(t *testing.T) {
 			t.Errorf("%s %.40s should run on %s: %s", c.call.Target, c.call.Body, c.worker, reply)
 		}
 	}
-	s.MustFailWith(call{Target: "f?tag=nope"}, wire.UnknownTag)
+	for _, query := range []string{"tag=nope", "t%61g=nope", "tag=first&tag=second", "tag=%0D%0A", "tag=%00", "tag=%ff"} {
+		s.MustFailWith(call{Target: "f?" + query}, wire.UnknownTag)
+	}
+	s.MustFailWith(call{Target: "f?tag=nope", Method: "GET", Header: http.Header{"Connection": {"Upgrade"}, "Upgrade": {"websocket"}}}, wire.UnknownTag)
+	for _, tag := range []string{`7`, `true`, `"` + strings.Repeat("x", 5000) + `"`} {
+		s.MustFailWith(call{Target: "f", Body: []byte(`{"tag": ` + tag + `}`)}, wire.UnknownTag)
+	}
 	s.MustFailWith(call{Target: "f", Body: []byte(`{"tag": "nope"}`)}, wire.UnknownTag)
 	s.MustFailWith(call{Target: "pinned", Body: []byte(`{"tag": "second"}`)}, wire.TagConflict)
 

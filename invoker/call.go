@@ -185,6 +185,9 @@ func (c *call) refuse(reason wire.Reason, detail string) {
 	c.metrics.refused(c.function, reason)
 	c.log.Debug("refused a call", "function", c.function, "reason", reason, "detail", detail)
 	c.w.Header().Set(wire.RefusedHeader, string(reason))
+	if detail != "" && !reason.WorthWaiting() {
+		c.w.Header().Set(wire.WhyHeader, wire.Why(c.view.profile.Label, detail))
+	}
 	c.w.WriteHeader(http.StatusServiceUnavailable)
 }
 

@@ -26,7 +26,7 @@ func Up(t testing.TB, dir string, args ...string) *System {
 	t.Helper()
 	listen, api := FreeAddress(t), FreeAddress(t)
 	process := Start(t, Command(t, append([]string{"up", dir, "--listen", listen, "--admin", api}, args...)...))
-	process.AwaitLine(0, "ready: ")
+	process.AwaitLine(0, "ready: calls")
 	return &System{process, NewGateway(t, listen), NewAdmin(t, api), dir, t}
 }
 

@@ -104,6 +104,11 @@ func (s *system) start(ctx context.Context, first *project.Project) error {
 		return errors.Join(err, context.Cause(ctx))
 	}
 	status, err := s.Await(ctx, func(status admin.Status) bool {
+		for role, m := range status.Members() {
+			if m.Rejected != "" {
+				fail(fmt.Errorf("the Envoy of the %s %q rejected its configuration: %s", role, m.Label, m.Rejected))
+			}
+		}
 		return len(status.Gateways) > 0 && len(unready(status, first)) == 0 && status.Settled
 	})
 	if err != nil {

@@ -25,6 +25,8 @@ const (
 	SpentHeader = "x-tappet-spent"
 	// RefusedHeader on a reply promises that nothing ran, and gives the reason.
 	RefusedHeader = "x-tappet-refused"
+	// WhyHeader comes with a refusal whose cause the caller should learn. It ends the message of a no_worker error.
+	WhyHeader = "x-tappet-why"
 )
 
 // ReservedPrefixes start the names of headers that neither callers nor functions may set.

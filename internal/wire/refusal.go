@@ -1,5 +1,11 @@
 package wire
 
+import (
+	"fmt"
+	"strconv"
+	"strings"
+)
+
 // Reason is why a worker refused a call. It is the value of RefusedHeader, and a metric's label.
 type Reason string
 
@@ -32,4 +38,11 @@ const (
 // WorthWaiting reports whether the reason ends when some other call does.
 func (r Reason) WorthWaiting() bool {
 	return r == NoSlot || r == NoMemory || r == NoCPU || r == NoInstance || r == OverShare
+}
+
+// Why is the value of WhyHeader: one short line of printable ASCII.
+func Why(worker, problem string) string {
+	const longest = 500
+	why := strconv.QuoteToASCII(fmt.Sprintf("; on %s: %.*s", worker, longest, problem))
+	return strings.ReplaceAll(why[1:len(why)-1], `\"`, `"`)
 }

@@ -27,7 +27,7 @@ func failureRoute(tag string, failure wire.Failure, message string) *routev3.Rou
 }
 
 func failureBody(failure wire.Failure, message string) *corev3.SubstitutionFormatString {
-	return &corev3.SubstitutionFormatString{Format: &corev3.SubstitutionFormatString_JsonFormat{
+	return &corev3.SubstitutionFormatString{OmitEmptyValues: true, Format: &corev3.SubstitutionFormatString_JsonFormat{
 		JsonFormat: textFields("error", failure.Code, "message", message),
 	}}
 }
@@ -58,7 +58,7 @@ func gatewayFailures() *hcmv3.LocalReplyConfig {
 	malformed := mapFailure(holds("response.code_details != 'direct_response'"), wire.BadRequest, "the gateway cannot take this request: %RESPONSE_CODE_DETAILS%")
 	malformed.StatusCode = nil
 	return &hcmv3.LocalReplyConfig{Mappers: append(brokenAttempts(),
-		mapFailure(flagged("UH", "NC"), wire.NoWorker, `no worker that the tag "%ROUTE_NAME%" permits can take the call`),
+		mapFailure(flagged("UH", "NC"), wire.NoWorker, `no worker that the tag "%ROUTE_NAME%" permits can take the call`+whyFormat),
 		mapFailure(holds("response.code_details.contains('overload')"), wire.Overloaded, "the gateway is out of memory for requests"),
 		mapFailure(holds("response.code == 413"), wire.TooLarge, "the request body is larger than the max_body setting"),
 		malformed,
@@ -68,7 +68,9 @@ func gatewayFailures() *hcmv3.LocalReplyConfig {
 // relayFailures reports as a refusal only what proves that nothing ran: a walk that ended, or one that is not there.
 func relayFailures() *hcmv3.LocalReplyConfig {
 	refusal := func(when *accesslogv3.AccessLogFilter) *hcmv3.ResponseMapper {
-		return &hcmv3.ResponseMapper{Filter: when, StatusCode: uint32Of(503), HeadersToAdd: []*corev3.HeaderValueOption{setHeader(wire.RefusedHeader, "exhausted")}}
+		return &hcmv3.ResponseMapper{Filter: when, StatusCode: uint32Of(503), HeadersToAdd: []*corev3.HeaderValueOption{
+			setHeader(wire.RefusedHeader, "exhausted"), setHeader(wire.WhyHeader, whyFormat),
+		}}
 	}
 	return &hcmv3.LocalReplyConfig{Mappers: append(brokenAttempts(),
 		refusal(flagged("UH", "NC", "NR")),

@@ -26,8 +26,7 @@ const (
 	replanListener = "replan"
 	relayListener  = "relay"
 
-	bufferFilter  = "buffer"
-	bodyTagFilter = "body_tag"
+	bufferFilter = "buffer"
 
 	// UploadTimeout is how long a caller may take to send a request.
 	UploadTimeout = 5 * time.Minute
@@ -104,9 +103,9 @@ func replanManager() *hcmv3.HttpConnectionManager {
 }
 
 func routingManager(stats string, mutations ...*mutationv3.HeaderMutation) *hcmv3.HttpConnectionManager {
-	bodyTag := httpFilter(bodyTagFilter, bodyTagConfig())
-	bodyTag.Disabled = true
-	manager := manager(stats, callRoutes, append(mutations, add(setHeader(functionHeader, "%PATH(NQ:PATH)%"+functionSuffix))), bodyTag)
+	bodyTag, nameTag := tagFilters()
+	manager := manager(stats, callRoutes, append(mutations, add(setHeader(functionHeader, "%PATH(NQ:PATH)%"+functionSuffix))), bodyTag, nameTag)
+	manager.UpgradeConfigs[0].Filters = []*hcmv3.HttpFilter{nameTag, router()}
 	manager.LocalReplyConfig = gatewayFailures()
 	return manager
 }
@@ -156,6 +155,7 @@ func router() *hcmv3.HttpFilter {
 				add(setHeader(wire.OfferHeader, offerFormat)),
 				add(setHeader(wire.ClockHeader, wire.ClockFormat)),
 			}}}),
+			keepWhy(),
 			httpFilter("codec", &codecv3.UpstreamCodec{}),
 		},
 	})

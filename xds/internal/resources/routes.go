@@ -40,7 +40,7 @@ func callRouteConfig(gateway *model.Proxy, functions map[string]spec.Function, s
 		VhostHeader:             functionHeader,
 		RequestHeadersToAdd:     []*corev3.HeaderValueOption{setHeader(wire.ChosenTagHeader, "%ROUTE_NAME%")},
 		RequestHeadersToRemove:  []string{functionHeader},
-		ResponseHeadersToRemove: []string{wire.RefusedHeader},
+		ResponseHeadersToRemove: []string{wire.RefusedHeader, wire.WhyHeader},
 		TypedPerFilterConfig: map[string]*anypb.Any{bufferFilter: typed(&bufferv3.BufferPerRoute{
 			Override: &bufferv3.BufferPerRoute_Buffer{Buffer: &bufferv3.Buffer{MaxRequestBytes: uint32Of(int(settings.MaxBody))}},
 		})},
@@ -49,9 +49,7 @@ func callRouteConfig(gateway *model.Proxy, functions map[string]spec.Function, s
 			Routes: []*routev3.Route{failureRoute("", wire.UnknownFunction, "no function is at %PATH(NQ:PATH):200%; calls go to "+wire.FunctionPrefix+"NAME")},
 		}},
 	}
-	if slices.Contains(settings.TagFrom, spec.TagFromBody) {
-		config.TypedPerFilterConfig[bodyTagFilter] = typed(&routev3.FilterConfig{Config: typed(bodyTagConfig())})
-	}
+	tagHeader := findTags(config, settings.TagFrom)
 	retry := untilAccepted(gateway)
 	retry.PerTryTimeout = durationpb.New(backstop(functions, settings))
 	domains := domainsByPin(functions)
@@ -63,7 +61,7 @@ func callRouteConfig(gateway *model.Proxy, functions map[string]spec.Function, s
 		config.VirtualHosts = append(config.VirtualHosts, &routev3.VirtualHost{
 			Name:                   fmt.Sprint("functions-", len(config.VirtualHosts)),
 			Domains:                domains[pin],
-			Matcher:                choice.matcher(settings.TagFrom),
+			Matcher:                choice.matcher(tagHeader),
 			RetryPolicy:            retry,
 			RequestBodyBufferLimit: wrapperspb.UInt64(uint64(settings.MaxBody)),
 		})

@@ -1,0 +1,29 @@
+package resources
+
+import (
+	xdsmatcherv3 "github.com/cncf/xds/go/xds/type/matcher/v3"
+	matchingv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/common/matching/v3"
+	actionv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/common/matcher/action/v3"
+	luav3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/lua/v3"
+	hcmv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/network/http_connection_manager/v3"
+	matcherv3 "github.com/envoyproxy/go-control-plane/envoy/type/matcher/v3"
+
+	"tappet/internal/wire"
+)
+
+// whyFormat is the last explanation that came with a refusal of the call.
+const whyFormat = "%DYNAMIC_METADATA(tappet:why)%"
+
+const keepWhyScript = `function envoy_on_response(reply)
+  reply:streamInfo():dynamicMetadata():set("tappet", "why", reply:headers():get("` + wire.WhyHeader + `"))
+end`
+
+// keepWhy saves a refusal's explanation before the router throws the refusal away. Other replies never reach the script.
+func keepWhy() *hcmv3.HttpFilter {
+	skip := &xdsmatcherv3.Matcher_OnMatch{OnMatch: &xdsmatcherv3.Matcher_OnMatch_Action{Action: matcherExtension(&actionv3.SkipFilter{})}}
+	explained := notEmpty(matcherExtension(&matcherv3.HttpResponseHeaderMatchInput{HeaderName: wire.WhyHeader}))
+	return httpFilter("why", &matchingv3.ExtensionWithMatcher{
+		XdsMatcher:      when(&predicate{MatchType: &xdsmatcherv3.Matcher_MatcherList_Predicate_NotMatcher{NotMatcher: explained}}, skip, nil),
+		ExtensionConfig: extension("lua", &luav3.Lua{DefaultSourceCode: inline(keepWhyScript)}),
+	})
+}
