@@ -21,6 +21,9 @@ var binDir string
 
 // Main runs the tests, and removes what was built for them.
 func Main(m *testing.M) {
+	if binDir = os.Getenv(binDirVariable); binDir != "" {
+		os.Exit(m.Run())
+	}
 	var err error
 	if binDir, err = os.MkdirTemp("", "tappet-bin-"); err != nil {
 		panic(err)
@@ -62,6 +65,9 @@ func Build(t testing.TB, pkg string) string {
 	t.Helper()
 	build, _ := builds.LoadOrStore(pkg, sync.OnceValues(func() (string, error) {
 		path := filepath.Join(binDir, pkg, filepath.Base(pkg))
+		if _, err := os.Stat(path); err == nil {
+			return path, nil
+		}
 		cmd := exec.Command("go", "build", "-buildvcs=false", fmt.Sprintf("-race=%t", raceEnabled()), "-o", path, "./"+pkg)
 		cmd.Dir = Root()
 		if output, err := cmd.CombinedOutput(); err != nil {

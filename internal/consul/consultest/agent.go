@@ -34,6 +34,7 @@ type Agent struct {
 
 	t                    testing.TB
 	binary, version, dir string
+	host                 string
 	ports                struct{ api, server, lan, wan int }
 	peers                []*Agent
 	process              *os.Process
@@ -43,7 +44,7 @@ type Agent struct {
 // Start returns once the agent has a leader and knows its peers. The agent is stopped when the test ends.
 func Start(t testing.TB, options ...Option) *Agent {
 	t.Helper()
-	a := &Agent{Datacenter: "dc1", t: t, binary: Binary(t), dir: t.TempDir()}
+	a := &Agent{Datacenter: "dc1", host: loopback, t: t, binary: Binary(t), dir: t.TempDir()}
 	version, err := exec.Command(a.binary, "version").Output()
 	a.must(err)
 	a.version = string(version)
@@ -92,7 +93,7 @@ func (a *Agent) choosePorts() {
 		*port, err = freePort()
 		a.must(err)
 	}
-	a.Address = net.JoinHostPort(loopback, fmt.Sprint(a.ports.api))
+	a.Address = net.JoinHostPort(a.host, fmt.Sprint(a.ports.api))
 	if a.TLS.CAFile != "" {
 		a.Address = "https://" + a.Address
 	}

@@ -19,6 +19,9 @@ func Datacenter(name string) Option { return func(a *Agent) { a.Datacenter = nam
 // JoinWAN federates the agent with one of another datacenter, at its start and at each restart.
 func JoinWAN(other *Agent) Option { return func(a *Agent) { a.peers = append(a.peers, other) } }
 
+// Host serves the API at an address of this machine other than loopback.
+func Host(ip string) Option { return func(a *Agent) { a.host = ip } }
+
 // ACLs denies everything to a request without a token. The agent's Token may do anything.
 func ACLs() Option { return func(a *Agent) { a.Token = rand.Text() } }
 
@@ -51,7 +54,7 @@ type object = map[string]any
 func (a *Agent) config() object {
 	ports := object{"http": a.ports.api, "server": a.ports.server, "serf_lan": a.ports.lan, "serf_wan": a.ports.wan, "dns": -1, "grpc": -1}
 	config := object{
-		"datacenter": a.Datacenter, "node_name": "node-" + a.Datacenter, "bind_addr": loopback, "client_addr": loopback,
+		"datacenter": a.Datacenter, "node_name": "node-" + a.Datacenter, "bind_addr": loopback, "client_addr": a.host,
 		"ports": ports, "disable_update_check": true, "log_level": "warn", "connect": object{"enabled": false},
 	}
 	if a.atLeast(14) {
