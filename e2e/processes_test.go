@@ -177,3 +177,13 @@ func TestQuickstart(t *testing.T) {
 	s.Save(files{"policy.yaml": strings.Replace(string(script), "set: edge", "set: cloud", 1)})
 	s.MustRunOn("hello", "edge", "cloud-1")
 }
+
+func envoyOf(t *testing.T, proxy *testbed.Role) int {
+	for _, pid := range descendants(proxy.Pid()) {
+		if name, _ := (&process.Process{Pid: int32(pid)}).Name(); name == "envoy" {
+			return pid
+		}
+	}
+	t.Fatalf("%s has no Envoy", proxy.Label)
+	return 0
+}
