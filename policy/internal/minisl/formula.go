@@ -5,7 +5,7 @@ import (
 	"tappet/policy/internal/minisl/syntax"
 )
 
-// amount solves the short form. A term or factor below zero counts as zero, like a loop that takes no turn.
+// amount solves the short form. A number of calls below zero counts as zero, like a loop that takes no turn.
 func (s *solver) amount(e *syntax.Expr) node {
 	s.at = e.Pos
 	switch {
@@ -18,7 +18,7 @@ func (s *solver) amount(e *syntax.Expr) node {
 		return s.service(e.Index)
 	case e.Op == syntax.Max:
 		return maximum{s.amount(e.X), s.amount(e.Y)}
-	case e.Op == "+":
+	case e.Op == "+" && !isDifference(e):
 		return total(s.amount(e.X), s.amount(e.Y))
 	case e.Op == "*" && e.X.HasService():
 		return product{s.amount(e.Y), s.amount(e.X)}
@@ -26,4 +26,9 @@ func (s *solver) amount(e *syntax.Expr) node {
 		return product{s.amount(e.X), s.amount(e.Y)}
 	}
 	return &turns{count: s.space.AtLeastZero(s.poly(e))}
+}
+
+// isDifference finds a sum such as "1 - m + r", which must be added up before it is held at zero.
+func isDifference(e *syntax.Expr) bool {
+	return !e.HasService() && !e.Has(syntax.Max) && (e.Has("-") || e.Has(syntax.Negate))
 }

@@ -67,22 +67,23 @@ func (s *solver) statement(stmt *syntax.Stmt, at *place) node {
 		return s.service(stmt.Service)
 	case stmt.Kind == syntax.IfCall:
 		return total(s.repeat(s.service(stmt.Service), at), s.eitherBranch(stmt, at))
-	case !calls(stmt):
+	case !stmt.Calls:
 		return sum{}
 	case stmt.Kind == syntax.For:
 		loops := append(slices.Clip(at.region.Loops), lattice.Loop{Depth: stmt.Depth, Bound: s.poly(stmt.Expr)})
 		return s.block(stmt.Body, at.enter(stmt, loops, at.region.Cases))
 	case stmt.Expr.Counters == 0:
-		return choice{s.guard(stmt.Expr), stmt.Expr.String(), s.block(stmt.Body, at), s.block(stmt.Else, at)}
+		text := stmt.Expr.String()
+		s.space.SpendOnText(text)
+		return choice{s.guard(stmt.Expr), text, s.block(stmt.Body, at), s.block(stmt.Else, at)}
 	}
 	return s.branchOnCounter(stmt, at)
 }
 
-func calls(stmt *syntax.Stmt) bool {
-	return stmt.Kind == syntax.Call || stmt.Kind == syntax.IfCall || slices.ContainsFunc(stmt.Body, calls) || slices.ContainsFunc(stmt.Else, calls)
+func (s *solver) service(index int) node {
+	s.space.Grow(1)
+	return latency{index, s.fn.Services[index]}
 }
-
-func (s *solver) service(index int) node { return latency{index, s.fn.Services[index]} }
 
 func (p *place) enter(stmt *syntax.Stmt, loops []lattice.Loop, cases []lattice.Conditions) *place {
 	return &place{region: lattice.Region{Loops: loops, Cases: cases}, outer: p, pos: stmt.Pos, loose: p.loose}
@@ -113,6 +114,8 @@ func (s *solver) branchOnCounter(stmt *syntax.Stmt, at *place) node {
 	if params == 0 {
 		return exact
 	}
+	// Narrowing skips the parts of a guard that cannot matter, so it may not have met every parameter.
+	s.needWhole(params)
 	loose := *at
 	loose.loose = true
 	return fallback{params, exact, s.eitherBranch(stmt, &loose)}
@@ -126,6 +129,12 @@ func (s *solver) repeat(each node, at *place) node {
 	if !s.count(at).exact {
 		s.report.Warnf(at.firstInexact().pos, "a bound that only adds and subtracts counters is solved exactly",
 			"the turns of this loop have no closed form here, so the cost may be overstated")
+	}
+	if at.turns.count.IsZero() {
+		return sum{}
+	}
+	for t := at.turns; t != nil; t = t.outer {
+		s.space.Use(t.count)
 	}
 	return product{at.turns, each}
 }
@@ -158,6 +167,9 @@ func (s *solver) count(at *place) *place {
 	return at
 }
 
+// needWhole has every evaluation read these parameters, as whole numbers.
+func (s *solver) needWhole(params uint64) { s.used, s.whole = s.used|params, s.whole|params }
+
 // poly converts an expression that holds only numbers, parameters and counters.
 func (s *solver) poly(e *syntax.Expr) (p lattice.Poly) {
 	switch e.Op {
@@ -166,7 +178,7 @@ func (s *solver) poly(e *syntax.Expr) (p lattice.Poly) {
 	case syntax.Counter:
 		p = s.space.Counter(e.Index)
 	case syntax.Param:
-		s.used, s.whole = s.used|e.Params, s.whole|e.Params
+		s.needWhole(e.Params)
 		p = s.space.Param(e.Index)
 	case syntax.Negate:
 		p = s.poly(e.X).Neg()

@@ -18,6 +18,7 @@ type term struct {
 type Count struct {
 	pieces []compiledPiece
 	text   string
+	size   int
 }
 
 type compiledPiece struct {
@@ -27,6 +28,15 @@ type compiledPiece struct {
 
 // String prints the count so that it can stand in a product.
 func (c *Count) String() string { return c.text }
+
+// IsZero reports whether the count is plainly 0, whatever the parameters.
+func (c *Count) IsZero() bool { return len(c.pieces) == 0 }
+
+// Use charges for evaluating and printing a count in one more place.
+func (s *Space) Use(c *Count) {
+	s.Grow(c.size)
+	s.SpendOnText(c.text)
+}
 
 // Compile prepares a polynomial that holds no counter.
 func (s *Space) Compile(p Poly) *Formula {
@@ -38,13 +48,14 @@ func (s *Space) Compile(p Poly) *Formula {
 		for _, v := range m {
 			t.factors = append(t.factors, int(v)-s.counters)
 		}
+		s.Grow(1 + len(t.factors))
 		formula.terms = append(formula.terms, t)
 	}
 	return formula
 }
 
 func (s *Space) compileCount(pieces []piece) *Count {
-	count := &Count{text: s.formatPieces(pieces)}
+	count, before := &Count{text: s.formatPieces(pieces)}, s.size
 	for _, p := range pieces {
 		compiled := compiledPiece{weight: s.Compile(p.weight)}
 		for _, condition := range p.when {
@@ -52,5 +63,7 @@ func (s *Space) compileCount(pieces []piece) *Count {
 		}
 		count.pieces = append(count.pieces, compiled)
 	}
+	// A count costs nothing until it is used.
+	count.size, s.size = s.size-before, before
 	return count
 }

@@ -28,9 +28,10 @@ func (s *Space) format(p Poly) string {
 		case i > 0:
 			out.WriteString(" + ")
 		}
-		out.WriteString(s.formatTerm(new(big.Rat).Abs(p[m]).RatString(), m))
+		text := s.formatTerm(new(big.Rat).Abs(p[m]).RatString(), m)
+		s.SpendOnText(text)
+		out.WriteString(text)
 	}
-	s.Spend(out.Len() / 16)
 	return cmp.Or(out.String(), "0")
 }
 

@@ -16,7 +16,9 @@ import (
 const (
 	MaxWork   = 200_000 // steps, each about one operation on one term
 	MaxDegree = 32
-	maxBits   = 1024
+	// MaxSize bounds the terms and factors of a closed form, and so the work of every evaluation.
+	MaxSize = 10_000
+	maxBits = 1024
 )
 
 // variable numbers the counters by depth, then the parameters, then the derived values.
@@ -24,10 +26,10 @@ type variable = rune
 
 // Space holds the variables of one function, and the work that is left for it.
 type Space struct {
-	counters int
-	params   []string
-	derived  []derived
-	work     int
+	counters   int
+	params     []string
+	derived    []derived
+	work, size int
 }
 
 // derived is a function of the parameters that no polynomial gives: floor(of/over) or, without over, max(of, 0).
@@ -66,6 +68,16 @@ func refuse(format string, args ...any) { panic(limitError{fmt.Errorf(format, ar
 func (s *Space) Spend(steps int) {
 	if s.work += steps; s.work > MaxWork {
 		refuse("it takes more than %d steps", MaxWork)
+	}
+}
+
+// SpendOnText counts the steps of making a text.
+func (s *Space) SpendOnText(text string) { s.Spend(len(text) / 16) }
+
+// Grow counts terms and factors against MaxSize.
+func (s *Space) Grow(size int) {
+	if s.size += size; s.size > MaxSize {
+		refuse("its closed form has more than %d terms and factors", MaxSize)
 	}
 }
 

@@ -5,14 +5,8 @@ import "tappet/internal/source"
 // formula reads the short form.
 func (p *parser) formula() {
 	p.fn.Formula = p.expression()
-	for p.tok.text != "" {
+	if p.tok.text != "" {
 		p.expected(`"+", "*" or the end of the cost`)
-		for p.tok.text != "" && !p.accept("+") {
-			if p.lost = p.tok.text != "+"; p.lost {
-				p.advance()
-			}
-		}
-		p.binary(1)
 	}
 }
 
@@ -34,12 +28,10 @@ func (p *parser) checkAmount(e *Expr, at source.Pos) {
 		p.errorf(at, "write a miniSL function with an if", "a plain expression has no conditions")
 	case subtracts && e.HasService():
 		p.errorf(at, `only numbers and arguments may be subtracted, as in "(m - 1)*db"`, "the service %q is part of a subtraction", e.service.Text)
-	case subtracts && (hasMax(e.X) || hasMax(e.Y)):
+	case subtracts && e.Has(Max):
 		p.errorf(at, "subtract inside the max instead", "max is part of a subtraction")
 	case e.Op == "*" && e.X.HasService() && e.Y.HasService():
 		p.errorf(at, "if one of them is an argument, declare it or give its value",
 			"the services %q and %q are multiplied together", e.X.service.Text, e.Y.service.Text)
 	}
 }
-
-func hasMax(e *Expr) bool { return e != nil && (e.Op == Max || hasMax(e.X) || hasMax(e.Y)) }

@@ -60,6 +60,8 @@ type Stmt struct {
 	Body, Else []*Stmt
 	// Counters has a bit, by depth, for each enclosing loop whose counter the statement's cost depends on.
 	Counters uint
+	// Calls is set if the statement, or one inside it, calls a service.
+	Calls bool
 }
 
 // Op is an operator as written, or one of the constants below.
@@ -97,6 +99,9 @@ type Expr struct {
 
 // HasService reports whether a service's latency is part of the expression.
 func (e *Expr) HasService() bool { return e.service != nil }
+
+// Has reports whether an operator is part of the expression.
+func (e *Expr) Has(op Op) bool { return e != nil && (e.Op == op || e.X.Has(op) || e.Y.Has(op)) }
 
 // IsCondition reports whether the expression is true or false, rather than a number.
 func (e *Expr) IsCondition() bool {

@@ -40,7 +40,8 @@ func (p *parser) list(item func()) {
 
 // braceFollows reports whether a block opens later on this line.
 func (p *parser) braceFollows() bool {
-	end := strings.IndexAny(p.rest, "{}\n")
+	const lookahead = 256 // Without an end, a line of calls would be read once for each.
+	end := strings.IndexAny(p.rest[:min(len(p.rest), lookahead)], "{}\n")
 	return end >= 0 && p.rest[end] == '{'
 }
 
@@ -98,8 +99,9 @@ func (p *parser) statement() *Stmt {
 		p.stray()
 		return nil
 	}
+	s.Calls = s.Kind == Call || s.Kind == IfCall
 	for _, inner := range slices.Concat(s.Body, s.Else) {
-		s.Counters |= inner.Counters
+		s.Counters, s.Calls = s.Counters|inner.Counters, s.Calls || inner.Calls
 	}
 	if s.Expr != nil {
 		s.Counters |= s.Expr.Counters
