@@ -8,6 +8,7 @@ import (
 
 	"tappet/envoy"
 	"tappet/internal/cli/certs"
+	"tappet/internal/cli/cost"
 	"tappet/internal/cli/offline"
 	"tappet/internal/cli/remote"
 	"tappet/internal/role/plane"
@@ -28,7 +29,7 @@ func Root() *cobra.Command {
 		}
 	}
 	group("Run", up.Command(), plane.Command(), proxy.Command(), worker.Command())
-	group("Work on files", offline.Commands()...)
+	group("Work on files", append(offline.Commands(), cost.Command())...)
 	group("Work on a running system", remote.Commands()...)
 	group("Set up", certs.Command(), envoyCommand())
 	return root
