@@ -1,0 +1,164 @@
+package network
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"runtime"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"tappet/invoker/internal/namespace"
+)
+
+// Helper is the program that carries outgoing traffic.
+const Helper = "slirp4netns"
+
+// nameServer is where the helper passes queries on to the machine's resolver.
+const nameServer = "10.0.2.3"
+
+const ownNamespace = "/proc/thread-self/ns/net"
+
+// Network is one namespace. It is safe for concurrent use.
+type Network struct {
+	namespace *os.File
+	helper    *exec.Cmd
+	// The helper ends when leash closes, so it cannot outlive us.
+	leash *os.File
+}
+
+// New returns a network that is ready for use.
+func New(ctx context.Context) (*Network, error) {
+	n := new(Network)
+	err := namespace.OnThread(func() (err error) {
+		if err = unix.Unshare(unix.CLONE_NEWNET); err == nil {
+			n.namespace, err = os.Open(ownNamespace)
+		}
+		return err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("make a network namespace: %w", err)
+	}
+	if err := n.startHelper(ctx); err != nil {
+		_ = n.namespace.Close()
+		return nil, err
+	}
+	return n, nil
+}
+
+func (n *Network) startHelper(ctx context.Context) error {
+	ready, readyEnd, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer ready.Close()
+	leashEnd, leash, err := os.Pipe()
+	if err != nil {
+		_ = readyEnd.Close()
+		return err
+	}
+	var complaints firstBytes
+	n.leash = leash
+	n.helper = exec.Command(Helper, "--configure", "--mtu=65520", "--disable-host-loopback", "--enable-sandbox", "--enable-seccomp",
+		"--ready-fd=3", "--exit-fd=4", "--netns-type=path", "/proc/self/fd/5", "eth0")
+	n.helper.ExtraFiles, n.helper.Stderr, n.helper.Env = []*os.File{readyEnd, leashEnd, n.namespace}, &complaints, []string{}
+	// A terminal's Ctrl-C must not cut off the calls that are still finishing.
+	n.helper.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	err = n.helper.Start()
+	_, _ = readyEnd.Close(), leashEnd.Close()
+	if err != nil {
+		_ = leash.Close()
+		return fmt.Errorf("start %s: %w", Helper, err)
+	}
+	defer context.AfterFunc(ctx, func() { _ = ready.Close() })()
+	if _, err := ready.Read(make([]byte, 1)); err != nil {
+		n.stopHelper()
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		return fmt.Errorf("%s did not start: %s", Helper, strings.Join(strings.Fields(complaints.kept.String()), " "))
+	}
+	return nil
+}
+
+func (n *Network) stopHelper() {
+	_ = n.leash.Close()
+	_ = n.helper.Process.Kill()
+	_ = n.helper.Wait()
+}
+
+// firstBytes keeps the start of the helper's output, which says why it failed.
+type firstBytes struct{ kept bytes.Buffer }
+
+func (b *firstBytes) Write(data []byte) (int, error) {
+	b.kept.Write(data[:min(len(data), 1024-b.kept.Len())])
+	return len(data), nil
+}
+
+// Close frees the namespace, once no process or socket is left in it.
+func (n *Network) Close() {
+	n.stopHelper()
+	_ = n.namespace.Close()
+}
+
+// Join moves the calling thread into the network. The thread must be one that will end.
+func (n *Network) Join() error { return enter(n.namespace) }
+
+func enter(namespace *os.File) error {
+	raw, err := namespace.SyscallConn()
+	if err != nil {
+		return err
+	}
+	if closed := raw.Control(func(fd uintptr) { err = unix.Setns(int(fd), unix.CLONE_NEWNET) }); closed != nil {
+		return closed
+	}
+	return os.NewSyscallError("setns", err)
+}
+
+// visit runs open inside the network. A socket stays in the network where it was made.
+func visit[T any](n *Network, open func() (T, error)) (socket T, err error) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	home, err := os.Open(ownNamespace)
+	if err != nil {
+		return socket, err
+	}
+	defer home.Close()
+	if err := n.Join(); err != nil {
+		return socket, err
+	}
+	socket, err = open()
+	if err := enter(home); err != nil {
+		// Go must never give this thread to another goroutine, and will not while a lock is left.
+		runtime.LockOSThread()
+		panic(fmt.Errorf("leave a container's network: %w", err))
+	}
+	return socket, err
+}
+
+// Dial connects to an IP address and port as seen from inside. With one address, Go dials on the calling goroutine.
+func (n *Network) Dial(ctx context.Context, address string) (net.Conn, error) {
+	return visit(n, func() (net.Conn, error) { return new(net.Dialer).DialContext(ctx, "tcp", address) })
+}
+
+// Listen listens on an IP address and port inside.
+func (n *Network) Listen(address string) (net.Listener, error) {
+	return visit(n, func() (net.Listener, error) { return net.Listen("tcp4", address) })
+}
+
+// ResolvConf is a container's /etc/resolv.conf. It keeps the machine's search domains and options.
+func ResolvConf() string {
+	text := "nameserver " + nameServer + "\n"
+	own, _ := os.ReadFile("/etc/resolv.conf")
+	for line := range strings.Lines(string(own)) {
+		if strings.HasPrefix(line, "search") || strings.HasPrefix(line, "options") {
+			text += strings.TrimSpace(line) + "\n"
+		}
+	}
+	return text
+}
