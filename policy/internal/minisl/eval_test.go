@@ -1,6 +1,7 @@
 package minisl
 
 import (
+	"fmt"
 	"math"
 	"math/big"
 	"math/rand/v2"
@@ -129,6 +130,38 @@ func TestOverstatementIsWarnedOf(t *testing.T) {
 		if got, _ := cost.Eval(values{"m": 5}.get, values{"A": 1}.get); got < test.run || got > test.bound {
 			t.Errorf("%s: got %v, want from %v to %v", test.body, got, test.run, test.bound)
 		}
+	}
+}
+
+func TestClosedForms(t *testing.T) {
+	for _, test := range [][2]string{
+		{"", "0"},
+		{"call A() call B() call A()", "2*A + B"},
+		{loop("i", "m - 1", "call A() call B()"), "(m - 1)*(A + B)"},
+		{loop("i", "m", loop("j", "i", "call A()")), "[m >= 1]*(m^2 - m)/2*A"},
+		{loop("i", "m", "if (i == 0) { call A() } call B()"), "m*B + [m >= 1]*A"},
+		{loop("i", "m", "if (i < 0) { call A() } call B()"), "m*B"},
+		{loop("i", "m", "if (call db()) { call A() } else { "+loop("j", "i", "call B()")+" }"), "m*db + m*A + [m >= 1]*(m^2 - m)/2*B"},
+	} {
+		if got := mustParse(t, function(test[0])).String(); got != test[1] {
+			t.Errorf("%s: got %s, want %s", test[0], got, test[1])
+		}
+	}
+}
+
+// BenchmarkLargestEval evaluates a closed form near the limits of size and degree. Its baseline is m=3.
+func BenchmarkLargestEval(b *testing.B) {
+	cost, found := parse(function(strings.Repeat(loop("i", "m"+strings.Repeat("*m", 31), "call A()"), 140)))
+	if cost == nil {
+		b.Fatal(found)
+	}
+	for _, m := range []float64{3, 1e9, math.MaxFloat64} {
+		given := values{"m": m, "A": 1}
+		b.Run(fmt.Sprintf("m=%.0e", m), func(b *testing.B) {
+			for b.Loop() {
+				cost.Eval(given.get, given.get)
+			}
+		})
 	}
 }
 
