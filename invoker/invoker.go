@@ -8,6 +8,7 @@ import (
 	"context"
 	"io"
 	"log/slog"
+	"maps"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -18,10 +19,12 @@ import (
 	"tappet/internal/child"
 	"tappet/internal/spec"
 	"tappet/invoker/internal/admission"
+	"tappet/invoker/internal/container"
 	"tappet/invoker/internal/forward"
 	"tappet/invoker/internal/load"
 	"tappet/invoker/internal/pool"
 	"tappet/invoker/internal/process"
+	"tappet/invoker/internal/secret"
 )
 
 // Options describe one worker.
@@ -35,18 +38,22 @@ type Options struct {
 	Output  func(function, line string)
 	Log     *slog.Logger
 	Metrics prometheus.Registerer
+	// Containers says how images are run.
+	Containers ContainerOptions
 }
 
 // Invoker is an http.Handler. It is safe for concurrent use.
 type Invoker struct {
-	log     *slog.Logger
-	emit    func(function, line string)
-	stop    context.CancelFunc
-	meter   *load.Meter
-	gate    *admission.Gate
-	pool    *pool.Pool
-	spool   forward.Spool
-	metrics *metrics
+	log        *slog.Logger
+	emit       func(function, line string)
+	stop       context.CancelFunc
+	meter      *load.Meter
+	gate       *admission.Gate
+	pool       *pool.Pool
+	containers *container.Runtime
+	sweeping   sync.WaitGroup
+	spool      forward.Spool
+	metrics    *metrics
 
 	// updating orders the writers of view.
 	updating sync.Mutex
@@ -65,9 +72,11 @@ func New(options Options) *Invoker {
 	ctx, stop := context.WithCancel(context.Background())
 	inv := &Invoker{log: options.Log, emit: options.Output, stop: stop, meter: load.NewMeter(ctx)}
 	inv.gate = admission.NewGate(inv.meter.Percent)
-	inv.metrics = newMetrics(options.Profile.Label, inv.Load)
+	inv.containers = inv.newContainers(options)
+	inv.metrics = newMetrics(options.Profile.Label, inv.Load, inv.containers)
+	commands := process.New(options.Dir, options.StateDir, inv.environment, inv.output)
 	inv.pool = pool.New(pool.Options{
-		Runtime:   runtimes{command: process.Runtime{Dir: options.Dir, Env: inv.environment, Output: inv.output}},
+		Runtime:   runtimes{command: commands, image: inv.containers},
 		MaxStarts: 2 * runtime.NumCPU(), Log: options.Log, RoomChanged: inv.gate.RoomChanged, Started: inv.metrics.started,
 	})
 	inv.Update(options.Profile, &spec.Catalog{})
@@ -89,7 +98,19 @@ func (inv *Invoker) Update(profile spec.Profile, catalog *spec.Catalog) {
 		inv.metrics.forget(previous, next)
 	}
 	inv.gate.SetLimits(admission.Limits{Slots: profile.Slots, Queue: catalog.Queue, Memory: profile.Memory})
-	inv.pool.Update(pool.Room{Memory: profile.Memory, CPU: load.CPUs()}, catalog.Functions)
+	inv.containers.Update(catalog.Functions)
+	inv.updatePool()
+}
+
+// updatePool needs updating to be held.
+func (inv *Invoker) updatePool() {
+	inv.pool.Update(pool.Room{Memory: inv.view.Load().profile.Memory, CPU: load.CPUs()}, inv.containers.Servable())
+}
+
+func (inv *Invoker) pulled() {
+	inv.updating.Lock()
+	defer inv.updating.Unlock()
+	inv.updatePool()
 }
 
 // SetDraining makes the invoker refuse new calls, or take them again.
@@ -109,9 +130,11 @@ func (inv *Invoker) AwaitIdle(ctx context.Context) {
 func (inv *Invoker) Load() spec.Load {
 	running, queued := inv.gate.Counts()
 	profile, status := inv.view.Load().profile, inv.pool.Status()
+	progress, problems := inv.containers.Status()
+	maps.Copy(problems, status.Problems)
 	return spec.Load{
 		Running: running, Queued: queued, Slots: profile.Slots, CPUPercent: inv.meter.Percent(),
-		MemoryUsed: status.Used.Memory, Memory: profile.Memory, Instances: status.Instances, Problems: status.Problems,
+		MemoryUsed: status.Used.Memory, Memory: profile.Memory, Instances: status.Instances, Problems: problems, Progress: progress,
 	}
 }
 
@@ -119,14 +142,17 @@ func (inv *Invoker) Load() spec.Load {
 func (inv *Invoker) Close() {
 	inv.gate.SetDraining(true)
 	inv.pool.Close()
+	inv.containers.Close()
+	inv.sweeping.Wait()
 	inv.stop()
 }
 
-func (inv *Invoker) environment() []string {
+func (inv *Invoker) environment() map[string]string {
 	profile := inv.view.Load().profile
-	return []string{"TAPPET_WORKER=" + profile.Label, "TAPPET_ZONE=" + profile.Zone}
+	return map[string]string{"TAPPET_WORKER": profile.Label, "TAPPET_ZONE": profile.Zone}
 }
 
-func (inv *Invoker) output(function string) io.WriteCloser {
-	return child.Lines(func(line string) { inv.emit(function, line) })
+func (inv *Invoker) output(function string, secrets secret.Set) io.WriteCloser {
+	hide := secrets.Hider()
+	return child.Lines(func(line string) { inv.emit(function, hide(line)) })
 }

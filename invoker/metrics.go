@@ -7,6 +7,7 @@ import (
 
 	"tappet/internal/spec"
 	"tappet/internal/wire"
+	"tappet/invoker/internal/container"
 )
 
 // metrics take label values only from the catalog and from fixed lists, never from a call.
@@ -14,12 +15,13 @@ type metrics struct {
 	calls, spilled, refusals, starts *prometheus.CounterVec
 	duration, wait, startDuration    *prometheus.HistogramVec
 
-	load      func() spec.Load
-	instances *prometheus.Desc
-	gauges    map[*prometheus.Desc]func(spec.Load) float64
+	load                        func() spec.Load
+	containers                  *container.Runtime
+	instances, memory, prepared *prometheus.Desc
+	gauges                      map[*prometheus.Desc]func(spec.Load) float64
 }
 
-func newMetrics(worker string, load func() spec.Load) *metrics {
+func newMetrics(worker string, load func() spec.Load, containers *container.Runtime) *metrics {
 	own := prometheus.Labels{"worker": worker}
 	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
 		return prometheus.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help, ConstLabels: own}, labels)
@@ -41,6 +43,9 @@ func newMetrics(worker string, load func() spec.Load) *metrics {
 		startDuration: histogram("tappet_cold_start_duration_seconds", "How long an instance took to start.", "function"),
 		load:          load,
 		instances:     gauge("tappet_instances", "Instances that are ready.", "function"),
+		containers:    containers,
+		memory:        gauge("tappet_container_memory_bytes", "The memory that containers really take, under runc.", "function"),
+		prepared:      gauge("tappet_prepared_containers", "Containers that are created ahead, and wait for a cold start.", "function"),
 		gauges: map[*prometheus.Desc]func(spec.Load) float64{
 			gauge("tappet_running_calls", "Calls that hold a slot."):                     func(l spec.Load) float64 { return float64(l.Running) },
 			gauge("tappet_queued_calls", "Calls that wait for a slot."):                  func(l spec.Load) float64 { return float64(l.Queued) },
@@ -67,6 +72,8 @@ func (m *metrics) Describe(out chan<- *prometheus.Desc) {
 		out <- desc
 	}
 	out <- m.instances
+	out <- m.memory
+	out <- m.prepared
 }
 
 func (m *metrics) Collect(out chan<- prometheus.Metric) {
@@ -79,6 +86,12 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 	}
 	for function, count := range load.Instances {
 		out <- prometheus.MustNewConstMetric(m.instances, prometheus.GaugeValue, float64(count), function)
+	}
+	for function, bytes := range m.containers.MemoryUsed() {
+		out <- prometheus.MustNewConstMetric(m.memory, prometheus.GaugeValue, float64(bytes), function)
+	}
+	for _, function := range m.containers.Prepared() {
+		out <- prometheus.MustNewConstMetric(m.prepared, prometheus.GaugeValue, 1, function)
 	}
 }
 

@@ -16,12 +16,14 @@ import (
 )
 
 // runtimes gives each function to the runtime for its kind.
-type runtimes struct{ command pool.Runtime }
+type runtimes struct{ command, image pool.Runtime }
 
 func (r runtimes) Start(ctx context.Context, name string, function spec.Function) (pool.Instance, error) {
 	switch {
 	case len(function.Command) > 0:
 		return r.command.Start(ctx, name, function)
+	case function.Image != "":
+		return r.image.Start(ctx, name, function)
 	case function.URL != "":
 		return newRemote(function.URL)
 	}

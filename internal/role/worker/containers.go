@@ -1,14 +1,48 @@
 package worker
 
 import (
+	"cmp"
+	"os"
+	"slices"
+	"strconv"
+
 	"github.com/spf13/cobra"
 
+	"tappet/internal/cli/command"
+	"tappet/internal/spec"
 	"tappet/invoker"
 )
 
-// containerFlags say how images are run.
-type containerFlags struct{}
+// containerFlags say how images are run. Each has a variable too, which reaches the invokers that "tappet up" starts.
+type containerFlags struct{ runtime, cache, cacheSize, prepared, pull string }
 
-func (f *containerFlags) add(*cobra.Command) {}
+func (f *containerFlags) add(cmd *cobra.Command) {
+	add := func(value *string, name, variable, fallback, use string) {
+		cmd.Flags().StringVar(value, name, cmp.Or(os.Getenv(variable), fallback), use+"; also "+variable)
+	}
+	add(&f.runtime, "runtime", "TAPPET_RUNTIME", "auto", "what runs containers: runc, docker or auto")
+	add(&f.cache, "image-cache", "TAPPET_IMAGE_CACHE", "", "the folder for images and containers, by default below ~/.cache/tappet")
+	add(&f.cacheSize, "image-cache-size", "TAPPET_IMAGE_CACHE_SIZE", "10GiB", "what unpacked images may take together, under runc")
+	add(&f.prepared, "prepared", "TAPPET_PREPARED", "8", "how many functions have a container created ahead of their next cold start")
+	add(&f.pull, "pull", "TAPPET_PULL", "deploy", "when an image is first pulled: at deploy, or at its first call")
+}
 
-func (f *containerFlags) fill(*invoker.Options) error { return nil }
+func (f *containerFlags) fill(options *invoker.Options) (err error) {
+	o := &options.Containers
+	if !slices.Contains([]string{"auto", invoker.RuntimeRunc, invoker.RuntimeDocker}, f.runtime) {
+		return command.Usagef("--runtime takes runc, docker or auto, found %q", f.runtime)
+	} else if f.runtime != "auto" {
+		o.Runtime = f.runtime
+	}
+	if o.CacheSize, err = spec.ParseSize(f.cacheSize); err != nil || o.CacheSize == 0 {
+		return command.Usagef("--image-cache-size takes a size above 0, such as 10GiB, found %q", f.cacheSize)
+	}
+	if o.Prepared, err = strconv.Atoi(f.prepared); err != nil || !spec.InstancesRange.Holds(o.Prepared) {
+		return command.Usagef("--prepared takes %s, found %q", spec.InstancesRange.Text, f.prepared)
+	}
+	if f.pull != "deploy" && f.pull != "call" {
+		return command.Usagef("--pull takes deploy or call, found %q", f.pull)
+	}
+	o.CacheDir, o.LazyPull = f.cache, f.pull == "call"
+	return nil
+}

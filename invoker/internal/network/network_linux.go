@@ -106,8 +106,8 @@ func (n *Network) Close() {
 	_ = n.namespace.Close()
 }
 
-// Join moves the calling thread into the network. The thread must be one that will end.
-func (n *Network) Join() error { return enter(n.namespace) }
+// Path is where another program can find the namespace, until Close.
+func (n *Network) Path() string { return fmt.Sprintf("/proc/%d/fd/%d", os.Getpid(), n.namespace.Fd()) }
 
 func enter(namespace *os.File) error {
 	raw, err := namespace.SyscallConn()
@@ -129,7 +129,7 @@ func visit[T any](n *Network, open func() (T, error)) (socket T, err error) {
 		return socket, err
 	}
 	defer home.Close()
-	if err := n.Join(); err != nil {
+	if err := enter(n.namespace); err != nil {
 		return socket, err
 	}
 	socket, err = open()

@@ -1,6 +1,7 @@
 package pool
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -49,10 +50,7 @@ type instance struct {
 }
 
 func (f *function) concurrency() int {
-	if f.definition.Concurrency == 0 {
-		return math.MaxInt32
-	}
-	return f.definition.Concurrency
+	return cmp.Or(f.definition.CallsAtOnce(), math.MaxInt32)
 }
 
 func (f *function) size() int { return len(f.instances) + f.starting + f.planned }

@@ -20,6 +20,8 @@ type Lease struct {
 	// wake gets a value when a waiting lease has been given an instance or a refusal.
 	wake    chan struct{}
 	refusal wire.Reason
+	// connected is zero until the call may have been sent.
+	connected time.Time
 }
 
 // Reserve fills in lease, or says why the function has no room. It does not block. A lease must be released.
@@ -57,6 +59,7 @@ func (l *Lease) Connect(ctx context.Context) (*forward.Conn, wire.Reason, error)
 		}
 		conn, err := l.instance.Target().Connect(ctx)
 		if err == nil {
+			l.connected = time.Now()
 			return conn, "", nil
 		}
 		if ctx.Err() != nil {
@@ -132,7 +135,7 @@ func (l *Lease) Release(outcome Outcome) {
 	f.reserved--
 	if i := l.instance; i != nil {
 		i.busy, i.idleSince = i.busy-1, now
-		if i.retiring {
+		if i.retiring || l.leftRunning(outcome, now) {
 			f.retire(i)
 		}
 	}
@@ -151,15 +154,28 @@ func (l *Lease) Release(outcome Outcome) {
 	f.settle()
 }
 
+// leftRunning reports whether an instance that takes one call at a time may still be busy with this one,
+// because its caller hung up or its time ran out.
+func (l *Lease) leftRunning(outcome Outcome, now time.Time) bool {
+	if l.connected.IsZero() || l.Definition.CallsAtOnce() != 1 || l.instance.Done() == nil {
+		return false
+	}
+	return outcome == Unknown || outcome == Failed && now.Sub(l.connected) >= l.Definition.Timeout
+}
+
 // Ended waits briefly for the lease's instance to end, and says why it did, or returns "".
 func (l *Lease) Ended() string {
 	if l.instance.Done() == nil {
 		return ""
 	}
+	patience := 200 * time.Millisecond
+	if slow, ok := l.instance.Instance.(SlowToEnd); ok {
+		patience = slow.EndsWithin()
+	}
 	select {
 	case <-l.instance.Done():
 		return l.instance.Outcome()
-	case <-time.After(200 * time.Millisecond):
+	case <-time.After(patience):
 		return ""
 	}
 }

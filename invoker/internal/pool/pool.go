@@ -95,7 +95,7 @@ func (p *Pool) Update(total Room, functions map[string]spec.Function) {
 	}
 	for name, definition := range functions {
 		f := p.current[name]
-		if f == nil || !sameInstances(*f.definition, definition) {
+		if f == nil || !SameInstances(*f.definition, definition) {
 			f = &function{pool: p, name: name}
 			p.current[name] = f
 		}
@@ -106,8 +106,8 @@ func (p *Pool) Update(total Room, functions map[string]spec.Function) {
 	p.options.RoomChanged()
 }
 
-// sameInstances reports whether an instance of a is as good as one of b.
-func sameInstances(a, b spec.Function) bool {
+// SameInstances reports whether an instance of a is as good as one of b.
+func SameInstances(a, b spec.Function) bool {
 	a.Tag, a.Min, a.Max, a.EjectAfter, a.EjectFor = b.Tag, b.Min, b.Max, b.EjectAfter, b.EjectFor
 	a.Timeout, a.StartTimeout, a.IdleTimeout = b.Timeout, b.StartTimeout, b.IdleTimeout
 	return reflect.DeepEqual(a, b)

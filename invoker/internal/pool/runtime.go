@@ -6,6 +6,7 @@ package pool
 
 import (
 	"context"
+	"time"
 
 	"tappet/internal/spec"
 	"tappet/invoker/internal/forward"
@@ -28,4 +29,9 @@ type Instance interface {
 	Outcome() string
 	// Stop ends it and frees all that it holds. It is called exactly once, even after Done.
 	Stop()
+}
+
+// SlowToEnd is an Instance whose Done may close well after its connections have broken.
+type SlowToEnd interface {
+	EndsWithin() time.Duration
 }

@@ -6,76 +6,145 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"tappet/internal/child"
 	"tappet/internal/ports"
 	"tappet/internal/spec"
+	"tappet/invoker/internal/contract"
 	"tappet/invoker/internal/forward"
 	"tappet/invoker/internal/pool"
+	"tappet/invoker/internal/secret"
 )
 
 // Runtime starts each instance as a process that listens on $PORT.
 type Runtime struct {
-	// Dir is where commands run.
-	Dir string
-	// Env is what every instance is told about its worker.
-	Env func() []string
-	// Output returns the place for what one instance prints.
-	Output func(function string) io.WriteCloser
+	dir, secretsDir string
+	env             func() map[string]string
+	output          func(function string, hidden secret.Set) io.WriteCloser
+}
+
+// New returns a runtime whose commands run in dir. Env is what every instance is told about its worker,
+// and output returns the place for what one prints.
+func New(dir, stateDir string, env func() map[string]string, output func(function string, hidden secret.Set) io.WriteCloser) Runtime {
+	r := Runtime{dir: dir, env: env, output: output}
+	if stateDir != "" {
+		r.secretsDir = filepath.Join(stateDir, "secret-links")
+		// An invoker that was killed has left its own.
+		_ = os.RemoveAll(r.secretsDir)
+	}
+	return r
 }
 
 const stopGrace = 2 * time.Second
 
 type instance struct {
 	*child.Process
-	target forward.Target
-	port   *ports.Reservation
-	output io.Closer
+	group   int
+	target  forward.Target
+	port    *ports.Reservation
+	output  io.WriteCloser
+	secrets string
 }
 
 func (i *instance) Target() *forward.Target { return &i.target }
 
-func (i *instance) Stop() {
-	i.Process.Stop(stopGrace)
+func (i *instance) Stop() { i.free(stopGrace) }
+
+func (i *instance) free(grace time.Duration) {
+	if i.Process != nil {
+		i.Process.Stop(grace)
+		i.reapOrphans()
+	}
 	i.port.Release()
 	_ = i.output.Close()
+	_ = os.RemoveAll(i.secrets)
 }
 
-// Start runs the command, and waits until it listens.
+// reapOrphans collects the command's children that fell to us, as orphans do while a container is being created,
+// or if we are process 1. They have all been killed.
+func (i *instance) reapOrphans() {
+	for i.group > 1 {
+		if _, err := syscall.Wait4(-i.group, nil, 0, nil); err != nil && !errors.Is(err, syscall.EINTR) {
+			return
+		}
+	}
+}
+
+// Start runs the command, and waits until it is ready.
 func (r Runtime) Start(ctx context.Context, name string, function spec.Function) (pool.Instance, error) {
+	secrets, err := secret.Read(r.dir, function.Secrets)
+	if err != nil {
+		return nil, err
+	}
 	port, err := ports.Reserve()
 	if err != nil {
 		return nil, err
 	}
-	output := r.Output(name)
-	cmd := exec.Command(function.Command[0], function.Command[1:]...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = r.Dir, output, output
-	cmd.Env = append(append(inherited(), r.Env()...), "TAPPET_FUNCTION="+name, "PORT="+strconv.Itoa(port.Port))
-	for key, value := range function.Env {
-		cmd.Env = append(cmd.Env, key+"="+value)
-	}
-	process, err := child.Start(cmd)
-	if err != nil {
-		port.Release()
-		_ = output.Close()
+	i := &instance{port: port, output: r.output(name, secrets)}
+	i.target.Dial = contract.Loopback(port.Port, func(ctx context.Context, address string) (net.Conn, error) {
+		return new(net.Dialer).DialContext(ctx, "tcp", address)
+	})
+	if err := r.run(i, name, function); err != nil {
+		i.free(0)
 		return nil, fmt.Errorf("cannot run %s: %w", function.Command[0], err)
 	}
-	i := &instance{Process: process, port: port, output: output}
-	address, err := i.awaitListening(ctx)
-	if err != nil {
-		i.Process.Stop(0)
-		i.Stop()
+	if err := contract.AwaitReady(ctx, i, i.target.Dial, "$PORT", function.Ready); err != nil {
+		i.free(0)
 		return nil, fmt.Errorf("%s %w", function.Command[0], err)
 	}
-	i.target.Dial = func(ctx context.Context) (net.Conn, error) { return new(net.Dialer).DialContext(ctx, "tcp", address) }
 	return i, nil
+}
+
+func (r Runtime) run(i *instance, name string, function spec.Function) (err error) {
+	env := r.env()
+	env["TAPPET_FUNCTION"], env["PORT"] = name, strconv.Itoa(i.port.Port)
+	if len(function.Secrets) > 0 {
+		if i.secrets, err = r.linkSecrets(function.Secrets); err != nil {
+			return err
+		}
+		env[secret.DirVariable] = i.secrets
+	}
+	maps.Copy(env, function.Env)
+	cmd := exec.Command(function.Command[0], function.Command[1:]...)
+	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.Env = r.dir, i.output, i.output, inherited()
+	for key, value := range env {
+		cmd.Env = append(cmd.Env, key+"="+value)
+	}
+	if i.Process, err = child.Start(cmd); err == nil {
+		i.group = cmd.SysProcAttr.Pgid
+	}
+	return err
+}
+
+// linkSecrets makes a folder that has each secret under its name, without copying any.
+func (r Runtime) linkSecrets(paths map[string]string) (dir string, err error) {
+	if r.secretsDir != "" {
+		if err := os.MkdirAll(r.secretsDir, 0o700); err != nil {
+			return "", err
+		}
+	}
+	if dir, err = os.MkdirTemp(r.secretsDir, "tappet-"); err != nil {
+		return "", err
+	}
+	for name, path := range paths {
+		if path, err = filepath.Abs(secret.Path(r.dir, path)); err == nil {
+			err = os.Symlink(path, filepath.Join(dir, name))
+		}
+		if err != nil {
+			break
+		}
+	}
+	return dir, err
 }
 
 // inherited is the invoker's environment, without what would let a function act as the invoker.
@@ -83,27 +152,4 @@ func inherited() []string {
 	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		return strings.HasPrefix(entry, "CONSUL_") || strings.HasPrefix(entry, "TAPPET_")
 	})
-}
-
-// awaitListening tries both loopback addresses, since "localhost" means either.
-func (i *instance) awaitListening(ctx context.Context) (string, error) {
-	for began := time.Now(); ; {
-		for _, host := range []string{"127.0.0.1", "::1"} {
-			address := net.JoinHostPort(host, strconv.Itoa(i.port.Port))
-			if conn, err := new(net.Dialer).DialContext(ctx, "tcp", address); err == nil {
-				_ = conn.Close()
-				return address, nil
-			}
-		}
-		select {
-		case <-time.After(min(time.Millisecond+time.Since(began)/20, 50*time.Millisecond)):
-		case <-i.Done():
-			return "", fmt.Errorf("ended before it listened on $PORT: %s", i.Outcome())
-		case <-ctx.Done():
-			if errors.Is(ctx.Err(), context.DeadlineExceeded) {
-				return "", errors.New("did not listen on $PORT within its start_timeout")
-			}
-			return "", ctx.Err()
-		}
-	}
 }

@@ -1,0 +1,91 @@
+// Package container runs functions that are given by an image, on whichever engine the worker has.
+//
+// It pulls each version's image once, creates containers ahead of need, and speaks each function's contract.
+package container
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"syscall"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"tappet/invoker/internal/secret"
+)
+
+// Engine runs containers. It is safe for concurrent use, and so are its images.
+type Engine interface {
+	// Pull makes an image ready to run. Its errors read on from the image's name.
+	Pull(ctx context.Context, reference string, progress func(string)) (Image, error)
+	// Close follows the end of every container.
+	Close() error
+}
+
+// Image is ready to run until Release.
+type Image interface {
+	// NewContainer does no work yet. The container must be stopped, whatever else happens to it.
+	NewContainer(config Config, output io.Writer) Container
+	Release()
+}
+
+// ErrImageGone means that somebody has removed an image from the engine.
+var ErrImageGone = errors.New("its image was removed from the engine")
+
+// Container is used by one goroutine until Start has returned.
+type Container interface {
+	// Create does all that Start would, short of running the program. It is optional.
+	Create(ctx context.Context) error
+	Start(ctx context.Context) error
+	// Dial connects to its port.
+	Dial(ctx context.Context) (net.Conn, error)
+	// Callback takes the connections that it makes to the address in Config.CallbackVariable.
+	Callback() net.Listener
+	// Done is closed when it has ended, and then Outcome says why.
+	Done() <-chan struct{}
+	Outcome() string
+	// EndsWithin is how long after its connections break Done may close.
+	EndsWithin() time.Duration
+	// MemoryUsed is in bytes, and zero if it is not known.
+	MemoryUsed() int64
+	// Stop asks the program to end, kills it after grace, and frees all that the container holds.
+	Stop(grace time.Duration) error
+}
+
+// Config is what an engine adds to an image.
+type Config struct {
+	Function string
+	// Args replaces the image's CMD, and Env overrides its variables.
+	Args []string
+	Env  map[string]string
+	// Either the container listens on Port, or it is told in CallbackVariable where to connect.
+	Port             int
+	CallbackVariable string
+	Memory           int64
+	// CPU is in cores, and zero for no limit.
+	CPU       float64
+	Processes int64
+	Secrets   secret.Set
+}
+
+// SecretDirs returns the folders in which a container finds its secrets: Docker's and OpenFaaS's.
+func SecretDirs() []string { return []string{"/run/secrets", "/var/openfaas/secrets"} }
+
+// Capabilities returns those that a container's root keeps: enough to arrange its own files and to become another user.
+func Capabilities() []string {
+	return []string{"CAP_CHOWN", "CAP_DAC_OVERRIDE", "CAP_FOWNER", "CAP_KILL", "CAP_NET_BIND_SERVICE", "CAP_SETGID", "CAP_SETUID"}
+}
+
+// Outcome words a container's end. By custom, the status of one that a signal ended is 128 plus the signal.
+func (c Config) Outcome(status int, outOfMemory bool) string {
+	switch {
+	case outOfMemory && status != 0:
+		return "killed for using more than its memory of " + humanize.IBytes(uint64(c.Memory))
+	case status == 128+int(syscall.SIGKILL):
+		return "killed"
+	}
+	return fmt.Sprintf("exit status %d", status)
+}

@@ -1,0 +1,224 @@
+package docker
+
+import (
+	"archive/tar"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"net"
+	"net/netip"
+	"os"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/containerd/errdefs"
+	"github.com/moby/moby/api/pkg/stdcopy"
+	containerapi "github.com/moby/moby/api/types/container"
+	"github.com/moby/moby/api/types/network"
+	"github.com/moby/moby/client"
+
+	"tappet/invoker/internal/container"
+)
+
+type dockerContainer struct {
+	*stored
+	api    *client.Client
+	config container.Config
+	output io.Writer
+	name   string
+
+	created, started bool
+	callback         *callback
+	// address is where the engine publishes the port.
+	address   string
+	listening atomic.Bool
+
+	// detach ends the goroutines that follow the container.
+	detach    func()
+	following sync.WaitGroup
+	done      chan struct{}
+	outcome   string
+}
+
+func (s *stored) NewContainer(config container.Config, output io.Writer) container.Container {
+	name := fmt.Sprintf("%s-%d", s.engine.dir.ID, s.engine.count.Add(1))
+	return &dockerContainer{stored: s, api: s.engine.api, config: config, output: output, name: name, detach: func() {}, done: make(chan struct{})}
+}
+
+func (c *dockerContainer) port() network.Port {
+	return network.MustParsePort(strconv.Itoa(c.config.Port) + "/tcp")
+}
+
+// uninterrupted lets the engine finish a change that we no longer want. It would otherwise finish after our clean-up.
+func uninterrupted(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.WithoutCancel(ctx), patience)
+}
+
+func (c *dockerContainer) Create(ctx context.Context) (err error) {
+	ctx, cancel := uninterrupted(ctx)
+	defer cancel()
+	options := c.describe()
+	if c.config.CallbackVariable != "" {
+		if c.callback, err = c.engine.listenForCallback(ctx); err != nil {
+			return fmt.Errorf("listen where the container can connect: %w", err)
+		}
+		options.Config.Env = append(options.Config.Env, c.config.CallbackVariable+"="+c.callback.address)
+	}
+	if _, err = c.api.ContainerCreate(ctx, options); errdefs.IsNotFound(err) {
+		return container.ErrImageGone
+	} else if err != nil {
+		return err
+	}
+	c.created = true
+	return c.copySecrets(ctx)
+}
+
+func (c *dockerContainer) describe() client.ContainerCreateOptions {
+	config := &containerapi.Config{
+		Image: c.id, Cmd: c.config.Args, Labels: map[string]string{ownerLabel: c.engine.dir.ID, functionLabel: c.config.Function},
+		Healthcheck: &containerapi.HealthConfig{Test: []string{"NONE"}},
+	}
+	for name, value := range c.config.Env {
+		if name != c.config.CallbackVariable {
+			config.Env = append(config.Env, name+"="+value)
+		}
+	}
+	host := &containerapi.HostConfig{
+		NetworkMode: network.NetworkBridge, CapDrop: []string{"ALL"}, CapAdd: container.Capabilities(), SecurityOpt: []string{"no-new-privileges"},
+		// The engine's log would keep what we hide.
+		LogConfig: containerapi.LogConfig{Type: "none"},
+		Resources: containerapi.Resources{Memory: c.config.Memory, MemorySwap: c.config.Memory, PidsLimit: &c.config.Processes},
+	}
+	if c.config.CPU > 0 {
+		host.CPUPeriod = 100_000
+		host.CPUQuota = int64(c.config.CPU * float64(host.CPUPeriod))
+	}
+	if c.config.Port != 0 {
+		config.ExposedPorts = network.PortSet{c.port(): {}}
+		host.PortBindings = network.PortMap{c.port(): {{HostIP: netip.AddrFrom4([4]byte{127, 0, 0, 1})}}}
+	}
+	return client.ContainerCreateOptions{Name: c.name, Config: config, HostConfig: host}
+}
+
+// copySecrets does not mount them, since an engine in a virtual machine may not see our files.
+func (c *dockerContainer) copySecrets(ctx context.Context) error {
+	if len(c.config.Secrets) == 0 {
+		return nil
+	}
+	var archive bytes.Buffer
+	files := tar.NewWriter(&archive)
+	for _, dir := range container.SecretDirs() {
+		_ = files.WriteHeader(&tar.Header{Typeflag: tar.TypeDir, Name: dir[1:] + "/", Mode: 0o755})
+		for name, value := range c.config.Secrets {
+			_ = files.WriteHeader(&tar.Header{Name: dir[1:] + "/" + name, Mode: 0o444, Size: int64(len(value))})
+			_, _ = io.WriteString(files, string(value))
+		}
+	}
+	err := files.Close()
+	if err == nil {
+		_, err = c.api.CopyToContainer(ctx, c.name, client.CopyToContainerOptions{DestinationPath: "/", Content: &archive})
+	}
+	if err != nil {
+		return fmt.Errorf("copy the secrets: %w", err)
+	}
+	return nil
+}
+
+func (c *dockerContainer) Start(ctx context.Context) error {
+	if !c.created {
+		if err := c.Create(ctx); err != nil {
+			return err
+		}
+	}
+	ctx, cancel := uninterrupted(ctx)
+	defer cancel()
+	life, end := context.WithCancel(context.Background())
+	c.detach = end
+	stream, err := c.api.ContainerAttach(ctx, c.name, client.ContainerAttachOptions{Stream: true, Stdout: true, Stderr: true})
+	if err != nil {
+		return err
+	}
+	context.AfterFunc(life, stream.Close)
+	c.following.Go(func() { _, _ = stdcopy.StdCopy(c.output, c.output, stream.Reader) })
+	if _, err := c.api.ContainerStart(ctx, c.name, client.ContainerStartOptions{}); err != nil {
+		return err
+	}
+	c.started = true
+	c.following.Go(func() { c.await(life) })
+	return c.locate(ctx)
+}
+
+// locate finds no address for a container that has already ended, which Done then shows.
+func (c *dockerContainer) locate(ctx context.Context) error {
+	found, err := c.api.ContainerInspect(ctx, c.name, client.ContainerInspectOptions{})
+	if err != nil || found.Container.NetworkSettings == nil {
+		return err
+	}
+	settings := found.Container.NetworkSettings
+	if c.callback != nil {
+		for _, endpoint := range settings.Networks {
+			c.callback.peer = endpoint.IPAddress
+		}
+	} else if bindings := settings.Ports[c.port()]; len(bindings) > 0 {
+		c.address = net.JoinHostPort("127.0.0.1", bindings[0].HostPort)
+	}
+	return nil
+}
+
+func (c *dockerContainer) await(life context.Context) {
+	defer close(c.done)
+	waiting := c.api.ContainerWait(life, c.name, client.ContainerWaitOptions{Condition: containerapi.WaitConditionNotRunning})
+	select {
+	case result := <-waiting.Result:
+		found, err := c.api.ContainerInspect(life, c.name, client.ContainerInspectOptions{})
+		c.outcome = c.config.Outcome(int(result.StatusCode), err == nil && found.Container.State != nil && found.Container.State.OOMKilled)
+	case err := <-waiting.Error:
+		c.outcome = "lost by the engine: " + err.Error()
+	}
+}
+
+// proxyDelay is how long the engine's port proxy may take to find that nothing listens behind it.
+const proxyDelay = 50 * time.Millisecond
+
+// Dial at first checks that a connection stays open, since the engine's proxy accepts before the program listens.
+func (c *dockerContainer) Dial(ctx context.Context) (net.Conn, error) {
+	conn, err := new(net.Dialer).DialContext(ctx, "tcp", c.address)
+	if err != nil || c.listening.Load() {
+		return conn, err
+	}
+	_ = conn.SetReadDeadline(time.Now().Add(proxyDelay))
+	if _, err := conn.Read(make([]byte, 1)); !errors.Is(err, os.ErrDeadlineExceeded) {
+		_ = conn.Close()
+		return nil, errors.New("nothing listens in the container")
+	}
+	c.listening.Store(true)
+	return conn, conn.SetReadDeadline(time.Time{})
+}
+
+func (c *dockerContainer) Callback() net.Listener    { return c.callback }
+func (c *dockerContainer) Done() <-chan struct{}     { return c.done }
+func (c *dockerContainer) EndsWithin() time.Duration { return 5 * time.Second }
+func (c *dockerContainer) Outcome() string           { return c.outcome }
+
+// MemoryUsed is not known: asking the engine takes up to a second for each container.
+func (c *dockerContainer) MemoryUsed() int64 { return 0 }
+
+func (c *dockerContainer) Stop(grace time.Duration) error {
+	if c.started && grace > 0 {
+		ctx, cancel := context.WithTimeout(context.Background(), patience)
+		defer cancel()
+		_, _ = c.api.ContainerStop(ctx, c.name, client.ContainerStopOptions{Timeout: new(int(math.Ceil(grace.Seconds())))})
+	}
+	err := remove(c.api, c.name)
+	c.detach()
+	c.following.Wait()
+	if c.callback != nil {
+		_ = c.callback.Close()
+	}
+	return err
+}

@@ -1,0 +1,109 @@
+package oci
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+)
+
+func ownCgroupParents() []string { return cgroupParents(os.DirFS("/")) }
+
+// cgroupParents returns the folders in which runc makes a group whose path is relative.
+// In version 1 that is our own group of each hierarchy. In version 2 it is the parent of ours,
+// since a group with processes cannot share out its controllers.
+func cgroupParents(root fs.FS) (parents []string) {
+	const mount = "sys/fs/cgroup"
+	text, _ := fs.ReadFile(root, "proc/self/cgroup")
+	_, err := fs.Stat(root, mount+"/cgroup.controllers")
+	version2 := err == nil
+	for line := range strings.Lines(string(text)) {
+		fields := strings.SplitN(strings.TrimSuffix(line, "\n"), ":", 3)
+		if len(fields) < 3 {
+			continue
+		}
+		hierarchy, group := strings.TrimPrefix(fields[1], "name="), fields[2]
+		if version2 && hierarchy == "" {
+			return []string{path.Join("/", mount, path.Dir(group))}
+		} else if hierarchy == "" {
+			hierarchy = "unified"
+		}
+		// In a container, our own group may be what is mounted.
+		for _, dir := range []string{path.Join(mount, hierarchy, group), path.Join(mount, hierarchy)} {
+			if _, err := fs.Stat(root, dir); err == nil {
+				parents = append(parents, "/"+dir)
+				break
+			}
+		}
+	}
+	return parents
+}
+
+// cgroup is one container's group in every hierarchy.
+type cgroup struct {
+	parents []string
+	name    string
+}
+
+// number reads the first of the files that exists, which have different names in the two versions.
+// It returns the number that follows key.
+func (c cgroup) number(key string, files ...string) int64 {
+	for _, parent := range c.parents {
+		for _, file := range files {
+			if text, err := os.ReadFile(path.Join(parent, c.name, file)); err == nil {
+				var n int64
+				_, rest, _ := strings.Cut(string(text), key)
+				_, _ = fmt.Sscan(rest, &n)
+				return n
+			}
+		}
+	}
+	return 0
+}
+
+func (c cgroup) memoryUsed() int64 { return c.number("", "memory.current", "memory.usage_in_bytes") }
+
+func (c cgroup) ranOutOfMemory() bool {
+	return c.number("oom_kill ", "memory.events", "memory.oom_control") > 0
+}
+
+// canLimitSwap is false in version 1 without swap accounting, where runc would refuse the limit.
+func (c cgroup) canLimitSwap() bool {
+	for _, parent := range c.parents {
+		if _, err := os.Stat(path.Join(parent, "memory.limit_in_bytes")); err == nil {
+			_, err = os.Stat(path.Join(parent, "memory.memsw.limit_in_bytes"))
+			return err == nil
+		}
+	}
+	return true
+}
+
+func (c cgroup) remove() (err error) {
+	for _, parent := range c.parents {
+		err = errors.Join(err, removeCgroup(path.Join(parent, c.name)))
+	}
+	return err
+}
+
+// removeCgroup kills whatever is in the group. A container cannot make groups below its own.
+func removeCgroup(dir string) error {
+	for began := time.Now(); ; time.Sleep(5 * time.Millisecond) {
+		err := syscall.Rmdir(dir)
+		if err == nil || errors.Is(err, fs.ErrNotExist) {
+			return nil
+		} else if !errors.Is(err, syscall.EBUSY) || time.Since(began) > 10*time.Second {
+			return fmt.Errorf("remove the cgroup %s: %w", dir, err)
+		}
+		members, _ := os.ReadFile(path.Join(dir, "cgroup.procs"))
+		for member := range strings.FieldsSeq(string(members)) {
+			if pid, _ := strconv.Atoi(member); pid > 1 {
+				_ = syscall.Kill(pid, syscall.SIGKILL)
+			}
+		}
+	}
+}

@@ -1,0 +1,18 @@
+//go:build !linux
+
+package oci
+
+import (
+	"errors"
+
+	"tappet/invoker/internal/container"
+	"tappet/invoker/internal/workdir"
+)
+
+var errNotLinux = errors.New("runc needs Linux")
+
+// New says why the engine cannot work here.
+func New(Options) (container.Engine, error) { return nil, errNotLinux }
+
+// CleanUp has nothing to clean here.
+func CleanUp(*workdir.Dir) error { return nil }

@@ -1,0 +1,60 @@
+package oci
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"tappet/invoker/internal/network"
+)
+
+// networks keeps one ready, since any function can use it. None is used twice.
+type networks struct {
+	filling sync.Mutex
+
+	mu     sync.Mutex
+	spare  *network.Network
+	closed bool
+}
+
+func (n *networks) take(ctx context.Context) (*network.Network, error) {
+	n.mu.Lock()
+	spare := n.spare
+	n.spare = nil
+	n.mu.Unlock()
+	if spare != nil {
+		return spare, nil
+	}
+	return network.New(ctx)
+}
+
+// refillSoon leaves the processor to the container that has just started.
+func (n *networks) refillSoon() { time.AfterFunc(50*time.Millisecond, n.refill) }
+
+func (n *networks) refill() {
+	n.filling.Lock()
+	defer n.filling.Unlock()
+	n.mu.Lock()
+	wanted := n.spare == nil && !n.closed
+	n.mu.Unlock()
+	if !wanted {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+	defer cancel()
+	// A failure shows when a container needs a network.
+	spare, _ := network.New(ctx)
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.spare = spare
+}
+
+func (n *networks) close() {
+	n.filling.Lock()
+	defer n.filling.Unlock()
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.closed = true; n.spare != nil {
+		n.spare.Close()
+	}
+}
