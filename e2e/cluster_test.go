@@ -195,8 +195,14 @@ func TestApplyHistoryAndRollback(t *testing.T) {
 	}
 	other.Tappet("apply", large.Dir(t), "--if-version", "1", "--author", "operator", "-m", "past one value").Must(t)
 	s.gateways[0].MustRunOn("f", "", "y")
-	one.Tappet("apply", s.project("x").Dir(t), "--if-version", "1").MustFail(t, 1, "version 2")
+	one.Tappet("apply", s.project("x").Dir(t), "--if-version", "1").MustFail(t, 1, "it is 2, not 1")
 	one.Tappet("apply", files{"tappet.yaml": s.project("x")["tappet.yaml"], "policy.yaml": "- default: []"}.Dir(t)).MustFail(t, 1, "policy.yaml:1")
+	if warnings := one.Tappet("apply", s.project("z").Dir(t), "--if-version", "1").Stderr; !strings.Contains(warnings, `no worker has the label "z"`) {
+		t.Errorf("apply should warn of a worker that is not running: %s", warnings)
+	}
+	if warnings := one.Tappet("apply", s.project("x").Dir(t), "--if-version", "1").Stderr; strings.Contains(warnings, "no worker") {
+		t.Errorf("apply should go by the running workers, not the file's: %s", warnings)
+	}
 	one.Tappet("rollback").Must(t)
 	s.gateways[1].MustRunOn("f", "", "x")
 	var history []store.Entry

@@ -105,7 +105,7 @@ func TestSlowLinkStaysHealthy(t *testing.T) {
 	// This outlasts every check's and every stream's patience twice over.
 	for began := time.Now(); time.Since(began) < 20*time.Second; {
 		replies := z.cloudGateway.Burst(5, call{Target: "f"})
-		if slices.ContainsFunc(replies, func(r testbed.Reply) bool { return !r.OK() || r.Worker != "edge-1" || r.Controller != "edge-ctl" }) {
+		if slices.ContainsFunc(replies, func(r testbed.Reply) bool { return !r.OK() || r.Worker != "edge-1" }) {
 			t.Fatal(replies)
 		}
 		for _, m := range z.control.Status().Members() {

@@ -14,6 +14,7 @@ import (
 
 	"tappet/internal/pki"
 	"tappet/internal/wire"
+	"tappet/xds/internal/ads"
 )
 
 // Hooks connect a Server to its owner. All are required. None may block, and none is called with a lock held.
@@ -43,9 +44,9 @@ type ProxyStatus struct {
 type Server struct {
 	hooks Hooks
 
-	mu        sync.Mutex
-	configs   map[pki.Role]*Config
-	unhealthy map[string]bool
+	mu      sync.Mutex
+	configs map[pki.Role]*Config
+	health  Health
 	// settled is the generation that every gateway was last known to hold.
 	settled *Config
 	streams map[*stream]ProxyStatus
@@ -73,13 +74,16 @@ func (s *Server) ServeGateways(config *Config) { s.update(func() { s.configs[pki
 // Settled says that every gateway holds this generation, so that controllers may in time drop older walks.
 func (s *Server) Settled(config *Config) { s.update(func() { s.settled = config }) }
 
-// SetUnhealthy tells every proxy at once which addresses to pass over. The server keeps the map.
-func (s *Server) SetUnhealthy(addresses map[string]bool) {
+// Health says which addresses to pass over.
+type Health = ads.Health
+
+// SetHealth tells every proxy at once. The server keeps the maps.
+func (s *Server) SetHealth(health Health) {
 	s.mu.Lock()
-	same := maps.Equal(s.unhealthy, addresses)
+	same := maps.Equal(s.health.Failing, health.Failing) && maps.Equal(s.health.Lost, health.Lost)
 	s.mu.Unlock()
 	if !same {
-		s.update(func() { s.unhealthy = addresses })
+		s.update(func() { s.health = health })
 	}
 }
 

@@ -121,13 +121,13 @@ func (s *stream) run(ctx context.Context, requests <-chan *discoveryv3.DeltaDisc
 
 func (s *stream) advance() {
 	s.server.mu.Lock()
-	config, unhealthy, settled := s.server.configs[s.status.Role], s.server.unhealthy, s.server.settled
+	config, health, settled := s.server.configs[s.status.Role], s.server.health, s.server.settled
 	s.server.mu.Unlock()
 	if config == nil {
 		return
 	}
 	next := s.status
-	target := ads.Target{Snapshot: config.snapshot(next.Proxy), Unhealthy: unhealthy, Relays: next.Role == pki.Controller, Unused: settled == config}
+	target := ads.Target{Snapshot: config.snapshot(next.Proxy), Health: health, Relays: next.Role == pki.Controller, Unused: settled == config}
 	if s.session.Advance(target, time.Now()) {
 		next.Generation, next.Version = config.input.Generation, config.input.Version
 	}

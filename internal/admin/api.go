@@ -9,6 +9,7 @@ import (
 
 	"tappet/internal/spec"
 	"tappet/internal/store"
+	"tappet/policy"
 )
 
 // DefaultAddress is where the API is unless a flag says otherwise.
@@ -39,6 +40,8 @@ type Member struct {
 	Zone   string   `json:"zone"`
 	Sets   []string `json:"sets,omitempty"`
 	Weight int      `json:"weight,omitempty"`
+	// Distribution is the worker's own, if it states one.
+	Distribution string `json:"distribution,omitempty"`
 	// Address is empty for a controller that has gone and is only remembered.
 	Address string `json:"address"`
 	Healthy bool   `json:"healthy"`
@@ -116,6 +119,18 @@ func (s Status) Members() iter.Seq2[string, Member] {
 			}
 		}
 	}
+}
+
+// Topology returns the members as a script sees them under the given settings.
+func (s Status) Topology(settings spec.Settings) (topology policy.Topology) {
+	for _, w := range s.Workers {
+		profile := spec.Profile{Label: w.Label, Zone: w.Zone, Sets: w.Sets, Weight: w.Weight, Distribution: w.Distribution}
+		topology.Workers = append(topology.Workers, profile.Worker(settings))
+	}
+	for _, c := range s.Controllers {
+		topology.Controllers = append(topology.Controllers, policy.Controller{Label: c.Label, Zone: c.Zone})
+	}
+	return topology
 }
 
 // Lagging names the members that take calls but do not hold this version or a later one.

@@ -117,7 +117,10 @@ func (p *Plane) retarget() {
 		p.refused = err.Error()
 		return
 	}
-	p.target = &generation{id, p.release, members, config}
+	previous := p.target
+	if p.target = (&generation{id, p.release, members, config}); previous == nil || previous.release != p.release {
+		p.writeAhead()
+	}
 }
 
 func withoutHealth(members []discovery.Member) []discovery.Member {

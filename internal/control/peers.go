@@ -23,6 +23,9 @@ type share struct {
 	Fresh   bool              `json:"fresh"`
 	Members []*link.Report    `json:"members"`
 	Proxies []xds.ProxyStatus `json:"proxies"`
+
+	// since is when the stream that brought it began.
+	since time.Time
 }
 
 const shareMethod link.Method[struct{}, share] = "Share"
@@ -85,8 +88,9 @@ func (p *Plane) followPeers(ctx context.Context) {
 
 func (p *Plane) followPeer(ctx context.Context, address string) {
 	for complained := false; ctx.Err() == nil; {
+		began := time.Now()
 		err := shareMethod.Converse(ctx, address, p.options.Credentials, link.Conversation[struct{}, share]{Receive: func(s *share) error {
-			complained = false
+			complained, s.since = false, began
 			p.change(func() { p.roster.peers[address] = s })
 			return nil
 		}})
@@ -108,6 +112,9 @@ func (p *Plane) outranked(heldVersion int64) bool {
 	return p.isOutranked(heldVersion)
 }
 
+// reunionGrace is how long a peer that was out of reach gets to hear of our side's members again.
+const reunionGrace = 10 * time.Second
+
 // isOutranked reports whether somebody who holds this version is better off without us: we are cut off from
 // discovery, and would take it back to an older policy or keep it from a peer that is not cut off.
 func (p *Plane) isOutranked(heldVersion int64) bool {
@@ -115,7 +122,7 @@ func (p *Plane) isOutranked(heldVersion int64) bool {
 		return false
 	}
 	for _, peer := range p.roster.peers {
-		if peer.Fresh {
+		if peer.Fresh && time.Since(peer.since) > reunionGrace {
 			return true
 		}
 	}

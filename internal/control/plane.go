@@ -146,7 +146,7 @@ func (p *Plane) step(ticked bool) {
 		return
 	}
 	p.topology, p.stepped = p.compose(), p.stored
-	p.xds.SetUnhealthy(unhealthyAddresses(p.topology))
+	p.xds.SetHealth(p.health())
 	if p.holds == 0 {
 		p.adopt(p.stored.Release)
 		p.retarget()

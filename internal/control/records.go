@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"reflect"
+	"sync"
 	"time"
 
 	"tappet/discovery"
@@ -18,9 +19,18 @@ import (
 // Cache is the last good state, kept on disk so that a control plane can start while Consul is out of reach.
 // Its fields are what was there at the start.
 type Cache struct {
+	record
+
+	path string
+	// mu orders the writers, and version is that of the newest release written.
+	mu      sync.Mutex
+	version int64
+}
+
+// record is the content of a Cache.
+type record struct {
 	State    store.State        `json:"state"`
 	Topology discovery.Topology `json:"topology"`
-	path     string
 }
 
 // OpenCache reads the file, if there is one.
@@ -31,7 +41,7 @@ func OpenCache(path string) (*Cache, error) {
 		return cache, nil
 	}
 	if err == nil {
-		err = store.Decode(data, cache)
+		err = store.Decode(data, &cache.record)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("read the last good state in %s: %w (to start without it, move the file away)", path, err)
@@ -39,7 +49,13 @@ func OpenCache(path string) (*Cache, error) {
 	return cache, nil
 }
 
-func (c *Cache) write(next Cache) error {
+func (c *Cache) write(next record) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if next.State.Version() < c.version {
+		return nil
+	}
+	c.version = next.State.Version()
 	data, err := store.Encode(next)
 	if err != nil {
 		return err
@@ -49,7 +65,7 @@ func (c *Cache) write(next Cache) error {
 
 // keepRecords does the slow writing that follows from the loop's decisions, so that the loop never waits for it.
 func (p *Plane) keepRecords(ctx context.Context) {
-	var written Cache
+	var written record
 	var complained [2]bool
 	for ctx.Err() == nil {
 		select {
@@ -78,22 +94,34 @@ func (p *Plane) keepRecords(ctx context.Context) {
 	}
 }
 
+// writeAhead puts a new release on disk before anybody is given it, so that no restart can go back on it.
+// A failure is left for keepRecords to report.
+func (p *Plane) writeAhead() {
+	if p.options.Cache != nil {
+		_ = p.options.Cache.write(p.lastGood())
+	}
+}
+
+func (p *Plane) lastGood() record {
+	good := record{State: store.State{Marks: p.stored.Marks}, Topology: *p.discovered}
+	if release := p.target.release.Release; release != nothingApplied {
+		good.State.Release = release
+	}
+	if p.options.Source == nil {
+		for role, members := range byRole(&good.Topology) {
+			*members = p.withJoined(role, nil, new([]string))
+		}
+		good.Topology = good.Topology.Sorted()
+	}
+	return good
+}
+
 // records returns what belongs in the cache, and the controllers whose zones the store does not have.
-func (p *Plane) records() (cache Cache, zones map[string]string, known bool) {
+func (p *Plane) records() (good record, zones map[string]string, known bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.target == nil {
-		return cache, nil, false
-	}
-	cache = Cache{State: store.State{Marks: p.stored.Marks}, Topology: *p.discovered}
-	if release := p.target.release.Release; release != nothingApplied {
-		cache.State.Release = release
-	}
-	if p.options.Source == nil {
-		for role, members := range byRole(&cache.Topology) {
-			*members = p.withJoined(role, nil, new([]string))
-		}
-		cache.Topology = cache.Topology.Sorted()
+		return good, nil, false
 	}
 	zones = map[string]string{}
 	for _, c := range p.topology.Controllers {
@@ -101,7 +129,7 @@ func (p *Plane) records() (cache Cache, zones map[string]string, known bool) {
 			zones[c.Label] = c.Zone
 		}
 	}
-	return cache, zones, true
+	return p.lastGood(), zones, true
 }
 
 func (p *Plane) rememberControllers(ctx context.Context, zones map[string]string) error {

@@ -62,7 +62,7 @@ func (p *Plane) describe(role pki.Role, members []discovery.Member) []admin.Memb
 	for _, m := range members {
 		key := keyOf(role, m)
 		d := admin.Member{
-			Label: m.Label, Zone: m.Zone, Sets: m.Sets, Weight: m.Weight, Address: m.Address,
+			Label: m.Label, Zone: m.Zone, Sets: m.Sets, Weight: m.Weight, Distribution: m.Distribution, Address: m.Address,
 			Healthy: m.Healthy, Draining: m.Draining && m.Address != "",
 		}
 		d.Drained = d.Draining && p.drained(key, false)

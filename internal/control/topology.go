@@ -8,6 +8,7 @@ import (
 	"tappet/discovery"
 	"tappet/internal/pki"
 	"tappet/internal/spec"
+	"tappet/xds"
 )
 
 // compose lays what members and operators have said over what discovery found.
@@ -97,12 +98,19 @@ func count(condition bool) int {
 	return 0
 }
 
-func unhealthyAddresses(topology discovery.Topology) map[string]bool {
-	unhealthy := map[string]bool{}
-	for _, m := range slices.Concat(topology.Workers, topology.Controllers) {
-		if !m.Healthy && m.Address != "" {
-			unhealthy[m.Address] = true
+// health does not give up a member that we can hear, whatever discovery says: its check may only be late, as after a cut link.
+func (p *Plane) health() xds.Health {
+	health := xds.Health{Failing: map[string]bool{}, Lost: map[string]bool{}}
+	for role, members := range byRole(&p.topology) {
+		for _, m := range *members {
+			if m.Healthy || m.Address == "" {
+				continue
+			}
+			health.Failing[m.Address] = true
+			if !p.alive(p.roster.members[keyOf(role, m)]) {
+				health.Lost[m.Address] = true
+			}
 		}
 	}
-	return unhealthy
+	return health
 }

@@ -2,11 +2,7 @@ package role
 
 import (
 	"context"
-	"errors"
-	"io/fs"
 	"net"
-	"os"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"sync"
@@ -14,12 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"tappet/internal/atomicfile"
 	"tappet/internal/cli/command"
 	"tappet/internal/link"
 	"tappet/internal/pki"
 	"tappet/internal/spec"
-	"tappet/internal/store"
 )
 
 // ControlAddress is where a control plane listens for the other roles unless a flag says otherwise.
@@ -53,9 +47,6 @@ func (f *MemberFlags) Resolve(cmd *cobra.Command, role pki.Role) (*Member, error
 	m := &Member{Self: self, given: f.Control, profile: self.Profile, reprofiled: make(chan struct{}, 1)}
 	if self.Consul == nil && len(m.given) == 0 {
 		m.given = []string{ControlAddress}
-	}
-	if self.Consul != nil {
-		m.recall()
 	}
 	m.Link = &link.Member{ControlPlanes: m.ControlPlanes, Credentials: self.Credentials, Log: self.Log}
 	return m, nil
@@ -109,7 +100,13 @@ func (m *Member) Join(ctx context.Context, behaviour Behaviour) {
 	m.Link.Obey = func(orders *link.Orders) { behaviour.Obey(orders, m.reprofile(orders.Profile)) }
 	var tasks sync.WaitGroup
 	if m.Consul != nil {
-		tasks.Go(func() { m.Consul.WatchControlPlanes(ctx, m.remember) })
+		tasks.Go(func() {
+			m.FollowControlPlanes(ctx, func(addresses []string) {
+				m.mu.Lock()
+				defer m.mu.Unlock()
+				m.found = addresses
+			})
+		})
 	}
 	m.Link.Run(ctx)
 	tasks.Wait()
@@ -142,45 +139,5 @@ func (m *Member) Register(ctx context.Context, address string) {
 		}()
 		m.Consul.Register(current, m.Role, m.CurrentProfile(), address)
 		stop()
-	}
-}
-
-// controlPlanesFile lets a site start while Consul is out of reach.
-type controlPlanesFile struct {
-	Addresses []string `json:"addresses"`
-}
-
-func (m *Member) controlPlanesPath() string { return filepath.Join(m.StateDir, "control-planes.json") }
-
-func (m *Member) recall() {
-	var file controlPlanesFile
-	data, err := os.ReadFile(m.controlPlanesPath())
-	if err == nil {
-		err = store.Decode(data, &file)
-	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		m.Log.Warn("cannot read the control planes' last addresses", "error", err)
-	}
-	m.found = file.Addresses
-}
-
-// remember keeps earlier addresses too: a control plane that stops just before the rest of its site has left Consul's list.
-func (m *Member) remember(addresses []string) {
-	const maxKept = 8
-	m.mu.Lock()
-	kept := slices.Clone(addresses)
-	for _, address := range m.found {
-		if len(kept) < maxKept && !slices.Contains(kept, address) {
-			kept = append(kept, address)
-		}
-	}
-	m.found = kept
-	m.mu.Unlock()
-	data, err := store.Encode(controlPlanesFile{kept})
-	if err == nil {
-		err = atomicfile.Write(m.controlPlanesPath(), data, 0o600)
-	}
-	if err != nil {
-		m.Log.Warn("cannot keep the control planes' addresses", "error", err)
 	}
 }

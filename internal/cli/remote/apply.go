@@ -3,6 +3,7 @@ package remote
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -41,11 +42,25 @@ func applyCommand() *cobra.Command {
 		if diagnostics.HasErrors() {
 			return errors.Join(command.ErrReported, s.report(map[string]source.Diagnostics{"diagnostics": diagnostics}, func() { printDiagnostics(s, diagnostics) }))
 		}
-		printDiagnostics(s, diagnostics)
+		status, err := s.client.Status(s.Context())
+		if err != nil {
+			return err
+		}
+		printDiagnostics(s, againstLive(diagnostics, loaded, status))
 		return f.release(s, loaded.Content())
 	})
 	f.add(cmd)
 	return cmd
+}
+
+// againstLive swaps the warnings about the file's workers and controllers for those about the ones that are running.
+func againstLive(warnings source.Diagnostics, loaded *project.Project, status admin.Status) source.Diagnostics {
+	written, live := loaded.Topology(), status.Topology(loaded.Settings)
+	outdated := map[source.Diagnostic]bool{}
+	for _, warning := range loaded.Script.Check(&written) {
+		outdated[warning] = true
+	}
+	return append(slices.DeleteFunc(warnings, func(d source.Diagnostic) bool { return outdated[d] }), loaded.Script.Check(&live)...)
 }
 
 func printDiagnostics(s session, diagnostics source.Diagnostics) {

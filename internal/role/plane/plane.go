@@ -97,6 +97,6 @@ func connect(self *role.Self, options *control.Options) (err error) {
 		return err
 	}
 	options.Store, options.Source = self.Consul.Store(options.Cache.State), self.Consul.Topology(options.Cache.Topology)
-	options.SourceKnowsHealth, options.Peers = true, self.Consul.WatchControlPlanes
+	options.SourceKnowsHealth, options.Peers = true, self.FollowControlPlanes
 	return nil
 }

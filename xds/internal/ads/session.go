@@ -13,11 +13,17 @@ import (
 	"tappet/xds/internal/resources"
 )
 
+// Health holds addresses. A call's first round passes over those that are failing, and its second only those that are lost.
+type Health struct{ Failing, Lost map[string]bool }
+
+// newcomerGrace is how long a proxy that has just connected is told of no loss.
+// It may come from the far side of a link that was cut, a moment ahead of the workers there.
+const newcomerGrace = 8 * time.Second
+
 // Target is what a proxy should come to hold.
 type Target struct {
 	Snapshot *resources.Snapshot
-	// Unhealthy holds addresses.
-	Unhealthy map[string]bool
+	Health   Health
 	// Relays is true for a controller, whose old walks other proxies may still ask for.
 	Relays bool
 	// Unused says that no connected gateway asks for them any more.
@@ -28,6 +34,7 @@ type Target struct {
 type Session struct {
 	clusters, endpoints, listeners, routes *ledger
 
+	began    time.Time
 	version  int64
 	snapshot *resources.Snapshot
 	// steps has the members of every step that the proxy holds, if it had them from us.
@@ -81,8 +88,14 @@ func (s *Session) Complaint() string {
 // Each stage waits for the ACK of the one before: clusters with their endpoints, listeners, routes, and then removals.
 func (s *Session) Advance(target Target, now time.Time) bool {
 	s.aim(target.Snapshot)
+	if s.began.IsZero() {
+		s.began = now
+	}
+	if now.Sub(s.began) < newcomerGrace {
+		target.Health.Lost = nil
+	}
 	clustersReady := s.pushClusters()
-	endpointsReady := s.pushEndpoints(target.Unhealthy)
+	endpointsReady := s.pushEndpoints(target.Health)
 	if !clustersReady || !endpointsReady || !s.pushListeners() || !s.pushRoutes() {
 		return false
 	}
@@ -122,12 +135,16 @@ func (s *Session) pushClusters() bool {
 }
 
 // pushEndpoints does not wait for the clusters' ACK, which Envoy holds back until they have their endpoints.
-func (s *Session) pushEndpoints(unhealthy map[string]bool) bool {
+func (s *Session) pushEndpoints(health Health) bool {
 	var changed []resources.Resource
 	for name := range s.endpoints.subscribed {
 		// A step from another control plane keeps the members that it has. If it has none yet,
 		// it gets an empty list, since Envoy asks for no more clusters while one is waiting.
 		step, known := s.steps[name]
+		unhealthy := health.Lost
+		if step.Ejects {
+			unhealthy = health.Failing
+		}
 		if held := s.endpoints.held[name]; held == "" || known && held != resources.EndpointsVersion(step, unhealthy) {
 			changed = append(changed, resources.Endpoints(name, step, unhealthy))
 		}

@@ -45,7 +45,7 @@ type Endpoint struct {
 type Step struct {
 	Pick      Pick
 	Endpoints []Endpoint
-	// Ejects lets the proxy pass over an endpoint whose connections keep failing.
+	// Ejects lets the proxy pass over an endpoint whose connections or checks fail.
 	Ejects bool
 }
 
