@@ -212,7 +212,7 @@ func TestApplyHistoryAndRollback(t *testing.T) {
 	}
 
 	// A proxy that has frozen is named, and catches up when it thaws.
-	frozen := envoyOf(t, s.gateways[1].Role)
+	frozen := testbed.EnvoyOf(t, s.gateways[1].Pid())
 	testbed.Must(t, syscall.Kill(frozen, syscall.SIGSTOP))
 	one.Tappet("apply", s.project("y").Dir(t), "--timeout", "1s").MustFail(t, 1, "still lag: gateway gateway-1")
 	if status := one.Tappet("status").Must(t); !strings.Contains(status, "3 (old)") {

@@ -34,14 +34,6 @@ func alive(pid int) bool {
 	return err == nil && !slices.Contains(state, process.Zombie)
 }
 
-func descendants(pid int) (pids []int) {
-	children, _ := (&process.Process{Pid: int32(pid)}).Children()
-	for _, child := range children {
-		pids = append(append(pids, int(child.Pid)), descendants(int(child.Pid))...)
-	}
-	return pids
-}
-
 func TestCommandLifeCycle(t *testing.T) {
 	s := testbed.Up(t, commandProject(t, "env: {GREETING: old}").Dir(t))
 	replies := s.Burst(50, call{Target: "f"})
@@ -95,7 +87,7 @@ func TestDeadChildrenAreRestarted(t *testing.T) {
 	var status admin.Status
 	testbed.Must(t, json.Unmarshal([]byte(s.Tappet("status", "--json").Must(t)), &status))
 	for _, m := range status.Members() {
-		orphans := descendants(m.Pid)
+		orphans := testbed.Descendants(m.Pid)
 		if m.Pid == 0 || len(orphans) == 0 {
 			t.Fatalf("%s has the pid %d and the children %v", m.Label, m.Pid, orphans)
 		}
@@ -116,7 +108,7 @@ func TestNothingIsLeftBehind(t *testing.T) {
 			running := make(chan testbed.Reply, 1)
 			go func() { running <- s.Do(call{Target: "f?sleep=1s"}) }()
 			testbed.Await(t, "the call to run", func() bool { return s.Metric("tappet_instances") == 1 })
-			all := descendants(s.Pid())
+			all := testbed.Descendants(s.Pid())
 			testbed.Must(t, syscall.Kill(s.Pid(), signal))
 			<-s.Done()
 			testbed.Await(t, "every process to end", func() bool { return !slices.ContainsFunc(all, alive) })
@@ -176,14 +168,4 @@ func TestQuickstart(t *testing.T) {
 	testbed.Must(t, err)
 	s.Save(files{"policy.yaml": strings.Replace(string(script), "set: edge", "set: cloud", 1)})
 	s.MustRunOn("hello", "edge", "cloud-1")
-}
-
-func envoyOf(t *testing.T, proxy *testbed.Role) int {
-	for _, pid := range descendants(proxy.Pid()) {
-		if name, _ := (&process.Process{Pid: int32(pid)}).Name(); name == "envoy" {
-			return pid
-		}
-	}
-	t.Fatalf("%s has no Envoy", proxy.Label)
-	return 0
 }

@@ -12,6 +12,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/shirou/gopsutil/v4/process"
+
 	"tappet/internal/child"
 	"tappet/internal/ports"
 )
@@ -147,4 +149,24 @@ func FreeAddress(t testing.TB) string {
 	Must(t, err)
 	t.Cleanup(port.Release)
 	return port.Address()
+}
+
+// Descendants lists a process's children, and theirs.
+func Descendants(pid int) (pids []int) {
+	children, _ := (&process.Process{Pid: int32(pid)}).Children()
+	for _, child := range children {
+		pids = append(append(pids, int(child.Pid)), Descendants(int(child.Pid))...)
+	}
+	return pids
+}
+
+// EnvoyOf returns the process id of a proxy's Envoy.
+func EnvoyOf(t testing.TB, proxy int) int {
+	for _, pid := range Descendants(proxy) {
+		if name, _ := (&process.Process{Pid: int32(pid)}).Name(); name == "envoy" {
+			return pid
+		}
+	}
+	t.Fatalf("the process %d has no Envoy", proxy)
+	return 0
 }
