@@ -1,0 +1,95 @@
+// Package containers tests image functions as their users meet them: real containers, under runc and under Podman's service.
+package containers
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"tappet/internal/testbed"
+	"tappet/internal/testbed/containerbed"
+	"tappet/internal/testbed/imagebed"
+	"tappet/internal/wire"
+)
+
+func TestMain(m *testing.M) { containerbed.Main(m) }
+
+type (
+	call  = testbed.Call
+	files = testbed.Files
+)
+
+// site is a test on one runtime.
+type site struct {
+	*testing.T
+	runtime, cache string
+	env            []string
+}
+
+func on(t *testing.T, runtime string) *site {
+	env, cache := containerbed.Use(t, runtime)
+	return &site{t, runtime, cache, env}
+}
+
+func onBoth(t *testing.T, test func(*site)) {
+	for _, runtime := range []string{containerbed.Runc, containerbed.Docker} {
+		t.Run(runtime, func(t *testing.T) { test(on(t, runtime)) })
+	}
+}
+
+// probe returns the name of the probe's image.
+func (t *site) probe() string { return imagebed.Layout(t, containerbed.Probe(t)) }
+
+// project is a tappet.yaml whose functions are given one to a line. It may go on with other keys after a blank line.
+func project(functions string, args ...any) files {
+	functions, rest, _ := strings.Cut(fmt.Sprintf(functions, args...), "\n\n")
+	return files{"tappet.yaml": "version: 1\n" + rest + "\nfunctions:\n  " + strings.ReplaceAll(functions, "\n", "\n  ")}
+}
+
+func (t *site) up(project files) *testbed.System { return testbed.UpWith(t, project.Dir(t), t.env...) }
+
+// report is what the probe says of itself.
+type report struct {
+	Instance  string
+	AtOnce    int
+	Repeated  bool
+	Age       time.Duration
+	Args, Env []string
+	Dir       string
+	UID, GID  int
+	Groups    []int
+}
+
+func (t *site) report(reply testbed.Reply) (r report) {
+	t.Helper()
+	if err := json.Unmarshal([]byte(reply.Body), &r); err != nil || !reply.OK() {
+		t.Fatal(reply)
+	}
+	return r
+}
+
+func (t *site) mustHave(text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			t.Errorf("want %q in %s", part, text)
+		}
+	}
+}
+
+// mustBeRefused wants both the caller and the status to learn why.
+func (t *site) mustBeRefused(s *testbed.System, function, why string) {
+	t.Helper()
+	var failure wire.ErrorBody
+	testbed.Must(t, json.Unmarshal([]byte(s.MustFailWith(call{Target: function}, wire.NoWorker).Body), &failure))
+	if t.mustHave(failure.Message, why); !t.Failed() {
+		testbed.Await(t, "the status to say "+why, func() bool { return strings.Contains(s.Member("local").Load.Problems[function], why) })
+	}
+}
+
+func awaitMetric(t testing.TB, s *testbed.System, want float64, name string, labels ...string) {
+	t.Helper()
+	testbed.Await(t, fmt.Sprint(name, labels, " to be ", want), func() bool { return s.Metric(name, labels...) == want })
+}
