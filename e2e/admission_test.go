@@ -3,10 +3,18 @@ package e2e
 import (
 	"flag"
 	"fmt"
+	"net"
+	"os/exec"
+	"runtime"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
+	"github.com/shirou/gopsutil/v4/cpu"
+	"github.com/shirou/gopsutil/v4/process"
+
+	"tappet/internal/spec"
 	"tappet/internal/testbed"
 	"tappet/internal/wire"
 )
@@ -97,4 +105,63 @@ func TestSilentCallOutlastsEnvoysDefaults(t *testing.T) {
 	if reply := s.Send(s.Request(t.Context(), call{Target: "f?sleep=" + silence.String()})); !reply.OK() {
 		t.Error(reply)
 	}
+}
+
+func TestBusyCPUMovesCallsOn(t *testing.T) {
+	s, _ := upWithWitness(t, `{version: 1, workers: {a: {}, b: {}}, functions: {f: {url: "%s"}}}`,
+		"- default: [{workers: [a], invalidate: capacity_used 60%}, {workers: [b]}]")
+	testbed.Await(t, "a call to stay on a, unless something else keeps the machine busy", func() bool {
+		busy, err := cpu.Percent(time.Second, false)
+		return s.MustCall("f", "").Worker == "a" || err == nil && busy[0] > 50
+	})
+	for range runtime.NumCPU() {
+		testbed.Start(t, exec.Command("sh", "-c", "while :; do :; done"))
+	}
+	testbed.Await(t, "calls to move on", func() bool { return s.MustCall("f", "").Worker == "b" })
+	if s.Metric("tappet_refusals_total", `reason="capacity_used"`) == 0 {
+		t.Error("the refusals were not counted")
+	}
+}
+
+// Uploads that never end would take 3 GiB, if nothing stopped them.
+func TestBufferedRequestsAreBounded(t *testing.T) {
+	const limit, uploads, size = 256 << 20, 200, 15 << 20
+	cluster, w := testbed.NewCluster(t), testbed.NewWitness(t)
+	control, gateway := cluster.Control("control"), cluster.Gateway("gateway", "", "--memory", fmt.Sprint(limit))
+	cluster.Worker(spec.Profile{Label: "a"})
+	control.AwaitHealthy("gateway", "a")
+	control.Apply(files{"tappet.yaml": fmt.Sprintf("{version: 1, functions: {f: {url: %q}}}", w.URL)})
+	envoy, body := &process.Process{Pid: int32(testbed.EnvoyOf(t, gateway.Pid()))}, make([]byte, size)
+	var conns []net.Conn
+	var sending sync.WaitGroup
+	for range uploads {
+		conn, err := net.Dial("tcp", gateway.Role.Address)
+		testbed.Must(t, err)
+		conns = append(conns, conn)
+		sending.Go(func() {
+			_ = conn.SetDeadline(time.Now().Add(testbed.Patience))
+			fmt.Fprintf(conn, "POST /function/f HTTP/1.1\r\nHost: x\r\nContent-Length: %d\r\n\r\n", size+1)
+			_, _ = conn.Write(body)
+		})
+	}
+	var peak uint64
+	sent := make(chan struct{})
+	go func() { sending.Wait(); close(sent) }()
+	for running := true; running; {
+		select {
+		case <-sent:
+			running = false
+		case <-time.After(5 * time.Millisecond):
+		}
+		memory, err := envoy.MemoryInfo()
+		testbed.Must(t, err)
+		peak = max(peak, memory.RSS)
+	}
+	if t.Logf("Envoy took at most %d MiB", peak>>20); peak > uploads*size/3 {
+		t.Error("that is not bounded")
+	}
+	for _, conn := range conns {
+		_ = conn.Close()
+	}
+	testbed.Await(t, "calls to be taken again", func() bool { return gateway.Do(call{Target: "f"}).OK() })
 }

@@ -276,3 +276,20 @@ func TestControlPlaneRestartsWithoutConsul(t *testing.T) {
 	gateway.MustRunOn("f", "", "b")
 	testbed.MustAllSucceed(t, load.Stop())
 }
+
+func TestTwoDatacentersWithOneHome(t *testing.T) {
+	home := consultest.Start(t)
+	away, w := consultest.Start(t, consultest.Datacenter("dc2"), consultest.JoinWAN(home)), testbed.NewWitness(t)
+	here, there := testbed.NewCluster(t, "--consul", home.Address, "--datacenters", "*"), testbed.NewCluster(t, "--consul", away.Address, "--datacenters", "*")
+	first, second := here.Control("first", "--home-datacenter", "dc1"), there.Control("second", "--home-datacenter", "dc1")
+	gateway := here.Gateway("gateway", "")
+	there.Worker(spec.Profile{Label: "far"})
+	first.AwaitHealthy("gateway", "far")
+	second.Apply(files{"tappet.yaml": fmt.Sprintf("{version: 1, functions: {f: {url: %q}}}", w.URL)})
+	testbed.Await(t, "the release to be served", func() bool { return gateway.Do(call{Target: "f"}).Worker == "far" })
+	for agent, want := range map[*consultest.Agent]bool{home: true, away: false} {
+		if head, _, err := agent.Client.KV().Get("tappet/head", nil); err != nil || (head != nil) != want {
+			t.Errorf("in %s: %v, %v", agent.Datacenter, head, err)
+		}
+	}
+}

@@ -17,6 +17,7 @@ import (
 	"strings"
 	"time"
 
+	"tappet/internal/output"
 	"tappet/internal/store"
 	"tappet/internal/wire"
 )
@@ -129,6 +130,11 @@ func (c *Client) Release(ctx context.Context, version int64) (store.Release, err
 // Drain marks or unmarks something, and returns the request with its Kind filled in.
 func (c *Client) Drain(ctx context.Context, request Drain) (Drain, error) {
 	return ask[Drain](ctx, c, http.MethodPost, "/v1/drains", request)
+}
+
+// Logs returns what a function has printed.
+func (c *Client) Logs(ctx context.Context, query output.Query) (output.Answer, error) {
+	return ask[output.Answer](ctx, c, http.MethodPost, "/v1/logs", query)
 }
 
 // Forget drops a controller that has gone for good.

@@ -12,6 +12,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"tappet/internal/output"
 	"tappet/internal/store"
 	"tappet/internal/wire"
 )
@@ -24,6 +25,7 @@ type Plane interface {
 	History(context.Context) ([]store.Entry, error)
 	Release(ctx context.Context, version int64) (store.Release, error)
 	Drain(context.Context, Drain) (Drain, error)
+	Logs(context.Context, output.Query) (output.Answer, error)
 	Forget(ctx context.Context, controller string) error
 }
 
@@ -57,6 +59,7 @@ func Handler(plane Plane, metrics prometheus.Gatherer, guard Guard) http.Handler
 	}))
 	api.Handle("POST /v1/releases", posted(plane.Apply))
 	api.Handle("POST /v1/drains", posted(plane.Drain))
+	api.Handle("POST /v1/logs", posted(plane.Logs))
 	api.Handle("DELETE /v1/controllers/{label}", answer(func(r *http.Request) (any, error) {
 		return struct{}{}, plane.Forget(r.Context(), r.PathValue("label"))
 	}))

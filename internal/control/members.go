@@ -7,6 +7,8 @@ import (
 	"net/netip"
 	"reflect"
 	"slices"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"google.golang.org/grpc"
@@ -22,6 +24,11 @@ import (
 type memberStream struct {
 	// sent is its last orders. Only the stream's own goroutine touches it.
 	sent link.Orders
+
+	questions    chan *link.Question
+	lastQuestion atomic.Int64
+	// awaited has a channel for the answer to each question, by its id.
+	awaited sync.Map
 }
 
 func (p *Plane) join(conn grpc.BidiStreamingServer[link.Report, link.Orders]) error {
@@ -29,7 +36,8 @@ func (p *Plane) join(conn grpc.BidiStreamingServer[link.Report, link.Orders]) er
 	if err != nil {
 		return err
 	}
-	stream := &memberStream{sent: link.Orders{CatalogID: first.CatalogID}}
+	stream := &memberStream{sent: link.Orders{CatalogID: first.CatalogID}, questions: make(chan *link.Question)}
+	first.Answers = nil
 	ctx, stop := context.WithCancelCause(conn.Context())
 	defer stop(nil)
 	p.change(func() { p.record(stream, first) })
@@ -44,6 +52,8 @@ func (p *Plane) join(conn grpc.BidiStreamingServer[link.Report, link.Orders]) er
 				stop(err)
 				return
 			}
+			stream.deliver(report.Answers)
+			report.Answers = nil
 			p.update(stream, report)
 		}
 	}()
@@ -129,6 +139,11 @@ func (p *Plane) sendOrders(ctx context.Context, stream *memberStream, conn grpc.
 			due = false
 		case <-heartbeat.C:
 			due = true
+		case question := <-stream.questions:
+			due = false
+			if err := conn.Send(&link.Orders{Question: question}); err != nil {
+				return err
+			}
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}

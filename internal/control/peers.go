@@ -30,9 +30,16 @@ type share struct {
 
 const shareMethod link.Method[struct{}, share] = "Share"
 
+func (p *Plane) admitPeer(ctx context.Context) error {
+	if identity, err := p.peerIdentity(ctx); err != nil || identity != nil && identity.Role != pki.Control {
+		return status.Error(codes.PermissionDenied, "only a control plane may ask for this")
+	}
+	return nil
+}
+
 func (p *Plane) share(conn grpc.BidiStreamingServer[struct{}, share]) error {
-	if identity, err := p.peerIdentity(conn.Context()); err != nil || identity != nil && identity.Role != pki.Control {
-		return status.Error(codes.PermissionDenied, "only control planes may follow a control plane")
+	if err := p.admitPeer(conn.Context()); err != nil {
+		return err
 	}
 	heartbeat := time.NewTicker(link.Heartbeat)
 	defer heartbeat.Stop()

@@ -31,6 +31,7 @@ func (p *Plane) Serve(ctx context.Context, listener net.Listener) error {
 	p.xds.Register(server)
 	link.Join.Serve(server, p.join)
 	shareMethod.Serve(server, p.share)
+	askMethod.Serve(server, p.answerPeer)
 
 	ctx, stop := context.WithCancel(ctx)
 	served := make(chan error, 1)

@@ -12,6 +12,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/encoding"
 
+	"tappet/internal/output"
 	"tappet/internal/pki"
 	"tappet/internal/spec"
 )
@@ -35,6 +36,8 @@ type Report struct {
 	CatalogID  string `json:"catalog_id,omitempty"`
 
 	Load *spec.Load `json:"load,omitempty"`
+	// Answers are by their questions' ids.
+	Answers map[int64]output.Answer `json:"answers,omitempty"`
 }
 
 // Identity is what the member's certificate must vouch for.
@@ -54,6 +57,14 @@ type Orders struct {
 	Drained bool `json:"drained,omitempty"`
 	// Profile replaces the member's own. Only "tappet up" sets it, so that an edit needs no restart.
 	Profile *spec.Profile `json:"profile,omitempty"`
+	// Question comes alone.
+	Question *Question `json:"question,omitempty"`
+}
+
+// Question is for a worker, which answers in its next report.
+type Question struct {
+	ID int64 `json:"id"`
+	output.Query
 }
 
 const (

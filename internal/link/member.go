@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"tappet/internal/output"
 	"tappet/internal/pki"
 )
 
@@ -20,12 +21,15 @@ type Member struct {
 	Describe func() Report
 	// Obey applies orders. Once it returns, they count as acknowledged.
 	Obey func(*Orders)
+	// Answer may be nil.
+	Answer func(output.Query) output.Answer
 
 	mu sync.Mutex
 	// last is the newest orders, without their catalog.
 	last            Orders
 	joined, leaving bool
 	wake            chan struct{}
+	answers         map[int64]output.Answer
 }
 
 // Run returns when ctx ends.
@@ -64,17 +68,18 @@ func (m *Member) setJoined(joined bool) (was bool) {
 func (m *Member) report(ctx context.Context, send func(*Report) error) {
 	wake := make(chan struct{}, 1)
 	m.mu.Lock()
-	m.wake = wake
+	m.wake, m.answers = wake, nil
 	m.mu.Unlock()
 	ticker := time.NewTicker(Heartbeat)
 	defer ticker.Stop()
 	for {
 		m.mu.Lock()
-		last, leaving := m.last, m.leaving
+		last, leaving, answers := m.last, m.leaving, m.answers
+		m.answers = nil
 		m.mu.Unlock()
 		report := m.Describe()
 		report.Generation, report.Version, report.CatalogID, report.Leaving = last.Generation, last.Version, last.CatalogID, leaving
-		report.Idle = report.Idle && last.Drained
+		report.Idle, report.Answers = report.Idle && last.Drained, answers
 		if send(&report) != nil {
 			return
 		}
@@ -89,6 +94,9 @@ func (m *Member) report(ctx context.Context, send func(*Report) error) {
 
 func (m *Member) receive(orders *Orders) error {
 	m.setJoined(true)
+	if orders.Question != nil && m.Answer != nil {
+		m.answer(orders.Question)
+	}
 	if orders.Generation == "" {
 		return nil
 	}
@@ -102,6 +110,17 @@ func (m *Member) receive(orders *Orders) error {
 		m.ReportNow()
 	}
 	return nil
+}
+
+func (m *Member) answer(question *Question) {
+	defer m.ReportNow()
+	answer := m.Answer(question.Query)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.answers == nil {
+		m.answers = map[int64]output.Answer{}
+	}
+	m.answers[question.ID] = answer
 }
 
 // ReportNow sends a report without waiting for the next one that is due.

@@ -16,7 +16,7 @@ import (
 // Commands returns them all.
 func Commands() []*cobra.Command {
 	return []*cobra.Command{
-		applyCommand(), invokeCommand(), statusCommand(), historyCommand(), rollbackCommand(),
+		applyCommand(), invokeCommand(), statusCommand(), logsCommand(), historyCommand(), rollbackCommand(),
 		drainCommand(), undrainCommand(), forgetCommand(),
 	}
 }

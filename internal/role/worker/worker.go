@@ -16,6 +16,7 @@ import (
 
 	"tappet/internal/cli/command"
 	"tappet/internal/link"
+	"tappet/internal/output"
 	"tappet/internal/pki"
 	"tappet/internal/role"
 	"tappet/internal/spec"
@@ -83,6 +84,7 @@ func run(cmd *cobra.Command, f *flags) (err error) {
 		defer stop()
 	}
 	w := &worker{Member: member}
+	w.Link.Answer = func(query output.Query) output.Answer { return w.printed.Answer(w.Profile.Label, query) }
 	options := invoker.Options{Profile: member.Profile, Dir: f.dir, StateDir: member.StateDir, Output: w.output, Log: member.Log, Metrics: registry}
 	if err := f.containers.fill(&options); err != nil {
 		return err
@@ -109,6 +111,7 @@ func serveMetrics(member *role.Member, address string, metrics prometheus.Gather
 type worker struct {
 	*role.Member
 	invoker *invoker.Invoker
+	printed output.Log
 	catalog atomic.Pointer[spec.Catalog]
 	// closing keeps later orders from undoing the drain of a worker that is stopping.
 	closing atomic.Bool
@@ -150,6 +153,7 @@ func (w *worker) serve(shutdown command.Shutdown, listener net.Listener, address
 }
 
 func (w *worker) output(function, line string) {
+	w.printed.Append(function, line)
 	w.Log.Info("output", "function", function, "text", line)
 }
 

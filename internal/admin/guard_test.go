@@ -1,0 +1,30 @@
+package admin
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"testing"
+)
+
+func TestGuard(t *testing.T) {
+	open, locked := Guard{Loopback: true}, Guard{Token: "secret"}
+	for _, c := range []struct {
+		guard               Guard
+		host, header, value string
+		want                int
+	}{
+		{open, "127.0.0.1:7070", "Accept", "*/*", 200},
+		{open, "localhost:7070", "Accept", "*/*", 200},
+		{open, "rebound.example:7070", "Accept", "*/*", 403},
+		{open, "127.0.0.1:7070", "Origin", "http://page.example", 403},
+		{locked, "tappet.example", "Authorization", "Bearer secret", 200},
+		{locked, "tappet.example", "Authorization", "Bearer secre", 401},
+		{locked, "127.0.0.1:7070", "Accept", "*/*", 401},
+	} {
+		request, reply := httptest.NewRequest(http.MethodPost, "http://"+c.host+"/v1/releases", nil), httptest.NewRecorder()
+		request.Header.Set(c.header, c.value)
+		if c.guard.protect(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {})).ServeHTTP(reply, request); reply.Code != c.want {
+			t.Errorf("%s with %s: %s gave %d, want %d", c.host, c.header, c.value, reply.Code, c.want)
+		}
+	}
+}

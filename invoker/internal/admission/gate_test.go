@@ -1,0 +1,103 @@
+package admission
+
+import (
+	"context"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"tappet/internal/wire"
+)
+
+func newGate(cpu float64) *Gate {
+	g := NewGate(func() float64 { return cpu })
+	g.SetLimits(Limits{Slots: 3, Queue: 2, Memory: 400})
+	return g
+}
+
+func callWith(offer wire.Offer) *Call {
+	return &Call{Offer: offer, Memory: 100, Patience: time.Second, Reserve: func() wire.Reason { return "" }}
+}
+
+func TestRules(t *testing.T) {
+	for _, c := range []struct {
+		running int
+		offer   wire.Offer
+		want    wire.Reason
+	}{
+		{2, wire.Offer{}, ""},
+		{3, wire.Offer{}, wire.NoSlot},
+		{1, wire.Offer{MaxConcurrent: 2}, ""},
+		{2, wire.Offer{MaxConcurrent: 2}, wire.OverConcurrency},
+		{3, wire.Offer{MaxConcurrent: 3, MayWait: true}, wire.OverConcurrency},
+		{0, wire.Offer{CapacityUsed: 50.1}, ""},
+		{0, wire.Offer{CapacityUsed: 50}, wire.OverCapacity},
+		{1, wire.Offer{Controller: "other", OneCall: true}, ""},
+		{1, wire.Offer{Controller: "c", OneCall: true}, wire.OverShare},
+		{1, wire.Offer{Controller: "c", MemoryParts: 2}, ""},
+		{2, wire.Offer{Controller: "c", MemoryParts: 2}, wire.OverShare},
+		{0, wire.Offer{Controller: "c", MemoryParts: 9}, ""},
+	} {
+		g := newGate(50)
+		for range c.running {
+			g.Enter(t.Context(), callWith(wire.Offer{Controller: "c"}))
+		}
+		if got := g.Enter(t.Context(), callWith(c.offer)); got != c.want {
+			t.Errorf("%+v with %d running: got %q, want %q", c.offer, c.running, got, c.want)
+		}
+	}
+}
+
+// enter returns once the call has its verdict or its place in the queue.
+func enter(ctx context.Context, g *Gate, offer wire.Offer) <-chan wire.Reason {
+	verdict := make(chan wire.Reason, 1)
+	offer.MayWait = true
+	go func() { verdict <- g.Enter(ctx, callWith(offer)) }()
+	synctest.Wait()
+	return verdict
+}
+
+func TestQueue(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g := newGate(0)
+		expect := func(what string, verdict <-chan wire.Reason, want wire.Reason) {
+			t.Helper()
+			if got := <-verdict; got != want {
+				t.Errorf("%s: got %q, want %q", what, got, want)
+			}
+		}
+		for range 3 {
+			expect("with room", enter(t.Context(), g, wire.Offer{}), "")
+		}
+		first := enter(t.Context(), g, wire.Offer{})
+		expect("a queued call counts", enter(t.Context(), g, wire.Offer{MaxConcurrent: 4}), wire.OverConcurrency)
+		ctx, hangUp := context.WithCancel(t.Context())
+		second := enter(ctx, g, wire.Offer{})
+		expect("past the queue", enter(t.Context(), g, wire.Offer{}), wire.QueueFull)
+		hangUp()
+		expect("after hanging up", second, wire.WaitedOut)
+		third := enter(t.Context(), g, wire.Offer{})
+		g.SetDraining(true)
+		expect("while draining", enter(t.Context(), g, wire.Offer{}), wire.Draining)
+		g.Leave(callWith(wire.Offer{}))
+		expect("the oldest", first, "")
+		expect("out of patience", third, wire.WaitedOut)
+		if running, queued := g.Counts(); running != 3 || queued != 0 {
+			t.Errorf("%d running, %d queued", running, queued)
+		}
+	})
+}
+
+func TestRuleIsCheckedAgainAfterWaiting(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		cpu := 10.0
+		g := NewGate(func() float64 { return cpu })
+		g.SetLimits(Limits{Queue: 1})
+		verdict := enter(t.Context(), g, wire.Offer{CapacityUsed: 50})
+		cpu = 90
+		g.SetLimits(Limits{Slots: 1, Queue: 1})
+		if got := <-verdict; got != wire.OverCapacity {
+			t.Errorf("got %q", got)
+		}
+	})
+}

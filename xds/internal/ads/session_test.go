@@ -1,0 +1,153 @@
+package ads
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	discoveryv3 "github.com/envoyproxy/go-control-plane/envoy/service/discovery/v3"
+	"github.com/envoyproxy/go-control-plane/pkg/resource/v3"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"tappet/xds/internal/model"
+	"tappet/xds/internal/resources"
+)
+
+// proxy plays Envoy's side of a stream, one answer at a time.
+type proxy struct {
+	*Session
+	t          *testing.T
+	target     Target
+	now        time.Time
+	unanswered []*discoveryv3.DeltaDiscoveryResponse
+	seen       int
+	holds      bool
+}
+
+// snapshotOf leads to one worker, whose address is its name.
+func snapshotOf(worker string) *resources.Snapshot {
+	endpoints := []model.Endpoint{{Address: worker, Weight: 1}}
+	return &resources.Snapshot{
+		Clusters: []resources.Resource{{Name: "step.first-" + worker, Version: "1"}, {Name: "step.second-" + worker, Version: "1"}, {Name: "tag." + worker, Version: "1"}},
+		Steps:    map[string]model.Step{"step.first-" + worker: {Endpoints: endpoints, Ejects: true}, "step.second-" + worker: {Endpoints: endpoints}},
+		Routes:   []resources.Resource{{Name: "calls", Version: worker}},
+	}
+}
+
+func (p *proxy) request(request *discoveryv3.DeltaDiscoveryRequest) {
+	p.Receive(request)
+	p.advance()
+}
+
+func (p *proxy) advance() { p.holds = p.Advance(p.target, p.now) }
+
+func (p *proxy) subscribe(worker string) {
+	p.request(&discoveryv3.DeltaDiscoveryRequest{TypeUrl: resource.EndpointType, ResourceNamesSubscribe: []string{"step.first-" + worker, "step.second-" + worker}})
+}
+
+func (p *proxy) answer(typeURL string, complaint error) {
+	i := slices.IndexFunc(p.unanswered, func(r *discoveryv3.DeltaDiscoveryResponse) bool { return r.TypeUrl == typeURL })
+	request := &discoveryv3.DeltaDiscoveryRequest{TypeUrl: typeURL, ResponseNonce: p.unanswered[i].Nonce, ErrorDetail: status.Convert(complaint).Proto()}
+	p.unanswered, p.seen = slices.Delete(p.unanswered, i, i+1), max(p.seen-1, 0)
+	p.request(request)
+}
+
+// expect checks what has been sent since it was last called.
+func (p *proxy) expect(want string) {
+	p.t.Helper()
+	var sent []string
+	for _, response := range p.unanswered[p.seen:] {
+		for _, r := range response.Resources {
+			sent = append(sent, r.Name+"="+r.Version)
+		}
+		for _, name := range response.RemovedResources {
+			sent = append(sent, "-"+name)
+		}
+	}
+	p.seen = len(p.unanswered)
+	if slices.Sort(sent); strings.Join(sent, " ") != want {
+		p.t.Fatalf("sent %q, want %q", sent, want)
+	}
+}
+
+func serving(t *testing.T, worker string) *proxy {
+	p := &proxy{t: t, now: time.Unix(1, 0), target: Target{Snapshot: snapshotOf(worker)}}
+	p.Session = NewSession(func(r *discoveryv3.DeltaDiscoveryResponse) { p.unanswered = append(p.unanswered, r) })
+	p.request(&discoveryv3.DeltaDiscoveryRequest{TypeUrl: resource.ClusterType})
+	p.subscribe(worker)
+	p.request(&discoveryv3.DeltaDiscoveryRequest{TypeUrl: resource.ListenerType})
+	p.request(&discoveryv3.DeltaDiscoveryRequest{TypeUrl: resource.RouteType, ResourceNamesSubscribe: []string{"calls"}})
+	for len(p.unanswered) > 0 {
+		p.answer(p.unanswered[0].TypeUrl, nil)
+	}
+	if !p.holds {
+		t.Fatal("the first configuration never arrived")
+	}
+	return p
+}
+
+func TestChangeGoesOutInOrder(t *testing.T) {
+	p := serving(t, "a")
+	p.target.Snapshot = snapshotOf("b")
+	p.advance()
+	p.expect("step.first-b=1 step.second-b=1 tag.b=1")
+	// Envoy acknowledges clusters only once they have endpoints.
+	p.subscribe("b")
+	p.expect("step.first-b=health:+ step.second-b=health:+")
+	p.answer(resource.ClusterType, nil)
+	p.expect("")
+	p.answer(resource.EndpointType, nil)
+	p.expect("calls=b")
+	p.answer(resource.RouteType, nil)
+	if p.expect("tag.a=retired"); p.holds {
+		t.Fatal("calls may still be on the old walk")
+	}
+	p.answer(resource.ClusterType, nil)
+	if p.expect("-step.first-a -step.second-a"); !p.holds {
+		t.Fatal("the change is complete")
+	}
+	p.answer(resource.ClusterType, nil)
+	p.now = p.now.Add(retention)
+	p.advance()
+	p.expect("-tag.a")
+}
+
+func TestRejectionStopsTheChangeAndIsReported(t *testing.T) {
+	p := serving(t, "a")
+	p.target.Snapshot = snapshotOf("b")
+	p.subscribe("b")
+	p.expect("step.first-b=1 step.first-b=health:+ step.second-b=1 step.second-b=health:+ tag.b=1")
+	p.answer(resource.EndpointType, nil)
+	p.answer(resource.ClusterType, status.Error(codes.Internal, "no"))
+	if p.expect(""); p.holds || p.Complaint() != "no" {
+		t.Fatalf("holds %t, complaint %q", p.holds, p.Complaint())
+	}
+	p.target.Snapshot = snapshotOf("a")
+	for p.advance(); len(p.unanswered) > 0; {
+		p.answer(p.unanswered[0].TypeUrl, nil)
+	}
+	if !p.holds || p.Complaint() != "" {
+		t.Fatalf("after going back: holds %t, complaint %q", p.holds, p.Complaint())
+	}
+}
+
+func TestHealthChangesOnlyEndpoints(t *testing.T) {
+	p, a := serving(t, "a"), map[string]bool{"a": true}
+	for i, c := range []struct {
+		health Health
+		later  time.Duration
+		want   string
+	}{
+		{Health{Failing: a}, 0, "step.first-a=health:-"},
+		{Health{Failing: a, Lost: a}, 0, ""},
+		{Health{Failing: a, Lost: a}, newcomerGrace, "step.second-a=health:-"},
+		{Health{}, 0, "step.first-a=health:+ step.second-a=health:+"},
+	} {
+		t.Log("change", i)
+		p.target.Health, p.now = c.health, p.now.Add(c.later)
+		p.advance()
+		p.expect(c.want)
+	}
+}
