@@ -50,6 +50,14 @@ func project(functions string, args ...any) files {
 
 func (t *site) up(project files) *testbed.System { return testbed.UpWith(t, project.Dir(t), t.env...) }
 
+// killedForMemory is certain under runc. Podman may not tell why it was killed.
+func (t *site) killedForMemory(limit string) string {
+	if t.runtime == containerbed.Runc {
+		return "killed for using more than its memory of " + limit
+	}
+	return "for using more than its memory of " + limit
+}
+
 // report is what the probe says of itself.
 type report struct {
 	Instance  string

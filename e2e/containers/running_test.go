@@ -63,7 +63,7 @@ func TestContainerIsConfined(t *testing.T) {
 			t.Errorf("40 processes started under a limit of 32: %s", reply)
 		}
 
-		t.mustHave(s.MustFailWith(call{Target: "a/eat"}, wire.FunctionFailed).Body, "killed for using more than its memory of 48 MiB")
+		t.mustHave(s.MustFailWith(call{Target: "a/eat"}, wire.FunctionFailed).Body, t.killedForMemory("48 MiB"))
 		t.mustHave(s.Do(call{Target: "a/read?q=/mine"}).Body, "no such file")
 	})
 }

@@ -65,7 +65,7 @@ var startPodman = sync.OnceValues(func() (*child.Process, error) {
 	defer log.Close()
 	cmd := exec.Command("unshare", "--cgroup", "--mount", "sh", "-c", podman, "sh", dir)
 	cmd.Env = append(os.Environ(), "CONTAINERS_CONF="+dir+"/containers.conf", "CONTAINERS_REGISTRIES_CONF="+dir+"/registries.conf")
-	cmd.Stdout, cmd.Stderr = log, log
+	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, log, log
 	return child.Start(cmd)
 })
 

@@ -62,7 +62,7 @@ func NodeLayer(t testing.TB) v1.Layer {
 		node := ask(t, "node", "-p", "process.execPath")[0]
 		entries := append(libraries(t, node), fileFrom(t, "usr/local/bin/node", node))
 		// Debian's build keeps some of its own modules here.
-		if strings.HasPrefix(node, "/usr/bin/") {
+		if _, err := os.Stat("/usr/share/nodejs"); err == nil {
 			entries = append(entries, Tree(t, "usr/share/nodejs", "/usr/share/nodejs")...)
 		}
 		return entries

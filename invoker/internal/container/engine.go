@@ -81,11 +81,13 @@ func Capabilities() []string {
 
 // Outcome words a container's end. By custom, the status of one that a signal ended is 128 plus the signal.
 func (c Config) Outcome(status int, outOfMemory bool) string {
+	overrun := "for using more than its memory of " + humanize.IBytes(uint64(c.Memory))
 	switch {
 	case outOfMemory && status != 0:
-		return "killed for using more than its memory of " + humanize.IBytes(uint64(c.Memory))
+		return "killed " + overrun
 	case status == 128+int(syscall.SIGKILL):
-		return "killed"
+		// Podman does not always say.
+		return "killed, by another program or " + overrun
 	}
 	return fmt.Sprintf("exit status %d", status)
 }

@@ -94,6 +94,10 @@ func (c *dockerContainer) describe() client.ContainerCreateOptions {
 		LogConfig: containerapi.LogConfig{Type: "none"},
 		Resources: containerapi.Resources{Memory: c.config.Memory, MemorySwap: c.config.Memory, PidsLimit: &c.config.Processes},
 	}
+	if !c.asRoot {
+		// Podman hands added capabilities to any user.
+		host.CapAdd = []string{"CAP_NET_BIND_SERVICE"}
+	}
 	if c.config.CPU > 0 {
 		host.CPUPeriod = 100_000
 		host.CPUQuota = int64(c.config.CPU * float64(host.CPUPeriod))

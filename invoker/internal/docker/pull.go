@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/google/go-containerregistry/pkg/authn"
@@ -29,6 +30,7 @@ const loadedRepository = "localhost/tappet"
 type stored struct {
 	engine *engine
 	id     string
+	asRoot bool
 }
 
 func (*stored) Release() {}
@@ -55,7 +57,11 @@ func (e *engine) Pull(ctx context.Context, reference string, progress func(strin
 	if err := image.CheckPlatform(found.Os, found.Architecture); err != nil {
 		return nil, err
 	}
-	return &stored{e, found.ID}, nil
+	var user string
+	if found.Config != nil {
+		user, _, _ = strings.Cut(found.Config.User, ":")
+	}
+	return &stored{e, found.ID, user == "" || user == "0" || user == "root"}, nil
 }
 
 // diagnose asks the registry itself, since each engine words the common failures in its own way.
