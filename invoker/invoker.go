@@ -24,6 +24,7 @@ import (
 	"tappet/invoker/internal/load"
 	"tappet/invoker/internal/pool"
 	"tappet/invoker/internal/process"
+	"tappet/invoker/internal/resident"
 	"tappet/invoker/internal/secret"
 )
 
@@ -51,6 +52,7 @@ type Invoker struct {
 	gate       *admission.Gate
 	pool       *pool.Pool
 	containers *container.Runtime
+	trimmer    resident.Trimmer
 	sweeping   sync.WaitGroup
 	spool      forward.Spool
 	metrics    *metrics
@@ -70,7 +72,7 @@ type view struct {
 // New returns an invoker that knows no function yet. It must be closed.
 func New(options Options) *Invoker {
 	ctx, stop := context.WithCancel(context.Background())
-	inv := &Invoker{log: options.Log, emit: options.Output, stop: stop, meter: load.NewMeter(ctx)}
+	inv := &Invoker{log: options.Log, emit: options.Output, stop: stop, meter: load.NewMeter(ctx), trimmer: resident.NewTrimmer()}
 	inv.gate = admission.NewGate(inv.meter.Percent)
 	inv.containers = inv.newContainers(options)
 	inv.metrics = newMetrics(options.Profile.Label, inv.Load, inv.containers)
@@ -108,6 +110,7 @@ func (inv *Invoker) updatePool() {
 }
 
 func (inv *Invoker) pulled() {
+	inv.trimmer.Soon()
 	inv.updating.Lock()
 	defer inv.updating.Unlock()
 	inv.updatePool()
@@ -144,6 +147,7 @@ func (inv *Invoker) Close() {
 	inv.pool.Close()
 	inv.containers.Close()
 	inv.sweeping.Wait()
+	inv.trimmer.Stop()
 	inv.stop()
 }
 

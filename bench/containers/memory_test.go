@@ -39,9 +39,12 @@ func BenchmarkIdleInvoker(b *testing.B) {
 	image := imagebed.NewRegistry(b, "").Push("probe:1", containerbed.Probe(b))
 	control.Apply(testbed.Files{"tappet.yaml": fmt.Sprintf("{version: 1, functions: {f: {image: %q}}}", image)})
 	control.AwaitHealthy("local", "gateway")
+	// The calls come after the invoker has trimmed what the pull left, so all that they need is counted.
+	time.Sleep(10 * time.Second)
+	b.Logf("before any call: %.1f MiB", statusMiB(b, invoker.Pid(), "VmRSS"))
 	for b.Loop() {
 		testbed.MustAllSucceed(b, gateway.Burst(20, testbed.Call{Target: "f"}))
-		time.Sleep(25 * time.Second)
+		time.Sleep(10 * time.Second)
 	}
 	resident := statusMiB(b, invoker.Pid(), "VmRSS")
 	b.ReportMetric(0, "ns/op")

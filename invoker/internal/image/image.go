@@ -5,10 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"net/url"
 	"runtime"
 	"strings"
+	"sync"
+	"time"
 
 	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/name"
@@ -67,12 +70,20 @@ func wrongPlatform(offered ...string) error {
 	return fmt.Errorf("it is built for %s, and this worker is %s", strings.Join(offered, ", "), Native)
 }
 
+// registryTransport gives up on a silent registry soon enough for a cached image to start in time.
+var registryTransport = sync.OnceValue(func() http.RoundTripper {
+	t := remote.DefaultTransport.(*http.Transport).Clone()
+	t.DialContext, t.ResponseHeaderTimeout = (&net.Dialer{Timeout: 5 * time.Second}).DialContext, 30*time.Second
+	return t
+})
+
 func openRemote(ctx context.Context, reference string) (v1.Image, error) {
 	parsed, err := name.ParseReference(reference)
 	if err != nil {
 		return nil, err
 	}
 	found, err := remote.Get(parsed, remote.WithContext(ctx), remote.WithAuthFromKeychain(authn.DefaultKeychain), remote.WithUserAgent("tappet"),
+		remote.WithTransport(registryTransport()),
 		// The caller tries again, with a back-off of its own.
 		remote.WithRetryBackoff(remote.Backoff{Steps: 1}))
 	if err != nil {

@@ -1,0 +1,155 @@
+package pool
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"tappet/internal/spec"
+	"tappet/internal/wire"
+	"tappet/invoker/internal/forward"
+)
+
+const startTime = time.Second
+
+// world is a pool on a fake clock, whose instances take startTime to start.
+type world struct {
+	*Pool
+	t *testing.T
+
+	mu       sync.Mutex
+	failure  error
+	attempts int
+	started  []*fake
+}
+
+type fake struct {
+	definition spec.Function
+	target     forward.Target
+	done       chan struct{}
+	world      *world
+	deaf       bool
+	stops      int
+}
+
+func (f *fake) Target() *forward.Target { return &f.target }
+func (f *fake) Done() <-chan struct{}   { return f.done }
+func (f *fake) Outcome() string         { return "crashed" }
+
+func (f *fake) Stop() {
+	f.world.mu.Lock()
+	defer f.world.mu.Unlock()
+	f.stops++
+}
+
+func (w *world) Start(ctx context.Context, _ string, definition spec.Function) (Instance, error) {
+	select {
+	case <-time.After(startTime):
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.attempts++; w.failure != nil {
+		return nil, w.failure
+	}
+	f := &fake{definition: definition, done: make(chan struct{}), world: w}
+	f.target.Dial = func(context.Context) (net.Conn, error) {
+		if f.deaf {
+			return nil, errors.New("refused")
+		}
+		conn, _ := net.Pipe()
+		return conn, nil
+	}
+	w.started = append(w.started, f)
+	return f, nil
+}
+
+type functions = map[string]spec.Function
+
+var room = Room{Memory: 100, CPU: 2}
+
+// inWorld also checks that closing stops each instance once, and frees all the room.
+func inWorld(t *testing.T, catalog functions, test func(*world)) {
+	synctest.Test(t, func(t *testing.T) {
+		w := &world{t: t}
+		w.Pool = New(Options{Runtime: w, MaxStarts: 4, Log: slog.New(slog.DiscardHandler), RoomChanged: func() {}, Started: func(string, time.Duration, error) {}})
+		defer func() {
+			w.Close()
+			for i, f := range w.started {
+				if f.stops != 1 {
+					t.Errorf("instance %d was stopped %d times", i, f.stops)
+				}
+			}
+			if used := w.Status().Used; used.Memory != 0 && !t.Failed() {
+				t.Errorf("%+v is still taken", used)
+			}
+		}()
+		w.deploy(catalog)
+		test(w)
+	})
+}
+
+func (w *world) deploy(catalog functions) {
+	for name, f := range catalog {
+		f.Timeout, f.StartTimeout, f.IdleTimeout, f.EjectFor = time.Minute, time.Minute, time.Hour, time.Minute
+		catalog[name] = f
+	}
+	w.Update(room, catalog)
+}
+
+func (w *world) try(ctx context.Context, name string) (*Lease, wire.Reason) {
+	lease := new(Lease)
+	if reason := w.Reserve(name, lease); reason != "" {
+		return nil, reason
+	}
+	if _, reason, _ := lease.Connect(ctx); reason != "" {
+		lease.Release(Unknown)
+		return nil, reason
+	}
+	return lease, ""
+}
+
+func (w *world) hold(name string) *Lease {
+	w.t.Helper()
+	lease, reason := w.try(w.t.Context(), name)
+	if reason != "" {
+		w.t.Fatalf("%s was refused: %s", name, reason)
+	}
+	return lease
+}
+
+func (w *world) call(name string) *fake {
+	w.t.Helper()
+	lease := w.hold(name)
+	defer lease.Release(Succeeded)
+	return on(lease)
+}
+
+func on(lease *Lease) *fake { return lease.instance.Instance.(*fake) }
+
+func (w *world) mustRefuse(name string, want wire.Reason) {
+	w.t.Helper()
+	if _, reason := w.try(w.t.Context(), name); reason != want {
+		w.t.Fatalf("%s: got the refusal %q, want %q", name, reason, want)
+	}
+}
+
+func (w *world) mustHave(name string, want int) {
+	w.t.Helper()
+	synctest.Wait()
+	if got := w.Status().Instances[name]; got != want {
+		w.t.Fatalf("%s has %d instances, want %d", name, got, want)
+	}
+}
+
+func (w *world) setFailure(err error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.failure = err
+}

@@ -1,0 +1,38 @@
+package secret
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"syscall"
+	"testing"
+)
+
+func TestValueNeverPrints(t *testing.T) {
+	set := Set{"key": "hunter2"}
+	encoded, _ := json.Marshal(set)
+	if text := fmt.Sprintf("%v %+v %#v %s %q %s", set, set, set, set["key"], set["key"], encoded); strings.Contains(text, "hunter2") {
+		t.Error(text)
+	}
+}
+
+func TestHider(t *testing.T) {
+	hide := Set{"a": "token", "b": "token-and-more\r\n", "c": "first line\nsecond line", "short": "1"}.Hider()
+	if got := hide("1 token-and-more, token; second line"); got != "1 [secret], [secret]; [secret]" {
+		t.Error(got)
+	}
+}
+
+func TestUnreadable(t *testing.T) {
+	dir := t.TempDir()
+	if err := errors.Join(syscall.Mkfifo(dir+"/pipe", 0o600), os.WriteFile(dir+"/large", make([]byte, maxSize+1), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	for path, want := range map[string]string{"hunter2": "no such file", "pipe": "not a regular file", dir + "/large": "larger than 1 MiB"} {
+		if _, err := Read(dir, map[string]string{"key": path}); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), path) {
+			t.Errorf("%s: %v", path, err)
+		}
+	}
+}
