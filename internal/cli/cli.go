@@ -11,6 +11,7 @@ import (
 	"tappet/internal/cli/cost"
 	"tappet/internal/cli/offline"
 	"tappet/internal/cli/remote"
+	"tappet/internal/cli/simulate"
 	"tappet/internal/role/plane"
 	"tappet/internal/role/proxy"
 	"tappet/internal/role/worker"
@@ -29,7 +30,7 @@ func Root() *cobra.Command {
 		}
 	}
 	group("Run", up.Command(), plane.Command(), proxy.Command(), worker.Command())
-	group("Work on files", append(offline.Commands(), cost.Command())...)
+	group("Work on files", append(offline.Commands(), cost.Command(), simulate.Command())...)
 	group("Work on a running system", remote.Commands()...)
 	group("Set up", certs.Command(), envoyCommand())
 	return root

@@ -19,8 +19,6 @@ type Machine struct {
 	// Room says that a new instance fits, and RoomAfterRemoval that it would at the Loss that Victims gives.
 	Room, RoomAfterRemoval bool
 	Loss                   int64
-	// Queued counts the tasks that wait there.
-	Queued int
 }
 
 // Action is what a machine would do for a task. Lower is better.
@@ -68,7 +66,8 @@ func (s *Settings) CompareMachines(a, b *Machine, setup time.Duration) int {
 	case action == Replace:
 		order = cmp.Compare(a.Loss, b.Loss)
 	case action == Full:
-		order = cmp.Or(trueFirst(a.Busy, b.Busy), cmp.Compare(a.Queued, b.Queued))
+		// Keeping a function's tasks together saves more cold starts than joining the shortest queue saves waiting.
+		order = trueFirst(a.Busy, b.Busy)
 	}
 	if order != 0 {
 		return order

@@ -22,7 +22,7 @@ func (s *simulation) look(t *task) {
 	}
 	for rank, index := range order {
 		m := &s.machines[index]
-		m.view, m.soonest, m.family = schedule.Machine{Rank: rank, Queued: m.queued}, nil, 0
+		m.view, m.soonest, m.family = schedule.Machine{Rank: rank}, nil, 0
 	}
 	for _, i := range f.instances {
 		m := i.machine

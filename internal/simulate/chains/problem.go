@@ -1,7 +1,7 @@
 // Package chains simulates chains of functions on machines, taking every decision through package schedule.
 //
 // Simulate runs one Problem under one Variant, and Verify checks the result. Problems are written out by the
-// caller, drawn by Parameters.Generate, or made from a project by Workload.Problem. Compare runs many in parallel.
+// caller, drawn by Parameters.Generate, or made from a project by package workload. Compare runs many in parallel.
 package chains
 
 import (

@@ -1,0 +1,42 @@
+package simulate
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"time"
+)
+
+// progress tells how far a run has come: in place on a terminal, and otherwise in a line now and then.
+// A short run prints nothing.
+type progress struct {
+	w           io.Writer
+	done, total int
+	every       time.Duration
+	ending      string
+	last        time.Time
+	shown       bool
+}
+
+func newProgress(w io.Writer, total int) *progress {
+	p := &progress{w: w, total: total, every: 5 * time.Second, ending: "\n", last: time.Now()}
+	if file, ok := w.(*os.File); ok {
+		if info, err := file.Stat(); err == nil && info.Mode()&os.ModeCharDevice != 0 {
+			p.every, p.ending = 200*time.Millisecond, "\r"
+		}
+	}
+	return p
+}
+
+func (p *progress) step() {
+	if p.done++; time.Since(p.last) >= p.every {
+		fmt.Fprintf(p.w, "simulated %d of %d%s", p.done, p.total, p.ending)
+		p.last, p.shown = time.Now(), true
+	}
+}
+
+func (p *progress) finish() {
+	if p.shown {
+		fmt.Fprintf(p.w, "simulated %d of %d\n", p.done, p.total)
+	}
+}
