@@ -4,6 +4,7 @@ package imagebed
 import (
 	"archive/tar"
 	"bytes"
+	"compress/gzip"
 	"encoding/base64"
 	"fmt"
 	"io"
@@ -73,10 +74,11 @@ func Tar(t testing.TB, entries ...Entry) []byte {
 	return archive.Bytes()
 }
 
-// Layer returns the entries as a compressed layer.
+// Layer returns the entries in gzip's format, but not made smaller: that takes minutes under the race detector.
 func Layer(t testing.TB, entries ...Entry) v1.Layer {
 	data := Tar(t, entries...)
-	layer, err := tarball.LayerFromOpener(func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(data)), nil }, tarball.WithCompressedCaching)
+	open := func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(data)), nil }
+	layer, err := tarball.LayerFromOpener(open, tarball.WithCompressionLevel(gzip.NoCompression), tarball.WithCompressedCaching)
 	must(t, err)
 	return layer
 }
