@@ -2,6 +2,7 @@ package schedule
 
 import (
 	"cmp"
+	"math"
 	"time"
 )
 
@@ -17,17 +18,31 @@ type Task struct {
 	Warm bool
 }
 
-// Overdue reports whether t has waited so long that nothing may overtake it.
-//
-// Going first is not enough, since small tasks could keep taking the room that a large one is waiting for.
-// So when an overdue task cannot start, its machine must admit no other task until it has.
+// Overdue reports whether t has waited so long that it goes before every task that has not.
 func (s *Settings) Overdue(t *Task, now time.Duration) bool { return now-t.Release >= s.OverdueAfter }
 
-// Compare is negative if a goes before b. Overdue tasks go first, the oldest leading, whatever the ordering.
+// round groups overdue tasks by the span of OverdueAfter in which they became ready. A round is over by the time
+// that it has an overdue task, so only so many can overtake one. Within a round the ordering still applies:
+// serving strictly by age would throw warm instances away just when the worker is furthest behind.
+func (s *Settings) round(t *Task, now time.Duration) int64 {
+	if !s.Overdue(t, now) {
+		return math.MaxInt64
+	}
+	return int64(t.Release / s.OverdueAfter)
+}
+
+// Blocks reports whether waiting, which cannot start yet, keeps t off its machine. Only an overdue task does.
+// Going first would not be enough for it, since small tasks could keep taking the room that a large one needs.
+func (s *Settings) Blocks(waiting, t *Task, now time.Duration) bool {
+	return s.round(waiting, now) < s.round(t, now)
+}
+
+// Compare is negative if a goes before b.
 func (s *Settings) Compare(a, b *Task, now time.Duration) int {
-	order := 0
+	order := cmp.Compare(s.round(a, now), s.round(b, now))
 	switch {
-	case s.Overdue(a, now) || s.Overdue(b, now), s.Ordering == ReleaseTime:
+	case order != 0:
+	case s.Ordering == ReleaseTime:
 		order = cmp.Compare(a.Release, b.Release)
 	case s.Ordering == ExistingFirst:
 		order = trueFirst(a.Warm, b.Warm)

@@ -82,7 +82,8 @@ type Settings struct {
 	Wait      bool      `json:"wait"`
 	Prepare   Prepare   `json:"prepare"`
 	Placement Placement `json:"placement"`
-	// OverdueAfter bounds starvation: no task overtakes one that has been ready for this long. In nanoseconds.
+	// OverdueAfter bounds starvation. Once a task has waited this long, no task that became ready this much later
+	// is placed before it on its machine. In nanoseconds.
 	OverdueAfter time.Duration `json:"overdue_after"`
 }
 

@@ -38,7 +38,7 @@ func (s *settingsFlags) add(cmd *cobra.Command) {
 	list(&s.wait, "wait", d.Wait, words(waits))
 	list(&s.prepare, "prepare", d.Prepare, words(schedule.Prepares()))
 	list(&s.placement, "placement", d.Placement, words(schedule.Placements()))
-	cmd.Flags().DurationSliceVar(&s.overdueAfter, "overdue-after", []time.Duration{d.OverdueAfter}, "a `LIST` of waits after which a task may not be overtaken")
+	cmd.Flags().DurationSliceVar(&s.overdueAfter, "overdue-after", []time.Duration{d.OverdueAfter}, "a `LIST` of waits after which a task goes before newer ones")
 	list(&s.dispatch, "dispatch", chains.Tappet, words(dispatches))
 }
 

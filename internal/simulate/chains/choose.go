@@ -26,7 +26,7 @@ func (s *simulation) look(t *task) {
 	}
 	for _, i := range f.instances {
 		m := i.machine
-		if m.family++; t.at != nil && t.at != m || m.view.Idle || !m.admits(t) {
+		if m.family++; t.at != nil && t.at != m || m.view.Idle || !s.admits(m, t) {
 			continue
 		}
 		if i.hasLane() {
@@ -37,7 +37,7 @@ func (s *simulation) look(t *task) {
 	}
 	for _, index := range order {
 		m := &s.machines[index]
-		if f.Size > m.spare || !m.admits(t) || f.Max > 0 && m.family >= f.Max {
+		if f.Size > m.spare || !s.admits(m, t) || f.Max > 0 && m.family >= f.Max {
 			continue
 		}
 		m.view.Room, m.view.RoomAfterRemoval = f.Size <= m.free, true

@@ -83,7 +83,7 @@ func (s *simulation) survey() {
 func (s *simulation) worthTrying(t *task) bool {
 	f := t.function
 	switch {
-	case !t.queued, t.at != nil && !t.at.admits(t):
+	case !t.queued, t.at != nil && !s.admits(t.at, t):
 		return false
 	case s.Overdue(&t.Task, s.now), s.mustChooseQueue(t):
 		return true

@@ -56,7 +56,7 @@ type machine struct {
 	// free is the room that no instance takes. spare adds that of the instances that could be removed.
 	free, spare     int64
 	running, queued int
-	// holder is the overdue task that the machine is keeping its room for.
+	// holder is the first overdue task that the machine is keeping its room for.
 	holder *task
 
 	// These are how it looks to the task that is being placed.
@@ -140,8 +140,10 @@ func (s *simulation) addChain(index int) {
 
 func (m *machine) hasSlot() bool { return m.running < cmp.Or(m.Slots, math.MaxInt) }
 
-// admits reports whether the machine would take t if it had an instance for it.
-func (m *machine) admits(t *task) bool { return m.hasSlot() && (m.holder == nil || m.holder == t) }
+// admits reports whether m would take t if it had an instance for it.
+func (s *simulation) admits(m *machine, t *task) bool {
+	return m.hasSlot() && (m.holder == nil || !s.Blocks(&m.holder.Task, &t.Task, s.now))
+}
 
 func (i *instance) hasLane() bool { return i.tasks < max(i.function.Concurrency, 1) }
 
