@@ -25,6 +25,12 @@ func Find(ctx context.Context, notes io.Writer) (string, error) { return binary.
 // Fetch puts the pinned Envoy in the user's cache, says on notes what it downloads, and returns the path.
 func Fetch(ctx context.Context, notes io.Writer) (string, error) { return binary.Fetch(ctx, notes) }
 
+// Stock describes an Envoy that somebody else runs.
+type Stock = bootstrap.Stock
+
+// StockBootstrap returns its bootstrap, as JSON.
+func StockBootstrap(stock Stock) ([]byte, error) { return bootstrap.ForStock(stock) }
+
 // Options describe one Envoy.
 type Options struct {
 	Binary string
@@ -35,7 +41,11 @@ type Options struct {
 	MaxHeap int64
 	// Threads is how many serve calls. Zero means one for each CPU.
 	Threads int
-	Log     *slog.Logger
+	// FilesDir is where the relative paths of platforms' credentials start.
+	FilesDir string
+	// Output takes the access log, if that is "-".
+	Output io.Writer
+	Log    *slog.Logger
 }
 
 // Proxy is a supervised Envoy. It is safe for concurrent use.
@@ -60,7 +70,15 @@ func (p *Proxy) SetControlPlanes(addresses []netip.AddrPort) error {
 
 // SetCredentials takes PEM. With Proxy.TLS it must be called before Run, and again to rotate.
 func (p *Proxy) SetCredentials(cert, key, ca []byte) error {
-	return bootstrap.WriteSecrets(p.options.Dir, cert, key, ca)
+	if err := bootstrap.WriteTrust(p.options.Dir, ca); err != nil {
+		return err
+	}
+	return bootstrap.WriteCertificate(p.options.Dir, wire.IdentitySecret, cert, key)
+}
+
+// SetServingCertificate is the same for the one that callers see, with Proxy.HTTPS.
+func (p *Proxy) SetServingCertificate(cert, key []byte) error {
+	return bootstrap.WriteCertificate(p.options.Dir, wire.ServingSecret, cert, key)
 }
 
 // Run keeps Envoy running until ctx ends, and then stops it at once: call Drain first.
@@ -95,13 +113,12 @@ func (p *Proxy) start() (*child.Process, error) {
 		level = chosen
 	}
 	cmd := exec.Command(p.options.Binary, "--config-path", bootstrap.File, "--disable-hot-restart", "--log-level", level, "--log-format", "%l %n: %v",
-		"--drain-strategy", "immediate", "--drain-time-s", "0")
+		"--drain-strategy", "immediate", "--drain-time-s", "0", "--file-flush-interval-msec", "250")
 	if p.options.Threads > 0 {
 		cmd.Args = append(cmd.Args, "--concurrency", strconv.Itoa(p.options.Threads))
 	}
-	cmd.Dir = p.options.Dir
-	cmd.Stdout = child.Lines(func(line string) { p.options.Log.Warn("Envoy says", "text", line) })
-	cmd.Stderr = cmd.Stdout
+	cmd.Dir, cmd.Env, cmd.Stdout = p.options.Dir, append(os.Environ(), "TAPPET_DIR="+p.options.FilesDir), p.options.Output
+	cmd.Stderr = child.Lines(func(line string) { p.options.Log.Warn("Envoy says", "text", line) })
 	process, err := child.Start(cmd)
 	if err != nil {
 		return nil, fmt.Errorf("start Envoy: %w", err)

@@ -9,7 +9,8 @@ import (
 	"tappet/policy/internal/syntax"
 )
 
-// Check warns about what is legal but probably not meant. With a nil topology it looks at the script alone.
+// Check warns about what is legal but probably not meant, and gives an error for a rule that a worker cannot be held to.
+// With a nil topology it looks at the script alone.
 func (s *Script) Check(topology *Topology) Diagnostics {
 	var found Diagnostics
 	for _, tag := range s.tags {
@@ -19,6 +20,7 @@ func (s *Script) Check(topology *Topology) Diagnostics {
 			s.checkAffinity(tag, block, &found)
 			if topology != nil {
 				checkLabels(tag, block, topology, &found)
+				checkEnforceable(tag, block, topology, &found)
 				checkController(tag, block, topology, &found)
 			}
 		}

@@ -79,6 +79,7 @@ func (p planner) throughNamed(block syntax.Block, pl pool) Node {
 func (p planner) through(c Controller, pl pool) Node {
 	offers := pl.walk(c.Zone, func(m member) (Offer, bool) {
 		limit, ok := share(c, m.Worker, p.up)
+		ok = ok && (!m.Direct || limit == Share{})
 		return Offer{Worker: m.Label, Rule: m.rule, Controller: c.Label, Share: limit}, ok
 	})
 	node := Node{Controller: c.Label, Order: BestFirst}

@@ -143,7 +143,7 @@ func walkedApart(block syntax.Block, hasControllers bool) bool {
 func (p planner) members(item syntax.Item, zones zoneFilter) []member {
 	var members []member
 	for _, w := range p.topology.Workers {
-		if selects(item, w) && zones(w.Zone) {
+		if selects(item, w) && zones(w.Zone) && unenforceable(item.Rule, w) == "" {
 			members = append(members, member{w, item.Rule})
 		}
 	}

@@ -31,6 +31,8 @@ type Worker struct {
 	// Weight is the worker's share under the random and platform strategies. Zero means 1.
 	Weight       int
 	Distribution Distribution
+	// Direct marks a worker that has no invoker to check a rule. Unmetered marks one whose CPU load nobody knows.
+	Direct, Unmetered bool
 }
 
 // Controller is a proxy that carries calls from gateways to workers.

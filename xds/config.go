@@ -77,8 +77,7 @@ func (c *Config) snapshot(proxy wire.Proxy) *resources.Snapshot {
 			own = model.NewProxy()
 		}
 	}
-	c.snapshots[proxy] = resources.Translate(proxy, own, c.input.Functions, c.input.Settings)
-	c.snapshots[proxy].Stamp(c.input.Version)
+	c.snapshots[proxy] = resources.Translate(proxy, own, c.input.Version, c.input.Functions, c.input.Settings)
 	return c.snapshots[proxy]
 }
 

@@ -14,6 +14,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"tappet/internal/pki"
+	"tappet/internal/spec"
 	"tappet/internal/wire"
 	"tappet/xds/internal/ads"
 )
@@ -94,6 +95,9 @@ func proxyOf(node *corev3.Node) (proxy wire.Proxy, err error) {
 	}
 	if _, err := netip.ParseAddrPort(proxy.Listen); err != nil {
 		return proxy, fmt.Errorf("the node's listen address: %w", err)
+	}
+	if err := spec.CheckURL(proxy.Collector); proxy.Collector != "" && err != nil {
+		return proxy, fmt.Errorf("the node's collector: %w", err)
 	}
 	return proxy, nil
 }

@@ -57,9 +57,23 @@ type Member struct {
 	// Rejected is Envoy's reason, while it refuses what it was last sent.
 	Rejected string     `json:"rejected,omitempty"`
 	Load     *spec.Load `json:"load,omitempty"`
+	// Platform is what a worker stands for, if anything. HTTPS says how a gateway takes calls.
+	Platform *Platform `json:"platform,omitempty"`
+	HTTPS    bool      `json:"https,omitempty"`
 	// Pid is set under "tappet up".
 	Pid int `json:"pid,omitempty"`
 }
+
+// Platform is another FaaS.
+type Platform struct {
+	Kind spec.PlatformKind `json:"kind"`
+	// Direct says that it has no invoker, so that only proxies know its health. Metered says that its CPU load is known.
+	Direct  bool `json:"direct"`
+	Metered bool `json:"metered"`
+}
+
+// Direct reports whether the member is a direct worker.
+func (m Member) Direct() bool { return m.Platform != nil && m.Platform.Direct }
 
 // ControlPlane is the one that answers, or a peer of it.
 type ControlPlane struct {
@@ -121,11 +135,16 @@ func (s Status) Members() iter.Seq2[string, Member] {
 	}
 }
 
-// Topology returns the members as a script sees them under the given settings.
+// Topology returns the members as a script sees them under the given settings, which bring their own direct workers.
 func (s Status) Topology(settings spec.Settings) (topology policy.Topology) {
 	for _, w := range s.Workers {
-		profile := spec.Profile{Label: w.Label, Zone: w.Zone, Sets: w.Sets, Weight: w.Weight, Distribution: w.Distribution}
-		topology.Workers = append(topology.Workers, profile.Worker(settings))
+		worker := spec.Profile{Label: w.Label, Zone: w.Zone, Sets: w.Sets, Weight: w.Weight, Distribution: w.Distribution}.Worker(settings)
+		if worker.Unmetered = w.Platform != nil && !w.Platform.Metered; !w.Direct() {
+			topology.Workers = append(topology.Workers, worker)
+		}
+	}
+	for _, w := range settings.Direct {
+		topology.Workers = append(topology.Workers, w.Worker(settings))
 	}
 	for _, c := range s.Controllers {
 		topology.Controllers = append(topology.Controllers, policy.Controller{Label: c.Label, Zone: c.Zone})

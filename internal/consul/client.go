@@ -39,6 +39,8 @@ type Options struct {
 
 // Client is safe for concurrent use.
 type Client struct {
+	// foreign is the service that is followed in place of the workers'. Only Service sets it.
+	foreign     string
 	api         *api.Client
 	datacenters []string
 	home        string

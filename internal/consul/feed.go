@@ -1,6 +1,7 @@
 package consul
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -129,7 +130,7 @@ func (c *Client) followDatacenter(ctx context.Context, datacenter string, roles 
 }
 
 func (c *Client) followFeed(ctx context.Context, f feed, reports chan<- report) {
-	log := c.log.With("watching", serviceOf(f.role))
+	log := c.log.With("watching", cmp.Or(c.foreign, serviceOf(f.role)))
 	if f.datacenter != ownDatacenter {
 		log = log.With("datacenter", f.datacenter)
 	}
@@ -153,7 +154,7 @@ func (c *Client) followFeed(ctx context.Context, f feed, reports chan<- report) 
 }
 
 func (c *Client) askFeed(ctx context.Context, f feed, query *api.QueryOptions, book *addressBook) (answer, uint64, error) {
-	entries, meta, err := c.api.Health().Service(serviceOf(f.role), "", false, query)
+	entries, meta, err := c.api.Health().Service(cmp.Or(c.foreign, serviceOf(f.role)), "", false, query)
 	if err != nil {
 		return answer{}, 0, err
 	}
@@ -161,5 +162,5 @@ func (c *Client) askFeed(ctx context.Context, f feed, query *api.QueryOptions, b
 		return answer{}, 0, errors.New("ACLs hide every instance: the token must read the service and its nodes")
 	}
 	book.refresh(ctx, entries)
-	return answerOf(f.role, entries, book), meta.LastIndex, nil
+	return answerOf(f.role, c.foreign != "", entries, book), meta.LastIndex, nil
 }

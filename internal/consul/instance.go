@@ -33,10 +33,10 @@ type answer struct {
 	problems  []string
 }
 
-func answerOf(role pki.Role, entries []*api.ServiceEntry, book *addressBook) answer {
+func answerOf(role pki.Role, foreign bool, entries []*api.ServiceEntry, book *addressBook) answer {
 	a := answer{instances: make(map[instanceID]instance, len(entries))}
 	for _, entry := range entries {
-		found, err := instanceOf(role, entry, book)
+		found, err := instanceOf(role, foreign, entry, book)
 		if err != nil {
 			a.problems = append(a.problems, fmt.Sprintf("%s is left out: %v", found.id, err))
 			continue
@@ -46,7 +46,7 @@ func answerOf(role pki.Role, entries []*api.ServiceEntry, book *addressBook) ans
 	return a
 }
 
-func instanceOf(role pki.Role, entry *api.ServiceEntry, book *addressBook) (found instance, err error) {
+func instanceOf(role pki.Role, foreign bool, entry *api.ServiceEntry, book *addressBook) (found instance, err error) {
 	found.id = instanceID{entry.Node.Datacenter, entry.Node.Node, entry.Service.ID}
 	found.created = entry.Service.CreateIndex
 	found.Healthy = true
@@ -59,12 +59,14 @@ func instanceOf(role pki.Role, entry *api.ServiceEntry, book *addressBook) (foun
 			found.Healthy = false
 		}
 	}
-	if role != pki.Control {
+	if role != pki.Control && !foreign {
 		if found.Profile, err = profileOf(role, entry.Service.Meta); err != nil {
 			return found, err
 		}
 	}
-	found.Address, err = book.addressOf(entry)
+	if found.Address, err = book.addressOf(entry); err == nil && foreign {
+		found.Profile, err = foreignProfile(entry, found.Address)
+	}
 	return found, err
 }
 

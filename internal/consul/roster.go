@@ -13,6 +13,7 @@ var memberRoles = []pki.Role{pki.Worker, pki.Controller}
 
 // roster merges the feeds into a topology. It does no I/O and reads no clock.
 type roster struct {
+	roles   []pki.Role
 	grace   time.Duration
 	beliefs map[feed]*belief
 	// inherited holds the members from disk that no feed has mentioned yet. They do not say which datacenter
@@ -23,7 +24,7 @@ type roster struct {
 }
 
 func newRoster(last discovery.Topology, grace time.Duration) *roster {
-	r := &roster{grace: grace, beliefs: map[feed]*belief{}}
+	r := &roster{roles: memberRoles, grace: grace, beliefs: map[feed]*belief{}}
 	for role, members := range map[pki.Role][]discovery.Member{pki.Worker: last.Workers, pki.Controller: last.Controllers} {
 		for _, member := range members {
 			r.inherited = append(r.inherited, contender{instance{Member: member, unconfirmed: true, held: true}, role})
@@ -35,7 +36,7 @@ func newRoster(last discovery.Topology, grace time.Duration) *roster {
 func (r *roster) setDatacenters(names []string) {
 	maps.DeleteFunc(r.beliefs, func(f feed, _ *belief) bool { return !slices.Contains(names, f.datacenter) })
 	for _, name := range names {
-		for _, role := range memberRoles {
+		for _, role := range r.roles {
 			if r.beliefs[feed{name, role}] == nil {
 				r.beliefs[feed{name, role}] = newBelief()
 			}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"tappet/discovery"
+	"tappet/internal/pki"
 )
 
 // reviewEvery is how often holds are looked at, while there are any.
@@ -21,9 +22,12 @@ type topologySource struct {
 }
 
 func (s topologySource) Watch(ctx context.Context, publish func(discovery.Topology)) {
-	feeds := s.client.startFeeds(ctx, s.client.datacenters, memberRoles...)
-	defer feeds.running.Wait()
 	members := newRoster(s.last, s.client.grace)
+	if s.client.foreign != "" {
+		members.roles = []pki.Role{pki.Worker}
+	}
+	feeds := s.client.startFeeds(ctx, s.client.datacenters, members.roles...)
+	defer feeds.running.Wait()
 	hasLast := len(s.last.Workers)+len(s.last.Controllers) > 0
 	patience := time.After(startupPatience)
 	var review <-chan time.Time

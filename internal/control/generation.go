@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"tappet/discovery"
+	"tappet/internal/source"
 	"tappet/internal/spec"
 	"tappet/internal/store"
 	"tappet/policy"
@@ -35,7 +36,19 @@ func prepare(stored *store.Release) (*release, error) {
 	if diagnostics = append(diagnostics, script.Unservable()...); diagnostics.HasErrors() {
 		return nil, errors.New(diagnostics.String())
 	}
-	problems := []error{stored.Settings.Check()}
+	if err := stored.Settings.Check(); err != nil {
+		return nil, err
+	}
+	var problems []error
+	var direct policy.Topology
+	for _, w := range stored.Settings.Direct {
+		direct.Workers = append(direct.Workers, w.Worker(stored.Settings))
+	}
+	for _, found := range script.Check(&direct) {
+		if found.Severity == source.Error {
+			problems = append(problems, errors.New(source.Diagnostics{found}.String()))
+		}
+	}
 	folded := map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(stored.Functions)) {
 		if err := checkFunction(name, stored.Functions[name], script); err != nil {
@@ -61,7 +74,7 @@ func checkFunction(name string, f spec.Function, script *policy.Script) error {
 	case f.Tag != "" && !script.HasTag(f.Tag):
 		return fmt.Errorf("it is pinned to the tag %q, which the script lacks", f.Tag)
 	}
-	return errors.Join(spec.CheckFunctionName(name), f.Check())
+	return f.CheckAs(name)
 }
 
 func digest(parts ...any) string {
@@ -82,13 +95,13 @@ func (p *Plane) adopt(stored *store.Release) {
 	p.considered, p.refused = stored, ""
 	next, err := prepare(stored)
 	if err == nil {
-		p.release = next
+		p.newest = next
 		return
 	}
 	p.refused = fmt.Sprintf("version %d cannot be served: %v", stored.Version, err)
 	p.options.Log.Error("keeping the last good release", "refused", stored.Version, "error", err)
-	if cache := p.options.Cache; p.release == nil && cache != nil && cache.State.Release != nil {
-		p.release, _ = prepare(cache.State.Release)
+	if cache := p.options.Cache; p.newest == nil && cache != nil && cache.State.Release != nil {
+		p.newest, _ = prepare(cache.State.Release)
 	}
 }
 

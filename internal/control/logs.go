@@ -44,7 +44,7 @@ func (p *Plane) Logs(ctx context.Context, query output.Query) (output.Answer, er
 	}
 	answer := gather(askers, query.Tail)
 	for _, w := range p.Status().Workers {
-		if !w.Connected {
+		if !w.Connected && !w.Direct() {
 			answer.Silent = append(answer.Silent, w.Label)
 		}
 	}

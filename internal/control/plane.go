@@ -24,6 +24,8 @@ type Options struct {
 	Store store.Store
 	// Source gives the topology. If it is nil, whoever joins is a member.
 	Source discovery.Source
+	// Service follows a service of direct workers, from its last known state. It is nil without Consul.
+	Service func(name string, last discovery.Topology) discovery.Source
 	// Supervised is for "tappet up". Its members are on this machine, so one that has no link is down,
 	// and a controller that it removes is meant to be forgotten.
 	Supervised bool
@@ -46,11 +48,13 @@ type Plane struct {
 	xds     *xds.Server
 	metrics *metrics
 	wake    chan struct{}
+	inputs  sync.WaitGroup
 
 	mu sync.Mutex
 	// stored and discovered are the inputs. They are nil until they are known.
 	stored     *store.State
 	discovered *discovery.Topology
+	services   map[string]*service
 	// holds counts callers that are in the middle of changing both.
 	holds    int
 	profiles map[memberName]spec.Profile
@@ -60,10 +64,12 @@ type Plane struct {
 	// complaints says when each peer was last turned away.
 	complaints map[string]time.Time
 
-	// release is the newest that can be served. If that is not the one last considered, refused says why.
+	// newest is the last release that can be served. If that is not the one last considered, refused says why.
 	considered *store.Release
-	release    *release
+	newest     *release
 	refused    string
+	// release becomes the newest once the services that it names are known.
+	release *release
 	// topology is what the inputs and the roster come to.
 	topology discovery.Topology
 	// stepped is the stored state that went into it.
@@ -77,7 +83,7 @@ type Plane struct {
 
 // New returns a control plane that does nothing until it is run.
 func New(options Options) *Plane {
-	p := &Plane{options: options, wake: make(chan struct{}, 1), roster: newRoster(), rollout: newRollout(), complaints: map[string]time.Time{}, dismissed: map[string]time.Time{}}
+	p := &Plane{options: options, wake: make(chan struct{}, 1), roster: newRoster(), rollout: newRollout(), complaints: map[string]time.Time{}, dismissed: map[string]time.Time{}, services: map[string]*service{}}
 	p.metrics = newMetrics(p.Status)
 	options.Metrics.MustRegister(p.metrics)
 	p.xds = xds.NewServer(xds.Hooks{
@@ -106,7 +112,7 @@ func (p *Plane) change(record func()) {
 
 // run is the loop. It returns when ctx ends and every input has stopped.
 func (p *Plane) run(ctx context.Context) {
-	var inputs sync.WaitGroup
+	inputs := &p.inputs
 	defer inputs.Wait()
 	inputs.Go(func() { p.options.Store.Watch(ctx, func(s store.State) { p.change(func() { p.stored = &s }) }) })
 	if p.options.Source != nil {
@@ -131,13 +137,13 @@ func (p *Plane) run(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		}
-		p.step(ticked)
+		p.step(ctx, ticked)
 	}
 }
 
 const tick = 250 * time.Millisecond
 
-func (p *Plane) step(ticked bool) {
+func (p *Plane) step(ctx context.Context, ticked bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	defer p.progress.fire()
@@ -145,10 +151,14 @@ func (p *Plane) step(ticked bool) {
 	if p.stored == nil || p.discovered == nil {
 		return
 	}
+	if p.holds == 0 {
+		if p.adopt(p.stored.Release); p.followServices(ctx, p.release, p.newest) {
+			p.release = p.newest
+		}
+	}
 	p.topology, p.stepped = p.compose(), p.stored
 	p.xds.SetHealth(p.health())
 	if p.holds == 0 {
-		p.adopt(p.stored.Release)
 		p.retarget()
 	}
 	p.advance(time.Now())

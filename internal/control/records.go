@@ -29,8 +29,9 @@ type Cache struct {
 
 // record is the content of a Cache.
 type record struct {
-	State    store.State        `json:"state"`
-	Topology discovery.Topology `json:"topology"`
+	State    store.State                   `json:"state"`
+	Topology discovery.Topology            `json:"topology"`
+	Services map[string]discovery.Topology `json:"services,omitempty"`
 }
 
 // OpenCache reads the file, if there is one.
@@ -104,6 +105,12 @@ func (p *Plane) writeAhead() {
 
 func (p *Plane) lastGood() record {
 	good := record{State: store.State{Marks: p.stored.Marks}, Topology: *p.discovered}
+	good.Services = map[string]discovery.Topology{}
+	for name, s := range p.services {
+		if s.topology != nil {
+			good.Services[name] = *s.topology
+		}
+	}
 	if release := p.target.release.Release; release != nothingApplied {
 		good.State.Release = release
 	}

@@ -149,7 +149,7 @@ func (p *Plane) participants(role pki.Role) []participant {
 		keys = p.gateways()
 	} else {
 		for _, m := range *byRole(&p.topology)[role] {
-			if m.Healthy && !m.Draining && p.rollout.inUse[keyOf(role, m)] {
+			if m.Healthy && !m.Draining && !m.Direct() && p.rollout.inUse[keyOf(role, m)] {
 				keys = append(keys, keyOf(role, m))
 			}
 		}

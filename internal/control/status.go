@@ -10,6 +10,7 @@ import (
 	"tappet/discovery"
 	"tappet/internal/admin"
 	"tappet/internal/pki"
+	"tappet/internal/spec"
 )
 
 // Status describes the whole system, as far as this control plane and its peers can see it.
@@ -51,6 +52,12 @@ func (p *Plane) gatewayMembers() []discovery.Member {
 			gateways = append(gateways, discovery.Member{Profile: s.Profile, Address: s.Address, Healthy: s.linked && s.Ready, Draining: s.Leaving})
 		}
 	}
+	for _, proxy := range p.roster.proxies {
+		listed := slices.ContainsFunc(gateways, func(m discovery.Member) bool { return keyOf(pki.Gateway, m) == proxy.key() })
+		if proxy.Role == pki.Gateway && proxy.Stock && !listed {
+			gateways = append(gateways, discovery.Member{Profile: spec.Profile{Label: proxy.Label, Zone: proxy.Zone}, Address: proxy.Address, Healthy: proxy.Generation != ""})
+		}
+	}
 	slices.SortFunc(gateways, func(a, b discovery.Member) int {
 		return cmp.Or(cmp.Compare(a.Label, b.Label), cmp.Compare(a.Address, b.Address))
 	})
@@ -71,19 +78,30 @@ func (p *Plane) describe(role pki.Role, members []discovery.Member) []admin.Memb
 			d.Current, d.Connected = who.holds, who.linked
 		}
 		if s := p.roster.members[key]; s != nil {
-			if s.linked {
+			if d.Platform = platformOf(s.Profile); s.linked {
 				d.Load, d.Idle = s.Load, s.Idle
 			}
 			if role == pki.Worker {
 				d.Version = s.Version
 			}
 		}
+		if m.Direct() {
+			d.Platform, d.Current = platformOf(m.Profile), true
+		}
 		for _, proxy := range p.roster.proxiesOf(key) {
 			d.Version, d.Rejected = max(d.Version, proxy.Version), cmp.Or(d.Rejected, proxy.Rejected)
+			d.HTTPS = proxy.HTTPS
 		}
 		described = append(described, d)
 	}
 	return described
+}
+
+func platformOf(worker spec.Profile) *admin.Platform {
+	if worker.Platform == nil {
+		return nil
+	}
+	return &admin.Platform{Kind: worker.Platform.Kind, Direct: worker.Platform.Direct, Metered: worker.Platform.Load != ""}
 }
 
 // Await returns the status once it satisfies done, or the last one with an error when ctx ends.

@@ -27,7 +27,13 @@ func (p *Plane) compose() discovery.Topology {
 			if !p.options.SourceKnowsHealth {
 				m.Healthy = p.alive(s)
 			}
-			m.Draining = m.Draining || s != nil && s.Leaving || slices.Contains(drained[role], m.Label) || slices.Contains(marks.DrainedZones, m.Zone)
+			m.Draining = m.Draining || s != nil && s.Leaving
+		}
+	}
+	p.withDirect(&topology)
+	for role, members := range byRole(&topology) {
+		for i, m := range *members {
+			(*members)[i].Draining = m.Draining || slices.Contains(drained[role], m.Label) || slices.Contains(marks.DrainedZones, m.Zone)
 		}
 	}
 	// A controller that has gone is down, which is not the same as never having been there.

@@ -1,6 +1,7 @@
 package project
 
 import (
+	"path/filepath"
 	"slices"
 
 	"tappet/internal/source"
@@ -16,6 +17,9 @@ type config struct {
 	script *source.Node
 	// scriptUnknown is set when a mistake hides where the script is.
 	scriptUnknown bool
+	// management is the value of the gateway's key of that name.
+	management *source.Node
+	gatewayPos source.Pos
 }
 
 var configOptions = options[config]{
@@ -38,6 +42,7 @@ var configOptions = options[config]{
 	"controllers": readControllers,
 	"workers":     readWorkers,
 	"functions":   readFunctions,
+	"gateway":     readGateway,
 }
 
 func (d *decoder) config(file source.File) *config {
@@ -47,12 +52,14 @@ func (d *decoder) config(file source.File) *config {
 		Functions:   map[string]spec.Function{},
 		FunctionPos: map[string]source.Pos{},
 	}}
-	root := d.root(file)
+	root := d.root(file, smallestConfig)
 	if root == nil {
 		c.scriptUnknown = true
 		return c
 	}
 	configOptions.read(d, c, root.Fields)
+	d.checkNameKeys(c.Workers)
+	d.settleGateway(c)
 	if !has(root.Fields, "version") {
 		d.errorf(root.Pos, `add "version: 1"`, `"version" is missing`)
 	}
@@ -63,7 +70,7 @@ func (d *decoder) config(file source.File) *config {
 }
 
 // root returns the file's one mapping, or nil.
-func (d *decoder) root(file source.File) *source.Node {
+func (d *decoder) root(file source.File, example string) *source.Node {
 	text := source.Decode(file, &d.report)
 	if text == nil {
 		return nil
@@ -73,13 +80,13 @@ func (d *decoder) root(file source.File) *source.Node {
 	case !ok:
 		return nil
 	case len(documents) == 0:
-		d.errorf(source.Pos{File: file.Name, Line: 1, Column: 1}, smallestConfig, "the file is empty")
+		d.errorf(source.Pos{File: file.Name, Line: 1, Column: 1}, example, "the file is empty")
 		return nil
 	case len(documents) > 1:
-		d.errorf(documents[1].Pos, `remove the "---" above`, "%s holds one document, and a second starts here", FileName)
+		d.errorf(documents[1].Pos, `remove the "---" above`, "%s holds one document, and a second starts here", filepath.Base(file.Name))
 		return nil
 	case documents[0].Kind != source.Mapping:
-		d.errorf(documents[0].Pos, smallestConfig, "expected a mapping, found %s", documents[0])
+		d.errorf(documents[0].Pos, example, "expected a mapping, found %s", documents[0])
 		return nil
 	}
 	return documents[0]

@@ -11,10 +11,16 @@ import (
 // decoder reads a tappet.yaml. After a mistake it carries on, so that one run finds them all.
 type decoder struct {
 	report source.Report
+	// dir is where the paths of files that it reads start, and files lists those.
+	dir   string
+	files []string
 	// subject opens each message, as in `function "hello": `.
 	subject string
 	// pins and steps are the tags and functions that functions refer to. They are checked once all are known.
 	pins, steps []reference
+	// So are the keys of functions' names, and the functions and tags that the gateway refers to.
+	nameKeys            []reference
+	routed, gatewayTags []*source.Node
 	// groups holds the first spelling of each zone and set.
 	groups map[lookalike]*source.Node
 }

@@ -7,7 +7,7 @@ import (
 	"tappet/internal/spec"
 )
 
-// functionKinds are the options that say how to run a function. It has exactly one.
+// functionKinds are the options that say how to run a function. It has one, unless it is only on platforms.
 var functionKinds = []string{"command", "url", "image", "chain"}
 
 // functionOptions are the keys of a function. A new one also needs its bound in spec.Function.Check.
@@ -16,6 +16,9 @@ var functionOptions = options[function]{
 	"url":           readURL,
 	"image":         func(d *decoder, fn *function, f source.Field) { fn.Image = d.checkedText(f, spec.CheckImage) },
 	"chain":         readChain,
+	"platform":      func(d *decoder, fn *function, f source.Field) { fn.OnPlatforms = d.yesOrNo(f) },
+	"names":         readNames,
+	"idempotent":    func(d *decoder, fn *function, f source.Field) { fn.Idempotent = d.yesOrNo(f) },
 	"tag":           readTag,
 	"env":           readEnv,
 	"memory":        func(d *decoder, fn *function, f source.Field) { fn.Memory = d.memory(f) },

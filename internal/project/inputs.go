@@ -8,15 +8,16 @@ import (
 	"tappet/internal/source"
 )
 
-// Inputs returns the absolute paths whose change can change the project in dir: its tappet.yaml, the script's file
+// Inputs returns the absolute paths whose change can change the project in dir: its tappet.yaml and the files that it takes in, the script's file
 // or folder, the files in that folder, and where any of these lead by symlinks. Some may not exist yet.
 // It does its best with a broken project, so that the edit that mends it is noticed.
 func Inputs(dir string) []string {
 	dir = absolute(dir)
 	file, _ := source.ReadFile(filepath.Join(dir, FileName))
-	script := new(decoder).config(file).scriptPath(dir)
+	d := decoder{dir: dir}
+	script := d.config(file).scriptPath(dir)
 	paths, _ := scriptPaths(script)
-	paths = append(paths, file.Name, script)
+	paths = append(append(paths, file.Name, script), d.files...)
 	for _, path := range paths {
 		paths = append(paths, linkTargets(path)...)
 	}

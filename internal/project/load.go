@@ -24,7 +24,7 @@ func Load(path string) (*Project, source.Diagnostics) {
 	if found != nil {
 		return nil, found
 	}
-	var d decoder
+	d := decoder{dir: dir}
 	c := d.config(file)
 	if !c.scriptUnknown {
 		found = d.loadScript(c, dir)

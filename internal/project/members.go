@@ -9,15 +9,23 @@ import (
 	"tappet/internal/spec"
 )
 
-var controllerOptions = options[spec.Profile]{"zone": readZone}
+// worker is a worker or a controller that is being read.
+type worker struct {
+	spec.Profile
+	direct bool
+}
 
-var workerOptions = options[spec.Profile]{
-	"zone":   readZone,
-	"sets":   readSets,
-	"weight": func(d *decoder, p *spec.Profile, f source.Field) { p.Weight = d.whole(f, spec.WeightRange) },
-	"slots":  func(d *decoder, p *spec.Profile, f source.Field) { p.Slots = d.whole(f, spec.SlotsRange) },
-	"memory": func(d *decoder, p *spec.Profile, f source.Field) { p.Memory = d.memory(f) },
-	"distribution": func(d *decoder, p *spec.Profile, f source.Field) {
+var controllerOptions = options[worker]{"zone": readZone}
+
+var workerOptions = options[worker]{
+	"zone":     readZone,
+	"sets":     readSets,
+	"platform": readPlatform,
+	"direct":   func(d *decoder, p *worker, f source.Field) { p.direct = d.yesOrNo(f) },
+	"weight":   func(d *decoder, p *worker, f source.Field) { p.Weight = d.whole(f, spec.WeightRange) },
+	"slots":    func(d *decoder, p *worker, f source.Field) { p.Slots = d.whole(f, spec.SlotsRange) },
+	"memory":   func(d *decoder, p *worker, f source.Field) { p.Memory = d.memory(f) },
+	"distribution": func(d *decoder, p *worker, f source.Field) {
 		p.Distribution = word(d, f, spec.Distributions()...)
 	},
 }
@@ -32,6 +40,11 @@ func readWorkers(d *decoder, c *config, field source.Field) {
 		d.errorf(field.Key.Pos, `indent the workers under it, or remove it to get one worker, "local"`, `"workers" is empty`)
 	}
 	c.Workers = d.members(entries, "worker", defaultWorker(""), workerOptions)
+	for _, w := range c.Workers {
+		if w.Direct() {
+			c.Settings.Direct = append(c.Settings.Direct, w)
+		}
+	}
 }
 
 func readControllers(d *decoder, c *config, field source.Field) {
@@ -39,26 +52,29 @@ func readControllers(d *decoder, c *config, field source.Field) {
 	c.Controllers = d.members(entries, "controller", spec.Profile{}, controllerOptions)
 }
 
-func (d *decoder) members(entries []source.Field, role string, defaults spec.Profile, known options[spec.Profile]) []spec.Profile {
+func (d *decoder) members(entries []source.Field, role string, defaults spec.Profile, known options[worker]) []spec.Profile {
 	var members []spec.Profile
 	for _, entry := range entries {
-		member := defaults
+		member := worker{Profile: defaults}
 		member.Label = d.name(entry.Key, role, source.CheckLabel)
 		d.subject = fmt.Sprintf("%s %.*q: ", role, source.MaxName, entry.Key.Text)
 		fields, _ := d.mapping(entry, "{zone: plant}")
-		known.read(d, &member, fields)
+		before := d.report.Errors()
+		if known.read(d, &member, fields); d.report.Errors() == before {
+			d.settlePlatform(&member, entry.Key.Pos, fields)
+		}
 		d.subject = ""
-		members = append(members, member)
+		members = append(members, member.Profile)
 	}
 	slices.SortFunc(members, func(a, b spec.Profile) int { return cmp.Compare(a.Label, b.Label) })
 	return members
 }
 
-func readZone(d *decoder, p *spec.Profile, field source.Field) {
+func readZone(d *decoder, p *worker, field source.Field) {
 	p.Zone = d.group(field.Value, "zone")
 }
 
-func readSets(d *decoder, p *spec.Profile, field source.Field) {
+func readSets(d *decoder, p *worker, field source.Field) {
 	seen := map[string]bool{"": true}
 	for _, n := range field.Value.AsList() {
 		if set := d.group(n, "set"); !seen[set] {

@@ -106,3 +106,16 @@ func (d *decoder) memory(field source.Field) int64 {
 	}
 	return size
 }
+
+func (d *decoder) yesOrNo(field source.Field) bool { return word(d, field, "true", "false") == "true" }
+
+// texts reads a list that is not empty, or a lone value.
+func (d *decoder) texts(field source.Field, check func(string) error) (all []string) {
+	for _, item := range each(field) {
+		all = append(all, d.checkedText(item, check))
+	}
+	if len(all) == 0 {
+		d.refuse(field, "", "at least one value")
+	}
+	return all
+}

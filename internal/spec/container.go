@@ -158,6 +158,8 @@ func (f Function) Conflicts() (found []Conflict) {
 	refuse("ready", lambda && f.Ready != "", "has no use: a Lambda handler does not listen")
 	refuse("port", lambda && f.Port != 0, "has no use: a Lambda handler does not listen")
 	refuse("concurrency", (lambda || openWhisk) && f.Concurrency > 1, "cannot be above 1: this contract takes one call at a time")
+	refuse("names", len(f.Names) > 0 && !f.OnPlatforms, `has no use with "platform: false"`)
+	refuse("platform", f.OnPlatforms && len(f.Chain) > 0, "is not for a chain")
 	refuse("min", f.Max > 0 && f.Min > f.Max, "is above max")
 	// Below these, the kernel or the runtime would refuse the container.
 	refuse("memory", image && f.Memory > 0 && f.Memory < 6<<20, "must be at least 6MiB for an image")

@@ -6,7 +6,7 @@ package spec
 
 import "time"
 
-// Function says how to run one function. Exactly one of Command, URL, Image and Chain is set.
+// Function says how to run one function. At most one of Command, URL, Image and Chain is set, and without any, OnPlatforms is.
 type Function struct {
 	// Command is a program, with its arguments, that listens on $PORT.
 	Command []string `json:"command,omitempty"`
@@ -15,6 +15,12 @@ type Function struct {
 	Image string `json:"image,omitempty"`
 	// Chain lists steps in order. The functions of one step run side by side.
 	Chain [][]string `json:"chain,omitempty"`
+
+	// OnPlatforms says that workers which stand for a platform have it. Names says as what, by their label or kind.
+	OnPlatforms bool              `json:"platform,omitempty"`
+	Names       map[string]string `json:"names,omitempty"`
+	// Idempotent lets a call that has failed on one worker go on to the next.
+	Idempotent bool `json:"idempotent,omitempty"`
 
 	// Tag pins the function: a call cannot choose another.
 	Tag string            `json:"tag,omitempty"`

@@ -138,11 +138,25 @@ func (p Profile) Check() error {
 	for _, set := range p.Sets {
 		found = append(found, checkLabel("set", set))
 	}
+	if p.Platform != nil {
+		found = append(found, p.Platform.Check())
+	}
 	return cmp.Or(cmp.Or(found...),
 		WeightRange.checkStated("weight", p.Weight),
 		checkDistribution(cmp.Or(p.Distribution, "shared")),
 		SlotsRange.checkStated("slots", p.Slots),
 		MemoryRange.checkStated("memory", p.Memory))
+}
+
+// CheckAs also checks the function's name, which may be AnyFunction.
+func (f Function) CheckAs(name string) error {
+	switch {
+	case name != AnyFunction:
+		return cmp.Or(CheckFunctionName(name), f.Check())
+	case f.Native() || len(f.Chain) > 0 || len(f.Names) > 0 || f.EjectAfter > 0:
+		return errors.New(`"*" stands for what the platforms have, so it takes no command, url, image, chain, names or eject_after`)
+	}
+	return f.Check()
 }
 
 // Check returns the first thing that is wrong with the function. Its defaults must be filled in.
@@ -187,10 +201,13 @@ func (f Function) checkKind() error {
 	if len(f.Chain) > 0 {
 		kinds = append(kinds, checkChain(f.Chain))
 	}
-	if len(kinds) != 1 {
-		return errors.New("a function needs exactly one of command, url, image and chain")
+	if len(kinds) > 1 || len(kinds) == 0 && !f.OnPlatforms {
+		return errors.New("a function needs exactly one of command, url, image and chain, unless it is only on platforms")
 	}
-	return kinds[0]
+	for _, key := range slices.Sorted(maps.Keys(f.Names)) {
+		kinds = append(kinds, CheckPlatformName(f.Names[key]))
+	}
+	return cmp.Or(kinds...)
 }
 
 func checkChain(chain [][]string) error {
@@ -209,7 +226,13 @@ func checkChain(chain [][]string) error {
 
 // Check returns the first thing that is wrong with the settings. Their defaults must be filled in.
 func (s Settings) Check() error {
-	return cmp.Or(checkDistribution(s.Distribution), checkTagFrom(s.TagFrom),
+	found := []error{s.Gateway.Check()}
+	for _, w := range s.Direct {
+		if found = append(found, w.Check()); !w.Direct() || w.Platform.Service != "" && (len(w.Sets) == 0 || w.Sets[0] != w.Label) {
+			found = append(found, fmt.Errorf("the direct worker %.100q is malformed", w.Label))
+		}
+	}
+	return cmp.Or(cmp.Or(found...), checkDistribution(s.Distribution), checkTagFrom(s.TagFrom),
 		MaxBodyRange.check("max_body", s.MaxBody), WaitRange.check("wait", s.Wait), CountRange.check("queue", s.Queue))
 }
 

@@ -15,4 +15,6 @@ type Profile struct {
 	Slots int `json:"slots,omitempty"`
 	// Memory is what functions may take together. Zero means all that the machine has.
 	Memory int64 `json:"memory,omitempty"`
+	// Platform is what the worker stands for, if it runs nothing itself.
+	Platform *Platform `json:"platform,omitempty"`
 }

@@ -26,6 +26,9 @@ type Settings struct {
 	Wait time.Duration `json:"wait"`
 	// Queue is how many calls may wait on one worker.
 	Queue int `json:"queue"`
+	// Direct lists the workers that have no invoker to announce them.
+	Direct  []Profile `json:"direct,omitempty"`
+	Gateway Gateway   `json:"gateway,omitzero"`
 }
 
 // DefaultSettings returns the values of settings that are left out.

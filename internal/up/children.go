@@ -30,9 +30,9 @@ type memberName struct {
 type children struct {
 	program, projectDir, stateDir string
 	// shared holds the arguments that every child gets.
-	shared, env []string
-	output      io.Writer
-	log         *slog.Logger
+	shared, env       []string
+	accessLog, output io.Writer
+	log               *slog.Logger
 
 	// died has the first death, which at the start is a reason to give up.
 	died chan error
@@ -46,10 +46,10 @@ type children struct {
 	count   int
 }
 
-func newChildren(f *flags, projectDir, envoy, control string, output io.Writer, log *slog.Logger) (*children, error) {
+func newChildren(f *flags, projectDir, envoy, control string, accessLog, output io.Writer, log *slog.Logger) (*children, error) {
 	c := &children{
-		projectDir: projectDir, output: output, log: log, died: make(chan error, 1), members: map[memberName]*member{},
-		shared: []string{"--control", control, "--consul", f.consul, "--log-level", f.log.Level, "--log-format", f.log.Format},
+		projectDir: projectDir, accessLog: accessLog, output: output, log: log, died: make(chan error, 1), members: map[memberName]*member{},
+		shared: []string{"--control", control, "--consul", f.consul, "--dir", projectDir, "--otlp", f.edge.Collector, "--log-level", f.log.Level, "--log-format", f.log.Format},
 		env:    append(os.Environ(), "TAPPET_ENVOY="+envoy),
 	}
 	c.forced, c.force = context.WithCancel(context.Background())
@@ -61,11 +61,11 @@ func newChildren(f *flags, projectDir, envoy, control string, output io.Writer, 
 	return c, err
 }
 
-func (c *children) startGateway(listen netip.AddrPort, zone string) {
+func (c *children) startGateway(listen netip.AddrPort, zone string, args []string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	// Only callers reach the address that the user chose. Every link between roles stays on loopback.
-	c.launch(&member{role: pki.Gateway, address: listen.String(), extra: []string{"proxy", "--role", "gateway", "--insecure"}}, spec.Profile{Label: "gateway", Zone: zone})
+	c.launch(&member{role: pki.Gateway, address: listen.String(), extra: append([]string{"proxy", "--role", "gateway", "--insecure"}, args...)}, spec.Profile{Label: "gateway", Zone: zone})
 }
 
 // start starts the project's members that are not running, and returns them.
@@ -85,7 +85,7 @@ func (c *children) start(p *project.Project) (started []*member, err error) {
 			if m.metrics, err = m.reserve(); err != nil {
 				return started, err
 			}
-			m.extra = []string{"invoker", "--dir", c.projectDir, "--metrics", m.metrics}
+			m.extra = []string{"invoker", "--metrics", m.metrics}
 		}
 		c.launch(m, profile)
 		started = append(started, m)
@@ -97,7 +97,9 @@ func profilesOf(p *project.Project) map[memberName]spec.Profile {
 	profiles := map[memberName]spec.Profile{}
 	for role, list := range map[pki.Role][]spec.Profile{pki.Worker: p.Workers, pki.Controller: p.Controllers} {
 		for _, profile := range list {
-			profiles[memberName{role, profile.Label}] = profile
+			if !profile.Direct() {
+				profiles[memberName{role, profile.Label}] = profile
+			}
 		}
 	}
 	return profiles
@@ -122,6 +124,7 @@ func (c *children) launch(m *member, profile spec.Profile) {
 	c.running.Go(func() { c.supervise(m) })
 }
 
+// arguments leave out a worker's platform, which comes with its first orders, before any function does.
 func (c *children) arguments(m *member) []string {
 	p := m.profile.Load()
 	args := slices.Concat(m.extra, c.shared, []string{"--label=" + p.Label, "--zone=" + p.Zone, "--listen", m.address, "--state-dir", m.stateDir})

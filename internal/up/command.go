@@ -32,6 +32,7 @@ type flags struct {
 	listen, zone, consul string
 	insecure             bool
 	admin                plane.AdminFlags
+	edge                 proxy.EdgeFlags
 	log                  command.LogFlags
 }
 
@@ -47,6 +48,7 @@ func Command() *cobra.Command {
 	cmd.Flags().StringVar(&f.consul, "consul", "", "run the project through the Consul agent at this address")
 	cmd.Flags().BoolVar(&f.insecure, "insecure", false, "serve the admin API beyond loopback, in the clear")
 	f.admin.Add(cmd)
+	f.edge.Add(cmd)
 	f.log.Add(cmd)
 	return cmd
 }
@@ -57,12 +59,18 @@ func run(cmd *cobra.Command, f *flags, path string) (err error) {
 	if s.log, err = f.log.Logger(s.errors); err != nil {
 		return err
 	}
+	if err := f.edge.Check(); err != nil {
+		return err
+	}
 	listen, err := role.ParseListen("--listen", f.listen)
 	if err != nil {
 		return err
 	}
 	watcher := watch.New(func() []string { return project.Inputs(path) })
 	defer watcher.Close()
+	if f.consul == "" {
+		s.static = &discovery.Static{}
+	}
 	first := s.load()
 	if first == nil {
 		return command.ErrReported
@@ -86,7 +94,7 @@ func run(cmd *cobra.Command, f *flags, path string) (err error) {
 		return err
 	}
 	defer links.Close()
-	if s.children, err = newChildren(f, first.Dir, binary, links.Addr().String(), s.errors, s.log); err != nil {
+	if s.children, err = newChildren(f, first.Dir, binary, links.Addr().String(), s.out, s.errors, s.log); err != nil {
 		return err
 	}
 	defer os.RemoveAll(s.children.stateDir)
@@ -107,14 +115,14 @@ func run(cmd *cobra.Command, f *flags, path string) (err error) {
 	serving.Go(func() { _ = s.Serve(ctx, links) })
 	defer s.children.stopAll(shutdown.Forced)
 
-	s.children.startGateway(listen, f.zone)
+	s.children.startGateway(listen, f.zone, f.edge.Args())
 	if err := s.start(shutdown.Asked, first); err != nil {
 		if shutdown.Asked.Err() != nil {
 			return nil
 		}
 		return err
 	}
-	command.Ready(cmd, "calls at http://%s%sNAME, admin at %s", listen, wire.FunctionPrefix, api.URL)
+	command.Ready(cmd, "calls at %s://%s%sNAME, admin at %s", map[bool]string{false: "http", true: "https"}[f.edge.Cert != ""], listen, wire.FunctionPrefix, api.URL)
 	for watcher.Next(shutdown.Asked) {
 		s.reload(shutdown.Asked, watcher)
 	}
@@ -125,13 +133,13 @@ func run(cmd *cobra.Command, f *flags, path string) (err error) {
 func (s *system) makePlane(f *flags, address string, metrics prometheus.Registerer) error {
 	options := control.Options{Supervised: true, Address: address, Log: s.log, Metrics: metrics}
 	if f.consul == "" {
-		s.static = &discovery.Static{}
 		options.Store, options.Source = store.NewMemory(), s.static
 	} else {
 		client, err := consul.New(consul.Options{Address: f.consul, Log: s.log})
 		if err != nil {
 			return err
 		}
+		options.Service = client.Service
 		options.Store, options.Source, options.SourceKnowsHealth = client.Store(store.State{}), client.Topology(discovery.Topology{}), true
 	}
 	s.Plane = control.New(options)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"strings"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -58,6 +59,11 @@ func (c *children) runOnce(m *member) (outcome string) {
 	output := child.Lines(func(line string) { fmt.Fprintln(c.output, line) })
 	defer output.Close()
 	cmd.Env, cmd.Stderr = c.env, output
+	cmd.Stdout = child.Lines(func(line string) {
+		if strings.HasPrefix(line, "{") {
+			fmt.Fprintln(c.accessLog, line)
+		}
+	})
 	process, err := child.Start(cmd)
 	if err != nil {
 		return err.Error()

@@ -58,6 +58,11 @@ func (s *system) read() (*project.Project, source.Diagnostics) {
 		return nil, diagnostics
 	}
 	diagnostics = slices.Concat(diagnostics, loaded.Unservable(), missingPrograms(loaded))
+	for _, w := range loaded.Settings.Direct {
+		if w.Platform.Service != "" && s.static != nil {
+			diagnostics.Errorf(source.Pos{File: s.path}, "give --consul", "the worker %q is a service in Consul", w.Label)
+		}
+	}
 	// Without a script every call may go anywhere, which a deleted or half-replaced file must not bring about.
 	if s.serving != nil && len(s.serving.ScriptFiles) > 0 && len(loaded.ScriptFiles) == 0 {
 		diagnostics.Errorf(source.Pos{File: s.serving.ScriptFiles[0].Name}, "put it back, or restart to run without a script", "the script has gone")
@@ -121,7 +126,7 @@ func (s *system) start(ctx context.Context, first *project.Project) error {
 func unready(status admin.Status, p *project.Project) []string {
 	waiting := absent(status, p, func(m admin.Member) bool { return m.Healthy && m.Current })
 	for _, gateway := range status.Gateways {
-		if !gateway.Healthy || !gateway.Current {
+		if !gateway.Healthy || !gateway.Current || gateway.Version < status.StoredVersion {
 			waiting = append(waiting, gateway.Label)
 		}
 	}
@@ -132,7 +137,7 @@ func unready(status admin.Status, p *project.Project) []string {
 func absent(status admin.Status, p *project.Project, good func(admin.Member) bool) (labels []string) {
 	check := func(profiles []spec.Profile, members []admin.Member) {
 		for _, want := range profiles {
-			if !slices.ContainsFunc(members, func(m admin.Member) bool {
+			if !want.Direct() && !slices.ContainsFunc(members, func(m admin.Member) bool {
 				return m.Label == want.Label && m.Zone == want.Zone && max(m.Weight, 1) == max(want.Weight, 1) && sameSets(m.Sets, want.Sets) && good(m)
 			}) {
 				labels = append(labels, want.Label)

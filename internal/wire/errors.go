@@ -11,6 +11,9 @@ var (
 	BadRequest      = Failure{"bad_request", 400}
 	UnknownTag      = Failure{"unknown_tag", 400}
 	TagConflict     = Failure{"tag_conflict", 400}
+	Unauthenticated = Failure{"unauthenticated", 401}
+	Forbidden       = Failure{"forbidden", 403}
+	RateLimited     = Failure{"rate_limited", 429}
 	UnknownFunction = Failure{"unknown_function", 404}
 	TooLarge        = Failure{"too_large", 413}
 	NoWorker        = Failure{"no_worker", 503}
@@ -25,7 +28,10 @@ var (
 )
 
 // Failures lists them all.
-var Failures = []Failure{BadRequest, UnknownTag, TagConflict, UnknownFunction, TooLarge, NoWorker, Overloaded, FunctionFailed, ConnectionLost, Timeout}
+var Failures = []Failure{
+	BadRequest, UnknownTag, TagConflict, Unauthenticated, Forbidden, RateLimited, UnknownFunction, TooLarge, NoWorker, Overloaded,
+	FunctionFailed, ConnectionLost, Timeout,
+}
 
 // ErrorBody is the JSON body of a Failure.
 type ErrorBody struct {

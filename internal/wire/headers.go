@@ -23,10 +23,16 @@ const (
 	// ClockHeader says how long the last proxy has held the call, and SpentHeader the same for those before it.
 	ClockHeader = "x-tappet-clock"
 	SpentHeader = "x-tappet-spent"
-	// RefusedHeader on a reply promises that nothing ran, and gives the reason.
+	// RefusedHeader on a reply moves the call on, and gives the reason. Unless the function is idempotent, nothing ran.
 	RefusedHeader = "x-tappet-refused"
 	// WhyHeader comes with a refusal whose cause the caller should learn. It ends the message of a no_worker error.
 	WhyHeader = "x-tappet-why"
+	// IdempotentHeader lets a controller move the call on after a lost connection.
+	IdempotentHeader = "x-tappet-idempotent"
+	// RanHeader lists, in hex, the workers on which an idempotent call has failed. It comes with such a refusal, and goes with later offers.
+	RanHeader = "x-tappet-ran"
+	// AsyncHeader marks a platform's own asynchronous call, and names that kind of platform.
+	AsyncHeader = "x-tappet-async"
 )
 
 // ReservedPrefixes start the names of headers that neither callers nor functions may set.

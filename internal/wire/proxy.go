@@ -1,6 +1,10 @@
 package wire
 
-import "tappet/internal/pki"
+import (
+	"time"
+
+	"tappet/internal/pki"
+)
 
 // Proxy is what an Envoy tells the control plane about itself, as its node's metadata.
 type Proxy struct {
@@ -16,6 +20,18 @@ type Proxy struct {
 	TLS bool `json:"tls,omitempty"`
 	// Linux says that it has Linux's socket options.
 	Linux bool `json:"linux,omitempty"`
+	// Stock says that it has no supervisor, and that its bootstrap holds its secrets.
+	Stock bool `json:"stock,omitempty"`
+	// Roots is the file of the certificates that its machine trusts.
+	Roots string `json:"roots,omitempty"`
+
+	// The rest is for a gateway. HTTPS says that it has ServingSecret, for callers.
+	HTTPS bool `json:"https,omitempty"`
+	// AccessLog is a file, or "-" for standard output.
+	AccessLog string `json:"access_log,omitempty"`
+	// Collector is the URL that takes its traces, by OTLP over HTTP.
+	Collector    string  `json:"collector,omitempty"`
+	TracePercent float64 `json:"trace_percent,omitempty"`
 }
 
 // Names that a proxy's bootstrap and its dynamic configuration share.
@@ -27,7 +43,18 @@ const (
 	// IdentitySecret and TrustSecret are served by SDS from files in Envoy's working directory.
 	IdentitySecret = "identity"
 	TrustSecret    = "trust"
+	ServingSecret  = "serving"
 )
+
+const (
+	// TracesPath follows a collector's URL.
+	TracesPath = "/v1/traces"
+	// PlatformIdle is how long a connection to a platform is kept. Their gateways keep one for 5 s or more.
+	PlatformIdle = 4 * time.Second
+)
+
+// UsualRoots is where systems keep the certificates that they trust.
+var UsualRoots = []string{"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}
 
 // SecretFile is where Envoy reads the named secret.
 func SecretFile(name string) string { return "./" + name + ".json" }

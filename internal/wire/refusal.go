@@ -33,6 +33,13 @@ const (
 	StartFailed Reason = "start_failed"
 	Unreachable Reason = "unreachable"
 	Ejected     Reason = "ejected"
+	// WrongKind is for another platform's asynchronous call, and PlatformRefused for a status which proves that nothing ran.
+	WrongKind       Reason = "wrong_kind"
+	PlatformRefused Reason = "platform_refused"
+
+	// An idempotent call has failed here, just now or under an earlier offer.
+	Failed     Reason = "failed"
+	AlreadyRan Reason = "already_ran"
 )
 
 // WorthWaiting reports whether the reason ends when some other call does.

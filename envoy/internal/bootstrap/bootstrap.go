@@ -39,8 +39,12 @@ func write(dir, name string, content object) error {
 
 // Write writes the bootstrap. Past maxHeap bytes of memory, Envoy takes no new call.
 func Write(dir string, proxy wire.Proxy, maxHeap int64) error {
+	return write(dir, File, supervised(proxy, maxHeap))
+}
+
+func supervised(proxy wire.Proxy, maxHeap int64) object {
 	fromADS := object{"ads": object{}, "initial_fetch_timeout": "0s"}
-	return write(dir, File, object{
+	return object{
 		"node":  object{"id": proxy.Label, "cluster": proxy.Role, "metadata": proxy},
 		"admin": object{"address": object{"pipe": object{"path": AdminSocket, "mode": 0o600}}},
 		"dynamic_resources": object{"cds_config": fromADS, "lds_config": fromADS, "ads_config": object{
@@ -58,7 +62,7 @@ func Write(dir string, proxy wire.Proxy, maxHeap int64) error {
 			object{"prefix": "http." + wire.CallStats + "."}, object{"prefix": "server."}, object{"prefix": "control_plane."},
 			object{"prefix": "cluster_manager."}, object{"prefix": "listener_manager."}, object{"prefix": "overload."},
 		}}}},
-	})
+	}
 }
 
 func controlCluster(proxy wire.Proxy) object {
@@ -76,9 +80,9 @@ func controlCluster(proxy wire.Proxy) object {
 			"max_session_keys": 0,
 			"common_tls_context": object{
 				"alpn_protocols":                     list{"h2"},
-				"tls_certificate_sds_secret_configs": list{secret(wire.IdentitySecret)},
+				"tls_certificate_sds_secret_configs": list{secret(proxy, wire.IdentitySecret)},
 				"combined_validation_context": object{
-					"validation_context_sds_secret_config": secret(wire.TrustSecret),
+					"validation_context_sds_secret_config": secret(proxy, wire.TrustSecret),
 					"default_validation_context": object{"match_typed_subject_alt_names": list{
 						object{"san_type": "URI", "matcher": object{"prefix": pki.Control.URIPrefix()}},
 					}},
@@ -91,7 +95,10 @@ func controlCluster(proxy wire.Proxy) object {
 
 func fromFile(path string) object { return object{"path_config_source": object{"path": path}} }
 
-func secret(name string) object {
+func secret(proxy wire.Proxy, name string) object {
+	if proxy.Stock {
+		return object{"name": name}
+	}
 	return object{"name": name, "sds_config": fromFile(wire.SecretFile(name))}
 }
 
@@ -120,23 +127,29 @@ func overload(maxHeap int64) object {
 func WriteControlPlanes(dir string, addresses []netip.AddrPort) error {
 	endpoints := list{}
 	for _, a := range addresses {
-		endpoints = append(endpoints, object{"endpoint": object{"address": object{
-			"socket_address": object{"address": a.Addr().String(), "port_value": a.Port()},
-		}}})
+		endpoints = append(endpoints, endpoint(a.Addr().String(), a.Port()))
 	}
-	return write(dir, controlFile, object{"resources": list{typed("config.endpoint.v3.ClusterLoadAssignment", object{
-		"cluster_name": wire.ControlCluster, "endpoints": list{object{"lb_endpoints": endpoints}},
-	})}})
+	return write(dir, controlFile, object{"resources": list{typed("config.endpoint.v3.ClusterLoadAssignment", assignment(endpoints))}})
 }
 
-// WriteSecrets gives Envoy its certificate and those that it trusts, in PEM. It uses them for new connections.
-func WriteSecrets(dir string, cert, key, ca []byte) error {
-	secretFile := func(name, kind string, fields object) error {
-		return write(dir, wire.SecretFile(name), object{"resources": list{typed("extensions.transport_sockets.tls.v3.Secret", object{"name": name, kind: fields})}})
-	}
-	inline := func(data []byte) object { return object{"inline_bytes": data} }
-	if err := secretFile(wire.TrustSecret, "validation_context", object{"trusted_ca": inline(ca)}); err != nil {
-		return err
-	}
-	return secretFile(wire.IdentitySecret, "tls_certificate", object{"certificate_chain": inline(cert), "private_key": inline(key)})
+func endpoint(host string, port uint16) object {
+	return object{"endpoint": object{"address": object{"socket_address": object{"address": host, "port_value": port}}}}
+}
+
+func assignment(endpoints list) object {
+	return object{"cluster_name": wire.ControlCluster, "endpoints": list{object{"lb_endpoints": endpoints}}}
+}
+
+// WriteTrust gives Envoy the certificates that it trusts, in PEM. It uses them for new connections.
+func WriteTrust(dir string, ca []byte) error {
+	return writeSecret(dir, wire.TrustSecret, "validation_context", object{"trusted_ca": object{"inline_bytes": ca}})
+}
+
+// WriteCertificate does the same for one of its own.
+func WriteCertificate(dir, name string, cert, key []byte) error {
+	return writeSecret(dir, name, "tls_certificate", object{"certificate_chain": object{"inline_bytes": cert}, "private_key": object{"inline_bytes": key}})
+}
+
+func writeSecret(dir, name, kind string, fields object) error {
+	return write(dir, wire.SecretFile(name), object{"resources": list{typed("extensions.transport_sockets.tls.v3.Secret", object{"name": name, kind: fields})}})
 }

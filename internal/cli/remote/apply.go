@@ -40,17 +40,24 @@ func applyCommand() *cobra.Command {
 			diagnostics = append(diagnostics, loaded.Unservable()...)
 		}
 		if diagnostics.HasErrors() {
-			return errors.Join(command.ErrReported, s.report(map[string]source.Diagnostics{"diagnostics": diagnostics}, func() { printDiagnostics(s, diagnostics) }))
+			return refuse(s, diagnostics)
 		}
 		status, err := s.client.Status(s.Context())
 		if err != nil {
 			return err
 		}
-		printDiagnostics(s, againstLive(diagnostics, loaded, status))
+		if diagnostics = againstLive(diagnostics, loaded, status); diagnostics.HasErrors() {
+			return refuse(s, diagnostics)
+		}
+		printDiagnostics(s, diagnostics)
 		return f.release(s, loaded.Content())
 	})
 	f.add(cmd)
 	return cmd
+}
+
+func refuse(s session, diagnostics source.Diagnostics) error {
+	return errors.Join(command.ErrReported, s.report(map[string]source.Diagnostics{"diagnostics": diagnostics}, func() { printDiagnostics(s, diagnostics) }))
 }
 
 // againstLive swaps the warnings about the file's workers and controllers for those about the ones that are running.

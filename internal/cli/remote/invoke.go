@@ -98,12 +98,13 @@ func (f *invokeFlags) findGateway(s session) (string, error) {
 	}
 	for _, gateway := range status.Gateways {
 		address, err := netip.ParseAddrPort(gateway.Address)
+		scheme := map[bool]string{false: "http://", true: "https://"}[gateway.HTTPS]
 		switch {
 		case err != nil || !gateway.Healthy || gateway.Draining:
 		case address.Addr().IsUnspecified():
-			return "http://" + net.JoinHostPort(s.client.Host(), fmt.Sprint(address.Port())), nil
+			return scheme + net.JoinHostPort(s.client.Host(), fmt.Sprint(address.Port())), nil
 		default:
-			return "http://" + gateway.Address, nil
+			return scheme + gateway.Address, nil
 		}
 	}
 	return "", errors.New("the control plane knows no healthy gateway: name one with --gateway")

@@ -82,12 +82,16 @@ func state(m admin.Member) string {
 		return "drained"
 	case m.Draining:
 		return "draining"
+	case m.Direct():
+		return "listed"
 	}
 	return "healthy"
 }
 
 func held(m admin.Member, status admin.Status) string {
 	switch {
+	case m.Direct():
+		return "direct"
 	case !m.Connected:
 		return "no link"
 	case !m.Current && status.Settled || m.Version < status.Version:

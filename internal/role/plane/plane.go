@@ -97,6 +97,7 @@ func connect(self *role.Self, options *control.Options) (err error) {
 		return err
 	}
 	options.Store, options.Source = self.Consul.Store(options.Cache.State), self.Consul.Topology(options.Cache.Topology)
+	options.Service = self.Consul.Service
 	options.SourceKnowsHealth, options.Peers = true, self.FollowControlPlanes
 	return nil
 }

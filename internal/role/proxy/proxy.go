@@ -4,6 +4,7 @@ package proxy
 import (
 	"net/netip"
 	"os"
+	"path/filepath"
 	"runtime"
 
 	"github.com/spf13/cobra"
@@ -24,8 +25,10 @@ const (
 
 type flags struct {
 	role.MemberFlags
-	role, memory string
-	threads      int
+	role, memory, dir string
+	threads           int
+	bootstrap         bool
+	edge              EdgeFlags
 }
 
 // Command returns the command.
@@ -39,6 +42,9 @@ func Command() *cobra.Command {
 	cmd.Flags().StringVar(&f.role, "role", "", "gateway or controller (default: the certificate's, or gateway)")
 	cmd.Flags().StringVar(&f.memory, "memory", "2GiB", "Envoy's memory, which bounds the requests that it buffers")
 	cmd.Flags().IntVar(&f.threads, "threads", 0, "Envoy's worker threads (default: one for each CPU)")
+	cmd.Flags().StringVar(&f.dir, "dir", ".", "where the relative paths of direct workers' credentials start")
+	cmd.Flags().BoolVar(&f.bootstrap, "print-bootstrap", false, "run nothing, and print the bootstrap for an Envoy of your own")
+	f.edge.Add(cmd)
 	return cmd
 }
 
@@ -60,7 +66,6 @@ func (f *flags) kind() (pki.Role, error) {
 }
 
 func run(cmd *cobra.Command, f *flags) error {
-	shutdown := command.OnSignals()
 	kind, err := f.kind()
 	if err != nil {
 		return err
@@ -69,6 +74,26 @@ func run(cmd *cobra.Command, f *flags) error {
 	maxHeap, err := spec.ParseSize(f.memory)
 	if err != nil || maxHeap < leastMemory {
 		return command.Usagef("--memory takes a size of at least 128MiB, not %q", f.memory)
+	}
+	if kind == pki.Controller {
+		if f.edge.Cert+f.edge.AccessLog != "" {
+			return command.Usagef("--tls-cert and --access-log are for a gateway")
+		}
+		f.edge.Collector = ""
+	}
+	if err := f.edge.Check(); err != nil {
+		return err
+	}
+	if f.bootstrap {
+		return printBootstrap(cmd, f, kind, maxHeap)
+	}
+	return supervise(cmd, f, kind, maxHeap)
+}
+
+func supervise(cmd *cobra.Command, f *flags, kind pki.Role, maxHeap int64) error {
+	shutdown := command.OnSignals()
+	if err := f.edge.prepareLog(); err != nil {
+		return err
 	}
 	member, err := f.Resolve(cmd, kind)
 	if err != nil {
@@ -91,10 +116,14 @@ func run(cmd *cobra.Command, f *flags) error {
 	if err != nil {
 		return err
 	}
-	options := envoy.Options{MaxHeap: maxHeap, Threads: f.threads, Log: member.Log, Proxy: wire.Proxy{
+	options := envoy.Options{MaxHeap: maxHeap, Threads: f.threads, Output: cmd.OutOrStdout(), Log: member.Log, Proxy: wire.Proxy{
 		Role: kind, Label: member.Profile.Label, Zone: member.Profile.Zone, Listen: listen.String(), Address: address,
-		TLS: member.Credentials != nil, Linux: runtime.GOOS == "linux",
+		TLS: member.Credentials != nil, Linux: runtime.GOOS == "linux", Roots: systemRoots(),
 	}}
+	f.edge.describe(&options.Proxy)
+	if options.FilesDir, err = filepath.Abs(f.dir); err != nil {
+		return err
+	}
 	if options.Binary, err = envoy.Find(shutdown.Asked, nil); err != nil {
 		return err
 	}
@@ -102,7 +131,7 @@ func run(cmd *cobra.Command, f *flags) error {
 		return err
 	}
 	defer os.RemoveAll(options.Dir)
-	s := &supervisor{Member: member, address: address, drainTimeout: f.DrainTimeout}
+	s := &supervisor{Member: member, address: address, drainTimeout: f.DrainTimeout, serving: servingPair{certFile: f.edge.Cert, keyFile: f.edge.Key}}
 	if s.envoy, err = envoy.New(options); err != nil {
 		return err
 	}
@@ -116,4 +145,13 @@ func privateDir(stateDir string, listen netip.AddrPort) (string, error) {
 		return "", err
 	}
 	return dir, os.Mkdir(dir, 0o700)
+}
+
+func systemRoots() string {
+	for _, path := range append([]string{os.Getenv("SSL_CERT_FILE")}, wire.UsualRoots...) {
+		if _, err := os.Stat(path); err == nil {
+			return path
+		}
+	}
+	return ""
 }

@@ -2,6 +2,7 @@ package proxy
 
 import (
 	"context"
+	"errors"
 	"net"
 	"net/netip"
 	"slices"
@@ -21,11 +22,12 @@ type supervisor struct {
 	envoy          *envoy.Proxy
 	address        string
 	drainTimeout   time.Duration
+	serving        servingPair
 	ready, drained atomic.Bool
 }
 
 func (s *supervisor) run(shutdown command.Shutdown, announce func()) error {
-	if err := s.passCredentials(); err != nil {
+	if err := errors.Join(s.passCredentials(), s.passServing()); err != nil {
 		return err
 	}
 	var tasks sync.WaitGroup
@@ -36,12 +38,15 @@ func (s *supervisor) run(shutdown command.Shutdown, announce func()) error {
 	defer deregister()
 	tasks.Go(func() {
 		s.Join(ctx, role.Behaviour{
-			Address:  s.address,
-			Describe: func(r *link.Report) { r.Ready, r.Idle = s.ready.Load(), s.drained.Load() && s.envoy.Idle(ctx) },
-			Obey:     func(orders *link.Orders, _ bool) { s.drained.Store(orders.Drained) },
+			Address: s.address,
+			Describe: func(r *link.Report) {
+				r.Ready, r.Idle = s.ready.Load(), s.drained.Load() && s.envoy.Idle(ctx)
+			},
+			Obey: func(orders *link.Orders, _ bool) { s.drained.Store(orders.Drained) },
 		})
 	})
 	tasks.Go(func() { s.passControlPlanes(ctx) })
+	tasks.Go(func() { s.followServing(ctx) })
 	tasks.Go(func() {
 		s.RotateCredentials(ctx, func() {
 			if err := s.passCredentials(); err != nil {

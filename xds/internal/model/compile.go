@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -22,9 +23,21 @@ type Network struct {
 func Compile(script *policy.Script, settings spec.Settings, members discovery.Topology, gatewayZone string) Network {
 	c := compiler{
 		Network:     Network{Gateway: NewProxy(), Controllers: map[string]*Proxy{}},
+		direct:      map[string]spec.Profile{},
 		waits:       settings.Wait > 0 && settings.Queue > 0,
 		workers:     endpointsOf(pki.Worker, members.Workers),
 		controllers: endpointsOf(pki.Controller, members.Controllers),
+	}
+	for _, w := range members.Workers {
+		if w.Direct() {
+			c.direct[w.Label] = w.Profile
+		}
+	}
+	if platform := settings.Gateway.Management; platform != nil {
+		c.Gateway.addManagement(platform)
+	}
+	if jwt := settings.Gateway.JWT; jwt != nil && jwt.JWKSURL != "" {
+		c.Gateway.JWKS = c.Gateway.AddUpstream("jwks", Upstream{URL: jwt.JWKSURL})
 	}
 	for label := range c.controllers {
 		c.Controllers[label] = NewProxy()
@@ -63,6 +76,7 @@ type compiler struct {
 	Network
 	waits                bool
 	workers, controllers map[string]Endpoint
+	direct               map[string]spec.Profile
 }
 
 // pass is where in a call's journey a part of the plan is reached.
@@ -149,6 +163,10 @@ func (c compiler) endpoint(n policy.Node, p pass) Endpoint {
 	}
 	o := n.Offer
 	endpoint := c.workers[o.Worker]
+	if worker, direct := c.direct[o.Worker]; direct {
+		proxy := cmp.Or(c.Controllers[o.Controller], c.Gateway)
+		return Endpoint{Label: o.Worker, Address: endpoint.Address, Offer: proxy.directOffer(worker, o.Controller, !p.second).Encode(), Direct: true}
+	}
 	endpoint.Offer = wire.Offer{
 		Worker: o.Worker, Controller: o.Controller,
 		CapacityUsed: o.Rule.CapacityUsed, MaxConcurrent: o.Rule.MaxConcurrent,

@@ -20,6 +20,9 @@ const (
 	RelayPrefix = "relay."
 	// ProbePrefix is for walks that go on only when a connection fails, and not after a refusal.
 	ProbePrefix = "probe."
+	// ReachPrefix is for walks over one upstream, and UpstreamPrefix for those.
+	ReachPrefix    = "reach."
+	UpstreamPrefix = "upstream."
 )
 
 // Pick is how a step chooses among the endpoints that the call has not tried.
@@ -39,6 +42,8 @@ type Endpoint struct {
 	ServerName string
 	Offer      string
 	Weight     int
+	// Direct leads to the proxy's own listener for platforms. Address then only stands for the worker's health.
+	Direct bool
 }
 
 // Step is a group of endpoints with no order of their own.
@@ -49,8 +54,8 @@ type Step struct {
 	Ejects bool
 }
 
-// Local reports whether the step leads to the gateway's own relay.
-func (s Step) Local() bool { return len(s.Endpoints) == 1 && s.Endpoints[0].Address == "" }
+// Local reports whether the endpoint is inside the proxy.
+func (e Endpoint) Local() bool { return e.Direct || e.Address == "" }
 
 // Spread is the total weight over the smallest: about how many draws it takes to meet the lightest endpoint.
 func (s Step) Spread() int {
@@ -79,14 +84,17 @@ type Route struct {
 
 // Proxy is all that one proxy needs. Only a gateway has routes.
 type Proxy struct {
-	Steps  map[string]Step
-	Walks  map[string]Walk
-	Routes map[string]Route
+	Steps     map[string]Step
+	Walks     map[string]Walk
+	Routes    map[string]Route
+	Upstreams map[string]Upstream
+	// Management is the walk to a management API, and JWKS the upstream that has an issuer's keys. Either may be empty.
+	Management, JWKS string
 }
 
 // NewProxy returns a proxy that knows no way to any worker.
 func NewProxy() *Proxy {
-	return &Proxy{Steps: map[string]Step{}, Walks: map[string]Walk{}, Routes: map[string]Route{}}
+	return &Proxy{Steps: map[string]Step{}, Walks: map[string]Walk{}, Routes: map[string]Route{}, Upstreams: map[string]Upstream{}}
 }
 
 // addStep returns the attempts that exhaust the step.

@@ -2,6 +2,7 @@ package resources
 
 import (
 	"math/big"
+	"slices"
 	"time"
 
 	clusterv3 "github.com/envoyproxy/go-control-plane/envoy/config/cluster/v3"
@@ -13,6 +14,7 @@ import (
 	maglevv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/load_balancing_policies/maglev/v3"
 	randomv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/load_balancing_policies/random/v3"
 	ringhashv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/load_balancing_policies/ring_hash/v3"
+	rawv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/transport_sockets/raw_buffer/v3"
 	upstreamhttpv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/upstreams/http/v3"
 	matcherv3 "github.com/envoyproxy/go-control-plane/envoy/type/matcher/v3"
 	typev3 "github.com/envoyproxy/go-control-plane/envoy/type/v3"
@@ -66,7 +68,7 @@ func Retired(name string) Resource {
 	return Resource{name, RetiredVersion, typed(&clusterv3.Cluster{
 		Name:                          name,
 		CircuitBreakers:               noBreakers(),
-		TypedExtensionProtocolOptions: http1Upstream(),
+		TypedExtensionProtocolOptions: http1Upstream(idleTimeout),
 		LoadAssignment: assignment(name, []*endpointv3.LbEndpoint{{
 			HostIdentifier: &endpointv3.LbEndpoint_Endpoint{Endpoint: &endpointv3.Endpoint{Address: internalAddress(replanListener)}},
 		}}),
@@ -81,22 +83,32 @@ func stepCluster(name string, step model.Step, proxy wire.Proxy) Resource {
 		ConnectTimeout:                durationpb.New(connectTimeout),
 		CircuitBreakers:               noBreakers(),
 		LoadBalancingPolicy:           balancer(step),
-		TypedExtensionProtocolOptions: http1Upstream(),
-		CommonLbConfig: &clusterv3.Cluster_CommonLbConfig{
-			HealthyPanicThreshold: &typev3.Percent{Value: 0},
-			UpdateMergeWindow:     durationpb.New(0),
-		},
+		TypedExtensionProtocolOptions: http1Upstream(idleTimeout),
+		CommonLbConfig:                allOrNothing(),
 	}
 	if step.Ejects {
 		cluster.OutlierDetection = ejectUnreachable()
 	}
-	if !step.Local() {
-		overNetwork(cluster, proxy)
+	if slices.ContainsFunc(step.Endpoints, func(e model.Endpoint) bool { return !e.Local() }) {
+		detectSilence(cluster, proxy)
+		if proxy.TLS {
+			cluster.TransportSocket = upstreamTLS(proxy)
+		}
+	}
+	if cluster.TransportSocket != nil && slices.ContainsFunc(step.Endpoints, model.Endpoint.Local) {
+		cluster.TransportSocketMatches = []*clusterv3.Cluster_TransportSocketMatch{{Name: "local", Match: textFields("local", "true"), TransportSocket: &corev3.TransportSocket{
+			Name: "raw", ConfigType: &corev3.TransportSocket_TypedConfig{TypedConfig: typed(&rawv3.RawBuffer{})},
+		}}}
 	}
 	return pack(name, cluster)
 }
 
-func overNetwork(cluster *clusterv3.Cluster, proxy wire.Proxy) {
+// allOrNothing never falls back on unhealthy members, and takes a change of health at once.
+func allOrNothing() *clusterv3.Cluster_CommonLbConfig {
+	return &clusterv3.Cluster_CommonLbConfig{HealthyPanicThreshold: &typev3.Percent{Value: 0}, UpdateMergeWindow: durationpb.New(0)}
+}
+
+func detectSilence(cluster *clusterv3.Cluster, proxy wire.Proxy) {
 	cluster.UpstreamConnectionOptions = &clusterv3.UpstreamConnectionOptions{TcpKeepalive: &corev3.TcpKeepalive{
 		KeepaliveTime: uint32Of(4), KeepaliveInterval: uint32Of(1), KeepaliveProbes: uint32Of(4),
 	}}
@@ -107,14 +119,11 @@ func overNetwork(cluster *clusterv3.Cluster, proxy wire.Proxy) {
 			Value: &corev3.SocketOption_IntValue{IntValue: silenceTimeout.Milliseconds()},
 		}}}
 	}
-	if proxy.TLS {
-		cluster.TransportSocket = upstreamTLS()
-	}
 }
 
-func http1Upstream() map[string]*anypb.Any {
+func http1Upstream(idle time.Duration) map[string]*anypb.Any {
 	return map[string]*anypb.Any{"envoy.extensions.upstreams.http.v3.HttpProtocolOptions": typed(&upstreamhttpv3.HttpProtocolOptions{
-		CommonHttpProtocolOptions: &corev3.HttpProtocolOptions{IdleTimeout: durationpb.New(idleTimeout), MaxHeadersCount: uint32Of(maxInnerHeaders)},
+		CommonHttpProtocolOptions: &corev3.HttpProtocolOptions{IdleTimeout: durationpb.New(idle), MaxHeadersCount: uint32Of(maxInnerHeaders)},
 		UpstreamProtocolOptions: &upstreamhttpv3.HttpProtocolOptions_ExplicitHttpConfig_{ExplicitHttpConfig: &upstreamhttpv3.HttpProtocolOptions_ExplicitHttpConfig{
 			ProtocolConfig: &upstreamhttpv3.HttpProtocolOptions_ExplicitHttpConfig_HttpProtocolOptions{
 				HttpProtocolOptions: &corev3.Http1ProtocolOptions{EnableTrailers: true},

@@ -1,6 +1,8 @@
 package resources
 
 import (
+	"strconv"
+
 	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
 	endpointv3 "github.com/envoyproxy/go-control-plane/envoy/config/endpoint/v3"
 	"google.golang.org/protobuf/types/known/structpb"
@@ -35,7 +37,11 @@ func Endpoints(name string, step model.Step, unhealthy map[string]bool) Resource
 
 func endpoint(e model.Endpoint, healthy bool) *endpointv3.LbEndpoint {
 	address := internalAddress(relayListener)
-	if e.Address != "" {
+	switch {
+	case e.Direct:
+		address = internalAddress(directListener)
+		address.GetEnvoyInternalAddress().EndpointId = e.Label
+	case !e.Local():
 		address = socketAddress(e.Address)
 	}
 	status := corev3.HealthStatus_UNHEALTHY
@@ -49,7 +55,8 @@ func endpoint(e model.Endpoint, healthy bool) *endpointv3.LbEndpoint {
 		Metadata: &corev3.Metadata{FilterMetadata: map[string]*structpb.Struct{
 			"tappet": textFields("offer", e.Offer),
 			// Hashing the label, not the address, keeps functions in place when a worker restarts on another port.
-			"envoy.lb": textFields("hash_key", e.Label),
+			"envoy.lb":                     textFields("hash_key", e.Label),
+			"envoy.transport_socket_match": textFields("local", strconv.FormatBool(e.Local())),
 		}},
 	}
 }

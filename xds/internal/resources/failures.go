@@ -61,6 +61,11 @@ func gatewayFailures() *hcmv3.LocalReplyConfig {
 		mapFailure(flagged("UH", "NC"), wire.NoWorker, `no worker that the tag "%ROUTE_NAME%" permits can take the call`+whyFormat),
 		mapFailure(holds("response.code_details.contains('overload')"), wire.Overloaded, "the gateway is out of memory for requests"),
 		mapFailure(holds("response.code == 413"), wire.TooLarge, "the request body is larger than the max_body setting"),
+		mapFailure(holds("response.code_details.contains('response_payload_too_large')"), wire.FunctionFailed, "the reply is too large for an OpenWhisk client; the call has run"),
+		mapFailure(holds("response.code_details.contains('rbac_access_denied')"), wire.Forbidden, `the caller may not use the tag "%ROUTE_NAME%"`),
+		mapFailure(holds("response.code_details.contains('jwt_authn')"), wire.Unauthenticated, "the token is not accepted: %LOCAL_REPLY_BODY%"),
+		mapFailure(holds("response.code == 401 && response.code_details != 'direct_response'"), wire.Unauthenticated, "the key is not known"),
+		mapFailure(flagged("RL"), wire.RateLimited, "the call is over a rate limit"),
 		malformed,
 	)}
 }
@@ -69,7 +74,7 @@ func gatewayFailures() *hcmv3.LocalReplyConfig {
 func relayFailures() *hcmv3.LocalReplyConfig {
 	refusal := func(when *accesslogv3.AccessLogFilter) *hcmv3.ResponseMapper {
 		return &hcmv3.ResponseMapper{Filter: when, StatusCode: uint32Of(503), HeadersToAdd: []*corev3.HeaderValueOption{
-			setHeader(wire.RefusedHeader, "exhausted"), setHeader(wire.WhyHeader, whyFormat),
+			setHeader(wire.RefusedHeader, "exhausted"), setHeader(wire.WhyHeader, whyFormat), setHeader(wire.RanHeader, ranFormat),
 		}}
 	}
 	return &hcmv3.LocalReplyConfig{Mappers: append(brokenAttempts(),

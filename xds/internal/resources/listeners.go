@@ -1,13 +1,18 @@
 package resources
 
 import (
+	"slices"
 	"time"
 
 	mutationv3 "github.com/envoyproxy/go-control-plane/envoy/config/common/mutation_rules/v3"
 	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
 	listenerv3 "github.com/envoyproxy/go-control-plane/envoy/config/listener/v3"
 	bufferv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/buffer/v3"
+	chainv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/filter_chain/v3"
 	headermutationv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/header_mutation/v3"
+	locallimitv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/local_ratelimit/v3"
+	luav3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/lua/v3"
+	httprbacv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/rbac/v3"
 	routerv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/router/v3"
 	codecv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/upstream_codec/v3"
 	hcmv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/network/http_connection_manager/v3"
@@ -38,15 +43,20 @@ const (
 
 // listeners hold nothing that a script or a setting can change, since changing a listener ends its connections.
 func listeners(proxy wire.Proxy) []Resource {
+	direct := internalListener(directListener, directManager())
 	if proxy.Role == pki.Controller {
 		listener := socketListener(proxy.Listen, relayManager(wire.CallStats))
 		if proxy.TLS {
-			listener.FilterChains[0].TransportSocket = gatewaysOnly()
+			listener.FilterChains[0].TransportSocket = gatewaysOnly(proxy)
 		}
-		return []Resource{pack(listener.Name, listener)}
+		return []Resource{pack(listener.Name, listener), direct}
+	}
+	listener := socketListener(proxy.Listen, callerManager(proxy))
+	if proxy.HTTPS {
+		listener.FilterChains[0].TransportSocket = forCallers(proxy)
 	}
 	return []Resource{
-		pack(wire.CallStats, socketListener(proxy.Listen, callerManager())),
+		pack(listener.Name, listener), direct,
 		internalListener(replanListener, replanManager()),
 		internalListener(relayListener, relayManager(relayListener)),
 	}
@@ -78,8 +88,7 @@ func filterChains(manager *hcmv3.HttpConnectionManager) []*listenerv3.FilterChai
 	}}}}
 }
 
-func callerManager() *hcmv3.HttpConnectionManager {
-	var mutations []*mutationv3.HeaderMutation
+func dropReserved() (mutations []*mutationv3.HeaderMutation) {
 	for _, prefix := range wire.ReservedPrefixes {
 		mutations = append(mutations, &mutationv3.HeaderMutation{Action: &mutationv3.HeaderMutation_RemoveOnMatch_{
 			RemoveOnMatch: &mutationv3.HeaderMutation_RemoveOnMatch{
@@ -87,7 +96,19 @@ func callerManager() *hcmv3.HttpConnectionManager {
 			},
 		}})
 	}
-	manager := routingManager(wire.CallStats, mutations...)
+	return mutations
+}
+
+// callerManager checks a key before it buffers a body, and what the key permits once the tag is known.
+func callerManager(proxy wire.Proxy) *hcmv3.HttpConnectionManager {
+	bodyTag, nameTag := tagFilters()
+	manager := routingManager(wire.CallStats, dropReserved(), chain{
+		optionalFilter(entryFilter, &luav3.Lua{}), optionalFilter(authenticateFilter, &chainv3.FilterChainConfig{}),
+		bufferRequests(), bodyTag, nameTag,
+		optionalFilter(authorizeFilter, &httprbacv3.RBAC{}), optionalFilter(limitFilter, &locallimitv3.LocalRateLimit{StatPrefix: limitFilter}),
+		offeringRouter(),
+	})
+	observe(manager, proxy)
 	manager.UseRemoteAddress = wrapperspb.Bool(true)
 	// Routing and the invoker must agree on the function that "/function/a/../b" means.
 	manager.NormalizePath = wrapperspb.Bool(true)
@@ -99,19 +120,18 @@ func callerManager() *hcmv3.HttpConnectionManager {
 }
 
 func replanManager() *hcmv3.HttpConnectionManager {
-	return routingManager(replanListener, carryClock())
+	bodyTag, nameTag := tagFilters()
+	return routingManager(replanListener, []*mutationv3.HeaderMutation{carryClock()}, chain{bufferRequests(), bodyTag, nameTag, offeringRouter()})
 }
 
-func routingManager(stats string, mutations ...*mutationv3.HeaderMutation) *hcmv3.HttpConnectionManager {
-	bodyTag, nameTag := tagFilters()
-	manager := manager(stats, callRoutes, append(mutations, add(setHeader(functionHeader, "%PATH(NQ:PATH)%"+functionSuffix))), bodyTag, nameTag)
-	manager.UpgradeConfigs[0].Filters = []*hcmv3.HttpFilter{nameTag, router()}
+func routingManager(stats string, early []*mutationv3.HeaderMutation, filters chain) *hcmv3.HttpConnectionManager {
+	manager := manager(stats, callRoutes, append(early, add(setHeader(functionHeader, "%PATH(NQ:PATH)%"+functionSuffix))), filters)
 	manager.LocalReplyConfig = gatewayFailures()
 	return manager
 }
 
 func relayManager(stats string) *hcmv3.HttpConnectionManager {
-	manager := manager(stats, relayRoutes, []*mutationv3.HeaderMutation{carryClock()})
+	manager := manager(stats, relayRoutes, []*mutationv3.HeaderMutation{carryClock()}, chain{bufferRequests(), offeringRouter()})
 	manager.LocalReplyConfig = relayFailures()
 	return manager
 }
@@ -125,39 +145,49 @@ func add(header *corev3.HeaderValueOption) *mutationv3.HeaderMutation {
 	return &mutationv3.HeaderMutation{Action: &mutationv3.HeaderMutation_Append{Append: header}}
 }
 
-// manager buffers a request whole, so that it can be offered again, and then lets the filters and the router see it.
-func manager(stats, routes string, early []*mutationv3.HeaderMutation, filters ...*hcmv3.HttpFilter) *hcmv3.HttpConnectionManager {
-	buffer := httpFilter(bufferFilter, &bufferv3.Buffer{MaxRequestBytes: uint32Of(maxRelayedBody)})
+// bufferRequests holds a request whole, so that it can be offered again.
+func bufferRequests() *hcmv3.HttpFilter {
+	return httpFilter(bufferFilter, &bufferv3.Buffer{MaxRequestBytes: uint32Of(maxRelayedBody)})
+}
+
+type chain []*hcmv3.HttpFilter
+
+// forWebSockets leaves out the filters that wait for a request's end, since a WebSocket's never comes.
+func (c chain) forWebSockets() chain {
+	return slices.DeleteFunc(slices.Clone(c), func(f *hcmv3.HttpFilter) bool { return f.Name == bufferFilter || f.Name == bodyTagFilter })
+}
+
+func manager(stats, routes string, early []*mutationv3.HeaderMutation, filters chain) *hcmv3.HttpConnectionManager {
 	return &hcmv3.HttpConnectionManager{
 		StatPrefix:                    stats,
 		RouteSpecifier:                &hcmv3.HttpConnectionManager_Rds{Rds: &hcmv3.Rds{RouteConfigName: routes, ConfigSource: fromADS()}},
 		EarlyHeaderMutationExtensions: []*corev3.TypedExtensionConfig{extension("prepare", &earlymutationv3.HeaderMutation{Mutations: early})},
-		HttpFilters:                   append(append([]*hcmv3.HttpFilter{buffer}, filters...), router()),
-		// A WebSocket's request never ends, so it cannot be buffered.
-		UpgradeConfigs:             []*hcmv3.HttpConnectionManager_UpgradeConfig{{UpgradeType: "websocket", Filters: []*hcmv3.HttpFilter{router()}}},
-		AccessLog:                  failureLog(),
-		GenerateRequestId:          wrapperspb.Bool(false),
-		ServerHeaderTransformation: hcmv3.HttpConnectionManager_PASS_THROUGH,
-		StreamIdleTimeout:          durationpb.New(0),
-		HttpProtocolOptions:        &corev3.Http1ProtocolOptions{EnableTrailers: true},
-		MaxRequestHeadersKb:        uint32Of(maxInnerHeadersKB),
-		CommonHttpProtocolOptions:  &corev3.HttpProtocolOptions{MaxHeadersCount: uint32Of(maxInnerHeaders)},
+		HttpFilters:                   filters,
+		UpgradeConfigs:                []*hcmv3.HttpConnectionManager_UpgradeConfig{{UpgradeType: "websocket", Filters: filters.forWebSockets()}},
+		AccessLog:                     failureLog(),
+		GenerateRequestId:             wrapperspb.Bool(false),
+		ServerHeaderTransformation:    hcmv3.HttpConnectionManager_PASS_THROUGH,
+		StreamIdleTimeout:             durationpb.New(0),
+		HttpProtocolOptions:           &corev3.Http1ProtocolOptions{EnableTrailers: true},
+		MaxRequestHeadersKb:           uint32Of(maxInnerHeadersKB),
+		CommonHttpProtocolOptions:     &corev3.HttpProtocolOptions{MaxHeadersCount: uint32Of(maxInnerHeaders)},
 	}
 }
 
-// router stamps every attempt with its offer and the call's age.
-func router() *hcmv3.HttpFilter {
+// offeringRouter stamps every attempt with its offer and the call's age.
+func offeringRouter() *hcmv3.HttpFilter {
+	return router(keepWhy(), httpFilter("offer", &headermutationv3.HeaderMutation{Mutations: &headermutationv3.Mutations{RequestMutations: []*mutationv3.HeaderMutation{
+		add(setHeader(wire.OfferHeader, offerFormat)),
+		add(setHeader(wire.ClockHeader, wire.ClockFormat)),
+		add(setHeader(wire.RanHeader, ranFormat)),
+	}}}))
+}
+
+func router(upstream ...*hcmv3.HttpFilter) *hcmv3.HttpFilter {
 	return httpFilter("router", &routerv3.Router{
 		SuppressEnvoyHeaders: true,
 		DynamicStats:         wrapperspb.Bool(false),
-		UpstreamHttpFilters: []*hcmv3.HttpFilter{
-			httpFilter("offer", &headermutationv3.HeaderMutation{Mutations: &headermutationv3.Mutations{RequestMutations: []*mutationv3.HeaderMutation{
-				add(setHeader(wire.OfferHeader, offerFormat)),
-				add(setHeader(wire.ClockHeader, wire.ClockFormat)),
-			}}}),
-			keepWhy(),
-			httpFilter("codec", &codecv3.UpstreamCodec{}),
-		},
+		UpstreamHttpFilters:  append(upstream, httpFilter("codec", &codecv3.UpstreamCodec{})),
 	})
 }
 

@@ -56,9 +56,13 @@ func fromADS() *corev3.ConfigSource {
 // socketAddress takes an address that discovery or the proxy's session has already checked.
 func socketAddress(address string) *corev3.Address {
 	parsed, _ := netip.ParseAddrPort(address)
+	return hostAddress(parsed.Addr().String(), int(parsed.Port()))
+}
+
+func hostAddress(host string, port int) *corev3.Address {
 	return &corev3.Address{Address: &corev3.Address_SocketAddress{SocketAddress: &corev3.SocketAddress{
-		Address:       parsed.Addr().String(),
-		PortSpecifier: &corev3.SocketAddress_PortValue{PortValue: uint32(parsed.Port())},
+		Address:       host,
+		PortSpecifier: &corev3.SocketAddress_PortValue{PortValue: uint32(port)},
 	}}}
 }
 

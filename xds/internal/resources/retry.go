@@ -24,13 +24,24 @@ func untilConnected() *routev3.RetryPolicy {
 	}
 }
 
-// untilAccepted also moves a call on after a refusal. Nothing else proves that it has not run.
-func untilAccepted(proxy *model.Proxy) *routev3.RetryPolicy {
+// untilAnswered is untilConnected, but moves an idempotent call on after a lost connection too.
+func untilAnswered(idempotent bool) *routev3.RetryPolicy {
 	policy := untilConnected()
+	if idempotent {
+		policy.RetryOn += ",reset"
+	}
+	return policy
+}
+
+func present(header string) *routev3.HeaderMatcher {
+	return &routev3.HeaderMatcher{Name: header, HeaderMatchSpecifier: &routev3.HeaderMatcher_PresentMatch{PresentMatch: true}}
+}
+
+// untilAccepted also moves a call on after a refusal. Nothing else proves that it has not run.
+func untilAccepted(proxy *model.Proxy, idempotent bool) *routev3.RetryPolicy {
+	policy := untilAnswered(idempotent)
 	policy.RetryOn += ",retriable-headers"
-	policy.RetriableHeaders = []*routev3.HeaderMatcher{{
-		Name: wire.RefusedHeader, HeaderMatchSpecifier: &routev3.HeaderMatcher_PresentMatch{PresentMatch: true},
-	}}
+	policy.RetriableHeaders = []*routev3.HeaderMatcher{present(wire.RefusedHeader)}
 	policy.RetryHostPredicate = []*routev3.RetryPolicy_RetryHostPredicate{{
 		Name:       "untried",
 		ConfigType: &routev3.RetryPolicy_RetryHostPredicate_TypedConfig{TypedConfig: typed(&previoushostsv3.PreviousHostsPredicate{})},

@@ -28,12 +28,6 @@ type Snapshot struct {
 // A proxy that reconnects lists its clusters first of all, and so says which policy it holds.
 const stampPrefix = "version."
 
-// Stamp marks the snapshot with its policy's version.
-func (s *Snapshot) Stamp(version int64) {
-	name := stampPrefix + strconv.FormatInt(version, 10)
-	s.Version, s.Clusters = version, append(s.Clusters, pack(name, &clusterv3.Cluster{Name: name}))
-}
-
 // StampedVersion is the version in a cluster's name, or zero if it is no stamp.
 func StampedVersion(cluster string) int64 {
 	digits, isStamp := strings.CutPrefix(cluster, stampPrefix)
@@ -44,18 +38,29 @@ func StampedVersion(cluster string) int64 {
 	return version
 }
 
-// Translate writes the resources for one proxy, each kind sorted by name.
-func Translate(proxy wire.Proxy, m *model.Proxy, functions map[string]spec.Function, settings spec.Settings) *Snapshot {
-	snapshot := &Snapshot{Steps: m.Steps, Listeners: listeners(proxy)}
+// Translate writes the resources for one proxy.
+func Translate(proxy wire.Proxy, m *model.Proxy, version int64, functions map[string]spec.Function, settings spec.Settings) *Snapshot {
+	snapshot := &Snapshot{Version: version, Steps: m.Steps, Listeners: listeners(proxy), Routes: []Resource{directRouteConfig(m, functions), relayRouteConfig(m)}}
+	for _, name := range slices.Sorted(maps.Keys(m.Upstreams)) {
+		snapshot.Clusters = append(snapshot.Clusters, upstreamCluster(name, m.Upstreams[name], proxy))
+	}
+	if proxy.Collector != "" {
+		snapshot.Clusters = append(snapshot.Clusters, upstreamCluster(collectorCluster, model.Upstream{URL: proxy.Collector}, proxy))
+	}
 	for _, name := range slices.Sorted(maps.Keys(m.Steps)) {
 		snapshot.Clusters = append(snapshot.Clusters, stepCluster(name, m.Steps[name], proxy))
 	}
 	for _, name := range slices.Sorted(maps.Keys(m.Walks)) {
 		snapshot.Clusters = append(snapshot.Clusters, walkCluster(name, m.Walks[name]))
 	}
+	stamp := stampPrefix + strconv.FormatInt(version, 10)
+	snapshot.Clusters = append(snapshot.Clusters, pack(stamp, &clusterv3.Cluster{Name: stamp}))
 	if proxy.Role == pki.Gateway {
-		snapshot.Routes = append(snapshot.Routes, callRouteConfig(m, functions, settings))
+		calls := callRouteConfig(m, functions, settings)
+		if proxy.AccessLog != "" {
+			markVersion(calls, version)
+		}
+		snapshot.Routes = append(snapshot.Routes, pack(callRoutes, calls))
 	}
-	snapshot.Routes = append(snapshot.Routes, relayRouteConfig(m))
 	return snapshot
 }

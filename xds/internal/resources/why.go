@@ -14,8 +14,14 @@ import (
 // whyFormat is the last explanation that came with a refusal of the call.
 const whyFormat = "%DYNAMIC_METADATA(tappet:why)%"
 
+// ranFormat is the last wire.RanHeader that came with one.
+const ranFormat = "%DYNAMIC_METADATA(tappet:ran)%"
+
 const keepWhyScript = `function envoy_on_response(reply)
-  reply:streamInfo():dynamicMetadata():set("tappet", "why", reply:headers():get("` + wire.WhyHeader + `"))
+  local headers, kept = reply:headers(), reply:streamInfo():dynamicMetadata()
+  kept:set("tappet", "why", headers:get("` + wire.WhyHeader + `"))
+  local ran = headers:get("` + wire.RanHeader + `")
+  if ran then kept:set("tappet", "ran", ran) end
 end`
 
 // keepWhy saves a refusal's explanation before the router throws the refusal away. Other replies never reach the script.

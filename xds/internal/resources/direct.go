@@ -1,0 +1,55 @@
+package resources
+
+import (
+	"strconv"
+	"strings"
+
+	mutationv3 "github.com/envoyproxy/go-control-plane/envoy/config/common/mutation_rules/v3"
+	routev3 "github.com/envoyproxy/go-control-plane/envoy/config/route/v3"
+	headermutationv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/header_mutation/v3"
+	luav3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/lua/v3"
+	hcmv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/network/http_connection_manager/v3"
+	"google.golang.org/protobuf/types/known/anypb"
+	"google.golang.org/protobuf/types/known/wrapperspb"
+
+	"tappet/internal/spec"
+	"tappet/internal/wire"
+	"tappet/xds/internal/model"
+)
+
+// directListener, inside each proxy, does for a direct worker what an invoker does for a platform, short of checking rules.
+// The name is also that of its routes and its filter.
+const directListener = "direct"
+
+func directManager() *hcmv3.HttpConnectionManager {
+	// This comes before the router sees the reply, since the router too obeys some of these headers.
+	distrust := httpFilter("distrust", &headermutationv3.HeaderMutation{Mutations: &headermutationv3.Mutations{
+		ResponseMutations: dropReserved(), ResponseTrailersMutations: dropReserved(),
+	}})
+	manager := manager(directListener, directListener, []*mutationv3.HeaderMutation{carryClock()}, chain{
+		optionalFilter(directListener, &luav3.Lua{}), bufferRequests(), router(distrust),
+	})
+	manager.LocalReplyConfig = relayFailures()
+	return manager
+}
+
+func directRouteConfig(proxy *model.Proxy, functions map[string]spec.Function) Resource {
+	known := table{}
+	for name, f := range functions {
+		if len(proxy.Upstreams) > 0 {
+			known[strings.ToLower(name)] = table{
+				"name": name, "platform": f.OnPlatforms, "names": f.Names, "idempotent": f.Idempotent, "timeout": strconv.FormatInt(f.Timeout.Milliseconds(), 10),
+			}
+		}
+	}
+	return pack(directListener, &routev3.RouteConfiguration{
+		Name:                   directListener,
+		TypedPerFilterConfig:   map[string]*anypb.Any{directListener: luaRoute(script("functions", known, "direct"))},
+		RequestHeadersToRemove: []string{wire.OfferHeader},
+		VirtualHosts: []*routev3.VirtualHost{{
+			Name: directListener, Domains: []string{"*"},
+			RequestBodyBufferLimit: wrapperspb.UInt64(maxRelayedBody),
+			Routes:                 []*routev3.Route{relayRoute(model.ReachPrefix, untilConnected())},
+		}},
+	})
+}

@@ -1,0 +1,89 @@
+package resources
+
+import (
+	"cmp"
+	"regexp"
+	"strings"
+
+	routev3 "github.com/envoyproxy/go-control-plane/envoy/config/route/v3"
+	"google.golang.org/protobuf/types/known/anypb"
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	"tappet/internal/spec"
+	"tappet/internal/wire"
+	"tappet/xds/internal/model"
+)
+
+const entryFilter = "entry"
+
+// admitClients adds the script that knows other platforms' clients. Unless a setting concerns every call,
+// it runs only for the virtual hosts given, and a call to a listed function's own path pays nothing.
+func admitClients(config *routev3.RouteConfiguration, unlisted []*routev3.VirtualHost, gateway *model.Proxy, functions map[string]spec.Function, settings spec.Gateway) {
+	values := table{
+		"namespace": cmp.Or(settings.Namespace, "guest"), "aliases": spec.Aliases(functions), "routes": routePatterns(settings.Routes),
+		"keys": len(settings.Keys) > 0, "key_end": spec.KeyEnd, "jwt": settings.JWT != nil,
+	}
+	if settings.Management != nil {
+		values["management"] = settings.Management.Kind
+		config.VirtualHosts = append(config.VirtualHosts, managementHost(gateway))
+	}
+	entry := luaRoute(script("config", values, "entry", "activation"))
+	if len(settings.Routes) > 0 || settings.Authenticates() {
+		config.TypedPerFilterConfig[entryFilter] = entry
+		return
+	}
+	for _, host := range unlisted {
+		host.TypedPerFilterConfig = map[string]*anypb.Any{entryFilter: entry}
+	}
+}
+
+var luaSpecial = regexp.MustCompile(`[.-]`)
+
+// routePatterns are in Lua's syntax. That of a path ends with the slash after it.
+func routePatterns(routes []spec.Route) (patterns []table) {
+	pattern := func(template string) string {
+		return strings.Replace(luaSpecial.ReplaceAllString(template, "%$0"), "{name}", "([%w_-]+)", 1)
+	}
+	for _, route := range routes {
+		patterns = append(patterns, table{
+			"host": "^" + cmp.Or(pattern(strings.ToLower(route.Host)), ".*") + "$",
+			"path": "^" + pattern(strings.TrimSuffix(route.Path, "/")) + "/",
+			"name": route.Function,
+		})
+	}
+	return patterns
+}
+
+// managementHost is under a name that no path can give, so only the script leads to it.
+func managementHost(gateway *model.Proxy) *routev3.VirtualHost {
+	retry := untilAccepted(gateway, false)
+	return &routev3.VirtualHost{Name: "management", Domains: []string{"management"}, Routes: []*routev3.Route{{
+		Match: anyPath(),
+		Action: &routev3.Route_Route{Route: &routev3.RouteAction{
+			ClusterSpecifier: &routev3.RouteAction_Cluster{Cluster: gateway.Management}, Timeout: durationpb.New(0), RetryPolicy: retry,
+		}},
+	}}}
+}
+
+// shadowedDomains are the paths by which the wildcard could reach into a name, such as v1/secret, of a listed function.
+func shadowedDomains(functions map[string]spec.Function) map[string]bool {
+	domains := map[string]bool{}
+	for _, f := range functions {
+		for _, name := range f.Names {
+			if first, _, nested := strings.Cut(name, "/"); nested {
+				domains[domainOf(first)] = true
+			}
+		}
+	}
+	for name := range functions {
+		delete(domains, domainOf(name))
+	}
+	return domains
+}
+
+func domainOf(function string) string {
+	if function == spec.AnyFunction {
+		return wire.FunctionPrefix + "*"
+	}
+	return wire.FunctionPrefix + strings.ToLower(function) + "/*"
+}

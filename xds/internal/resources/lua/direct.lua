@@ -1,0 +1,155 @@
+-- Calls a platform that has no invoker, as the offer says. "functions" is written above, by lower-case name.
+
+local function unescape(text)
+  return (text:gsub("%%(%x%x)", function(hex) return string.char(tonumber(hex, 16)) end))
+end
+
+local function read_offer(text)
+  local offer = {}
+  for key, value in text:gmatch("(%w+)=([^&]*)") do offer[key] = unescape((value:gsub("%+", " "))) end
+  return offer
+end
+
+-- Servers differ in what they decode before they resolve "..", so every reading counts.
+local function climbs(path)
+  for _ = 1, 4 do
+    if (path .. "/"):find("[/\\]%.%.[/\\;]") then return true end
+    path = unescape(path)
+  end
+  return path:find("%%%x%x") ~= nil
+end
+
+local secrets = {}
+
+local function secret_of(offer)
+  if offer.env then return os.getenv(offer.env) end
+  local known = secrets[offer.file]
+  if not known or known.read ~= os.time() then
+    local file = io.open((offer.file:sub(1, 1) == "/" and "" or (os.getenv("TAPPET_DIR") or ".") .. "/") .. offer.file)
+    known = {read = os.time(), text = file and file:read(65536)}
+    secrets[offer.file] = known
+    if file then file:close() end
+  end
+  return known.text
+end
+
+local function authorize(call, offer)
+  if not (offer.file or offer.env) or not (offer.scheme or offer.header) then return true end
+  local secret = (secret_of(offer) or ""):gsub("^\239\187\191", ""):match("^%s*(.-)%s*$")
+  if secret == "" or secret:find("%c") then return false end
+  if not offer.header and not secret:find("^%a+ ") then
+    secret = offer.scheme .. " " .. (offer.scheme == "Basic" and call:base64Escape(secret) or secret)
+  end
+  call:headers():replace(offer.header or "authorization", secret)
+  return true
+end
+
+local function why(offer, problem)
+  return ("; on " .. offer.worker .. ": " .. problem):gsub("[^ -~]", "?")
+end
+
+local function refuse(call, offer, reason, problem)
+  call:respond({[":status"] = "503", ["x-tappet-refused"] = reason, ["x-tappet-why"] = problem and why(offer, problem) or nil}, "")
+end
+
+local function fail(call, status, code, message)
+  call:respond({[":status"] = status, ["x-tappet-error"] = code, ["content-type"] = "application/json"},
+    '{"error":"' .. code .. '","message":"' .. message .. '"}\n')
+end
+
+local function listed(list, item) return ("," .. list .. ","):find("," .. item .. ",", 1, true) ~= nil end
+
+-- Returns the platform's name for a function, or nil if it lacks it.
+local function name_on(offer, name, definition)
+  local own = definition.names[offer.key] or definition.names[offer.kind] or name
+  if definition.name == "*" and name:find(".", 1, true) then
+    own = offer.kind == "openwhisk" and name:find("^%w[%w_-]*%.%w[%w_-]*$") and name:gsub("%.", "/") or nil
+  end
+  if definition.platform and own and (not offer.functions or listed(offer.functions, own)) then return own end
+end
+
+local function hex(text) return (text:gsub(".", function(c) return ("%02x"):format(c:byte()) end)) end
+
+local function prepare(call, offer)
+  local headers = call:headers()
+  local name, path, query = headers:get(":path"):match("^/function/([^/?]*)([^?]*)(.*)")
+  local definition = functions[name:lower()]
+  if definition and definition.name ~= name or #name > 63 or not name:find("^%w[%w_.-]*$") then
+    return fail(call, "404", "unknown_function", "no function has this name")
+  end
+  definition = definition or functions["*"]
+  local async, ran = headers:get("x-tappet-async"), headers:get("x-tappet-ran") or ""
+  local own = definition and name_on(offer, name, definition)
+  if listed(ran, hex(offer.worker)) then return refuse(call, offer, "already_ran") end
+  if async and async ~= offer.kind then return refuse(call, offer, "wrong_kind") end
+  if not own then return refuse(call, offer, "no_function") end
+  if climbs(path) then return fail(call, "400", "bad_request", "the path holds .. in some encoding") end
+  if not authorize(call, offer) then return refuse(call, offer, "unreachable", "the platform's credentials cannot be read") end
+
+  local parts = {name = own, path = path ~= "/" and path or ""}
+  local target = offer.base .. (async and offer.async or offer.path):gsub("{(%a+)}", parts)
+  if offer.kind == "openwhisk" then
+    headers:replace(":method", "POST")
+    headers:replace("content-type", "application/json")
+  elseif query ~= "" then
+    target = target .. (target:find("?", 1, true) and "&" .. query:sub(2) or query)
+  end
+  headers:replace(":path", target:sub(1, 1) == "/" and target or "/" .. target)
+  headers:replace("x-envoy-upstream-rq-timeout-ms", definition.timeout)
+  offer.host = offer.host:gsub("{(%a+)}", parts)
+  if definition.idempotent then offer.ran = ran .. "," .. hex(offer.worker) end
+  return true
+end
+
+function envoy_on_request(call)
+  local headers = call:headers()
+  local offer = read_offer(headers:get("x-tappet-offer"))
+  offer.base = offer.base or ""
+  if offer.management then
+    headers:replace(":path", offer.base .. headers:get(":path"))
+  elseif not prepare(call, offer) then
+    return
+  end
+  if not headers:get("x-forwarded-host") then headers:add("x-forwarded-host", headers:get(":authority")) end
+  headers:replace(":authority", offer.host)
+  local ours = {}
+  for key in pairs(headers) do
+    if key:find("^x%-tappet%-") then ours[#ours + 1] = key end
+  end
+  for _, key in ipairs(ours) do headers:remove(key) end
+  headers:add("x-tappet-worker", offer.worker)
+  headers:add("x-tappet-offer", offer.walk)
+  offer.functions = nil
+  call:streamInfo():dynamicMetadata():set("tappet", "direct", offer)
+end
+
+-- Only OpenWhisk's controller can give these, and only before it has an activation.
+local function never_ran(offer, status, headers)
+  return offer.kind == "openwhisk" and (status == 404 or status == 429 or status == 503)
+    and not headers:get("x-openwhisk-activation-id") and (headers:get("content-type") or ""):find("^application/json")
+end
+
+-- An upstream filter has removed whatever the platform sent under our names.
+function envoy_on_response(reply)
+  local headers, offer = reply:headers(), (reply:streamInfo():dynamicMetadata():get("tappet") or {}).direct
+  if not offer then return end
+  local status, code = tonumber(headers:get(":status")), headers:get("x-tappet-error")
+  local reason, problem
+  if headers:get("x-tappet-refused") then
+    reason, problem = "unreachable", "the platform cannot be reached, or fails its health check"
+  elseif offer.management then
+    return
+  elseif never_ran(offer, status, headers) then
+    reason, problem = "platform_refused", "the platform answered " .. status
+  elseif offer.ran and code ~= "timeout" and (status >= 500 or status == 429) then
+    reason, problem = "failed", code and "the connection was lost" or "the function answered " .. status
+    headers:replace("x-tappet-ran", offer.ran)
+  end
+  if reason then
+    headers:replace(":status", "503")
+    headers:replace("x-tappet-refused", reason)
+    headers:replace("x-tappet-why", (why(offer, problem)))
+    return
+  end
+  for key, value in pairs({worker = offer.worker, zone = offer.zone, controller = offer.via}) do headers:replace("x-tappet-" .. key, value) end
+end

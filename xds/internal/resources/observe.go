@@ -1,0 +1,71 @@
+package resources
+
+import (
+	"strings"
+	"time"
+
+	accesslogv3 "github.com/envoyproxy/go-control-plane/envoy/config/accesslog/v3"
+	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
+	routev3 "github.com/envoyproxy/go-control-plane/envoy/config/route/v3"
+	tracev3 "github.com/envoyproxy/go-control-plane/envoy/config/trace/v3"
+	filelogv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/access_loggers/file/v3"
+	streamlogv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/access_loggers/stream/v3"
+	hcmv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/network/http_connection_manager/v3"
+	typev3 "github.com/envoyproxy/go-control-plane/envoy/type/v3"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/durationpb"
+	"google.golang.org/protobuf/types/known/structpb"
+	"google.golang.org/protobuf/types/known/wrapperspb"
+
+	"tappet/internal/wire"
+)
+
+// collectorCluster leads to the proxy's OpenTelemetry collector.
+const collectorCluster = "collector"
+
+// observe adds the access log and the traces that the proxy asks for.
+func observe(manager *hcmv3.HttpConnectionManager, proxy wire.Proxy) {
+	if proxy.AccessLog != "" || proxy.Collector != "" {
+		manager.GenerateRequestId, manager.AlwaysSetRequestIdInResponse = wrapperspb.Bool(true), true
+	}
+	if proxy.AccessLog != "" {
+		manager.AccessLog = append(manager.AccessLog, accessLog(proxy.AccessLog))
+	}
+	if proxy.Collector != "" {
+		manager.Tracing = &hcmv3.HttpConnectionManager_Tracing{
+			RandomSampling: &typev3.Percent{Value: proxy.TracePercent},
+			Provider: &tracev3.Tracing_Http{Name: "otlp", ConfigType: &tracev3.Tracing_Http_TypedConfig{TypedConfig: typed(&tracev3.OpenTelemetryConfig{
+				ServiceName: "tappet-gateway",
+				HttpService: &corev3.HttpService{HttpUri: &corev3.HttpUri{
+					Uri: strings.TrimSuffix(proxy.Collector, "/") + wire.TracesPath, Timeout: durationpb.New(5 * time.Second),
+					HttpUpstreamType: &corev3.HttpUri_Cluster{Cluster: collectorCluster},
+				}},
+			})}},
+		}
+	}
+}
+
+// accessLog leaves the query out, since callers put secrets there.
+func accessLog(path string) *accesslogv3.AccessLog {
+	format := &corev3.SubstitutionFormatString{Format: &corev3.SubstitutionFormatString_JsonFormat{JsonFormat: textFields(
+		"time", "%START_TIME%", "request_id", "%REQ(x-request-id)%", "client", "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%",
+		"method", "%REQ(:method)%", "path", "%PATH(NQ:PATH)%", "tag", "%ROUTE_NAME%", "version", "%METADATA(VIRTUAL_HOST:tappet:version)%",
+		"worker", "%RESP("+wire.WorkerHeader+")%", "zone", "%RESP("+wire.ZoneHeader+")%", "controller", "%RESP("+wire.ControllerHeader+")%",
+		"attempts", "%UPSTREAM_REQUEST_ATTEMPT_COUNT%", "status", "%RESPONSE_CODE%", "error", "%RESP("+wire.ErrorHeader+")%",
+		"milliseconds", "%DURATION%", "bytes_received", "%BYTES_RECEIVED%", "bytes_sent", "%BYTES_SENT%", "trace_id", "%TRACE_ID%",
+	)}}
+	var sink proto.Message = &filelogv3.FileAccessLog{Path: path, AccessLogFormat: &filelogv3.FileAccessLog_LogFormat{LogFormat: format}}
+	if path == "-" {
+		sink = &streamlogv3.StdoutAccessLog{AccessLogFormat: &streamlogv3.StdoutAccessLog_LogFormat{LogFormat: format}}
+	}
+	return &accesslogv3.AccessLog{Name: "calls", ConfigType: &accesslogv3.AccessLog_TypedConfig{TypedConfig: typed(sink)}}
+}
+
+// markVersion is only for a proxy that logs, since it makes every release change the routes.
+func markVersion(config *routev3.RouteConfiguration, version int64) {
+	for _, host := range config.VirtualHosts {
+		host.Metadata = &corev3.Metadata{FilterMetadata: map[string]*structpb.Struct{
+			"tappet": {Fields: map[string]*structpb.Value{"version": structpb.NewNumberValue(float64(version))}},
+		}}
+	}
+}

@@ -1,0 +1,40 @@
+package resources
+
+import (
+	routev3 "github.com/envoyproxy/go-control-plane/envoy/config/route/v3"
+	matcherv3 "github.com/envoyproxy/go-control-plane/envoy/type/matcher/v3"
+	"google.golang.org/protobuf/types/known/durationpb"
+	"google.golang.org/protobuf/types/known/wrapperspb"
+
+	"tappet/internal/wire"
+	"tappet/xds/internal/model"
+)
+
+// relayRouteConfig takes the walk that the offer names. So a controller needs no route for each plan,
+// and keeps the old walks, as clusters, for as long as some gateway may ask for them.
+func relayRouteConfig(proxy *model.Proxy) Resource {
+	idempotent := present(wire.IdempotentHeader)
+	return pack(relayRoutes, &routev3.RouteConfiguration{
+		Name: relayRoutes,
+		VirtualHosts: []*routev3.VirtualHost{{
+			Name: relayRoutes, Domains: []string{"*"},
+			RequestBodyBufferLimit: wrapperspb.UInt64(maxRelayedBody),
+			Routes: []*routev3.Route{
+				relayRoute(model.RelayPrefix, untilAccepted(proxy, true), idempotent), relayRoute(model.RelayPrefix, untilAccepted(proxy, false)),
+				relayRoute(model.ProbePrefix, untilAnswered(true), idempotent), relayRoute(model.ProbePrefix, untilAnswered(false)),
+			},
+		}},
+	})
+}
+
+func relayRoute(prefix string, retry *routev3.RetryPolicy, also ...*routev3.HeaderMatcher) *routev3.Route {
+	match := anyPath()
+	match.Headers = append(also, &routev3.HeaderMatcher{Name: wire.OfferHeader, HeaderMatchSpecifier: &routev3.HeaderMatcher_StringMatch{
+		StringMatch: &matcherv3.StringMatcher{MatchPattern: &matcherv3.StringMatcher_Prefix{Prefix: prefix}},
+	}})
+	return &routev3.Route{Match: match, Action: &routev3.Route_Route{Route: &routev3.RouteAction{
+		ClusterSpecifier: &routev3.RouteAction_ClusterHeader{ClusterHeader: wire.OfferHeader},
+		Timeout:          durationpb.New(0),
+		RetryPolicy:      retry,
+	}}}
+}
