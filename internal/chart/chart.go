@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 )
 
 // MaxSeries is how many series can be told apart by colour.
@@ -27,15 +28,20 @@ type Series struct {
 
 // Bars draws a group of bars for each name in groups.
 func (c Chart) Bars(groups []string) ([]byte, error) {
-	p, err := c.start(len(groups))
+	slot, extra := plotWidth/float64(len(groups)), 0.0
+	for _, name := range groups {
+		if w := textWidth(name); w > slot {
+			extra = max(extra, math.Ceil(0.55*min(w, slantedWidth)))
+		}
+	}
+	p, err := c.start(len(groups), extra)
 	if err != nil {
 		return nil, err
 	}
-	slot := plotWidth / float64(len(groups))
 	bar := min(0.8*slot/float64(len(c.Series)), 48)
 	for g, name := range groups {
 		middle := left + slot*(float64(g)+0.5)
-		p.groupLabel(middle, slot, name)
+		p.groupLabel(middle, name, extra > 0)
 		for s, series := range c.Series {
 			if value := series.Values[g]; !math.IsNaN(value) {
 				x := middle + bar*(float64(s)-float64(len(c.Series))/2)
@@ -49,7 +55,7 @@ func (c Chart) Bars(groups []string) ([]byte, error) {
 
 // Lines draws each series against xs, which must rise.
 func (c Chart) Lines(xs []float64) ([]byte, error) {
-	p, err := c.start(len(xs))
+	p, err := c.start(len(xs), 0)
 	if err != nil {
 		return nil, err
 	}
@@ -59,8 +65,11 @@ func (c Chart) Lines(xs []float64) ([]byte, error) {
 		}
 	}
 	across := newScale(xs[0], xs[len(xs)-1])
+	counts := !slices.ContainsFunc(xs, fractional)
 	for _, tick := range across.ticks() {
-		p.text(left+plotWidth*across.share(tick), bottom+18, `text-anchor="middle"`, number(tick))
+		if !counts || !fractional(tick) {
+			p.text(left+plotWidth*across.share(tick), bottom+18, `text-anchor="middle"`, number(tick))
+		}
 	}
 	for s, series := range c.Series {
 		var path []byte
@@ -80,6 +89,8 @@ func (c Chart) Lines(xs []float64) ([]byte, error) {
 	}
 	return p.finish(), nil
 }
+
+func fractional(x float64) bool { return math.Abs(x-math.Round(x)) > 1e-9 }
 
 const (
 	// mostDots is how many points a line can mark before the marks hide it.

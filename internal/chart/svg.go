@@ -12,9 +12,11 @@ const (
 	width                    = 760.0
 	left, right, top, bottom = 76.0, 736.0, 44.0, 320.0
 	plotWidth                = right - left
-	legendTop, lineHeight    = bottom + 64, 18.0
+	lineHeight               = 18.0
+	// slantedWidth is the most that a slanted label takes.
+	slantedWidth = 200.0
 	// letterWidth is about that of the 12-pixel font, whichever the reader has.
-	letterWidth = 6.0
+	letterWidth = 6.5
 )
 
 // picture is an SVG file under way.
@@ -23,18 +25,19 @@ type picture struct {
 	up scale
 }
 
-// start draws everything but the x axis's ticks and the data.
-func (c Chart) start(values int) (*picture, error) {
+// start draws everything but the x axis's ticks and the data. It leaves extra room for ticks that are slanted.
+func (c Chart) start(values int, extra float64) (*picture, error) {
 	highest, err := c.highest(values)
 	if err != nil {
 		return nil, err
 	}
 	p, rows := &picture{up: newScale(0, highest)}, (len(c.Series)+1)/2
+	legendTop := bottom + 64 + extra
 	height := legendTop + lineHeight*float64(rows)
 	p.printf(`<svg xmlns="http://www.w3.org/2000/svg" role="img" width="%g" height="%g" viewBox="0 0 %[1]g %[2]g" font-family="sans-serif" font-size="12" fill="#222">`, width, height)
 	p.printf(`<title>%s</title><rect width="%g" height="%g" fill="#fff"/>`, escape(c.Title), width, height)
-	p.text(left, 24, `font-size="14" font-weight="bold"`, shorten(c.Title, plotWidth*0.75))
-	p.text(left+plotWidth/2, bottom+40, `text-anchor="middle"`, shorten(c.XLabel, plotWidth))
+	p.text(left, 24, `font-size="14" font-weight="bold"`, shorten(c.Title, plotWidth*0.8))
+	p.text(left+plotWidth/2, bottom+40+extra, `text-anchor="middle"`, shorten(c.XLabel, plotWidth))
 	p.text(-(top+bottom)/2, 18, `text-anchor="middle" transform="rotate(-90)"`, shorten(c.YLabel, bottom))
 	for _, tick := range p.up.ticks() {
 		p.printf(`<path d="M%g %.1fH%g" stroke="#ddd"/>`, left, p.y(tick), right)
@@ -61,11 +64,15 @@ func (p *picture) text(x, y float64, attributes, text string) {
 	p.printf(`<text x="%.1f" y="%.1f" %s>%s</text>`, x, y, attributes, escape(text))
 }
 
-// groupLabel shrinks a long name somewhat before it cuts it.
-func (p *picture) groupLabel(x, room float64, name string) {
-	size := min(max(12*room/(letterWidth*float64(len([]rune(name))+2)), 8), 12)
-	p.text(x, bottom+18, fmt.Sprintf(`text-anchor="middle" font-size="%.0f"`, size), shorten(name, room*12/size))
+func (p *picture) groupLabel(x float64, name string, slanted bool) {
+	if slanted {
+		p.text(x, bottom+14, fmt.Sprintf(`text-anchor="end" transform="rotate(-35 %.1f %g)"`, x, bottom+14), shorten(name, slantedWidth))
+	} else {
+		p.text(x, bottom+18, `text-anchor="middle"`, name)
+	}
 }
+
+func textWidth(text string) float64 { return letterWidth * float64(len([]rune(text))) }
 
 func shorten(text string, room float64) string {
 	if letters, most := []rune(text), max(int(room/letterWidth), 1); len(letters) > most {

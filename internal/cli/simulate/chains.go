@@ -49,7 +49,7 @@ settings as the flags change them.`,
 	flags.BoolVar(&r.figures, "figures", false, "run the comparisons of Figures 2 to 6 of Żuk and Rzadca's paper")
 	flags.IntVar(&r.samples, "samples", 20, "draw `N` problems for each case")
 	flags.Uint64Var(&r.seed, "seed", 1, "the `SEED` of the first sample")
-	r.output.add(cmd)
+	r.addFormatFlags(cmd)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		if err := r.checkUsage(len(args) > 0); err != nil {
 			return err

@@ -27,7 +27,7 @@ type table struct {
 	rows     [][]string
 }
 
-func (o *output) add(cmd *cobra.Command) {
+func (o *output) addFormatFlags(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&o.asJSON, "json", false, "print JSON")
 	cmd.Flags().BoolVar(&o.asCSV, "csv", false, "print CSV")
 	cmd.Flags().StringVar(&o.chartFolder, "svg", "", "also write charts into the folder `DIR`")

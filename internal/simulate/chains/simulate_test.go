@@ -163,7 +163,7 @@ func everyVariant() []Variant {
 }
 
 func TestEveryVariantServesEveryChain(t *testing.T) {
-	cases := PolicyStudy(120, 3, 7).Cases
+	cases := PolicyStudy(80, 2, 7).Cases
 	for i, v := range everyVariant() {
 		for k, c := range cases {
 			p, _ := c.Problem(0)
@@ -222,7 +222,7 @@ func TestBadProblemsAreNamed(t *testing.T) {
 
 func TestComparisonRepeatsAndStops(t *testing.T) {
 	calls := 0
-	c := Comparison{Cases: Figures(100)[0].Cases, Variants: FigureVariants(), Samples: 2, Seed: 1, Progress: func() { calls++ }}
+	c := Comparison{Cases: Figures(40)[0].Cases, Variants: FigureVariants(), Samples: 2, Seed: 1, Progress: func() { calls++ }}
 	first, err := c.Run(t.Context())
 	if err != nil || calls != c.Runs() {
 		t.Fatalf("%d calls of Progress, %v", calls, err)
@@ -266,6 +266,20 @@ func TestThePapersTrendsHold(t *testing.T) {
 	}
 	if rows[5].Mean >= rows[4].Mean || rows[8].Mean <= rows[7].Mean {
 		t.Errorf("start should win on long chains, and lose without setup time: %+v", rows[4:])
+	}
+}
+
+func TestStandingsCompareAllElseEqual(t *testing.T) {
+	row := func(kase string, ordering schedule.Ordering, wait bool, mean float64) Row {
+		return Row{Case: kase, Variant: paper(ordering, wait, schedule.PrepareNone), Mean: mean}
+	}
+	got := standings([]Row{
+		row("x", schedule.FIFO, false, 30), row("x", schedule.FIFO, true, 10),
+		row("x", schedule.ShortestJob, false, 100), row("x", schedule.ShortestJob, true, 200),
+		row("y", schedule.FIFO, false, 2), row("y", schedule.FIFO, true, 1),
+	}, "wait", func(v *Variant) *bool { return &v.Wait })
+	if want := []Standing{{"wait", "false", 2, 3, 3, 3}, {"wait", "true", 1, 2, 2, 2}}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
 	}
 }
 

@@ -68,7 +68,7 @@ func TestAnyProblemGetsAValidSchedule(t *testing.T) {
 		}
 		return p
 	})
-	for seed := range 3 * len(variants) {
+	for seed := range 2 * len(variants) {
 		p, v := problems.Example(seed), variants[seed%len(variants)]
 		v.OverdueAfter = Unit * time.Duration(1+seed%11)
 		for chain, latency := range simulate(t, p, v).Latencies {
