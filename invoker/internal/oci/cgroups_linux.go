@@ -83,6 +83,21 @@ func (c cgroup) canLimitSwap() bool {
 	return true
 }
 
+// expectMove moves us to the group that we are in. That changes nothing, but the first move in a while waits
+// for a grace period in the kernel, and the next does not. So runc's wait passes while runc is still loading.
+// Only in version 1, which has the tasks file, is the parent our own group.
+func (c cgroup) expectMove() {
+	for _, parent := range c.parents {
+		if _, err := os.Stat(path.Join(parent, "pids.max")); err != nil && path.Base(parent) != "pids" {
+			continue
+		}
+		if _, err := os.Stat(path.Join(parent, "tasks")); err == nil {
+			_ = os.WriteFile(path.Join(parent, "cgroup.procs"), []byte("0"), 0)
+		}
+		return
+	}
+}
+
 func (c cgroup) remove() (err error) {
 	for _, parent := range c.parents {
 		err = errors.Join(err, removeCgroup(path.Join(parent, c.name)))

@@ -65,6 +65,7 @@ func (c *runcContainer) launch(ctx context.Context, command ...string) error {
 	if err := c.connect(ctx); err != nil {
 		return err
 	}
+	go c.cgroup.expectMove()
 	if err := os.Mkdir(c.bundle, 0o700); err != nil {
 		return err
 	}
