@@ -26,6 +26,7 @@ import (
 type flags struct {
 	role.MemberFlags
 	memory, dir, metrics string
+	traces               role.TraceFlags
 	containers           containerFlags
 }
 
@@ -45,6 +46,7 @@ func Command() *cobra.Command {
 	set.StringVar(&f.Profile.Distribution, "distribution", "", "shared, isolated, min_memory or default (default: the policy's)")
 	set.StringVar(&f.dir, "dir", ".", "where commands run, and where functions' relative paths start")
 	set.StringVar(&f.metrics, "metrics", "", "where to serve /metrics and /healthz (default: nowhere)")
+	f.traces.Add(cmd)
 	f.containers.add(cmd)
 	return cmd
 }
