@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -145,10 +144,7 @@ const localityNames = 12
 func upLocality(t testing.TB) (*testbed.System, string) {
 	near, far := testbed.FreeAddress(t), testbed.FreeAddress(t)
 	testbed.Start(t, exec.Command(testbed.Build(t, "examples/locality/data"), "-near", near, "-far", far))
-	testbed.Await(t, "the data service", func() bool {
-		conn, err := net.Dial("tcp", far)
-		return err == nil && conn.Close() == nil
-	})
+	awaitListening(t, far)
 	dir := testbed.Example(t, "locality")
 	config := edit(t, dir, "127.0.0.1:7201", near, "127.0.0.1:7202", far, "query:", "query: &query")["tappet.yaml"]
 	for i := range localityNames {

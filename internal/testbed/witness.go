@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"io"
+	"log"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -125,3 +126,6 @@ func (w *Witness) Release() {
 	close(w.release)
 	w.release = make(chan struct{})
 }
+
+// Quiet is for a server whose failed handshakes are what the test wants.
+var Quiet = log.New(io.Discard, "", 0)

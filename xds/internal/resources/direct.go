@@ -49,7 +49,7 @@ func directRouteConfig(proxy *model.Proxy, functions map[string]spec.Function) R
 		VirtualHosts: []*routev3.VirtualHost{{
 			Name: directListener, Domains: []string{"*"},
 			RequestBodyBufferLimit: wrapperspb.UInt64(maxRelayedBody),
-			Routes:                 []*routev3.Route{relayRoute(model.ReachPrefix, untilConnected())},
+			Routes:                 []*routev3.Route{relayRoute("", untilConnected())},
 		}},
 	})
 }

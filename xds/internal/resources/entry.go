@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	routev3 "github.com/envoyproxy/go-control-plane/envoy/config/route/v3"
+	luav3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/lua/v3"
 	"google.golang.org/protobuf/types/known/anypb"
 	"google.golang.org/protobuf/types/known/durationpb"
 
@@ -15,6 +16,11 @@ import (
 )
 
 const entryFilter = "entry"
+
+// entryDefault sees the reply when the script has led a call to a virtual host that has no script.
+func entryDefault() *luav3.Lua {
+	return &luav3.Lua{DefaultSourceCode: inline(script("config", table{}, "activation"))}
+}
 
 // admitClients adds the script that knows other platforms' clients. Unless a setting concerns every call,
 // it runs only for the virtual hosts given, and a call to a listed function's own path pays nothing.

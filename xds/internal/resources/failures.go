@@ -65,7 +65,7 @@ func gatewayFailures() *hcmv3.LocalReplyConfig {
 		mapFailure(holds("response.code_details.contains('rbac_access_denied')"), wire.Forbidden, `the caller may not use the tag "%ROUTE_NAME%"`),
 		mapFailure(holds("response.code_details.contains('jwt_authn')"), wire.Unauthenticated, "the token is not accepted: %LOCAL_REPLY_BODY%"),
 		mapFailure(holds("response.code == 401 && response.code_details != 'direct_response'"), wire.Unauthenticated, "the key is not known"),
-		mapFailure(flagged("RL"), wire.RateLimited, "the call is over a rate limit"),
+		mapFailure(holds("response.code_details == 'local_rate_limited'"), wire.RateLimited, "the call is over a rate limit"),
 		malformed,
 	)}
 }

@@ -11,7 +11,6 @@ import (
 	chainv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/filter_chain/v3"
 	headermutationv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/header_mutation/v3"
 	locallimitv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/local_ratelimit/v3"
-	luav3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/lua/v3"
 	httprbacv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/rbac/v3"
 	routerv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/router/v3"
 	codecv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/upstream_codec/v3"
@@ -103,7 +102,7 @@ func dropReserved() (mutations []*mutationv3.HeaderMutation) {
 func callerManager(proxy wire.Proxy) *hcmv3.HttpConnectionManager {
 	bodyTag, nameTag := tagFilters()
 	manager := routingManager(wire.CallStats, dropReserved(), chain{
-		optionalFilter(entryFilter, &luav3.Lua{}), optionalFilter(authenticateFilter, &chainv3.FilterChainConfig{}),
+		optionalFilter(entryFilter, entryDefault()), optionalFilter(authenticateFilter, &chainv3.FilterChainConfig{}),
 		bufferRequests(), bodyTag, nameTag,
 		optionalFilter(authorizeFilter, &httprbacv3.RBAC{}), optionalFilter(limitFilter, &locallimitv3.LocalRateLimit{StatPrefix: limitFilter}),
 		offeringRouter(),

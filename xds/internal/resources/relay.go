@@ -29,9 +29,11 @@ func relayRouteConfig(proxy *model.Proxy) Resource {
 
 func relayRoute(prefix string, retry *routev3.RetryPolicy, also ...*routev3.HeaderMatcher) *routev3.Route {
 	match := anyPath()
-	match.Headers = append(also, &routev3.HeaderMatcher{Name: wire.OfferHeader, HeaderMatchSpecifier: &routev3.HeaderMatcher_StringMatch{
-		StringMatch: &matcherv3.StringMatcher{MatchPattern: &matcherv3.StringMatcher_Prefix{Prefix: prefix}},
-	}})
+	if prefix != "" {
+		match.Headers = append(also, &routev3.HeaderMatcher{Name: wire.OfferHeader, HeaderMatchSpecifier: &routev3.HeaderMatcher_StringMatch{
+			StringMatch: &matcherv3.StringMatcher{MatchPattern: &matcherv3.StringMatcher_Prefix{Prefix: prefix}},
+		}})
+	}
 	return &routev3.Route{Match: match, Action: &routev3.Route_Route{Route: &routev3.RouteAction{
 		ClusterSpecifier: &routev3.RouteAction_ClusterHeader{ClusterHeader: wire.OfferHeader},
 		Timeout:          durationpb.New(0),

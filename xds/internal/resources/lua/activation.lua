@@ -57,8 +57,8 @@ local function activation(reply, call, result, success)
   reply:headers():replace("x-openwhisk-activation-id", id)
   return ('{"namespace":%s,"name":%s,"version":"0.0.1","activationId":%s,"start":%d,"end":%d,"duration":%d,"logs":[],"publish":false,'
     .. '"annotations":[{"key":"path","value":%s}],"response":{"status":"%s","statusCode":%d,"success":%s,"result":'):format(
-      quote(config.namespace), quote(call.action:match("[^/]*$")), quote(id), call.start, ended, ended - call.start,
-      quote(config.namespace .. "/" .. call.action), success and "success" or "application error", success and 0 or 1, tostring(success)) .. result .. "}}"
+      quote(call.namespace), quote(call.action:match("[^/]*$")), quote(id), call.start, ended, ended - call.start,
+      quote(call.namespace .. "/" .. call.action), success and "success" or "application error", success and 0 or 1, tostring(success)) .. result .. "}}"
 end
 
 function envoy_on_response(reply)

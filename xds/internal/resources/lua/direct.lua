@@ -114,7 +114,7 @@ function envoy_on_request(call)
   headers:replace(":authority", offer.host)
   local ours = {}
   for key in pairs(headers) do
-    if key:find("^x%-tappet%-") then ours[#ours + 1] = key end
+    if key:find("^x%-tappet%-") or key == "x-envoy-external-address" or key == "x-envoy-internal" then ours[#ours + 1] = key end
   end
   for _, key in ipairs(ours) do headers:remove(key) end
   headers:add("x-tappet-worker", offer.worker)

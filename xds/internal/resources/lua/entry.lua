@@ -46,7 +46,7 @@ local function call_openwhisk(call, path, query)
   headers:remove("accept-encoding")
   if options.blocking ~= "true" then headers:replace("x-tappet-async", "openwhisk") end
   call:streamInfo():dynamicMetadata():set("tappet", "openwhisk", {
-    action = action, start = call:timestamp(), bare = options.result == "true", blocking = options.blocking == "true",
+    namespace = config.namespace, action = action, start = call:timestamp(), bare = options.result == "true", blocking = options.blocking == "true",
   })
   return true
 end
