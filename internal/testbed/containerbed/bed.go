@@ -50,9 +50,22 @@ func Main(m *testing.M) {
 }
 
 // enter is given the scratch folder, the cgroups as one word each, "--", and the tests' command.
+// It makes those groups the roots that the tests see, so that no group can be made where they would not find it.
 const enter = `set -e
 scratch=$1; shift
 while [ "$1" != -- ]; do echo $$ >"$1/cgroup.procs"; shift; done; shift
+exec unshare --cgroup sh -c '` + settle + `' sh "$scratch" "$@"`
+
+const settle = `set -e
+scratch=$1; shift
+hierarchies=$(grep -E " cgroup2? " /proc/self/mounts)
+echo "$hierarchies" | while read -r _ at kind options _; do
+	umount "$at"
+	mount -t "$kind" -o "$options" cgroup "$at"
+	if [ -e "$at/cgroup.clone_children" ]; then echo 1 >"$at/cgroup.clone_children"; fi
+	mkdir "$at/tests"
+	echo $$ >"$at/tests/cgroup.procs"
+done
 ip link set lo up
 ip address add ` + OutsideIP + `/32 dev lo
 echo nameserver ` + OutsideIP + ` >"$scratch/resolv.conf"
@@ -76,7 +89,7 @@ func isolate() (status int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	cmd := exec.Command("unshare", slices.Concat([]string{"--net", "--mount", "sh", "-c", enter, "sh", dir}, leaves(groups), []string{"--"}, os.Args)...)
+	cmd := exec.Command("unshare", slices.Concat([]string{"--net", "--mount", "sh", "-c", enter, "sh", dir}, groups, []string{"--"}, os.Args)...)
 	cmd.Env, cmd.Stdout, cmd.Stderr = append(os.Environ(), scratchVariable+"="+dir), os.Stdout, os.Stderr
 	tests, err := child.Start(cmd)
 	if err != nil {

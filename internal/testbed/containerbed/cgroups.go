@@ -44,7 +44,7 @@ func makeCgroups(name string) (groups []string, err error) {
 		}
 		group := filepath.Join(parent, name)
 		groups = append(groups, group)
-		err = errors.Join(err, os.MkdirAll(leaves([]string{group})[0], 0o755))
+		err = errors.Join(err, os.Mkdir(group, 0o755))
 		for _, file := range []string{"cpuset.cpus", "cpuset.mems"} {
 			if inherited, missing := os.ReadFile(filepath.Join(parent, file)); missing == nil && !unifiedOnly() {
 				err = errors.Join(err, os.WriteFile(filepath.Join(group, file), inherited, 0o644))
@@ -52,14 +52,6 @@ func makeCgroups(name string) (groups []string, err error) {
 		}
 	}
 	return groups, err
-}
-
-// leaves returns where the tests' processes go.
-func leaves(groups []string) []string {
-	if unifiedOnly() {
-		return []string{filepath.Join(groups[0], "tests")}
-	}
-	return groups
 }
 
 // below lists the groups at and below these, parents first.
@@ -100,11 +92,7 @@ func removeCgroups(groups []string) {
 
 // Cgroups lists the tests' groups that belong to containers, whichever engine made them.
 func Cgroups() []string {
-	groups := ownCgroups()
-	if unifiedOnly() {
-		groups = []string{filepath.Dir(groups[0])}
-	}
-	return slices.DeleteFunc(below(groups), func(group string) bool {
+	return slices.DeleteFunc(below([]string{cgroupMount}), func(group string) bool {
 		return !strings.HasPrefix(filepath.Base(group), "tappet-") && !strings.HasPrefix(filepath.Base(group), "libpod-")
 	})
 }

@@ -36,10 +36,9 @@ func Use(t testing.TB, runtime string) (env []string, cache string) {
 	return env, cache
 }
 
-// podman is given its folder. In a cgroup namespace, its groups stay below the tests'.
+// podman is given its folder.
 const podman = `set -e
 for dir in /run /var/lib/cni /var/lib/containers /dev/shm; do if [ -d $dir ]; then mount -t tmpfs scratch $dir; fi; done
-grep -E ' cgroup2? ' /proc/self/mounts | while read -r _ at kind options _; do umount "$at"; mount -t "$kind" -o "$options" cgroup "$at"; done
 exec podman --root "$1/store" --runtime runc --cgroup-manager cgroupfs --events-backend file system service --time 0 "unix://$1/socket"`
 
 // Podman's own limits are above what some machines allow.
@@ -63,7 +62,7 @@ var startPodman = sync.OnceValues(func() (*child.Process, error) {
 		return nil, err
 	}
 	defer log.Close()
-	cmd := exec.Command("unshare", "--cgroup", "--mount", "sh", "-c", podman, "sh", dir)
+	cmd := exec.Command("unshare", "--mount", "sh", "-c", podman, "sh", dir)
 	cmd.Env = append(os.Environ(), "CONTAINERS_CONF="+dir+"/containers.conf", "CONTAINERS_REGISTRIES_CONF="+dir+"/registries.conf")
 	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, log, log
 	return child.Start(cmd)

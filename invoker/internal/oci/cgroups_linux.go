@@ -31,7 +31,8 @@ func cgroupParents(root fs.FS) (parents []string) {
 		if version2 && hierarchy == "" {
 			return []string{path.Join("/", mount, path.Dir(group))}
 		} else if hierarchy == "" {
-			hierarchy = "unified"
+			// Beside version 1, runc makes its version 2 group at the top, wherever we are.
+			hierarchy, group = "unified", "/"
 		}
 		// In a container, our own group may be what is mounted.
 		for _, dir := range []string{path.Join(mount, hierarchy, group), path.Join(mount, hierarchy)} {
