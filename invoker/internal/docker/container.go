@@ -22,6 +22,7 @@ import (
 	"github.com/moby/moby/api/types/network"
 	"github.com/moby/moby/client"
 
+	"tappet/internal/ports"
 	"tappet/invoker/internal/container"
 )
 
@@ -34,8 +35,8 @@ type dockerContainer struct {
 
 	created, started bool
 	callback         *callback
-	// address is where the engine publishes the port.
-	address   string
+	// published is our choice: Podman would pick one that an outgoing connection can take before the start.
+	published *ports.Reservation
 	listening atomic.Bool
 
 	// detach ends the goroutines that follow the container.
@@ -62,6 +63,11 @@ func uninterrupted(ctx context.Context) (context.Context, context.CancelFunc) {
 func (c *dockerContainer) Create(ctx context.Context) (err error) {
 	ctx, cancel := uninterrupted(ctx)
 	defer cancel()
+	if c.config.Port != 0 {
+		if c.published, err = ports.Reserve(); err != nil {
+			return err
+		}
+	}
 	options := c.describe()
 	if c.config.CallbackVariable != "" {
 		if c.callback, err = c.engine.listenForCallback(ctx); err != nil {
@@ -104,7 +110,7 @@ func (c *dockerContainer) describe() client.ContainerCreateOptions {
 	}
 	if c.config.Port != 0 {
 		config.ExposedPorts = network.PortSet{c.port(): {}}
-		host.PortBindings = network.PortMap{c.port(): {{HostIP: netip.AddrFrom4([4]byte{127, 0, 0, 1})}}}
+		host.PortBindings = network.PortMap{c.port(): {{HostIP: netip.AddrFrom4([4]byte{127, 0, 0, 1}), HostPort: strconv.Itoa(c.published.Port)}}}
 	}
 	return client.ContainerCreateOptions{Name: c.name, Config: config, HostConfig: host}
 }
@@ -143,7 +149,7 @@ func (c *dockerContainer) Start(ctx context.Context) error {
 	defer cancel()
 	life, end := context.WithCancel(context.Background())
 	c.detach = end
-	stream, err := c.api.ContainerAttach(ctx, c.name, client.ContainerAttachOptions{Stream: true, Stdout: true, Stderr: true})
+	stream, err := c.attach(ctx)
 	if err != nil {
 		return err
 	}
@@ -154,22 +160,32 @@ func (c *dockerContainer) Start(ctx context.Context) error {
 	}
 	c.started = true
 	c.following.Go(func() { c.await(life) })
-	return c.locate(ctx)
+	if c.callback == nil {
+		return nil
+	}
+	return c.findPeer(ctx)
 }
 
-// locate finds no address for a container that has already ended, which Done then shows.
-func (c *dockerContainer) locate(ctx context.Context) error {
+// attach tries again, which is safe since nothing has run. Podman mounts the container here,
+// and that sometimes fails just after secrets were copied in.
+func (c *dockerContainer) attach(ctx context.Context) (client.ContainerAttachResult, error) {
+	for attempt := 1; ; attempt++ {
+		stream, err := c.api.ContainerAttach(ctx, c.name, client.ContainerAttachOptions{Stream: true, Stdout: true, Stderr: true})
+		if err == nil || attempt == 3 || len(c.config.Secrets) == 0 {
+			return stream, err
+		}
+		time.Sleep(100 * time.Millisecond)
+	}
+}
+
+// findPeer finds no address for a container that has already ended, which Done then shows.
+func (c *dockerContainer) findPeer(ctx context.Context) error {
 	found, err := c.api.ContainerInspect(ctx, c.name, client.ContainerInspectOptions{})
 	if err != nil || found.Container.NetworkSettings == nil {
 		return err
 	}
-	settings := found.Container.NetworkSettings
-	if c.callback != nil {
-		for _, endpoint := range settings.Networks {
-			c.callback.peer = endpoint.IPAddress
-		}
-	} else if bindings := settings.Ports[c.port()]; len(bindings) > 0 {
-		c.address = net.JoinHostPort("127.0.0.1", bindings[0].HostPort)
+	for _, endpoint := range found.Container.NetworkSettings.Networks {
+		c.callback.peer = endpoint.IPAddress
 	}
 	return nil
 }
@@ -191,7 +207,7 @@ const proxyDelay = 50 * time.Millisecond
 
 // Dial at first checks that a connection stays open, since the engine's proxy accepts before the program listens.
 func (c *dockerContainer) Dial(ctx context.Context) (net.Conn, error) {
-	conn, err := new(net.Dialer).DialContext(ctx, "tcp", c.address)
+	conn, err := new(net.Dialer).DialContext(ctx, "tcp", c.published.Address())
 	if err != nil || c.listening.Load() {
 		return conn, err
 	}
@@ -223,6 +239,9 @@ func (c *dockerContainer) Stop(grace time.Duration) error {
 	c.following.Wait()
 	if c.callback != nil {
 		_ = c.callback.Close()
+	}
+	if c.published != nil {
+		c.published.Release()
 	}
 	return err
 }
