@@ -12,6 +12,7 @@ import (
 	"tappet/internal/cli/offline"
 	"tappet/internal/cli/remote"
 	"tappet/internal/cli/simulate"
+	"tappet/internal/cli/size"
 	"tappet/internal/role/plane"
 	"tappet/internal/role/proxy"
 	"tappet/internal/role/worker"
@@ -30,7 +31,7 @@ func Root() *cobra.Command {
 		}
 	}
 	group("Run", up.Command(), plane.Command(), proxy.Command(), worker.Command())
-	group("Work on files", append(offline.Commands(), cost.Command(), simulate.Command())...)
+	group("Work on files", append(offline.Commands(), cost.Command(), size.Command(), simulate.Command())...)
 	group("Work on a running system", remote.Commands()...)
 	group("Set up", certs.Command(), envoyCommand())
 	return root

@@ -43,7 +43,8 @@ type Load struct {
 	Concurrency int
 }
 
-func (t Target) check() error {
+// Check says what is wrong with the target, if anything.
+func (t Target) Check() error {
 	switch {
 	case !(t.Percentile > 0 && t.Percentile < 100):
 		return fmt.Errorf("the percentile must be above 0 and below 100, found %v", t.Percentile)
@@ -85,7 +86,7 @@ func Size(load Load, target Target, rule Rule) (instances int, within float64, e
 
 // SizeBeside is Size for the instances to add to those that exist, given by their mean service times.
 func SizeBeside(existing []time.Duration, load Load, target Target, rule Rule) (added int, within float64, err error) {
-	if err := errors.Join(load.check(), target.check()); err != nil {
+	if err := errors.Join(load.check(), target.Check()); err != nil {
 		return 0, 0, err
 	}
 	if load.Service.Mean == 0 || slices.ContainsFunc(existing, func(d time.Duration) bool { return d <= 0 }) {

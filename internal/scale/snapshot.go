@@ -100,7 +100,7 @@ func (f *Function) check() error {
 		return fmt.Errorf("the deflation threshold must be at least 0 and below 1, found %v", f.Deflation)
 	}
 	if f.Target != nil {
-		if err := f.Target.check(); err != nil {
+		if err := f.Target.Check(); err != nil {
 			return err
 		}
 	}
