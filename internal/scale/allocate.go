@@ -25,8 +25,12 @@ func want(f *Function, rule Rule) Grant {
 		if errors.Is(g.Problem, ErrTooBusy) {
 			g.Wanted = maxInstances
 		}
-	case f.Target != nil && f.Load.Rate > 0:
-		g.Wanted = max(f.Demand, 1)
+	case f.Target != nil:
+		// Calls pile up behind a cold start, which says little of the load. So it only doubles until a call has ended.
+		g.Wanted = min(f.Demand, 2*len(f.Running))
+	}
+	if f.Demand > 0 || f.Target != nil && f.Load.Rate > 0 {
+		g.Wanted = max(g.Wanted, 1)
 	}
 	g.Wanted = min(max(g.Wanted, f.Min), maxInstances)
 	return g

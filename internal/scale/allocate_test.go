@@ -157,6 +157,9 @@ func TestWanted(t *testing.T) {
 		{Function{Target: wait, Load: load(10, 200*ms), Demand: 9}, 5, nil},
 		{Function{Target: wait, Load: load(10, 200*ms), Min: 7}, 7, nil},
 		{Function{Target: wait, Load: load(10, 0)}, 1, nil},
+		{Function{Target: wait, Load: load(10, 0), Demand: 50, Running: make([]Instance, 2)}, 4, nil},
+		{Function{Target: wait, Load: load(0, 200*ms), Demand: 3}, 1, nil},
+		{Function{Target: wait, Load: load(0, 200*ms)}, 0, nil},
 		{Function{Load: load(10, 200*ms), Demand: 2}, 2, nil},
 		{Function{Target: &Target{Deadline: 100 * ms, Percentile: 95}, Load: load(10, 200*ms)}, 6, ErrDeadline},
 	} {
