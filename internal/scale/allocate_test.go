@@ -112,6 +112,17 @@ func TestDeflationFillsLeftoverRoom(t *testing.T) {
 	}
 }
 
+func TestLeftoverRoomGoesToWhoIsUnderItsShare(t *testing.T) {
+	f, g := onDemand("f", 9, "a", ""), onDemand("g", 9, "a", "a")
+	f.Size.CPU, f.Running = 500, slices.Repeat([]Instance{{Worker: "a", CPU: 500}}, 3)
+	f.Running = append(f.Running, Instance{Worker: "a", CPU: 400})
+	s := Snapshot{Reclaim: Deflate, Workers: zone(2900, "a"), Functions: []Function{f, g}}
+	s.Functions[1].Weight = 1.5
+	if got := allocate(t, s).Functions; got[0].CPU != 1500 || got[1].CPU != 1400 {
+		t.Errorf("got %+v, want the last 400 to go to g", got)
+	}
+}
+
 func TestSharesInTwoLevels(t *testing.T) {
 	// Memory is shared as CPU is, when it is what runs out.
 	for _, size := range []Room{{1000, 1}, {1, 4}} {

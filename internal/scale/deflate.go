@@ -8,13 +8,18 @@ import (
 )
 
 // deflate lets functions that are short keep more instances on the CPU that they were granted, and fills leftover CPU
-// with deflated ones. Those that already run deflated go first, so that leftovers do not change hands.
+// with deflated ones. Those under their share go first, and in each group those that already run deflated, so that
+// leftovers do not change hands.
 func (r *round) deflate() {
-	short := func(f *function) bool { return f.leastCPU() < f.Size.CPU && r.short(f) }
-	r.inTurn(short, func(f *function) bool { return f.squeeze((*seat).keepsDeflated, true) })
-	r.inTurn(short, func(f *function) bool {
-		return f.squeeze(func(s *seat) bool { return s.w.free.CPU > 0 || s.keep < len(s.running) }, false)
-	})
+	for _, pastShare := range []bool{false, true} {
+		hungry := func(f *function) bool {
+			return f.leastCPU() < f.Size.CPU && (pastShare || f.CPU < f.Share.CPU) && r.short(f)
+		}
+		r.inTurn(hungry, func(f *function) bool { return f.squeeze((*seat).keepsDeflated, true) })
+		r.inTurn(hungry, func(f *function) bool {
+			return f.squeeze(func(s *seat) bool { return s.w.free.CPU > 0 || s.keep < len(s.running) }, false)
+		})
+	}
 	for _, f := range r.functions {
 		for i := range f.seats {
 			f.seats[i].inflate(math.MaxInt64)

@@ -25,8 +25,11 @@ func (m *runningMean) add(value float64) {
 	m.calls = min(m.calls+1, remembered)
 	m.mean += (value - m.mean) / float64(m.calls)
 	margin := m.mean / math.Sqrt(2*remembered)
-	if m.calls < remembered || m.mean > m.held+margin || m.mean < m.held-3*margin {
+	switch {
+	case m.calls < remembered || m.mean > m.held+margin:
 		m.held = m.mean
+	case m.mean < m.held-surprise*margin:
+		m.held = m.mean + 2*margin
 	}
 }
 

@@ -3,6 +3,7 @@ package simulate
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"tappet/internal/chart"
 	"tappet/internal/simulate/scaling"
@@ -56,18 +57,20 @@ func (o *output) drawScaling(report scalingReport, percentile float64) error {
 	return errors.Join(errs...)
 }
 
-// timelines draws only the first measure when there are too many functions for all.
+// timelines draws only the first measure when there are too many functions for all, or when the second would hide it.
 func timelines(run reclaimResult, measures ...measure) (all []chart.Series) {
 	if len(measures)*len(run.Functions) > chart.MaxSeries {
 		measures = measures[:1]
 	}
 	for _, f := range run.Functions {
-		for _, m := range measures {
+		for i, m := range measures {
 			series := chart.Series{Name: f.Name + m.suffix}
 			for _, sample := range f.Timeline {
 				series.Values = append(series.Values, m.of(sample))
 			}
-			all = append(all, series)
+			if i == 0 || !slices.Equal(series.Values, all[len(all)-1].Values) {
+				all = append(all, series)
+			}
 		}
 	}
 	return all

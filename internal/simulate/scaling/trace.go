@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 )
 
 // Selection says which part of a trace to take.
@@ -72,7 +74,7 @@ func ReadTrace(r io.Reader, selection Selection) (Trace, error) {
 func minuteColumns(header []string, selection Selection) (columns []int, err error) {
 	byMinute, first, last := map[int]int{}, -1, -1
 	for column, heading := range header {
-		minute, err := strconv.ParseUint(heading, 10, 31)
+		minute, err := strconv.ParseUint(strings.TrimSuffix(heading, ".0"), 10, 31)
 		if err != nil {
 			continue
 		}
@@ -87,6 +89,9 @@ func minuteColumns(header []string, selection Selection) (columns []int, err err
 	if first < 0 {
 		return nil, errors.New("the header has no minutes: their columns are named by number, as 1, 2, 3")
 	}
+	if err := checkHeadings(header, byMinute); err != nil {
+		return nil, err
+	}
 	from := selection.From
 	if from < 0 {
 		from = first
@@ -99,6 +104,25 @@ func minuteColumns(header []string, selection Selection) (columns []int, err err
 		columns = append(columns, column)
 	}
 	return columns, nil
+}
+
+// checkHeadings refuses a heading that stands where a minute should, or the run would silently lose that minute.
+func checkHeadings(header []string, byMinute map[int]int) error {
+	minutes := slices.Sorted(maps.Values(byMinute))
+	named := func(heading string) bool {
+		return slices.Contains([]string{"hashowner", "hashapp", "hashfunction", "trigger"}, strings.ToLower(heading))
+	}
+	start := minutes[0]
+	for start > 0 && !named(header[start-1]) {
+		start--
+	}
+	for column := start; column < len(header); column++ {
+		at, isMinute := slices.BinarySearch(minutes, column)
+		if heading := header[column]; !isMinute && !named(heading) && (at < len(minutes) || strings.ContainsFunc(heading, unicode.IsDigit)) {
+			return fmt.Errorf("column %d is headed %.40q, where the number of a minute belongs", column+1, heading)
+		}
+	}
+	return nil
 }
 
 // ReadDurations sets each function's service time from a file of durations.
