@@ -130,10 +130,9 @@ func TestMQTT(t *testing.T) {
 
 	control.Tappet("apply", dir).Must(t)
 	for range 20 {
-		key := gateway.MustRunOn("data-collection", "", "W_2")
-		features := gateway.Do(call{Target: "feature-extraction", Body: []byte(key.Body)})
-		if verdict := gateway.Do(call{Target: "feature-analysis", Body: []byte(features.Body)}); verdict.Worker != "W_1" || verdict.Body != "1 of 6 sensors shake too much\n" {
-			t.Fatalf("%s\n%s", features, verdict)
+		reply := gateway.MustRunOn("pipeline", "", "W_1")
+		if steps := stepsOf(t, reply); reply.Body != "1 of 6 sensors shake too much\n" || len(steps) != 3 || steps[0].Worker != "W_2" {
+			t.Fatal(reply, steps)
 		}
 	}
 }

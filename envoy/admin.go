@@ -4,14 +4,12 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
-	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
 	"tappet/envoy/internal/bootstrap"
+	"tappet/internal/socket"
 	"tappet/internal/wire"
 )
 
@@ -19,30 +17,7 @@ import (
 type admin struct{ client *http.Client }
 
 func newAdmin(dir string) admin {
-	return admin{&http.Client{Timeout: 5 * time.Second, Transport: &http.Transport{
-		DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
-			return dialSocket(ctx, dir)
-		},
-	}}}
-}
-
-// dialSocket goes through a short link if it must, since a socket's path may have only about 100 bytes.
-func dialSocket(ctx context.Context, dir string) (net.Conn, error) {
-	const longestPath = 100
-	path := filepath.Join(dir, bootstrap.AdminSocket)
-	if len(path) > longestPath {
-		short, err := os.MkdirTemp("/tmp", "tappet-")
-		if err != nil {
-			return nil, err
-		}
-		defer os.RemoveAll(short)
-		link := filepath.Join(short, bootstrap.AdminSocket)
-		if err := os.Symlink(path, link); err != nil {
-			return nil, err
-		}
-		path = link
-	}
-	return new(net.Dialer).DialContext(ctx, "unix", path)
+	return admin{&http.Client{Timeout: 5 * time.Second, Transport: &http.Transport{DialContext: socket.Dialer(dir, bootstrap.AdminSocket)}}}
 }
 
 func (a admin) ask(ctx context.Context, method, path string) (string, error) {

@@ -2,12 +2,16 @@ package invoker
 
 import (
 	"cmp"
-	"encoding/json"
-	"errors"
+	"encoding/hex"
 	"fmt"
 	"net/http"
+	"slices"
+	"strings"
 	"time"
 
+	"go.opentelemetry.io/otel/trace"
+
+	"tappet/internal/spec"
 	"tappet/internal/wire"
 	"tappet/invoker/internal/admission"
 	"tappet/invoker/internal/forward"
@@ -23,6 +27,10 @@ var (
 	chosenTagHeader  = http.CanonicalHeaderKey(wire.ChosenTagHeader)
 	clockHeader      = http.CanonicalHeaderKey(wire.ClockHeader)
 	spentHeader      = http.CanonicalHeaderKey(wire.SpentHeader)
+	ranHeader        = http.CanonicalHeaderKey(wire.RanHeader)
+	asyncHeader      = http.CanonicalHeaderKey(wire.AsyncHeader)
+	stepHeader       = http.CanonicalHeaderKey(wire.StepHeader)
+	prepareHeader    = http.CanonicalHeaderKey(wire.PrepareHeader)
 	workerHeader     = http.CanonicalHeaderKey(wire.WorkerHeader)
 	zoneHeader       = http.CanonicalHeaderKey(wire.ZoneHeader)
 	controllerHeader = http.CanonicalHeaderKey(wire.ControllerHeader)
@@ -36,14 +44,23 @@ type call struct {
 	r       *http.Request
 	arrived time.Time
 
-	function, path string
-	ticket         admission.Call
-	lease          pool.Lease
+	// function is the name in the catalog, and remoteName the one on the platform.
+	function, remoteName, path string
+	ticket                     admission.Call
+	lease                      pool.Lease
+
+	// These say how it ended.
+	outcome string
+	refusal wire.Reason
+	waited  time.Duration
+	span    trace.Span
 }
 
 // ServeHTTP takes one offer.
 func (inv *Invoker) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	c := &call{Invoker: inv, view: inv.view.Load(), w: w, r: r}
+	c.beginSpan()
+	defer c.endSpan()
 	body, err := inv.spool.Take(r.Body, r.ContentLength)
 	defer body.Close()
 	c.arrived = time.Now()
@@ -51,7 +68,11 @@ func (inv *Invoker) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		c.refuse(wire.CannotHold, err.Error())
 		return
 	}
-	if c.understand() && c.admit() {
+	switch {
+	case !c.understand():
+	case c.r.Header[prepareHeader] != nil:
+		c.prepare()
+	case c.admit(body):
 		c.run(body)
 	}
 }
@@ -68,97 +89,63 @@ func (c *call) understand() bool {
 		return false
 	}
 	name, path, isCall := wire.SplitTarget(c.r.RequestURI)
-	definition := c.pool.Lookup(name)
-	// The gateway looks functions up without regard to case, so such a slip gets this far.
-	switch {
-	case !isCall:
+	c.path, c.ticket = path, admission.Call{Offer: offer, Tag: c.r.Header.Get(chosenTagHeader), Reserve: c.reserve, Outlook: c.outlook}
+	if !isCall {
 		c.fail(wire.UnknownFunction, "calls go to "+wire.FunctionPrefix+"NAME")
-	case definition != nil:
-		c.function, c.path = name, path
-		c.ticket = admission.Call{Offer: offer, Memory: cmp.Or(definition.Memory, unstatedMemory), Reserve: c.reserve}
-		return true
-	case c.pool.Resembling(name) != "":
-		c.fail(wire.UnknownFunction, fmt.Sprintf("no function is named %q; did you mean %q?", name, c.pool.Resembling(name)))
+		return false
+	}
+	definition := c.find(name)
+	if definition == nil {
+		return false
+	}
+	c.ticket.Function, c.ticket.Memory, c.ticket.TakesRoom = c.function, cmp.Or(definition.Memory, unstatedMemory), definition.Memory > 0 || definition.CPU > 0
+	if path, _, _ = strings.Cut(path, "?"); definition.URL != "" && strings.ContainsAny(path, ".%") && forward.Climbs(path) {
+		c.fail(wire.BadRequest, "the path holds .. in some encoding")
+		return false
+	}
+	reason, detail := c.obstacle(name, definition)
+	if reason != "" {
+		c.refuse(reason, detail)
+	}
+	return reason == ""
+}
+
+// find returns the definition that a name calls. If there is none, it has answered.
+func (c *call) find(name string) *spec.Function {
+	if definition := c.pool.Lookup(name); definition != nil && name != spec.AnyFunction {
+		c.function = name
+		return definition
+	}
+	// The gateway looks functions up without regard to case, so such a slip gets this far.
+	listed := cmp.Or(c.view.folded[strings.ToLower(name)], c.view.aliases[strings.ToLower(name)])
+	switch wildcard := c.pool.Lookup(spec.AnyFunction); {
+	case listed != "" && listed != name:
+		c.fail(wire.UnknownFunction, fmt.Sprintf("no function is named %q; did you mean %q?", name, listed))
+	case listed == "" && wildcard != nil && c.view.front != nil:
+		c.function = spec.AnyFunction
+		return wildcard
 	default:
 		c.refuse(wire.NoFunction, "")
 	}
-	return false
+	return nil
 }
 
-func (c *call) reserve() wire.Reason { return c.pool.Reserve(c.function, &c.lease) }
-
-func (c *call) admit() bool {
-	if c.ticket.Offer.MayWait {
-		c.ticket.Patience = c.view.catalog.Wait - wire.Elapsed(c.r.Header[clockHeader]...) - wire.Elapsed(c.r.Header[spentHeader]...)
-	}
-	reason := c.gate.Enter(c.r.Context(), &c.ticket)
-	switch reason {
-	case "":
-		return true
-	case wire.StartFailed, wire.Ejected:
-		c.refuse(reason, c.pool.Problem(c.function))
-	default:
-		c.refuse(reason, "")
-	}
-	return false
-}
-
-func (c *call) leave(outcome pool.Outcome) {
-	c.lease.Release(outcome)
-	c.gate.Leave(&c.ticket)
-}
-
-func (c *call) run(body forward.Body) {
-	conn, reason, err := c.lease.Connect(c.r.Context())
-	if reason != "" {
-		c.leave(pool.Unknown)
-		c.refuse(reason, errorText(err))
-		return
-	}
-	c.sign()
-	waited := time.Since(c.arrived)
-	result := forward.Exchange(conn, c.w, &forward.Call{
-		Request: c.r, Path: c.path, Body: body, Worker: c.view.profile.Label, Timeout: c.lease.Definition.Timeout,
-		Done: func(result forward.Result) {
-			outcome, health := judge(result)
-			c.leave(health)
-			c.metrics.ran(c.function, c.tag(), outcome, c.ticket.Offer.Spilled, waited, time.Since(c.arrived))
-		},
-	})
+// obstacle says why the call must go elsewhere, however much room there is here.
+func (c *call) obstacle(name string, definition *spec.Function) (wire.Reason, string) {
+	front, async := c.view.front, c.r.Header[asyncHeader]
 	switch {
-	case result.Err == nil:
-	case result.Replying || errors.Is(result.Err, forward.ErrHungUp):
-		panic(http.ErrAbortHandler)
-	case errors.Is(result.Err, forward.ErrTimeout):
-		c.fail(wire.Timeout, fmt.Sprintf("%q gave no answer within its timeout of %s; the call may have run", c.function, c.lease.Definition.Timeout))
-	default:
-		c.fail(wire.FunctionFailed, fmt.Sprintf("%q failed before it answered (%s); the call may have run", c.function, cmp.Or(c.lease.Ended(), result.Err.Error())))
+	case c.r.Header[ranHeader] != nil && slices.Contains(strings.Split(c.r.Header.Get(ranHeader), ","), c.mark()):
+		return wire.AlreadyRan, ""
+	case async != nil && (front == nil || string(front.Kind) != async[0]):
+		return wire.WrongKind, ""
+	case front != nil:
+		return c.findOnPlatform(name, definition)
 	}
+	return "", ""
 }
 
-func errorText(err error) string {
-	if err == nil {
-		return ""
-	}
-	return err.Error()
-}
-
-// judge gives a call's outcome, for metrics, and what it shows of the function.
-func judge(result forward.Result) (string, pool.Outcome) {
-	switch {
-	case errors.Is(result.Err, forward.ErrHungUp):
-		return "hung_up", pool.Unknown
-	case errors.Is(result.Err, forward.ErrTimeout):
-		return wire.Timeout.Code, pool.Failed
-	case result.Err != nil:
-		return wire.FunctionFailed.Code, pool.Failed
-	case result.Status >= 500:
-		return "5xx", pool.Failed
-	case result.Status >= 400:
-		return "4xx", pool.Succeeded
-	}
-	return "ok", pool.Succeeded
-}
+// mark stands for this worker in wire.RanHeader.
+func (c *call) mark() string { return hex.EncodeToString([]byte(c.view.profile.Label)) }
 
 // tag is empty unless the script has it, since it becomes a metric's label.
 func (c *call) tag() string {
@@ -182,6 +169,7 @@ func (c *call) sign() {
 
 // refuse has no body, so that the proxy can keep the connection when it moves the call on.
 func (c *call) refuse(reason wire.Reason, detail string) {
+	c.refusal = reason
 	c.metrics.refused(c.function, reason)
 	c.log.Debug("refused a call", "function", c.function, "reason", reason, "detail", detail)
 	c.w.Header().Set(wire.RefusedHeader, string(reason))
@@ -191,9 +179,4 @@ func (c *call) refuse(reason wire.Reason, detail string) {
 	c.w.WriteHeader(http.StatusServiceUnavailable)
 }
 
-func (c *call) fail(failure wire.Failure, message string) {
-	c.w.Header().Set(wire.ErrorHeader, failure.Code)
-	c.w.Header().Set("Content-Type", "application/json")
-	c.w.WriteHeader(failure.Status)
-	_ = json.NewEncoder(c.w).Encode(wire.ErrorBody{Error: failure.Code, Message: message})
-}
+func (c *call) fail(failure wire.Failure, message string) { failure.Write(c.w, message) }

@@ -15,14 +15,19 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"go.opentelemetry.io/otel/trace"
 
 	"tappet/internal/child"
+	"tappet/internal/costs"
+	"tappet/internal/schedule"
 	"tappet/internal/spec"
 	"tappet/invoker/internal/admission"
 	"tappet/invoker/internal/container"
 	"tappet/invoker/internal/forward"
 	"tappet/invoker/internal/load"
+	"tappet/invoker/internal/platform"
 	"tappet/invoker/internal/pool"
+	"tappet/invoker/internal/probe"
 	"tappet/invoker/internal/process"
 	"tappet/invoker/internal/resident"
 	"tappet/invoker/internal/secret"
@@ -39,6 +44,8 @@ type Options struct {
 	Output  func(function, line string)
 	Log     *slog.Logger
 	Metrics prometheus.Registerer
+	// Tracer may be nil.
+	Tracer trace.Tracer
 	// Containers says how images are run.
 	Containers ContainerOptions
 }
@@ -46,6 +53,8 @@ type Options struct {
 // Invoker is an http.Handler. It is safe for concurrent use.
 type Invoker struct {
 	log        *slog.Logger
+	tracer     trace.Tracer
+	dir        string
 	emit       func(function, line string)
 	stop       context.CancelFunc
 	meter      *load.Meter
@@ -54,6 +63,7 @@ type Invoker struct {
 	containers *container.Runtime
 	trimmer    resident.Trimmer
 	sweeping   sync.WaitGroup
+	prober     probe.Prober
 	spool      forward.Spool
 	metrics    *metrics
 
@@ -67,13 +77,18 @@ type view struct {
 	profile spec.Profile
 	catalog *spec.Catalog
 	tags    map[string]bool
+	// folded has each function's name by its lower case, and aliases the function for which each other name stands.
+	folded, aliases map[string]string
+	costs           *costs.Model
+	// front is nil unless the worker stands for a platform.
+	front *platform.Front
 }
 
 // New returns an invoker that knows no function yet. It must be closed.
 func New(options Options) *Invoker {
 	ctx, stop := context.WithCancel(context.Background())
-	inv := &Invoker{log: options.Log, emit: options.Output, stop: stop, meter: load.NewMeter(ctx), trimmer: resident.NewTrimmer()}
-	inv.gate = admission.NewGate(inv.meter.Percent)
+	inv := &Invoker{log: options.Log, tracer: options.Tracer, dir: options.Dir, emit: options.Output, stop: stop, meter: load.NewMeter(ctx), trimmer: resident.NewTrimmer()}
+	inv.gate = admission.NewGate(inv.cpuPercent)
 	inv.containers = inv.newContainers(options)
 	inv.metrics = newMetrics(options.Profile.Label, inv.Load, inv.containers)
 	commands := process.New(options.Dir, options.StateDir, inv.environment, inv.output)
@@ -81,7 +96,7 @@ func New(options Options) *Invoker {
 		Runtime:   runtimes{command: commands, image: inv.containers},
 		MaxStarts: 2 * runtime.NumCPU(), Log: options.Log, RoomChanged: inv.gate.RoomChanged, Started: inv.metrics.started,
 	})
-	inv.Update(options.Profile, &spec.Catalog{})
+	inv.Update(options.Profile, &spec.Catalog{Scheduling: schedule.Default()})
 	options.Metrics.MustRegister(inv.metrics)
 	return inv
 }
@@ -92,15 +107,20 @@ func (inv *Invoker) Update(profile spec.Profile, catalog *spec.Catalog) {
 	defer inv.updating.Unlock()
 	profile.Slots = cmp.Or(profile.Slots, spec.DefaultSlots)
 	profile.Memory = cmp.Or(profile.Memory, load.Memory())
-	next := &view{profile: profile, catalog: catalog, tags: map[string]bool{}}
+	next := &view{profile: profile, catalog: catalog, tags: map[string]bool{}, front: inv.frontFor(profile.Platform, inv.view.Load())}
+	next.folded, next.aliases = foldedNames(catalog.Functions), spec.Aliases(catalog.Functions)
 	for _, tag := range catalog.Tags {
 		next.tags[tag] = true
 	}
+	// The control plane has checked the costs. One that this invoker cannot read is unknown.
+	next.costs, _ = costs.New(catalog.Functions, catalog.Services, cmp.Or(inv.view.Load(), next).costs)
+	inv.prober.Set(next.costs.Measured(next.own()), profile)
 	if previous := inv.view.Swap(next); previous != nil {
 		inv.metrics.forget(previous, next)
 	}
-	inv.gate.SetLimits(admission.Limits{Slots: profile.Slots, Queue: catalog.Queue, Memory: profile.Memory})
-	inv.containers.Update(catalog.Functions)
+	inv.gate.SetLimits(admission.Limits{Slots: profile.Slots, Queue: catalog.Queue, Memory: profile.Memory, Scheduling: catalog.Scheduling})
+	inv.pool.SetScheduling(catalog.Scheduling)
+	inv.containers.Update(next.own())
 	inv.updatePool()
 }
 
@@ -135,15 +155,21 @@ func (inv *Invoker) Load() spec.Load {
 	profile, status := inv.view.Load().profile, inv.pool.Status()
 	progress, problems := inv.containers.Status()
 	maps.Copy(problems, status.Problems)
+	if front := inv.view.Load().front; front != nil && front.Trouble() != "" {
+		problems[spec.AnyFunction] = front.Trouble()
+	}
 	return spec.Load{
-		Running: running, Queued: queued, Slots: profile.Slots, CPUPercent: inv.meter.Percent(),
+		Running: running, Queued: queued, Slots: profile.Slots, CPUPercent: inv.cpuPercent(),
 		MemoryUsed: status.Used.Memory, Memory: profile.Memory, Instances: status.Instances, Problems: problems, Progress: progress,
+		Latencies: inv.prober.Latencies(),
 	}
 }
 
 // Close stops every function's instances.
 func (inv *Invoker) Close() {
 	inv.gate.SetDraining(true)
+	inv.frontFor(nil, inv.view.Load())
+	inv.prober.Set(nil, spec.Profile{})
 	inv.pool.Close()
 	inv.containers.Close()
 	inv.sweeping.Wait()

@@ -1,14 +1,10 @@
 package invoker
 
 import (
-	"cmp"
 	"context"
-	"crypto/tls"
 	"errors"
-	"net"
 	"net/url"
 	"strings"
-	"time"
 
 	"tappet/internal/spec"
 	"tappet/invoker/internal/forward"
@@ -38,16 +34,7 @@ func newRemote(address string) (pool.Instance, error) {
 	if err != nil {
 		return nil, err
 	}
-	dialer := &net.Dialer{Timeout: 3 * time.Second}
-	dial, port := dialer.DialContext, "80"
-	if u.Scheme == "https" {
-		dial, port = (&tls.Dialer{NetDialer: dialer}).DialContext, "443"
-	}
-	hostPort := net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), port))
-	return &remote{forward.Target{
-		Host: u.Host, BasePath: strings.TrimSuffix(u.EscapedPath(), "/"),
-		Dial: func(ctx context.Context) (net.Conn, error) { return dial(ctx, "tcp", hostPort) },
-	}}, nil
+	return &remote{forward.Target{Host: u.Host, BasePath: strings.TrimSuffix(u.EscapedPath(), "/"), Dial: forward.Dialer(u, nil)}}, nil
 }
 
 func (r *remote) Target() *forward.Target { return &r.target }

@@ -151,29 +151,6 @@ func checkSpill(tag *syntax.Tag, block syntax.Block, named Controller, topology 
 		"tag %q: the block of controller %q can spill out of the zone %q, to %s", tag.Name, named.Label, named.Zone, strings.Join(workers, ", "))
 }
 
-// Unservable returns an error for each construct that parses but that Tappet cannot enforce.
-func (s *Script) Unservable() Diagnostics {
-	var found Diagnostics
-	refuse := func(used bool, tag *syntax.Tag, pos source.Pos, construct string) {
-		if used {
-			found.Errorf(firstSet(pos, tag.Pos), "remove it: serving the script without it would place calls wrongly",
-				"tag %q: this version of Tappet cannot serve %s", tag.Name, construct)
-		}
-	}
-	for _, tag := range s.tags {
-		refuse(tag.Strategy == MinLatency, tag, tag.StrategyPos, "min_latency")
-		for _, block := range tag.Blocks {
-			refuse(block.Strategy == MinLatency, tag, block.StrategyPos, "min_latency")
-			for _, item := range block.Items {
-				refuse(item.Strategy == MinLatency, tag, item.StrategyPos, "min_latency")
-				refuse(item.Rule.MaxLatency > 0, tag, item.MaxLatencyPos, "max_latency")
-				refuse(len(item.Rule.Affinity) > 0, tag, block.AffinityPos, "affinity")
-			}
-		}
-	}
-	return found.Sorted()
-}
-
 func firstSet(pos, fallback source.Pos) source.Pos {
 	if pos.Line == 0 {
 		return fallback

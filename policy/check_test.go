@@ -39,22 +39,3 @@ func TestCheck(t *testing.T) {
 		}
 	}
 }
-
-func TestUnservable(t *testing.T) {
-	for text, want := range map[string]string{
-		"t: [{controller: c, workers: x, invalidate: capacity_used 5}]": "",
-		"t: {strategy: min_latency, blocks: [workers: x]}":              "min_latency",
-		"t: [{workers: '*', strategy: min_latency}]":                    "min_latency",
-		"t: [workers: [{set: s, strategy: min_latency}]]":               "min_latency",
-		"t: [{workers: [x, y], invalidate: max_latency 5}]":             "max_latency",
-		"t: [{workers: [x, y], affinity: t}]":                           "affinity",
-	} {
-		found := mustParse(t, text).Unservable()
-		if want == "" && len(found) == 0 {
-			continue
-		}
-		if want == "" || len(found) != 1 || !found.HasErrors() || !strings.HasSuffix(found[0].Message, want) {
-			t.Errorf("%s\ngave %q, want one error about %q", text, found, want)
-		}
-	}
-}

@@ -28,7 +28,7 @@ func (p planner) throughAny(pl pool) Node {
 	}
 	// Equally near controllers take turns as the pool's workers would, so that a set that spans zones uses them all.
 	order := pl.order
-	if order == "" {
+	if order == "" || order == MinLatency {
 		order = Platform
 	}
 	return group(BestFirst, group(order, withGateway...), group(order, withWorkers...), group(order, elsewhere...))

@@ -80,14 +80,26 @@ func (p planner) stage(tag *syntax.Tag, zones zoneFilter) Stage {
 func (p planner) block(block syntax.Block, zones zoneFilter) Node {
 	var nodes []Node
 	for _, pool := range p.pools(block, zones) {
-		node := p.throughAny(pool)
-		if block.Controller != "" {
-			node = p.throughNamed(block, pool)
-		}
+		node := p.reach(block, pool)
 		node.Weight = pool.weight
 		nodes = append(nodes, node)
 	}
 	return group(block.Strategy, nodes...)
+}
+
+// reach takes the workers of a min_latency pool one by one, so that neither zones nor controllers come before their costs.
+func (p planner) reach(block syntax.Block, pl pool) Node {
+	switch {
+	case pl.order == MinLatency && len(pl.members) > 1:
+		var nodes []Node
+		for _, m := range pl.members {
+			nodes = append(nodes, p.reach(block, pool{members: []member{m}}))
+		}
+		return group(MinLatency, nodes...)
+	case block.Controller != "":
+		return p.throughNamed(block, pl)
+	}
+	return p.throughAny(pl)
 }
 
 // pool is workers that one proxy walks in one go.

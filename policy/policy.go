@@ -71,3 +71,18 @@ func (s *Script) Tags() []string {
 
 // HasTag reports whether name is one of Tags.
 func (s *Script) HasTag(name string) bool { return name == DefaultTag || s.byName[name] != nil }
+
+// UsesCosts reports whether a tag, or its followup, has min_latency or max_latency.
+func (s *Script) UsesCosts(name string) bool {
+	tag := s.byName[name]
+	if tag == nil {
+		return false
+	}
+	uses := tag.Strategy == MinLatency || tag.FollowsDefault && name != DefaultTag && s.UsesCosts(DefaultTag)
+	for _, block := range tag.Blocks {
+		for _, item := range block.Items {
+			uses = uses || block.Strategy == MinLatency || item.Strategy == MinLatency || item.Rule.MaxLatency > 0
+		}
+	}
+	return uses
+}

@@ -45,15 +45,27 @@ type Config struct {
 
 // NewConfig checks that the input can be served as it is written.
 func NewConfig(input Input) (*Config, error) {
-	if refused := input.Script.Unservable(); len(refused) > 0 {
-		return nil, fmt.Errorf("%s", refused)
-	}
 	for _, name := range slices.Sorted(maps.Keys(input.Functions)) {
 		if tag := input.Functions[name].Tag; tag != "" && !input.Script.HasTag(tag) {
 			return nil, fmt.Errorf("function %q is pinned to the tag %q, which the script lacks", name, tag)
 		}
 	}
 	return &Config{input: input, networks: map[string]model.Network{}, snapshots: map[wire.Proxy]*resources.Snapshot{}}, nil
+}
+
+// network needs mu to be held.
+func (c *Config) network(zone string) model.Network {
+	if _, made := c.networks[zone]; !made {
+		c.networks[zone] = model.Compile(c.input.Script, c.input.Functions, c.input.Settings, c.input.Members, zone)
+	}
+	return c.networks[zone]
+}
+
+// Picks returns the orders that a gateway in the zone asks its picker for, by name.
+func (c *Config) Picks(zone string) map[string]*wire.Order {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.network(zone).Gateway.Picks
 }
 
 func (c *Config) snapshot(proxy wire.Proxy) *resources.Snapshot {
@@ -66,11 +78,7 @@ func (c *Config) snapshot(proxy wire.Proxy) *resources.Snapshot {
 	if snapshot := c.snapshots[proxy]; snapshot != nil {
 		return snapshot
 	}
-	network, made := c.networks[zone]
-	if !made {
-		network = model.Compile(c.input.Script, c.input.Settings, c.input.Members, zone)
-		c.networks[zone] = network
-	}
+	network := c.network(zone)
 	own := network.Gateway
 	if proxy.Role == pki.Controller {
 		if own = network.Controllers[proxy.Label]; own == nil {

@@ -26,3 +26,6 @@ functions:
     command: [go, run, pipeline/main.go, analyse]
     tag: Cloud
     start_timeout: 2m
+  pipeline:
+    chain: [data-collection, feature-extraction, feature-analysis]
+    timeout: 5m

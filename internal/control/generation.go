@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"tappet/discovery"
+	"tappet/internal/costs"
 	"tappet/internal/source"
 	"tappet/internal/spec"
 	"tappet/internal/store"
@@ -25,6 +26,8 @@ type release struct {
 	script    *policy.Script
 	catalog   *spec.Catalog
 	catalogID string
+	// helped says that gateways need the catalog too, to pick or to run chains.
+	helped bool
 }
 
 // nothingApplied lets proxies start, and answer that no function is known.
@@ -33,7 +36,7 @@ var nothingApplied = &store.Release{Content: store.Content{Settings: spec.Defaul
 // prepare returns an error unless the release can be served exactly as it is written.
 func prepare(stored *store.Release) (*release, error) {
 	script, diagnostics := policy.Parse(stored.Script...)
-	if diagnostics = append(diagnostics, script.Unservable()...); diagnostics.HasErrors() {
+	if diagnostics.HasErrors() {
 		return nil, errors.New(diagnostics.String())
 	}
 	if err := stored.Settings.Check(); err != nil {
@@ -59,19 +62,24 @@ func prepare(stored *store.Release) (*release, error) {
 		}
 		folded[strings.ToLower(name)] = name
 	}
-	if err := errors.Join(problems...); err != nil {
+	if name, err := spec.CheckChains(stored.Functions); err != nil {
+		problems = append(problems, fmt.Errorf("function %q: %w", name, err))
+	}
+	_, err := costs.New(stored.Functions, stored.Settings.Services, nil)
+	if err := errors.Join(append(problems, err)...); err != nil {
 		return nil, err
 	}
-	catalog := &spec.Catalog{Functions: stored.Functions, Tags: script.Tags(), Wait: stored.Settings.Wait, Queue: stored.Settings.Queue}
+	s := stored.Settings
+	catalog := &spec.Catalog{
+		Functions: stored.Functions, Tags: script.Tags(), Wait: s.Wait, Queue: s.Queue, MaxBody: s.MaxBody, Services: s.Services, Scheduling: s.Scheduling,
+	}
+	helped := len(spec.Steps(stored.Functions)) > 0 || slices.ContainsFunc(catalog.Tags, script.UsesCosts)
 	catalogID := digest(catalog)
-	return &release{stored, digest(stored.Version, stored.Script, stored.Settings, catalogID), script, catalog, catalogID}, nil
+	return &release{stored, digest(stored.Version, stored.Script, stored.Settings, catalogID), script, catalog, catalogID, helped}, nil
 }
 
 func checkFunction(name string, f spec.Function, script *policy.Script) error {
-	switch {
-	case len(f.Chain) > 0:
-		return errors.New("this version of Tappet cannot run chains")
-	case f.Tag != "" && !script.HasTag(f.Tag):
+	if f.Tag != "" && !script.HasTag(f.Tag) {
 		return fmt.Errorf("it is pinned to the tag %q, which the script lacks", f.Tag)
 	}
 	return f.CheckAs(name)

@@ -18,6 +18,7 @@ import (
 	"tappet/discovery"
 	"tappet/internal/link"
 	"tappet/internal/pki"
+	"tappet/internal/spec"
 )
 
 // memberStream is one member's link to this control plane.
@@ -119,15 +120,15 @@ func (p *Plane) sendOrders(ctx context.Context, stream *memberStream, conn grpc.
 		if outranked {
 			return status.Error(codes.Unavailable, "this control plane is cut off from the store, and may be out of date")
 		}
-		catalog := orders.Catalog
-		orders.Catalog = nil
+		catalog, picks := orders.Catalog, orders.Picks
+		orders.Catalog, orders.Picks = nil, nil
 		if orders.Generation == "" {
 			orders.CatalogID = stream.sent.CatalogID
 		}
 		if due || !reflect.DeepEqual(orders, stream.sent) {
 			message := orders
 			if orders.CatalogID != stream.sent.CatalogID {
-				message.Catalog = catalog
+				message.Catalog, message.Picks = catalog, picks
 			}
 			if err := conn.Send(&message); err != nil {
 				return err
@@ -159,6 +160,12 @@ func (p *Plane) ordersFor(report *link.Report) link.Orders {
 	if report.Role == pki.Worker {
 		orders.CatalogID, orders.Catalog = g.release.catalogID, g.release.catalog
 	}
+	if report.Role == pki.Gateway && g.release.helped {
+		orders.CatalogID, orders.Catalog, orders.Picks = g.id, g.release.catalog, g.config.Picks(report.Profile.Zone)
+		if len(orders.Picks) > 0 {
+			orders.Latencies = p.latencies()
+		}
+	}
 	if profile, set := p.profiles[key.memberName]; set {
 		orders.Profile = &profile
 	}
@@ -173,4 +180,15 @@ func (p *Plane) drained(key memberKey, leaving bool) bool {
 	}
 	members := byRole(&r.generation.members)[key.role]
 	return leaving || members != nil && slices.ContainsFunc(*members, func(m discovery.Member) bool { return m.Draining && keyOf(key.role, m) == key })
+}
+
+// latencies leaves out the workers that have no link, so that their figures become unknown.
+func (p *Plane) latencies() map[string]spec.Latencies {
+	all := map[string]spec.Latencies{}
+	for _, w := range p.topology.Workers {
+		if s := p.roster.members[keyOf(pki.Worker, w)]; s != nil && s.linked && s.Load != nil && len(s.Load.Latencies) > 0 {
+			all[w.Label] = s.Load.Latencies
+		}
+	}
+	return all
 }

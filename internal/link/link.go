@@ -15,6 +15,7 @@ import (
 	"tappet/internal/output"
 	"tappet/internal/pki"
 	"tappet/internal/spec"
+	"tappet/internal/wire"
 )
 
 // Report is what a member says of itself: when it connects, after each of its Orders, and every second.
@@ -53,6 +54,9 @@ type Orders struct {
 	// Catalog is left out when the member already has the one with this id.
 	CatalogID string        `json:"catalog_id,omitempty"`
 	Catalog   *spec.Catalog `json:"catalog,omitempty"`
+	// Picks comes with a gateway's Catalog. Latencies, by worker, comes in all its orders while it has any picks.
+	Picks     map[string]*wire.Order    `json:"picks,omitempty"`
+	Latencies map[string]spec.Latencies `json:"latencies,omitempty"`
 	// Drained says that the member is draining or leaving, and that no gateway leads to it any more.
 	Drained bool `json:"drained,omitempty"`
 	// Profile replaces the member's own. Only "tappet up" sets it, so that an edit needs no restart.

@@ -25,6 +25,7 @@ func (d *decoder) checkChains(functions map[string]spec.Function) {
 		for _, step := range steps[name] {
 			switch _, defined := functions[step.Text]; {
 			case d.report.Full():
+			case !defined && slices.Contains(names, spec.AnyFunction):
 			case !defined:
 				d.errorf(step.Pos, source.Suggest(step.Text, names), "function %q: its chain names %s, which is not a function", name, step)
 			case entered[step.Text] && !left[step.Text]:

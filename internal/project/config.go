@@ -42,6 +42,8 @@ var configOptions = options[config]{
 	"controllers": readControllers,
 	"workers":     readWorkers,
 	"functions":   readFunctions,
+	"services":    readServices,
+	"scheduling":  readScheduling,
 	"gateway":     readGateway,
 }
 
@@ -60,6 +62,7 @@ func (d *decoder) config(file source.File) *config {
 	configOptions.read(d, c, root.Fields)
 	d.checkNameKeys(c.Workers)
 	d.settleGateway(c)
+	d.settleCosts(c)
 	if !has(root.Fields, "version") {
 		d.errorf(root.Pos, `add "version: 1"`, `"version" is missing`)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"tappet/internal/schedule"
 	"tappet/internal/source"
 	"tappet/internal/spec"
 )
@@ -66,7 +67,7 @@ func TestConfig(t *testing.T) {
 			Functions: map[string]spec.Function{"f": withDefaults(func(f *spec.Function) { f.Command = []string{"./f"} })},
 		},
 		fullest: {
-			Settings:    spec.Settings{Distribution: "isolated", TagFrom: []spec.TagSource{"query", "header"}, UnknownTagIsDefault: true, MaxBody: 1024},
+			Settings:    spec.Settings{Distribution: "isolated", TagFrom: []spec.TagSource{"query", "header"}, UnknownTagIsDefault: true, MaxBody: 1024, Scheduling: schedule.Default()},
 			Controllers: []spec.Profile{{Label: "no", Zone: "1e3"}},
 			Workers: []spec.Profile{
 				{Label: "007", Weight: 1, Slots: spec.DefaultSlots},

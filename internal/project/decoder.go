@@ -20,6 +20,7 @@ type decoder struct {
 	pins, steps []reference
 	// So are the keys of functions' names, and the functions and tags that the gateway refers to.
 	nameKeys            []reference
+	costs               []writtenCost
 	routed, gatewayTags []*source.Node
 	// groups holds the first spelling of each zone and set.
 	groups map[lookalike]*source.Node

@@ -3,6 +3,7 @@ package project
 import (
 	"strings"
 
+	"tappet/internal/schedule"
 	"tappet/internal/source"
 	"tappet/internal/spec"
 )
@@ -19,6 +20,9 @@ var functionOptions = options[function]{
 	"platform":      func(d *decoder, fn *function, f source.Field) { fn.OnPlatforms = d.yesOrNo(f) },
 	"names":         readNames,
 	"idempotent":    func(d *decoder, fn *function, f source.Field) { fn.Idempotent = d.yesOrNo(f) },
+	"cost":          readCost,
+	"arguments":     readArguments,
+	"placement":     func(d *decoder, fn *function, f source.Field) { fn.Placement = word(d, f, schedule.Placements()...) },
 	"tag":           readTag,
 	"env":           readEnv,
 	"memory":        func(d *decoder, fn *function, f source.Field) { fn.Memory = d.memory(f) },

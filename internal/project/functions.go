@@ -13,7 +13,8 @@ import (
 // function is a definition that is being read.
 type function struct {
 	spec.Function
-	name string
+	name    string
+	written writtenCost
 }
 
 func readFunctions(d *decoder, c *config, field source.Field) {
@@ -32,13 +33,18 @@ func readFunctions(d *decoder, c *config, field source.Field) {
 		folded[strings.ToLower(name.Text)] = name
 		c.Functions[name.Text], c.FunctionPos[name.Text] = d.function(entry), name.Pos
 	}
-	d.checkChains(c.Functions)
+	before := d.report.Errors()
+	if d.checkChains(c.Functions); d.report.Errors() == before {
+		if name, err := spec.CheckChains(c.Functions); err != nil {
+			d.errorf(c.FunctionPos[name], "", "function %q: %v", name, err)
+		}
+	}
 }
 
 func (d *decoder) function(entry source.Field) spec.Function {
 	d.subject = fmt.Sprintf("function %.*q: ", source.MaxName, entry.Key.Text)
 	defer func() { d.subject = "" }()
-	f := function{spec.DefaultFunction(), entry.Key.Text}
+	f := function{Function: spec.DefaultFunction(), name: entry.Key.Text}
 	fields, ok := d.mapping(entry, "{command: [./hello]}")
 	before := d.report.Errors()
 	allKnown := functionOptions.read(d, &f, fields)
@@ -57,6 +63,9 @@ func (d *decoder) function(entry source.Field) spec.Function {
 		}
 	case d.report.Errors() == before:
 		d.reportConflicts(f.Function, fields)
+	}
+	if f.written.value != nil && d.report.Errors() == before {
+		d.costs = append(d.costs, f.written)
 	}
 	return f.Function
 }

@@ -111,21 +111,6 @@ func TestLoadReports(t *testing.T) {
 	}
 }
 
-func TestUnservable(t *testing.T) {
-	tree{"tappet.yaml": fullest, "rules/a.yaml": "default: [{workers: b, affinity: default}]"}.enter(t)
-	p, found := Load(".")
-	if p == nil {
-		t.Fatal(found)
-	}
-	var got []string
-	for _, d := range p.Unservable() {
-		got = append(got, d.Pos.String()+" "+string(d.Severity))
-	}
-	if want := []string{"rules/a.yaml:1:24 error", "tappet.yaml:29:3 error"}; !slices.Equal(got, want) {
-		t.Errorf("got %q, want %q", got, want)
-	}
-}
-
 func TestInputs(t *testing.T) {
 	for name, test := range map[string]struct {
 		files tree

@@ -1,14 +1,21 @@
 package spec
 
-import "time"
+import (
+	"time"
 
-// Catalog is the part of a release that invokers need.
+	"tappet/internal/schedule"
+)
+
+// Catalog is the part of a release that invokers need, and gateways that pick or run chains.
 type Catalog struct {
 	Functions map[string]Function `json:"functions"`
 	// Tags are only for labelling metrics. An invoker learns each call's rule from its offer.
-	Tags  []string      `json:"tags"`
-	Wait  time.Duration `json:"wait"`
-	Queue int           `json:"queue"`
+	Tags       []string           `json:"tags"`
+	Wait       time.Duration      `json:"wait"`
+	Queue      int                `json:"queue"`
+	MaxBody    int64              `json:"max_body"`
+	Services   map[string]Service `json:"services,omitempty"`
+	Scheduling schedule.Settings  `json:"scheduling"`
 }
 
 // Load is how busy a worker is.
@@ -23,6 +30,7 @@ type Load struct {
 	// Instances and Problems are by function. A problem is why the worker refuses it.
 	Instances map[string]int    `json:"instances,omitempty"`
 	Problems  map[string]string `json:"problems,omitempty"`
+	Latencies Latencies         `json:"latencies,omitempty"`
 	// Progress says, by function, how far the pull of its image has come.
 	Progress map[string]string `json:"progress,omitempty"`
 }

@@ -160,6 +160,20 @@ func (f Function) Conflicts() (found []Conflict) {
 	refuse("concurrency", (lambda || openWhisk) && f.Concurrency > 1, "cannot be above 1: this contract takes one call at a time")
 	refuse("names", len(f.Names) > 0 && !f.OnPlatforms, `has no use with "platform: false"`)
 	refuse("platform", f.OnPlatforms && len(f.Chain) > 0, "is not for a chain")
+	refuse("arguments", len(f.Arguments) > 0 && f.Cost == "", `needs a "cost"`)
+	notForChain := func(key string, stated bool) {
+		refuse(key, stated && len(f.Chain) > 0, "is for a chain's steps, not for the chain")
+	}
+	notForChain("cost", f.Cost != "")
+	notForChain("idempotent", f.Idempotent)
+	notForChain("placement", f.Placement != "")
+	notForChain("env", len(f.Env) > 0)
+	notForChain("memory", f.Memory > 0)
+	notForChain("cpu", f.CPU > 0)
+	notForChain("concurrency", f.Concurrency > 0)
+	notForChain("min", f.Min > 0)
+	notForChain("max", f.Max > 0)
+	notForChain("eject_after", f.EjectAfter > 0)
 	refuse("min", f.Max > 0 && f.Min > f.Max, "is above max")
 	// Below these, the kernel or the runtime would refuse the container.
 	refuse("memory", image && f.Memory > 0 && f.Memory < 6<<20, "must be at least 6MiB for an image")

@@ -4,7 +4,11 @@
 // Durations are in nanoseconds and sizes in bytes.
 package spec
 
-import "time"
+import (
+	"time"
+
+	"tappet/internal/schedule"
+)
 
 // Function says how to run one function. At most one of Command, URL, Image and Chain is set, and without any, OnPlatforms is.
 type Function struct {
@@ -21,6 +25,12 @@ type Function struct {
 	Names       map[string]string `json:"names,omitempty"`
 	// Idempotent lets a call that has failed on one worker go on to the next.
 	Idempotent bool `json:"idempotent,omitempty"`
+
+	// Cost is miniSL or a plain expression. Arguments says where in a call its parameters are.
+	Cost      string              `json:"cost,omitempty"`
+	Arguments map[string]Argument `json:"arguments,omitempty"`
+	// Placement is hash unless it is stated, or the function is a chain's step.
+	Placement schedule.Placement `json:"placement,omitempty"`
 
 	// Tag pins the function: a call cannot choose another.
 	Tag string            `json:"tag,omitempty"`

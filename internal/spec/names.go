@@ -15,6 +15,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"tappet/internal/schedule"
 	"tappet/internal/source"
 )
 
@@ -161,7 +162,10 @@ func (f Function) CheckAs(name string) error {
 
 // Check returns the first thing that is wrong with the function. Its defaults must be filled in.
 func (f Function) Check() error {
-	found := []error{f.checkKind()}
+	found := []error{f.checkKind(), checkArguments(f.Arguments)}
+	if f.Placement != "" && !slices.Contains(schedule.Placements(), f.Placement) {
+		found = append(found, fmt.Errorf("placement takes one of %q", schedule.Placements()))
+	}
 	if err := source.CheckName(f.Tag); f.Tag != "" && err != nil {
 		found = append(found, fmt.Errorf("the tag %q %w", f.Tag, err))
 	}
@@ -226,7 +230,7 @@ func checkChain(chain [][]string) error {
 
 // Check returns the first thing that is wrong with the settings. Their defaults must be filled in.
 func (s Settings) Check() error {
-	found := []error{s.Gateway.Check()}
+	found := []error{s.Gateway.Check(), checkServices(s.Services), s.Scheduling.Check()}
 	for _, w := range s.Direct {
 		if found = append(found, w.Check()); !w.Direct() || w.Platform.Service != "" && (len(w.Sets) == 0 || w.Sets[0] != w.Label) {
 			found = append(found, fmt.Errorf("the direct worker %.100q is malformed", w.Label))

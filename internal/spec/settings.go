@@ -1,6 +1,10 @@
 package spec
 
-import "time"
+import (
+	"time"
+
+	"tappet/internal/schedule"
+)
 
 // TagSource is a part of a call that may name its tag.
 type TagSource string
@@ -25,7 +29,9 @@ type Settings struct {
 	// Wait is how long a call may wait for room, on all workers together. Zero means not at all.
 	Wait time.Duration `json:"wait"`
 	// Queue is how many calls may wait on one worker.
-	Queue int `json:"queue"`
+	Queue      int                `json:"queue"`
+	Services   map[string]Service `json:"services,omitempty"`
+	Scheduling schedule.Settings  `json:"scheduling"`
 	// Direct lists the workers that have no invoker to announce them.
 	Direct  []Profile `json:"direct,omitempty"`
 	Gateway Gateway   `json:"gateway,omitzero"`
@@ -33,5 +39,8 @@ type Settings struct {
 
 // DefaultSettings returns the values of settings that are left out.
 func DefaultSettings() Settings {
-	return Settings{Distribution: "shared", TagFrom: []TagSource{TagFromHeader}, MaxBody: 16 << 20, Wait: 10 * time.Second, Queue: 1000}
+	return Settings{
+		Distribution: "shared", TagFrom: []TagSource{TagFromHeader}, MaxBody: 16 << 20, Wait: 10 * time.Second, Queue: 1000,
+		Scheduling: schedule.Default(),
+	}
 }

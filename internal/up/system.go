@@ -57,7 +57,7 @@ func (s *system) read() (*project.Project, source.Diagnostics) {
 	if loaded == nil {
 		return nil, diagnostics
 	}
-	diagnostics = slices.Concat(diagnostics, loaded.Unservable(), missingPrograms(loaded))
+	diagnostics = slices.Concat(diagnostics, missingPrograms(loaded))
 	for _, w := range loaded.Settings.Direct {
 		if w.Platform.Service != "" && s.static != nil {
 			diagnostics.Errorf(source.Pos{File: s.path}, "give --consul", "the worker %q is a service in Consul", w.Label)

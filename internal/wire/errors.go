@@ -1,5 +1,10 @@
 package wire
 
+import (
+	"encoding/json"
+	"net/http"
+)
+
 // Failure is one of Tappet's own errors.
 type Failure struct {
 	Code   string
@@ -24,17 +29,34 @@ var (
 var (
 	FunctionFailed = Failure{"function_failed", 502}
 	ConnectionLost = Failure{"connection_lost", 502}
+	StepFailed     = Failure{"step_failed", 502}
 	Timeout        = Failure{"timeout", 504}
 )
 
 // Failures lists them all.
 var Failures = []Failure{
 	BadRequest, UnknownTag, TagConflict, Unauthenticated, Forbidden, RateLimited, UnknownFunction, TooLarge, NoWorker, Overloaded,
-	FunctionFailed, ConnectionLost, Timeout,
+	FunctionFailed, ConnectionLost, StepFailed, Timeout,
 }
 
 // ErrorBody is the JSON body of a Failure.
 type ErrorBody struct {
 	Error   string `json:"error"`
 	Message string `json:"message"`
+}
+
+// Write answers a call with the failure.
+func (f Failure) Write(w http.ResponseWriter, message string) {
+	f.WriteBody(w, ErrorBody{f.Code, message})
+}
+
+// WriteBody is Write for a body that has more than an ErrorBody.
+func (f Failure) WriteBody(w http.ResponseWriter, body any) {
+	w.Header().Set(ErrorHeader, f.Code)
+	w.Header().Set("Content-Type", "application/json")
+	if f.Status == http.StatusServiceUnavailable {
+		w.Header().Set("Retry-After", "1")
+	}
+	w.WriteHeader(f.Status)
+	_ = json.NewEncoder(w).Encode(body)
 }

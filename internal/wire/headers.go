@@ -1,7 +1,10 @@
 // Package wire holds what gateways, controllers and invokers agree on: headers, error codes and offers.
 package wire
 
-import "strings"
+import (
+	"strconv"
+	"strings"
+)
 
 // Headers that callers and functions see.
 const (
@@ -10,6 +13,8 @@ const (
 	WorkerHeader     = "x-tappet-worker"
 	ZoneHeader       = "x-tappet-zone"
 	ControllerHeader = "x-tappet-controller"
+	// StepsHeader, on a chain's reply, says how each step went.
+	StepsHeader = "x-tappet-steps"
 	// ErrorHeader marks a reply as Tappet's own, and holds its code.
 	ErrorHeader = "x-tappet-error"
 )
@@ -27,6 +32,15 @@ const (
 	RefusedHeader = "x-tappet-refused"
 	// WhyHeader comes with a refusal whose cause the caller should learn. It ends the message of a no_worker error.
 	WhyHeader = "x-tappet-why"
+	// NamedTagHeader holds the tag that was found in a call, since routes can match on nothing but headers.
+	NamedTagHeader = "x-tappet-named"
+	// VersionHeader tells the chain runner which release the gateway holds.
+	VersionHeader = "x-tappet-version"
+	// StepHeader marks a chain's step, and says how long the steps after it should take. WaitedHeader answers with
+	// how long it waited. PrepareHeader asks only for an instance, which is needed after so long. All are in microseconds.
+	StepHeader    = "x-tappet-step"
+	WaitedHeader  = "x-tappet-waited"
+	PrepareHeader = "x-tappet-prepare"
 	// IdempotentHeader lets a controller move the call on after a lost connection.
 	IdempotentHeader = "x-tappet-idempotent"
 	// RanHeader lists, in hex, the workers on which an idempotent call has failed. It comes with such a refusal, and goes with later offers.
@@ -61,4 +75,10 @@ func SplitTarget(target string) (name, rest string, ok bool) {
 		rest = "/" + rest
 	}
 	return name, rest, ok && name != ""
+}
+
+// Number reads one of our headers. Anything but a whole number from 0 counts as zero.
+func Number(text string) int64 {
+	n, _ := strconv.ParseUint(text, 10, 48)
+	return int64(n)
 }

@@ -3,6 +3,7 @@ package wire
 import (
 	"errors"
 	"fmt"
+	"math"
 	"net/url"
 	"strconv"
 	"strings"
@@ -17,6 +18,9 @@ type Offer struct {
 	// Zero states no condition.
 	CapacityUsed  float64
 	MaxConcurrent int
+	MaxLatency    float64
+	// Affinity holds tags that must be running and, after "!", tags that must not.
+	Affinity []string
 
 	// OneCall and MemoryParts limit what the controller's calls may take together.
 	OneCall     bool
@@ -24,9 +28,23 @@ type Offer struct {
 
 	// MayWait gives leave to queue the call.
 	MayWait bool
+	// Want, if set, has the worker refuse unless it is that well placed to run the call.
+	Want Want
 	// Spilled says that the call is past its first block.
 	Spilled bool
 }
+
+// Want is what an early offer asks for. A later one takes any worker that has room.
+type Want string
+
+// The wants, from the most demanding.
+const (
+	// WantIdle asks for an instance that is free, and WantSoon for one that is free sooner than a new one would be.
+	WantIdle Want = "idle"
+	WantSoon Want = "soon"
+	// WantRoom asks for room to start one without removing another.
+	WantRoom Want = "room"
+)
 
 // String encodes the offer for OfferHeader.
 func (o Offer) String() string {
@@ -39,6 +57,11 @@ func (o Offer) String() string {
 	add(o.Controller != "", "via="+url.QueryEscape(o.Controller))
 	add(o.CapacityUsed > 0, "cpu="+strconv.FormatFloat(o.CapacityUsed, 'f', -1, 64))
 	add(o.MaxConcurrent > 0, "calls="+strconv.Itoa(o.MaxConcurrent))
+	add(o.MaxLatency > 0, "ms="+strconv.FormatFloat(o.MaxLatency, 'f', -1, 64))
+	for _, tag := range o.Affinity {
+		add(true, "with="+url.QueryEscape(tag))
+	}
+	add(o.Want != "", "want="+string(o.Want))
 	add(o.OneCall, "one")
 	add(o.MemoryParts > 0, "parts="+strconv.Itoa(o.MemoryParts))
 	add(o.MayWait, "wait")
@@ -73,6 +96,17 @@ func (o *Offer) set(field string) (err error) {
 		}
 	case "calls":
 		o.MaxConcurrent, err = positive(value)
+	case "ms":
+		if o.MaxLatency, err = strconv.ParseFloat(value, 64); err == nil && (!(o.MaxLatency > 0) || math.IsInf(o.MaxLatency, 0)) {
+			err = strconv.ErrRange
+		}
+	case "with":
+		value, err = url.QueryUnescape(value)
+		o.Affinity = append(o.Affinity, value)
+	case "want":
+		if o.Want = Want(value); o.Want != WantIdle && o.Want != WantSoon && o.Want != WantRoom {
+			err = errors.ErrUnsupported
+		}
 	case "one":
 		o.OneCall = true
 	case "parts":

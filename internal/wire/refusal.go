@@ -14,6 +14,10 @@ const (
 	// The offer's rule does not hold.
 	OverConcurrency Reason = "max_concurrent_invocations"
 	OverCapacity    Reason = "capacity_used"
+	OverLatency     Reason = "max_latency"
+	NoAffinity      Reason = "affinity"
+	// NotWarm is for an offer that wants more than the worker has.
+	NotWarm Reason = "not_warm"
 
 	// There is no room now. With leave to wait, a call is queued instead.
 	NoSlot     Reason = "slots"
@@ -21,6 +25,9 @@ const (
 	NoCPU      Reason = "cpu"
 	NoInstance Reason = "max_instances"
 	OverShare  Reason = "share"
+
+	// SoonFree stays inside an invoker: a busy instance should be free before a new one could start.
+	SoonFree Reason = "soon_free"
 
 	QueueFull  Reason = "queue_full"
 	WaitedOut  Reason = "waited_out"
@@ -41,6 +48,9 @@ const (
 	Failed     Reason = "failed"
 	AlreadyRan Reason = "already_ran"
 )
+
+// LacksRoom reports whether the reason ends when some instance does.
+func (r Reason) LacksRoom() bool { return r == NoMemory || r == NoCPU }
 
 // WorthWaiting reports whether the reason ends when some other call does.
 func (r Reason) WorthWaiting() bool {

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"reflect"
 	"testing"
 	"time"
 
@@ -8,8 +9,8 @@ import (
 )
 
 func TestOfferSurvivesAnyLabel(t *testing.T) {
-	want := Offer{Worker: "a&calls=1 é%", Controller: "c\r\n", CapacityUsed: 12.5, MaxConcurrent: 3, OneCall: true, MemoryParts: 2, MayWait: true, Spilled: true}
-	if got, err := ParseOffer(want.String()); err != nil || got != want || !httpguts.ValidHeaderFieldValue(want.String()) {
+	want := Offer{Worker: "a&calls=1 é%", Controller: "c\r\n", CapacityUsed: 12.5, MaxConcurrent: 3, MaxLatency: 0.5, Affinity: []string{"a b", "!c&"}, Want: WantSoon, OneCall: true, MemoryParts: 2, MayWait: true, Spilled: true}
+	if got, err := ParseOffer(want.String()); err != nil || !reflect.DeepEqual(got, want) || !httpguts.ValidHeaderFieldValue(want.String()) {
 		t.Errorf("%q gave %+v, %v", want.String(), got, err)
 	}
 }

@@ -1,7 +1,8 @@
-// A function for tests. It answers with its process id and $GREETING, and /exit ends it in the middle of a call.
+// A function for tests. It takes $SETUP to start, and answers with its process id and $GREETING. /exit ends it in the middle of a call.
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"log"
 	"net/http"
@@ -10,9 +11,11 @@ import (
 )
 
 func main() {
+	setup, _ := time.ParseDuration(os.Getenv("SETUP"))
+	time.Sleep(setup)
 	fmt.Println("started as", os.Getpid())
 	http.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
-		pause, _ := time.ParseDuration(r.URL.Query().Get("sleep"))
+		pause, _ := time.ParseDuration(cmp.Or(r.URL.Query().Get("sleep"), os.Getenv("SLEEP")))
 		time.Sleep(pause)
 		if text := r.URL.Query().Get("say"); text != "" {
 			fmt.Println(text)

@@ -1,6 +1,7 @@
 package cost
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -47,16 +48,11 @@ func runFile(cmd *cobra.Command, path string, opts options) error {
 		cost, found = policy.ParseCost(file, policy.CostNames{Params: opts.args.names(), Open: true})
 	}
 	opening := verdict{cost != nil, append(source.Diagnostics{}, found...)}
+	if cost == nil {
+		return refuse(cmd, opening, opts)
+	}
 	if !opts.asJSON && len(found) > 0 {
 		fmt.Fprintln(cmd.ErrOrStderr(), found)
-	}
-	if cost == nil {
-		if opts.asJSON {
-			if err := command.PrintJSON(cmd.OutOrStdout(), opening); err != nil {
-				return err
-			}
-		}
-		return command.ErrReported
 	}
 	if err := opts.args.check("--arg", "parameter", argumentCandidates(file, cost)); err != nil {
 		return err
@@ -70,6 +66,14 @@ func runFile(cmd *cobra.Command, path string, opts options) error {
 	}
 	report.print(cmd.OutOrStdout())
 	return nil
+}
+
+func refuse(cmd *cobra.Command, opening verdict, opts options) error {
+	if opts.asJSON {
+		return errors.Join(command.ErrReported, command.PrintJSON(cmd.OutOrStdout(), opening))
+	}
+	fmt.Fprintln(cmd.ErrOrStderr(), opening.Diagnostics)
+	return command.ErrReported
 }
 
 // argumentCandidates returns the names that --arg may give: in a plain expression, any of its names.

@@ -45,26 +45,15 @@ The exit status is 1 if there is an error, and 0 if there are only warnings.`,
 
 func check(path string) source.Diagnostics {
 	if project.Is(path) {
-		p, found := project.Load(path)
-		if p == nil {
-			return found
-		}
-		return append(found, asWarnings(p.Unservable())...).Sorted()
+		_, found := project.Load(path)
+		return found
 	}
 	files, found := project.ReadScript(path)
 	script, problems := policy.Parse(files...)
 	if found = append(found, problems...); !found.HasErrors() {
-		found = append(append(found, script.Check(nil)...), asWarnings(script.Unservable())...)
+		found = append(found, script.Check(nil)...)
 	}
 	return found.Sorted()
-}
-
-// asWarnings lets pass what is correct but cannot be served.
-func asWarnings(unservable source.Diagnostics) source.Diagnostics {
-	for i := range unservable {
-		unservable[i].Severity, unservable[i].Suggestion = source.Warning, `it is valid, but "up" and "apply" refuse it`
-	}
-	return unservable
 }
 
 func summary(found source.Diagnostics) string {

@@ -48,7 +48,6 @@ func explainCommand() *cobra.Command {
 			}
 			tags = []string{*tag}
 		}
-		printDiagnostics(cmd, asWarnings(p.Script.Unservable()))
 		explanations := explain(p, tags, gatewayZone)
 		if *asJSON {
 			return command.PrintJSON(cmd.OutOrStdout(), map[string]any{"tags": explanations})

@@ -44,9 +44,6 @@ The output is JSON with or without --json. Nothing is running, so the addresses 
 		if err != nil {
 			return err
 		}
-		if refused := p.Unservable(); len(refused) > 0 {
-			return fail(cmd, refused, *asJSON)
-		}
 		proxy := wire.Proxy{Role: pki.Gateway, Label: "gateway", Listen: madeUpListen}
 		if ofController {
 			proxy, err = controllerProxy(p, *controller)

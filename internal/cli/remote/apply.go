@@ -36,9 +36,6 @@ func applyCommand() *cobra.Command {
 		Use: "apply [DIR]", Short: "Store a project's script, functions and settings, and wait until they are served", Args: cobra.MaximumNArgs(1),
 	}, func(s session, args []string) error {
 		loaded, diagnostics := project.Load(append(args, ".")[0])
-		if loaded != nil {
-			diagnostics = append(diagnostics, loaded.Unservable()...)
-		}
 		if diagnostics.HasErrors() {
 			return refuse(s, diagnostics)
 		}

@@ -11,6 +11,7 @@ import (
 
 	"tappet/internal/admin"
 	"tappet/internal/cli/command"
+	"tappet/internal/spec"
 )
 
 func statusCommand() *cobra.Command {
@@ -55,6 +56,7 @@ func printStatus(w io.Writer, status admin.Status) {
 	}
 	table.Flush()
 
+	printLatencies(w, status.Workers)
 	for _, m := range status.Workers {
 		if m.Load != nil {
 			for _, function := range slices.Sorted(maps.Keys(m.Load.Progress)) {
@@ -68,6 +70,38 @@ func printStatus(w io.Writer, status admin.Status) {
 			fmt.Fprintln(w, "  "+command.Printable(problem))
 		}
 	}
+}
+
+func printLatencies(w io.Writer, workers []admin.Member) {
+	workers = slices.DeleteFunc(slices.Clone(workers), func(m admin.Member) bool { return m.Load == nil || len(m.Load.Latencies) == 0 })
+	var services []string
+	for _, m := range workers {
+		services = slices.AppendSeq(services, maps.Keys(m.Load.Latencies))
+	}
+	if services = slices.Compact(slices.Sorted(slices.Values(services))); len(services) == 0 {
+		return
+	}
+	fmt.Fprintln(w)
+	heads := []any{"LATENCY FROM"}
+	for _, service := range services {
+		heads = append(heads, service)
+	}
+	table := command.NewTable(w, heads...)
+	for _, m := range workers {
+		row := []any{m.Label}
+		for _, service := range services {
+			switch ms, known := m.Load.Latencies[service]; {
+			case !known:
+				row = append(row, "unknown")
+			case ms == spec.Unreachable:
+				row = append(row, "unreachable")
+			default:
+				row = append(row, fmt.Sprintf("%.1f ms", ms))
+			}
+		}
+		table.Row(row...)
+	}
+	table.Flush()
 }
 
 func outOf(part, whole int) string { return fmt.Sprintf("%d/%d", part, whole) }

@@ -135,6 +135,13 @@ func supervise(cmd *cobra.Command, f *flags, kind pki.Role, maxHeap int64) error
 	if s.envoy, err = envoy.New(options); err != nil {
 		return err
 	}
+	if kind == pki.Gateway {
+		stop, err := s.startHelpers(options.Dir, maxHeap/4)
+		if err != nil {
+			return err
+		}
+		defer stop()
+	}
 	return s.run(shutdown, func() { command.Ready(cmd, "%s %q takes calls at %s", kind, member.Profile.Label, address) })
 }
 

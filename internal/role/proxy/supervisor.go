@@ -19,10 +19,12 @@ import (
 
 type supervisor struct {
 	*role.Member
-	envoy          *envoy.Proxy
-	address        string
-	drainTimeout   time.Duration
-	serving        servingPair
+	envoy        *envoy.Proxy
+	address      string
+	drainTimeout time.Duration
+	serving      servingPair
+	// helpers is nil for a controller.
+	helpers        *helpers
 	ready, drained atomic.Bool
 }
 
@@ -42,7 +44,7 @@ func (s *supervisor) run(shutdown command.Shutdown, announce func()) error {
 			Describe: func(r *link.Report) {
 				r.Ready, r.Idle = s.ready.Load(), s.drained.Load() && s.envoy.Idle(ctx)
 			},
-			Obey: func(orders *link.Orders, _ bool) { s.drained.Store(orders.Drained) },
+			Obey: s.obey,
 		})
 	})
 	tasks.Go(func() { s.passControlPlanes(ctx) })

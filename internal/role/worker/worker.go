@@ -18,6 +18,7 @@ import (
 	"tappet/internal/link"
 	"tappet/internal/output"
 	"tappet/internal/pki"
+	"tappet/internal/project"
 	"tappet/internal/role"
 	"tappet/internal/spec"
 	"tappet/invoker"
@@ -25,9 +26,9 @@ import (
 
 type flags struct {
 	role.MemberFlags
-	memory, dir, metrics string
-	traces               role.TraceFlags
-	containers           containerFlags
+	memory, dir, metrics, platform string
+	traces                         role.TraceFlags
+	containers                     containerFlags
 }
 
 // Command returns the command.
@@ -47,6 +48,7 @@ func Command() *cobra.Command {
 	set.StringVar(&f.dir, "dir", ".", "where commands run, and where functions' relative paths start")
 	set.StringVar(&f.metrics, "metrics", "", "where to serve /metrics and /healthz (default: nowhere)")
 	f.traces.Add(cmd)
+	set.StringVar(&f.platform, "platform", "", "stand in front of the FaaS that this YAML file describes, and run nothing here")
 	f.containers.add(cmd)
 	return cmd
 }
@@ -59,6 +61,14 @@ func run(cmd *cobra.Command, f *flags) (err error) {
 	if f.memory != "" {
 		if f.Profile.Memory, err = spec.ParseSize(f.memory); err != nil {
 			return command.Usagef("--memory: %w", err)
+		}
+	}
+	if err := f.traces.Check(); err != nil {
+		return err
+	}
+	if f.platform != "" {
+		if f.Profile.Platform, err = project.LoadPlatform(f.platform); err != nil {
+			return err
 		}
 	}
 	member, err := f.Resolve(cmd, pki.Worker)
@@ -91,6 +101,11 @@ func run(cmd *cobra.Command, f *flags) (err error) {
 	if err := f.containers.fill(&options); err != nil {
 		return err
 	}
+	var flush func()
+	if options.Tracer, flush, err = startTracer(f.traces.Collector, member.Log); err != nil {
+		return err
+	}
+	defer flush()
 	w.invoker = invoker.New(options)
 	defer w.invoker.Close()
 	command.Ready(cmd, "worker %q takes offers at %s", member.Profile.Label, address)

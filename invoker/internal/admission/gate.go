@@ -2,19 +2,23 @@
 package admission
 
 import (
-	"container/list"
+	"cmp"
 	"context"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
+	"tappet/internal/schedule"
 	"tappet/internal/wire"
 )
 
 // Limits is what the worker has to give.
 type Limits struct {
-	Slots  int
-	Queue  int
-	Memory int64
+	Slots      int
+	Queue      int
+	Memory     int64
+	Scheduling schedule.Settings
 }
 
 // Call is one request for a slot.
@@ -24,21 +28,35 @@ type Call struct {
 	Memory int64
 	// Patience is how long it may wait, if its offer gives leave.
 	Patience time.Duration
-	// Reserve takes room for the call's function, or says why not. It runs under the gate's lock, so it must not block.
-	Reserve func() wire.Reason
+
+	Function, Tag string
+	// TakesRoom says that its function states memory or CPU.
+	TakesRoom bool
+	// Age is how long it has been on its way, and WorkAfter how long the rest of its chain should take.
+	Age, WorkAfter time.Duration
+
+	// These two run under the gate's lock, so they must not block.
+	// Reserve takes room for the call's function, or says why not. It may say wire.SoonFree only to a call that is patient.
+	Reserve func(patient bool, ahead int) wire.Reason
+	Outlook func() (warm bool, duration, setup time.Duration)
+
+	impatient bool
 }
 
 // Gate is safe for concurrent use.
 type Gate struct {
 	cpuPercent func() float64
+	origin     time.Time
 
 	mu       sync.Mutex
 	limits   Limits
 	draining bool
 	running  int
-	// queue holds *waiter, oldest first.
-	queue  list.List
-	shares map[string]usage
+	// queue is oldest first. queued counts it by function, and tags the running calls by tag.
+	queue        []*waiter
+	queued, tags map[string]int
+	arrivals     uint64
+	shares       map[string]usage
 }
 
 // usage is what the running calls of one controller take.
@@ -47,15 +65,9 @@ type usage struct {
 	memory int64
 }
 
-type waiter struct {
-	call *Call
-	// verdict gets one value, when the waiter is taken out of the queue by somebody else.
-	verdict chan wire.Reason
-}
-
 // NewGate returns a gate with no slots.
 func NewGate(cpuPercent func() float64) *Gate {
-	return &Gate{cpuPercent: cpuPercent, shares: map[string]usage{}}
+	return &Gate{cpuPercent: cpuPercent, origin: time.Now(), queued: map[string]int{}, tags: map[string]int{}, shares: map[string]usage{}}
 }
 
 // SetLimits applies to calls from now on. Those that are running or queued stay.
@@ -77,27 +89,42 @@ func (g *Gate) SetDraining(draining bool) {
 func (g *Gate) Counts() (running, queued int) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	return g.running, g.queue.Len()
+	return g.running, len(g.queue)
 }
 
 // Enter admits the call, or says why not. An admitted call must Leave.
 func (g *Gate) Enter(ctx context.Context, call *Call) wire.Reason {
 	g.mu.Lock()
-	reason := wire.Draining
-	if !g.draining {
-		reason = g.try(call, g.running+g.queue.Len())
+	defer g.mu.Unlock()
+	if g.draining {
+		return wire.Draining
 	}
-	if !reason.WorthWaiting() || !call.Offer.MayWait || call.Patience <= 0 {
-		g.mu.Unlock()
+	call.impatient = len(g.queue) >= g.limits.Queue
+	reason := g.tryArrival(call)
+	if reason == wire.SoonFree {
+		// Waiting for an instance that should soon be free stands in for a cold start, so it needs no leave.
+		_, _, setup := call.Outlook()
+		began := time.Now()
+		if reason = g.wait(ctx, call, reason, setup); reason != wire.WaitedOut || ctx.Err() != nil {
+			return reason
+		}
+		call.impatient, call.Patience = true, call.Patience-time.Since(began)
+		reason = g.tryArrival(call)
+	}
+	switch {
+	case !reason.WorthWaiting() || !call.Offer.MayWait || call.Patience <= 0:
 		return reason
-	}
-	if g.queue.Len() >= g.limits.Queue {
-		g.mu.Unlock()
+	case len(g.queue) >= g.limits.Queue:
 		return wire.QueueFull
 	}
-	place := g.queue.PushBack(&waiter{call, make(chan wire.Reason, 1)})
-	g.mu.Unlock()
-	return g.wait(ctx, place)
+	return g.wait(ctx, call, reason, call.Patience)
+}
+
+func (g *Gate) tryArrival(call *Call) wire.Reason {
+	if now := g.now(); len(g.queue) > 0 && g.heldBack(call, &schedule.Task{Release: now - call.Age}, now) {
+		return cmp.Or(g.broken(call, g.running+len(g.queue)), wire.NoSlot)
+	}
+	return g.try(call, g.running+len(g.queue), g.queued[call.Function])
 }
 
 // Leave frees the call's slot.
@@ -117,24 +144,56 @@ func (g *Gate) RoomChanged() {
 }
 
 // try admits the call if its rule holds with so many others on the worker, and there is room.
-func (g *Gate) try(call *Call, others int) wire.Reason {
-	offer := &call.Offer
-	switch {
-	case offer.MaxConcurrent > 0 && others >= offer.MaxConcurrent:
-		return wire.OverConcurrency
-	case offer.CapacityUsed > 0 && g.cpuPercent() >= offer.CapacityUsed:
-		return wire.OverCapacity
+func (g *Gate) try(call *Call, others, ahead int) wire.Reason {
+	switch reason := g.broken(call, others); {
+	case reason != "":
+		return reason
 	case g.running >= g.limits.Slots:
 		return wire.NoSlot
 	case !g.withinShare(call):
 		return wire.OverShare
 	}
-	reason := call.Reserve()
+	reason := call.Reserve(!call.impatient, ahead)
 	if reason == "" {
 		g.running++
 		g.charge(call, 1)
 	}
 	return reason
+}
+
+// broken returns the first condition of the call's rule that does not hold.
+func (g *Gate) broken(call *Call, others int) wire.Reason {
+	switch offer := &call.Offer; {
+	case offer.MaxConcurrent > 0 && others >= offer.MaxConcurrent:
+		return wire.OverConcurrency
+	case offer.CapacityUsed > 0 && g.cpuPercent() >= offer.CapacityUsed:
+		return wire.OverCapacity
+	case !g.hasAffinity(call):
+		return wire.NoAffinity
+	}
+	return ""
+}
+
+func (g *Gate) hasAffinity(call *Call) bool {
+	return !slices.ContainsFunc(call.Offer.Affinity, func(entry string) bool {
+		tag, shunned := strings.CutPrefix(entry, "!")
+		return shunned == (g.tags[tag] > 0)
+	})
+}
+
+// AffinityHolds is for a call that has been admitted, which does not count itself.
+func (g *Gate) AffinityHolds(call *Call) bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	add(g.tags, call.Tag, -1)
+	defer add(g.tags, call.Tag, 1)
+	return g.hasAffinity(call)
+}
+
+func add(counts map[string]int, key string, change int) {
+	if counts[key] += change; counts[key] == 0 {
+		delete(counts, key)
+	}
 }
 
 // withinShare always lets one call in, so that no function is too large for every controller.
@@ -148,6 +207,7 @@ func (g *Gate) withinShare(call *Call) bool {
 }
 
 func (g *Gate) charge(call *Call, sign int) {
+	add(g.tags, call.Tag, sign)
 	controller := call.Offer.Controller
 	if controller == "" {
 		return

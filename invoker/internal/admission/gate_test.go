@@ -6,17 +6,21 @@ import (
 	"testing/synctest"
 	"time"
 
+	"tappet/internal/schedule"
 	"tappet/internal/wire"
 )
 
 func newGate(cpu float64) *Gate {
 	g := NewGate(func() float64 { return cpu })
-	g.SetLimits(Limits{Slots: 3, Queue: 2, Memory: 400})
+	g.SetLimits(Limits{Slots: 3, Queue: 2, Memory: 400, Scheduling: schedule.Default()})
 	return g
 }
 
 func callWith(offer wire.Offer) *Call {
-	return &Call{Offer: offer, Memory: 100, Patience: time.Second, Reserve: func() wire.Reason { return "" }}
+	return &Call{
+		Offer: offer, Memory: 100, Patience: time.Second, Tag: "t",
+		Reserve: func(bool, int) wire.Reason { return "" }, Outlook: func() (bool, time.Duration, time.Duration) { return false, 0, 0 },
+	}
 }
 
 func TestRules(t *testing.T) {
@@ -32,6 +36,9 @@ func TestRules(t *testing.T) {
 		{3, wire.Offer{MaxConcurrent: 3, MayWait: true}, wire.OverConcurrency},
 		{0, wire.Offer{CapacityUsed: 50.1}, ""},
 		{0, wire.Offer{CapacityUsed: 50}, wire.OverCapacity},
+		{1, wire.Offer{Affinity: []string{"t", "!u"}}, ""},
+		{0, wire.Offer{Affinity: []string{"t"}}, wire.NoAffinity},
+		{1, wire.Offer{Affinity: []string{"!t"}}, wire.NoAffinity},
 		{1, wire.Offer{Controller: "other", OneCall: true}, ""},
 		{1, wire.Offer{Controller: "c", OneCall: true}, wire.OverShare},
 		{1, wire.Offer{Controller: "c", MemoryParts: 2}, ""},
@@ -92,12 +99,79 @@ func TestRuleIsCheckedAgainAfterWaiting(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		cpu := 10.0
 		g := NewGate(func() float64 { return cpu })
-		g.SetLimits(Limits{Queue: 1})
+		g.SetLimits(Limits{Queue: 1, Scheduling: schedule.Default()})
 		verdict := enter(t.Context(), g, wire.Offer{CapacityUsed: 50})
 		cpu = 90
-		g.SetLimits(Limits{Slots: 1, Queue: 1})
+		g.SetLimits(Limits{Slots: 1, Queue: 1, Scheduling: schedule.Default()})
 		if got := <-verdict; got != wire.OverCapacity {
 			t.Errorf("got %q", got)
+		}
+	})
+}
+
+func TestOrderings(t *testing.T) {
+	for ordering, want := range map[schedule.Ordering]string{
+		schedule.FIFO: "first", schedule.ExistingFirst: "warm", schedule.ShortestJob: "short", schedule.SmallestWork: "last step", schedule.ReleaseTime: "oldest",
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			limits := Limits{Queue: 9, Scheduling: schedule.Settings{Ordering: ordering, OverdueAfter: time.Hour}}
+			g, admitted := newGate(0), make(chan string, 9)
+			g.SetLimits(limits)
+			for _, name := range []string{"first", "warm", "short", "last step", "oldest"} {
+				call, duration := callWith(wire.Offer{MayWait: true}), time.Second
+				call.Function, call.WorkAfter = name, time.Minute
+				switch name {
+				case "short":
+					duration = time.Millisecond
+				case "last step":
+					call.WorkAfter = 0
+				case "oldest":
+					call.Age = time.Second
+				}
+				call.Outlook = func() (bool, time.Duration, time.Duration) { return name == "warm", duration, 0 }
+				go func() {
+					if g.Enter(t.Context(), call) == "" {
+						admitted <- name
+					}
+				}()
+				synctest.Wait()
+			}
+			limits.Slots = 1
+			if g.SetLimits(limits); <-admitted != want {
+				t.Errorf("%s should take %q first", ordering, want)
+			}
+			time.Sleep(time.Hour)
+		})
+	}
+}
+
+func TestRoomIsSavedForAnOverdueCall(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g, large := newGate(0), callWith(wire.Offer{MayWait: true})
+		large.Patience, large.TakesRoom, large.Reserve = time.Minute, true, func(bool, int) wire.Reason { return wire.NoMemory }
+		go g.Enter(t.Context(), large)
+		admits := func(takesRoom bool) bool {
+			small := callWith(wire.Offer{})
+			small.TakesRoom = takesRoom
+			return g.Enter(t.Context(), small) == ""
+		}
+		if time.Sleep(time.Second); !admits(true) {
+			t.Error("a call that has only begun to wait holds others back")
+		}
+		if time.Sleep(schedule.Default().OverdueAfter); admits(true) || !admits(false) {
+			t.Error("an overdue call should hold back just those that take room")
+		}
+		time.Sleep(time.Minute)
+	})
+}
+
+func TestWaitingForABusyInstanceEndsInAColdStart(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		call, began := callWith(wire.Offer{}), time.Now()
+		call.Outlook = func() (bool, time.Duration, time.Duration) { return false, 0, 3 * time.Second }
+		call.Reserve = func(patient bool, _ int) wire.Reason { return map[bool]wire.Reason{true: wire.SoonFree}[patient] }
+		if reason := newGate(0).Enter(t.Context(), call); reason != "" || time.Since(began) != 3*time.Second {
+			t.Errorf("%q after %s", reason, time.Since(began))
 		}
 	})
 }

@@ -1,45 +1,101 @@
 package admission
 
 import (
-	"container/list"
 	"context"
+	"slices"
 	"time"
 
+	"tappet/internal/schedule"
 	"tappet/internal/wire"
 )
 
-func (g *Gate) wait(ctx context.Context, place *list.Element) wire.Reason {
-	w := place.Value.(*waiter)
-	timer := time.NewTimer(w.call.Patience)
+type waiter struct {
+	call *Call
+	task schedule.Task
+	// lacksRoom says that it was last kept back by memory or CPU.
+	lacksRoom bool
+	// verdict gets one value, when the waiter is taken out of the queue by somebody else.
+	verdict chan wire.Reason
+}
+
+func (g *Gate) now() time.Duration { return time.Since(g.origin) }
+
+// wait queues the call for so long. It is entered and left with mu held.
+func (g *Gate) wait(ctx context.Context, call *Call, reason wire.Reason, patience time.Duration) wire.Reason {
+	g.arrivals++
+	_, duration, _ := call.Outlook()
+	w := &waiter{
+		call: call, lacksRoom: reason.LacksRoom(), verdict: make(chan wire.Reason, 1),
+		task: schedule.Task{Arrival: g.arrivals, Release: g.now() - call.Age, Duration: duration, Work: duration + call.WorkAfter},
+	}
+	g.queue = append(g.queue, w)
+	g.queued[call.Function]++
+	g.mu.Unlock()
+	timer := time.NewTimer(patience)
 	defer timer.Stop()
 	select {
 	case reason := <-w.verdict:
+		g.mu.Lock()
 		return reason
 	case <-timer.C:
 	case <-ctx.Done():
 	}
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	select {
-	case reason := <-w.verdict:
-		return reason
-	default:
-		g.queue.Remove(place)
-		return wire.WaitedOut
+	if g.mu.Lock(); len(w.verdict) > 0 {
+		return <-w.verdict
 	}
+	g.dequeue(w)
+	if w.lacksRoom {
+		// It may have been keeping others back.
+		g.serveQueue()
+	}
+	return wire.WaitedOut
 }
 
-// serveQueue gives free slots to the oldest calls that can use them. A call that cannot holds nobody up.
+func (g *Gate) dequeue(w *waiter) {
+	g.queue = slices.DeleteFunc(g.queue, func(other *waiter) bool { return other == w })
+	add(g.queued, w.call.Function, -1)
+}
+
+// heldBack reports whether room is being saved for a call that has waited too long for it.
+func (g *Gate) heldBack(call *Call, task *schedule.Task, now time.Duration) bool {
+	return call.TakesRoom && slices.ContainsFunc(g.queue, func(w *waiter) bool { return w.lacksRoom && g.limits.Scheduling.Blocks(&w.task, task, now) })
+}
+
+// serveQueue gives free slots, in the scheduler's order, to the calls that can use them.
 //
 // Each rule is checked again, so that it holds when the call starts. Only running calls count then:
-// those behind it in the queue came later, and counted it.
+// those that came later counted it.
 func (g *Gate) serveQueue() {
-	for place := g.queue.Front(); place != nil && g.running < g.limits.Slots; {
-		w, next := place.Value.(*waiter), place.Next()
-		if reason := g.try(w.call, g.running); !reason.WorthWaiting() {
-			g.queue.Remove(place)
-			w.verdict <- reason
+	if len(g.queue) == 0 || g.running >= g.limits.Slots {
+		return
+	}
+	now, settings, warm := g.now(), &g.limits.Scheduling, map[string]bool{}
+	order := slices.Clone(g.queue)
+	for _, w := range order {
+		if _, known := warm[w.call.Function]; !known {
+			warm[w.call.Function], _, _ = w.call.Outlook()
 		}
-		place = next
+		w.task.Warm = warm[w.call.Function]
+	}
+	slices.SortFunc(order, func(a, b *waiter) int { return settings.Compare(&a.task, &b.task, now) })
+	var starving *waiter
+	ahead := map[string]int{}
+	for _, w := range order {
+		if g.running >= g.limits.Slots {
+			return
+		}
+		if starving != nil && w.call.TakesRoom && settings.Blocks(&starving.task, &w.task, now) {
+			continue
+		}
+		reason := g.try(w.call, g.running, ahead[w.call.Function])
+		if w.lacksRoom = reason.LacksRoom(); w.lacksRoom && starving == nil {
+			starving = w
+		}
+		if reason == wire.SoonFree || reason.WorthWaiting() && w.call.Offer.MayWait {
+			ahead[w.call.Function]++
+			continue
+		}
+		g.dequeue(w)
+		w.verdict <- reason
 	}
 }

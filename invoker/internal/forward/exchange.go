@@ -15,11 +15,15 @@ import (
 type Call struct {
 	Request *http.Request
 	// Path is what the function sees, with the query.
-	Path   string
+	Path string
+	// Host replaces the target's, if it is set.
+	Host   string
 	Body   Body
 	Worker string
 	// Timeout bounds the whole exchange, or a WebSocket's handshake.
 	Timeout time.Duration
+	// Divert says whether a reply is to be dropped, so that the call can go elsewhere.
+	Divert func(*http.Response) bool
 	// Done is called once, as soon as the function has no more to do: before the caller has the end of the reply,
 	// so that its next call finds the slot free.
 	Done func(Result)
@@ -74,6 +78,7 @@ func Exchange(conn *Conn, w http.ResponseWriter, call *Call) Result {
 	case err != nil:
 	case response.StatusCode == http.StatusSwitchingProtocols:
 		err = e.tunnel(response)
+	case call.Divert(response):
 	default:
 		err = e.relay(response)
 	}

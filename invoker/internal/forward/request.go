@@ -2,6 +2,7 @@ package forward
 
 import (
 	"bufio"
+	"cmp"
 	"io"
 	"net/http"
 	"net/http/httputil"
@@ -46,10 +47,10 @@ func writeRequest(w *bufio.Writer, target *Target, call *Call) error {
 		}
 	}
 	write(r.Method, " ", target.BasePath, call.Path, " HTTP/1.1\r\n")
-	if target.Host == "" {
+	if host := cmp.Or(call.Host, target.Host); host == "" {
 		write("Host: ", r.Host, "\r\n")
 	} else {
-		write("Host: ", target.Host, "\r\n")
+		write("Host: ", host, "\r\n")
 		if r.Header["X-Forwarded-Host"] == nil {
 			write("X-Forwarded-Host: ", r.Host, "\r\n")
 		}

@@ -2,6 +2,7 @@ package forward
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -26,6 +27,8 @@ type Target struct {
 	Host string
 	// BasePath goes before the call's path, and has no slash at its end.
 	BasePath string
+	// MaxIdle replaces maxIdle for a server that is known to keep connections for longer.
+	MaxIdle time.Duration
 
 	mu sync.Mutex
 	// idle is oldest first. While it holds any, a sweep is due.
@@ -47,7 +50,7 @@ type Conn struct {
 // Connect returns a kept connection or a new one. If it fails, nothing has been sent.
 func (t *Target) Connect(ctx context.Context) (*Conn, error) {
 	for conn := t.takeIdle(); conn != nil; conn = t.takeIdle() {
-		if time.Since(conn.idleSince) < maxIdle && conn.quiet() {
+		if time.Since(conn.idleSince) < t.maxIdle() && conn.quiet() {
 			return conn, nil
 		}
 		_ = conn.Close()
@@ -60,6 +63,8 @@ func (t *Target) Connect(ctx context.Context) (*Conn, error) {
 	conn.reader = bufio.NewReader(&conn.allowance)
 	return conn, nil
 }
+
+func (t *Target) maxIdle() time.Duration { return cmp.Or(t.MaxIdle, maxIdle) }
 
 func (t *Target) takeIdle() *Conn {
 	t.mu.Lock()
@@ -79,7 +84,7 @@ func (t *Target) keep(conn *Conn) {
 	t.idle = append(t.idle, conn)
 	if !t.sweeping {
 		t.sweeping = true
-		time.AfterFunc(maxIdle, t.sweep)
+		time.AfterFunc(t.maxIdle(), t.sweep)
 	}
 }
 
@@ -87,7 +92,7 @@ func (t *Target) sweep() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.idle = slices.DeleteFunc(t.idle, func(conn *Conn) bool {
-		expired := time.Since(conn.idleSince) >= maxIdle
+		expired := time.Since(conn.idleSince) >= t.maxIdle()
 		if expired {
 			// Closing a TLS connection writes to it, and may block.
 			go conn.Close()
@@ -95,7 +100,7 @@ func (t *Target) sweep() {
 		return expired
 	})
 	if t.sweeping = len(t.idle) > 0; t.sweeping {
-		time.AfterFunc(maxIdle, t.sweep)
+		time.AfterFunc(t.maxIdle(), t.sweep)
 	}
 }
 

@@ -105,7 +105,7 @@ func (w *world) deploy(catalog functions) {
 
 func (w *world) try(ctx context.Context, name string) (*Lease, wire.Reason) {
 	lease := new(Lease)
-	if reason := w.Reserve(name, lease); reason != "" {
+	if reason := w.Reserve(name, Ask{}, lease); reason != "" {
 		return nil, reason
 	}
 	if _, reason, _ := lease.Connect(ctx); reason != "" {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"tappet/internal/schedule"
 	"tappet/internal/spec"
 	"tappet/internal/wire"
 )
@@ -28,6 +29,9 @@ type function struct {
 	reserved int
 	waiting  []*Lease
 
+	times     schedule.Times
+	lastStart time.Time
+
 	// Until retryAt, no instance is started.
 	startErr error
 	backOff  time.Duration
@@ -42,9 +46,10 @@ type function struct {
 
 type instance struct {
 	Instance
-	function  *function
-	busy      int
-	idleSince time.Time
+	function *function
+	busy     int
+	// busySince is when it was last given a call.
+	idleSince, busySince time.Time
 	// A retiring instance gets no new call. A dropped one has given up its room, and is being stopped.
 	retiring, dropped bool
 }
@@ -107,6 +112,7 @@ func (f *function) settle() {
 	for f.planned > 0 && f.starting < f.pool.options.MaxStarts {
 		f.planned--
 		f.starting++
+		f.lastStart = time.Now()
 		definition := *f.definition
 		f.pool.tasks.Go(func() { f.start(definition) })
 	}
@@ -125,7 +131,7 @@ func (f *function) freeRoom(instances int) {
 func (f *function) assign(lease *Lease) bool {
 	for _, i := range f.instances {
 		if i.busy < f.concurrency() {
-			i.busy++
+			i.busy, i.busySince = i.busy+1, time.Now()
 			lease.instance = i
 			return true
 		}
@@ -160,6 +166,7 @@ func (f *function) start(definition spec.Function) {
 		f.startFailed(err)
 		return
 	}
+	f.times.Setup.Add(time.Since(began))
 	i := &instance{Instance: started, function: f, idleSince: time.Now()}
 	f.instances, f.startErr, f.retryAt = append(f.instances, i), nil, time.Time{}
 	if p.ctx.Err() != nil {

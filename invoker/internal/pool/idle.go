@@ -33,13 +33,3 @@ func (f *function) keepMinimum(now time.Time) {
 		f.settle()
 	}
 }
-
-// evictable lists every spare instance, the longest idle first.
-func (p *Pool) evictable() []*instance {
-	var idle []*instance
-	for f := range p.active {
-		idle = append(idle, f.spare()...)
-	}
-	slices.SortFunc(idle, func(a, b *instance) int { return a.idleSince.Compare(b.idleSince) })
-	return idle
-}

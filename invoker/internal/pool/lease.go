@@ -25,7 +25,7 @@ type Lease struct {
 }
 
 // Reserve fills in lease, or says why the function has no room. It does not block. A lease must be released.
-func (p *Pool) Reserve(name string, lease *Lease) wire.Reason {
+func (p *Pool) Reserve(name string, ask Ask, lease *Lease) wire.Reason {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	f := p.current[name]
@@ -35,8 +35,12 @@ func (p *Pool) Reserve(name string, lease *Lease) wire.Reason {
 	if f.failuresInARow > 0 && time.Now().Before(f.ejectedUntil) {
 		return wire.Ejected
 	}
-	if f.reserved >= f.size()*f.concurrency() {
-		if reason := f.plan(time.Now()); reason != "" {
+	if !f.hasPlace() {
+		now := time.Now()
+		if reason := f.weigh(ask, now); reason != "" {
+			return reason
+		}
+		if reason := f.plan(now); reason != "" {
 			return reason
 		}
 	}
@@ -126,6 +130,9 @@ const (
 	Failed
 )
 
+// Unused says that nothing was sent on the connection after all.
+func (l *Lease) Unused() { l.connected = time.Time{} }
+
 // Release ends the lease.
 func (l *Lease) Release(outcome Outcome) {
 	f := l.function
@@ -145,6 +152,9 @@ func (l *Lease) Release(outcome Outcome) {
 	switch outcome {
 	case Succeeded:
 		f.failuresInARow, f.backOff = 0, 0
+		if !l.connected.IsZero() {
+			f.times.Duration.Add(now.Sub(l.connected))
+		}
 	case Failed:
 		// The count stays, so that one more failure after the pause ejects the function again.
 		if f.failuresInARow++; f.definition.EjectAfter > 0 && f.failuresInARow >= f.definition.EjectAfter {

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"tappet/internal/schedule"
 	"tappet/internal/spec"
 	"tappet/internal/wire"
 )
@@ -57,6 +58,7 @@ type Pool struct {
 
 	mu          sync.Mutex
 	total, used Room
+	scheduling  schedule.Settings
 	// current has the newest version of each function, and active every version that has instances or calls.
 	current map[string]*function
 	active  map[*function]bool
@@ -109,6 +111,7 @@ func (p *Pool) Update(total Room, functions map[string]spec.Function) {
 // SameInstances reports whether an instance of a is as good as one of b.
 func SameInstances(a, b spec.Function) bool {
 	a.Tag, a.Min, a.Max, a.EjectAfter, a.EjectFor = b.Tag, b.Min, b.Max, b.EjectAfter, b.EjectFor
+	a.OnPlatforms, a.Names, a.Idempotent, a.Cost, a.Arguments, a.Placement = b.OnPlatforms, b.Names, b.Idempotent, b.Cost, b.Arguments, b.Placement
 	a.Timeout, a.StartTimeout, a.IdleTimeout = b.Timeout, b.StartTimeout, b.IdleTimeout
 	return reflect.DeepEqual(a, b)
 }
@@ -137,7 +140,7 @@ func (p *Pool) makeRoom(need Room) wire.Reason {
 	free := p.total.plus(p.used, -1)
 	var victims []*instance
 	if free.lacks(need) != "" {
-		for _, idle := range p.evictable() {
+		for _, idle := range p.evictable(need.Memory - free.Memory) {
 			short, held := free.lacks(need), roomOf(idle.function.definition)
 			if short == wire.NoMemory && held.Memory > 0 || short == wire.NoCPU && held.CPU > 0 {
 				victims, free = append(victims, idle), free.plus(held, 1)

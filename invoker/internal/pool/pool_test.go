@@ -161,8 +161,8 @@ func TestDeadInstanceKeepsItsRoomUntilItsLastCall(t *testing.T) {
 	inWorld(t, functions{"f": {Memory: 100}}, func(w *world) {
 		w.call("f").deaf = true
 		var first, second Lease
-		w.Reserve("f", &first)
-		w.Reserve("f", &second)
+		w.Reserve("f", Ask{}, &first)
+		w.Reserve("f", Ask{}, &second)
 		if _, reason, _ := first.Connect(w.t.Context()); reason != wire.NoMemory {
 			w.t.Errorf("the first call got %q", reason)
 		}

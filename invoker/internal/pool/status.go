@@ -2,7 +2,6 @@ package pool
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
 	"tappet/internal/spec"
@@ -63,16 +62,4 @@ func (p *Pool) Lookup(name string) *spec.Function {
 		return f.definition
 	}
 	return nil
-}
-
-// Resembling returns the function whose name differs from this one only in letter case, or "".
-func (p *Pool) Resembling(name string) string {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for other := range p.current {
-		if strings.EqualFold(name, other) {
-			return other
-		}
-	}
-	return ""
 }

@@ -7,6 +7,7 @@ import (
 
 	"tappet/discovery"
 	"tappet/internal/pki"
+	"tappet/internal/schedule"
 	"tappet/internal/spec"
 	"tappet/internal/wire"
 	"tappet/policy"
@@ -20,7 +21,7 @@ type Network struct {
 }
 
 // Compile makes the walks for every tag of the script.
-func Compile(script *policy.Script, settings spec.Settings, members discovery.Topology, gatewayZone string) Network {
+func Compile(script *policy.Script, functions map[string]spec.Function, settings spec.Settings, members discovery.Topology, gatewayZone string) Network {
 	c := compiler{
 		Network:     Network{Gateway: NewProxy(), Controllers: map[string]*Proxy{}},
 		direct:      map[string]spec.Profile{},
@@ -42,11 +43,31 @@ func Compile(script *policy.Script, settings spec.Settings, members discovery.To
 	for label := range c.controllers {
 		c.Controllers[label] = NewProxy()
 	}
-	topology := Topology(members, settings)
+	topology, warm, warmPins := Topology(members, settings), c, map[string]bool{}
+	if warm.wants = []wire.Want{wire.WantIdle, wire.WantSoon, wire.WantRoom}; !settings.Scheduling.Wait {
+		warm.wants = []wire.Want{wire.WantIdle, wire.WantRoom}
+	}
+	for name := range Warm(functions, settings) {
+		warmPins[functions[name].Tag] = true
+	}
 	for _, tag := range script.Tags() {
-		c.Gateway.Routes[tag] = c.route(script.Plan(tag, &topology, gatewayZone))
+		plan := script.Plan(tag, &topology, gatewayZone)
+		if c.Gateway.Routes[tag] = c.route(plan); warmPins[tag] || warmPins[""] {
+			c.Gateway.WarmRoutes[tag] = warm.route(plan)
+		}
 	}
 	return c.Network
+}
+
+// Warm returns the functions that prefer a worker where they are warm.
+func Warm(functions map[string]spec.Function, settings spec.Settings) map[string]bool {
+	warm, steps := map[string]bool{}, spec.Steps(functions)
+	for name, f := range functions {
+		if f.Placement == schedule.Warm || f.Placement == "" && steps[name] && f.Native() && settings.Scheduling.Placement == schedule.Warm {
+			warm[name] = true
+		}
+	}
+	return warm
 }
 
 // Topology returns the members as a script sees them.
@@ -76,7 +97,9 @@ type compiler struct {
 	Network
 	waits                bool
 	workers, controllers map[string]Endpoint
-	direct               map[string]spec.Profile
+	// wants are asked of a group that the platform orders, each in turn, before any worker with room will do.
+	wants  []wire.Want
+	direct map[string]spec.Profile
 }
 
 // pass is where in a call's journey a part of the plan is reached.
@@ -84,12 +107,16 @@ type pass struct {
 	// second is the round after nobody accepted.
 	second  bool
 	spilled bool
+	want    wire.Want
 }
 
 func (c compiler) route(plan policy.Plan) Route {
 	root := &tree{order: policy.BestFirst}
 	for _, stage := range plan.Stages {
 		root.children = append(root.children, groupOf(stage.Order, stage.Blocks))
+	}
+	if root.uses(policy.MinLatency) {
+		return c.picked(root)
 	}
 	route := Route{Sticky: root.uses(policy.Platform) && !root.uses(policy.Random)}
 	for _, o := range root.orders() {
@@ -114,7 +141,7 @@ func (c compiler) rounds(o order, blocks []*tree) Walk {
 	var walk Walk
 	for _, second := range []bool{false, true} {
 		for _, part := range o.parts {
-			walk = append(walk, c.walk(c.Gateway, *part, pass{second, !first.has(part)})...)
+			walk = append(walk, c.walk(c.Gateway, *part, pass{second: second, spilled: !first.has(part)})...)
 		}
 	}
 	return walk
@@ -128,7 +155,7 @@ func (c compiler) walk(proxy *Proxy, n policy.Node, p pass) Walk {
 	case n.Offer != nil || n.Controller != "":
 		return proxy.addStep(c.step(policy.Random, []policy.Node{n}, p))
 	case len(n.Children) > 0 && fixed(&n):
-		return proxy.addStep(c.step(n.Order, n.Children, p))
+		return append(c.warmFirst(proxy, n, p), proxy.addStep(c.step(n.Order, n.Children, p))...)
 	}
 	var walk Walk
 	for _, child := range n.Children {
@@ -137,10 +164,27 @@ func (c compiler) walk(proxy *Proxy, n policy.Node, p pass) Walk {
 	return walk
 }
 
+// warmFirst asks the workers themselves, since any view of their instances would be older than a short step.
+// In the second round a call queues where its function is at work, if it is anywhere.
+func (c compiler) warmFirst(proxy *Proxy, n policy.Node, p pass) (walk Walk) {
+	wants := c.wants
+	if p.second && c.waits && len(wants) > 0 {
+		wants = []wire.Want{wire.WantSoon}
+	} else if p.second {
+		wants = nil
+	}
+	for _, p.want = range wants {
+		if n.Order == policy.Platform && n.Flat() && !slices.ContainsFunc(n.Children, func(child policy.Node) bool { return c.direct[child.Offer.Worker].Direct() }) {
+			walk = append(walk, proxy.addStep(c.step(n.Order, n.Children, p))...)
+		}
+	}
+	return walk
+}
+
 func (c compiler) step(strategy policy.Strategy, nodes []policy.Node, p pass) Step {
 	step := Step{Pick: AtRandom, Ejects: !p.second}
 	// In the second round a sticky order would queue a function's whole burst on one worker.
-	if strategy == policy.Platform && !p.second && len(nodes) > 1 {
+	if strategy == policy.Platform && (!p.second || p.want != "") && len(nodes) > 1 {
 		step.Pick = ByFunction
 	}
 	divisor := 0
@@ -169,9 +213,9 @@ func (c compiler) endpoint(n policy.Node, p pass) Endpoint {
 	}
 	endpoint.Offer = wire.Offer{
 		Worker: o.Worker, Controller: o.Controller,
-		CapacityUsed: o.Rule.CapacityUsed, MaxConcurrent: o.Rule.MaxConcurrent,
+		CapacityUsed: o.Rule.CapacityUsed, MaxConcurrent: o.Rule.MaxConcurrent, MaxLatency: o.Rule.MaxLatency, Affinity: o.Rule.Affinity,
 		OneCall: o.Share.OneCall, MemoryParts: o.Share.MemoryParts,
-		MayWait: p.second && c.waits, Spilled: p.spilled,
+		MayWait: p.second && c.waits, Spilled: p.spilled, Want: p.want,
 	}.String()
 	return endpoint
 }

@@ -8,6 +8,8 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"strings"
+
+	"tappet/internal/wire"
 )
 
 // Name prefixes, which tell a proxy and the rollout what a cluster is for.
@@ -80,21 +82,30 @@ type Route struct {
 	Choices []Choice
 	// Sticky chooses by the function's name, and not by chance.
 	Sticky bool
+	// Pick names the order that the picker settles, if it is asked. Groups, in place of Choices, are then the attempts as written.
+	Pick   string
+	Groups []Group
 }
 
 // Proxy is all that one proxy needs. Only a gateway has routes.
 type Proxy struct {
-	Steps     map[string]Step
-	Walks     map[string]Walk
-	Routes    map[string]Route
-	Upstreams map[string]Upstream
+	Steps  map[string]Step
+	Walks  map[string]Walk
+	Routes map[string]Route
+	// WarmRoutes are for functions that prefer a worker where they are warm. There are none if no function does.
+	WarmRoutes map[string]Route
+	Picks      map[string]*wire.Order
+	Upstreams  map[string]Upstream
 	// Management is the walk to a management API, and JWKS the upstream that has an issuer's keys. Either may be empty.
 	Management, JWKS string
 }
 
 // NewProxy returns a proxy that knows no way to any worker.
 func NewProxy() *Proxy {
-	return &Proxy{Steps: map[string]Step{}, Walks: map[string]Walk{}, Routes: map[string]Route{}, Upstreams: map[string]Upstream{}}
+	return &Proxy{
+		Steps: map[string]Step{}, Walks: map[string]Walk{}, Upstreams: map[string]Upstream{},
+		Routes: map[string]Route{}, WarmRoutes: map[string]Route{}, Picks: map[string]*wire.Order{},
+	}
 }
 
 // addStep returns the attempts that exhaust the step.

@@ -22,7 +22,7 @@ type order struct {
 
 // fixed reports whether Envoy can walk n with no choice made beforehand.
 func fixed(n *policy.Node) bool {
-	return len(n.Children) == 0 || n.Controller != "" || n.Order != policy.BestFirst && (n.Flat() || amongControllers(n))
+	return len(n.Children) == 0 || n.Controller != "" || (n.Order == policy.Random || n.Order == policy.Platform) && (n.Flat() || amongControllers(n))
 }
 
 func amongControllers(n *policy.Node) bool {

@@ -14,7 +14,6 @@ import (
 	jwtv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/jwt_authn/v3"
 	httprbacv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/rbac/v3"
 	matcherv3 "github.com/envoyproxy/go-control-plane/envoy/type/matcher/v3"
-	"google.golang.org/protobuf/types/known/anypb"
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"tappet/internal/spec"
@@ -109,7 +108,7 @@ func authorize(route *routev3.Route, tag string, settings spec.Gateway) {
 	if len(callers) > 0 {
 		rules.Policies["callers"] = &rbacv3.Policy{Principals: callers, Permissions: []*rbacv3.Permission{{Rule: &rbacv3.Permission_Any{Any: true}}}}
 	}
-	route.TypedPerFilterConfig = map[string]*anypb.Any{authorizeFilter: enabled(&httprbacv3.RBACPerRoute{Rbac: &httprbacv3.RBAC{Rules: rules}})}
+	route.TypedPerFilterConfig[authorizeFilter] = enabled(&httprbacv3.RBACPerRoute{Rbac: &httprbacv3.RBAC{Rules: rules}})
 }
 
 func textValue(text *matcherv3.StringMatcher) *matcherv3.ValueMatcher {

@@ -36,6 +36,8 @@ const (
 	idleTimeout = time.Minute
 )
 
+const protocolOptions = "envoy.extensions.upstreams.http.v3.HttpProtocolOptions"
+
 // noBreakers lifts Envoy's limits: the invokers decide what fits, and by default only 3 calls at once may be retried.
 func noBreakers() *clusterv3.CircuitBreakers {
 	many := uint32Of(1 << 30)
@@ -122,7 +124,7 @@ func detectSilence(cluster *clusterv3.Cluster, proxy wire.Proxy) {
 }
 
 func http1Upstream(idle time.Duration) map[string]*anypb.Any {
-	return map[string]*anypb.Any{"envoy.extensions.upstreams.http.v3.HttpProtocolOptions": typed(&upstreamhttpv3.HttpProtocolOptions{
+	return map[string]*anypb.Any{protocolOptions: typed(&upstreamhttpv3.HttpProtocolOptions{
 		CommonHttpProtocolOptions: &corev3.HttpProtocolOptions{IdleTimeout: durationpb.New(idle), MaxHeadersCount: uint32Of(maxInnerHeaders)},
 		UpstreamProtocolOptions: &upstreamhttpv3.HttpProtocolOptions_ExplicitHttpConfig_{ExplicitHttpConfig: &upstreamhttpv3.HttpProtocolOptions_ExplicitHttpConfig{
 			ProtocolConfig: &upstreamhttpv3.HttpProtocolOptions_ExplicitHttpConfig_HttpProtocolOptions{

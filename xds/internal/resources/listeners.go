@@ -54,11 +54,15 @@ func listeners(proxy wire.Proxy) []Resource {
 	if proxy.HTTPS {
 		listener.FilterChains[0].TransportSocket = forCallers(proxy)
 	}
-	return []Resource{
+	all := []Resource{
 		pack(listener.Name, listener), direct,
 		internalListener(replanListener, replanManager()),
 		internalListener(relayListener, relayManager(relayListener)),
 	}
+	if proxy.Stock {
+		return all
+	}
+	return append(all, stepListener())
 }
 
 func socketListener(address string, manager *hcmv3.HttpConnectionManager) *listenerv3.Listener {
@@ -105,7 +109,7 @@ func callerManager(proxy wire.Proxy) *hcmv3.HttpConnectionManager {
 		optionalFilter(entryFilter, entryDefault()), optionalFilter(authenticateFilter, &chainv3.FilterChainConfig{}),
 		bufferRequests(), bodyTag, nameTag,
 		optionalFilter(authorizeFilter, &httprbacv3.RBAC{}), optionalFilter(limitFilter, &locallimitv3.LocalRateLimit{StatPrefix: limitFilter}),
-		offeringRouter(),
+		pickerFilter(), offeringRouter(),
 	})
 	observe(manager, proxy)
 	manager.UseRemoteAddress = wrapperspb.Bool(true)
@@ -120,7 +124,7 @@ func callerManager(proxy wire.Proxy) *hcmv3.HttpConnectionManager {
 
 func replanManager() *hcmv3.HttpConnectionManager {
 	bodyTag, nameTag := tagFilters()
-	return routingManager(replanListener, []*mutationv3.HeaderMutation{carryClock()}, chain{bufferRequests(), bodyTag, nameTag, offeringRouter()})
+	return routingManager(replanListener, []*mutationv3.HeaderMutation{carryClock()}, chain{bufferRequests(), bodyTag, nameTag, pickerFilter(), offeringRouter()})
 }
 
 func routingManager(stats string, early []*mutationv3.HeaderMutation, filters chain) *hcmv3.HttpConnectionManager {

@@ -64,7 +64,9 @@ func draws(proxy *model.Proxy) int64 {
 func backstop(functions map[string]spec.Function, settings spec.Settings) time.Duration {
 	var longest time.Duration
 	for _, f := range functions {
-		longest = max(longest, f.Timeout+3*f.StartTimeout)
+		if len(f.Chain) == 0 {
+			longest = max(longest, f.Timeout+3*f.StartTimeout)
+		}
 	}
 	return longest + settings.Wait + 10*time.Second
 }

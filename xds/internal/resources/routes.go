@@ -8,13 +8,13 @@ import (
 	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
 	routev3 "github.com/envoyproxy/go-control-plane/envoy/config/route/v3"
 	bufferv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/buffer/v3"
+	matcherv3 "github.com/envoyproxy/go-control-plane/envoy/type/matcher/v3"
 	"google.golang.org/protobuf/types/known/anypb"
 	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/wrapperspb"
 
 	"tappet/internal/spec"
 	"tappet/internal/wire"
-	"tappet/policy"
 	"tappet/xds/internal/model"
 )
 
@@ -32,7 +32,8 @@ const (
 )
 
 // callRouteConfig finds a call's function, then its tag, then one of the tag's walks.
-func callRouteConfig(gateway *model.Proxy, functions map[string]spec.Function, settings spec.Settings) *routev3.RouteConfiguration {
+func callRouteConfig(routes tagRoutes, functions map[string]spec.Function) *routev3.RouteConfiguration {
+	gateway, settings := routes.gateway, routes.settings
 	unknown := &routev3.VirtualHost{
 		Name: "unknown", Domains: append(slices.Sorted(maps.Keys(shadowedDomains(functions))), "*"),
 		Routes: []*routev3.Route{failureRoute("", wire.UnknownFunction, "no function is at %PATH(NQ:PATH):200%; calls go to "+wire.FunctionPrefix+"NAME")},
@@ -48,18 +49,18 @@ func callRouteConfig(gateway *model.Proxy, functions map[string]spec.Function, s
 		})},
 		VirtualHosts: []*routev3.VirtualHost{unknown},
 	}
-	routes := tagRoutes{gateway, settings}
 	tagHeader, timeout := findTags(config, settings.TagFrom), durationpb.New(backstop(functions, settings))
 	unlisted := []*routev3.VirtualHost{unknown}
-	for _, class := range classesOf(functions) {
+	for _, class := range classesOf(functions, model.Warm(functions, settings)) {
+		routes.treatment, routes.retry = class.treatment, untilAccepted(gateway, class.idempotent)
+		routes.retry.PerTryTimeout = timeout
 		host := &routev3.VirtualHost{
 			Name:                   fmt.Sprint("functions-", len(config.VirtualHosts)),
 			Domains:                class.domains,
-			Matcher:                routes.choice(class.pin).matcher(tagHeader),
-			RetryPolicy:            untilAccepted(gateway, class.idempotent),
+			Matcher:                routes.choice().matcher(tagHeader),
+			RetryPolicy:            routes.retry,
 			RequestBodyBufferLimit: wrapperspb.UInt64(uint64(settings.MaxBody)),
 		}
-		host.RetryPolicy.PerTryTimeout = timeout
 		if class.idempotent {
 			host.RequestHeadersToAdd = []*corev3.HeaderValueOption{setHeader(wire.IdempotentHeader, "1")}
 		}
@@ -67,16 +68,26 @@ func callRouteConfig(gateway *model.Proxy, functions map[string]spec.Function, s
 			unlisted = append(unlisted, host)
 		}
 	}
+	if len(spec.Steps(functions)) > 0 {
+		// A chain that is under way may have a step that this release has dropped. Invokers keep such a function for a while.
+		routes.treatment, routes.retry = treatment{}, untilAccepted(gateway, false)
+		isStep := notEmpty(matcherExtension(&matcherv3.HttpRequestHeaderMatchInput{HeaderName: wire.StepHeader}))
+		unknown.Matcher, unknown.Routes = when(isStep, descend(routes.choice().matcher(tagHeader)), take(unknown.Routes[0])), nil
+		unknown.RetryPolicy, unknown.RequestBodyBufferLimit = routes.retry, wrapperspb.UInt64(uint64(settings.MaxBody))
+	}
 	admitClients(config, unlisted, gateway, functions, settings.Gateway)
 	authenticate(config, gateway, settings.Gateway)
 	limitRates(config, settings.Gateway)
+	if len(gateway.Picks) > 0 {
+		keepPickerReady(config, unlisted)
+	}
 	return config
 }
 
 // treatment is all that the gateway needs to know of a function.
 type treatment struct {
-	pin                  string
-	idempotent, wildcard bool
+	pin                               string
+	idempotent, wildcard, warm, chain bool
 }
 
 // class is the functions that share a virtual host.
@@ -85,10 +96,11 @@ type class struct {
 	domains []string
 }
 
-func classesOf(functions map[string]spec.Function) (classes []*class) {
+func classesOf(functions map[string]spec.Function, warm map[string]bool) (classes []*class) {
 	known := map[treatment]*class{}
 	for _, name := range slices.Sorted(maps.Keys(functions)) {
-		t := treatment{functions[name].Tag, functions[name].Idempotent, name == spec.AnyFunction}
+		f := functions[name]
+		t := treatment{f.Tag, f.Idempotent, name == spec.AnyFunction, warm[name], len(f.Chain) > 0}
 		if known[t] == nil {
 			known[t] = &class{treatment: t}
 			classes = append(classes, known[t])
@@ -96,51 +108,4 @@ func classesOf(functions map[string]spec.Function) (classes []*class) {
 		known[t].domains = append(known[t].domains, domainOf(name))
 	}
 	return classes
-}
-
-type tagRoutes struct {
-	gateway  *model.Proxy
-	settings spec.Settings
-}
-
-func (r tagRoutes) choice(pin string) tagChoice {
-	if pin != "" {
-		return tagChoice{tags: []string{pin}, known: r.route, untagged: r.route(pin), other: func(named string) *routev3.Route {
-			return failureRoute(pin, wire.TagConflict, `the function is pinned to the tag "`+literal(pin)+`", and the call names "`+named+`"`)
-		}}
-	}
-	untagged := r.route(policy.DefaultTag)
-	return tagChoice{tags: slices.Collect(maps.Keys(r.gateway.Routes)), known: r.route, untagged: untagged, other: func(named string) *routev3.Route {
-		if r.settings.UnknownTagIsDefault {
-			return untagged
-		}
-		return failureRoute("", wire.UnknownTag, `the script has no tag "`+named+`"`)
-	}}
-}
-
-func anyPath() *routev3.RouteMatch {
-	return &routev3.RouteMatch{PathSpecifier: &routev3.RouteMatch_Prefix{}}
-}
-
-// route is named for its tag, which is how invokers, error messages and metrics learn it.
-func (r tagRoutes) route(tag string) *routev3.Route {
-	route := r.gateway.Routes[tag]
-	// The invoker times calls, since it knows when each one starts.
-	action := &routev3.RouteAction{Timeout: durationpb.New(0), RateLimits: limitsOf(tag, r.settings.Gateway)}
-	if len(route.Choices) == 1 {
-		action.ClusterSpecifier = &routev3.RouteAction_Cluster{Cluster: route.Choices[0].Walk}
-	} else {
-		choices := &routev3.WeightedCluster{}
-		for _, c := range route.Choices {
-			choices.Clusters = append(choices.Clusters, &routev3.WeightedCluster_ClusterWeight{Name: c.Walk, Weight: uint32Of(c.Weight)})
-		}
-		if route.Sticky {
-			choices.RandomValueSpecifier = &routev3.WeightedCluster_UseHashPolicy{UseHashPolicy: wrapperspb.Bool(true)}
-			action.HashPolicy = hashOfFunction()
-		}
-		action.ClusterSpecifier = &routev3.RouteAction_WeightedClusters{WeightedClusters: choices}
-	}
-	named := &routev3.Route{Name: tag, Match: anyPath(), Action: &routev3.Route_Route{Route: action}}
-	authorize(named, tag, r.settings.Gateway)
-	return named
 }

@@ -56,7 +56,8 @@ func Translate(proxy wire.Proxy, m *model.Proxy, version int64, functions map[st
 	stamp := stampPrefix + strconv.FormatInt(version, 10)
 	snapshot.Clusters = append(snapshot.Clusters, pack(stamp, &clusterv3.Cluster{Name: stamp}))
 	if proxy.Role == pki.Gateway {
-		calls := callRouteConfig(m, functions, settings)
+		snapshot.Clusters = append(snapshot.Clusters, pickerCluster(), runnerCluster())
+		calls := callRouteConfig(tagRoutes{gateway: m, settings: settings, version: version, stock: proxy.Stock}, functions)
 		if proxy.AccessLog != "" {
 			markVersion(calls, version)
 		}

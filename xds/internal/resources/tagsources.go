@@ -16,8 +16,6 @@ import (
 const (
 	bodyTagFilter = "body_tag"
 	nameTagFilter = "name_tag"
-	// namedTagHeader holds the tag that was found in a call, since routes can match on nothing but headers.
-	namedTagHeader = "x-tappet-named"
 )
 
 // tagFilters are off until a route configuration turns them on.
@@ -34,8 +32,7 @@ func findTags(config *routev3.RouteConfiguration, sources []spec.TagSource) (hea
 	if slices.Contains(sources, spec.TagFromBody) {
 		config.TypedPerFilterConfig[bodyTagFilter] = enabled(bodyTagConfig())
 	}
-	config.RequestHeadersToRemove = append(config.RequestHeadersToRemove, namedTagHeader)
-	return namedTagHeader
+	return wire.NamedTagHeader
 }
 
 // bodyTagConfig reads any body that is JSON, whatever its content type says:

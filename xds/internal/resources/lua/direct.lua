@@ -83,6 +83,7 @@ local function prepare(call, offer)
   if listed(ran, hex(offer.worker)) then return refuse(call, offer, "already_ran") end
   if async and async ~= offer.kind then return refuse(call, offer, "wrong_kind") end
   if not own then return refuse(call, offer, "no_function") end
+  if headers:get("x-tappet-prepare") then return call:respond({[":status"] = "204"}, "") end
   if climbs(path) then return fail(call, "400", "bad_request", "the path holds .. in some encoding") end
   if not authorize(call, offer) then return refuse(call, offer, "unreachable", "the platform's credentials cannot be read") end
 

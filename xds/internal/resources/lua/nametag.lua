@@ -20,6 +20,8 @@ end
 function find.body(call) return (call:streamInfo():dynamicMetadata():get("body_tag") or {}).tag end
 
 function envoy_on_request(call)
+  -- A call that is handed back to the routes keeps its tag, and a chain's step never takes one from its input.
+  if call:headers():get("x-tappet-named") or call:headers():get("x-tappet-step") then return end
   for _, source in ipairs(sources) do
     local tag = find[source](call)
     if tag and tag ~= "" then

@@ -1,0 +1,155 @@
+package project
+
+import (
+	"maps"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"tappet/internal/costs"
+	"tappet/internal/source"
+	"tappet/internal/spec"
+	"tappet/policy"
+)
+
+func readServices(d *decoder, c *config, field source.Field) {
+	entries, _ := d.mapping(field, `services: {db: "db.internal:5432"}`)
+	if len(entries) > spec.MaxServices {
+		d.errorf(field.Key.Pos, "", "there may be at most %d services", spec.MaxServices)
+		return
+	}
+	c.Settings.Services = map[string]spec.Service{}
+	for _, entry := range entries {
+		var service spec.Service
+		switch n := entry.Value; {
+		case n.Kind == source.Mapping && len(n.Fields) == 1 && n.Fields[0].Key.Text == "function":
+			service.Function = n.Fields[0].Value.Text
+			d.routed = append(d.routed, n.Fields[0].Value)
+		case strings.Contains(n.Text, "://"):
+			service.URL = n.Text
+		default:
+			service.Address = n.Text
+		}
+		if err := spec.CheckIdentifier(entry.Key.Text); err != nil {
+			d.errorf(entry.Key.Pos, "", "%v", err)
+		} else if err := service.Check(); err != nil {
+			d.errorf(entry.Value.Pos, "", "service %s: %v", entry.Key, err)
+		}
+		c.Settings.Services[entry.Key.Text] = service
+	}
+}
+
+// writtenCost is a cost that waits for the services to be known.
+type writtenCost struct {
+	function string
+	value    *source.Node
+	// file is empty for one that is written in place.
+	file      string
+	arguments []*source.Node
+}
+
+// fileName has a dot before a letter, which no expression does.
+var fileName = regexp.MustCompile(`^[^\n(){}+*]*\.[A-Za-z]\w*$`)
+
+func readCost(d *decoder, fn *function, field source.Field) {
+	fn.written.function, fn.written.value = fn.name, field.Value
+	if !fileName.MatchString(field.Value.Text) {
+		if fn.Cost = field.Value.Text; field.Value.Kind != source.Scalar || strings.TrimSpace(fn.Cost) == "" {
+			d.refuse(field, "for example: cost: db + 2*cache", "an expression or the name of a miniSL file")
+		}
+		return
+	}
+	if fn.written.file = field.Value.Text; !filepath.IsAbs(fn.written.file) {
+		fn.written.file = filepath.Join(d.dir, fn.written.file)
+	}
+	d.files = append(d.files, fn.written.file)
+	file, found := source.ReadFile(fn.written.file)
+	if fn.Cost = file.Text; found != nil {
+		fn.written.value = nil
+		d.errorf(field.Value.Pos, "the path starts from the folder of "+FileName, "%s: %s", field.Value, found[0].Message)
+	}
+}
+
+func readArguments(d *decoder, fn *function, field source.Field) {
+	entries, _ := d.mapping(field, "arguments: {m: query, r: {header: x-rounds}}")
+	fn.Arguments = map[string]spec.Argument{}
+	for _, entry := range entries {
+		from, key := entry, entry.Key.Text
+		if n := entry.Value; n.Kind == source.Mapping && len(n.Fields) == 1 {
+			from.Value, key = n.Fields[0].Key, n.Fields[0].Value.Text
+		}
+		argument := spec.Argument{From: word(d, from, spec.TagSources()...), Key: key}
+		if err := spec.CheckIdentifier(entry.Key.Text); err != nil {
+			d.errorf(entry.Key.Pos, "", "%v", err)
+		} else if err := argument.Check(); err != nil && argument.From != "" {
+			d.errorf(entry.Value.Pos, "", "%v", err)
+		}
+		fn.Arguments[entry.Key.Text], fn.written.arguments = argument, append(fn.written.arguments, entry.Key)
+	}
+}
+
+// settleCosts follows the reading of the whole file.
+func (d *decoder) settleCosts(c *config) {
+	before := d.report.Errors()
+	for _, written := range d.costs {
+		if !d.report.Full() {
+			c.Functions[written.function] = d.settleCost(written, c.Functions[written.function], c.Settings.Services)
+		}
+	}
+	if len(d.costs) == 0 || d.report.Errors() > before || !slices.ContainsFunc(slices.Collect(maps.Values(c.Settings.Services)), func(s spec.Service) bool { return s.Function != "" }) {
+		return
+	}
+	if _, err := costs.New(c.Functions, c.Settings.Services, nil); err != nil {
+		d.errorf(d.costs[0].value.Pos, "", "%v", err)
+	}
+}
+
+func (d *decoder) settleCost(written writtenCost, f spec.Function, services map[string]spec.Service) spec.Function {
+	cost, found := policy.ParseCost(source.File{Name: written.file, Text: f.Cost}, costs.Names(f, services))
+	for _, diagnostic := range found {
+		report := d.report.Errorf
+		if diagnostic.Severity != source.Error {
+			report = d.report.Warnf
+		}
+		report(written.place(diagnostic.Pos), diagnostic.Suggestion, "function %q: %s", written.function, diagnostic.Message)
+	}
+	if cost == nil {
+		return f
+	}
+	for _, argument := range written.arguments {
+		if !slices.Contains(cost.Params(), argument.Text) {
+			d.errorf(argument.Pos, source.Suggest(argument.Text, cost.Params()), "function %q: its cost has no parameter %s", written.function, argument)
+		}
+	}
+	switch tag := cost.Tag(); {
+	case tag != "" && f.Tag == "":
+		f.Tag, d.pins = tag, append(d.pins, reference{written.function, &source.Node{Kind: source.Scalar, Text: tag, Pos: written.value.Pos}})
+	case tag != "" && tag != f.Tag:
+		d.errorf(written.value.Pos, "keep one of them", "function %q: its cost gives the tag %q, and its own is %q", written.function, tag, f.Tag)
+	}
+	return f
+}
+
+// place turns a position in a cost into one in its file. That of a cost over several lines in tappet.yaml is its start.
+func (w writtenCost) place(pos source.Pos) source.Pos {
+	if w.file != "" {
+		return pos
+	}
+	at := w.value.Pos
+	if !strings.Contains(w.value.Text, "\n") && pos.Column > 0 {
+		if at.Column += pos.Column - 1; !w.value.Plain {
+			at.Column++
+		}
+	}
+	return at
+}
+
+// warnOfUnknownCosts speaks of pinned functions only, since any other may be called with any tag.
+func (d *decoder) warnOfUnknownCosts(c *config) {
+	for _, pin := range d.pins {
+		if f := c.Functions[pin.function]; f.Cost == "" && len(f.Chain) == 0 && c.Script.UsesCosts(f.Tag) {
+			d.report.Warnf(pin.name.Pos, `give it a "cost"`, "function %q: its tag goes by cost, and its own is unknown: min_latency keeps the order as written, and max_latency refuses it", pin.function)
+		}
+	}
+}

@@ -1,0 +1,57 @@
+package spec
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+)
+
+// MaxChainCalls bounds the calls that one chain makes, its nested chains' included.
+const MaxChainCalls = 1000
+
+// CheckChains returns a function whose chain cannot be run, and says why.
+func CheckChains(functions map[string]Function) (culprit string, err error) {
+	const entered = -1
+	sizes := map[string]int{}
+	var size func(name string) int
+	size = func(name string) int {
+		f, defined := functions[name]
+		_, anyDefined := functions[AnyFunction]
+		switch {
+		case err != nil:
+		case !defined && !anyDefined:
+			err = fmt.Errorf("its chain names %q, which is not a function", name)
+		case len(f.Chain) == 0:
+			return 1
+		case sizes[name] == entered:
+			err = fmt.Errorf("the step %q leads back to itself", name)
+		case sizes[name] == 0:
+			sizes[name] = entered
+			total := 0
+			for _, step := range slices.Concat(f.Chain...) {
+				total += size(step)
+			}
+			if sizes[name] = total; total > MaxChainCalls && err == nil {
+				err = fmt.Errorf("its chain makes more than %d calls", MaxChainCalls)
+			}
+		}
+		return sizes[name]
+	}
+	for _, name := range slices.Sorted(maps.Keys(functions)) {
+		if size(name); err != nil {
+			return name, err
+		}
+	}
+	return "", nil
+}
+
+// Steps returns the functions that some chain names.
+func Steps(functions map[string]Function) map[string]bool {
+	steps := map[string]bool{}
+	for _, f := range functions {
+		for _, name := range slices.Concat(f.Chain...) {
+			steps[name] = true
+		}
+	}
+	return steps
+}

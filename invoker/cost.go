@@ -1,0 +1,44 @@
+package invoker
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"strings"
+
+	"tappet/internal/costs"
+	"tappet/internal/wire"
+	"tappet/invoker/internal/forward"
+)
+
+// overLatency says why the call's cost breaks its offer's max_latency, or returns "".
+func (c *call) overLatency(body forward.Body) string {
+	limit := c.ticket.Offer.MaxLatency
+	if limit == 0 {
+		return ""
+	}
+	parts := costs.Call{Header: c.r.Header.Values}
+	if _, parts.Query, _ = strings.Cut(c.path, "?"); body.Size() <= costs.MaxBody && c.view.costs.ReadsBody(c.function) {
+		parts.Body, _ = io.ReadAll(body.Reader())
+	}
+	switch ms, known := c.view.costs.Cost(c.function, c.view.costs.Arguments(c.function, parts), c.prober.Latencies()); {
+	case !known:
+		return "the call's cost is unknown, and its tag has a max_latency"
+	case math.IsInf(ms, 1):
+		return "a service that the call needs is unreachable"
+	case ms > limit:
+		return fmt.Sprintf("the call would cost %.4g ms, which is over max_latency %g", ms, limit)
+	}
+	return ""
+}
+
+// stillPermitted checks again what may have changed while the call waited for its slot or its instance.
+func (c *call) stillPermitted(body forward.Body) (wire.Reason, string) {
+	if len(c.ticket.Offer.Affinity) > 0 && !c.gate.AffinityHolds(&c.ticket) {
+		return wire.NoAffinity, ""
+	}
+	if why := c.overLatency(body); why != "" {
+		return wire.OverLatency, why
+	}
+	return "", ""
+}

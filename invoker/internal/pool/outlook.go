@@ -1,0 +1,94 @@
+package pool
+
+import (
+	"slices"
+	"time"
+
+	"tappet/internal/schedule"
+	"tappet/internal/wire"
+)
+
+// Ask is what a call will settle for. The zero Ask takes a free instance or starts one.
+type Ask struct {
+	Want wire.Want
+	// MayQueue says that the call has leave to wait, and so wants only that its function be at work here.
+	MayQueue bool
+	// Patient lets it wait for a busy instance, behind Ahead other calls. Lead is how long it is until it needs one.
+	Patient bool
+	Ahead   int
+	Lead    time.Duration
+}
+
+// SetScheduling applies to decisions from now on.
+func (p *Pool) SetScheduling(settings schedule.Settings) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.scheduling = settings
+}
+
+// Outlook says whether an instance could take a call at once, and what has been learned of the function's times.
+func (p *Pool) Outlook(name string) (warm bool, duration, setup time.Duration) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if f := p.current[name]; f != nil {
+		return f.hasPlace(), f.times.Duration.Value(), f.times.Setup.Value()
+	}
+	return false, 0, 0
+}
+
+func (f *function) hasPlace() bool { return f.reserved < f.size()*f.concurrency() }
+
+// weigh says why a call for which no instance has a place should not start one, or returns "".
+func (f *function) weigh(ask Ask, now time.Time) wire.Reason {
+	p := f.pool
+	machine := schedule.Machine{Room: p.total.plus(p.used, -1).lacks(roomOf(f.definition)) == "", RoomAfterRemoval: true}
+	if machine.Busy = ask.Patient && f.size() > 0 && f.times.Duration.Known() && f.times.Setup.Known(); machine.Busy {
+		machine.FreeIn = f.freeIn(ask.Ahead, now) - ask.Lead
+	}
+	switch action := p.scheduling.Action(&machine, f.times.Setup.Value()); {
+	case ask.Want == wire.WantIdle:
+		return wire.NotWarm
+	case action == schedule.Await:
+		return wire.SoonFree
+	case ask.Want == wire.WantSoon && (!ask.MayQueue || f.size() == 0), ask.Want == wire.WantRoom && action != schedule.Start:
+		return wire.NotWarm
+	}
+	return ""
+}
+
+// freeIn is when a place should be free for a call that has so many ahead of it.
+func (f *function) freeIn(ahead int, now time.Time) time.Duration {
+	duration := f.times.Duration.Value()
+	var ends []time.Duration
+	for _, i := range f.instances {
+		left := duration - now.Sub(i.busySince)
+		// A call that has overrun may well run as long again.
+		ends = append(ends, max(left, -left))
+	}
+	for range f.starting + f.planned {
+		ends = append(ends, max(0, f.times.Setup.Value()-now.Sub(f.lastStart))+duration)
+	}
+	slices.Sort(ends)
+	return ends[ahead%len(ends)] + time.Duration(ahead/(len(ends)*f.concurrency()))*duration
+}
+
+// evictable lists every spare instance: first those that the removal policy would give up for so much memory, in its order.
+func (p *Pool) evictable(memory int64) []*instance {
+	var spare []*instance
+	var idle []schedule.Idle
+	for f := range p.active {
+		for _, i := range f.spare() {
+			idle = append(idle, schedule.Idle{
+				ID: len(spare), Function: f.name, Size: f.definition.Memory, Since: time.Duration(i.idleSince.UnixNano()), Setup: f.times.Setup.Value(), Family: len(f.instances),
+			})
+			spare = append(spare, i)
+		}
+	}
+	victims, _, _ := p.scheduling.Victims(idle, memory)
+	slices.SortFunc(idle[len(victims):], func(a, b schedule.Idle) int { return p.scheduling.CompareIdle(&a, &b) })
+	ordered := make([]*instance, len(idle))
+	for place, entry := range idle {
+		ordered[place] = spare[entry.ID]
+	}
+	return ordered
+}

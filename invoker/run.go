@@ -1,0 +1,128 @@
+package invoker
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+	"time"
+
+	"tappet/internal/wire"
+	"tappet/invoker/internal/forward"
+	"tappet/invoker/internal/pool"
+)
+
+func (c *call) leave(outcome pool.Outcome) {
+	c.lease.Release(outcome)
+	c.gate.Leave(&c.ticket)
+}
+
+func (c *call) run(body forward.Body) {
+	outgoing := &forward.Call{
+		Request: c.r, Path: c.path, Body: body, Worker: c.view.profile.Label, Timeout: c.lease.Definition.Timeout, Divert: c.divert, Done: c.done,
+	}
+	conn, reason, err := c.connect(outgoing)
+	if reason != "" {
+		c.leave(pool.Unknown)
+		c.refuse(reason, errorText(err))
+		return
+	}
+	if reason, why := c.stillPermitted(body); reason != "" {
+		_ = conn.Close()
+		c.lease.Unused()
+		c.leave(pool.Unknown)
+		c.refuse(reason, why)
+		return
+	}
+	c.sign()
+	if c.waited = time.Since(c.arrived); c.r.Header[stepHeader] != nil {
+		c.w.Header().Set(wire.WaitedHeader, strconv.FormatInt((c.ticket.Age+c.waited).Microseconds(), 10))
+	}
+	switch result := forward.Exchange(conn, c.w, outgoing); {
+	case c.refusal == wire.PlatformRefused:
+		c.refuse(c.refusal, fmt.Sprint("the platform answered ", result.Status))
+	case c.refusal == wire.Failed:
+		c.passOn(fmt.Sprint("the function answered ", result.Status))
+	case result.Err == nil:
+	case result.Replying || errors.Is(result.Err, forward.ErrHungUp):
+		panic(http.ErrAbortHandler)
+	case errors.Is(result.Err, forward.ErrTimeout):
+		c.fail(wire.Timeout, fmt.Sprintf("%q gave no answer within its timeout of %s; the call may have run", c.function, c.lease.Definition.Timeout))
+	case c.lease.Definition.Idempotent:
+		c.passOn("the function failed before it answered: " + result.Err.Error())
+	case c.view.front != nil:
+		c.fail(wire.ConnectionLost, fmt.Sprintf("the connection to the platform was lost (%s); the call may have run", result.Err))
+	default:
+		c.fail(wire.FunctionFailed, fmt.Sprintf("%q failed before it answered (%s); the call may have run", c.function, cmp.Or(c.lease.Ended(), result.Err.Error())))
+	}
+}
+
+// connect sends nothing.
+func (c *call) connect(outgoing *forward.Call) (*forward.Conn, wire.Reason, error) {
+	front := c.view.front
+	if front == nil {
+		return c.lease.Connect(c.r.Context())
+	}
+	if err := front.Shape(outgoing, c.remoteName, c.r.Header[asyncHeader] != nil); err != nil {
+		return nil, wire.Unreachable, err
+	}
+	conn, err := front.Connect(c.r.Context())
+	if err != nil {
+		return nil, wire.Unreachable, err
+	}
+	return conn, "", nil
+}
+
+func (c *call) divert(reply *http.Response) bool {
+	switch {
+	case c.view.front != nil && c.view.front.NeverRan(c.remoteName, reply):
+		c.refusal = wire.PlatformRefused
+	case c.lease.Definition.Idempotent && (reply.StatusCode >= 500 || reply.StatusCode == http.StatusTooManyRequests):
+		c.refusal = wire.Failed
+	}
+	return c.refusal != ""
+}
+
+func (c *call) done(result forward.Result) {
+	if c.refusal == wire.PlatformRefused {
+		c.leave(pool.Unknown)
+		return
+	}
+	var health pool.Outcome
+	c.outcome, health = judge(result)
+	if c.leave(health); health == pool.Succeeded {
+		c.prober.Called(c.function, time.Since(c.arrived)-c.waited)
+	}
+	c.metrics.ran(c.function, c.tag(), c.outcome, c.ticket.Offer.Spilled, c.waited, time.Since(c.arrived))
+}
+
+// passOn refuses an idempotent call that has failed here, and marks it so that no later offer brings it back.
+func (c *call) passOn(why string) {
+	c.w.Header().Set(ranHeader, c.r.Header.Get(ranHeader)+","+c.mark())
+	c.refuse(wire.Failed, why)
+}
+
+func errorText(err error) string {
+	if err == nil {
+		return ""
+	}
+	return err.Error()
+}
+
+// judge gives a call's outcome, for metrics, and what it shows of the function.
+func judge(result forward.Result) (string, pool.Outcome) {
+	switch {
+	case errors.Is(result.Err, forward.ErrHungUp):
+		return "hung_up", pool.Unknown
+	case errors.Is(result.Err, forward.ErrTimeout):
+		return wire.Timeout.Code, pool.Failed
+	case result.Err != nil:
+		return wire.FunctionFailed.Code, pool.Failed
+	case result.Status >= 500:
+		return "5xx", pool.Failed
+	case result.Status >= 400:
+		return "4xx", pool.Succeeded
+	}
+	return "ok", pool.Succeeded
+}

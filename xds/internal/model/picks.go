@@ -1,0 +1,60 @@
+package model
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"tappet/internal/wire"
+	"tappet/policy"
+)
+
+// Group is one attempt of a picked route.
+type Group struct{ Name, Cluster string }
+
+// picked makes a route whose order the picker settles. Each part of the plan is a walk of its own behind
+// the gateway's relay, so that health, ejection and stand-ins work there as they do anywhere.
+func (c compiler) picked(root *tree) Route {
+	var rounds [2][]Group
+	var describe func(t *tree, spilled bool) *wire.Order
+	describe = func(t *tree, spilled bool) *wire.Order {
+		order := &wire.Order{Strategy: t.order, Weight: t.weight}
+		for i, child := range t.children {
+			later := i > 0 && (t == root || t == root.children[0] && t.order == policy.BestFirst)
+			order.Children = append(order.Children, describe(child, spilled || later))
+		}
+		if t.part == nil {
+			return order
+		}
+		order.Unit = len(rounds[0]) + 1
+		for offer := range t.part.Offers() {
+			if !slices.Contains(order.Workers, offer.Worker) {
+				order.Workers = append(order.Workers, offer.Worker)
+			}
+		}
+		for i, second := range []bool{false, true} {
+			walk := c.Gateway.addWalk(RelayPrefix, c.walk(c.Gateway, *t.part, pass{second: second, spilled: spilled}))
+			unit := c.Gateway.addWalk(TagPrefix, c.viaRelay("unit", walk))
+			rounds[i] = append(rounds[i], Group{wire.Group(order.Unit, second), unit})
+		}
+		return order
+	}
+	order := describe(root, false)
+	// These are our own plain types, which always encode.
+	text, _ := json.Marshal(order)
+	route := Route{Pick: contentName("", "order", string(text)), Groups: slices.Concat(rounds[0], rounds[1])}
+	route.Groups = append(route.Groups, c.Gateway.end(route.Groups))
+	c.Gateway.Picks[route.Pick] = order
+	return route
+}
+
+// end is named for the whole route, so that it is retired with it, and a call that reaches it then follows the new plan.
+func (p *Proxy) end(groups []Group) Group {
+	var names []string
+	for _, group := range groups {
+		names = append(names, group.Cluster)
+	}
+	name := contentName(TagPrefix, "end", strings.Join(names, " "))
+	p.Walks[name] = p.addStep(Step{Pick: AtRandom})
+	return Group{wire.LastGroup, name}
+}

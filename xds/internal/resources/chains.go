@@ -1,0 +1,33 @@
+package resources
+
+import (
+	"strconv"
+
+	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
+	listenerv3 "github.com/envoyproxy/go-control-plane/envoy/config/listener/v3"
+	routev3 "github.com/envoyproxy/go-control-plane/envoy/config/route/v3"
+
+	"tappet/internal/wire"
+)
+
+// chainsCluster leads to the supervisor's chain runner, which calls each step at the stepsListener.
+const chainsCluster, stepsListener = "chains", "steps"
+
+func runnerCluster() Resource {
+	cluster := socketCluster(chainsCluster, wire.ChainsSocket)
+	cluster.TypedExtensionProtocolOptions = http1Upstream(idleTimeout)
+	return pack(chainsCluster, cluster)
+}
+
+// stepListener trusts our headers, and reads no tag from a step's input. The chain's caller has been checked already.
+func stepListener() Resource {
+	manager := routingManager(stepsListener, nil, chain{bufferRequests(), pickerFilter(), offeringRouter()})
+	return pack(stepsListener, &listenerv3.Listener{Name: stepsListener, Address: pipeAddress(wire.StepsSocket), FilterChains: filterChains(manager)})
+}
+
+// toRunner has no retries, since a chain's steps may have run.
+func toRunner(route *routev3.Route, version int64) {
+	route.GetRoute().ClusterSpecifier = &routev3.RouteAction_Cluster{Cluster: chainsCluster}
+	route.GetRoute().RetryPolicy = &routev3.RetryPolicy{NumRetries: uint32Of(0)}
+	route.RequestHeadersToAdd = []*corev3.HeaderValueOption{setHeader(wire.VersionHeader, strconv.FormatInt(version, 10))}
+}

@@ -1,0 +1,83 @@
+package resources
+
+import (
+	"maps"
+	"slices"
+
+	routev3 "github.com/envoyproxy/go-control-plane/envoy/config/route/v3"
+	"google.golang.org/protobuf/types/known/anypb"
+	"google.golang.org/protobuf/types/known/durationpb"
+	"google.golang.org/protobuf/types/known/wrapperspb"
+
+	"tappet/internal/spec"
+	"tappet/internal/wire"
+	"tappet/policy"
+	"tappet/xds/internal/model"
+)
+
+// tagRoutes makes the routes of one class of functions.
+type tagRoutes struct {
+	gateway  *model.Proxy
+	settings spec.Settings
+	version  int64
+	stock    bool
+	treatment
+	retry *routev3.RetryPolicy
+}
+
+func (r tagRoutes) choice() tagChoice {
+	if pin := r.pin; pin != "" {
+		return tagChoice{tags: []string{pin}, known: r.route, untagged: r.route(pin), other: func(named string) *routev3.Route {
+			return failureRoute(pin, wire.TagConflict, `the function is pinned to the tag "`+literal(pin)+`", and the call names "`+named+`"`)
+		}}
+	}
+	untagged := r.route(policy.DefaultTag)
+	return tagChoice{tags: slices.Collect(maps.Keys(r.gateway.Routes)), known: r.route, untagged: untagged, other: func(named string) *routev3.Route {
+		if r.settings.UnknownTagIsDefault {
+			return untagged
+		}
+		return failureRoute("", wire.UnknownTag, `the script has no tag "`+named+`"`)
+	}}
+}
+
+func anyPath() *routev3.RouteMatch {
+	return &routev3.RouteMatch{PathSpecifier: &routev3.RouteMatch_Prefix{}}
+}
+
+// route is named for its tag, which is how invokers, error messages and metrics learn it.
+func (r tagRoutes) route(tag string) *routev3.Route {
+	if r.chain && r.stock {
+		return failureRoute(tag, wire.NoWorker, "this gateway has no supervisor to run chains")
+	}
+	plan := r.gateway.Routes[tag]
+	if r.warm {
+		plan = r.gateway.WarmRoutes[tag]
+	}
+	// The invoker times calls, since it knows when each one starts.
+	action := &routev3.RouteAction{Timeout: durationpb.New(0), RateLimits: limitsOf(tag, r.settings.Gateway)}
+	route := &routev3.Route{Name: tag, Match: anyPath(), Action: &routev3.Route_Route{Route: action}, TypedPerFilterConfig: map[string]*anypb.Any{}}
+	switch {
+	case r.chain:
+		toRunner(route, r.version)
+	case plan.Pick != "":
+		pick(route, plan, r.retry)
+	case len(plan.Choices) == 1:
+		action.ClusterSpecifier = &routev3.RouteAction_Cluster{Cluster: plan.Choices[0].Walk}
+	default:
+		chooseAmong(action, plan)
+	}
+	authorize(route, tag, r.settings.Gateway)
+	return route
+}
+
+func chooseAmong(action *routev3.RouteAction, plan model.Route) {
+	choices := &routev3.WeightedCluster{}
+	for _, c := range plan.Choices {
+		choices.Clusters = append(choices.Clusters, &routev3.WeightedCluster_ClusterWeight{Name: c.Walk, Weight: uint32Of(c.Weight)})
+	}
+	if plan.Sticky {
+		choices.RandomValueSpecifier = &routev3.WeightedCluster_UseHashPolicy{UseHashPolicy: wrapperspb.Bool(true)}
+		action.HashPolicy = hashOfFunction()
+	}
+	action.ClusterSpecifier = &routev3.RouteAction_WeightedClusters{WeightedClusters: choices}
+}
