@@ -22,7 +22,9 @@ func (r *round) deflate() {
 	}
 	for _, f := range r.functions {
 		for i := range f.seats {
-			f.seats[i].inflate(math.MaxInt64)
+			if s := &f.seats[i]; s.keep > 0 {
+				s.inflate(math.MaxInt64)
+			}
 		}
 	}
 }

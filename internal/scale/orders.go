@@ -12,6 +12,7 @@ func (r *round) plan() Plan {
 	plan := Plan{Functions: make([]Grant, len(r.functions)), Workers: make([]WorkerPlan, len(r.workers))}
 	for i, f := range r.functions {
 		plan.Functions[i] = f.Grant
+		f.occupy()
 	}
 	slices.SortFunc(plan.Functions, func(a, b Grant) int { return cmp.Compare(a.Name, b.Name) })
 	for i, w := range r.workers {
@@ -20,17 +21,22 @@ func (r *round) plan() Plan {
 	return plan
 }
 
+// occupy tells the workers where f has instances, and where it is short of room.
+func (f *function) occupy() {
+	for i := range f.seats {
+		s := &f.seats[i]
+		if s.keep > 0 || len(s.running) > 0 {
+			s.w.occupied = append(s.w.occupied, s)
+		}
+		if f.Granted < f.Wanted && s.keep < f.perWorker() || s.cpu < int64(s.keep)*f.Size.CPU {
+			s.w.contended = true
+		}
+	}
+}
+
 // plan takes one step from what runs towards what was granted, within the worker's capacity.
 func (w *worker) plan() WorkerPlan {
-	plan := WorkerPlan{Label: w.Label}
-	seats := slices.Clone(w.strays)
-	for _, s := range w.seats {
-		if s.keep > 0 || len(s.running) > 0 {
-			seats = append(seats, s)
-		}
-		short := s.f.Granted < s.f.Wanted && s.keep < s.f.perWorker()
-		plan.Contended = plan.Contended || short || s.cpu < int64(s.keep)*s.f.Size.CPU
-	}
+	plan, seats := WorkerPlan{Label: w.Label, Contended: w.contended}, w.occupied
 	slices.SortFunc(seats, func(a, b *seat) int { return cmp.Compare(a.f.Grant.Name, b.f.Grant.Name) })
 	plan.Orders = make([]Order, len(seats))
 	free := w.Capacity

@@ -266,9 +266,10 @@ func TestOrderOfTheSnapshotMakesNoDifference(t *testing.T) {
 	})
 }
 
-// BenchmarkRound1000 has 1,000 functions of 20 tenants on 100 workers in 5 zones. Each prefers one zone and may use all.
+// BenchmarkRound1000 has 1,000 functions of 20 tenants on 100 workers in 5 zones. Each prefers one zone and may use all,
+// but when scattered it lacks some workers, so that no two workers are alike.
 func BenchmarkRound1000(b *testing.B) {
-	for name, cores := range map[string]int64{"roomy": 128, "overloaded": 32} {
+	for name, cores := range map[string]int64{"roomy": 128, "overloaded": 32, "scattered": 32} {
 		random := rand.New(rand.NewPCG(1, 1))
 		s, zones := Snapshot{Reclaim: Deflate}, make([][]string, 5)
 		for i := range 100 {
@@ -282,6 +283,9 @@ func BenchmarkRound1000(b *testing.B) {
 				Deflation: DefaultDeflation, Target: &Target{Wait: 100 * ms, Percentile: 95}, Load: load(100*random.Float64(), 100*ms),
 				Tiers: [][]string{zones[home], slices.Concat(slices.Concat(zones[:home], zones[home+1:])...)},
 			})
+			if tiers := s.Functions[i].Tiers; name == "scattered" {
+				tiers[1] = slices.DeleteFunc(tiers[1], func(string) bool { return random.IntN(2) == 0 })
+			}
 		}
 		for state, s := range map[string]Snapshot{"cold": s, "running": apply(s, allocate(b, s))} {
 			b.Run(name+"/"+state, func(b *testing.B) {

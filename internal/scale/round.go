@@ -2,6 +2,7 @@ package scale
 
 import (
 	"cmp"
+	"encoding/binary"
 	"fmt"
 	"math"
 	"slices"
@@ -23,8 +24,12 @@ type worker struct {
 	index int
 	// free is the room not granted yet. pending is that of instances that run and are wanted, but not granted yet.
 	free, pending Room
-	// seats are those of the functions that may use it, by tenant. strays are those that run here without leave.
-	seats, strays []*seat
+	// seats are those of the functions that want an instance and may use it, by tenant. users spells them out with their tiers.
+	seats []*seat
+	users []byte
+	// occupied are the seats that get an order. It starts with those that run here unwanted or without leave.
+	occupied  []*seat
+	contended bool
 }
 
 type function struct {
@@ -112,17 +117,21 @@ func (r *round) addFunctions(s Snapshot) error {
 // takeSeats seats f on each permitted worker that could hold an instance. seatOn is scratch space.
 func (f *function) takeSeats(workers map[string]*worker, seatOn []*seat) {
 	clear(seatOn)
-	listed := 0
-	for _, tier := range f.Tiers {
+	tiers, listed := f.Tiers, 0
+	if f.Wanted == 0 {
+		tiers = nil
+	}
+	for _, tier := range tiers {
 		listed += len(tier)
 	}
 	f.seats = make([]seat, 0, listed)
-	for tier, labels := range f.Tiers {
+	for tier, labels := range tiers {
 		for _, label := range labels {
 			if w := workers[label]; w != nil && seatOn[w.index] == nil && w.Capacity.holds(f.Size) {
 				f.seats = append(f.seats, seat{f: f, w: w, tier: tier})
 				seatOn[w.index] = &f.seats[len(f.seats)-1]
 				w.seats = append(w.seats, seatOn[w.index])
+				w.users = binary.AppendUvarint(binary.AppendUvarint(w.users, uint64(f.index)), uint64(tier))
 			}
 		}
 	}
@@ -133,7 +142,7 @@ func (f *function) takeSeats(workers map[string]*worker, seatOn []*seat) {
 		}
 		if seatOn[w.index] == nil {
 			seatOn[w.index] = &seat{f: f, w: w}
-			w.strays = append(w.strays, seatOn[w.index])
+			w.occupied = append(w.occupied, seatOn[w.index])
 		}
 		if instance.CPU <= 0 || instance.CPU > f.Size.CPU {
 			instance.CPU = f.Size.CPU

@@ -2,7 +2,6 @@ package scale
 
 import (
 	"cmp"
-	"encoding/binary"
 	"slices"
 )
 
@@ -23,7 +22,6 @@ type pool struct {
 // stake is a function's claim on a pool.
 type stake struct {
 	*claim
-	pool *pool
 	tier int
 }
 
@@ -31,11 +29,11 @@ type stake struct {
 func (r *round) share() {
 	pools := r.pools()
 	stakes := make([][]stake, len(r.functions))
+	for i, f := range r.functions {
+		stakes[i] = make([]stake, 0, min(len(f.seats), len(pools)))
+	}
 	for _, p := range pools {
 		p.guarantee()
-		for i, s := range p.seats {
-			stakes[s.f.index] = append(stakes[s.f.index], stake{&p.functions[i], p, s.tier})
-		}
 	}
 	for _, f := range r.functions {
 		f.Guaranteed = min(f.Guaranteed, f.Wanted)
@@ -46,22 +44,15 @@ func (r *round) share() {
 
 func (r *round) pools() (pools []*pool) {
 	byUsers := map[string]*pool{}
-	var key []byte
 	for _, w := range r.workers {
-		key = key[:0]
-		for _, s := range w.seats {
-			if s.f.Wanted > 0 {
-				key = binary.AppendUvarint(binary.AppendUvarint(key, uint64(s.f.index)), uint64(s.tier))
-			}
-		}
-		p := byUsers[string(key)]
+		p := byUsers[string(w.users)]
 		if p == nil {
-			p = &pool{seats: slices.DeleteFunc(slices.Clone(w.seats), func(s *seat) bool { return s.f.Wanted == 0 })}
+			p = &pool{seats: w.seats}
 			p.contest = newContest(p.seats)
 			for _, s := range p.seats {
 				p.grain = Room{gcd(p.grain.CPU, s.f.Size.CPU), gcd(p.grain.Memory, s.f.Size.Memory)}
 			}
-			byUsers[string(key)], pools = p, append(pools, p)
+			byUsers[string(w.users)], pools = p, append(pools, p)
 		}
 		p.workers = append(p.workers, w)
 	}
@@ -87,18 +78,13 @@ func (p *pool) guarantee() {
 	}
 	p.divide(1)
 	for _, w := range p.workers {
-		i, usable := 0, p.usable(w)
-		for _, s := range w.seats {
-			if s.f.Wanted == 0 {
-				continue
+		usable := p.usable(w)
+		for i, like := range p.seats {
+			f, part := like.f, p.functions[i].part
+			if room := (Room{whole(part * float64(usable.CPU)), whole(part * float64(usable.Memory))}); room.holds(f.Size) {
+				w.seats[i].guaranteed = min(room.count(f.Size), f.perWorker())
+				f.Guaranteed += w.seats[i].guaranteed
 			}
-			part := p.functions[i].part
-			room := Room{whole(part * float64(usable.CPU)), whole(part * float64(usable.Memory))}
-			if room.holds(s.f.Size) {
-				s.guaranteed = min(room.count(s.f.Size), s.f.perWorker())
-				s.f.Guaranteed += s.guaranteed
-			}
-			i++
 		}
 	}
 }
@@ -112,10 +98,16 @@ func (r *round) shareResource(pools []*pool, stakes [][]stake, of func(*Room) *i
 	for _, p := range pools {
 		p.open(of)
 	}
-	for _, own := range stakes {
-		slices.SortStableFunc(own, func(a, b stake) int {
-			return cmp.Or(cmp.Compare(a.tier, b.tier), cmp.Compare(a.pool.pressure, b.pool.pressure))
-		})
+	// Within a tier, a function takes from the least contested pool first.
+	pools = slices.Clone(pools)
+	slices.SortStableFunc(pools, func(a, b *pool) int { return cmp.Compare(a.pressure, b.pressure) })
+	for i := range stakes {
+		stakes[i] = stakes[i][:0]
+	}
+	for _, p := range pools {
+		for i, s := range p.seats {
+			stakes[s.f.index] = append(stakes[s.f.index], stake{&p.functions[i], s.tier})
+		}
 	}
 	for pass, again := 0, true; again && pass < maxPasses; pass++ {
 		again = false
@@ -130,10 +122,22 @@ func (r *round) shareResource(pools []*pool, stakes [][]stake, of func(*Room) *i
 			*of(&f.Share) = whole(min(offered, demand))
 			if offered > demand*(1+1e-9) {
 				again = true
-				for _, s := range stakes[i] {
-					s.limit = min(s.part, demand)
-					demand -= s.limit
-				}
+				keepOffers(stakes[i], demand, len(f.Tiers))
+			}
+		}
+	}
+}
+
+// keepOffers lowers a function's claims to the offers that cover its demand, the earliest tiers first.
+func keepOffers(stakes []stake, demand float64, tiers int) {
+	for _, s := range stakes {
+		s.limit = 0
+	}
+	for tier := 0; tier < tiers && demand > 0; tier++ {
+		for _, s := range stakes {
+			if s.tier == tier {
+				s.limit = min(s.part, demand)
+				demand -= s.limit
 			}
 		}
 	}
