@@ -196,7 +196,7 @@ func TestManagementPassesButInvocationsDoNot(t *testing.T) {
 			t.Errorf("%s, without the caller's own credentials: %s", kind, reply)
 		}
 		for _, path := range []string{
-			"/system/../function/unlisted", "/system/..%2ffunction/unlisted", `/system/..\function/unlisted`, "/system//../function/unlisted", "//function/unlisted", "/management",
+			"/system/../function/unlisted", "/system/..%2ffunction/unlisted", `/system/..\function/unlisted`, "/system//../../function/unlisted", "//function/unlisted", "/management",
 			"/api/v1/namespaces/_/actions/unlisted", "/api/v1/namespaces/other/actions/unlisted", "/api/v1/namespaces/_/triggers/unlisted", "/api/v1/namespaces/_//actions/unlisted",
 			"/api/v1/namespaces/_/rules/..%2Factions%2Funlisted", "/api/v1/web/_/default/unlisted", "/api/v1/namespaces/..%2fweb/_/default/unlisted",
 		} {

@@ -41,7 +41,7 @@ func (p *Platform) openWhisk(w http.ResponseWriter, r *http.Request, clean strin
 		refuse(http.StatusUnauthorized, "the key is not valid")
 	case collection == "activations" && finished:
 		answer(w, http.StatusOK, activation)
-	case collection == "actions" && r.Method != http.MethodPost:
+	case collection != "activations" && r.Method != http.MethodPost:
 		answer(w, http.StatusOK, []object{{"management": true}})
 	case collection != "actions" && collection != "triggers" || p.function(name) == nil:
 		refuse(http.StatusNotFound, "there is no such resource")

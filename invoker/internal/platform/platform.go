@@ -96,9 +96,9 @@ func (f *Front) Has(ctx context.Context, name string) bool {
 	if recent {
 		return true
 	}
-	// What is missing is never remembered, so that a new deployment works at once.
-	if status, _ := f.ask(ctx, strings.Replace(f.dialect.Lookup, "{name}", name, 1), true); status == http.StatusNotFound {
-		return false
+	// Neither an outage nor what is missing is remembered, so that a new deployment works at once.
+	if status, err := f.ask(ctx, strings.Replace(f.dialect.Lookup, "{name}", name, 1), true); err != nil || status == http.StatusNotFound || status >= 500 {
+		return status != http.StatusNotFound
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()

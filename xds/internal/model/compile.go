@@ -237,5 +237,9 @@ func (c compiler) withStandIns(n policy.Node, p pass) Walk {
 }
 
 func (c compiler) viaRelay(label, walk string) Walk {
-	return c.Gateway.addStep(Step{Pick: AtRandom, Endpoints: []Endpoint{{Label: label, Offer: walk, Weight: 1}}})
+	return c.Gateway.addStep(relayStep(label, walk))
+}
+
+func relayStep(label, walk string) Step {
+	return Step{Pick: AtRandom, Endpoints: []Endpoint{{Label: label, Offer: walk, Weight: 1}}}
 }

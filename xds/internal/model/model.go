@@ -16,7 +16,7 @@ import (
 const (
 	// StepPrefix is for steps.
 	StepPrefix = "step."
-	// TagPrefix is for the walks that a gateway's routes lead to.
+	// TagPrefix is for the clusters that a gateway's routes lead to.
 	TagPrefix = "tag."
 	// RelayPrefix is for walks that another proxy asks for by name.
 	RelayPrefix = "relay."

@@ -34,7 +34,9 @@ func (c compiler) picked(root *tree) Route {
 		}
 		for i, second := range []bool{false, true} {
 			walk := c.Gateway.addWalk(RelayPrefix, c.walk(c.Gateway, *t.part, pass{second: second, spilled: spilled}))
-			unit := c.Gateway.addWalk(TagPrefix, c.viaRelay("unit", walk))
+			// A group is a step, since a walk would count the attempts before it as its own. It is retired as a tag's walk is.
+			unit := contentName(TagPrefix, "unit", walk)
+			c.Gateway.Steps[unit] = relayStep("unit", walk)
 			rounds[i] = append(rounds[i], Group{wire.Group(order.Unit, second), unit})
 		}
 		return order
@@ -55,6 +57,6 @@ func (p *Proxy) end(groups []Group) Group {
 		names = append(names, group.Cluster)
 	}
 	name := contentName(TagPrefix, "end", strings.Join(names, " "))
-	p.Walks[name] = p.addStep(Step{Pick: AtRandom})
+	p.Steps[name] = Step{Pick: AtRandom}
 	return Group{wire.LastGroup, name}
 }
