@@ -7,7 +7,7 @@ linters:
   settings:
     importas:
       alias:
-        - pkg: github.com/envoyproxy/go-control-plane/envoy/(?:config|service)/(\w+)/v3
+        - pkg: github.com/envoyproxy/go-control-plane/envoy/(?:config|service)/([a-z]+)/v3
           alias: ${1}v3
   exclusions:
     presets: [std-error-handling]

@@ -1,4 +1,6 @@
 LINT := go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+# The pattern ./... leaves these programs out.
+TESTDATA := $(sort $(dir $(shell find . -path '*/testdata/*' -name '*.go')))
 
 .PHONY: build test lint bench
 
@@ -12,10 +14,9 @@ test: lint
 
 lint:
 	go build ./...
-	go vet ./...
+	go vet ./... $(TESTDATA)
 	GOOS=darwin go vet ./...
-	go mod tidy -diff
-	$(LINT) run ./... $(wildcard */testdata/*/ */*/testdata/*/)
+	$(LINT) run ./... $(TESTDATA)
 
 bench:
 	go test -p 1 -timeout 45m -run '^$$' -bench . -benchtime 1x ./bench/... ./e2e

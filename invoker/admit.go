@@ -53,11 +53,12 @@ func (c *call) prepare() {
 	c.ticket.Reserve = func(_ bool, ahead int) wire.Reason {
 		var lease pool.Lease
 		reason := c.pool.Reserve(c.function, pool.Ask{Want: c.ticket.Offer.Want, Patient: true, Ahead: ahead, Lead: c.microseconds(prepareHeader)}, &lease)
-		if reason == "" {
+		switch reason {
+		case "":
 			// A start that has begun goes on without its lease.
 			lease.Release(pool.Unknown)
-		} else if reason == wire.SoonFree {
-			reason = ""
+		case wire.SoonFree:
+			return ""
 		}
 		return reason
 	}

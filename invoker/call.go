@@ -62,12 +62,12 @@ func (inv *Invoker) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	c.beginSpan()
 	defer c.endSpan()
 	body, err := inv.spool.Take(r.Body, r.ContentLength)
-	defer body.Close()
-	c.arrived = time.Now()
-	if err != nil {
+	if c.arrived = time.Now(); err != nil {
+		body.Close()
 		c.refuse(wire.CannotHold, err.Error())
 		return
 	}
+	defer body.Close()
 	switch {
 	case !c.understand():
 	case c.r.Header[prepareHeader] != nil:

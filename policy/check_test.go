@@ -39,3 +39,21 @@ func TestCheck(t *testing.T) {
 		}
 	}
 }
+
+func TestRuleThatNobodyCanCheck(t *testing.T) {
+	topology := &Topology{Workers: []Worker{{Label: "direct", Direct: true}, {Label: "fronted", Unmetered: true}}}
+	for block, want := range map[string]string{
+		"workers: [direct, fronted]":                                   "",
+		"workers: [fronted], invalidate: max_concurrent_invocations 1": "",
+		"workers: [direct], invalidate: max_concurrent_invocations 1":  "needs an invoker",
+		"workers: [direct], affinity: [default]":                       "needs an invoker",
+		"workers: [direct], invalidate: max_latency 1":                 "needs an invoker",
+		"workers: [fronted], invalidate: capacity_used 50%":            "needs a figure",
+	} {
+		script := mustParse(t, "- default: [{"+block+"}]")
+		found, offers := script.Check(topology), script.Plan(DefaultTag, topology, "").Candidates(State{Accepts: func(Offer) bool { return true }})
+		if found.HasErrors() != (want != "") || !strings.Contains(found.String(), want) || (len(offers) == 0) != (want != "") {
+			t.Errorf("%s: offers %v, and %s", block, offers, found)
+		}
+	}
+}

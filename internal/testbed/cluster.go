@@ -110,7 +110,7 @@ func (c *Cluster) Control(label string, args ...string) *ControlRole {
 }
 
 // Apply stores a project, and returns when it is served.
-func (c *ControlRole) Apply(project Files) { c.Tappet("apply", project.Dir(c.Admin.t)).Must(c.Admin.t) }
+func (c *ControlRole) Apply(project Files) { c.Tappet("apply", project.Dir(c.t)).Must(c.t) }
 
 // GatewayRole is a gateway, with a caller of it.
 type GatewayRole struct {

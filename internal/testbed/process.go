@@ -56,7 +56,9 @@ func Start(t testing.TB, cmd *exec.Cmd) *Process {
 		p.Signal(syscall.SIGINT)
 		p.Stop(20 * time.Second)
 		lines := p.Lines()
-		if i := slices.IndexFunc(lines, func(line string) bool { return strings.Contains(line, "DATA RACE") || strings.HasPrefix(line, "panic: ") }); i >= 0 {
+		if i := slices.IndexFunc(lines, func(line string) bool {
+			return strings.Contains(line, "DATA RACE") || strings.HasPrefix(line, "panic: ")
+		}); i >= 0 {
 			t.Errorf("%s\n%s", cmd, strings.Join(lines[i:min(len(lines), i+80)], "\n"))
 		} else if t.Failed() {
 			t.Logf("%s\n%s", cmd, strings.Join(lines[max(0, len(lines)-25):], "\n"))

@@ -93,7 +93,7 @@ func run(cmd *cobra.Command, f *flags) (err error) {
 		if err != nil {
 			return err
 		}
-		defer stop()
+		defer func() { _ = stop() }()
 	}
 	w := &worker{Member: member}
 	w.Link.Answer = func(query output.Query) output.Answer { return w.printed.Answer(w.Profile.Label, query) }
