@@ -112,7 +112,9 @@ func (w *Watcher) Next(ctx context.Context) bool {
 				}
 				// A log file beside the project may be written to all the time.
 				relevant, notified = watched || !event.Has(fsnotify.Write), true
-			case <-failures:
+			case err := <-failures:
+				// Events may have been lost, so look again.
+				relevant, notified = err != nil, false
 			case <-timer:
 				relevant, notified = true, false
 			case <-ctx.Done():
