@@ -11,10 +11,11 @@ import (
 
 func (c *call) reserve(patient bool, ahead int) wire.Reason {
 	offer := &c.ticket.Offer
-	return c.pool.Reserve(c.function, pool.Ask{Want: offer.Want, MayQueue: offer.MayWait, Patient: patient, Ahead: ahead}, &c.lease)
+	early := !offer.MayWait && c.view.catalog.Wait > 0 && c.view.catalog.Queue > 0
+	return c.pool.Reserve(c.function, pool.Ask{Want: offer.Want, MayQueue: offer.MayWait, Early: early, Patient: patient, Ahead: ahead}, &c.lease)
 }
 
-func (c *call) outlook() (warm bool, duration, setup time.Duration) {
+func (c *call) outlook() (warm bool, duration, patience time.Duration) {
 	return c.pool.Outlook(c.function)
 }
 

@@ -49,6 +49,8 @@ type call struct {
 	ticket                     admission.Call
 	lease                      pool.Lease
 
+	// marks is what a refusal adds to wire.RanHeader.
+	marks string
 	// These say how it ended.
 	outcome string
 	refusal wire.Reason
@@ -72,8 +74,11 @@ func (inv *Invoker) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case !c.understand():
 	case c.r.Header[prepareHeader] != nil:
 		c.prepare()
-	case c.admit(body):
-		c.run(body)
+	default:
+		defer c.countArrival()()
+		if c.admit(body) {
+			c.run(body)
+		}
 	}
 }
 
@@ -175,6 +180,9 @@ func (c *call) refuse(reason wire.Reason, detail string) {
 	c.w.Header().Set(wire.RefusedHeader, string(reason))
 	if detail != "" && !reason.WorthWaiting() {
 		c.w.Header().Set(wire.WhyHeader, wire.Why(c.view.profile.Label, detail))
+	}
+	if c.marks != "" {
+		c.w.Header().Set(ranHeader, c.r.Header.Get(ranHeader)+c.marks)
 	}
 	c.w.WriteHeader(http.StatusServiceUnavailable)
 }

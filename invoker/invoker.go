@@ -64,6 +64,8 @@ type Invoker struct {
 	trimmer    resident.Trimmer
 	sweeping   sync.WaitGroup
 	prober     probe.Prober
+	usage      usage
+	started    time.Time
 	spool      forward.Spool
 	metrics    *metrics
 
@@ -80,6 +82,8 @@ type view struct {
 	// folded has each function's name by its lower case, and aliases the function for which each other name stands.
 	folded, aliases map[string]string
 	costs           *costs.Model
+	// allocated says that the allocator is at work.
+	allocated bool
 	// front is nil unless the worker stands for a platform.
 	front *platform.Front
 }
@@ -87,7 +91,7 @@ type view struct {
 // New returns an invoker that knows no function yet. It must be closed.
 func New(options Options) *Invoker {
 	ctx, stop := context.WithCancel(context.Background())
-	inv := &Invoker{log: options.Log, tracer: options.Tracer, dir: options.Dir, emit: options.Output, stop: stop, meter: load.NewMeter(ctx), trimmer: resident.NewTrimmer()}
+	inv := &Invoker{started: time.Now(), log: options.Log, tracer: options.Tracer, dir: options.Dir, emit: options.Output, stop: stop, meter: load.NewMeter(ctx), trimmer: resident.NewTrimmer()}
 	inv.gate = admission.NewGate(inv.cpuPercent)
 	inv.containers = inv.newContainers(options)
 	inv.metrics = newMetrics(options.Profile.Label, inv.Load, inv.containers)
@@ -107,11 +111,13 @@ func (inv *Invoker) Update(profile spec.Profile, catalog *spec.Catalog) {
 	defer inv.updating.Unlock()
 	profile.Slots = cmp.Or(profile.Slots, spec.DefaultSlots)
 	profile.Memory = cmp.Or(profile.Memory, load.Memory())
+	profile.CPU = cmp.Or(profile.CPU, load.CPUs())
 	next := &view{profile: profile, catalog: catalog, tags: map[string]bool{}, front: inv.frontFor(profile.Platform, inv.view.Load())}
 	next.folded, next.aliases = foldedNames(catalog.Functions), spec.Aliases(catalog.Functions)
 	for _, tag := range catalog.Tags {
 		next.tags[tag] = true
 	}
+	next.allocated = spec.Allocated(catalog.Functions)
 	// The control plane has checked the costs. One that this invoker cannot read is unknown.
 	next.costs, _ = costs.New(catalog.Functions, catalog.Services, cmp.Or(inv.view.Load(), next).costs)
 	inv.prober.Set(next.costs.Measured(next.own()), profile)
@@ -126,7 +132,8 @@ func (inv *Invoker) Update(profile spec.Profile, catalog *spec.Catalog) {
 
 // updatePool needs updating to be held.
 func (inv *Invoker) updatePool() {
-	inv.pool.Update(pool.Room{Memory: inv.view.Load().profile.Memory, CPU: load.CPUs()}, inv.containers.Servable())
+	profile := inv.view.Load().profile
+	inv.pool.Update(pool.Room{Memory: profile.Memory, CPU: profile.CPU}, inv.containers.Servable())
 }
 
 func (inv *Invoker) pulled() {
@@ -135,6 +142,9 @@ func (inv *Invoker) pulled() {
 	defer inv.updating.Unlock()
 	inv.updatePool()
 }
+
+// Allot carries out what the allocator has decided. If it is not told again in time, the invoker goes on by itself.
+func (inv *Invoker) Allot(allocation *spec.Allocation) { inv.pool.Allot(allocation) }
 
 // SetDraining makes the invoker refuse new calls, or take them again.
 func (inv *Invoker) SetDraining(draining bool) { inv.gate.SetDraining(draining) }
@@ -158,10 +168,14 @@ func (inv *Invoker) Load() spec.Load {
 	if front := inv.view.Load().front; front != nil && front.Trouble() != "" {
 		problems[spec.AnyFunction] = front.Trouble()
 	}
+	var functions map[string]spec.Usage
+	if v := inv.view.Load(); v.allocated {
+		functions = inv.usage.report(v.catalog.Functions, inv.pool.Instances())
+	}
 	return spec.Load{
 		Running: running, Queued: queued, Slots: profile.Slots, CPUPercent: inv.cpuPercent(),
 		MemoryUsed: status.Used.Memory, Memory: profile.Memory, Instances: status.Instances, Problems: problems, Progress: progress,
-		Latencies: inv.prober.Latencies(),
+		Latencies: inv.prober.Latencies(), CPUs: profile.CPU, Functions: functions, Uptime: time.Since(inv.started),
 	}
 }
 

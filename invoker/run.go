@@ -91,6 +91,7 @@ func (c *call) done(result forward.Result) {
 	}
 	var health pool.Outcome
 	c.outcome, health = judge(result)
+	c.countRun(health == pool.Succeeded)
 	if c.leave(health); health == pool.Succeeded {
 		c.prober.Called(c.function, time.Since(c.arrived)-c.waited)
 	}
@@ -99,7 +100,7 @@ func (c *call) done(result forward.Result) {
 
 // passOn refuses an idempotent call that has failed here, and marks it so that no later offer brings it back.
 func (c *call) passOn(why string) {
-	c.w.Header().Set(ranHeader, c.r.Header.Get(ranHeader)+","+c.mark())
+	c.marks += "," + c.mark()
 	c.refuse(wire.Failed, why)
 }
 

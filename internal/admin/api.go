@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"tappet/internal/allocate"
 	"tappet/internal/spec"
 	"tappet/internal/store"
 	"tappet/policy"
@@ -30,8 +31,10 @@ type Status struct {
 	Controllers   []Member       `json:"controllers"`
 	Gateways      []Member       `json:"gateways"`
 	ControlPlanes []ControlPlane `json:"control_planes"`
-	Marks         store.Marks    `json:"marks"`
-	Problems      []string       `json:"problems"`
+	// Functions is there while some function has an SLO, a weight or a tenant.
+	Functions []allocate.Function `json:"functions,omitempty"`
+	Marks     store.Marks         `json:"marks"`
+	Problems  []string            `json:"problems"`
 }
 
 // Member is a worker, a controller or a gateway.
@@ -80,6 +83,8 @@ type ControlPlane struct {
 	Address string `json:"address"`
 	Version int64  `json:"version"`
 	Stale   bool   `json:"stale"`
+	// Allocates says that it leads the allocation.
+	Allocates bool `json:"allocates,omitempty"`
 }
 
 // Zone sums up the members of one zone. Those with none are under the empty name.

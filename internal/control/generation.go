@@ -28,6 +28,8 @@ type release struct {
 	catalogID string
 	// helped says that gateways need the catalog too, to pick or to run chains.
 	helped bool
+	// allocated says that some function asks for the allocator.
+	allocated bool
 }
 
 // nothingApplied lets proxies start, and answer that no function is known.
@@ -75,7 +77,7 @@ func prepare(stored *store.Release) (*release, error) {
 	}
 	helped := len(spec.Steps(stored.Functions)) > 0 || slices.ContainsFunc(catalog.Tags, script.UsesCosts)
 	catalogID := digest(catalog)
-	return &release{stored, digest(stored.Version, stored.Script, stored.Settings, catalogID), script, catalog, catalogID, helped}, nil
+	return &release{stored, digest(stored.Version, stored.Script, stored.Settings, catalogID), script, catalog, catalogID, helped, spec.Allocated(stored.Functions)}, nil
 }
 
 func checkFunction(name string, f spec.Function, script *policy.Script) error {

@@ -159,6 +159,9 @@ func (p *Plane) ordersFor(report *link.Report) link.Orders {
 	orders := link.Orders{Generation: g.id, Version: g.release.Version, Drained: p.drained(key, report.Leaving)}
 	if report.Role == pki.Worker {
 		orders.CatalogID, orders.Catalog = g.release.catalogID, g.release.catalog
+		if result := p.allocation(); result != nil && g.release.allocated {
+			orders.Allocation = result.Workers[key.label]
+		}
 	}
 	if report.Role == pki.Gateway && g.release.helped {
 		orders.CatalogID, orders.Catalog, orders.Picks = g.id, g.release.catalog, g.config.Picks(report.Profile.Zone)

@@ -4,6 +4,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"tappet/internal/admin"
+	"tappet/internal/allocate"
 )
 
 type metrics struct {
@@ -21,6 +22,21 @@ var (
 	rejectedDesc     = prometheus.NewDesc("tappet_proxy_rejected", "1 while a proxy refuses what it was last sent.", memberLabels, nil)
 	healthyDesc      = prometheus.NewDesc("tappet_member_healthy", "1 while a worker, controller or gateway is healthy.", memberLabels, nil)
 )
+
+// functionGauges give nil for a function that has no such figure.
+var functionGauges = map[*prometheus.Desc]func(allocate.Function) *float64{
+	functionDesc("arrival_rate", "Calls a second that it is sized for."):        func(f allocate.Function) *float64 { return f.Rate },
+	functionDesc("slo_met_ratio", "Recent calls that were within its SLO."):     func(f allocate.Function) *float64 { return f.Met },
+	functionDesc("instances_wanted", "Instances that its load needs."):          func(f allocate.Function) *float64 { return new(float64(f.Wanted)) },
+	functionDesc("instances_granted", "Instances that it is given."):            func(f allocate.Function) *float64 { return new(float64(f.Granted)) },
+	functionDesc("share_cores", "Its fair share of CPU."):                       func(f allocate.Function) *float64 { return &f.ShareCPU },
+	functionDesc("share_bytes", "Its fair share of memory."):                    func(f allocate.Function) *float64 { return new(float64(f.ShareMemory)) },
+	functionDesc("granted_cores", "The CPU of the instances that it is given."): func(f allocate.Function) *float64 { return &f.CPU },
+}
+
+func functionDesc(name, help string) *prometheus.Desc {
+	return prometheus.NewDesc("tappet_function_"+name, help, []string{"function", "tenant"}, nil)
+}
 
 func newMetrics(status func() admin.Status) *metrics {
 	return &metrics{
@@ -42,6 +58,9 @@ func (m *metrics) Describe(out chan<- *prometheus.Desc) {
 	for _, desc := range []*prometheus.Desc{versionDesc, staleDesc, problemsDesc, proxyVersionDesc, rejectedDesc, healthyDesc} {
 		out <- desc
 	}
+	for desc := range functionGauges {
+		out <- desc
+	}
 }
 
 func (m *metrics) Collect(out chan<- prometheus.Metric) {
@@ -54,6 +73,13 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 	gauge(versionDesc, int(status.Version))
 	gauge(staleDesc, count(status.Stale))
 	gauge(problemsDesc, len(status.Problems))
+	for _, f := range status.Functions {
+		for desc, of := range functionGauges {
+			if value := of(f); value != nil {
+				out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, *value, f.Name, f.Tenant)
+			}
+		}
+	}
 	for role, member := range status.Members() {
 		labels := []string{role, member.Label, member.Zone, member.Address}
 		gauge(healthyDesc, count(member.Healthy), labels...)

@@ -11,6 +11,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"tappet/internal/allocate"
 	"tappet/internal/link"
 	"tappet/internal/pki"
 	"tappet/xds"
@@ -23,6 +24,9 @@ type share struct {
 	Fresh   bool              `json:"fresh"`
 	Members []*link.Report    `json:"members"`
 	Proxies []xds.ProxyStatus `json:"proxies"`
+	// CanAllocate says that it could lead the allocation, and Allocation is its last round if it does.
+	CanAllocate bool             `json:"can_allocate,omitempty"`
+	Allocation  *allocate.Result `json:"allocation,omitempty"`
 
 	// since is when the stream that brought it began.
 	since time.Time
@@ -47,7 +51,7 @@ func (p *Plane) share(conn grpc.BidiStreamingServer[struct{}, share]) error {
 		p.mu.Lock()
 		message := share{
 			Version: p.version(), Fresh: p.target != nil && !p.topology.Stale,
-			Members: slices.Collect(maps.Values(p.roster.own)), Proxies: p.xds.Proxies(),
+			Members: slices.Collect(maps.Values(p.roster.own)), Proxies: p.xds.Proxies(), CanAllocate: p.canAllocate, Allocation: p.allocated,
 		}
 		changed := p.news.wait()
 		p.mu.Unlock()
@@ -98,7 +102,11 @@ func (p *Plane) followPeer(ctx context.Context, address string) {
 		began := time.Now()
 		err := shareMethod.Converse(ctx, address, p.options.Credentials, link.Conversation[struct{}, share]{Receive: func(s *share) error {
 			complained, s.since = false, began
-			p.change(func() { p.roster.peers[address] = s })
+			p.change(func() {
+				if p.roster.peers[address] = s; s.Allocation != nil {
+					p.orders.fire()
+				}
+			})
 			return nil
 		}})
 		p.change(func() { delete(p.roster.peers, address) })

@@ -1,7 +1,7 @@
 // Package control is the control plane: it follows the store and the topology, and rolls each change out in order.
 //
 // Every input only records what it learned and wakes one loop, which does all the deciding. Control planes
-// that have the same inputs make the same generations, and share their members' acknowledgements, so none leads.
+// that have the same inputs make the same generations, and share their members' acknowledgements, so none leads in that.
 package control
 
 import (
@@ -13,6 +13,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"tappet/discovery"
+	"tappet/internal/allocate"
 	"tappet/internal/pki"
 	"tappet/internal/spec"
 	"tappet/internal/store"
@@ -77,6 +78,10 @@ type Plane struct {
 	target  *generation
 	rollout rollout
 
+	// canAllocate says that we have seen enough of the load. allocated is our last round, while we lead.
+	canAllocate bool
+	allocated   *allocate.Result
+
 	// orders fires when members may have new orders, news when peers should hear from us, and progress after each step.
 	orders, news, progress signal
 }
@@ -124,6 +129,7 @@ func (p *Plane) run(ctx context.Context) {
 		inputs.Go(func() { p.followPeers(ctx) })
 	}
 	inputs.Go(func() { p.keepRecords(ctx) })
+	inputs.Go(func() { p.allocate(ctx) })
 
 	// Absences are counted in ticks, not read off the clock, so that a pause of this process makes nobody look gone.
 	ticker := time.NewTicker(tick)

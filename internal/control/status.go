@@ -32,6 +32,12 @@ func (p *Plane) Status() admin.Status {
 		peer := p.roster.peers[address]
 		status.ControlPlanes = append(status.ControlPlanes, admin.ControlPlane{Address: address, Version: peer.Version, Stale: !peer.Fresh})
 	}
+	if result := p.allocation(); result != nil {
+		status.Functions = result.Functions
+		for i, plane := range status.ControlPlanes {
+			status.ControlPlanes[i].Allocates = p.roster.peers[plane.Address] == p.allocatingPeer()
+		}
+	}
 	if p.refused != "" {
 		status.Problems = append(status.Problems, p.refused)
 	}

@@ -57,6 +57,8 @@ type Orders struct {
 	// Picks comes with a gateway's Catalog. Latencies, by worker, comes in all its orders while it has any picks.
 	Picks     map[string]*wire.Order    `json:"picks,omitempty"`
 	Latencies map[string]spec.Latencies `json:"latencies,omitempty"`
+	// Allocation comes in all of a worker's orders while somebody allocates.
+	Allocation *spec.Allocation `json:"allocation,omitempty"`
 	// Drained says that the member is draining or leaving, and that no gateway leads to it any more.
 	Drained bool `json:"drained,omitempty"`
 	// Profile replaces the member's own. Only "tappet up" sets it, so that an edit needs no restart.

@@ -44,6 +44,8 @@ var configOptions = options[config]{
 	"functions":   readFunctions,
 	"services":    readServices,
 	"scheduling":  readScheduling,
+	"scaling":     readScaling,
+	"tenants":     readTenants,
 	"gateway":     readGateway,
 }
 
@@ -63,6 +65,7 @@ func (d *decoder) config(file source.File) *config {
 	d.checkNameKeys(c.Workers)
 	d.settleGateway(c)
 	d.settleCosts(c)
+	d.checkTenants(c.Settings.Scaling.Tenants)
 	if !has(root.Fields, "version") {
 		d.errorf(root.Pos, `add "version: 1"`, `"version" is missing`)
 	}

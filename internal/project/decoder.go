@@ -19,6 +19,7 @@ type decoder struct {
 	// pins and steps are the tags and functions that functions refer to. They are checked once all are known.
 	pins, steps []reference
 	// So are the keys of functions' names, and the functions and tags that the gateway refers to.
+	tenants             []reference
 	nameKeys            []reference
 	costs               []writtenCost
 	routed, gatewayTags []*source.Node

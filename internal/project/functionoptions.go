@@ -13,16 +13,22 @@ var functionKinds = []string{"command", "url", "image", "chain"}
 
 // functionOptions are the keys of a function. A new one also needs its bound in spec.Function.Check.
 var functionOptions = options[function]{
-	"command":       readCommand,
-	"url":           readURL,
-	"image":         func(d *decoder, fn *function, f source.Field) { fn.Image = d.checkedText(f, spec.CheckImage) },
-	"chain":         readChain,
-	"platform":      func(d *decoder, fn *function, f source.Field) { fn.OnPlatforms = d.yesOrNo(f) },
-	"names":         readNames,
-	"idempotent":    func(d *decoder, fn *function, f source.Field) { fn.Idempotent = d.yesOrNo(f) },
-	"cost":          readCost,
-	"arguments":     readArguments,
-	"placement":     func(d *decoder, fn *function, f source.Field) { fn.Placement = word(d, f, schedule.Placements()...) },
+	"command":    readCommand,
+	"url":        readURL,
+	"image":      func(d *decoder, fn *function, f source.Field) { fn.Image = d.checkedText(f, spec.CheckImage) },
+	"chain":      readChain,
+	"platform":   func(d *decoder, fn *function, f source.Field) { fn.OnPlatforms = d.yesOrNo(f) },
+	"names":      readNames,
+	"idempotent": func(d *decoder, fn *function, f source.Field) { fn.Idempotent = d.yesOrNo(f) },
+	"cost":       readCost,
+	"arguments":  readArguments,
+	"placement":  func(d *decoder, fn *function, f source.Field) { fn.Placement = word(d, f, schedule.Placements()...) },
+	"slo":        readSLO,
+	"tenant":     readTenant,
+	"weight":     func(d *decoder, fn *function, f source.Field) { fn.Weight = d.fraction(f, spec.ShareRange) },
+	"deflation": func(d *decoder, fn *function, f source.Field) {
+		fn.Deflation = new(d.percentage(f, spec.DeflationRange))
+	},
 	"tag":           readTag,
 	"env":           readEnv,
 	"memory":        func(d *decoder, fn *function, f source.Field) { fn.Memory = d.memory(f) },

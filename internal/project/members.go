@@ -20,6 +20,7 @@ var controllerOptions = options[worker]{"zone": readZone}
 var workerOptions = options[worker]{
 	"zone":     readZone,
 	"sets":     readSets,
+	"cpu":      func(d *decoder, p *worker, f source.Field) { p.CPU = d.fraction(f, spec.CPURange) },
 	"platform": readPlatform,
 	"direct":   func(d *decoder, p *worker, f source.Field) { p.direct = d.yesOrNo(f) },
 	"weight":   func(d *decoder, p *worker, f source.Field) { p.Weight = d.whole(f, spec.WeightRange) },

@@ -61,7 +61,7 @@ func (d *decoder) settlePlatform(w *worker, at source.Pos, fields []source.Field
 		d.errorf(at, "", "%v", err)
 	}
 	for _, field := range fields {
-		if key := field.Key.Text; w.direct && (key == "slots" || key == "memory") {
+		if key := field.Key.Text; w.direct && (key == "slots" || key == "memory" || key == "cpu") {
 			d.errorf(field.Key.Pos, "", "%s needs an invoker, and a direct worker has none", key)
 		}
 	}

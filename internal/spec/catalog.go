@@ -30,7 +30,12 @@ type Load struct {
 	// Instances and Problems are by function. A problem is why the worker refuses it.
 	Instances map[string]int    `json:"instances,omitempty"`
 	Problems  map[string]string `json:"problems,omitempty"`
-	Latencies Latencies         `json:"latencies,omitempty"`
+	// CPUs is what instances may take together, in cores.
+	CPUs float64 `json:"cpus"`
+	// Functions is there while the allocator is at work. Uptime is the clock of its counters.
+	Functions map[string]Usage `json:"functions,omitempty"`
+	Uptime    time.Duration    `json:"uptime"`
+	Latencies Latencies        `json:"latencies,omitempty"`
 	// Progress says, by function, how far the pull of its image has come.
 	Progress map[string]string `json:"progress,omitempty"`
 }

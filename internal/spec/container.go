@@ -67,7 +67,7 @@ var (
 
 // CallsAtOnce is how many calls one instance takes. Zero means any number.
 func (f Function) CallsAtOnce() int {
-	if f.Contract == ContractOpenWhisk || f.Contract == ContractLambda {
+	if f.Contract == ContractOpenWhisk || f.Contract == ContractLambda || f.SLO != nil && f.Concurrency == 0 {
 		return 1
 	}
 	return f.Concurrency
@@ -174,6 +174,10 @@ func (f Function) Conflicts() (found []Conflict) {
 	notForChain("min", f.Min > 0)
 	notForChain("max", f.Max > 0)
 	notForChain("eject_after", f.EjectAfter > 0)
+	refuse("slo", !started && f.SLO != nil, "is only for a command or an image")
+	refuse("tenant", !started && f.Tenant != "", "is only for a command or an image")
+	refuse("weight", !started && f.Weight > 0, "is only for a command or an image")
+	refuse("deflation", f.Deflation != nil && (!image || f.CPU == 0), "is only for an image that states its cpu")
 	refuse("min", f.Max > 0 && f.Min > f.Max, "is above max")
 	// Below these, the kernel or the runtime would refuse the container.
 	refuse("memory", image && f.Memory > 0 && f.Memory < 6<<20, "must be at least 6MiB for an image")

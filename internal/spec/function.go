@@ -51,6 +51,12 @@ type Function struct {
 	Min int `json:"min,omitempty"`
 	Max int `json:"max,omitempty"`
 
+	SLO *SLO `json:"slo,omitempty"`
+	// Weight is its share among its Tenant's functions. Zero means 1. Deflation replaces the project's.
+	Tenant    string   `json:"tenant,omitempty"`
+	Weight    float64  `json:"weight,omitempty"`
+	Deflation *float64 `json:"deflation,omitempty"`
+
 	// Timeout bounds a call from the moment that it is sent to the function.
 	Timeout      time.Duration `json:"timeout"`
 	StartTimeout time.Duration `json:"start_timeout"`

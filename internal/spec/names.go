@@ -146,6 +146,7 @@ func (p Profile) Check() error {
 		WeightRange.checkStated("weight", p.Weight),
 		checkDistribution(cmp.Or(p.Distribution, "shared")),
 		SlotsRange.checkStated("slots", p.Slots),
+		CPURange.checkStated("cpu", p.CPU),
 		MemoryRange.checkStated("memory", p.Memory))
 }
 
@@ -162,7 +163,7 @@ func (f Function) CheckAs(name string) error {
 
 // Check returns the first thing that is wrong with the function. Its defaults must be filled in.
 func (f Function) Check() error {
-	found := []error{f.checkKind(), checkArguments(f.Arguments)}
+	found := []error{f.checkKind(), checkArguments(f.Arguments), f.checkScaling()}
 	if f.Placement != "" && !slices.Contains(schedule.Placements(), f.Placement) {
 		found = append(found, fmt.Errorf("placement takes one of %q", schedule.Placements()))
 	}
@@ -230,7 +231,7 @@ func checkChain(chain [][]string) error {
 
 // Check returns the first thing that is wrong with the settings. Their defaults must be filled in.
 func (s Settings) Check() error {
-	found := []error{s.Gateway.Check(), checkServices(s.Services), s.Scheduling.Check()}
+	found := []error{s.Gateway.Check(), checkServices(s.Services), s.Scheduling.Check(), s.Scaling.check()}
 	for _, w := range s.Direct {
 		if found = append(found, w.Check()); !w.Direct() || w.Platform.Service != "" && (len(w.Sets) == 0 || w.Sets[0] != w.Label) {
 			found = append(found, fmt.Errorf("the direct worker %.100q is malformed", w.Label))

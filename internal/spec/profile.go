@@ -15,6 +15,8 @@ type Profile struct {
 	Slots int `json:"slots,omitempty"`
 	// Memory is what functions may take together. Zero means all that the machine has.
 	Memory int64 `json:"memory,omitempty"`
+	// CPU is the same in cores.
+	CPU float64 `json:"cpu,omitempty"`
 	// Platform is what the worker stands for, if it runs nothing itself.
 	Platform *Platform `json:"platform,omitempty"`
 }

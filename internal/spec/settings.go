@@ -32,6 +32,7 @@ type Settings struct {
 	Queue      int                `json:"queue"`
 	Services   map[string]Service `json:"services,omitempty"`
 	Scheduling schedule.Settings  `json:"scheduling"`
+	Scaling    Scaling            `json:"scaling,omitzero"`
 	// Direct lists the workers that have no invoker to announce them.
 	Direct  []Profile `json:"direct,omitempty"`
 	Gateway Gateway   `json:"gateway,omitzero"`

@@ -43,7 +43,8 @@ const (
 	PrepareHeader = "x-tappet-prepare"
 	// IdempotentHeader lets a controller move the call on after a lost connection.
 	IdempotentHeader = "x-tappet-idempotent"
-	// RanHeader lists, in hex, the workers on which an idempotent call has failed. It comes with such a refusal, and goes with later offers.
+	// RanHeader lists, in hex, the workers on which an idempotent call has failed, and says if the allocator has counted the call.
+	// It comes with a refusal, and goes with later offers.
 	RanHeader = "x-tappet-ran"
 	// AsyncHeader marks a platform's own asynchronous call, and names that kind of platform.
 	AsyncHeader = "x-tappet-async"

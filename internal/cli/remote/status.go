@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"tappet/internal/admin"
@@ -56,6 +57,7 @@ func printStatus(w io.Writer, status admin.Status) {
 	}
 	table.Flush()
 
+	printFunctions(w, status)
 	printLatencies(w, status.Workers)
 	for _, m := range status.Workers {
 		if m.Load != nil {
@@ -70,6 +72,25 @@ func printStatus(w io.Writer, status admin.Status) {
 			fmt.Fprintln(w, "  "+command.Printable(problem))
 		}
 	}
+}
+
+func printFunctions(w io.Writer, status admin.Status) {
+	if len(status.Functions) == 0 {
+		return
+	}
+	fmt.Fprintln(w)
+	table := command.NewTable(w, "FUNCTION", "TENANT", "RATE", "WANTED", "GRANTED", "SPARE", "CPU", "SHARE", "SLO MET")
+	for _, f := range status.Functions {
+		var rate, met string
+		if f.Rate != nil {
+			rate = fmt.Sprintf("%.1f/s", *f.Rate)
+		}
+		if f.Met != nil {
+			met = fmt.Sprintf("%.1f%%", 100**f.Met)
+		}
+		table.Row(f.Name, f.Tenant, rate, f.Wanted, f.Granted, f.Spare, f.CPU, fmt.Sprintf("%g cores, %s", f.ShareCPU, humanize.IBytes(uint64(f.ShareMemory))), met)
+	}
+	table.Flush()
 }
 
 func printLatencies(w io.Writer, workers []admin.Member) {
@@ -136,6 +157,11 @@ func held(m admin.Member, status admin.Status) string {
 
 func problemsOf(status admin.Status) []string {
 	problems := slices.Clone(status.Problems)
+	for _, f := range status.Functions {
+		if f.Problem != "" {
+			problems = append(problems, f.Name+": "+f.Problem)
+		}
+	}
 	if status.Stale {
 		problems = append(problems, "Consul cannot be reached or believed, so the last good topology is served")
 	}

@@ -44,6 +44,7 @@ func Command() *cobra.Command {
 	set.IntVar(&f.Profile.Weight, "weight", 1, "its share under the random and platform strategies, from 1 to 100")
 	set.IntVar(&f.Profile.Slots, "slots", spec.DefaultSlots, "how many calls it runs at once")
 	set.StringVar(&f.memory, "memory", "", "what its functions may take together (default: the cgroup's limit, or the machine's)")
+	set.Float64Var(&f.Profile.CPU, "cpu", 0, "the cores that its functions may take together (default: the cgroup's limit, or the machine's)")
 	set.StringVar(&f.Profile.Distribution, "distribution", "", "shared, isolated, min_memory or default (default: the policy's)")
 	set.StringVar(&f.dir, "dir", ".", "where commands run, and where functions' relative paths start")
 	set.StringVar(&f.metrics, "metrics", "", "where to serve /metrics and /healthz (default: nowhere)")
@@ -185,6 +186,9 @@ func (w *worker) obey(orders *link.Orders, reprofiled bool) {
 	}
 	if catalog := w.catalog.Load(); catalog != nil && (orders.Catalog != nil || reprofiled) {
 		w.invoker.Update(w.CurrentProfile(), catalog)
+	}
+	if orders.Allocation != nil {
+		w.invoker.Allot(orders.Allocation)
 	}
 	w.invoker.SetDraining(orders.Drained || w.closing.Load())
 }

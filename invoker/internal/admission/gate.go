@@ -38,7 +38,7 @@ type Call struct {
 	// These two run under the gate's lock, so they must not block.
 	// Reserve takes room for the call's function, or says why not. It may say wire.SoonFree only to a call that is patient.
 	Reserve func(patient bool, ahead int) wire.Reason
-	Outlook func() (warm bool, duration, setup time.Duration)
+	Outlook func() (warm bool, duration, patience time.Duration)
 
 	impatient bool
 }
@@ -103,9 +103,9 @@ func (g *Gate) Enter(ctx context.Context, call *Call) wire.Reason {
 	reason := g.tryArrival(call)
 	if reason == wire.SoonFree {
 		// Waiting for an instance that should soon be free stands in for a cold start, so it needs no leave.
-		_, _, setup := call.Outlook()
+		_, _, patience := call.Outlook()
 		began := time.Now()
-		if reason = g.wait(ctx, call, reason, setup); reason != wire.WaitedOut || ctx.Err() != nil {
+		if reason = g.wait(ctx, call, reason, patience); reason != wire.WaitedOut || ctx.Err() != nil {
 			return reason
 		}
 		call.impatient, call.Patience = true, call.Patience-time.Since(began)

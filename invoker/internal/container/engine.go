@@ -49,6 +49,8 @@ type Container interface {
 	Outcome() string
 	// EndsWithin is how long after its connections break Done may close.
 	EndsWithin() time.Duration
+	// SetCPU changes its limit, in cores. It may be called at any time after Start.
+	SetCPU(cores float64) error
 	// MemoryUsed is in bytes, and zero if it is not known.
 	MemoryUsed() int64
 	// Stop asks the program to end, kills it after grace, and frees all that the container holds.

@@ -105,7 +105,7 @@ func (c *dockerContainer) describe() client.ContainerCreateOptions {
 		host.CapAdd = []string{"CAP_NET_BIND_SERVICE"}
 	}
 	if c.config.CPU > 0 {
-		host.CPUPeriod = 100_000
+		host.CPUPeriod = cpuPeriod
 		host.CPUQuota = int64(c.config.CPU * float64(host.CPUPeriod))
 	}
 	if c.config.Port != 0 {

@@ -73,6 +73,19 @@ func (c cgroup) ranOutOfMemory() bool {
 	return c.number("oom_kill ", "memory.events", "memory.oom_control") > 0
 }
 
+// setQuota keeps the period. The file has another name in each version, and takes the same text.
+func (c cgroup) setQuota(microseconds int64) error {
+	for _, parent := range c.parents {
+		for _, name := range []string{"cpu.max", "cpu.cfs_quota_us"} {
+			file := path.Join(parent, c.name, name)
+			if _, err := os.Stat(file); err == nil {
+				return os.WriteFile(file, []byte(strconv.FormatInt(microseconds, 10)), 0)
+			}
+		}
+	}
+	return errors.New("its cgroup has no CPU controller")
+}
+
 // canLimitSwap is false in version 1 without swap accounting, where runc would refuse the limit.
 func (c cgroup) canLimitSwap() bool {
 	for _, parent := range c.parents {

@@ -138,7 +138,10 @@ func (c *runcContainer) Callback() net.Listener                     { return c.c
 func (c *runcContainer) Done() <-chan struct{}                      { return c.done }
 func (c *runcContainer) Outcome() string                            { return c.outcome }
 func (c *runcContainer) EndsWithin() time.Duration                  { return time.Second }
-func (c *runcContainer) MemoryUsed() int64                          { return c.cgroup.memoryUsed() }
+func (c *runcContainer) SetCPU(cores float64) error {
+	return c.cgroup.setQuota(int64(cores * cpuPeriod))
+}
+func (c *runcContainer) MemoryUsed() int64 { return c.cgroup.memoryUsed() }
 
 // Stop needs no runc: the container is its processes, its cgroups and its bundle.
 func (c *runcContainer) Stop(grace time.Duration) error {

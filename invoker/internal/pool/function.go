@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync"
 	"time"
 
 	"tappet/internal/schedule"
@@ -23,8 +24,9 @@ type function struct {
 
 	// instances are ready for calls, oldest first.
 	instances []*instance
-	// planned instances have their room but have not begun to start.
-	starting, planned int
+	starting  int
+	// planned has the CPU of each instance that has its room but has not begun to start.
+	planned []float64
 	// reserved counts the leases, and waiting holds those that have asked for an instance and got none yet.
 	reserved int
 	waiting  []*Lease
@@ -52,13 +54,17 @@ type instance struct {
 	idleSince, busySince time.Time
 	// A retiring instance gets no new call. A dropped one has given up its room, and is being stopped.
 	retiring, dropped bool
+	// cpu is what it counts for. A spare one is beyond what the allocator keeps.
+	cpu      float64
+	spare    bool
+	resizing sync.Mutex
 }
 
 func (f *function) concurrency() int {
 	return cmp.Or(f.definition.CallsAtOnce(), math.MaxInt32)
 }
 
-func (f *function) size() int { return len(f.instances) + f.starting + f.planned }
+func (f *function) size() int { return len(f.instances) + f.starting + len(f.planned) }
 
 // needed is how many instances the leases can keep busy.
 func (f *function) needed() int { return (f.reserved + f.concurrency() - 1) / f.concurrency() }
@@ -68,6 +74,9 @@ func (f *function) wanted() bool { return f.pool.current[f.name] == f && f.remov
 func (f *function) minimum() int {
 	if !f.wanted() {
 		return 0
+	}
+	if f.sized() {
+		return max(f.definition.Min, len(f.allotment().Keep))
 	}
 	return f.definition.Min
 }
@@ -79,16 +88,17 @@ func (f *function) plan(now time.Time) wire.Reason {
 		return wire.Draining
 	case now.Before(f.retryAt) && f.size() == 0:
 		return wire.StartFailed
-	case now.Before(f.retryAt), limit > 0 && f.size() >= limit:
+	case now.Before(f.retryAt), limit > 0 && f.size() >= limit, f.capped():
 		return wire.NoInstance
 	}
 	if reason := f.pool.total.lacks(roomOf(f.definition)); reason != "" {
 		f.startErr = fmt.Errorf("one instance needs more %s than the worker has", reason)
 		return wire.StartFailed
 	}
-	reason := f.pool.makeRoom(roomOf(f.definition))
+	cpu := f.cpuFor(f.size())
+	reason := f.pool.makeRoom(f.roomWith(cpu))
 	if reason == "" {
-		f.planned++
+		f.planned = append(f.planned, cpu)
 	}
 	return reason
 }
@@ -105,16 +115,14 @@ func (f *function) settle() {
 			break
 		}
 	}
-	for f.planned > 0 && f.size() > max(f.needed(), f.minimum()) {
-		f.planned--
-		f.freeRoom(1)
+	for last := len(f.planned) - 1; last >= 0 && f.size() > max(f.needed(), f.minimum()); last-- {
+		f.freeRoom(f.planned[last])
+		f.planned = f.planned[:last]
 	}
-	for f.planned > 0 && f.starting < f.pool.options.MaxStarts {
-		f.planned--
-		f.starting++
-		f.lastStart = time.Now()
-		definition := *f.definition
-		f.pool.tasks.Go(func() { f.start(definition) })
+	for len(f.planned) > 0 && f.starting < f.pool.options.MaxStarts {
+		definition, cpu := *f.definition, f.planned[0]
+		f.planned, f.starting, f.lastStart = f.planned[1:], f.starting+1, time.Now()
+		f.pool.tasks.Go(func() { f.start(definition, cpu) })
 	}
 	if f.size()+f.reserved > 0 {
 		f.pool.active[f] = true
@@ -123,25 +131,29 @@ func (f *function) settle() {
 	}
 }
 
-func (f *function) freeRoom(instances int) {
-	f.pool.used = f.pool.used.plus(roomOf(f.definition), -instances)
+func (f *function) freeRoom(cpus ...float64) {
+	for _, cpu := range cpus {
+		f.pool.used = f.pool.used.plus(f.roomWith(cpu), -1)
+	}
 }
 
-// assign prefers the oldest instance, so that the newer ones fall idle and expire when the load drops.
+// assign prefers a kept instance to a spare one, then the fastest, and then the oldest, so that the newer ones fall idle and expire when the load drops.
 func (f *function) assign(lease *Lease) bool {
+	var best *instance
 	for _, i := range f.instances {
-		if i.busy < f.concurrency() {
-			i.busy, i.busySince = i.busy+1, time.Now()
-			lease.instance = i
-			return true
+		if i.busy < f.concurrency() && (best == nil || cmp.Or(falseFirst(i.spare, best.spare), cmp.Compare(best.cpu, i.cpu)) < 0) {
+			best = i
 		}
 	}
-	return false
+	if best != nil {
+		best.busy, best.busySince, lease.instance = best.busy+1, time.Now(), best
+	}
+	return best != nil
 }
 
 // refuseWaiting turns away the newest of the calls that no instance, ready or coming, has a place for.
 func (f *function) refuseWaiting(reason wire.Reason) {
-	keep := min(len(f.waiting), (f.starting+f.planned)*f.concurrency())
+	keep := min(len(f.waiting), (f.starting+len(f.planned))*f.concurrency())
 	for _, lease := range f.waiting[keep:] {
 		lease.refusal = reason
 		lease.wake <- struct{}{}
@@ -149,7 +161,7 @@ func (f *function) refuseWaiting(reason wire.Reason) {
 	f.waiting = f.waiting[:keep]
 }
 
-func (f *function) start(definition spec.Function) {
+func (f *function) start(definition spec.Function, cpu float64) {
 	p, began := f.pool, time.Now()
 	ctx, cancel := context.WithTimeout(p.ctx, definition.StartTimeout)
 	defer cancel()
@@ -162,12 +174,15 @@ func (f *function) start(definition spec.Function) {
 	defer f.settle()
 	f.starting--
 	if err != nil {
-		f.freeRoom(1)
+		f.freeRoom(cpu)
 		f.startFailed(err)
 		return
 	}
 	f.times.Setup.Add(time.Since(began))
-	i := &instance{Instance: started, function: f, idleSince: time.Now()}
+	i := &instance{Instance: started, function: f, idleSince: time.Now(), cpu: cpu}
+	if cpu != definition.CPU {
+		p.tasks.Go(i.applyCPU)
+	}
 	f.instances, f.startErr, f.retryAt = append(f.instances, i), nil, time.Time{}
 	if p.ctx.Err() != nil {
 		f.drop(i)
@@ -183,8 +198,8 @@ func (f *function) startFailed(err error) {
 		f.retryAt = now.Add(f.backOff)
 	}
 	f.startErr = err
-	f.freeRoom(f.planned)
-	f.planned = 0
+	f.freeRoom(f.planned...)
+	f.planned = nil
 	if !errors.Is(err, context.Canceled) {
 		f.pool.options.Log.Error("a function did not start", "function", f.name, "error", err, "retry_in", f.backOff)
 	}
@@ -221,6 +236,6 @@ func (f *function) drop(i *instance) {
 	}
 	i.dropped = true
 	f.instances = slices.DeleteFunc(f.instances, func(other *instance) bool { return other == i })
-	f.freeRoom(1)
+	f.freeRoom(i.cpu)
 	f.pool.tasks.Go(i.Stop)
 }

@@ -10,7 +10,7 @@ func (f *function) spare() []*instance {
 	var spare []*instance
 	limit := len(f.instances) - max(f.needed(), f.minimum())
 	for _, i := range slices.Backward(f.instances) {
-		if i.busy == 0 && len(spare) < limit {
+		if i.busy == 0 && (i.spare || !f.sized()) && len(spare) < limit {
 			spare = append(spare, i)
 		}
 	}
@@ -26,10 +26,10 @@ func (f *function) expireIdle(now time.Time) {
 	f.settle()
 }
 
-// keepMinimum uses only room that is free: it evicts nobody.
+// keepMinimum uses only room that is free, unless the allocator has granted more.
 func (f *function) keepMinimum(now time.Time) {
 	p := f.pool
-	for f.size() < f.minimum() && p.total.plus(p.used, -1).lacks(roomOf(f.definition)) == "" && f.plan(now) == "" {
+	for f.size() < f.minimum() && (f.sized() || p.total.plus(p.used, -1).lacks(roomOf(f.definition)) == "") && f.plan(now) == "" {
 		f.settle()
 	}
 }

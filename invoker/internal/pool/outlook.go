@@ -13,6 +13,8 @@ type Ask struct {
 	Want wire.Want
 	// MayQueue says that the call has leave to wait, and so wants only that its function be at work here.
 	MayQueue bool
+	// Early says that it will be offered again with that leave, if nobody takes it.
+	Early bool
 	// Patient lets it wait for a busy instance, behind Ahead other calls. Lead is how long it is until it needs one.
 	Patient bool
 	Ahead   int
@@ -26,12 +28,12 @@ func (p *Pool) SetScheduling(settings schedule.Settings) {
 	p.scheduling = settings
 }
 
-// Outlook says whether an instance could take a call at once, and what has been learned of the function's times.
-func (p *Pool) Outlook(name string) (warm bool, duration, setup time.Duration) {
+// Outlook says whether an instance could take a call at once, how long a call runs, and how long one may wait for a busy instance.
+func (p *Pool) Outlook(name string) (warm bool, duration, patience time.Duration) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if f := p.current[name]; f != nil {
-		return f.hasPlace(), f.times.Duration.Value(), f.times.Setup.Value()
+		return f.hasPlace(), f.times.Duration.Value(), f.patience()
 	}
 	return false, 0, 0
 }
@@ -41,6 +43,9 @@ func (f *function) hasPlace() bool { return f.reserved < f.size()*f.concurrency(
 // weigh says why a call for which no instance has a place should not start one, or returns "".
 func (f *function) weigh(ask Ask, now time.Time) wire.Reason {
 	p := f.pool
+	if f.sized() {
+		return f.weighSized(ask)
+	}
 	machine := schedule.Machine{Room: p.total.plus(p.used, -1).lacks(roomOf(f.definition)) == "", RoomAfterRemoval: true}
 	if machine.Busy = ask.Patient && f.size() > 0 && f.times.Duration.Known() && f.times.Setup.Known(); machine.Busy {
 		machine.FreeIn = f.freeIn(ask.Ahead, now) - ask.Lead
@@ -56,6 +61,17 @@ func (f *function) weigh(ask Ask, now time.Time) wire.Reason {
 	return ""
 }
 
+// weighSized sends a call to the instances that are kept for it: a free one if any worker has one, and else a queue where they are.
+func (f *function) weighSized(ask Ask) wire.Reason {
+	switch {
+	case ask.Early, ask.Want != "" && f.size() == 0:
+		return wire.NotWarm
+	case ask.Patient && f.size() > 0:
+		return wire.SoonFree
+	}
+	return ""
+}
+
 // freeIn is when a place should be free for a call that has so many ahead of it.
 func (f *function) freeIn(ahead int, now time.Time) time.Duration {
 	duration := f.times.Duration.Value()
@@ -65,7 +81,7 @@ func (f *function) freeIn(ahead int, now time.Time) time.Duration {
 		// A call that has overrun may well run as long again.
 		ends = append(ends, max(left, -left))
 	}
-	for range f.starting + f.planned {
+	for range f.starting + len(f.planned) {
 		ends = append(ends, max(0, f.times.Setup.Value()-now.Sub(f.lastStart))+duration)
 	}
 	slices.Sort(ends)

@@ -59,6 +59,9 @@ type Pool struct {
 	mu          sync.Mutex
 	total, used Room
 	scheduling  schedule.Settings
+	// allocation is the zero value while nobody allocates.
+	allocation spec.Allocation
+	allotted   time.Time
 	// current has the newest version of each function, and active every version that has instances or calls.
 	current map[string]*function
 	active  map[*function]bool
@@ -112,14 +115,19 @@ func (p *Pool) Update(total Room, functions map[string]spec.Function) {
 func SameInstances(a, b spec.Function) bool {
 	a.Tag, a.Min, a.Max, a.EjectAfter, a.EjectFor = b.Tag, b.Min, b.Max, b.EjectAfter, b.EjectFor
 	a.OnPlatforms, a.Names, a.Idempotent, a.Cost, a.Arguments, a.Placement = b.OnPlatforms, b.Names, b.Idempotent, b.Cost, b.Arguments, b.Placement
+	a.SLO, a.Tenant, a.Weight, a.Deflation = b.SLO, b.Tenant, b.Weight, b.Deflation
 	a.Timeout, a.StartTimeout, a.IdleTimeout = b.Timeout, b.StartTimeout, b.IdleTimeout
 	return reflect.DeepEqual(a, b)
 }
 
 func (p *Pool) sweep(now time.Time) {
 	p.mu.Lock()
-	before := p.used
+	before, contended := p.used, p.allocation.Contended
+	if now.Sub(p.allotted) > allocationLasts {
+		p.allocation = spec.Allocation{}
+	}
 	for f := range p.active {
+		f.follow()
 		f.expireIdle(now)
 	}
 	for name, f := range p.current {
@@ -128,7 +136,7 @@ func (p *Pool) sweep(now time.Time) {
 		}
 		f.keepMinimum(now)
 	}
-	freed := p.used != before
+	freed := p.used != before || p.allocation.Contended != contended
 	p.mu.Unlock()
 	if freed {
 		p.options.RoomChanged()
@@ -141,7 +149,7 @@ func (p *Pool) makeRoom(need Room) wire.Reason {
 	var victims []*instance
 	if free.lacks(need) != "" {
 		for _, idle := range p.evictable(need.Memory - free.Memory) {
-			short, held := free.lacks(need), roomOf(idle.function.definition)
+			short, held := free.lacks(need), idle.function.roomWith(idle.cpu)
 			if short == wire.NoMemory && held.Memory > 0 || short == wire.NoCPU && held.CPU > 0 {
 				victims, free = append(victims, idle), free.plus(held, 1)
 			}

@@ -31,6 +31,11 @@ type Instance interface {
 	Stop()
 }
 
+// Resizable is an Instance whose CPU limit can change while it runs.
+type Resizable interface {
+	SetCPU(cores float64) error
+}
+
 // SlowToEnd is an Instance whose Done may close well after its connections have broken.
 type SlowToEnd interface {
 	EndsWithin() time.Duration

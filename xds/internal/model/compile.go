@@ -7,7 +7,6 @@ import (
 
 	"tappet/discovery"
 	"tappet/internal/pki"
-	"tappet/internal/schedule"
 	"tappet/internal/spec"
 	"tappet/internal/wire"
 	"tappet/policy"
@@ -25,6 +24,7 @@ func Compile(script *policy.Script, functions map[string]spec.Function, settings
 	c := compiler{
 		Network:     Network{Gateway: NewProxy(), Controllers: map[string]*Proxy{}},
 		direct:      map[string]spec.Profile{},
+		awaits:      settings.Scheduling.Wait,
 		waits:       settings.Wait > 0 && settings.Queue > 0,
 		workers:     endpointsOf(pki.Worker, members.Workers),
 		controllers: endpointsOf(pki.Controller, members.Controllers),
@@ -43,31 +43,23 @@ func Compile(script *policy.Script, functions map[string]spec.Function, settings
 	for label := range c.controllers {
 		c.Controllers[label] = NewProxy()
 	}
-	topology, warm, warmPins := Topology(members, settings), c, map[string]bool{}
-	if warm.wants = []wire.Want{wire.WantIdle, wire.WantSoon, wire.WantRoom}; !settings.Scheduling.Wait {
-		warm.wants = []wire.Want{wire.WantIdle, wire.WantRoom}
+	// An unpinned function, under the empty tag, needs its variant of every tag.
+	needed := map[Variant]bool{}
+	for name, manner := range Manners(functions, settings) {
+		needed[Variant{manner, functions[name].Tag}] = true
 	}
-	for name := range Warm(functions, settings) {
-		warmPins[functions[name].Tag] = true
-	}
+	topology := Topology(members, settings)
 	for _, tag := range script.Tags() {
 		plan := script.Plan(tag, &topology, gatewayZone)
-		if c.Gateway.Routes[tag] = c.route(plan); warmPins[tag] || warmPins[""] {
-			c.Gateway.WarmRoutes[tag] = warm.route(plan)
+		c.Gateway.Routes[tag] = c.route(plan)
+		for _, manner := range []Manner{Warm, Sized} {
+			if variant := c; needed[Variant{manner, tag}] || needed[Variant{manner, ""}] {
+				variant.manner = manner
+				c.Gateway.Variants[Variant{manner, tag}] = variant.route(plan)
+			}
 		}
 	}
 	return c.Network
-}
-
-// Warm returns the functions that prefer a worker where they are warm.
-func Warm(functions map[string]spec.Function, settings spec.Settings) map[string]bool {
-	warm, steps := map[string]bool{}, spec.Steps(functions)
-	for name, f := range functions {
-		if f.Placement == schedule.Warm || f.Placement == "" && steps[name] && f.Native() && settings.Scheduling.Placement == schedule.Warm {
-			warm[name] = true
-		}
-	}
-	return warm
 }
 
 // Topology returns the members as a script sees them.
@@ -97,8 +89,9 @@ type compiler struct {
 	Network
 	waits                bool
 	workers, controllers map[string]Endpoint
-	// wants are asked of a group that the platform orders, each in turn, before any worker with room will do.
-	wants  []wire.Want
+	manner               Manner
+	// awaits says that a call may wait for a busy instance in place of starting one.
+	awaits bool
 	direct map[string]spec.Profile
 }
 
@@ -138,10 +131,15 @@ func (r *Route) add(walk string, share float64) {
 // so that a call is turned away only after each worker was really tried.
 func (c compiler) rounds(o order, blocks []*tree) Walk {
 	first := blocks[slices.IndexFunc(blocks, func(block *tree) bool { return block.has(o.parts[0]) })]
+	passes := []pass{{}, {second: true}}
+	if c.manner == Sized && c.waits {
+		passes = []pass{{}, {second: true, want: wire.WantSoon}, {second: true}}
+	}
 	var walk Walk
-	for _, second := range []bool{false, true} {
+	for _, p := range passes {
 		for _, part := range o.parts {
-			walk = append(walk, c.walk(c.Gateway, *part, pass{second: second, spilled: !first.has(part)})...)
+			p.spilled = !first.has(part)
+			walk = append(walk, c.walk(c.Gateway, *part, p)...)
 		}
 	}
 	return walk
@@ -167,11 +165,15 @@ func (c compiler) walk(proxy *Proxy, n policy.Node, p pass) Walk {
 // warmFirst asks the workers themselves, since any view of their instances would be older than a short step.
 // In the second round a call queues where its function is at work, if it is anywhere.
 func (c compiler) warmFirst(proxy *Proxy, n policy.Node, p pass) (walk Walk) {
-	wants := c.wants
-	if p.second && c.waits && len(wants) > 0 {
+	var wants []wire.Want
+	switch {
+	case c.manner != Warm, p.second && !c.waits:
+	case p.second:
 		wants = []wire.Want{wire.WantSoon}
-	} else if p.second {
-		wants = nil
+	case c.awaits:
+		wants = []wire.Want{wire.WantIdle, wire.WantSoon, wire.WantRoom}
+	default:
+		wants = []wire.Want{wire.WantIdle, wire.WantRoom}
 	}
 	for _, p.want = range wants {
 		if n.Order == policy.Platform && n.Flat() && !slices.ContainsFunc(n.Children, func(child policy.Node) bool { return c.direct[child.Offer.Worker].Direct() }) {

@@ -92,10 +92,10 @@ type Proxy struct {
 	Steps  map[string]Step
 	Walks  map[string]Walk
 	Routes map[string]Route
-	// WarmRoutes are for functions that prefer a worker where they are warm. There are none if no function does.
-	WarmRoutes map[string]Route
-	Picks      map[string]*wire.Order
-	Upstreams  map[string]Upstream
+	// Variants has the routes for functions that go to their instances, as far as there are any.
+	Variants  map[Variant]Route
+	Picks     map[string]*wire.Order
+	Upstreams map[string]Upstream
 	// Management is the walk to a management API, and JWKS the upstream that has an issuer's keys. Either may be empty.
 	Management, JWKS string
 }
@@ -104,7 +104,7 @@ type Proxy struct {
 func NewProxy() *Proxy {
 	return &Proxy{
 		Steps: map[string]Step{}, Walks: map[string]Walk{}, Upstreams: map[string]Upstream{},
-		Routes: map[string]Route{}, WarmRoutes: map[string]Route{}, Picks: map[string]*wire.Order{},
+		Routes: map[string]Route{}, Variants: map[Variant]Route{}, Picks: map[string]*wire.Order{},
 	}
 }
 

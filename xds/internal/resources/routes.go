@@ -51,7 +51,7 @@ func callRouteConfig(routes tagRoutes, functions map[string]spec.Function) *rout
 	}
 	tagHeader, timeout := findTags(config, settings.TagFrom), durationpb.New(backstop(functions, settings))
 	unlisted := []*routev3.VirtualHost{unknown}
-	for _, class := range classesOf(functions, model.Warm(functions, settings)) {
+	for _, class := range classesOf(functions, model.Manners(functions, settings)) {
 		routes.treatment, routes.retry = class.treatment, untilAccepted(gateway, class.idempotent)
 		routes.retry.PerTryTimeout = timeout
 		host := &routev3.VirtualHost{
@@ -86,8 +86,9 @@ func callRouteConfig(routes tagRoutes, functions map[string]spec.Function) *rout
 
 // treatment is all that the gateway needs to know of a function.
 type treatment struct {
-	pin                               string
-	idempotent, wildcard, warm, chain bool
+	pin                         string
+	idempotent, wildcard, chain bool
+	manner                      model.Manner
 }
 
 // class is the functions that share a virtual host.
@@ -96,11 +97,11 @@ type class struct {
 	domains []string
 }
 
-func classesOf(functions map[string]spec.Function, warm map[string]bool) (classes []*class) {
+func classesOf(functions map[string]spec.Function, manners map[string]model.Manner) (classes []*class) {
 	known := map[treatment]*class{}
 	for _, name := range slices.Sorted(maps.Keys(functions)) {
 		f := functions[name]
-		t := treatment{f.Tag, f.Idempotent, name == spec.AnyFunction, warm[name], len(f.Chain) > 0}
+		t := treatment{f.Tag, f.Idempotent, name == spec.AnyFunction, len(f.Chain) > 0, manners[name]}
 		if known[t] == nil {
 			known[t] = &class{treatment: t}
 			classes = append(classes, known[t])

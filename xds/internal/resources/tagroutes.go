@@ -50,8 +50,8 @@ func (r tagRoutes) route(tag string) *routev3.Route {
 		return failureRoute(tag, wire.NoWorker, "this gateway has no supervisor to run chains")
 	}
 	plan := r.gateway.Routes[tag]
-	if r.warm {
-		plan = r.gateway.WarmRoutes[tag]
+	if r.manner != "" {
+		plan = r.gateway.Variants[model.Variant{Manner: r.manner, Tag: tag}]
 	}
 	// The invoker times calls, since it knows when each one starts.
 	action := &routev3.RouteAction{Timeout: durationpb.New(0), RateLimits: limitsOf(tag, r.settings.Gateway)}

@@ -19,15 +19,20 @@ const ranFormat = "%DYNAMIC_METADATA(tappet:ran)%"
 
 const keepWhyScript = `function envoy_on_response(reply)
   local headers, kept = reply:headers(), reply:streamInfo():dynamicMetadata()
-  kept:set("tappet", "why", headers:get("` + wire.WhyHeader + `"))
-  local ran = headers:get("` + wire.RanHeader + `")
+  local why, ran = headers:get("` + wire.WhyHeader + `"), headers:get("` + wire.RanHeader + `")
+  if why then kept:set("tappet", "why", why) end
   if ran then kept:set("tappet", "ran", ran) end
 end`
 
 // keepWhy saves a refusal's explanation before the router throws the refusal away. Other replies never reach the script.
 func keepWhy() *hcmv3.HttpFilter {
 	skip := &xdsmatcherv3.Matcher_OnMatch{OnMatch: &xdsmatcherv3.Matcher_OnMatch_Action{Action: matcherExtension(&actionv3.SkipFilter{})}}
-	explained := notEmpty(matcherExtension(&matcherv3.HttpResponseHeaderMatchInput{HeaderName: wire.WhyHeader}))
+	has := func(header string) *predicate {
+		return notEmpty(matcherExtension(&matcherv3.HttpResponseHeaderMatchInput{HeaderName: header}))
+	}
+	explained := &predicate{MatchType: &xdsmatcherv3.Matcher_MatcherList_Predicate_OrMatcher{
+		OrMatcher: &xdsmatcherv3.Matcher_MatcherList_Predicate_PredicateList{Predicate: []*predicate{has(wire.WhyHeader), has(wire.RanHeader)}},
+	}}
 	return httpFilter("why", &matchingv3.ExtensionWithMatcher{
 		XdsMatcher:      when(&predicate{MatchType: &xdsmatcherv3.Matcher_MatcherList_Predicate_NotMatcher{NotMatcher: explained}}, skip, nil),
 		ExtensionConfig: extension("lua", &luav3.Lua{DefaultSourceCode: inline(keepWhyScript)}),

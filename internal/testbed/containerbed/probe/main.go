@@ -4,6 +4,7 @@ package main
 import (
 	"context"
 	"crypto/rand"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -99,6 +100,14 @@ var actions = map[string]func(string) (string, error){
 	"eat": func(string) (string, error) {
 		eat()
 		return "", nil
+	},
+	"work": func(rounds string) (string, error) {
+		n, _ := strconv.Atoi(rounds)
+		var sum [sha256.Size]byte
+		for range n {
+			sum = sha256.Sum256(sum[:])
+		}
+		return fmt.Sprintf("%x", sum), nil
 	},
 	"spawn": func(count string) (string, error) {
 		n, _ := strconv.Atoi(count)

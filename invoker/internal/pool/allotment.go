@@ -1,0 +1,133 @@
+package pool
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"tappet/internal/spec"
+)
+
+// allocationLasts is how long an allocation stands when none follows. After that the pool goes on by itself.
+const allocationLasts = 10 * time.Second
+
+// Allot carries out an allocation.
+func (p *Pool) Allot(allocation *spec.Allocation) {
+	p.mu.Lock()
+	p.allocation, p.allotted = *allocation, time.Now()
+	p.mu.Unlock()
+	p.sweep(time.Now())
+	p.options.RoomChanged()
+}
+
+func (f *function) allotment() spec.Allotment {
+	if !f.wanted() {
+		return spec.Allotment{}
+	}
+	return f.pool.allocation.Functions[f.name]
+}
+
+// sized reports whether the allocator, and not each call, decides how many instances there are.
+func (f *function) sized() bool { return f.definition.SLO != nil && f.allotment().Sized }
+
+// capped reports whether one more instance would take room that is another function's share.
+func (f *function) capped() bool {
+	return f.pool.allocation.Contended && roomOf(f.definition) != Room{} && f.definition.URL == "" && f.size() >= f.allotment().Cap
+}
+
+// patience is how long a call waits for a busy instance before it starts one after all.
+// For a sized function that is far past its target, so that only a burst which the allocator has not yet seen does.
+func (f *function) patience() time.Duration {
+	if slo := f.definition.SLO; f.sized() {
+		return max(f.times.Setup.Value(), 500*time.Millisecond, 4*slo.Wait, slo.Deadline)
+	}
+	return f.times.Setup.Value()
+}
+
+// cpuFor is what the instance at this rank should have. A spare one is as small as the smallest that is kept.
+func (f *function) cpuFor(rank int) float64 {
+	keep := f.allotment().Keep
+	if len(keep) == 0 || f.definition.Image == "" || f.definition.CPU == 0 {
+		return f.definition.CPU
+	}
+	return min(keep[min(rank, len(keep)-1)], f.definition.CPU)
+}
+
+func (f *function) roomWith(cpu float64) Room { return Room{f.definition.Memory, cpu} }
+
+// follow marks, ends and resizes instances as the allotment says. Doing so twice changes nothing.
+func (f *function) follow() {
+	allotment, ranked := f.allotment(), slices.Clone(f.instances)
+	slices.SortStableFunc(ranked, func(a, b *instance) int { return cmp.Or(cmp.Compare(b.cpu, a.cpu), falseFirst(a.spare, b.spare)) })
+	for rank, i := range ranked {
+		if i.spare = f.sized() && rank >= len(allotment.Keep); allotment.Trim && rank >= len(allotment.Keep)+allotment.Spare {
+			f.retire(i)
+		} else {
+			f.resize(i, f.cpuFor(rank))
+		}
+	}
+}
+
+func falseFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return 1
+	}
+	return -1
+}
+
+// resize inflates only into room that is free.
+func (f *function) resize(i *instance, cpu float64) {
+	p, growth := f.pool, Room{CPU: cpu - i.cpu}
+	if _, can := i.Instance.(Resizable); !can || cpu == i.cpu || p.total.plus(p.used, -1).lacks(growth) != "" {
+		return
+	}
+	p.used, i.cpu = p.used.plus(growth, 1), cpu
+	p.tasks.Go(i.applyCPU)
+}
+
+// applyCPU gives the instance its latest CPU, however many changes are under way.
+func (i *instance) applyCPU() {
+	p := i.function.pool
+	i.resizing.Lock()
+	defer i.resizing.Unlock()
+	p.mu.Lock()
+	cpu, dropped := i.cpu, i.dropped
+	p.mu.Unlock()
+	if resizable, can := i.Instance.(Resizable); can && !dropped {
+		if err := resizable.SetCPU(cpu); err != nil {
+			p.options.Log.Error("cannot change an instance's CPU", "function", i.function.name, "error", err)
+		}
+	}
+}
+
+// Level is the part of its full CPU that the lease's instance has. It is for a lease that is connected.
+func (l *Lease) Level() float64 {
+	p := l.function.pool
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if l.instance == nil || l.Definition.CPU == 0 {
+		return 1
+	}
+	return l.instance.cpu / l.Definition.CPU
+}
+
+// Instances lists, by function, those that are live or on their way.
+func (p *Pool) Instances() map[string][]spec.Instance {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	all := map[string][]spec.Instance{}
+	for f := range p.active {
+		for _, i := range f.instances {
+			if f.wanted() {
+				all[f.name] = append(all[f.name], spec.Instance{CPU: i.cpu, Spare: i.spare})
+			}
+		}
+		for rank := len(f.instances); rank < f.size() && f.wanted(); rank++ {
+			all[f.name] = append(all[f.name], spec.Instance{CPU: f.cpuFor(rank)})
+		}
+	}
+	return all
+}

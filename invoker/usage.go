@@ -1,0 +1,108 @@
+package invoker
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"tappet/internal/spec"
+)
+
+// countedMark, in wire.RanHeader, says that some worker has counted the call's arrival.
+const countedMark = "counted"
+
+// usage keeps what the allocator needs to know of calls. The zero usage is ready to use.
+type usage struct {
+	mu        sync.Mutex
+	functions map[string]*functionUsage
+}
+
+type functionUsage struct {
+	spec.Usage
+	// present counts the calls that are here. peaks has its highest in this second and in the one before.
+	present int
+	peaks   [2]int
+	second  int64
+}
+
+func (u *usage) change(function string, do func(*functionUsage)) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if u.functions == nil {
+		u.functions = map[string]*functionUsage{}
+	}
+	if u.functions[function] == nil {
+		u.functions[function] = &functionUsage{}
+	}
+	f := u.functions[function]
+	f.age()
+	do(f)
+	f.peaks[0] = max(f.peaks[0], f.present)
+}
+
+func (f *functionUsage) age() {
+	for now := time.Now().Unix(); f.second != now; f.second = max(min(f.second+1, now), now-1) {
+		f.peaks = [2]int{f.present, f.peaks[0]}
+	}
+}
+
+func (u *usage) report(functions map[string]spec.Function, instances map[string][]spec.Instance) map[string]spec.Usage {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	maps.DeleteFunc(u.functions, func(name string, f *functionUsage) bool {
+		_, kept := functions[name]
+		return !kept && f.present == 0
+	})
+	all := map[string]spec.Usage{}
+	for name, f := range u.functions {
+		f.age()
+		report, calls := f.Usage, max(f.peaks[0], f.peaks[1])
+		atOnce := cmp.Or(functions[name].CallsAtOnce(), max(calls, 1))
+		if report.Demand = (calls + atOnce - 1) / atOnce; calls == 0 {
+			report.Recent = nil
+		}
+		all[name] = report
+	}
+	for name, list := range instances {
+		report := all[name]
+		report.Instances = list
+		all[name] = report
+	}
+	return all
+}
+
+// countArrival counts a call once, however many workers it is offered to. It returns what to call when the offer has ended.
+func (c *call) countArrival() (done func()) {
+	if !c.view.allocated {
+		return func() {}
+	}
+	first := c.view.catalog.Functions[c.function].SLO != nil && !slices.Contains(strings.Split(c.r.Header.Get(ranHeader), ","), countedMark)
+	c.usage.change(c.function, func(f *functionUsage) {
+		if f.present++; first {
+			f.Arrivals++
+			c.marks += "," + countedMark
+		}
+	})
+	return func() { c.usage.change(c.function, func(f *functionUsage) { f.present-- }) }
+}
+
+// countRun needs the lease.
+func (c *call) countRun(succeeded bool) {
+	const kept = 32
+	slo := c.lease.Definition.SLO
+	if slo == nil || !succeeded {
+		return
+	}
+	here := time.Since(c.arrived)
+	run := spec.Run{Took: here - c.waited, Level: c.lease.Level()}
+	c.usage.change(c.function, func(f *functionUsage) {
+		// Reports share the list, so it is never changed in place.
+		f.Served, f.Recent = f.Served+1, append(slices.Clip(f.Recent[max(0, len(f.Recent)-kept+1):]), run)
+		if slo.Met(c.ticket.Age+c.waited, c.ticket.Age+here) {
+			f.Met++
+		}
+	})
+}
