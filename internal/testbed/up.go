@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"tappet/internal/admin"
+	"tappet/internal/allocate"
 )
 
 // System is a project under "tappet up".
@@ -115,4 +116,15 @@ func (a *Admin) Metric(name string, labels ...string) (sum float64) {
 		}
 	}
 	return sum
+}
+
+// Function returns how the allocator sees a function, or the zero Function.
+func (a *Admin) Function(name string) allocate.Function {
+	a.t.Helper()
+	for _, f := range a.Status().Functions {
+		if f.Name == name {
+			return f
+		}
+	}
+	return allocate.Function{}
 }

@@ -1,4 +1,5 @@
 // A function for tests. It takes $SETUP to start, and answers with its process id and $GREETING. /exit ends it in the middle of a call.
+// It sleeps for ?sleep, and on the worker that ?slow names for as long as if it had lost 30% of its speed.
 package main
 
 import (
@@ -16,6 +17,9 @@ func main() {
 	fmt.Println("started as", os.Getpid())
 	http.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		pause, _ := time.ParseDuration(cmp.Or(r.URL.Query().Get("sleep"), os.Getenv("SLEEP")))
+		if slow := r.URL.Query().Get("slow"); slow != "" && slow == r.Header.Get("X-Tappet-Worker") {
+			pause = pause * 10 / 7
+		}
 		time.Sleep(pause)
 		if text := r.URL.Query().Get("say"); text != "" {
 			fmt.Println(text)

@@ -69,6 +69,8 @@ func routes() http.Handler {
 	})
 	for name, do := range actions {
 		mux.HandleFunc("/"+name, func(w http.ResponseWriter, r *http.Request) {
+			pause, _ := time.ParseDuration(r.FormValue("sleep"))
+			time.Sleep(pause)
 			result, err := do(r.FormValue("q"))
 			if err != nil {
 				http.Error(w, err.Error(), http.StatusConflict)
