@@ -45,6 +45,11 @@ func TestTenantsShareAFullWorker(t *testing.T) {
 		t.Run(reclaim, func(t *testing.T) {
 			onBoth(t, func(t *site) {
 				s := t.up(project(tenantsProject, t.probe(), reclaim))
+				defer func() {
+					if t.Failed() {
+						t.Logf("%+v\n%+v", s.Status().Functions, s.Member("local").Load.Functions)
+					}
+				}()
 				callers := func(function string) *testbed.Load {
 					return s.StartLoad(slices.Repeat([]call{{Target: function + "?sleep=300ms"}}, 14)...)
 				}

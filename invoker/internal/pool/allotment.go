@@ -30,6 +30,10 @@ func (f *function) allotment() spec.Allotment {
 // sized reports whether the allocator, and not each call, decides how many instances there are.
 func (f *function) sized() bool { return f.definition.SLO != nil && f.allotment().Sized }
 
+// keepsGrant reports whether granted instances start ahead of calls. On a full worker they must:
+// calls may rather wait than start one, and the room would stand idle while a neighbour wants it.
+func (f *function) keepsGrant() bool { return f.sized() || f.pool.allocation.Contended }
+
 // capped reports whether one more instance would take room that is another function's share.
 func (f *function) capped() bool {
 	return f.pool.allocation.Contended && roomOf(f.definition) != Room{} && f.definition.URL == "" && f.size() >= f.allotment().Cap

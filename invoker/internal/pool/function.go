@@ -75,7 +75,7 @@ func (f *function) minimum() int {
 	if !f.wanted() {
 		return 0
 	}
-	if f.sized() {
+	if f.keepsGrant() {
 		return max(f.definition.Min, len(f.allotment().Keep))
 	}
 	return f.definition.Min

@@ -29,7 +29,7 @@ func (f *function) expireIdle(now time.Time) {
 // keepMinimum uses only room that is free, unless the allocator has granted more.
 func (f *function) keepMinimum(now time.Time) {
 	p := f.pool
-	for f.size() < f.minimum() && (f.sized() || p.total.plus(p.used, -1).lacks(roomOf(f.definition)) == "") && f.plan(now) == "" {
+	for f.size() < f.minimum() && (f.keepsGrant() || p.total.plus(p.used, -1).lacks(roomOf(f.definition)) == "") && f.plan(now) == "" {
 		f.settle()
 	}
 }
