@@ -95,9 +95,9 @@ func sloProject(b *testing.B, keys string) testbed.Files {
 }
 
 // BenchmarkSLO gives the same Poisson arrivals to an SLO, and to on-demand scaling that keeps idle instances for a long and a short time.
-// A call's wait is all that it takes beyond its own sleep.
+// Spare instances end within a second, so that they cannot flatter the SLO. A call's wait is all that it takes beyond its own sleep.
 func BenchmarkSLO(b *testing.B) {
-	keys := []string{fmt.Sprintf("slo: {wait: %s, percentile: 95}", sloWait), "idle_timeout: 5m", "idle_timeout: 1s"}
+	keys := []string{fmt.Sprintf("slo: {wait: %s, percentile: 95}, idle_timeout: 1s", sloWait), "idle_timeout: 5m", "idle_timeout: 1s"}
 	var systems []*testbed.System
 	var runs [][]sloRun
 	for _, key := range keys {
@@ -129,10 +129,10 @@ func BenchmarkSLO(b *testing.B) {
 	for j, c := range sloCases {
 		slo := &runs[0][j]
 		fmt.Fprintf(&table, "\n%s: model %.1f, kept %.1f", c.name, slo.modeled/slo.samples, slo.kept/slo.samples)
-		for i, key := range keys {
-			fmt.Fprintf(&table, "; %.16s p95 %s, running %.1f", key, runs[i][j].p95(), runs[i][j].running/runs[i][j].samples)
+		for i := range keys {
+			fmt.Fprintf(&table, "; %s p95 %s, running %.1f", []string{"slo", "on demand, 5m", "on demand, 1s"}[i], runs[i][j].p95(), runs[i][j].running/runs[i][j].samples)
 		}
-		worstWait, worstExcess = max(worstWait, slo.p95().Seconds()/sloWait.Seconds()), max(worstExcess, (slo.kept-slo.modeled)/slo.samples)
+		worstWait, worstExcess = max(worstWait, slo.p95().Seconds()/sloWait.Seconds()), max(worstExcess, (slo.running-slo.modeled)/slo.samples)
 	}
 	b.Log(table.String())
 	b.ReportMetric(0, "ns/op")
