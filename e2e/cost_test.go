@@ -107,13 +107,19 @@ func BenchmarkMinLatency(b *testing.B) {
 	b.ReportMetric(byChance/best, "random/best")
 }
 
-// delayed answers a worker's probe of /A or /B after so many milliseconds.
-func delayed(w *testbed.Witness, delays map[string][2]int) {
+// upWithDelays answers probes of /A and /B after costDelays, from the first probe on, and returns when each worker has its figures.
+func upWithDelays(t *testing.T, config, script string) (*testbed.System, *testbed.Witness) {
+	w := testbed.NewWitness(t)
 	for i, service := range []string{"/A", "/B"} {
 		w.HandleFunc(service, func(_ http.ResponseWriter, r *http.Request) {
-			time.Sleep(time.Duration(delays[r.Header.Get(wire.WorkerHeader)][i]) * time.Millisecond)
+			time.Sleep(time.Duration(costDelays[r.Header.Get(wire.WorkerHeader)][i]) * time.Millisecond)
 		})
 	}
+	s := testbed.Up(t, files{"tappet.yaml": fmt.Sprintf(config, w.URL), "policy.yaml": script}.Dir(t))
+	for worker := range costDelays {
+		testbed.Await(t, "the figures of "+worker, func() bool { load := s.Member(worker).Load; return load != nil && len(load.Latencies) == 2 })
+	}
+	return s, w
 }
 
 const costConfig = `
@@ -146,8 +152,7 @@ var costDelays = map[string][2]int{"one": {100, 200}, "two": {280, 10}, "three":
 
 func TestMinLatencyAtEveryLevel(t *testing.T) {
 	for _, extra := range []string{"", "controllers: {cx: {zone: x}, cy: {zone: y}}\ntag_from: [query, header]"} {
-		s, w := upWithWitness(t, costConfig+extra, costScript)
-		delayed(w, costDelays)
+		s, w := upWithDelays(t, costConfig+extra, costScript)
 		awaitWorker(t, s.Gateway, call{Target: "f", Tag: "under-400"}, "two")
 		s.MustFailWith(call{Target: "f", Tag: "under-200"}, wire.NoWorker)
 		s.MustFailWith(call{Target: "plain", Tag: "under-400"}, wire.NoWorker)
@@ -176,10 +181,8 @@ func TestMinLatencyAtEveryLevel(t *testing.T) {
 func TestLosingThePickerFailsNoCallAndBreaksNoRule(t *testing.T) {
 	config := strings.ReplaceAll(costConfig, "slots: 1", "slots: 50")
 	script := "- t: [{workers: [three, one, two], strategy: min_latency, invalidate: max_latency %d}]"
-	s, w := upWithWitness(t, config, fmt.Sprintf(script, 600))
-	delayed(w, costDelays)
+	s, _ := upWithDelays(t, config, fmt.Sprintf(script, 600))
 	awaitWorker(t, s.Gateway, call{Target: "f", Tag: "t"}, "two")
-	testbed.Await(t, "the dear worker's figures", func() bool { l := s.Member("three").Load.Latencies; return l["B"] > 300 })
 	load := s.StartLoad(slices.Repeat([]call{{Target: "f?sleep=1ms", Tag: "t"}}, 8)...)
 	for limit := range 20 {
 		s.Save(files{"policy.yaml": fmt.Sprintf(script, 601+limit)})

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"tappet/internal/pki"
+	"tappet/internal/sorting"
 )
 
 // WatchControlPlanes calls publish with the control planes' addresses, best first, at each change until ctx ends.
@@ -56,7 +57,7 @@ func bestFirst(answers map[string]answer) []string {
 		}
 	}
 	slices.SortFunc(candidates, func(a, b candidate) int {
-		return cmp.Or(trueFirst(a.passing, b.passing), trueFirst(a.own, b.own), cmp.Compare(a.address, b.address))
+		return cmp.Or(sorting.TrueFirst(a.passing, b.passing), sorting.TrueFirst(a.own, b.own), cmp.Compare(a.address, b.address))
 	})
 	var addresses []string
 	for _, c := range candidates {

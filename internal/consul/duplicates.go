@@ -7,6 +7,7 @@ import (
 
 	"tappet/discovery"
 	"tappet/internal/pki"
+	"tappet/internal/sorting"
 )
 
 // contender is an instance that wants a label and an address to itself.
@@ -50,19 +51,9 @@ func byPrecedence(a, b contender) int {
 		age = -age
 	}
 	return cmp.Or(
-		trueFirst(a.Healthy, b.Healthy), trueFirst(!a.unconfirmed, !b.unconfirmed), trueFirst(!a.held, !b.held), age,
+		sorting.TrueFirst(a.Healthy, b.Healthy), sorting.TrueFirst(!a.unconfirmed, !b.unconfirmed), sorting.TrueFirst(!a.held, !b.held), age,
 		cmp.Compare(a.id.datacenter, b.id.datacenter), cmp.Compare(a.id.node, b.id.node), cmp.Compare(a.id.service, b.id.service),
 		cmp.Compare(a.role, b.role), cmp.Compare(a.Label, b.Label))
-}
-
-func trueFirst(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case a:
-		return -1
-	}
-	return 1
 }
 
 func describeClash(loser, winner *contender) string {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"container/heap"
 	"slices"
+
+	"tappet/internal/sorting"
 )
 
 // place grants full instances in stages, from the strongest claim to the weakest. In each stage, instances that run
@@ -62,7 +64,7 @@ func (f *function) findHomes() {
 		if f.goal == f.Wanted {
 			bySize = cmp.Compare(b.CPU, a.CPU)
 		}
-		return cmp.Or(first(!a.Spare, !b.Spare), bySize, first(a.backed, b.backed), cmp.Compare(a.tier, b.tier),
+		return cmp.Or(sorting.TrueFirst(!a.Spare, !b.Spare), bySize, sorting.TrueFirst(a.backed, b.backed), cmp.Compare(a.tier, b.tier),
 			cmp.Compare(len(b.running), len(a.running)), cmp.Compare(a.w.index, b.w.index))
 	})
 	for _, h := range homes[:min(len(homes), f.Wanted)] {
@@ -109,7 +111,7 @@ func roundUp(functions []*function) {
 	}
 	functions = slices.Clone(functions)
 	slices.SortStableFunc(functions, func(a, b *function) int {
-		return cmp.Or(first(a.Granted == 0, b.Granted == 0), first(len(a.homes) > 0, len(b.homes) > 0))
+		return cmp.Or(sorting.TrueFirst(a.Granted == 0, b.Granted == 0), sorting.TrueFirst(len(a.homes) > 0, len(b.homes) > 0))
 	})
 	for _, f := range functions {
 		if f.Granted == f.goal && f.goal < f.Wanted && left.holds(f.Size) {
@@ -188,6 +190,6 @@ func (s *seat) better(other *seat) bool {
 	if s.tier != other.tier {
 		return s.tier < other.tier
 	}
-	return cmp.Or(first(s.keep < len(s.running), other.keep < len(other.running)), cmp.Compare(other.keep, s.keep),
+	return cmp.Or(sorting.TrueFirst(s.keep < len(s.running), other.keep < len(other.running)), cmp.Compare(other.keep, s.keep),
 		cmp.Compare(other.w.free.CPU, s.w.free.CPU), cmp.Compare(other.w.free.Memory, s.w.free.Memory), cmp.Compare(s.w.index, other.w.index)) < 0
 }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"tappet/internal/sorting"
 )
 
 // round is the working state of one allocation.
@@ -151,20 +153,11 @@ func (f *function) takeSeats(workers map[string]*worker, seatOn []*seat) {
 	}
 	for _, s := range seatOn {
 		if s != nil && len(s.running) > 1 {
-			slices.SortFunc(s.running, func(a, b Instance) int { return cmp.Or(cmp.Compare(b.CPU, a.CPU), first(!a.Spare, !b.Spare)) })
+			slices.SortFunc(s.running, func(a, b Instance) int {
+				return cmp.Or(cmp.Compare(b.CPU, a.CPU), sorting.TrueFirst(!a.Spare, !b.Spare))
+			})
 		}
 	}
-}
-
-// first orders true before false.
-func first(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case a:
-		return -1
-	}
-	return 1
 }
 
 func (f *function) perWorker() int { return cmp.Or(f.MaxPerWorker, math.MaxInt) }

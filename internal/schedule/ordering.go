@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"time"
+
+	"tappet/internal/sorting"
 )
 
 // Task is a queued call of one function.
@@ -45,7 +47,7 @@ func (s *Settings) Compare(a, b *Task, now time.Duration) int {
 	case s.Ordering == ReleaseTime:
 		order = cmp.Compare(a.Release, b.Release)
 	case s.Ordering == ExistingFirst:
-		order = trueFirst(a.Warm, b.Warm)
+		order = sorting.TrueFirst(a.Warm, b.Warm)
 	case s.Ordering == ShortestJob:
 		order = cmp.Compare(a.Duration, b.Duration)
 	case s.Ordering == SmallestWork:
@@ -55,14 +57,4 @@ func (s *Settings) Compare(a, b *Task, now time.Duration) int {
 		return order
 	}
 	return cmp.Compare(a.Arrival, b.Arrival)
-}
-
-func trueFirst(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case a:
-		return -1
-	}
-	return 1
 }

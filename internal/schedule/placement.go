@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"tappet/internal/sorting"
 )
 
 // Machine is how one machine looks to one task. A machine that can admit nothing has Idle, Busy, Room and
@@ -58,7 +60,7 @@ func (s *Settings) CompareMachines(a, b *Machine, setup time.Duration) int {
 	order := 0
 	switch {
 	case s.Placement == Hash:
-		order = trueFirst(action != Full, other != Full)
+		order = sorting.TrueFirst(action != Full, other != Full)
 	case action != other:
 		order = cmp.Compare(action, other)
 	case action == Await:
@@ -67,7 +69,7 @@ func (s *Settings) CompareMachines(a, b *Machine, setup time.Duration) int {
 		order = cmp.Compare(a.Loss, b.Loss)
 	case action == Full:
 		// Keeping a function's tasks together saves more cold starts than joining the shortest queue saves waiting.
-		order = trueFirst(a.Busy, b.Busy)
+		order = sorting.TrueFirst(a.Busy, b.Busy)
 	}
 	if order != 0 {
 		return order

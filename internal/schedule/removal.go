@@ -3,6 +3,8 @@ package schedule
 import (
 	"cmp"
 	"time"
+
+	"tappet/internal/sorting"
 )
 
 // Idle is an instance that may be removed.
@@ -44,7 +46,7 @@ func (s *Settings) Victims(idle []Idle, need int64) (victims []Idle, loss int64,
 		rest := idle[n:]
 		for i := range rest {
 			// An instance of no size frees nothing, so it goes last.
-			if cmp.Or(trueFirst(rest[i].Size > 0, rest[0].Size > 0), s.CompareIdle(&rest[i], &rest[0])) < 0 {
+			if cmp.Or(sorting.TrueFirst(rest[i].Size > 0, rest[0].Size > 0), s.CompareIdle(&rest[i], &rest[0])) < 0 {
 				rest[0], rest[i] = rest[i], rest[0]
 			}
 		}

@@ -164,15 +164,11 @@ func (d *decoder) tag(name *source.Node, pinned string) string {
 	return name.Text
 }
 
-// checkCalls reports steps without times, and calls that are too many. It counts, since nesting can double a chain at each level.
+// checkCalls reports steps without times, and calls that are too many. The project has bounded each chain.
 func (d *decoder) checkCalls() {
 	sizes, total := map[string]int{}, 0
 	for _, c := range d.calls {
-		size := d.size(c.function, c.pos, sizes)
-		if total += size * c.count; size > chains.MaxChainTasks {
-			d.report.Errorf(c.pos, "", "the chain %q has more than %d steps", c.function, chains.MaxChainTasks)
-			return
-		} else if total > chains.MaxTasks {
+		if total += d.size(c.function, c.pos, sizes) * c.count; total > chains.MaxTasks {
 			d.report.Errorf(c.pos, "simulate a shorter time", "with these, the calls come to more than %d steps", chains.MaxTasks)
 			return
 		}
@@ -185,7 +181,7 @@ func (d *decoder) size(name string, pos source.Pos, sizes map[string]int) int {
 	}
 	size := 0
 	for _, step := range slices.Concat(d.project.Functions[name].Chain...) {
-		size = min(size+d.size(step, pos, sizes), chains.MaxChainTasks+1)
+		size += d.size(step, pos, sizes)
 	}
 	if _, timed := d.times[name]; size == 0 && !timed {
 		d.report.Errorf(pos, "add under functions: "+name+": {duration: 20ms, setup: 500ms}", "these calls run %q, whose times are not given", name)

@@ -106,18 +106,6 @@ func TestWarmthDoesNotOverrideTheScript(t *testing.T) {
 	}
 }
 
-func TestAChainThatDoublesIsRefusedWithoutExpanding(t *testing.T) {
-	doubling, last := config, "a"
-	for range 60 {
-		doubling += "  " + last + "a: {chain: [" + last + ", " + last + "]}\n"
-		last += "a"
-	}
-	_, found := Parse(source.File{Text: timed + "calls: [{count: 1, function: " + last + "}]"}, load(t, doubling))
-	if !strings.Contains(found.String(), "more than 1000 steps") {
-		t.Errorf("got %v", found)
-	}
-}
-
 func FuzzParse(f *testing.F) {
 	f.Add(timed + "zone: z\ncalls: [{function: outer, rate: 2.5, for: 4s, at: 1s}, {function: a, tag: far, count: 3}]")
 	f.Add(timed + "calls: [{function: inner, count: 99999999999999999999}, [], {rate: {}}]")

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"tappet/internal/sorting"
 	"tappet/internal/spec"
 )
 
@@ -62,7 +63,9 @@ func (f *function) roomWith(cpu float64) Room { return Room{f.definition.Memory,
 // follow marks, ends and resizes instances as the allotment says. Doing so twice changes nothing.
 func (f *function) follow() {
 	allotment, ranked := f.allotment(), slices.Clone(f.instances)
-	slices.SortStableFunc(ranked, func(a, b *instance) int { return cmp.Or(cmp.Compare(b.cpu, a.cpu), falseFirst(a.spare, b.spare)) })
+	slices.SortStableFunc(ranked, func(a, b *instance) int {
+		return cmp.Or(cmp.Compare(b.cpu, a.cpu), sorting.TrueFirst(!a.spare, !b.spare))
+	})
 	for rank, i := range ranked {
 		if i.spare = f.sized() && rank >= len(allotment.Keep); allotment.Trim && rank >= len(allotment.Keep)+allotment.Spare {
 			f.retire(i)
@@ -70,16 +73,6 @@ func (f *function) follow() {
 			f.resize(i, f.cpuFor(rank))
 		}
 	}
-}
-
-func falseFirst(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case a:
-		return 1
-	}
-	return -1
 }
 
 // resize inflates only into room that is free.

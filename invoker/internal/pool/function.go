@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"tappet/internal/schedule"
+	"tappet/internal/sorting"
 	"tappet/internal/spec"
 	"tappet/internal/wire"
 )
@@ -141,7 +142,7 @@ func (f *function) freeRoom(cpus ...float64) {
 func (f *function) assign(lease *Lease) bool {
 	var best *instance
 	for _, i := range f.instances {
-		if i.busy < f.concurrency() && (best == nil || cmp.Or(falseFirst(i.spare, best.spare), cmp.Compare(best.cpu, i.cpu)) < 0) {
+		if i.busy < f.concurrency() && (best == nil || cmp.Or(sorting.TrueFirst(!i.spare, !best.spare), cmp.Compare(best.cpu, i.cpu)) < 0) {
 			best = i
 		}
 	}
