@@ -72,7 +72,8 @@ func TestCostExample(t *testing.T) {
 	t.Logf("calls followed the swap after %s", time.Since(swapped).Round(100*time.Millisecond))
 }
 
-// BenchmarkMinLatency takes as the best choice, for each call, the quicker of running it on each worker.
+// BenchmarkMinLatency runs each call on each worker. Hindsight takes the quicker. So does the best possible choice, except that
+// it gives all calls to by-lookup one worker, since a service decides their branch only after they are placed.
 func BenchmarkMinLatency(b *testing.B) {
 	s, _ := upCostExample(b)
 	random := rand.New(rand.NewPCG(1, 0))
@@ -97,11 +98,18 @@ func BenchmarkMinLatency(b *testing.B) {
 	west, _ := measure("west-1")
 	_, byChance := measure("{set: , strategy: random}")
 	_, byCost := measure("{set: , strategy: min_latency}")
-	best := 0.0
-	for i := range targets {
-		best += min(east[i], west[i]) / float64(len(targets))
+	var hindsight, best, lookupsEast, lookupsWest float64
+	for i, target := range targets {
+		onEast, onWest := east[i]/float64(len(targets)), west[i]/float64(len(targets))
+		if hindsight += min(onEast, onWest); strings.HasPrefix(target, "by-lookup") {
+			lookupsEast, lookupsWest = lookupsEast+onEast, lookupsWest+onWest
+		} else {
+			best += min(onEast, onWest)
+		}
 	}
-	b.Logf("mean latency: best %.1f ms, min_latency %.1f ms, random %.1f ms", best, byCost, byChance)
+	best += min(lookupsEast, lookupsWest)
+	b.Logf("mean latency: hindsight %.1f ms, best %.1f ms, min_latency %.1f ms, random %.1f ms", hindsight, best, byCost, byChance)
+	b.ReportMetric(byCost/hindsight, "min_latency/hindsight")
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(byCost/best, "min_latency/best")
 	b.ReportMetric(byChance/best, "random/best")
