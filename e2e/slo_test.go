@@ -53,7 +53,7 @@ func instancesOn(a *testbed.Admin, worker, function string) (kept, spare int) {
 
 const sloConfig = `
 version: 1
-workers: {near: {cpu: 2}, far: {cpu: 50}, forbidden: {cpu: 50}}
+workers: {near: {cpu: 2, zone: x}, far: {cpu: 50, zone: y}, forbidden: {cpu: 50}}
 functions:
   f: {command: [%[1]q], cpu: 1, tag: ordered, slo: {wait: 100ms}}
   hopeless: {command: [%[1]q], tag: ordered, slo: {deadline: 10ms}}
@@ -62,7 +62,12 @@ functions:
 const sloScript = "- ordered:\n    - {workers: [near, far], strategy: best_first}\n  followup: fail\n"
 
 func TestSLOKeepsInstancesWhereTheTagPrefers(t *testing.T) {
-	s := testbed.Up(t, files{"tappet.yaml": fmt.Sprintf(sloConfig, testbed.Build(t, "e2e/testdata/function")), "policy.yaml": sloScript}.Dir(t))
+	t.Run("no controller", func(t *testing.T) { testSLO(t, "") })
+	t.Run("controllers", func(t *testing.T) { testSLO(t, "controllers: {cx: {zone: x}, cy: {zone: y}}") })
+}
+
+func testSLO(t *testing.T, extra string) {
+	s := testbed.Up(t, files{"tappet.yaml": fmt.Sprintf(sloConfig, testbed.Build(t, "e2e/testdata/function")) + extra, "policy.yaml": sloScript}.Dir(t))
 	stop := arrive(t, s.Gateway, "f", 20)
 	testbed.Await(t, "instances to fill the preferred worker and go on to the next", func() bool {
 		near, _ := instancesOn(s.Admin, "near", "f")
