@@ -8,11 +8,11 @@ import (
 	"tappet/internal/source"
 )
 
-// The language's authors published these scripts. They are not ours to commit, so they live beside the repository.
+// The language's authors published these scripts. They are not ours to commit.
 func TestPublishedScripts(t *testing.T) {
-	const dir = "../../../../shared/data/scripts"
-	if _, err := os.Stat(dir); err != nil {
-		t.Skip("the authors' scripts are not in ../shared/data/scripts, beside the repository")
+	dir := os.Getenv("TAPP_PUBLISHED_SCRIPTS")
+	if dir == "" {
+		t.Skip("TAPP_PUBLISHED_SCRIPTS does not name a folder with the authors' scripts, in valid/ and invalid/")
 	}
 	for folder, valid := range map[string]bool{"valid": true, "invalid": false} {
 		paths, _ := filepath.Glob(filepath.Join(dir, folder, "*.y*ml"))
