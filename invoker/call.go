@@ -139,7 +139,7 @@ func (c *call) find(name string) *spec.Function {
 func (c *call) obstacle(name string, definition *spec.Function) (wire.Reason, string) {
 	front, async := c.view.front, c.r.Header[asyncHeader]
 	switch {
-	case c.r.Header[ranHeader] != nil && slices.Contains(strings.Split(c.r.Header.Get(ranHeader), ","), c.mark()):
+	case c.r.Header[ranHeader] != nil && c.hasMark(c.mark()):
 		return wire.AlreadyRan, ""
 	case async != nil && (front == nil || string(front.Kind) != async[0]):
 		return wire.WrongKind, ""
@@ -151,6 +151,11 @@ func (c *call) obstacle(name string, definition *spec.Function) (wire.Reason, st
 
 // mark stands for this worker in wire.RanHeader.
 func (c *call) mark() string { return hex.EncodeToString([]byte(c.view.profile.Label)) }
+
+// hasMark reports whether an earlier worker's refusal left the mark.
+func (c *call) hasMark(mark string) bool {
+	return slices.Contains(strings.Split(c.r.Header.Get(ranHeader), ","), mark)
+}
 
 // tag is empty unless the script has it, since it becomes a metric's label.
 func (c *call) tag() string {

@@ -162,20 +162,20 @@ func (inv *Invoker) AwaitIdle(ctx context.Context) {
 // Load describes the worker now.
 func (inv *Invoker) Load() spec.Load {
 	running, queued := inv.gate.Counts()
-	profile, status := inv.view.Load().profile, inv.pool.Status()
+	v, status := inv.view.Load(), inv.pool.Status()
 	progress, problems := inv.containers.Status()
 	maps.Copy(problems, status.Problems)
-	if front := inv.view.Load().front; front != nil && front.Trouble() != "" {
-		problems[spec.AnyFunction] = front.Trouble()
+	if v.front != nil && v.front.Trouble() != "" {
+		problems[spec.AnyFunction] = v.front.Trouble()
 	}
 	var functions map[string]spec.Usage
-	if v := inv.view.Load(); v.allocated {
+	if v.allocated {
 		functions = inv.usage.report(v.catalog.Functions, inv.pool.Instances())
 	}
 	return spec.Load{
-		Running: running, Queued: queued, Slots: profile.Slots, CPUPercent: inv.cpuPercent(),
-		MemoryUsed: status.Used.Memory, Memory: profile.Memory, Instances: status.Instances, Problems: problems, Progress: progress,
-		Latencies: inv.prober.Latencies(), CPUs: profile.CPU, Functions: functions, Uptime: time.Since(inv.started),
+		Running: running, Queued: queued, Slots: v.profile.Slots, CPUPercent: inv.cpuPercent(),
+		MemoryUsed: status.Used.Memory, Memory: v.profile.Memory, Instances: status.Instances, Problems: problems, Progress: progress,
+		Latencies: inv.prober.Latencies(), CPUs: v.profile.CPU, Functions: functions, Uptime: time.Since(inv.started),
 	}
 }
 

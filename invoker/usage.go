@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -79,7 +78,7 @@ func (c *call) countArrival() (done func()) {
 	if !c.view.allocated {
 		return func() {}
 	}
-	first := c.view.catalog.Functions[c.function].SLO != nil && !slices.Contains(strings.Split(c.r.Header.Get(ranHeader), ","), countedMark)
+	first := c.view.catalog.Functions[c.function].SLO != nil && !c.hasMark(countedMark)
 	c.usage.change(c.function, func(f *functionUsage) {
 		if f.present++; first {
 			f.Arrivals++

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"testing"
 
+	"tappet/internal/arith"
+
 	"pgregory.net/rapid"
 )
 
@@ -134,7 +136,7 @@ func guarantee(s Snapshot, plan Plan, f Function) (instances int) {
 			if plan.Functions[i].Wanted == 0 || !may(g) {
 				continue
 			}
-			grain = Room{gcd(grain.CPU, g.Size.CPU), gcd(grain.Memory, g.Size.Memory)}
+			grain = Room{arith.GCD(grain.CPU, g.Size.CPU), arith.GCD(grain.Memory, g.Size.Memory)}
 			if !seen[g.Tenant] {
 				seen[g.Tenant] = true
 				tenants += int64(cmp.Or(s.Tenants[g.Tenant], 1))

@@ -3,6 +3,8 @@ package scale
 import (
 	"cmp"
 	"slices"
+
+	"tappet/internal/arith"
 )
 
 // maxPasses bounds how often unwanted offers are handed round again. What is left after that goes out as surplus.
@@ -50,20 +52,13 @@ func (r *round) pools() (pools []*pool) {
 			p = &pool{seats: w.seats}
 			p.contest = newContest(p.seats)
 			for _, s := range p.seats {
-				p.grain = Room{gcd(p.grain.CPU, s.f.Size.CPU), gcd(p.grain.Memory, s.f.Size.Memory)}
+				p.grain = Room{arith.GCD(p.grain.CPU, s.f.Size.CPU), arith.GCD(p.grain.Memory, s.f.Size.Memory)}
 			}
 			byUsers[string(w.users)], pools = p, append(pools, p)
 		}
 		p.workers = append(p.workers, w)
 	}
 	return pools
-}
-
-func gcd(a, b int64) int64 {
-	for b != 0 {
-		a, b = b, a%b
-	}
-	return a
 }
 
 // usable leaves out the room that no mix of instances could fill.

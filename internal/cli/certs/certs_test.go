@@ -1,21 +1,13 @@
 package certs
 
 import (
-	"os"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
-	"github.com/spf13/cobra"
 
-	"tappet/internal/cli/command"
+	"tappet/internal/cli/clitest"
 )
 
-func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"tappet": func() {
-		root := &cobra.Command{Use: "tappet"}
-		root.AddCommand(Command())
-		os.Exit(command.Execute(root))
-	}})
-}
+func TestMain(m *testing.M) { clitest.Main(m, Command()) }
 
 func TestScripts(t *testing.T) { testscript.Run(t, testscript.Params{Dir: "testdata"}) }

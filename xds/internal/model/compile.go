@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"tappet/discovery"
+	"tappet/internal/arith"
 	"tappet/internal/pki"
 	"tappet/internal/spec"
 	"tappet/internal/wire"
@@ -191,7 +192,7 @@ func (c compiler) step(strategy policy.Strategy, nodes []policy.Node, p pass) St
 	}
 	divisor := 0
 	for _, n := range nodes {
-		divisor = gcd(divisor, max(n.Weight, 1))
+		divisor = arith.GCD(divisor, max(n.Weight, 1))
 	}
 	for _, n := range nodes {
 		endpoint := c.endpoint(n, p)

@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"tappet/internal/arith"
 	"tappet/policy"
 )
 
@@ -89,19 +90,12 @@ func (t *tree) period() int {
 	n := 1
 	for _, child := range t.children {
 		p := child.period()
-		n = min(n*p/gcd(n, p), max(maxSample, n, p))
+		n = min(n*p/arith.GCD(n, p), max(maxSample, n, p))
 	}
 	if t.shuffled() {
 		n = min(n*len(t.children), max(maxSample, n, len(t.children)))
 	}
 	return n
-}
-
-func gcd(a, b int) int {
-	for b != 0 {
-		a, b = b, a%b
-	}
-	return a
 }
 
 // orders returns every order of t or, if there are too many, a sample in which each child leads its fair share.
