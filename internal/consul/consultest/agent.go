@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"testing"
 	"time"
@@ -118,15 +119,19 @@ func (a *Agent) launch() error {
 	defer log.Close()
 	cmd := exec.Command(a.binary, "agent", "-dev", "-config-file", configPath)
 	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = log, log, diesWithParent()
-	if err := cmd.Start(); err != nil {
+	started, exited := make(chan error), make(chan struct{})
+	go func() {
+		// The kernel takes the end of the starting thread for the parent's death, and tests that enter namespaces end threads.
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
+		defer close(exited)
+		started <- cmd.Start()
+		_ = cmd.Wait()
+	}()
+	if err := <-started; err != nil {
 		return err
 	}
-	exited := make(chan struct{})
 	a.process, a.exited = cmd.Process, exited
-	go func() {
-		_ = cmd.Wait()
-		close(exited)
-	}()
 	if err := a.awaitReady(); err != nil {
 		a.Kill()
 		output, _ := os.ReadFile(log.Name())
