@@ -29,7 +29,9 @@ type Settings struct {
 	// Wait is how long a call may wait for room, on all workers together. Zero means not at all.
 	Wait time.Duration `json:"wait"`
 	// Queue is how many calls may wait on one worker.
-	Queue      int                `json:"queue"`
+	Queue int `json:"queue"`
+	// PassOver lets a call's first round skip workers that keep refusing for want of room.
+	PassOver   bool               `json:"pass_over,omitempty"`
 	Services   map[string]Service `json:"services,omitempty"`
 	Scheduling schedule.Settings  `json:"scheduling"`
 	Scaling    Scaling            `json:"scaling,omitzero"`
