@@ -23,6 +23,7 @@ const unstatedMemory = 128 << 20
 
 // Header names in the form that Go's maps hold them.
 var (
+	requestIDHeader  = http.CanonicalHeaderKey(wire.RequestIDHeader)
 	offerHeader      = http.CanonicalHeaderKey(wire.OfferHeader)
 	chosenTagHeader  = http.CanonicalHeaderKey(wire.ChosenTagHeader)
 	clockHeader      = http.CanonicalHeaderKey(wire.ClockHeader)
@@ -181,7 +182,7 @@ func (c *call) sign() {
 func (c *call) refuse(reason wire.Reason, detail string) {
 	c.refusal = reason
 	c.metrics.refused(c.function, reason)
-	c.log.Debug("refused a call", "function", c.function, "reason", reason, "detail", detail)
+	c.record(reason, "", 0, detail)
 	c.w.Header().Set(wire.RefusedHeader, string(reason))
 	if detail != "" && !reason.WorthWaiting() {
 		c.w.Header().Set(wire.WhyHeader, wire.Why(c.view.profile.Label, detail))
@@ -192,4 +193,9 @@ func (c *call) refuse(reason wire.Reason, detail string) {
 	c.w.WriteHeader(http.StatusServiceUnavailable)
 }
 
-func (c *call) fail(failure wire.Failure, message string) { failure.Write(c.w, message) }
+func (c *call) fail(failure wire.Failure, message string) {
+	if c.outcome == "" {
+		c.record("", failure.Code, failure.Status, message)
+	}
+	failure.Write(c.w, message)
+}

@@ -19,6 +19,7 @@ import (
 
 	"tappet/internal/child"
 	"tappet/internal/costs"
+	"tappet/internal/journal"
 	"tappet/internal/schedule"
 	"tappet/internal/spec"
 	"tappet/invoker/internal/admission"
@@ -68,6 +69,7 @@ type Invoker struct {
 	started    time.Time
 	spool      forward.Spool
 	metrics    *metrics
+	journal    journal.Journal
 
 	// updating orders the writers of view.
 	updating sync.Mutex

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"time"
 
+	"tappet/internal/journal"
 	"tappet/internal/wire"
 	"tappet/invoker/internal/forward"
 	"tappet/invoker/internal/pool"
@@ -96,6 +97,9 @@ func (c *call) done(result forward.Result) {
 		c.prober.Called(c.function, time.Since(c.arrived)-c.waited)
 	}
 	c.metrics.ran(c.function, c.tag(), c.outcome, c.ticket.Offer.Spilled, c.waited, time.Since(c.arrived))
+	if c.refusal == "" {
+		c.record("", c.outcome, result.Status, "")
+	}
 }
 
 // passOn refuses an idempotent call that has failed here, and marks it so that no later offer brings it back.
@@ -115,15 +119,13 @@ func errorText(err error) string {
 func judge(result forward.Result) (string, pool.Outcome) {
 	switch {
 	case errors.Is(result.Err, forward.ErrHungUp):
-		return "hung_up", pool.Unknown
+		return journal.HungUp, pool.Unknown
 	case errors.Is(result.Err, forward.ErrTimeout):
 		return wire.Timeout.Code, pool.Failed
 	case result.Err != nil:
 		return wire.FunctionFailed.Code, pool.Failed
 	case result.Status >= 500:
-		return "5xx", pool.Failed
-	case result.Status >= 400:
-		return "4xx", pool.Succeeded
+		return journal.ServerError, pool.Failed
 	}
-	return "ok", pool.Succeeded
+	return journal.OutcomeOf(result.Status), pool.Succeeded
 }

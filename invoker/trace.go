@@ -5,6 +5,8 @@ import (
 	"go.opentelemetry.io/otel/codes"
 	"go.opentelemetry.io/otel/propagation"
 	"go.opentelemetry.io/otel/trace"
+
+	"tappet/internal/journal"
 )
 
 // beginSpan continues the call's trace, and makes the new span the parent of the function's.
@@ -28,7 +30,7 @@ func (c *call) endSpan() {
 		attribute.String("tappet.worker", c.view.profile.Label), attribute.String("tappet.controller", c.ticket.Offer.Controller),
 		attribute.String("tappet.outcome", c.outcome), attribute.String("tappet.refused", string(c.refusal)), attribute.Int64("tappet.wait_ms", c.waited.Milliseconds()),
 	)
-	if c.outcome != "" && c.outcome != "ok" && c.outcome != "4xx" {
+	if c.outcome != "" && c.outcome != journal.OK && c.outcome != journal.ClientError {
 		c.span.SetStatus(codes.Error, c.outcome)
 	}
 	c.span.End()

@@ -12,6 +12,7 @@ import (
 	discoveryv3 "github.com/envoyproxy/go-control-plane/envoy/service/discovery/v3"
 	"google.golang.org/grpc"
 
+	"tappet/internal/journal"
 	"tappet/internal/pki"
 	"tappet/internal/wire"
 	"tappet/xds/internal/ads"
@@ -42,7 +43,8 @@ type ProxyStatus struct {
 
 // Server is a delta ADS server. It is safe for concurrent use.
 type Server struct {
-	hooks Hooks
+	hooks   Hooks
+	journal journal.Journal
 
 	mu      sync.Mutex
 	configs map[pki.Role]*Config
@@ -60,7 +62,7 @@ func NewServer(hooks Hooks) *Server {
 // Register adds the services that proxies use.
 func (s *Server) Register(server *grpc.Server) {
 	discoveryv3.RegisterAggregatedDiscoveryServiceServer(server, discoveryService{server: s})
-	accesslogv3.RegisterAccessLogServiceServer(server, failureService{server: s})
+	accesslogv3.RegisterAccessLogServiceServer(server, reportService{server: s})
 }
 
 // ServeControllers adds a generation's walks to the controllers. Their older ones stay.

@@ -26,6 +26,8 @@ type Plane interface {
 	Release(ctx context.Context, version int64) (store.Release, error)
 	Drain(context.Context, Drain) (Drain, error)
 	Logs(context.Context, output.Query) (output.Answer, error)
+	Calls(ctx context.Context, id string, limit int) Calls
+	Traffic(context.Context) Traffic
 	Forget(ctx context.Context, controller string) error
 }
 
@@ -60,6 +62,7 @@ func Handler(plane Plane, metrics prometheus.Gatherer, guard Guard) http.Handler
 	api.Handle("POST /v1/releases", posted(plane.Apply))
 	api.Handle("POST /v1/drains", posted(plane.Drain))
 	api.Handle("POST /v1/logs", posted(plane.Logs))
+	addCallRoutes(api, plane)
 	api.Handle("DELETE /v1/controllers/{label}", answer(func(r *http.Request) (any, error) {
 		return struct{}{}, plane.Forget(r.Context(), r.PathValue("label"))
 	}))

@@ -12,7 +12,6 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/encoding"
 
-	"tappet/internal/output"
 	"tappet/internal/pki"
 	"tappet/internal/spec"
 	"tappet/internal/wire"
@@ -38,7 +37,7 @@ type Report struct {
 
 	Load *spec.Load `json:"load,omitempty"`
 	// Answers are by their questions' ids.
-	Answers map[int64]output.Answer `json:"answers,omitempty"`
+	Answers map[int64]Answer `json:"answers,omitempty"`
 }
 
 // Identity is what the member's certificate must vouch for.
@@ -65,12 +64,6 @@ type Orders struct {
 	Profile *spec.Profile `json:"profile,omitempty"`
 	// Question comes alone.
 	Question *Question `json:"question,omitempty"`
-}
-
-// Question is for a worker, which answers in its next report.
-type Question struct {
-	ID int64 `json:"id"`
-	output.Query
 }
 
 const (

@@ -7,7 +7,6 @@ import (
 	"sync"
 	"time"
 
-	"tappet/internal/output"
 	"tappet/internal/pki"
 )
 
@@ -22,14 +21,14 @@ type Member struct {
 	// Obey applies orders. Once it returns, they count as acknowledged.
 	Obey func(*Orders)
 	// Answer may be nil.
-	Answer func(output.Query) output.Answer
+	Answer func(*Question) Answer
 
 	mu sync.Mutex
 	// last is the newest orders, without their catalog.
 	last            Orders
 	joined, leaving bool
 	wake            chan struct{}
-	answers         map[int64]output.Answer
+	answers         map[int64]Answer
 }
 
 // Run returns when ctx ends.
@@ -114,11 +113,11 @@ func (m *Member) receive(orders *Orders) error {
 
 func (m *Member) answer(question *Question) {
 	defer m.ReportNow()
-	answer := m.Answer(question.Query)
+	answer := m.Answer(question)
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.answers == nil {
-		m.answers = map[int64]output.Answer{}
+		m.answers = map[int64]Answer{}
 	}
 	m.answers[question.ID] = answer
 }

@@ -29,11 +29,11 @@ type Answer struct {
 	Silent []string `json:"silent,omitempty"`
 }
 
-// Add merges another answer in, and keeps the last tail lines.
-func (a *Answer) Add(other Answer, tail int) {
-	a.Lines, a.Silent = append(a.Lines, other.Lines...), append(a.Silent, other.Silent...)
-	slices.SortStableFunc(a.Lines, func(x, y Line) int { return x.Time.Compare(y.Time) })
-	a.Lines = a.Lines[max(0, len(a.Lines)-tail):]
+// Merge adds more lines in order of time, and keeps the last tail.
+func Merge(lines, more []Line, tail int) []Line {
+	lines = append(lines, more...)
+	slices.SortStableFunc(lines, func(x, y Line) int { return x.Time.Compare(y.Time) })
+	return lines[max(0, len(lines)-tail):]
 }
 
 const (

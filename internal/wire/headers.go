@@ -13,6 +13,8 @@ const (
 	WorkerHeader     = "x-tappet-worker"
 	ZoneHeader       = "x-tappet-zone"
 	ControllerHeader = "x-tappet-controller"
+	// RequestIDHeader is the caller's, or else made by the gateway.
+	RequestIDHeader = "x-request-id"
 	// StepsHeader, on a chain's reply, says how each step went.
 	StepsHeader = "x-tappet-steps"
 	// ErrorHeader marks a reply as Tappet's own, and holds its code.

@@ -49,6 +49,8 @@ const (
 const (
 	// TracesPath follows a collector's URL.
 	TracesPath = "/v1/traces"
+	// ReportDelay is how long a proxy may keep what it reports to its control plane.
+	ReportDelay = 200 * time.Millisecond
 	// PlatformIdle is how long a connection to a platform is kept. Their gateways keep one for 5 s or more.
 	PlatformIdle = 4 * time.Second
 )

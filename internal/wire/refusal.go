@@ -44,6 +44,9 @@ const (
 	WrongKind       Reason = "wrong_kind"
 	PlatformRefused Reason = "platform_refused"
 
+	// Lost is what a proxy reports of an offer whose connection broke.
+	Lost Reason = "connection_lost"
+
 	// An idempotent call has failed here, just now or under an earlier offer.
 	Failed     Reason = "failed"
 	AlreadyRan Reason = "already_ran"

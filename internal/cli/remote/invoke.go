@@ -14,13 +14,16 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"tappet/internal/admin"
 	"tappet/internal/cli/command"
+	"tappet/internal/journal"
 	"tappet/internal/wire"
 )
 
 type invokeFlags struct {
 	tag, method, data, gateway string
 	headers                    []string
+	verbose                    bool
 }
 
 func invokeCommand() *cobra.Command {
@@ -39,12 +42,13 @@ func invokeCommand() *cobra.Command {
 			return fmt.Errorf("call the gateway at %s: %w", request.URL.Host, err)
 		}
 		defer response.Body.Close()
-		return printReply(s, response, began)
+		return f.printReply(s, response, began)
 	})
 	cmd.Flags().StringVarP(&f.tag, "tag", "t", "", "the call's tag")
 	cmd.Flags().StringVarP(&f.method, "method", "X", "", "the HTTP method (default: GET, or POST with --data)")
 	cmd.Flags().StringVarP(&f.data, "data", "d", "", "the body: text, @FILE, or @- for standard input")
 	cmd.Flags().StringArrayVarP(&f.headers, "header", "H", nil, `a header, as "Name: value"`)
+	cmd.Flags().BoolVarP(&f.verbose, "verbose", "v", false, "also show the offers that the call went through, and the reason for each refusal")
 	cmd.Flags().StringVar(&f.gateway, "gateway", "", "the gateway's address or URL (default: one that the control plane knows)")
 	return cmd
 }
@@ -120,10 +124,12 @@ type reply struct {
 	Milliseconds float64     `json:"milliseconds"`
 	Headers      http.Header `json:"headers"`
 	Body         string      `json:"body"`
+	// Offers are there with --verbose.
+	Offers []journal.Event `json:"offers,omitempty"`
 }
 
 // printReply streams the body to standard output, and says on standard error where it came from.
-func printReply(s session, response *http.Response, began time.Time) error {
+func (f *invokeFlags) printReply(s session, response *http.Response, began time.Time) error {
 	var body bytes.Buffer
 	out, header := s.OutOrStdout(), response.Header
 	if s.json {
@@ -134,7 +140,14 @@ func printReply(s session, response *http.Response, began time.Time) error {
 	}
 	r := reply{
 		response.StatusCode, header.Get(wire.WorkerHeader), header.Get(wire.ZoneHeader), header.Get(wire.ControllerHeader),
-		header.Get(wire.ErrorHeader), float64(time.Since(began).Microseconds()) / 1000, header, body.String(),
+		header.Get(wire.ErrorHeader), float64(time.Since(began).Microseconds()) / 1000, header, body.String(), nil,
+	}
+	var found admin.Calls
+	if f.verbose {
+		found = lookUp(s, header.Get(wire.RequestIDHeader))
+	}
+	for _, call := range found.Calls {
+		r.Offers = call.Offers
 	}
 	err := s.report(r, func() {
 		summary := response.Status
@@ -144,9 +157,24 @@ func printReply(s session, response *http.Response, began time.Time) error {
 			}
 		}
 		fmt.Fprintf(s.ErrOrStderr(), "%s, %.1f ms\n", command.Printable(summary), r.Milliseconds)
+		printOffers(s.ErrOrStderr(), found)
 	})
 	if err == nil && r.Status >= 400 {
 		return command.ErrReported
 	}
 	return err
+}
+
+// lookUp only warns if it fails, so that the exit status still says how the call ended.
+func lookUp(s session, id string) admin.Calls {
+	if id == "" {
+		fmt.Fprintln(s.ErrOrStderr(), "the offers are not known: the reply has no", wire.RequestIDHeader)
+		return admin.Calls{}
+	}
+	time.Sleep(2 * wire.ReportDelay)
+	found, err := s.client.Call(s.Context(), id)
+	if err != nil {
+		fmt.Fprintln(s.ErrOrStderr(), "the offers are not known:", err)
+	}
+	return found
 }

@@ -8,14 +8,24 @@ import (
 	"github.com/spf13/cobra"
 
 	"tappet/internal/cli/command"
+	"tappet/internal/journal"
 	"tappet/internal/output"
 )
+
+const logTime = "2006-01-02 15:04:05.000"
 
 func logsCommand() *cobra.Command {
 	var follow bool
 	var tail int
-	cmd := remote(&cobra.Command{Use: "logs NAME", Short: "Show what a function has printed, on every worker", Args: cobra.ExactArgs(1)},
+	var id string
+	cmd := remote(&cobra.Command{Use: "logs {NAME | --call ID}", Short: "Show what a function has printed, or the offers that a call went through", Args: cobra.MaximumNArgs(1)},
 		func(s session, args []string) error {
+			if (id == "") == (len(args) == 0) {
+				return command.Usagef("name either a function or, with --call, a request id")
+			}
+			if id != "" {
+				return showCall(s, id)
+			}
 			if tail < 0 || tail > output.MaxTail {
 				return command.Usagef("--tail is from 0 to %d", output.MaxTail)
 			}
@@ -45,8 +55,21 @@ func logsCommand() *cobra.Command {
 		})
 	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "go on showing new lines")
 	cmd.Flags().IntVarP(&tail, "tail", "n", 200, "how many of the last lines to show")
+	cmd.Flags().StringVar(&id, "call", "", "the x-request-id of a recent call")
+	cmd.MarkFlagsMutuallyExclusive("call", "follow")
 	cmd.Flag("json").Usage = "print each line as a JSON object"
 	return cmd
+}
+
+func showCall(s session, id string) error {
+	found, err := s.client.Call(s.Context(), id)
+	if err == nil {
+		err = s.report(found, func() { printOffers(s.OutOrStdout(), found) })
+	}
+	if err == nil && len(found.Calls) == 0 {
+		return fmt.Errorf("nobody remembers a call with the id %q: each worker keeps its last %d offers", id, journal.Kept)
+	}
+	return err
 }
 
 func printLine(s session, line output.Line) {
@@ -54,5 +77,5 @@ func printLine(s session, line output.Line) {
 		_ = json.NewEncoder(s.OutOrStdout()).Encode(line)
 		return
 	}
-	fmt.Fprintln(s.OutOrStdout(), line.Time.Local().Format("2006-01-02 15:04:05.000"), command.Printable(line.Worker+"  "+line.Text))
+	fmt.Fprintln(s.OutOrStdout(), line.Time.Local().Format(logTime), command.Printable(line.Worker+"  "+line.Text))
 }

@@ -97,7 +97,7 @@ func run(cmd *cobra.Command, f *flags) (err error) {
 		defer func() { _ = stop() }()
 	}
 	w := &worker{Member: member}
-	w.Link.Answer = func(query output.Query) output.Answer { return w.printed.Answer(w.Profile.Label, query) }
+	w.Link.Answer = w.answer
 	options := invoker.Options{Profile: member.Profile, Dir: f.dir, StateDir: member.StateDir, Output: w.output, Log: member.Log, Metrics: registry}
 	if err := f.containers.fill(&options); err != nil {
 		return err
@@ -173,6 +173,16 @@ func (w *worker) serve(shutdown command.Shutdown, listener net.Listener, address
 func (w *worker) output(function, line string) {
 	w.printed.Append(function, line)
 	w.Log.Info("output", "function", function, "text", line)
+}
+
+func (w *worker) answer(question *link.Question) (answer link.Answer) {
+	if question.Output != nil {
+		answer.Lines = w.printed.Answer(w.Profile.Label, *question.Output).Lines
+	}
+	if question.Journal != nil {
+		answer.Answer = w.invoker.Journal(*question.Journal)
+	}
+	return answer
 }
 
 func (w *worker) describe(report *link.Report) {

@@ -27,9 +27,9 @@ func directManager() *hcmv3.HttpConnectionManager {
 		ResponseMutations: dropReserved(), ResponseTrailersMutations: dropReserved(),
 	}})
 	manager := manager(directListener, directListener, []*mutationv3.HeaderMutation{carryClock()}, chain{
-		optionalFilter(directListener, &luav3.Lua{}), bufferRequests(), router(distrust),
+		optionalFilter(directListener, &luav3.Lua{}), bufferRequests(), router(nil, distrust),
 	})
-	manager.LocalReplyConfig = relayFailures()
+	manager.LocalReplyConfig, manager.AccessLog = relayFailures(), append(manager.AccessLog, directLog())
 	return manager
 }
 

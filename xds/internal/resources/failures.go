@@ -1,15 +1,11 @@
 package resources
 
 import (
-	"time"
-
 	accesslogv3 "github.com/envoyproxy/go-control-plane/envoy/config/accesslog/v3"
 	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
 	routev3 "github.com/envoyproxy/go-control-plane/envoy/config/route/v3"
 	celv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/access_loggers/filters/cel/v3"
-	grpclogv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/access_loggers/grpc/v3"
 	hcmv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/network/http_connection_manager/v3"
-	"google.golang.org/protobuf/types/known/durationpb"
 
 	"tappet/internal/wire"
 )
@@ -94,30 +90,4 @@ func holds(expression string) *accesslogv3.AccessLogFilter {
 		Name:       "envoy.access_loggers.extension_filters.cel",
 		ConfigType: &accesslogv3.ExtensionFilter_TypedConfig{TypedConfig: typed(&celv3.ExpressionFilter{Expression: expression})},
 	}}}
-}
-
-// failureLog reports the proxy's own errors to the control plane, which counts them.
-// The status is looked at first, so that a good call never pays for the expression.
-func failureLog() []*accesslogv3.AccessLog {
-	failed := &accesslogv3.AccessLogFilter{FilterSpecifier: &accesslogv3.AccessLogFilter_StatusCodeFilter{StatusCodeFilter: &accesslogv3.StatusCodeFilter{
-		Comparison: &accesslogv3.ComparisonFilter{Op: accesslogv3.ComparisonFilter_GE, Value: &corev3.RuntimeUInt32{DefaultValue: 400}},
-	}}}
-	own := holds("response.code_details != 'via_upstream' && '" + wire.ErrorHeader + "' in response.headers")
-	return []*accesslogv3.AccessLog{{
-		Name: "failures",
-		Filter: &accesslogv3.AccessLogFilter{FilterSpecifier: &accesslogv3.AccessLogFilter_AndFilter{
-			AndFilter: &accesslogv3.AndFilter{Filters: []*accesslogv3.AccessLogFilter{failed, own}},
-		}},
-		ConfigType: &accesslogv3.AccessLog_TypedConfig{TypedConfig: typed(&grpclogv3.HttpGrpcAccessLogConfig{
-			AdditionalRequestHeadersToLog:  []string{wire.ChosenTagHeader},
-			AdditionalResponseHeadersToLog: []string{wire.ErrorHeader},
-			CommonConfig: &grpclogv3.CommonGrpcAccessLogConfig{
-				LogName:             "failures",
-				BufferFlushInterval: durationpb.New(200 * time.Millisecond),
-				GrpcService: &corev3.GrpcService{TargetSpecifier: &corev3.GrpcService_EnvoyGrpc_{
-					EnvoyGrpc: &corev3.GrpcService_EnvoyGrpc{ClusterName: wire.ControlCluster},
-				}},
-			},
-		})},
-	}}
 }

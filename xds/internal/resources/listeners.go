@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	accesslogv3 "github.com/envoyproxy/go-control-plane/envoy/config/accesslog/v3"
 	mutationv3 "github.com/envoyproxy/go-control-plane/envoy/config/common/mutation_rules/v3"
 	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
 	listenerv3 "github.com/envoyproxy/go-control-plane/envoy/config/listener/v3"
@@ -167,7 +168,7 @@ func manager(stats, routes string, early []*mutationv3.HeaderMutation, filters c
 		EarlyHeaderMutationExtensions: []*corev3.TypedExtensionConfig{extension("prepare", &earlymutationv3.HeaderMutation{Mutations: early})},
 		HttpFilters:                   filters,
 		UpgradeConfigs:                []*hcmv3.HttpConnectionManager_UpgradeConfig{{UpgradeType: "websocket", Filters: filters.forWebSockets()}},
-		AccessLog:                     failureLog(),
+		AccessLog:                     []*accesslogv3.AccessLog{errorLog()},
 		GenerateRequestId:             wrapperspb.Bool(false),
 		ServerHeaderTransformation:    hcmv3.HttpConnectionManager_PASS_THROUGH,
 		StreamIdleTimeout:             durationpb.New(0),
@@ -179,16 +180,17 @@ func manager(stats, routes string, early []*mutationv3.HeaderMutation, filters c
 
 // offeringRouter stamps every attempt with its offer and the call's age.
 func offeringRouter() *hcmv3.HttpFilter {
-	return router(keepWhy(), httpFilter("offer", &headermutationv3.HeaderMutation{Mutations: &headermutationv3.Mutations{RequestMutations: []*mutationv3.HeaderMutation{
+	return router([]*accesslogv3.AccessLog{brokenLog()}, keepWhy(), httpFilter("offer", &headermutationv3.HeaderMutation{Mutations: &headermutationv3.Mutations{RequestMutations: []*mutationv3.HeaderMutation{
 		add(setHeader(wire.OfferHeader, offerFormat)),
 		add(setHeader(wire.ClockHeader, wire.ClockFormat)),
 		add(setHeader(wire.RanHeader, ranFormat)),
 	}}}))
 }
 
-func router(upstream ...*hcmv3.HttpFilter) *hcmv3.HttpFilter {
+func router(logs []*accesslogv3.AccessLog, upstream ...*hcmv3.HttpFilter) *hcmv3.HttpFilter {
 	return httpFilter("router", &routerv3.Router{
 		SuppressEnvoyHeaders: true,
+		UpstreamLog:          logs,
 		DynamicStats:         wrapperspb.Bool(false),
 		UpstreamHttpFilters:  append(upstream, httpFilter("codec", &codecv3.UpstreamCodec{})),
 	})

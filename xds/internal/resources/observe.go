@@ -11,6 +11,7 @@ import (
 	filelogv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/access_loggers/file/v3"
 	streamlogv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/access_loggers/stream/v3"
 	hcmv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/network/http_connection_manager/v3"
+	uuidv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/request_id/uuid/v3"
 	typev3 "github.com/envoyproxy/go-control-plane/envoy/type/v3"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/durationpb"
@@ -23,11 +24,12 @@ import (
 // collectorCluster leads to the proxy's OpenTelemetry collector.
 const collectorCluster = "collector"
 
-// observe adds the access log and the traces that the proxy asks for.
+// observe adds request ids, and the access log and the traces that the proxy asks for.
 func observe(manager *hcmv3.HttpConnectionManager, proxy wire.Proxy) {
-	if proxy.AccessLog != "" || proxy.Collector != "" {
-		manager.GenerateRequestId, manager.AlwaysSetRequestIdInResponse = wrapperspb.Bool(true), true
-	}
+	// A caller may choose a call's id, but not by that whether it is traced.
+	no := wrapperspb.Bool(false)
+	manager.GenerateRequestId, manager.PreserveExternalRequestId, manager.AlwaysSetRequestIdInResponse = wrapperspb.Bool(true), true, true
+	manager.RequestIdExtension = &hcmv3.RequestIDExtension{TypedConfig: typed(&uuidv3.UuidRequestIdConfig{PackTraceReason: no, UseRequestIdForTraceSampling: no})}
 	if proxy.AccessLog != "" {
 		manager.AccessLog = append(manager.AccessLog, accessLog(proxy.AccessLog))
 	}

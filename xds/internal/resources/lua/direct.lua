@@ -106,6 +106,9 @@ function envoy_on_request(call)
   local headers = call:headers()
   local offer = read_offer(headers:get("x-tappet-offer"))
   offer.base = offer.base or ""
+  if not offer.management and not headers:get("x-tappet-prepare") then
+    call:streamInfo():dynamicMetadata():set("tappet", "asked", {offer = headers:get("x-tappet-offer"), path = headers:get(":path"), tag = headers:get("x-tappet-tag")})
+  end
   if offer.management then
     headers:replace(":path", offer.base .. headers:get(":path"))
   elseif not prepare(call, offer) then

@@ -1,0 +1,47 @@
+package remote
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"tappet/internal/admin"
+	"tappet/internal/cli/command"
+	"tappet/internal/journal"
+	"tappet/internal/wire"
+)
+
+func printOffers(w io.Writer, found admin.Calls) {
+	for _, call := range found.Calls {
+		fmt.Fprintln(w, command.Printable(fmt.Sprintf("call %s, at %s", call.ID, call.Time.Local().Format(logTime))))
+		table := command.NewTable(w, "AFTER", "FUNCTION", "TAG", "WORKER", "THROUGH", "ANSWER")
+		for _, offer := range call.Offers {
+			table.Row(milliseconds(offer.Time.Sub(call.Time)), offer.Function, offer.Tag, offer.Worker, offer.Controller, answerTo(offer))
+		}
+		table.Flush()
+	}
+	if len(found.Silent) > 0 {
+		fmt.Fprintln(w, "no answer from", command.Printable(strings.Join(found.Silent, ", ")))
+	}
+}
+
+func answerTo(offer journal.Event) string {
+	switch {
+	case offer.Refused == wire.Lost || offer.Refused == wire.Unreachable:
+		return string(offer.Refused)
+	case offer.Refused == wire.WaitedOut:
+		return fmt.Sprintf("refused: %s after %s", offer.Refused, milliseconds(offer.Took))
+	case offer.Refused != "":
+		return "refused: " + string(offer.Refused)
+	case offer.Worker == "":
+		return fmt.Sprintf("turned away: %d %s", offer.Status, offer.Outcome)
+	}
+	answer := offer.Outcome
+	if answer == journal.OutcomeOf(offer.Status) {
+		answer = fmt.Sprint(offer.Status)
+	}
+	return fmt.Sprintf("ran: %s in %s, of which it waited %s", answer, milliseconds(offer.Took), milliseconds(offer.Waited))
+}
+
+func milliseconds(d time.Duration) string { return fmt.Sprintf("%.1f ms", 1000*d.Seconds()) }

@@ -1,0 +1,93 @@
+package xds
+
+import (
+	"cmp"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	datav3 "github.com/envoyproxy/go-control-plane/envoy/data/accesslog/v3"
+	accesslogv3 "github.com/envoyproxy/go-control-plane/envoy/service/accesslog/v3"
+
+	"tappet/internal/journal"
+	"tappet/internal/pki"
+	"tappet/internal/spec"
+	"tappet/internal/wire"
+	"tappet/xds/internal/resources"
+)
+
+// reportService receives, as access logs, what only proxies see: their own errors, and offers that reach no invoker.
+type reportService struct {
+	accesslogv3.UnimplementedAccessLogServiceServer
+	server *Server
+}
+
+// Journal answers a query about what the proxies have reported.
+func (s *Server) Journal(query journal.Query) journal.Answer {
+	return s.journal.Answer(query, time.Now())
+}
+
+func (r reportService) StreamAccessLogs(conn accesslogv3.AccessLogService_StreamAccessLogsServer) error {
+	message, err := conn.Recv()
+	if err != nil {
+		return err
+	}
+	_, err = r.server.admit(conn.Context(), message.GetIdentifier().GetNode())
+	for log := message.GetIdentifier().GetLogName(); err == nil; message, err = conn.Recv() {
+		for _, entry := range message.GetHttpLogs().GetLogEntry() {
+			r.server.take(log, entry)
+		}
+	}
+	return err
+}
+
+func (s *Server) take(log string, entry *datav3.HTTPAccessLogEntry) {
+	common, request, reply := entry.GetCommonProperties(), entry.GetRequest(), entry.GetResponse()
+	event := journal.Event{
+		Call: request.GetRequestId(), Time: common.GetStartTime().AsTime(), Took: common.GetDuration().AsDuration(), Status: int(reply.GetResponseCode().GetValue()),
+		Tag: cmp.Or(common.GetCustomTags()[resources.TagTag], common.GetRouteName(), request.GetRequestHeaders()[wire.ChosenTagHeader]), Outcome: reply.GetResponseHeaders()[wire.ErrorHeader],
+	}
+	event.Function, _, _ = wire.SplitTarget(cmp.Or(common.GetCustomTags()[resources.PathTag], request.GetPath()))
+	s.keepKnownNames(&event)
+	offer := common.GetCustomTags()[resources.OfferTag]
+	switch {
+	case log == resources.ErrorLog && slices.ContainsFunc(wire.Failures, func(f wire.Failure) bool { return f.Code == event.Outcome }):
+		s.hooks.Failed(event.Tag, event.Outcome)
+		event.Time = event.Time.Add(event.Took)
+	case log == resources.BrokenLog:
+		if event.Refused = wire.Lost; common.GetResponseFlags().GetUpstreamConnectionFailure() {
+			event.Refused = wire.Unreachable
+		}
+		if !readOffer(&event, offer) {
+			event.Controller = strings.TrimSuffix(common.GetCustomTags()[resources.LabelTag], "?")
+		}
+	case log == resources.DirectLog && readOffer(&event, offer):
+		if event.Refused = wire.Reason(reply.GetResponseHeaders()[wire.RefusedHeader]); event.Refused == "" {
+			event.Outcome = cmp.Or(event.Outcome, journal.OutcomeOf(event.Status))
+		}
+	default:
+		return
+	}
+	s.journal.Add(&event)
+}
+
+// readOffer reports false for an offer to a controller.
+func readOffer(event *journal.Event, offer string) bool {
+	fields, _ := url.ParseQuery(offer)
+	event.Worker, event.Controller, event.MayWait = fields.Get("worker"), fields.Get("via"), fields.Has("wait")
+	return event.Worker != ""
+}
+
+// keepKnownNames drops what a caller made up, since tags become the labels of a metric.
+func (s *Server) keepKnownNames(event *journal.Event) {
+	s.mu.Lock()
+	config := s.configs[pki.Gateway]
+	s.mu.Unlock()
+	if config == nil || !config.input.Script.HasTag(event.Tag) {
+		event.Tag = ""
+	}
+	if spec.CheckFunctionName(event.Function) != nil {
+		event.Function = ""
+	}
+}
