@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"tappet/internal/cli/command"
+	"tappet/internal/http1"
 	"tappet/internal/link"
 	"tappet/internal/output"
 	"tappet/internal/pki"
@@ -146,7 +147,7 @@ func (w *worker) serve(shutdown command.Shutdown, listener net.Listener, address
 	tasks.Go(func() { w.Register(registered, address) })
 	tasks.Go(func() { w.RotateCredentials(ctx, func() {}) })
 
-	server := role.NewServer(w.invoker, w.Log)
+	server := &http1.Server{Handler: w.invoker, Limits: role.Limits, Log: w.Log}
 	defer server.Close()
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()

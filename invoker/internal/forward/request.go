@@ -27,7 +27,7 @@ func wantsWebSocket(header http.Header) bool {
 	return httpguts.HeaderValuesContainsToken(header["Connection"], "upgrade") && strings.EqualFold(header.Get("Upgrade"), "websocket")
 }
 
-// writeRequest sends the call. Go's server has checked every name and value, so none can break a line.
+// writeRequest sends the call. The server has checked every name and value, so none can break a line.
 func writeRequest(w *bufio.Writer, target *Target, call *Call) error {
 	r := call.Request
 	write := func(parts ...string) {

@@ -1,0 +1,100 @@
+package http1
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+)
+
+// Limits bound what one connection can hold.
+type Limits struct {
+	HeadBytes int64
+	// Head and Body are the time for each to arrive, and Idle the time between requests.
+	Head, Body, Idle time.Duration
+}
+
+// Server serves one listener. Its Handler must keep neither a request nor its Header, and finds the target in RequestURI, not in URL.
+type Server struct {
+	Handler http.Handler
+	Limits  Limits
+	Log     *slog.Logger
+
+	mu       sync.Mutex
+	listener net.Listener
+	closed   bool
+	conns    map[*conn]bool
+}
+
+// Serve returns http.ErrServerClosed after Shutdown or Close.
+func (s *Server) Serve(listener net.Listener) error {
+	if !s.whileOpen(func() { s.listener, s.conns = listener, map[*conn]bool{} }) {
+		return http.ErrServerClosed
+	}
+	for {
+		accepted, err := listener.Accept()
+		if errors.Is(err, net.ErrClosed) {
+			return http.ErrServerClosed
+		}
+		if err != nil {
+			// Descriptors or memory have run out, which passes as calls end.
+			s.Log.Warn("cannot take a connection", "error", err)
+			time.Sleep(100 * time.Millisecond)
+			continue
+		}
+		c := newConn(s, accepted)
+		if !s.whileOpen(func() { s.conns[c] = true }) {
+			_ = accepted.Close()
+			continue
+		}
+		go func() {
+			c.serve()
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			delete(s.conns, c)
+		}()
+	}
+}
+
+func (s *Server) whileOpen(do func()) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.closed {
+		do()
+	}
+	return !s.closed
+}
+
+// Shutdown closes each connection once it has no request, and returns when none is left or ctx ends.
+func (s *Server) Shutdown(ctx context.Context) error {
+	for s.close(func(c *conn) bool { return !c.busy.Load() }) > 0 {
+		select {
+		case <-time.After(5 * time.Millisecond):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return nil
+}
+
+// Close closes every connection.
+func (s *Server) Close() { s.close(func(*conn) bool { return true }) }
+
+func (s *Server) close(due func(*conn) bool) (left int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed = true; s.listener != nil {
+		_ = s.listener.Close()
+	}
+	for c := range s.conns {
+		if due(c) {
+			c.hangUp()
+			// Closing a TLS connection writes to it, and may block.
+			go c.Close()
+		}
+	}
+	return len(s.conns)
+}
