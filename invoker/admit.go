@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"time"
 
+	"tappet/internal/spec"
 	"tappet/internal/wire"
 	"tappet/invoker/internal/forward"
 	"tappet/invoker/internal/pool"
@@ -11,7 +12,7 @@ import (
 
 func (c *call) reserve(patient bool, ahead int) wire.Reason {
 	offer := &c.ticket.Offer
-	early := !offer.MayWait && c.view.catalog.Wait > 0 && c.view.catalog.Queue > 0
+	early := !offer.MayWait && spec.MayWait(c.view.catalog.Wait, c.view.catalog.Queue)
 	return c.pool.Reserve(c.function, pool.Ask{Want: offer.Want, MayQueue: offer.MayWait, Early: early, Patient: patient, Ahead: ahead}, &c.lease)
 }
 

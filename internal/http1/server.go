@@ -2,6 +2,7 @@ package http1
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"log/slog"
 	"net"
@@ -21,7 +22,9 @@ type Limits struct {
 type Server struct {
 	Handler http.Handler
 	Limits  Limits
-	Log     *slog.Logger
+	// TLS may be nil.
+	TLS *tls.Config
+	Log *slog.Logger
 
 	mu       sync.Mutex
 	listener net.Listener
@@ -44,6 +47,9 @@ func (s *Server) Serve(listener net.Listener) error {
 			s.Log.Warn("cannot take a connection", "error", err)
 			time.Sleep(100 * time.Millisecond)
 			continue
+		}
+		if accepted = Direct(accepted); s.TLS != nil {
+			accepted = tls.Server(accepted, s.TLS)
 		}
 		c := newConn(s, accepted)
 		if !s.whileOpen(func() { s.conns[c] = true }) {

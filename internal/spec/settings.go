@@ -47,3 +47,6 @@ func DefaultSettings() Settings {
 		Scheduling: schedule.Default(),
 	}
 }
+
+// MayWait reports whether these settings let any call wait for room.
+func MayWait(wait time.Duration, queue int) bool { return wait > 0 && queue > 0 }

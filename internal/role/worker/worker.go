@@ -3,7 +3,6 @@ package worker
 
 import (
 	"context"
-	"crypto/tls"
 	"fmt"
 	"net"
 	"net/http"
@@ -86,9 +85,6 @@ func run(cmd *cobra.Command, f *flags) (err error) {
 	if err != nil {
 		return err
 	}
-	if member.Credentials != nil {
-		listener = tls.NewListener(listener, member.Credentials.ServerTLS(pki.Gateway, pki.Controller))
-	}
 	registry := role.NewRegistry()
 	if f.metrics != "" {
 		stop, err := serveMetrics(member, f.metrics, registry)
@@ -148,6 +144,9 @@ func (w *worker) serve(shutdown command.Shutdown, listener net.Listener, address
 	tasks.Go(func() { w.RotateCredentials(ctx, func() {}) })
 
 	server := &http1.Server{Handler: w.invoker, Limits: role.Limits, Log: w.Log}
+	if w.Credentials != nil {
+		server.TLS = w.Credentials.ServerTLS(pki.Gateway, pki.Controller)
+	}
 	defer server.Close()
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()

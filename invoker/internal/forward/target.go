@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
-	"errors"
 	"io"
 	"math"
 	"net"
@@ -13,6 +12,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"tappet/internal/http1"
 )
 
 // maxIdle is how long a connection is kept for the next call. If the function closed one just as a call was sent,
@@ -59,6 +60,7 @@ func (t *Target) Connect(ctx context.Context) (*Conn, error) {
 	if err != nil {
 		return nil, err
 	}
+	raw = http1.Direct(raw)
 	conn := &Conn{Conn: raw, target: t, allowance: io.LimitedReader{R: raw, N: math.MaxInt64}, writer: bufio.NewWriter(raw)}
 	conn.reader = bufio.NewReader(&conn.allowance)
 	return conn, nil
@@ -118,10 +120,6 @@ func (c *Conn) quiet() bool {
 	if err != nil {
 		return false
 	}
-	var peekErr error
-	err = raw.Control(func(fd uintptr) {
-		var one [1]byte
-		_, _, peekErr = syscall.Recvfrom(int(fd), one[:], syscall.MSG_PEEK|syscall.MSG_DONTWAIT)
-	})
-	return err == nil && errors.Is(peekErr, syscall.EAGAIN)
+	quiet := false
+	return raw.Control(func(fd uintptr) { quiet = http1.Quiet(fd) }) == nil && quiet
 }

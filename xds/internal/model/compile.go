@@ -25,8 +25,9 @@ func Compile(script *policy.Script, functions map[string]spec.Function, settings
 	c := compiler{
 		Network:     Network{Gateway: NewProxy(), Controllers: map[string]*Proxy{}},
 		direct:      map[string]spec.Profile{},
+		passOver:    settings.PassOver,
 		awaits:      settings.Scheduling.Wait,
-		waits:       settings.Wait > 0 && settings.Queue > 0,
+		waits:       spec.MayWait(settings.Wait, settings.Queue),
 		workers:     endpointsOf(pki.Worker, members.Workers),
 		controllers: endpointsOf(pki.Controller, members.Controllers),
 	}
@@ -88,7 +89,7 @@ func endpointsOf(role pki.Role, members []discovery.Member) map[string]Endpoint 
 
 type compiler struct {
 	Network
-	waits                bool
+	waits, passOver      bool
 	workers, controllers map[string]Endpoint
 	manner               Manner
 	// awaits says that a call may wait for a busy instance in place of starting one.
@@ -185,7 +186,7 @@ func (c compiler) warmFirst(proxy *Proxy, n policy.Node, p pass) (walk Walk) {
 }
 
 func (c compiler) step(strategy policy.Strategy, nodes []policy.Node, p pass) Step {
-	step := Step{Pick: AtRandom, Ejects: !p.second}
+	step := Step{Pick: AtRandom, Ejects: !p.second, PassesOver: c.passOver && !p.second}
 	// In the second round a sticky order would queue a function's whole burst on one worker.
 	if strategy == policy.Platform && (!p.second || p.want != "") && len(nodes) > 1 {
 		step.Pick = ByFunction

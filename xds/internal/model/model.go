@@ -54,6 +54,8 @@ type Step struct {
 	Endpoints []Endpoint
 	// Ejects lets the proxy pass over an endpoint whose connections or checks fail.
 	Ejects bool
+	// PassesOver lets it do the same, briefly, with one that keeps refusing.
+	PassesOver bool
 }
 
 // Local reports whether the endpoint is inside the proxy.

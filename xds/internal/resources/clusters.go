@@ -46,19 +46,23 @@ func noBreakers() *clusterv3.CircuitBreakers {
 	}}}
 }
 
-func walkCluster(name string, walk model.Walk) Resource {
+func walkCluster(name string, walk model.Walk, steps map[string]model.Step) Resource {
 	config := &compositev3.ClusterConfig{}
 	for _, step := range walk {
 		config.Clusters = append(config.Clusters, &compositev3.ClusterConfig_ClusterEntry{Name: step})
 	}
-	return pack(name, &clusterv3.Cluster{
+	cluster := &clusterv3.Cluster{
 		Name:            name,
 		LbPolicy:        clusterv3.Cluster_CLUSTER_PROVIDED,
 		CircuitBreakers: noBreakers(),
 		ClusterDiscoveryType: &clusterv3.Cluster_ClusterType{ClusterType: &clusterv3.Cluster_CustomClusterType{
 			Name: "envoy.clusters.composite", TypedConfig: typed(config),
 		}},
-	})
+	}
+	if slices.ContainsFunc(walk, func(step string) bool { return steps[step].PassesOver }) {
+		cluster.TypedExtensionProtocolOptions = countRefusals()
+	}
+	return pack(name, cluster)
 }
 
 // RetiredVersion is the version of every Retired cluster.
@@ -88,7 +92,9 @@ func stepCluster(name string, step model.Step, proxy wire.Proxy) Resource {
 		TypedExtensionProtocolOptions: http1Upstream(idleTimeout),
 		CommonLbConfig:                allOrNothing(),
 	}
-	if step.Ejects {
+	if step.PassesOver {
+		cluster.OutlierDetection = ejectRefusers()
+	} else if step.Ejects {
 		cluster.OutlierDetection = ejectUnreachable()
 	}
 	if slices.ContainsFunc(step.Endpoints, func(e model.Endpoint) bool { return !e.Local() }) {
@@ -124,30 +130,17 @@ func detectSilence(cluster *clusterv3.Cluster, proxy wire.Proxy) {
 }
 
 func http1Upstream(idle time.Duration) map[string]*anypb.Any {
-	return map[string]*anypb.Any{protocolOptions: typed(&upstreamhttpv3.HttpProtocolOptions{
+	return map[string]*anypb.Any{protocolOptions: typed(http1Options(idle))}
+}
+
+func http1Options(idle time.Duration) *upstreamhttpv3.HttpProtocolOptions {
+	return &upstreamhttpv3.HttpProtocolOptions{
 		CommonHttpProtocolOptions: &corev3.HttpProtocolOptions{IdleTimeout: durationpb.New(idle), MaxHeadersCount: uint32Of(maxInnerHeaders)},
 		UpstreamProtocolOptions: &upstreamhttpv3.HttpProtocolOptions_ExplicitHttpConfig_{ExplicitHttpConfig: &upstreamhttpv3.HttpProtocolOptions_ExplicitHttpConfig{
 			ProtocolConfig: &upstreamhttpv3.HttpProtocolOptions_ExplicitHttpConfig_HttpProtocolOptions{
 				HttpProtocolOptions: &corev3.Http1ProtocolOptions{EnableTrailers: true},
 			},
 		}},
-	})}
-}
-
-// ejectUnreachable counts only failed connections, never a refusal or a function's own status.
-// One is not enough, since a function that dies in the middle of a reply also breaks a connection.
-func ejectUnreachable() *clusterv3.OutlierDetection {
-	off := uint32Of(0)
-	return &clusterv3.OutlierDetection{
-		SplitExternalLocalOriginErrors:  true,
-		ConsecutiveLocalOriginFailure:   uint32Of(3),
-		EnforcingConsecutive_5Xx:        off,
-		EnforcingSuccessRate:            off,
-		EnforcingLocalOriginSuccessRate: off,
-		MaxEjectionPercent:              uint32Of(100),
-		Interval:                        durationpb.New(500 * time.Millisecond),
-		BaseEjectionTime:                durationpb.New(time.Second),
-		MaxEjectionTime:                 durationpb.New(5 * time.Second),
 	}
 }
 

@@ -37,6 +37,10 @@ func present(header string) *routev3.HeaderMatcher {
 	return &routev3.HeaderMatcher{Name: header, HeaderMatchSpecifier: &routev3.HeaderMatcher_PresentMatch{PresentMatch: true}}
 }
 
+func equal(header, value string) *routev3.HeaderMatcher {
+	return &routev3.HeaderMatcher{Name: header, HeaderMatchSpecifier: &routev3.HeaderMatcher_StringMatch{StringMatch: exactly(value)}}
+}
+
 // untilAccepted also moves a call on after a refusal. Nothing else proves that it has not run.
 func untilAccepted(proxy *model.Proxy, idempotent bool) *routev3.RetryPolicy {
 	policy := untilAnswered(idempotent)

@@ -51,7 +51,7 @@ func Translate(proxy wire.Proxy, m *model.Proxy, version int64, functions map[st
 		snapshot.Clusters = append(snapshot.Clusters, stepCluster(name, m.Steps[name], proxy))
 	}
 	for _, name := range slices.Sorted(maps.Keys(m.Walks)) {
-		snapshot.Clusters = append(snapshot.Clusters, walkCluster(name, m.Walks[name]))
+		snapshot.Clusters = append(snapshot.Clusters, walkCluster(name, m.Walks[name], m.Steps))
 	}
 	stamp := stampPrefix + strconv.FormatInt(version, 10)
 	snapshot.Clusters = append(snapshot.Clusters, pack(stamp, &clusterv3.Cluster{Name: stamp}))
