@@ -18,6 +18,9 @@ import (
 	"tappet/internal/wire"
 )
 
+// ErrMissing is Find's error when there is no Envoy and it may not fetch one.
+var ErrMissing = binary.ErrMissing
+
 // Find returns the Envoy named by TAPPET_ENVOY, or on the PATH, or in the user's cache, if it is new enough.
 // Failing those it calls Fetch, unless notes is nil.
 func Find(ctx context.Context, notes io.Writer) (string, error) { return binary.Find(ctx, notes) }

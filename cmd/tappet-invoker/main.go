@@ -5,11 +5,13 @@ import (
 	"os"
 
 	"tappet/internal/cli/command"
+	"tappet/internal/cli/version"
 	"tappet/internal/role/worker"
 )
 
 func main() {
 	cmd := worker.Command()
 	cmd.Use = "tappet-invoker"
+	version.AddFlag(cmd)
 	os.Exit(command.Execute(cmd))
 }

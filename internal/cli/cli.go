@@ -9,10 +9,12 @@ import (
 	"tappet/envoy"
 	"tappet/internal/cli/certs"
 	"tappet/internal/cli/cost"
+	"tappet/internal/cli/doctor"
 	"tappet/internal/cli/offline"
 	"tappet/internal/cli/remote"
 	"tappet/internal/cli/simulate"
 	"tappet/internal/cli/size"
+	"tappet/internal/cli/version"
 	"tappet/internal/role/plane"
 	"tappet/internal/role/proxy"
 	"tappet/internal/role/worker"
@@ -33,7 +35,7 @@ func Root() *cobra.Command {
 	group("Run", up.Command(), plane.Command(), proxy.Command(), worker.Command())
 	group("Work on files", append(offline.Commands(), cost.Command(), size.Command(), simulate.Command())...)
 	group("Work on a running system", remote.Commands()...)
-	group("Set up", certs.Command(), envoyCommand())
+	group("Set up", certs.Command(), envoyCommand(), doctor.Command(), version.Command())
 	return root
 }
 

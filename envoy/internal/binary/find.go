@@ -3,6 +3,7 @@ package binary
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -15,6 +16,9 @@ import (
 
 // Variable names the Envoy to use.
 const Variable = "TAPPET_ENVOY"
+
+// ErrMissing says that no Envoy is named, installed or cached.
+var ErrMissing = errors.New("there is no envoy on the PATH")
 
 // Older Envoys do not pass over an empty entry of a composite cluster.
 const minMajor, minMinor = 1, 40
@@ -39,7 +43,7 @@ func Find(ctx context.Context, notes io.Writer) (string, error) {
 		return checked(ctx, path)
 	}
 	if notes == nil {
-		return "", fmt.Errorf("there is no envoy on the PATH: %s", howToGet)
+		return "", fmt.Errorf("%w: %s", ErrMissing, howToGet)
 	}
 	return Fetch(ctx, notes)
 }
