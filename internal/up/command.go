@@ -14,7 +14,6 @@ import (
 
 	"tappet/discovery"
 	"tappet/envoy"
-	"tappet/internal/admin"
 	"tappet/internal/cli/command"
 	"tappet/internal/consul"
 	"tappet/internal/control"
@@ -103,7 +102,7 @@ func run(cmd *cobra.Command, f *flags, path string) (err error) {
 	if err := s.makePlane(f, links.Addr().String(), registry); err != nil {
 		return err
 	}
-	server := role.NewServer(admin.Handler(s, prometheus.Gatherers{registry, prometheus.GathererFunc(s.children.gather)}, api.Guard), s.log)
+	server := role.NewServer(api.Handler(s, prometheus.Gatherers{registry, prometheus.GathererFunc(s.children.gather)}), s.log)
 	defer server.Close()
 	go func() { _ = server.Serve(api.Listener) }()
 

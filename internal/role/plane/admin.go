@@ -4,10 +4,13 @@ import (
 	"crypto/tls"
 	"fmt"
 	"net"
+	"net/http"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"github.com/spf13/cobra"
 
 	"tappet/internal/admin"
+	"tappet/internal/dashboard"
 	"tappet/internal/role"
 )
 
@@ -16,7 +19,7 @@ type AdminFlags struct{ address, tokenFile string }
 
 // Add adds the flags to a command.
 func (f *AdminFlags) Add(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.address, "admin", admin.DefaultAddress, "where to serve the admin API and /metrics")
+	cmd.Flags().StringVar(&f.address, "admin", admin.DefaultAddress, "where to serve the dashboard, the admin API and /metrics")
 	cmd.Flags().StringVar(&f.tokenFile, "token-file", "", "a file with the token that the admin API asks for (default: "+admin.TokenVariable+")")
 }
 
@@ -25,6 +28,17 @@ type Admin struct {
 	Listener net.Listener
 	Guard    admin.Guard
 	URL      string
+}
+
+// Served is a control plane, as the API and the dashboard see it.
+type Served interface {
+	admin.Plane
+	dashboard.Plane
+}
+
+// Handler serves all that is at the admin address.
+func (a *Admin) Handler(plane Served, metrics prometheus.Gatherer) http.Handler {
+	return dashboard.Around(admin.Handler(plane, metrics, a.Guard), plane, a.Guard)
 }
 
 // Bind listens. Beyond loopback it speaks TLS, and needs both that and a token unless insecure is set.

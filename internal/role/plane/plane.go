@@ -67,7 +67,7 @@ func run(cmd *cobra.Command, f *flags) error {
 		return err
 	}
 	plane := control.New(options)
-	server := role.NewServer(admin.Handler(plane, registry, api.Guard), self.Log)
+	server := role.NewServer(api.Handler(plane, registry), self.Log)
 	defer server.Close()
 	go func() { _ = server.Serve(api.Listener) }()
 

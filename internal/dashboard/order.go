@@ -1,0 +1,95 @@
+package dashboard
+
+import (
+	"slices"
+	"strings"
+
+	"tappet/policy"
+)
+
+// maxChoices bounds the walks of one plan. Workers that come later still are listed together.
+const maxChoices = 50
+
+// order is a tag's plan, flattened. A choice is where a call goes once every earlier choice has refused it.
+type order struct {
+	Tag     string   `json:"tag"`
+	Choices []choice `json:"choices"`
+	// Standby is reached only when some controller that is up now goes down, or the reverse.
+	Standby []target `json:"standby,omitempty"`
+}
+
+type choice struct {
+	Targets  []target `json:"targets"`
+	Followup bool     `json:"followup,omitempty"`
+	// Rest marks what comes after maxChoices, in no order.
+	Rest bool `json:"rest,omitempty"`
+}
+
+// target is the offers that differ only in their controller.
+type target struct {
+	Worker      string      `json:"worker"`
+	Rule        policy.Rule `json:"rule"`
+	Controllers []string    `json:"controllers,omitempty"`
+}
+
+type targetKey struct {
+	worker, affinity  string
+	capacity, latency float64
+	concurrent        int
+}
+
+func keyOf(o policy.Offer) targetKey {
+	return targetKey{o.Worker, strings.Join(o.Rule.Affinity, "\n"), o.Rule.CapacityUsed, o.Rule.MaxLatency, o.Rule.MaxConcurrent}
+}
+
+func targetsOf(offers []policy.Offer) (targets []target) {
+	places := map[targetKey]int{}
+	for _, o := range offers {
+		i, known := places[keyOf(o)]
+		if !known {
+			i, places[keyOf(o)] = len(targets), len(targets)
+			targets = append(targets, target{Worker: o.Worker, Rule: o.Rule})
+		}
+		if t := &targets[i]; o.Controller != "" && !slices.Contains(t.Controllers, o.Controller) {
+			t.Controllers = append(t.Controllers, o.Controller)
+		}
+	}
+	return targets
+}
+
+func (m moment) order(tag, zone string) order {
+	result := order{Tag: tag, Choices: []choice{}}
+	plan := m.script.Plan(tag, &m.topology, zone)
+	down := m.conditions().downControllers
+	refused := map[targetKey]bool{}
+	accepts := func(o policy.Offer) bool { return !refused[keyOf(o)] }
+	for i, stage := range plan.Stages {
+		for {
+			offers := policy.Plan{Stages: []policy.Stage{stage}}.Candidates(policy.State{Accepts: accepts, Down: down})
+			if len(offers) == 0 {
+				break
+			}
+			rest := len(result.Choices) >= maxChoices
+			if rest {
+				offers = everyOffer(accepts, stage)
+			}
+			for _, o := range offers {
+				refused[keyOf(o)] = true
+			}
+			result.Choices = append(result.Choices, choice{targetsOf(offers), i > 0, rest})
+		}
+	}
+	result.Standby = targetsOf(everyOffer(accepts, plan.Stages...))
+	return result
+}
+
+func everyOffer(wanted func(policy.Offer) bool, stages ...policy.Stage) (offers []policy.Offer) {
+	for _, stage := range stages {
+		for o := range (policy.Node{Children: stage.Blocks}).Offers() {
+			if wanted(o) {
+				offers = append(offers, o)
+			}
+		}
+	}
+	return offers
+}

@@ -1,0 +1,60 @@
+/** @import {View} from '../dom.js' */
+/** @import {Choice, Flow, Plan, Rule, Target} from '../types.js' */
+import { h } from '../dom.js';
+import { totalsBy } from '../flows.js';
+import { rate } from '../format.js';
+import { state } from '../state.js';
+import { card, note, pill, some } from './parts.js';
+
+/** @param {Plan | undefined} plan @param {Flow[]} flows @returns {View} */
+export function planPanel(plan, flows) {
+  if (!plan) return card('Order of offers', null, note(state.tag ? 'Asking…' : 'Choose a tag to see which workers may run its calls, and in what order they are asked.'));
+  const ofWorker = totalsBy(flows, 'worker');
+  /** A worker's traffic goes with the first choice that has it. */
+  const counted = new Set();
+  const steps = plan.choices.map((choice, i) => {
+    const rates = choice.targets.filter(({ worker }) => !counted.has(worker) && counted.add(worker)).map(({ worker }) => ofWorker(worker));
+    return step(choice, i, rates.reduce((sum, r) => sum + r.calls, 0), rates.reduce((sum, r) => sum + r.refused, 0));
+  });
+  const pinned = state.release.functions.filter((definition) => definition.tag === plan.tag);
+  return card('Order of offers', pill('accent', plan.tag),
+    h('ol.steps', null, steps,
+      h('li.end', null, h('span.rank', null, '×'), h('div', null,
+        h('h3', null, steps.length ? 'Nowhere else' : 'No worker is permitted'),
+        h('p.via', null, steps.length ? 'If none of them can take it, the call fails with 503.' : 'Every call fails with 503.')))),
+    plan.standby && h('div.aside', null, h('h3', null, 'Only if a controller goes or returns'), workerChips(plan.standby)),
+    pinned.length > 0 && h('div.aside', null, h('h3', null, 'Pinned functions'), h('div.chips', null, some(pinned, 12, ({ name }) => h('span.chip', null, name)))));
+}
+
+/** @param {Choice} choice @param {number} i @param {number} calls @param {number} refused @returns {View} */
+function step({ targets, followup, rest }, i, calls, refused) {
+  const title = rest ? 'Then the rest' : `${i ? 'Then' : 'First'}${targets.length > 1 ? ', any of' : ''}`;
+  const rules = [...new Set(targets.flatMap((target) => conditions(target.rule)))];
+  return h('li', { class: i === 0 && 'first' }, h('span.rank', null, i + 1), h('div', null,
+    h('h3', null, title, followup && pill('quiet', 'followup'), calls > 0 && h('span.rate', null, rate(calls))),
+    workerChips(targets),
+    through(targets),
+    rules.length > 0 && h('p.via', null, `while ${rules.join('; ')}`),
+    refused > 0 && h('p.via.refusing', null, `${rate(refused)} refused, and offered on`)));
+}
+
+/** @param {Target[]} targets @returns {View} */
+export function workerChips(targets) {
+  return h('div.chips', null, some([...new Set(targets.map((target) => target.worker))], 12, (worker) => h('span.chip', null, worker)));
+}
+
+/** @param {Target[]} targets @returns {View | false} */
+export function through(targets) {
+  const controllers = [...new Set(targets.flatMap((target) => target.controllers ?? []))];
+  return controllers.length > 0 && h('p.via', null, `through ${controllers.join(' or ')}`);
+}
+
+/** @param {Rule} rule @returns {string[]} */
+function conditions(rule) {
+  return [
+    rule.capacity_used && `CPU is below ${rule.capacity_used}%`,
+    rule.max_concurrent_invocations && `it has fewer than ${rule.max_concurrent_invocations} calls`,
+    rule.max_latency && `the call costs at most ${rule.max_latency} ms`,
+    rule.affinity && `affinity ${rule.affinity.join(', ')} holds`,
+  ].flatMap((text) => text || []);
+}

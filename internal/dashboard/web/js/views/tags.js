@@ -1,0 +1,28 @@
+/** @import {Child, View} from '../dom.js' */
+import { h } from '../dom.js';
+import { zoneName } from '../format.js';
+import { choose, gatewayZone, gatewayZones, listedTags, state } from '../state.js';
+import { card, filter, note } from './parts.js';
+
+/** @param {(tag: string) => Child} describe is also asked about the empty tag, which stands for all @returns {View} */
+export function tagList(describe) {
+  const tags = listedTags();
+  const all = state.release.tags.length;
+  /** @param {string} tag */
+  const item = (tag) => h('button.tag', { key: tag, 'data-tag': tag, 'aria-pressed': tag === state.tag, onclick: () => choose({ tag, inspected: undefined }) },
+    h('span.name', { title: tag || undefined }, tag || 'All tags'), describe(tag));
+  return card('Tags', null,
+    (all > 8 || state.filters.tags) && filter('tags', 'Find a tag', choose),
+    h('div.tags', { 'data-roving': true, role: 'toolbar', 'aria-orientation': 'vertical', 'aria-label': 'Tags' }, item(''), tags.map(item)),
+    tags.length < all && note(`${tags.length} of ${all} are listed.`),
+    gatewayZones().length > 1 && zoneChooser());
+}
+
+/** @returns {View} */
+function zoneChooser() {
+  const zones = gatewayZones();
+  /** @param {{target: HTMLSelectElement}} event */
+  const onchange = ({ target }) => choose({ gatewayZone: zones[target.selectedIndex] });
+  return h('label.origin', null, 'Plans for a gateway in',
+    h('select', { onchange }, zones.map((zone) => h('option', { key: zone, selected: zone === gatewayZone() }, zoneName(zone)))));
+}
