@@ -1,4 +1,4 @@
-/** @import {Call, Comparison, Entry, Plan, Release, Role, ScriptFile, Status, Traffic} from './types.js' */
+/** @import {Call, Comparison, Entry, Named, Plan, Release, Status, Traffic} from './types.js' */
 
 /** All that the page shows. */
 export const state = {
@@ -25,7 +25,7 @@ export const state = {
   calls: [],
   /** @type {Entry[]} */
   history: [],
-  /** @type {{version: number, script?: ScriptFile[]} | undefined} */
+  /** @type {Pick<Release, 'version' | 'script'> | undefined} */
   earlier: undefined,
 
   view: 'map',
@@ -33,7 +33,7 @@ export const state = {
   tag: '',
   /** @type {string | undefined} */
   gatewayZone: undefined,
-  /** @type {{role: Role, label: string} | undefined} */
+  /** @type {Named | undefined} */
   inspected: undefined,
   /** @type {Map<string, 'full' | 'down'>} */
   supposedWorkers: new Map(),

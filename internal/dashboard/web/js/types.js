@@ -44,6 +44,7 @@
  */
 
 /** @typedef {'gateway' | 'controller' | 'worker'} Role */
+/** @typedef {{role: Role, label: string}} Named */
 /** @typedef {{name: string, slo_met?: number, wanted: number, granted: number, problem?: string}} Allocation */
 /** @typedef {{name: string, verdict: 'holds' | 'broken' | 'unknown', scenario?: string}} Invariant */
 /** @typedef {{version: number, author: string, time: string, note?: string, forced?: string}} Entry */
