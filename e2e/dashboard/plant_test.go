@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/chromedp/chromedp/kb"
@@ -42,7 +43,7 @@ func TestByKeyboard(t *testing.T) {
 
 	p.excuse("net::ERR_")
 	p.goTo("map")
-	system.Signal(os.Interrupt)
+	system.Signal(syscall.SIGINT)
 	p.awaitText("[role=alert]", "The control plane cannot be reached")
 	p.awaitTexts(".link", "No answer")
 	p.keepPicture("lost")

@@ -1,0 +1,4 @@
+- edge:
+    - workers:
+        - set: edge
+  followup: fail

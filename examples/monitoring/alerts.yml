@@ -1,0 +1,89 @@
+groups:
+  - name: tappet
+    rules:
+      - alert: TappetControlPlaneMissing
+        expr: absent(tappet_policy_version)
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: 'No control plane answers. Calls go on, but changes wait and the other alerts are blind.'
+
+      - alert: TappetInvariantBroken
+        expr: max by (invariant) (tappet_invariant_broken) == 1
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: 'The live topology breaks {{ $labels.invariant }}. tappet status gives the scenario.'
+
+      - alert: TappetCallsTurnedAway
+        expr: sum by (tag) (rate(tappet_gateway_errors_total{code="no_worker"}[5m])) > 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: 'Calls with the tag {{ $labels.tag }} find no worker.'
+
+      - alert: TappetFunctionFailing
+        expr: |
+          sum by (function) (rate(tappet_calls_total{outcome=~"5xx|timeout|function_failed"}[5m]))
+            / sum by (function) (rate(tappet_calls_total[5m])) > 0.05
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: 'More than 5% of the calls to {{ $labels.function }} fail.'
+
+      - alert: TappetColdStartsFailing
+        expr: sum by (function, worker) (rate(tappet_cold_starts_total{outcome="failed"}[5m])) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: '{{ $labels.function }} does not start on {{ $labels.worker }}. See tappet logs.'
+
+      # 0.95 is an SLO's default percentile.
+      - alert: TappetSLOMissed
+        expr: max by (function) (tappet_function_slo_met_ratio) < 0.95
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: 'Fewer than 95% of the calls to {{ $labels.function }} meet its SLO.'
+
+      - alert: TappetWorkerSaturated
+        expr: max by (worker) (tappet_queued_calls) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: 'Calls have been queuing on {{ $labels.worker }} for ten minutes.'
+
+      - alert: TappetMemberDown
+        expr: max by (role, label) (tappet_member_healthy) == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: 'No control plane finds the {{ $labels.role }} {{ $labels.label }} healthy.'
+
+      - alert: TappetProxyRejects
+        expr: max by (role, label) (tappet_proxy_rejected) == 1
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: 'The {{ $labels.role }} {{ $labels.label }} rejects its configuration, and serves an older one.'
+
+      - alert: TappetProxyLags
+        expr: max by (role, label) (tappet_proxy_version) < scalar(max(tappet_policy_version))
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: 'The {{ $labels.role }} {{ $labels.label }} holds an old version of the script.'
+
+      - alert: TappetDiscoveryStale
+        expr: max(tappet_discovery_stale) == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: 'A control plane cannot reach or believe Consul, and serves its last good topology.'
+
+      - alert: TappetProblems
+        expr: max(tappet_problems) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: 'tappet status lists problems with the topology or the release.'
