@@ -118,7 +118,9 @@ func (p *page) do(steps ...chromedp.Action[chromedp.Void]) {
 }
 
 func (p *page) prefer(scheme string) {
-	_, err := chromedp.Call(p.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}})
+	// Without a GPU, moving wires would take a core.
+	features := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}, {Name: "prefers-reduced-motion", Value: "reduce"}}
+	_, err := chromedp.Call(p.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: features})
 	testbed.Must(p.t, err)
 }
 

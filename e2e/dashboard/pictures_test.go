@@ -7,9 +7,11 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp"
 
+	"tappet/internal/journal"
 	"tappet/internal/testbed"
 )
 
@@ -20,11 +22,12 @@ func TestPictures(t *testing.T) {
 		t.Skip("give -pictures to remake those in the manual")
 	}
 	system, _ := upPlant(t)
+	time.Sleep(journal.Window)
 	p := open(t, system.AdminAddress, "status of 401")
 	p.signIn()
-	p.click("[data-tag=inspection]")
-	// Rates are over ten seconds, and the trends need some length.
-	for range 8 {
+	run(p, chromedp.Evaluate[string]("location.hash = 'map?tag=inspection'"))
+	// The trends need some length.
+	for range 6 {
 		p.awaitRefresh()
 	}
 	height := run(p, chromedp.Evaluate[int64]("Math.ceil(document.body.getBoundingClientRect().height)"))

@@ -133,7 +133,7 @@ func listFunctions(p *page) {
 	p.awaitTexts("tbody th", "inspect", "predict", "report", "stop-line")
 	p.awaitText("[data-function=stop-line]", "% do 95% should start within 100 ms")
 	p.awaitText("[data-function=predict] td:nth-child(7)", "s")
-	p.awaitTexts("[data-function=predict] td:nth-child(4)", "1")
+	p.awaitText("[data-function=predict] td:nth-child(4)", "1 of")
 	p.keepPicture("functions")
 }
 

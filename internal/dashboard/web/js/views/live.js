@@ -4,6 +4,7 @@ import { h } from '../dom.js';
 import { total, totalsBy } from '../flows.js';
 import { rate } from '../format.js';
 import { show, state } from '../state.js';
+import { invariantsPanel } from './invariants.js';
 import { map } from './map.js';
 import { memberPanel } from './member.js';
 import { meter } from './parts.js';
@@ -21,7 +22,7 @@ export function liveView(status) {
   return [
     stats(status),
     h('div.board', null,
-      tagList(trafficOfTags()),
+      h('div.panels', null, tagList(trafficOfTags()), invariantsPanel(status)),
       map(status, 'Where calls go', {
         flows,
         otherFlows: traffic.flows.filter((flow) => tag && flow.tag !== tag),

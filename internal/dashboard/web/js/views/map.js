@@ -30,14 +30,16 @@ const mostCards = 16;
 /** @param {Status} status @param {string} title @param {Scene} scene @returns {View} */
 export function map(status, title, scene) {
   const workers = status.workers.filter((w) => matches(state.filters.workers, w.label, w.zone, ...(w.sets ?? []))).sort((a, b) => naturally(a.label, b.label));
-  const totals = { worker: totalsBy(scene.flows, 'worker'), controller: totalsBy(scene.flows, 'controller'), gateway: () => total() };
+  // Workers do not know which gateway a call came by, so only a lone one has a figure.
+  const gateway = () => total(status.gateways.length === 1 ? scene.flows : []);
+  const totals = { worker: totalsBy(scene.flows, 'worker'), controller: totalsBy(scene.flows, 'controller'), gateway };
   /** @type {Drawing} */
   const drawing = { ...scene, dense: workers.length > mostCards, ranks: ranksOf(scene.choices ?? []), rates: (role, label) => totals[role](label) };
   const zones = [...new Set([...workers, ...status.controllers].map((member) => member.zone))].sort(naturally);
   return card(title, filter('workers', 'Find a worker, set or zone'),
-    h('div.scroll', null, h('div.map', { class: [drawing.dense && 'dense', !status.controllers.length && 'direct'], 'data-roving': true, role: 'toolbar', 'aria-label': 'Members' },
+    h('div.scroll', null, h('div.map', { class: [drawing.dense && 'dense', !status.controllers.length && 'direct', scene.supposed && 'supposed'], 'data-roving': true, role: 'toolbar', 'aria-label': 'Members' },
       wires(scene),
-      h('div.gateways', null, status.gateways.map((gateway) => node(drawing, 'gateway', gateway)), !status.gateways.length && note('No gateway')),
+      h('div.gateways', null, status.gateways.map((member) => node(drawing, 'gateway', member)), !status.gateways.length && note('No gateway')),
       h('div.zones', null,
         zones.map((name) => zone(drawing, name, status, workers.filter((worker) => worker.zone === name))),
         !workers.length && note(status.workers.length ? 'No worker matches.' : 'No worker has joined yet.')))),
@@ -72,7 +74,7 @@ function zone(drawing, name, status, workers) {
 function node(drawing, role, member) {
   const { label, load } = member;
   const rank = drawing.ranks.get(nodeName(role, label));
-  const { calls, refused } = drawing.rates(role, label);
+  const { calls } = drawing.rates(role, label);
   const supposed = drawing.supposed?.(role, member);
   /** @type {ReturnType<typeof ailment>} */
   const amiss = supposed ? { tone: supposed === 'full' ? 'warn' : 'bad', text: supposed } : ailment(member);
@@ -88,7 +90,7 @@ function node(drawing, role, member) {
   };
   if (role !== 'worker') {
     return h('button.node', props, h('span.name', null, label),
-      h('span.sub', null, role, amiss ? pill(amiss.tone, amiss.text) : calls > 0 && h('span.rate', null, rate(calls))));
+      h('span.sub', null, h('span.role', null, role === 'gateway' ? member.zone || 'entry' : role), amiss ? pill(amiss.tone, amiss.text) : calls > 0 && h('span.rate', null, rate(calls))));
   }
   if (drawing.dense) return h('button.node', props, amiss ? { bad: '×', warn: '!' }[/** @type {'bad'} */ (amiss.tone)] ?? '–' : rank);
   return h('button.node', props,
@@ -96,7 +98,7 @@ function node(drawing, role, member) {
     h('span.who', null, h('span.name', null, label), h('span.sub', null, [member.platform?.kind, ...(member.sets ?? [])].filter(Boolean).join(' · '))),
     h('span.load', null,
       h('span.figures', null,
-        amiss ? pill(amiss.tone, amiss.text) : h('span.rate', { class: refused > 0 && 'refusing' }, calls + refused > 0 && rate(calls)),
+        amiss ? pill(amiss.tone, amiss.text) : h('span.rate', null, calls > 0 && rate(calls)),
         load && h('span.slots', null, `${load.running}/${load.slots}`, load.queued > 0 && ` +${load.queued}`)),
       load && meter(share)));
 }

@@ -11,7 +11,8 @@ export function memberPanel(status) {
   const member = inspected && status[`${inspected.role}s`].find(({ label }) => label === inspected.label);
   if (!member) return undefined;
   const { load } = member;
-  const { tone, text } = ailment(member) ?? { tone: 'good', text: 'healthy' };
+  // Only proxies check a direct worker.
+  const { tone, text } = ailment(member) ?? (member.platform?.direct ? { tone: 'quiet', text: 'listed' } : { tone: 'good', text: 'healthy' });
   const facts = [
     ['Zone', zoneName(member.zone)],
     ['Sets', member.sets?.join(', ')],
@@ -25,6 +26,5 @@ export function memberPanel(status) {
     ['Instances', Object.entries(load?.instances ?? {}).map(([name, count]) => `${name} × ${count}`).join(', ')],
     ['Refuses', Object.entries(load?.problems ?? {}).map(([name, why]) => `${name}: ${why}`).join('; ')],
   ];
-  const panel = card(member.label, pill(tone, text), h('dl.facts', null, facts.map(([name, value]) => value && [h('dt', null, name), h('dd', null, value)])));
-  return { ...panel, props: { ...panel.props, key: 'member' } };
+  return card(member.label, pill(tone, text), h('dl.facts', null, facts.map(([name, value]) => value && [h('dt', null, name), h('dd', null, value)])));
 }

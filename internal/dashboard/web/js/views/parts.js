@@ -18,7 +18,7 @@ export function meter(share, tone = share >= 1 ? 'warn' : 'accent') {
 
 /** @param {string} title @param {Child} tools @param {...Child} body @returns {View} */
 export function card(title, tools, ...body) {
-  return h('section.card', { 'aria-label': title }, h('header', null, h('h2', null, title), tools), ...body);
+  return h('section.card', { key: title, 'aria-label': title }, h('header', null, h('h2', null, title), tools), ...body);
 }
 
 /** @param {...Child} text @returns {View} */

@@ -77,7 +77,7 @@ function answer(comparison) {
   return h('div.answer', { key: comparison.tag, 'data-answer': comparison.tag },
     h('h3', null, h('span.name', null, comparison.tag), verdict(comparison)),
     h('div.then', null, outcome(comparison.then)),
-    changed(comparison) && h('div.now', null, h('h4', null, 'Now'), outcome(comparison.now)));
+    changed(comparison) && h('div.now', null, h('h4', null, 'In place of'), outcome(comparison.now)));
 }
 
 /** @param {Outcome} outcome @returns {Child} */
