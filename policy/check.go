@@ -15,6 +15,7 @@ func (s *Script) Check(topology *Topology) Diagnostics {
 	var found Diagnostics
 	for _, tag := range s.tags {
 		s.checkFollowup(tag, &found)
+		checkShadows(tag, &found)
 		s.checkMixedOrders(tag, topology != nil && len(topology.Controllers) > 0, &found)
 		for _, block := range tag.Blocks {
 			s.checkAffinity(tag, block, &found)
@@ -22,6 +23,7 @@ func (s *Script) Check(topology *Topology) Diagnostics {
 				checkLabels(tag, block, topology, &found)
 				checkEnforceable(tag, block, topology, &found)
 				checkController(tag, block, topology, &found)
+				checkCarried(tag, block, topology, &found)
 			}
 		}
 	}
@@ -67,10 +69,7 @@ func outerOrders(tag *syntax.Tag, hasControllers bool) map[Strategy]source.Pos {
 }
 
 func (s *Script) checkAffinity(tag *syntax.Tag, block syntax.Block, found *Diagnostics) {
-	if len(block.Items) == 0 {
-		return
-	}
-	for _, other := range block.Items[0].Rule.Affinity {
+	for _, other := range affinityOf(block) {
 		if name := strings.TrimPrefix(other, "!"); !s.HasTag(name) {
 			found.Warnf(block.AffinityPos, source.Suggest(name, s.Tags()), "tag %q: affinity names %q, which is not a tag", tag.Name, name)
 		}

@@ -22,6 +22,18 @@ func TestCheck(t *testing.T) {
 			"t: {strategy: random, blocks: [workers: x, workers: y]}\ndefault: {strategy: platform, blocks: [workers: x, workers: y]}", "both act as random",
 		},
 		{flat, "default: [workers: [set: edge]]", "default: [workers: [set: egde]]", `did you mean "edge"`},
+		{nil, "default: [workers: x, workers: '*']", "default: [workers: '*', workers: x]", "block 2 is never reached"},
+		{
+			nil, "default: [{workers: x, invalidate: capacity_used 50%}, {workers: x, invalidate: capacity_used 51%}]",
+			"default: [{workers: x, invalidate: capacity_used 50%}, {workers: x, invalidate: capacity_used 50%}]", "block 2 is never reached",
+		},
+		{nil, "default: [{workers: x, affinity: [default]}, workers: x]", "default: [workers: x, {workers: x, affinity: [default]}]", "block 2 is never reached"},
+		{
+			nil, "default: [{controller: A, topology_tolerance: none, workers: x}, {controller: A, workers: x}]",
+			"default: [{controller: A, workers: x}, {controller: A, topology_tolerance: none, workers: x}]", "block 2 is never reached",
+		},
+		{nil, "default: {strategy: random, blocks: [workers: x, workers: x]}", "default: [workers: x, workers: y, workers: [y, x]]", "block 3 is never reached"},
+		{site(Isolated, "Plant plant"), "default: [workers: p1]", "default: [workers: c1]", "no controller that may carry it"},
 		{flat, "default: [workers: p1]", "default: [workers: P1]", `did you mean "p1"`},
 		{flat, "default: [workers: p1]", "default: [workers: [set: p1]]", `write "wrk:"`},
 		{flat, "default: [workers: p1]", "default: [workers: edge]", `write "set:"`},
