@@ -14,7 +14,7 @@ const maxEntry = 4 << 10
 
 func (s *kvStore) Commit(ctx context.Context, release store.Release, ifVersion int64) (store.Entry, error) {
 	if entry, _ := json.Marshal(release.Entry); len(entry) > maxEntry {
-		return store.Entry{}, fmt.Errorf("the author and note take %d bytes, and may take %d", len(entry), maxEntry)
+		return store.Entry{}, fmt.Errorf("the author, note and reason take %d bytes, and may take %d", len(entry), maxEntry)
 	}
 	// What is remembered must not share maps with the caller, and must equal what others will download.
 	var stored store.Release

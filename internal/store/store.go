@@ -18,6 +18,8 @@ type Content struct {
 	Script    []source.File            `json:"script"`
 	Functions map[string]spec.Function `json:"functions"`
 	Settings  spec.Settings            `json:"settings"`
+	// Invariants are what every later change is held to.
+	Invariants []spec.Invariant `json:"invariants,omitempty"`
 }
 
 // Entry is a release's line in the history.
@@ -27,6 +29,9 @@ type Entry struct {
 	Author  string    `json:"author"`
 	Time    time.Time `json:"time"`
 	Note    string    `json:"note,omitempty"`
+	// Forced is the reason given for storing a release that breaks invariants, and Broke names them.
+	Forced string `json:"forced,omitempty"`
+	Broke  string `json:"broke,omitempty"`
 }
 
 // Release is one version of the content. Nobody changes one that has been stored.

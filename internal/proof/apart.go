@@ -1,0 +1,97 @@
+package proof
+
+import (
+	"fmt"
+	"slices"
+
+	"tappet/internal/spec"
+	"tappet/policy"
+)
+
+// meeting is two calls that come to share a worker.
+type meeting struct {
+	size  int
+	steps []Step
+}
+
+// apart judges never_together: whether a call of one tag can be admitted where one of the other is running.
+func (s *System) apart(a, b string) Result {
+	a, refusedA := s.place(a)
+	b, refusedB := s.place(b)
+	result, company, exact := Result{Verdict: Holds}, s.company(), true
+	if refusedA != "" || refusedB != "" {
+		return result
+	}
+	sample := s.sample(1, spec.Places{}, a, b)
+	var best *meeting
+	for _, pair := range slices.Compact([][2]string{{a, b}, {b, a}}) {
+		first, second := pair[0], pair[1]
+		offers := offersOf(s.Parsed.Plan(second, sample, ""))
+		suspect := slices.IndexFunc(offers, func(o policy.Offer) bool { return company.possible(o, first) && company.canRun(o.Worker, first) })
+		if suspect < 0 || best != nil && best.size == 0 {
+			continue
+		}
+		found, smallest := company.meet(first, second)
+		switch exact = exact && smallest; {
+		case found != nil && (best == nil || found.size < best.size):
+			best = found
+			result = Result{Verdict: Broken, Steps: best.steps, Scenario: s.tell(best.steps[0]) + "; while it runs, " + s.tell(best.steps[1])}
+		case best == nil:
+			result = Result{Verdict: Unknown, Scenario: fmt.Sprintf("both are offered to %s, and affinity decides whether they can meet there", offers[suspect].Worker)}
+		}
+	}
+	result.Smallest = best != nil && exact
+	return result
+}
+
+// meet finds the smallest way for second to join first.
+func (c company) meet(first, second string) (best *meeting, exact bool) {
+	// A share of one call keeps out the next by the same controller, so such arrivals are told apart.
+	key := func(worker, through string) string { return worker + "," + through }
+	arrive := search{company: c, call: Call{Tag: first}, want: func(o policy.Offer) (string, Load, bool) {
+		return key(o.Worker, oneCallBy(o)), Load{}, true
+	}}
+	exact = arrive.run()
+	type way struct{ through, drainedZone string }
+	tried := map[way]bool{}
+	for _, k := range sortedKeys(arrive.found) {
+		offer := arrive.found[k].offer
+		ways := []way{{through: oneCallBy(offer)}}
+		if offer.Share.OneCall {
+			// That share gives way to a part of the memory once the worker's own zone has no controller left.
+			ways = append(ways, way{offer.Controller, c.workers[offer.Worker].Zone})
+		}
+		for _, w := range ways {
+			if tried[w] {
+				continue
+			}
+			tried[w] = true
+			join := search{company: c, call: Call{Tag: second}, drained: c.controllersIn(w.drainedZone), want: func(o policy.Offer) (string, Load, bool) {
+				return key(o.Worker, w.through), Load{Through: w.through}.with(first), arrive.found[key(o.Worker, w.through)] != nil
+			}}
+			exact = join.run() && exact
+			for _, k := range sortedKeys(join.found) {
+				if size := arrive.found[k].size + join.found[k].size; best == nil || size < best.size {
+					best = &meeting{size, []Step{arrive.step(arrive.found[k]), join.step(join.found[k])}}
+				}
+			}
+		}
+	}
+	return best, exact
+}
+
+func oneCallBy(o policy.Offer) string {
+	if o.Share.OneCall {
+		return o.Controller
+	}
+	return ""
+}
+
+func (s *System) controllersIn(zone string) (labels []string) {
+	for _, c := range s.Controllers {
+		if zone != "" && c.Zone == zone {
+			labels = append(labels, c.Label)
+		}
+	}
+	return labels
+}

@@ -1,0 +1,68 @@
+package proof
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"tappet/internal/spec"
+	"tappet/internal/store"
+	"tappet/policy"
+)
+
+// fleet has 1,000 workers in 10 zones, each with a controller, and 1,000 tags with an invariant each.
+// Every tag has a worker of its own, a team of 20, and a zone of 100. The first so many invariants are broken.
+func fleet(b *testing.B, broken int) *System {
+	const size, zones, teams = 1000, 10, 50
+	var site Site
+	var content store.Content
+	var script strings.Builder
+	for z := range zones {
+		site.Controllers = append(site.Controllers, spec.Profile{Label: fmt.Sprint("ctl", z), Zone: fmt.Sprint("zone", z)})
+	}
+	for n := range size {
+		tag, zone, team := fmt.Sprint("tag", n), fmt.Sprint("zone", n%zones), fmt.Sprint("team", n%teams)
+		site.Workers = append(site.Workers, spec.Profile{Label: fmt.Sprint("w", n), Zone: zone, Sets: []string{zone, team}})
+		fmt.Fprintf(&script, "- %s:\n    - workers: [wrk: w%d, set: %s]\n      invalidate: capacity_used 80%%\n", tag, n, team)
+		fmt.Fprintf(&script, "    - {controller: ctl%d, topology_tolerance: same, workers: [set: %s]}\n  followup: fail\n", n%zones, zone)
+		i := []spec.Invariant{
+			{Tag: tag, OnlyIn: &spec.Places{Sets: []string{zone}}},
+			{Tag: tag, NeverOn: &spec.Places{Sets: []string{fmt.Sprint("zone", (n+1)%zones)}}},
+			{Tag: tag, Survives: []spec.Loss{spec.LoseWorker, spec.LoseController}},
+			{NeverTogether: []string{tag, fmt.Sprint("tag", (n+1)%size)}},
+		}[n%4]
+		if n < broken {
+			i = spec.Invariant{Tag: tag, OnlyIn: &spec.Places{Sets: []string{team}}}
+		}
+		content.Invariants = append(content.Invariants, i)
+	}
+	parsed, found := policy.Parse(policy.File{Text: script.String()})
+	if found.HasErrors() {
+		b.Fatal(found)
+	}
+	return New(content, parsed, site)
+}
+
+func BenchmarkThousandTags(b *testing.B) {
+	for _, broken := range []int{0, 10, 1000} {
+		b.Run(fmt.Sprint("broken=", broken), func(b *testing.B) {
+			s := fleet(b, broken)
+			for b.Loop() {
+				for n, result := range s.intact().JudgeAll() {
+					if (result.Verdict == Holds) == (n < broken) {
+						b.Fatal(result)
+					}
+				}
+			}
+		})
+	}
+	// The baseline only makes each tag's whole plan, once, and asks the interpreter about a single state.
+	b.Run("baseline", func(b *testing.B) {
+		s := fleet(b, 0)
+		for b.Loop() {
+			for _, tag := range s.Parsed.Tags() {
+				s.Candidates(Call{Tag: tag}, Situation{})
+			}
+		}
+	})
+}

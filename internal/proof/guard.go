@@ -1,0 +1,104 @@
+package proof
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"tappet/internal/spec"
+)
+
+// Breach is an invariant that a change makes worse.
+type Breach struct {
+	Result
+	// Dropped says that the same change deletes or rewrites it.
+	Dropped bool `json:"dropped,omitempty"`
+}
+
+func (b Breach) String() string {
+	what := "is broken"
+	if b.Verdict == Unknown {
+		what = "can no longer be proved"
+	}
+	if b.Dropped {
+		what += " (it still counts, although this change removes or alters it)"
+	}
+	return fmt.Sprintf("%q %s: %s", b.Name, what, b.Scenario)
+}
+
+// Breaches is the reason to refuse a change.
+type Breaches []Breach
+
+func (bs Breaches) Error() string {
+	const shown = 20
+	lines := []string{"the change goes against invariants:"}
+	for _, b := range bs[:min(len(bs), shown)] {
+		lines = append(lines, b.String())
+	}
+	if len(bs) > shown {
+		lines = append(lines, fmt.Sprintf("and %d more", len(bs)-shown))
+	}
+	return strings.Join(lines, "\n  ")
+}
+
+// Names lists them in a line that is short enough for the history.
+func (bs Breaches) Names() string {
+	var names []string
+	for _, b := range bs {
+		if len(names) < 2 {
+			names = append(names, b.Name)
+		} else {
+			return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), len(bs)-len(names))
+		}
+	}
+	return strings.Join(names, ", ")
+}
+
+// Claim identifies what an invariant says, whatever it is called.
+func Claim(i spec.Invariant) string {
+	i.Name = ""
+	// These are our own plain types, which always encode.
+	text, _ := json.Marshal(i)
+	return string(text)
+}
+
+// Guard returns the invariants that a change adds broken, and those from before that it makes worse, whether or not it keeps them.
+func Guard(before, after *System) (breaches Breaches) {
+	claims := func(s *System) map[string]bool {
+		set := map[string]bool{}
+		for _, i := range s.Invariants {
+			set[Claim(i)] = true
+		}
+		return set
+	}
+	had, kept, seen := claims(before), claims(after), map[string]bool{}
+	// An outage must neither excuse a change for good, nor be made worse by one.
+	views := [][2]*System{{before.intact(), after.intact()}, {before, after}}
+	for _, i := range slices.Concat(after.Invariants, before.Invariants) {
+		claim := Claim(i)
+		// The first release may well come before its workers, and there are no calls yet that it could fail.
+		if first := len(before.Functions) == 0; seen[claim] || i.Check() != nil || first && len(i.Survives) > 0 {
+			continue
+		}
+		seen[claim] = true
+		for n, view := range views {
+			if n > 0 && (len(i.Survives) == 0 || len(after.OutWorkers)+len(after.OutControllers) == 0) {
+				break
+			}
+			result := view[1].Judge(i)
+			if result.Verdict == Holds {
+				continue
+			}
+			was := Unknown
+			if had[claim] || n > 0 {
+				was = view[0].Judge(i).Verdict
+			}
+			if was != Broken && was != result.Verdict {
+				breaches = append(breaches, Breach{result, !kept[claim]})
+				break
+			}
+		}
+	}
+	return breaches
+}

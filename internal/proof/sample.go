@@ -1,0 +1,75 @@
+package proof
+
+import (
+	"slices"
+
+	"tappet/internal/spec"
+	"tappet/policy"
+)
+
+// classes groups the workers that only their labels and sets tell apart.
+type classes struct {
+	// of is each worker's class, by its place in the topology. byLabel and bySet hold such places.
+	of      []int
+	count   int
+	byLabel map[string]int
+	bySet   map[string][]int
+}
+
+func (s *System) classify() *classes {
+	type traits struct {
+		zone, platform string
+		distribution   policy.Distribution
+		oneSlot, out   bool
+	}
+	c, numbers := &classes{byLabel: map[string]int{}, bySet: map[string][]int{}}, map[traits]int{}
+	for i, w := range s.Workers {
+		key := traits{zone: w.Zone, distribution: s.Topology.Workers[i].Distribution, oneSlot: w.Slots == 1, out: s.OutWorkers[w.Label]}
+		if w.Platform != nil {
+			key.platform = w.Label
+		}
+		if _, known := numbers[key]; !known {
+			numbers[key] = len(numbers)
+		}
+		c.of, c.byLabel[w.Label] = append(c.of, numbers[key]), i
+		for _, set := range w.Sets {
+			c.bySet[set] = append(c.bySet[set], i)
+		}
+	}
+	c.count = len(numbers)
+	return c
+}
+
+// sample returns the topology with at most each workers of every kind that the tags and the places tell apart.
+func (s *System) sample(each int, places spec.Places, tags ...string) *policy.Topology {
+	if s.classes == nil {
+		s.classes = s.classify()
+	}
+	labels, sets := slices.Clone(places.Workers), slices.Clone(places.Sets)
+	for _, tag := range tags {
+		moreLabels, moreSets := s.Parsed.Mentions(tag)
+		labels, sets = append(labels, moreLabels...), append(sets, moreSets...)
+	}
+	class, count := slices.Clone(s.classes.of), s.classes.count
+	for set := range setOf(sets) {
+		inside := map[int]int{}
+		for _, i := range s.classes.bySet[set] {
+			if inside[class[i]] == 0 {
+				inside[class[i]], count = count, count+1
+			}
+			class[i] = inside[class[i]]
+		}
+	}
+	for _, label := range labels {
+		if i, known := s.classes.byLabel[label]; known {
+			class[i], count = count, count+1
+		}
+	}
+	sample, taken := &policy.Topology{Controllers: s.Topology.Controllers}, make([]int, count)
+	for i, number := range class {
+		if taken[number]++; taken[number] <= each {
+			sample.Workers = append(sample.Workers, s.Topology.Workers[i])
+		}
+	}
+	return sample
+}

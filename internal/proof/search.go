@@ -1,0 +1,140 @@
+package proof
+
+import (
+	"iter"
+	"slices"
+
+	"tappet/policy"
+)
+
+// The budgets count offers. They bound only the effort to make a scenario smaller, never a verdict.
+const (
+	searchBudget = 1_000_000
+	systemBudget = 10_000_000
+)
+
+// search finds the fewest facts that bring a call to a wanted offer. For given controllers down, those are the workers
+// that come before the offer in the plan, so only the controllers' states are tried, and the smallest first.
+type search struct {
+	company
+	call    Call
+	drained []string
+	// want gives the key under which an offer competes, and the load that its worker has from the start.
+	want func(policy.Offer) (key string, load Load, wanted bool)
+	// single says that all wanted offers have one key.
+	single bool
+
+	found map[string]*finding
+	spent int
+}
+
+// finding is a way to a wanted offer.
+type finding struct {
+	size   int
+	offer  policy.Offer
+	zone   string
+	down   []string
+	before *passed
+	load   *Load
+}
+
+// run reports whether what it found is known to be the smallest.
+func (s *search) run() (exact bool) {
+	s.found = map[string]*finding{}
+	topology := s.draining(nil, s.drained)
+	plans := map[string]policy.Plan{"": s.Parsed.Plan(s.call.Tag, topology, "")}
+	offers := offersOf(plans[""])
+	controllers := s.carriers(offers)
+	s.try(plans[""], "", nil)
+	// With only one controller up, each of its offers is reached if it ever is.
+	for i := range controllers {
+		if !s.single || len(s.found) == 0 {
+			s.try(plans[""], "", slices.Delete(slices.Clone(controllers), i, i+1))
+		}
+	}
+	limit := min(searchBudget, s.budget)
+	defer func() { s.budget -= s.spent }()
+	for size := 0; size <= len(controllers); size++ {
+		for _, zone := range s.gatewayZones(offers) {
+			for down := range subsets(controllers, size) {
+				if !s.improvable(size + len(s.drained)) {
+					return true
+				}
+				if s.spent > limit {
+					return false
+				}
+				if _, planned := plans[zone]; !planned {
+					plans[zone], s.spent = s.Parsed.Plan(s.call.Tag, topology, zone), s.spent+len(offers)
+				}
+				s.try(plans[zone], zone, down)
+			}
+		}
+	}
+	return true
+}
+
+func (s *search) improvable(size int) bool {
+	for _, f := range s.found {
+		if f.size > size {
+			return true
+		}
+	}
+	return false
+}
+
+// carriers includes every controller that is up, if any carries an offer: a named one may have only stand-ins.
+func (s *search) carriers(offers []policy.Offer) (labels []string) {
+	for _, c := range s.Controllers {
+		if len(offers) > 0 && !slices.Contains(s.drained, c.Label) {
+			labels = append(labels, c.Label)
+		}
+	}
+	return labels
+}
+
+// gatewayZones lists those that give a plan an order of its own. In any other, a gateway is like one with no zone.
+func (s *search) gatewayZones(offers []policy.Offer) []string {
+	zones := map[string]bool{"": true}
+	for _, c := range s.Controllers {
+		zones[c.Zone] = true
+	}
+	if len(s.Controllers) == 0 {
+		for _, o := range offers {
+			zones[s.workers[o.Worker].Zone] = true
+		}
+	}
+	return sortedKeys(zones)
+}
+
+func subsets(labels []string, size int) iter.Seq[[]string] {
+	return func(yield func([]string) bool) {
+		var extend func(chosen, rest []string) bool
+		extend = func(chosen, rest []string) bool {
+			if len(chosen) == size {
+				return yield(slices.Clone(chosen))
+			}
+			for i := 0; len(rest)-i >= size-len(chosen); i++ {
+				if !extend(append(chosen, rest[i]), rest[i+1:]) {
+					return false
+				}
+			}
+			return true
+		}
+		extend(nil, labels)
+	}
+}
+
+func (s *search) step(f *finding) Step {
+	step := Step{Call: s.call, Worker: f.offer.Worker, Controller: f.offer.Controller}
+	step.GatewayZone, step.DownControllers, step.DrainedControllers = f.zone, f.down, s.drained
+	full := map[string]bool{}
+	for p := f.before; p != nil; p = p.earlier {
+		if p.eager && p.offer.Worker != f.offer.Worker {
+			full[p.offer.Worker] = true
+		}
+	}
+	if step.Full = sortedKeys(full); f.load != nil {
+		step.Loads = map[string]Load{f.offer.Worker: *f.load}
+	}
+	return step
+}

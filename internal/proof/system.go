@@ -1,0 +1,126 @@
+// Package proof judges cases and invariants against the plans that the xDS server is given.
+//
+// A verdict rests on two facts about plans. A worker's offers do not depend on the other workers, so a few workers can
+// stand for all that are alike. And any offer is reached once the other workers are full and the other controllers are
+// down, so what a plan lists is what can happen. Only affinity escapes that, and there the verdict may be Unknown.
+//
+// A System is not safe for concurrent use.
+package proof
+
+import (
+	"slices"
+
+	"tappet/internal/spec"
+	"tappet/internal/store"
+	"tappet/policy"
+)
+
+// Site is the members that a release is judged on.
+type Site struct {
+	Workers, Controllers []spec.Profile
+	// These hold the labels of members that are down or drained now. They may return, so only "survives" does without them.
+	OutWorkers, OutControllers map[string]bool
+}
+
+// Under returns the site with the direct workers that the settings list, in place of those that the former settings did.
+func (s Site) Under(settings, former spec.Settings) Site {
+	workers := slices.DeleteFunc(slices.Clone(s.Workers), spec.Profile.Direct)
+	for _, listed := range settings.Direct {
+		before := len(workers)
+		for _, w := range s.Workers {
+			if listed.Platform.Service != "" && w.Direct() && len(w.Sets) > 0 && w.Sets[0] == listed.Label {
+				instance := listed
+				// An instance of a service has its entry's zone only if it states none of its own.
+				inherited := slices.ContainsFunc(former.Direct, func(old spec.Profile) bool { return old.Label == listed.Label && old.Zone == w.Zone })
+				if instance.Label = w.Label; !inherited {
+					instance.Zone = w.Zone
+				}
+				workers = append(workers, instance)
+			}
+		}
+		if len(workers) == before {
+			workers = append(workers, listed)
+		}
+	}
+	s.Workers = workers
+	return s
+}
+
+// System is a release on a site.
+type System struct {
+	store.Content
+	Site
+	Parsed   *policy.Script
+	Topology policy.Topology
+
+	workers, controllers map[string]*spec.Profile
+	chains               []string
+	classes              *classes
+	// budget is what is left for making scenarios smaller, in offers looked at.
+	budget int
+}
+
+// New takes content together with its parsed script.
+func New(content store.Content, script *policy.Script, site Site) *System {
+	s := &System{Content: content, Site: site, Parsed: script, workers: map[string]*spec.Profile{}, controllers: map[string]*spec.Profile{}, budget: systemBudget}
+	for i, w := range site.Workers {
+		s.workers[w.Label] = &site.Workers[i]
+		s.Topology.Workers = append(s.Topology.Workers, w.Worker(content.Settings))
+	}
+	for i, c := range site.Controllers {
+		s.controllers[c.Label] = &site.Controllers[i]
+		s.Topology.Controllers = append(s.Topology.Controllers, policy.Controller{Label: c.Label, Zone: c.Zone})
+	}
+	for name, f := range content.Functions {
+		if len(f.Chain) > 0 {
+			s.chains = append(s.chains, name)
+		}
+	}
+	slices.Sort(s.chains)
+	return s
+}
+
+// Changed returns the system that other content would make of the same members.
+func (s *System) Changed(content store.Content, script *policy.Script) *System {
+	return New(content, script, s.Under(content.Settings, s.Settings))
+}
+
+// Stored is New for content that has been applied. If its script cannot be read, it is what could be.
+func Stored(content store.Content, site Site) *System {
+	script, _ := policy.Parse(content.Script...)
+	return New(content, script, site.Under(content.Settings, content.Settings))
+}
+
+// intact returns the system with every member back.
+func (s *System) intact() *System {
+	return New(s.Content, s.Parsed, Site{Workers: s.Workers, Controllers: s.Controllers})
+}
+
+// draining returns the topology as it is planned once these members are drained or gone.
+func (s *System) draining(workers, controllers []string) *policy.Topology {
+	topology := policy.Topology{Workers: s.Topology.Workers, Controllers: slices.Clone(s.Topology.Controllers)}
+	if len(workers) > 0 {
+		drained := setOf(workers)
+		topology.Workers = slices.DeleteFunc(slices.Clone(topology.Workers), func(w policy.Worker) bool { return drained[w.Label] })
+	}
+	for i, c := range topology.Controllers {
+		topology.Controllers[i].Down = slices.Contains(controllers, c.Label)
+	}
+	return &topology
+}
+
+func setOf(labels []string) map[string]bool {
+	set := make(map[string]bool, len(labels))
+	for _, label := range labels {
+		set[label] = true
+	}
+	return set
+}
+
+// offersOf returns every offer of a plan, the stand-ins' included.
+func offersOf(plan policy.Plan) (offers []policy.Offer) {
+	for _, stage := range plan.Stages {
+		offers = slices.AppendSeq(offers, policy.Node{Children: stage.Blocks}.Offers())
+	}
+	return offers
+}

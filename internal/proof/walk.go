@@ -1,0 +1,136 @@
+package proof
+
+import (
+	"slices"
+
+	"tappet/policy"
+)
+
+// passed is an offer that a call must be refused at. Findings share the tail of this list.
+type passed struct {
+	offer *policy.Offer
+	// eager says that an idle worker accepts it.
+	eager bool
+	// onWorker is the one before it on the same worker, and eagerOnWorker counts the eager ones among those and itself.
+	earlier, onWorker *passed
+	eagerOnWorker     int
+}
+
+// walk goes through a plan under one state of the controllers, with what comes before the current offer.
+type walk struct {
+	*search
+	zone string
+	down []string
+
+	last   *passed
+	lastOn map[string]*passed
+	// full counts the workers that must be full for a call to get this far.
+	full int
+}
+
+func (s *search) try(plan policy.Plan, zone string, down []string) {
+	var stages []policy.Node
+	for _, stage := range plan.Stages {
+		stages = append(stages, policy.Node{Order: stage.Order, Children: stage.Blocks})
+	}
+	w := walk{search: s, zone: zone, down: down, lastOn: map[string]*passed{}}
+	w.visit(policy.Node{Order: policy.BestFirst, Children: stages})
+}
+
+func (w *walk) live(n policy.Node) (policy.Strategy, []policy.Node) {
+	if n.Controller != "" && slices.Contains(w.down, n.Controller) {
+		return policy.Random, n.StandIns
+	}
+	return n.Order, n.Children
+}
+
+func (w *walk) visit(n policy.Node) {
+	w.spent++
+	// The wanted offer's own worker may be among those counted, hence the one less.
+	if best := w.found[""]; w.single && best != nil && len(w.down)+len(w.drained)+w.full-1 >= best.size {
+		return
+	}
+	if n.Offer != nil {
+		w.consider(*n.Offer)
+		return
+	}
+	order, children := w.live(n)
+	mark, full := w.last, w.full
+	for i, child := range children {
+		if w.visit(child); order == policy.BestFirst && i < len(children)-1 {
+			w.pass(child)
+		}
+	}
+	for ; w.last != mark; w.last = w.last.earlier {
+		w.lastOn[w.last.offer.Worker] = w.last.onWorker
+	}
+	w.full = full
+}
+
+func (w *walk) pass(n policy.Node) {
+	_, children := w.live(n)
+	for _, child := range children {
+		w.pass(child)
+	}
+	if w.spent++; n.Offer == nil || !w.runs(w.call, n.Offer.Worker) {
+		return
+	}
+	p := &passed{offer: n.Offer, eager: len(required(*n.Offer)) == 0, earlier: w.last, onWorker: w.lastOn[n.Offer.Worker]}
+	if p.onWorker != nil {
+		p.eagerOnWorker = p.onWorker.eagerOnWorker
+	}
+	if p.eager {
+		if p.eagerOnWorker++; p.eagerOnWorker == 1 {
+			w.full++
+		}
+	}
+	w.last, w.lastOn[n.Offer.Worker] = p, p
+}
+
+func (w *walk) consider(offer policy.Offer) {
+	key, given, wanted := w.want(offer)
+	if !wanted || !w.runs(w.call, offer.Worker) {
+		return
+	}
+	size, own := len(w.down)+len(w.drained)+w.full, w.lastOn[offer.Worker]
+	if own != nil && own.eagerOnWorker > 0 {
+		size--
+	}
+	best := w.found[key]
+	if best != nil && size >= best.size {
+		return
+	}
+	load, ok := w.gather(offer, given)
+	loaded := load.Calls > given.Calls
+	for p := own; p != nil && ok; p = p.onWorker {
+		if w.accepts(*p.offer, load) {
+			load, ok = w.squeeze(load, *p.offer, offer)
+			loaded = true
+		}
+	}
+	f := &finding{size: size, offer: offer, zone: w.zone, down: w.down, before: w.last}
+	if loaded {
+		f.size, f.load = size+1, &load
+	}
+	if ok && (best == nil || f.size < best.size) {
+		w.found[key] = f
+	}
+}
+
+// squeeze adds to a worker's load until it refuses one offer, if it can then still accept the other.
+func (s *System) squeeze(load Load, refused, accepted policy.Offer) (Load, bool) {
+	hot, costly, busy, spent := load, load, load, load
+	hot.CPU = max(load.CPU, refused.Rule.CapacityUsed)
+	if costly.Cost = accepted.Rule.MaxLatency; costly.Cost == 0 {
+		costly.Cost = refused.Rule.MaxLatency + 1
+	}
+	busy.Calls = max(load.Calls, refused.Rule.MaxConcurrent)
+	spent.Spent = append(slices.Clip(load.Spent), refused.Controller)
+	spent.Calls = max(load.Calls, len(load.Running)+len(spent.Spent))
+	for _, next := range []Load{hot, costly, busy, spent} {
+		if !s.accepts(refused, next) && s.accepts(accepted, next) {
+			return next, true
+		}
+	}
+	return load, false
+}
