@@ -23,12 +23,8 @@ type config struct {
 }
 
 var configOptions = options[config]{
-	"version": func(d *decoder, _ *config, f source.Field) {
-		if f.Value.Text != "1" {
-			d.refuse(f, "this version of Tappet reads only version 1", "1")
-		}
-	},
-	"policy": readScriptPath,
+	"version": readVersion[config],
+	"policy":  readScriptPath,
 	"distribution": func(d *decoder, c *config, f source.Field) {
 		c.Settings.Distribution = word(d, f, spec.Distributions()...)
 	},
@@ -39,6 +35,7 @@ var configOptions = options[config]{
 	"max_body":    func(d *decoder, c *config, f source.Field) { c.Settings.MaxBody = d.size(f, spec.MaxBodyRange) },
 	"wait":        func(d *decoder, c *config, f source.Field) { c.Settings.Wait = d.duration(f, spec.WaitRange) },
 	"queue":       func(d *decoder, c *config, f source.Field) { c.Settings.Queue = d.whole(f, spec.CountRange) },
+	"pass_over":   func(d *decoder, c *config, f source.Field) { c.Settings.PassOver = d.yesOrNo(f) },
 	"controllers": readControllers,
 	"workers":     readWorkers,
 	"functions":   readFunctions,
@@ -96,6 +93,12 @@ func (d *decoder) root(file source.File, example string) *source.Node {
 		return nil
 	}
 	return documents[0]
+}
+
+func readVersion[T any](d *decoder, _ *T, field source.Field) {
+	if field.Value.Text != "1" {
+		d.refuse(field, "this version of Tappet reads only version 1", "1")
+	}
 }
 
 func readScriptPath(d *decoder, c *config, field source.Field) {

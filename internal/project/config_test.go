@@ -88,7 +88,7 @@ func TestConfig(t *testing.T) {
 	} {
 		got, found := decode(text)
 		got.FunctionPos = nil
-		if diff := cmp.Diff(want, got.Project); diff != "" || len(found) > 0 {
+		if diff := cmp.Diff(want, got.Project, cmp.AllowUnexported(Tests{})); diff != "" || len(found) > 0 {
 			t.Errorf("(-want +got):\n%s%s", diff, found)
 		}
 	}

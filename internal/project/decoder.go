@@ -8,7 +8,7 @@ import (
 	"tappet/internal/source"
 )
 
-// decoder reads a tappet.yaml. After a mistake it carries on, so that one run finds them all.
+// decoder reads a tappet.yaml or a tests.yaml. After a mistake it carries on, so that one run finds them all.
 type decoder struct {
 	report source.Report
 	// dir is where the paths of files that it reads start, and files lists those.
@@ -23,6 +23,8 @@ type decoder struct {
 	nameKeys            []reference
 	costs               []writtenCost
 	routed, gatewayTags []*source.Node
+	// mentions are the names that tests use.
+	mentions []mention
 	// groups holds the first spelling of each zone and set.
 	groups map[lookalike]*source.Node
 }

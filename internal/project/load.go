@@ -29,6 +29,7 @@ func Load(path string) (*Project, source.Diagnostics) {
 	if !c.scriptUnknown {
 		found = d.loadScript(c, dir)
 	}
+	found = append(found, c.loadTests(dir, d.report.Errors() == 0 && !found.HasErrors())...)
 	if found = append(found, d.report.Diagnostics()...).Sorted(); found.HasErrors() {
 		return nil, found
 	}
@@ -79,6 +80,9 @@ func (d *decoder) loadScript(c *config, dir string) (found source.Diagnostics) {
 		return append(found, script.Check(nil)...)
 	}
 	topology := c.Topology()
+	if d.report.Errors() == 0 {
+		found = append(found, script.CheckUse(c.usedTags())...)
+	}
 	return append(found, script.Check(&topology)...)
 }
 

@@ -130,6 +130,7 @@ func TestInputs(t *testing.T) {
 			for path := range strings.FieldsSeq(test.want) {
 				want = append(want, filepath.Join(dir, path))
 			}
+			want = slices.Sorted(slices.Values(append(want, filepath.Join(dir, TestsFileName))))
 			if got := Inputs("."); !slices.Equal(got, want) {
 				t.Errorf("got %q, want %q", got, want)
 			}

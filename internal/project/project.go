@@ -22,4 +22,6 @@ type Project struct {
 	Workers, Controllers []spec.Profile
 	// FunctionPos is where each function is defined.
 	FunctionPos map[string]source.Pos
+	// Tests is empty when the project has no tests.yaml.
+	Tests Tests
 }

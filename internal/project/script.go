@@ -47,10 +47,10 @@ func scriptPaths(path string) ([]string, error) {
 	return paths, err
 }
 
-// isScriptName passes over hidden files, what editors leave while a file is open, and the project's own file.
+// isScriptName passes over hidden files, what editors leave while a file is open, and the project's own files.
 func isScriptName(name string) bool {
 	extension := strings.ToLower(filepath.Ext(name))
-	return (extension == ".yaml" || extension == ".yml") && !strings.ContainsAny(name[:1], ".#~") && name != FileName
+	return (extension == ".yaml" || extension == ".yml") && !strings.ContainsAny(name[:1], ".#~") && name != FileName && name != TestsFileName
 }
 
 func isFolder(path string) bool {

@@ -1,6 +1,14 @@
 package project
 
-import "tappet/policy"
+import (
+	"tappet/internal/proof"
+	"tappet/policy"
+)
+
+// System returns the project on the workers and controllers that its file lists.
+func (p *Project) System() *proof.System {
+	return proof.New(p.Content(), p.Script, proof.Site{Workers: p.Workers, Controllers: p.Controllers})
+}
 
 // Topology returns the workers and controllers that the project's file lists.
 func (p *Project) Topology() policy.Topology {

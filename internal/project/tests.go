@@ -1,0 +1,117 @@
+package project
+
+import (
+	"fmt"
+	"path/filepath"
+
+	"tappet/internal/proof"
+	"tappet/internal/source"
+	"tappet/internal/spec"
+)
+
+// TestsFileName is the file of a project's expectations.
+const TestsFileName = "tests.yaml"
+
+const (
+	maxCases      = 10_000
+	smallestTests = "for example:\nversion: 1\ninvariants:\n  - {name: stays at the edge, tag: critical, only_in: {zones: [edge]}}"
+)
+
+// Tests is what a tests.yaml says.
+type Tests struct {
+	// File is empty if there is none.
+	File       string
+	Cases      []proof.Case
+	Invariants []spec.Invariant
+	// Pos is where each case and invariant is written, by its name.
+	Pos map[string]source.Pos
+	// Force is the reason to let one reload break invariants.
+	Force string
+
+	mentions []mention
+}
+
+var testsOptions = options[Tests]{
+	"version": readVersion[Tests],
+	"force":   func(d *decoder, t *Tests, f source.Field) { t.Force = d.checkedText(f, spec.CheckReason) },
+	"cases": func(d *decoder, t *Tests, f source.Field) {
+		d.entries(t, f, "case", maxCases, func(entry *source.Node) { t.Cases = append(t.Cases, d.testCase(entry)) })
+	},
+	"invariants": func(d *decoder, t *Tests, f source.Field) {
+		d.entries(t, f, "invariant", spec.MaxInvariants, func(entry *source.Node) { t.Invariants = append(t.Invariants, d.invariant(entry)) })
+	},
+}
+
+// loadTests compares the tests with the rest of the project only if that is sound.
+func (c *config) loadTests(dir string, sound bool) (found source.Diagnostics) {
+	path := filepath.Join(dir, TestsFileName)
+	if !exists(path) {
+		if near := filepath.Join(dir, "tests.yml"); exists(near) {
+			found.Warnf(source.Pos{File: near}, "rename it to "+TestsFileName, "this is not read, so the project has no tests")
+		}
+		return found
+	}
+	file, found := source.ReadFile(path)
+	if found != nil {
+		return found
+	}
+	var d decoder
+	if c.Tests = d.tests(file); !sound {
+		return d.report.Diagnostics()
+	}
+	d.checkSubjects(&c.Project)
+	return append(d.report.Diagnostics(), c.Tests.CheckPlaces(c.Workers, c.Controllers)...)
+}
+
+func (d *decoder) tests(file source.File) Tests {
+	t := Tests{File: file.Name, Pos: map[string]source.Pos{}}
+	root := d.root(file, smallestTests)
+	if root == nil {
+		return t
+	}
+	if testsOptions.read(d, &t, root.Fields); !has(root.Fields, "version") {
+		d.errorf(root.Pos, `add "version: 1"`, `"version" is missing`)
+	}
+	t.mentions = d.mentions
+	return t
+}
+
+// entries reads a list of named mappings.
+func (d *decoder) entries(t *Tests, field source.Field, what string, limit int, read func(*source.Node)) {
+	switch list := field.Value; {
+	case list.Kind != source.List && !list.IsNull():
+		d.refuse(field, fmt.Sprintf(`start each %s with "- name:"`, what), "a list")
+		return
+	case len(list.Items) > limit:
+		d.errorf(list.Items[limit].Pos, "", "there may be at most %d %ss", limit, what)
+		return
+	}
+	for _, entry := range field.Value.Items {
+		if entry.Kind != source.Mapping {
+			d.errorf(entry.Pos, fmt.Sprintf(`start each %s with "- name:"`, what), "expected a mapping, found %s", entry)
+			continue
+		}
+		if !has(entry.Fields, "name") {
+			d.errorf(entry.Pos, `add "name:" and a few words`, "the %s has no name", what)
+		}
+		for _, f := range entry.Fields {
+			if name := f.Value.Text; f.Key.Text == "name" && name != "" {
+				if first, taken := t.Pos[name]; taken {
+					d.errorf(f.Value.Pos, "the other is at "+first.String(), "the name %s is given twice", f.Value)
+				}
+				t.Pos[name], d.subject = entry.Pos, fmt.Sprintf("%s %.*q: ", what, source.MaxName, name)
+			}
+		}
+		read(entry)
+		d.subject = ""
+	}
+}
+
+func (d *decoder) testName(field source.Field) string {
+	return d.checkedText(field, func(name string) error {
+		if err := source.CheckName(name); err != nil {
+			return fmt.Errorf("the name %w", err)
+		}
+		return nil
+	})
+}

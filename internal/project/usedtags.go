@@ -1,0 +1,20 @@
+package project
+
+import (
+	"slices"
+
+	"tappet/internal/spec"
+)
+
+// usedTags returns a test of whether a call can have a tag. A function that is not pinned takes any that the gateway permits.
+func (p *Project) usedTags() func(tag string) bool {
+	pinned, open := map[string]bool{}, false
+	for _, f := range p.Functions {
+		pinned[f.Tag], open = true, open || f.Tag == ""
+	}
+	gateway := p.Settings.Gateway
+	return func(tag string) bool {
+		return pinned[tag] || open && (len(gateway.Keys) == 0 || gateway.JWT != nil ||
+			slices.ContainsFunc(gateway.Keys, func(k spec.Key) bool { return len(k.Tags) == 0 || slices.Contains(k.Tags, tag) }))
+	}
+}
