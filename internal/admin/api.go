@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"tappet/internal/allocate"
+	"tappet/internal/proof"
 	"tappet/internal/spec"
 	"tappet/internal/store"
 	"tappet/policy"
@@ -33,8 +34,10 @@ type Status struct {
 	ControlPlanes []ControlPlane `json:"control_planes"`
 	// Functions is there while some function has an SLO, a weight or a tenant.
 	Functions []allocate.Function `json:"functions,omitempty"`
-	Marks     store.Marks         `json:"marks"`
-	Problems  []string            `json:"problems"`
+	// Invariants are those of the version that is served, as last judged.
+	Invariants []proof.Result `json:"invariants"`
+	Marks      store.Marks    `json:"marks"`
+	Problems   []string       `json:"problems"`
 }
 
 // Member is a worker, a controller or a gateway.
@@ -43,6 +46,7 @@ type Member struct {
 	Zone   string   `json:"zone"`
 	Sets   []string `json:"sets,omitempty"`
 	Weight int      `json:"weight,omitempty"`
+	Slots  int      `json:"slots,omitempty"`
 	// Distribution is the worker's own, if it states one.
 	Distribution string `json:"distribution,omitempty"`
 	// Address is empty for a controller that has gone and is only remembered.
@@ -73,6 +77,8 @@ type Platform struct {
 	// Direct says that it has no invoker, so that only proxies know its health. Metered says that its CPU load is known.
 	Direct  bool `json:"direct"`
 	Metered bool `json:"metered"`
+	// Functions are those that it has, if it lists them.
+	Functions []string `json:"functions,omitempty"`
 }
 
 // Direct reports whether the member is a direct worker.
@@ -179,6 +185,8 @@ type Apply struct {
 	Note    string        `json:"note,omitempty"`
 	// IfVersion, if set, must be the stored version.
 	IfVersion *int64 `json:"if_version,omitempty"`
+	// Force is the reason to store it even if it goes against invariants.
+	Force string `json:"force,omitempty"`
 }
 
 // Kind is a kind of thing that can be drained.

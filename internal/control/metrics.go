@@ -5,6 +5,7 @@ import (
 
 	"tappet/internal/admin"
 	"tappet/internal/allocate"
+	"tappet/internal/proof"
 )
 
 type metrics struct {
@@ -21,6 +22,8 @@ var (
 	proxyVersionDesc = prometheus.NewDesc("tappet_proxy_version", "The version that a connected proxy holds.", memberLabels, nil)
 	rejectedDesc     = prometheus.NewDesc("tappet_proxy_rejected", "1 while a proxy refuses what it was last sent.", memberLabels, nil)
 	healthyDesc      = prometheus.NewDesc("tappet_member_healthy", "1 while a worker, controller or gateway is healthy.", memberLabels, nil)
+	brokenDesc       = prometheus.NewDesc("tappet_invariant_broken", "1 while an invariant is broken on the live topology.", []string{"invariant"}, nil)
+	unprovedDesc     = prometheus.NewDesc("tappet_invariant_unknown", "1 while an invariant can be neither proved nor shown broken.", []string{"invariant"}, nil)
 )
 
 // functionGauges give nil for a function that has no such figure.
@@ -55,7 +58,7 @@ func (m *metrics) failed(tag, code string) { m.failures.WithLabelValues(tag, cod
 func (m *metrics) Describe(out chan<- *prometheus.Desc) {
 	m.failures.Describe(out)
 	m.rollouts.Describe(out)
-	for _, desc := range []*prometheus.Desc{versionDesc, staleDesc, problemsDesc, proxyVersionDesc, rejectedDesc, healthyDesc} {
+	for _, desc := range []*prometheus.Desc{versionDesc, staleDesc, problemsDesc, proxyVersionDesc, rejectedDesc, healthyDesc, brokenDesc, unprovedDesc} {
 		out <- desc
 	}
 	for desc := range functionGauges {
@@ -73,6 +76,10 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 	gauge(versionDesc, int(status.Version))
 	gauge(staleDesc, count(status.Stale))
 	gauge(problemsDesc, len(status.Problems))
+	for _, i := range status.Invariants {
+		gauge(brokenDesc, count(i.Verdict == proof.Broken), i.Name)
+		gauge(unprovedDesc, count(i.Verdict == proof.Unknown), i.Name)
+	}
 	for _, f := range status.Functions {
 		for desc, of := range functionGauges {
 			if value := of(f); value != nil {

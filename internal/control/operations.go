@@ -10,19 +10,6 @@ import (
 	"tappet/internal/store"
 )
 
-// Apply stores a release, if it can be served.
-func (p *Plane) Apply(ctx context.Context, request admin.Apply) (store.Entry, error) {
-	release := store.Release{Entry: store.Entry{Author: request.Author, Note: request.Note}, Content: request.Content}
-	if _, err := prepare(&release); err != nil {
-		return store.Entry{}, admin.Invalid(err)
-	}
-	ifVersion := int64(store.AnyVersion)
-	if request.IfVersion != nil {
-		ifVersion = *request.IfVersion
-	}
-	return p.options.Store.Commit(ctx, release, ifVersion)
-}
-
 // History lists the releases that are kept, newest first.
 func (p *Plane) History(ctx context.Context) ([]store.Entry, error) {
 	return p.options.Store.History(ctx)

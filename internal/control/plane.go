@@ -15,6 +15,7 @@ import (
 	"tappet/discovery"
 	"tappet/internal/allocate"
 	"tappet/internal/pki"
+	"tappet/internal/proof"
 	"tappet/internal/spec"
 	"tappet/internal/store"
 	"tappet/xds"
@@ -81,6 +82,9 @@ type Plane struct {
 	// canAllocate says that we have seen enough of the load. allocated is our last round, while we lead.
 	canAllocate bool
 	allocated   *allocate.Result
+
+	// verdicts are on the invariants of the target.
+	verdicts []proof.Result
 
 	// orders fires when members may have new orders, news when peers should hear from us, and progress after each step.
 	orders, news, progress signal

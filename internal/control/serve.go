@@ -39,6 +39,7 @@ func (p *Plane) Serve(ctx context.Context, listener net.Listener) error {
 		served <- server.Serve(listener)
 		stop()
 	}()
+	p.inputs.Go(func() { p.judge(ctx) })
 	// The loop ends before the streams do. Otherwise it would take every member for gone, and tell the proxies so.
 	p.run(ctx)
 	server.Stop()

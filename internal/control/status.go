@@ -10,6 +10,7 @@ import (
 	"tappet/discovery"
 	"tappet/internal/admin"
 	"tappet/internal/pki"
+	"tappet/internal/proof"
 	"tappet/internal/spec"
 )
 
@@ -23,6 +24,7 @@ func (p *Plane) Status() admin.Status {
 		Workers:  p.describe(pki.Worker, p.topology.Workers),
 		Gateways: p.describe(pki.Gateway, p.gatewayMembers()), Controllers: p.describe(pki.Controller, p.topology.Controllers),
 		ControlPlanes: []admin.ControlPlane{{Address: p.options.Address, Version: p.version(), Stale: p.topology.Stale}},
+		Invariants:    append([]proof.Result{}, p.verdicts...),
 		Problems:      append([]string{}, p.topology.Problems...),
 	}
 	if p.stepped != nil {
@@ -75,7 +77,7 @@ func (p *Plane) describe(role pki.Role, members []discovery.Member) []admin.Memb
 	for _, m := range members {
 		key := keyOf(role, m)
 		d := admin.Member{
-			Label: m.Label, Zone: m.Zone, Sets: m.Sets, Weight: m.Weight, Distribution: m.Distribution, Address: m.Address,
+			Label: m.Label, Zone: m.Zone, Sets: m.Sets, Weight: m.Weight, Slots: m.Slots, Distribution: m.Distribution, Address: m.Address,
 			Healthy: m.Healthy, Draining: m.Draining && m.Address != "",
 		}
 		d.Drained = d.Draining && p.drained(key, false)
@@ -107,7 +109,7 @@ func platformOf(worker spec.Profile) *admin.Platform {
 	if worker.Platform == nil {
 		return nil
 	}
-	return &admin.Platform{Kind: worker.Platform.Kind, Direct: worker.Platform.Direct, Metered: worker.Platform.Load != ""}
+	return &admin.Platform{Kind: worker.Platform.Kind, Direct: worker.Platform.Direct, Metered: worker.Platform.Load != "", Functions: worker.Platform.Functions}
 }
 
 // Await returns the status once it satisfies done, or the last one with an error when ctx ends.

@@ -36,6 +36,8 @@ type system struct {
 	// serving is the last project that was applied, and badEdit what is wrong with the files now.
 	serving *project.Project
 	badEdit atomic.Pointer[string]
+	// spentReason is the "force" in the tests that has been used, or was there from the start.
+	spentReason string
 }
 
 // Status adds what only the supervisor knows.
@@ -188,6 +190,10 @@ func (s *system) refuseEdit(problem string) {
 
 // apply starts the new members first, then changes policy and topology as one, and stops the old members last.
 func (s *system) apply(ctx context.Context, next *project.Project) (version int64, err error) {
+	judged, err := s.guard(ctx, next)
+	if err != nil {
+		return 0, err
+	}
 	resume := func() {}
 	if s.serving != nil {
 		resume = s.Hold()
@@ -197,7 +203,7 @@ func (s *system) apply(ctx context.Context, next *project.Project) (version int6
 	if err != nil {
 		return 0, err
 	}
-	if version, err = s.commit(ctx, next); err != nil {
+	if version, err = s.commit(ctx, next, judged); err != nil {
 		s.children.stop(started)
 		return 0, err
 	}
@@ -207,6 +213,9 @@ func (s *system) apply(ctx context.Context, next *project.Project) (version int6
 	}
 	if s.serving != nil {
 		s.awaitMembers(ctx, version, next, started, s.children.others(next))
+	}
+	if s.serving != nil && len(judged.breaches) > 0 {
+		s.spentReason = judged.reason
 	}
 	s.serving = next
 	return version, nil
@@ -227,12 +236,12 @@ func (s *system) awaitMembers(ctx context.Context, version int64, next *project.
 	s.children.stop(leavers)
 }
 
-// commit stores nothing when only the topology has changed.
-func (s *system) commit(ctx context.Context, next *project.Project) (int64, error) {
+// commit stores nothing when only the topology has changed, unless that was forced and the history must say so.
+func (s *system) commit(ctx context.Context, next *project.Project, judged verdict) (int64, error) {
 	content, current := next.Content(), s.Plane.Status().StoredVersion
-	if stored, err := s.Release(ctx, current); err == nil && reflect.DeepEqual(stored.Content, content) {
+	if stored, err := s.Release(ctx, current); err == nil && len(judged.breaches) == 0 && reflect.DeepEqual(stored.Content, content) {
 		return current, nil
 	}
-	entry, err := s.Apply(ctx, admin.Apply{Content: content, Author: admin.Author(), Note: "tappet up"})
+	entry, err := s.ApplyJudged(ctx, admin.Apply{Content: content, Author: admin.Author(), Note: "tappet up", Force: judged.reason}, judged.breaches)
 	return entry.Version, err
 }
