@@ -22,6 +22,8 @@ func Usagef(format string, args ...any) error { return usageError{fmt.Errorf(for
 func Execute(root *cobra.Command) int {
 	root.SilenceErrors, root.SilenceUsage = true, true
 	ran := false
+	// Cobra would add it later, and take an unknown shell for a call for help.
+	root.InitDefaultCompletionCmd()
 	prepare(root, &ran)
 	cmd, err := root.ExecuteC()
 	switch {

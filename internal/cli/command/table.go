@@ -40,3 +40,10 @@ func Printable(text string) string {
 		return r
 	}, text)
 }
+
+// PrintLines prints lines that hold somebody else's text.
+func PrintLines(w io.Writer, lines []string) {
+	for _, line := range lines {
+		fmt.Fprintln(w, Printable(line))
+	}
+}

@@ -10,6 +10,7 @@ import (
 
 	"tappet/internal/cli/command"
 	"tappet/internal/project"
+	"tappet/internal/proof"
 	"tappet/internal/source"
 	"tappet/policy"
 )
@@ -21,55 +22,68 @@ type explanation struct {
 	Pinned []string `json:"pinned_functions,omitempty"`
 	policy.Plan
 	// Followup is what happens after the tag's own offers: "default" or "fail".
-	Followup string `json:"followup"`
+	Followup string   `json:"followup"`
+	Now      *outlook `json:"now,omitempty"`
 }
 
 func explainCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "explain DIR",
+		Use:   "explain [DIR]",
 		Short: "Show the workers that a tag's calls are offered to, in order",
-		Args:  cobra.ExactArgs(1),
+		Long: `Show the workers that a tag's calls are offered to, in order.
+
+With --live, the workers are those of a running system, and each offer is marked with its worker's state now.
+The script is then the one that is served, unless DIR names another.`,
+		Args: cobra.MaximumNArgs(1),
 	}
 	tag := cmd.Flags().String("tag", "", "explain this `TAG` alone")
-	zone, asJSON := zoneFlag(cmd), command.JSONFlag(cmd)
+	completeFlag(cmd, "tag", func(p *project.Project) []string { return p.Script.Tags() })
+	zone, live, asJSON := zoneFlag(cmd), addLiveFlags(cmd), command.JSONFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		p, err := load(cmd, args[0], *asJSON)
+		if len(args) == 0 && !live.asked() {
+			return command.Usagef("name a project, or give --live")
+		}
+		subject, err := live.subject(args, *asJSON)
 		if err != nil {
 			return err
 		}
-		gatewayZone, err := zone(p)
+		gatewayZone, err := zone(subject.Site)
 		if err != nil {
 			return err
 		}
-		tags := p.Script.Tags()
+		tags := subject.Parsed.Tags()
 		if cmd.Flags().Changed("tag") {
-			if !p.Script.HasTag(*tag) {
+			if !subject.Parsed.HasTag(*tag) {
 				return fmt.Errorf("the script has no tag %q\n  %s", *tag, source.SuggestOrList(*tag, tags))
 			}
 			tags = []string{*tag}
 		}
-		explanations := explain(p, tags, gatewayZone)
+		now := presentOf(subject.status)
+		explanations := explain(subject.System, tags, gatewayZone, now)
 		if *asJSON {
 			return command.PrintJSON(cmd.OutOrStdout(), map[string]any{"tags": explanations})
 		}
-		_, err = io.WriteString(cmd.OutOrStdout(), outline(explanations))
+		_, err = io.WriteString(cmd.OutOrStdout(), outline(explanations, now))
 		return err
 	}
 	return cmd
 }
 
-func explain(p *project.Project, tags []string, gatewayZone string) []explanation {
+func explain(s *proof.System, tags []string, gatewayZone string, now *present) []explanation {
 	pinned := map[string][]string{}
-	for _, name := range slices.Sorted(maps.Keys(p.Functions)) {
-		tag := p.Functions[name].Tag
+	for _, name := range slices.Sorted(maps.Keys(s.Functions)) {
+		tag := s.Functions[name].Tag
 		pinned[tag] = append(pinned[tag], name)
 	}
-	topology := p.Topology()
+	topology := now.planned(s.Topology)
 	var all []explanation
 	for _, tag := range tags {
-		e := explanation{tag, pinned[tag], p.Script.Plan(tag, &topology, gatewayZone), "fail"}
+		e := explanation{Tag: tag, Pinned: pinned[tag], Plan: s.Parsed.Plan(tag, &topology, gatewayZone), Followup: "fail"}
 		if len(e.Stages) > 1 {
 			e.Followup = policy.DefaultTag
+		}
+		if now != nil {
+			e.Now = now.of(e.Plan)
 		}
 		all = append(all, e)
 	}

@@ -1,4 +1,5 @@
 // Package offline holds the commands that work on a script or a project with nothing running.
+// Some can also ask a control plane for the live topology.
 //
 // Results go to standard output. Diagnostics go to standard error, unless they are part of a JSON report.
 package offline
@@ -11,12 +12,15 @@ import (
 
 	"tappet/internal/cli/command"
 	"tappet/internal/project"
+	"tappet/internal/proof"
 	"tappet/internal/source"
 )
 
-// Commands returns check, fmt, explain and xds.
+// Commands returns them all.
 func Commands() []*cobra.Command {
-	return []*cobra.Command{checkCommand(), fmtCommand(), explainCommand(), xdsCommand()}
+	return []*cobra.Command{
+		initCommand(), checkCommand(), testCommand(), diffCommand(), fmtCommand(), explainCommand(), schemaCommand(), xdsCommand(), helloCommand(),
+	}
 }
 
 // verdict opens the JSON report of check and fmt, and is all that the others print when a project does not load.
@@ -61,20 +65,18 @@ func fail(cmd *cobra.Command, found source.Diagnostics, asJSON bool) error {
 	return command.ErrReported
 }
 
-// zoneFlag adds --zone, and returns a function that checks its value against a project.
-func zoneFlag(cmd *cobra.Command) func(*project.Project) (string, error) {
+// zoneFlag adds --zone, and returns a function that checks its value against the members.
+func zoneFlag(cmd *cobra.Command) func(proof.Site) (string, error) {
 	zone := cmd.Flags().String("zone", "", "the `ZONE` of the gateway that the call arrives at")
-	return func(p *project.Project) (string, error) {
+	completeFlag(cmd, "zone", func(p *project.Project) []string { return zonesOf(p.System().Site) })
+	return func(site proof.Site) (string, error) {
 		if *zone == "" {
 			return "", nil
 		}
 		if err := source.CheckLabel(*zone); err != nil {
 			return "", command.Usagef("the zone %q %v", *zone, err)
 		}
-		var zones []string
-		for _, member := range slices.Concat(p.Workers, p.Controllers) {
-			zones = append(zones, member.Zone)
-		}
+		zones := zonesOf(site)
 		// A gateway may well be alone in its zone, so this is no error.
 		if !slices.Contains(zones, *zone) {
 			var found source.Diagnostics
@@ -83,4 +85,23 @@ func zoneFlag(cmd *cobra.Command) func(*project.Project) (string, error) {
 		}
 		return *zone, nil
 	}
+}
+
+func zonesOf(site proof.Site) (zones []string) {
+	for _, member := range slices.Concat(site.Workers, site.Controllers) {
+		if member.Zone != "" {
+			zones = append(zones, member.Zone)
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(zones)))
+}
+
+// completeFlag takes a flag's values from the project that the command line names, or that is in the working directory.
+func completeFlag(cmd *cobra.Command, flag string, values func(*project.Project) []string) {
+	_ = cmd.RegisterFlagCompletionFunc(flag, func(_ *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
+		if p, _ := project.Load(append(args, ".")[0]); p != nil {
+			return command.Completions(values(p), prefix)
+		}
+		return command.Completions(nil, prefix)
+	})
 }

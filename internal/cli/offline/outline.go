@@ -1,10 +1,13 @@
 package offline
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/dustin/go-humanize/english"
 
 	"tappet/policy"
 )
@@ -17,10 +20,14 @@ var orderNames = map[policy.Strategy]string{
 }
 
 // outliner writes plans as indented text. A fixed order is numbered, and any other has dashes.
-type outliner struct{ strings.Builder }
+type outliner struct {
+	strings.Builder
+	// now is nil unless the plans are live.
+	now *present
+}
 
-func outline(explanations []explanation) string {
-	var o outliner
+func outline(explanations []explanation, now *present) string {
+	o := outliner{now: now}
 	for i, e := range explanations {
 		if i > 0 {
 			o.line(0, "")
@@ -33,6 +40,9 @@ func outline(explanations []explanation) string {
 		o.line(1, "followup: "+e.Followup)
 		for _, followup := range e.Stages[1:] {
 			o.stage(2, followup)
+		}
+		if e.Now != nil {
+			o.line(1, "a call now goes to: "+cmp.Or(english.WordSeries(e.Now.Next, "or"), "no worker"))
 		}
 	}
 	return o.String()
@@ -55,9 +65,9 @@ func (o *outliner) stage(depth int, stage policy.Stage) {
 func (o *outliner) node(depth int, marker string, n policy.Node, weight string) {
 	switch {
 	case n.Offer != nil:
-		o.line(depth, marker+n.Offer.Worker+weight+"  "+terms(*n.Offer))
+		o.line(depth, marker+n.Offer.Worker+weight+"  "+terms(*n.Offer)+o.now.mark(*n.Offer))
 	case n.Controller != "":
-		o.line(depth, marker+"through controller "+n.Controller+weight+":")
+		o.line(depth, marker+"through controller "+n.Controller+weight+o.now.markController(n.Controller)+":")
 		o.carried(depth+1, n)
 	case len(n.Children) == 0:
 		o.line(depth, marker+"no worker")

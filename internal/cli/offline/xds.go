@@ -48,7 +48,7 @@ The output is JSON with or without --json. Nothing is running, so the addresses 
 		if ofController {
 			proxy, err = controllerProxy(p, *controller)
 		} else {
-			proxy.Zone, err = zone(p)
+			proxy.Zone, err = zone(p.System().Site)
 		}
 		if err != nil {
 			return err

@@ -13,6 +13,7 @@ import (
 	"tappet/internal/cli/command"
 	"tappet/internal/project"
 	"tappet/internal/source"
+	"tappet/internal/spec"
 	"tappet/internal/store"
 )
 
@@ -21,12 +22,16 @@ type releaseFlags struct {
 	ifVersion    int64
 	author, note string
 	timeout      time.Duration
+	force        string
+	dryRun       bool
 }
 
 func (f *releaseFlags) add(cmd *cobra.Command) {
 	cmd.Flags().Int64Var(&f.ifVersion, "if-version", 0, "fail unless this is the stored version; 0 means that nothing is stored")
 	cmd.Flags().StringVar(&f.author, "author", "", "who made the change, for the history (default: user@host)")
 	cmd.Flags().StringVarP(&f.note, "note", "m", "", "why, for the history")
+	cmd.Flags().StringVar(&f.force, "force", "", "store it even if it breaks invariants, for this `REASON`, which the history keeps")
+	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "say what would change, and store nothing")
 	cmd.Flags().DurationVar(&f.timeout, "timeout", 15*time.Second, "how long to wait for every proxy and worker to have it")
 }
 
@@ -43,7 +48,7 @@ func applyCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if diagnostics = againstLive(diagnostics, loaded, status); diagnostics.HasErrors() {
+		if diagnostics = AgainstLive(diagnostics, loaded, status); diagnostics.HasErrors() {
 			return refuse(s, diagnostics)
 		}
 		printDiagnostics(s, diagnostics)
@@ -57,14 +62,16 @@ func refuse(s session, diagnostics source.Diagnostics) error {
 	return errors.Join(command.ErrReported, s.report(map[string]source.Diagnostics{"diagnostics": diagnostics}, func() { printDiagnostics(s, diagnostics) }))
 }
 
-// againstLive swaps the warnings about the file's workers and controllers for those about the ones that are running.
-func againstLive(warnings source.Diagnostics, loaded *project.Project, status admin.Status) source.Diagnostics {
+// AgainstLive swaps the warnings about the file's workers and controllers for those about the ones that are running.
+func AgainstLive(warnings source.Diagnostics, loaded *project.Project, status admin.Status) source.Diagnostics {
 	written, live := loaded.Topology(), status.Topology(loaded.Settings)
 	outdated := map[source.Diagnostic]bool{}
-	for _, warning := range loaded.Script.Check(&written) {
+	for _, warning := range slices.Concat(loaded.Script.Check(&written), loaded.Tests.CheckPlaces(loaded.Workers, loaded.Controllers)) {
 		outdated[warning] = true
 	}
-	return append(slices.DeleteFunc(warnings, func(d source.Diagnostic) bool { return outdated[d] }), loaded.Script.Check(&live)...)
+	site := status.Site().Under(loaded.Settings, loaded.Settings)
+	warnings = slices.DeleteFunc(warnings, func(d source.Diagnostic) bool { return outdated[d] })
+	return slices.Concat(warnings, loaded.Script.Check(&live), loaded.Tests.CheckPlaces(site.Workers, site.Controllers))
 }
 
 func printDiagnostics(s session, diagnostics source.Diagnostics) {
@@ -82,7 +89,7 @@ type applied struct {
 }
 
 func (f *releaseFlags) release(s session, content store.Content) error {
-	request := admin.Apply{Content: content, Author: f.author, Note: f.note}
+	request := admin.Apply{Content: content, Author: f.author, Note: f.note, Force: f.force}
 	if request.Author == "" {
 		request.Author = admin.Author()
 	}
@@ -90,6 +97,12 @@ func (f *releaseFlags) release(s session, content store.Content) error {
 		if request.IfVersion = &f.ifVersion; f.ifVersion < 0 {
 			return command.Usagef("--if-version cannot be negative")
 		}
+	}
+	if err := spec.CheckReason(f.force); err != nil && s.Flags().Changed("force") {
+		return command.Usagef("--force: %v", err)
+	}
+	if f.dryRun {
+		return dryRun(s, request)
 	}
 	entry, err := s.client.Apply(s.Context(), request)
 	if err != nil {
@@ -119,6 +132,9 @@ func (a applied) print(s session, timeout time.Duration) {
 		fmt.Fprintf(s.OutOrStdout(), "applied version %d\n", a.Version)
 	} else {
 		fmt.Fprintf(s.OutOrStdout(), "stored version %d, but after %s these still lag: %s\n", a.Version, timeout, strings.Join(a.Lagging, ", "))
+	}
+	if a.Forced != "" {
+		fmt.Fprintf(s.OutOrStdout(), "forced, against: %s\n", command.Printable(a.Broke))
 	}
 	if len(a.Unreachable) > 0 {
 		fmt.Fprintf(s.OutOrStdout(), "out of reach, and given it on their return: %s\n", strings.Join(a.Unreachable, ", "))

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -22,6 +23,9 @@ func historyCommand() *cobra.Command {
 			return s.report(append([]store.Entry{}, entries...), func() {
 				table := command.NewTable(s.OutOrStdout(), "VERSION", "WHEN", "WHO", "NOTE")
 				for _, e := range entries {
+					if e.Forced != "" {
+						e.Note = strings.TrimSpace(fmt.Sprintf("%s [forced against %s: %s]", e.Note, e.Broke, e.Forced))
+					}
 					table.Row(e.Version, e.Time.Local().Format(time.DateTime), e.Author, e.Note)
 				}
 				table.Flush()

@@ -15,10 +15,10 @@ import (
 
 // Commands returns them all.
 func Commands() []*cobra.Command {
-	return []*cobra.Command{
+	return completed([]*cobra.Command{
 		applyCommand(), invokeCommand(), statusCommand(), logsCommand(), historyCommand(), rollbackCommand(),
 		drainCommand(), undrainCommand(), forgetCommand(),
-	}
+	})
 }
 
 // Flags say how to reach the admin API.

@@ -12,6 +12,7 @@ import (
 
 	"tappet/internal/admin"
 	"tappet/internal/cli/command"
+	"tappet/internal/proof"
 	"tappet/internal/spec"
 )
 
@@ -57,6 +58,7 @@ func printStatus(w io.Writer, status admin.Status) {
 	}
 	table.Flush()
 
+	printInvariants(w, status.Invariants)
 	printFunctions(w, status)
 	printLatencies(w, status.Workers)
 	for _, m := range status.Workers {
@@ -71,6 +73,18 @@ func printStatus(w io.Writer, status admin.Status) {
 		for _, problem := range problems {
 			fmt.Fprintln(w, "  "+command.Printable(problem))
 		}
+	}
+}
+
+// printInvariants counts those that hold, since there may be thousands.
+func printInvariants(w io.Writer, results []proof.Result) {
+	if len(results) == 0 {
+		return
+	}
+	others := slices.DeleteFunc(slices.Clone(results), func(r proof.Result) bool { return r.Verdict == proof.Holds })
+	fmt.Fprintf(w, "\ninvariants: %s hold\n", outOf(len(results)-len(others), len(results)))
+	for _, r := range others {
+		fmt.Fprintln(w, command.Printable(fmt.Sprintf("  %s: %s: %s", r.Verdict, r.Name, r.Scenario)))
 	}
 }
 

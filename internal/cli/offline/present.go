@@ -1,0 +1,136 @@
+package offline
+
+import (
+	"fmt"
+	"slices"
+
+	"tappet/internal/admin"
+	"tappet/internal/proof"
+	"tappet/policy"
+)
+
+// present is the state of a running system's members. A nil one marks nothing.
+type present struct{ workers, controllers map[string]admin.Member }
+
+func presentOf(status *admin.Status) *present {
+	if status == nil {
+		return nil
+	}
+	p := &present{map[string]admin.Member{}, map[string]admin.Member{}}
+	for _, w := range status.Workers {
+		p.workers[w.Label] = w
+	}
+	for _, c := range status.Controllers {
+		p.controllers[c.Label] = c
+	}
+	return p
+}
+
+// planned marks drained controllers, which changes the plan. Drained workers stay in it, to be shown as such.
+func (p *present) planned(topology policy.Topology) policy.Topology {
+	if p != nil {
+		topology.Controllers = slices.Clone(topology.Controllers)
+		for i, c := range topology.Controllers {
+			topology.Controllers[i].Down = p.controllers[c.Label].Draining
+		}
+	}
+	return topology
+}
+
+// standing is how one offer would be answered now.
+type standing struct {
+	policy.Offer
+	// State is accepts, refuses, full, down, draining, or depends where the status does not tell.
+	State  string `json:"state"`
+	Detail string `json:"detail,omitempty"`
+}
+
+const (
+	accepts = "accepts"
+	depends = "depends"
+)
+
+func (p *present) standing(offer policy.Offer) standing {
+	w, known := p.workers[offer.Worker]
+	switch {
+	case !known:
+		return standing{offer, depends, "it is not in the topology yet"}
+	case w.Draining:
+		return standing{offer, "draining", ""}
+	case !w.Healthy:
+		return standing{offer, "down", ""}
+	case w.Load == nil:
+		return standing{offer, depends, "it reports no load"}
+	}
+	figures := fmt.Sprintf("%d/%d calls, %.0f%% CPU", w.Load.Running, w.Load.Slots, w.Load.CPUPercent)
+	if w.Load.Queued > 0 {
+		figures += fmt.Sprintf(", %d queued", w.Load.Queued)
+	}
+	rule, load := offer.Rule, proof.Load{Calls: w.Load.Running + w.Load.Queued, CPU: w.Load.CPUPercent}
+	thresholds := policy.Offer{Rule: policy.Rule{CapacityUsed: rule.CapacityUsed, MaxConcurrent: rule.MaxConcurrent}}
+	switch refusal := load.Refusal(thresholds, 0); {
+	case refusal != "":
+		return standing{offer, "refuses", "by " + refusal + "; " + figures}
+	case w.Load.Running >= w.Load.Slots:
+		return standing{offer, "full", figures}
+	case rule.MaxLatency > 0:
+		return standing{offer, depends, "on the call's cost; " + figures}
+	case w.Load.Running == 0 && load.Refusal(offer, 0) != "":
+		return standing{offer, "refuses", "by affinity; " + figures}
+	case w.Load.Running > 0 && (len(rule.Affinity) > 0 || offer.Share != policy.Share{}):
+		return standing{offer, depends, "on which calls are running; " + figures}
+	}
+	return standing{offer, accepts, figures}
+}
+
+func (p *present) mark(offer policy.Offer) string {
+	if p == nil {
+		return ""
+	}
+	s := p.standing(offer)
+	if s.Detail == "" {
+		return "  now: " + s.State
+	}
+	return fmt.Sprintf("  now: %s (%s)", s.State, s.Detail)
+}
+
+func (p *present) markController(label string) string {
+	if p == nil || p.controllers[label].Healthy {
+		return ""
+	}
+	return " (now down)"
+}
+
+// outlook is what would become of a call now.
+type outlook struct {
+	Offers          []standing `json:"offers"`
+	DownControllers []string   `json:"down_controllers"`
+	// Next lists the workers that may take it.
+	Next []string `json:"next"`
+}
+
+func (p *present) of(plan policy.Plan) *outlook {
+	o, down := &outlook{[]standing{}, []string{}, []string{}}, map[string]bool{}
+	for label, c := range p.controllers {
+		if down[label] = !c.Healthy; !c.Healthy {
+			o.DownControllers = append(o.DownControllers, label)
+		}
+	}
+	slices.Sort(o.DownControllers)
+	for _, stage := range plan.Stages {
+		for offer := range (policy.Node{Children: stage.Blocks}).Offers() {
+			o.Offers = append(o.Offers, p.standing(offer))
+		}
+	}
+	// Each offer that depends may be the one to accept, or may refuse with all the others.
+	for _, hopeful := range []bool{true, false} {
+		for _, offer := range plan.Candidates(policy.State{Down: down, Accepts: func(offer policy.Offer) bool {
+			state := p.standing(offer).State
+			return state == accepts || hopeful && state == depends
+		}}) {
+			o.Next = append(o.Next, offer.Worker)
+		}
+	}
+	o.Next = slices.Compact(slices.Sorted(slices.Values(o.Next)))
+	return o
+}

@@ -1,0 +1,16 @@
+// Package schemas holds the JSON Schemas of a project's files, which editors use for completion.
+package schemas
+
+import "embed"
+
+//go:embed *.json
+var files embed.FS
+
+// Names lists the schemas. Each is named after the file that it describes.
+func Names() []string { return []string{"policy", "tappet", "tests"} }
+
+// Get returns a schema's text.
+func Get(name string) (text []byte, known bool) {
+	text, err := files.ReadFile(name + ".json")
+	return text, err == nil
+}
