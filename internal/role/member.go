@@ -2,12 +2,16 @@ package role
 
 import (
 	"context"
+	"fmt"
 	"net"
+	"net/http"
 	"reflect"
 	"slices"
 	"sync"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"github.com/spf13/cobra"
 
 	"tappet/internal/cli/command"
@@ -124,6 +128,20 @@ func (m *Member) reprofile(profile *spec.Profile) bool {
 	default:
 	}
 	return true
+}
+
+// ServeMetrics serves /metrics and /healthz at the address in --metrics.
+func (m *Member) ServeMetrics(address string, metrics prometheus.Gatherer) (stop func(), err error) {
+	listener, _, err := m.Bind("--metrics", address)
+	if err != nil {
+		return nil, err
+	}
+	mux := http.NewServeMux()
+	mux.Handle("GET /metrics", promhttp.HandlerFor(metrics, promhttp.HandlerOpts{DisableCompression: true}))
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
+	server := NewServer(mux, m.Log)
+	go func() { _ = server.Serve(listener) }()
+	return func() { _ = server.Close() }, nil
 }
 
 // Register keeps the member in Consul, if that is used, until ctx ends.

@@ -46,8 +46,8 @@ type Role struct {
 	*Process
 	Label, Address string
 	// Certs is its certificate's folder.
-	Certs   string
-	command func() *exec.Cmd
+	Certs, StateDir string
+	command         func() *exec.Cmd
 }
 
 // Restart kills the role if need be, and starts it without waiting for it.
@@ -76,7 +76,7 @@ func (c *Cluster) address() string {
 func (c *Cluster) start(kind pki.Role, profile spec.Profile, args ...string) *Role {
 	c.t.Helper()
 	dir := c.t.TempDir()
-	r := &Role{Label: profile.Label, Address: c.address(), Certs: filepath.Join(dir, "certs")}
+	r := &Role{Label: profile.Label, Address: c.address(), Certs: filepath.Join(dir, "certs"), StateDir: dir}
 	shared := []string{"--label", profile.Label, "--zone", profile.Zone, "--listen", r.Address, "--state-dir", dir}
 	if c.Authority != nil {
 		_, err := c.Authority.Issue(r.Certs, pki.Request{Identity: pki.Identity{Role: kind, Label: profile.Label, Zone: profile.Zone, Sets: profile.Sets}})

@@ -33,10 +33,7 @@ const (
 func Isolate(t *testing.T) *Network {
 	t.Helper()
 	if os.Getenv(isolatedVariable) != "" {
-		n := &Network{Hub: "10.77.0.1", t: t}
-		n.ip(nil, "link set lo up", "address add "+n.Hub+"/32 dev lo")
-		Must(t, os.WriteFile("/proc/sys/net/ipv4/ip_forward", []byte("1"), 0o644))
-		return n
+		return NewNetwork(t)
 	}
 	Need(t, "ip")
 	Need(t, "nsenter")
@@ -55,6 +52,19 @@ func Isolate(t *testing.T) *Network {
 	return nil
 }
 
+// NewNetwork is for a test that has a network namespace to itself already.
+func NewNetwork(t testing.TB) *Network {
+	t.Helper()
+	n := &Network{Hub: "10.77.0.1", t: t}
+	n.ip(nil, "link set lo up", "address replace "+n.Hub+"/32 dev lo")
+	n.forward(nil)
+	return n
+}
+
+func (n *Network) forward(router *Host) {
+	Run(n.t, router.Enter(exec.Command("sh", "-c", "echo 1 >/proc/sys/net/ipv4/ip_forward"))).Must(n.t)
+}
+
 func (n *Network) ip(host *Host, commands ...string) {
 	n.t.Helper()
 	cmd := host.Enter(exec.Command("ip", "-batch", "-"))
@@ -70,6 +80,8 @@ type Host struct {
 	port  int
 	cut   atomic.Bool
 	delay atomic.Int64
+	// wire is nil if the test carries the host's packets.
+	wire *wiring
 }
 
 // Host adds a host that every other can reach.
@@ -78,12 +90,17 @@ func (n *Network) Host() *Host { return n.hostBehind(nil, n.Hub) }
 // HostBehind adds a host that only its neighbour can reach.
 func (n *Network) HostBehind(neighbour *Host) *Host { return n.hostBehind(neighbour, neighbour.IP) }
 
-func (n *Network) hostBehind(neighbour *Host, neighbourIP string) *Host {
+func (n *Network) unlinkedHost() *Host {
 	n.t.Helper()
 	n.hosts++
 	holder := Start(n.t, exec.Command("unshare", "--net", "sh", "-c", "echo made; exec sleep infinity"))
 	holder.AwaitLine(0, "made")
-	h := &Host{IP: fmt.Sprintf("10.77.%d.2", n.hosts), pid: holder.Pid(), port: 7000}
+	return &Host{IP: fmt.Sprintf("10.77.%d.2", n.hosts), pid: holder.Pid(), port: 7000}
+}
+
+func (n *Network) hostBehind(neighbour *Host, neighbourIP string) *Host {
+	n.t.Helper()
+	h := n.unlinkedHost()
 	near, far := fmt.Sprint("to", n.hosts), fmt.Sprint("from", n.hosts)
 	a, b := openTunnel(n.t, near), openTunnel(n.t, far)
 	n.ip(nil, fmt.Sprintf("link set %s netns %d", far, h.pid))
@@ -123,9 +140,13 @@ func (h *Host) carry(from, to *os.File) {
 }
 
 // SetCut makes the host's link lose every packet, without a word to either side.
-func (h *Host) SetCut(cut bool) { h.cut.Store(cut) }
+func (h *Host) SetCut(cut bool) {
+	if h.cut.Store(cut); h.wire != nil {
+		h.wire.setCut(cut)
+	}
+}
 
-// SetDelay delays each packet on the host's link, in both directions.
+// SetDelay delays each packet on the host's link, in both directions. A wired link has no delay.
 func (h *Host) SetDelay(delay time.Duration) { h.delay.Store(int64(delay)) }
 
 // FreeAddress returns an address on the host that no other caller gets.
@@ -150,4 +171,12 @@ func (h *Host) Dial(ctx context.Context, network, address string) (conn net.Conn
 		return nil, enterErr
 	}
 	return conn, err
+}
+
+// Listen listens on the host.
+func (h *Host) Listen(address string) (listener net.Listener, err error) {
+	if enterErr := inNamespaceOf(h.pid, func() { listener, err = net.Listen("tcp", address) }); enterErr != nil {
+		return nil, enterErr
+	}
+	return listener, err
 }

@@ -38,6 +38,7 @@ type Agent struct {
 	host                 string
 	ports                struct{ api, server, lan, wan int }
 	peers                []*Agent
+	enter                func(*exec.Cmd) *exec.Cmd
 	process              *os.Process
 	exited               chan struct{}
 }
@@ -71,6 +72,16 @@ func (a *Agent) Kill() {
 		<-a.exited
 		a.process = nil
 	}
+}
+
+// Pid is the process id of the agent, which must be running.
+func (a *Agent) Pid() int { return a.process.Pid }
+
+// Leave asks the agent to stop in good order, and returns when it has.
+func (a *Agent) Leave() {
+	a.must(a.process.Signal(os.Interrupt))
+	<-a.exited
+	a.process = nil
 }
 
 // Restart kills the agent if need be, and starts an empty one on the same ports.
@@ -118,6 +129,9 @@ func (a *Agent) launch() error {
 	}
 	defer log.Close()
 	cmd := exec.Command(a.binary, "agent", "-dev", "-config-file", configPath)
+	if a.enter != nil {
+		cmd = a.enter(cmd)
+	}
 	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = log, log, diesWithParent()
 	started, exited := make(chan error), make(chan struct{})
 	go func() {

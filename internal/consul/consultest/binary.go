@@ -33,6 +33,13 @@ func Binary(t testing.TB) string {
 	return path
 }
 
+// Prefetch installs Consul if need be, for tests that are about to leave the machine's network. Binary reports a failure.
+func Prefetch() {
+	if os.Getenv("TAPPET_CONSUL") == "" {
+		_, _ = find()
+	}
+}
+
 var find = sync.OnceValues(func() (string, error) {
 	if path, err := exec.LookPath("consul"); err == nil {
 		return path, nil

@@ -3,6 +3,7 @@ package consultest
 import (
 	"crypto/rand"
 	"fmt"
+	"os/exec"
 	"path/filepath"
 
 	"github.com/hashicorp/consul/api"
@@ -21,6 +22,9 @@ func JoinWAN(other *Agent) Option { return func(a *Agent) { a.peers = append(a.p
 
 // Host serves the API at an address of this machine other than loopback.
 func Host(ip string) Option { return func(a *Agent) { a.host = ip } }
+
+// Within runs the agent by the command that enter makes of its own, such as one that enters a namespace.
+func Within(enter func(*exec.Cmd) *exec.Cmd) Option { return func(a *Agent) { a.enter = enter } }
 
 // ACLs denies everything to a request without a token. The agent's Token may do anything.
 func ACLs() Option { return func(a *Agent) { a.Token = rand.Text() } }

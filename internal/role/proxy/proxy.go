@@ -25,10 +25,10 @@ const (
 
 type flags struct {
 	role.MemberFlags
-	role, memory, dir string
-	threads           int
-	bootstrap         bool
-	edge              EdgeFlags
+	role, memory, dir, metrics string
+	threads                    int
+	bootstrap                  bool
+	edge                       EdgeFlags
 }
 
 // Command returns the command.
@@ -43,6 +43,7 @@ func Command() *cobra.Command {
 	cmd.Flags().StringVar(&f.memory, "memory", "2GiB", "Envoy's memory, which bounds the requests that it buffers")
 	cmd.Flags().IntVar(&f.threads, "threads", 0, "Envoy's worker threads (default: one for each CPU)")
 	cmd.Flags().StringVar(&f.dir, "dir", ".", "where the relative paths of direct workers' credentials start")
+	cmd.Flags().StringVar(&f.metrics, "metrics", "", "where to serve the supervisor's own /metrics and /healthz (default: nowhere)")
 	cmd.Flags().BoolVar(&f.bootstrap, "print-bootstrap", false, "run nothing, and print the bootstrap for an Envoy of your own")
 	f.edge.Add(cmd)
 	return cmd
@@ -115,6 +116,13 @@ func supervise(cmd *cobra.Command, f *flags, kind pki.Role, maxHeap int64) error
 	}
 	if err != nil {
 		return err
+	}
+	if f.metrics != "" {
+		stop, err := member.ServeMetrics(f.metrics, role.NewRegistry())
+		if err != nil {
+			return err
+		}
+		defer stop()
 	}
 	options := envoy.Options{MaxHeap: maxHeap, Threads: f.threads, Output: cmd.OutOrStdout(), Log: member.Log, Proxy: wire.Proxy{
 		Role: kind, Label: member.Profile.Label, Zone: member.Profile.Zone, Listen: listen.String(), Address: address,

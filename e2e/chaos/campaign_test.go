@@ -1,0 +1,80 @@
+// Package chaos keeps calls flowing through three zones while it breaks and changes them, and checks the four promises.
+package chaos
+
+import (
+	"flag"
+	"math/rand/v2"
+	"sync"
+	"testing"
+	"time"
+
+	"tappet/internal/consul/consultest"
+	"tappet/internal/testbed"
+	"tappet/internal/testbed/containerbed"
+)
+
+var (
+	wantedCalls  = flag.Int("calls", 3000, "the least number of calls")
+	wantedFaults = flag.Int("faults", len(kinds), "the least number of faults")
+	seed         = flag.Uint64("seed", 1, "decides the faults, their order and their lengths, and the scripts")
+	overlap      = flag.Int("overlap", 5, "the most faults at once")
+)
+
+const (
+	// faultEvery is the mean time from one fault to the next, unless too many are under way.
+	faultEvery = 1200 * time.Millisecond
+	// From longCampaign faults on, it is worth waiting at the end for what Tappet keeps for minutes.
+	longCampaign = 300
+)
+
+func TestMain(m *testing.M) {
+	consultest.Prefetch()
+	containerbed.Main(m)
+}
+
+func TestCampaign(t *testing.T) {
+	s := startSystem(t)
+	before := s.usage()
+	stopCalls := s.startCallers(float64(*wantedCalls) / (time.Duration(*wantedFaults) * faultEvery).Seconds())
+	s.runFaults(rand.New(rand.NewPCG(*seed, 0)))
+	stopCalls()
+
+	record := s.record.take()
+	verdict := record.Check()
+	t.Logf("seed %d, %s: %s\n%s", *seed, s.record.now().Round(time.Second), verdict, tally(record.Faults))
+	s.report(record, verdict)
+	if verdict.StrictInFault < verdict.Calls/20 {
+		t.Error("the faults excuse so much that the campaign shows little")
+	}
+	s.apply(firstScript)
+	s.mustReturnTo(before, *wantedFaults >= longCampaign)
+	if !t.Failed() {
+		s.plantEachKind()
+	}
+}
+
+// runFaults deals every kind once before any comes again, and returns when the system is whole.
+func (s *system) runFaults(random *rand.Rand) {
+	var running sync.WaitGroup
+	defer running.Wait()
+	room := make(chan struct{}, *overlap)
+	var deck []int
+	for dealt := 0; (dealt < *wantedFaults || s.record.answered.Load() < int64(*wantedCalls)) && !s.t.Failed(); dealt++ {
+		if len(deck) == 0 {
+			deck = random.Perm(len(kinds))
+		}
+		f := kinds[deck[0]](s, random)
+		deck = deck[1:]
+		time.Sleep(time.Duration(random.Int64N(int64(2 * faultEvery))))
+		room <- struct{}{}
+		testbed.Await(s.t, "the last fault of "+f.target+" to end", func() bool { return s.record.openOn(f.target) == nil })
+		entry := s.record.begin(f)
+		running.Go(func() {
+			defer func() { <-room }()
+			s.carryOut(f, entry)
+		})
+		if dealt%50 == 49 {
+			s.t.Logf("%d faults and %d calls after %s", dealt+1, s.record.answered.Load(), s.record.now().Round(time.Second))
+		}
+	}
+}

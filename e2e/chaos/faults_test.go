@@ -1,0 +1,102 @@
+package chaos
+
+import (
+	"context"
+	"math/rand/v2"
+	"reflect"
+	"slices"
+	"syscall"
+	"time"
+
+	"tappet/e2e/chaos/history"
+	"tappet/internal/admin"
+	"tappet/internal/testbed"
+)
+
+// fault is something to do and to undo. No two have one target at once.
+type fault struct {
+	name, target string
+	effect       history.Effect
+	parts        []string
+	// blinds says that news may not travel until it is mended.
+	blinds bool
+	hold   time.Duration
+	// strike returns what mends it, if anything does.
+	strike func(*entry) (mend func())
+	// back has the members to wait for afterwards.
+	back []string
+}
+
+func (s *system) carryOut(f fault, e *entry) {
+	defer s.record.end(e)
+	mend := f.strike(e)
+	s.record.write(func() { e.Struck = s.record.now() })
+	time.Sleep(f.hold)
+	if mend != nil {
+		mend()
+	}
+	s.record.write(func() { e.Mended = s.record.now() })
+	if f.effect == history.Cuts {
+		// TCP has backed off meanwhile, and a stream may yet be given up.
+		time.Sleep(min(f.hold, 4*time.Second))
+	}
+	if len(f.back) > 0 {
+		s.awaitBack(f.back...)
+	}
+}
+
+// hold is mostly brief, and otherwise outlasts every check and every stream's patience.
+func hold(random *rand.Rand) time.Duration {
+	if random.IntN(5) == 0 {
+		return 6*time.Second + time.Duration(random.Int64N(int64(4*time.Second)))
+	}
+	return time.Duration(random.Int64N(int64(2500 * time.Millisecond)))
+}
+
+// process finds the one to signal. A proxy's own is its supervisor.
+type process func(s *system, label string) int
+
+func own(s *system, label string) int     { return s.roles[label].Pid() }
+func envoyOf(s *system, label string) int { return testbed.EnvoyOf(s.t, own(s, label)) }
+
+func (s *system) signal(pid int, signal syscall.Signal) { testbed.Must(s.t, syscall.Kill(pid, signal)) }
+
+func (s *system) freeze(pid int) (thaw func()) {
+	s.signal(pid, syscall.SIGSTOP)
+	return func() { s.signal(pid, syscall.SIGCONT) }
+}
+
+func (s *system) cut(host string) (mend func()) {
+	s.hosts[host].SetCut(true)
+	return func() { s.hosts[host].SetCut(false) }
+}
+
+func (s *system) restart(label string) {
+	s.past.replace(s.roles[label])
+	s.roles[label].AwaitLine(0, "ready: ")
+}
+
+func (s *system) drain(e *entry, kind admin.Kind) (undrain func()) {
+	mark := func(drained bool) {
+		s.askUntil("the mark of "+e.target, func(status admin.Status) bool {
+			marked := slices.Concat(status.Marks.DrainedWorkers, status.Marks.DrainedControllers, status.Marks.DrainedZones)
+			return s.views.agree(func(other admin.Status) bool { return reflect.DeepEqual(other.Marks, status.Marks) }) && slices.Contains(marked, e.target) == drained
+		}, func(ctx context.Context, api *admin.Client) {
+			_, _ = api.Drain(ctx, admin.Drain{Kind: kind, Name: e.target, Drained: drained})
+		})
+	}
+	mark(true)
+	// This is what "tappet drain" waits for.
+	confirmed := history.Never
+	for began := time.Now(); time.Since(began) < time.Second && confirmed == history.Never; time.Sleep(50 * time.Millisecond) {
+		if s.views.agree(func(status admin.Status) bool {
+			return !slices.ContainsFunc(e.Parts, func(label string) bool { m := member(status, label); return !m.Drained || !m.Idle })
+		}) {
+			confirmed = s.record.now()
+		}
+	}
+	return func() {
+		s.record.write(func() { e.Barred = history.Span{From: confirmed, To: s.record.now()} })
+		mark(false)
+	}
+}

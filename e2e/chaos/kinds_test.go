@@ -1,0 +1,153 @@
+package chaos
+
+import (
+	"math/rand/v2"
+	"slices"
+	"syscall"
+	"time"
+
+	"tappet/e2e/chaos/history"
+	"tappet/internal/admin"
+	"tappet/internal/testbed"
+)
+
+// kind draws one fault. It must not look at the system's state, or a seed would not repeat.
+type kind func(*system, *rand.Rand) fault
+
+// group is the roles of one sort.
+type group struct {
+	name   string
+	labels []string
+}
+
+var (
+	controlPlanes = group{"control plane", regulars(planes)}
+	gateways      = group{"gateway", regulars(layout.Gateways)}
+	controllers   = group{"controller", regulars(layout.Controllers)}
+	workers       = group{"invoker", regulars(layout.Workers)}
+)
+
+var kinds = []kind{
+	onConsul("kill", func(s *system) func() { s.consul.Kill(); return s.consul.Restart }),
+	onConsul("stop", func(s *system) func() { s.consul.Leave(); return s.consul.Restart }),
+	onConsul("pause", func(s *system) func() { return s.freeze(s.consul.Pid()) }),
+	onConsul("cut off", func(s *system) func() { return s.cut("consul") }),
+	controlPlanes.kill(), controlPlanes.stop(), controlPlanes.pause("", own), controlPlanes.cut(),
+	gateways.kill(), gateways.stop(), gateways.pause("'s supervisor", own), gateways.cut(), gateways.killEnvoy(), gateways.pause("'s Envoy", envoyOf),
+	controllers.kill(), controllers.stop(), controllers.pause("'s supervisor", own), controllers.cut(), controllers.killEnvoy(), controllers.pause("'s Envoy", envoyOf),
+	workers.kill(), workers.stop(), workers.pause("", own), workers.cut(),
+	controllers.drain(admin.KindController), workers.drain(admin.KindWorker), drainZone, cutZone,
+	killInstance("command"), killInstance(idempotent), killInstance("container"), pauseInstance,
+	visit, changeScript, changeScript, changeScript,
+}
+
+func onConsul(verb string, strike func(*system) func()) kind {
+	return func(s *system, random *rand.Rand) fault {
+		return fault{name: verb + " Consul", target: "consul", blinds: true, hold: hold(random), strike: func(*entry) func() { return strike(s) }}
+	}
+}
+
+func (g group) mortal() group {
+	return group{g.name, slices.DeleteFunc(slices.Clone(g.labels), func(label string) bool { return slices.Contains(survivors, label) })}
+}
+
+func (g group) kind(name string, effect history.Effect, strike func(s *system, e *entry) func()) kind {
+	return func(s *system, random *rand.Rand) fault {
+		label := pick(random, g.labels...)
+		f := fault{name: name, target: label, effect: effect, parts: []string{label}, hold: hold(random), back: []string{label}}
+		f.strike = func(e *entry) func() { return strike(s, e) }
+		if effect == history.Cuts {
+			f.parts = []string{history.Link(label)}
+		}
+		if g.name == controlPlanes.name {
+			f.effect, f.blinds, f.back = history.Harmless, true, nil
+		}
+		return f
+	}
+}
+
+func (g group) kill() kind {
+	return g.mortal().kind("kill "+g.name, history.Kills, func(s *system, e *entry) func() {
+		// Its children outlive it by a moment, and hold its port and its calls meanwhile.
+		children := testbed.Descendants(own(s, e.target))
+		s.roles[e.target].Kill()
+		s.awaitDeath(children...)
+		return func() { s.restart(e.target) }
+	})
+}
+
+func (g group) killEnvoy() kind {
+	return g.mortal().kind("kill "+g.name+"'s Envoy", history.Kills, func(s *system, e *entry) func() {
+		envoy := envoyOf(s, e.target)
+		s.signal(envoy, syscall.SIGKILL)
+		s.awaitDeath(envoy)
+		return func() { s.awaitListening(e.target) }
+	})
+}
+
+func (g group) stop() kind {
+	return g.mortal().kind("stop "+g.name, history.Withdraws, func(s *system, e *entry) func() {
+		s.roles[e.target].Terminate()
+		return func() { s.restart(e.target) }
+	})
+}
+
+func (g group) pause(whose string, find process) kind {
+	return g.kind("pause "+g.name+whose, history.Stalls, func(s *system, e *entry) func() { return s.freeze(find(s, e.target)) })
+}
+
+func (g group) cut() kind {
+	return g.kind("cut off "+g.name, history.Cuts, func(s *system, e *entry) func() { return s.cut(e.target) })
+}
+
+func (g group) drain(as admin.Kind) kind {
+	return g.kind("drain "+g.name, history.Withdraws, func(s *system, e *entry) func() { return s.drain(e, as) })
+}
+
+func within(zone string, members ...[]history.Member) []string {
+	return regulars(slices.DeleteFunc(slices.Concat(members...), func(m history.Member) bool { return m.Zone != zone }))
+}
+
+func drainZone(s *system, random *rand.Rand) fault {
+	zone := pick(random, zones...)
+	members := within(zone, layout.Controllers, layout.Workers)
+	return fault{name: "drain zone", target: zone, effect: history.Withdraws, parts: members, hold: hold(random), back: members,
+		strike: func(e *entry) func() { return s.drain(e, admin.KindZone) }}
+}
+
+func cutZone(s *system, random *rand.Rand) fault {
+	zone := pick(random, zones...)
+	return fault{name: "cut off zone", target: zone, effect: history.Cuts, parts: []string{history.Link(zone)}, blinds: true, hold: hold(random),
+		back: within(zone, layout.Gateways, layout.Controllers, layout.Workers), strike: func(*entry) func() { return s.cut(zone) }}
+}
+
+func killInstance(function string) kind {
+	return func(s *system, random *rand.Rand) fault {
+		worker := pick(random, workers.labels...)
+		return fault{name: "kill instance (" + function + ")", target: worker, effect: history.Kills, parts: []string{history.Instance(worker, function)},
+			strike: func(*entry) func() {
+				instance := s.instance(worker, function)
+				s.signal(instance, syscall.SIGKILL)
+				s.awaitDeath(instance)
+				return func() { s.instance(worker, function) }
+			}}
+	}
+}
+
+func pauseInstance(s *system, random *rand.Rand) fault {
+	worker, function := pick(random, workers.labels...), pick(random, functions...)
+	return fault{name: "pause instance", target: worker, parts: []string{history.Instance(worker, function)}, hold: hold(random),
+		strike: func(*entry) func() { return s.freeze(s.instance(worker, function)) }}
+}
+
+func visit(s *system, random *rand.Rand) fault {
+	return fault{name: "join and leave", target: visitor, hold: 2*time.Second + hold(random), strike: func(*entry) func() {
+		s.restart(visitor)
+		return s.roles[visitor].Terminate
+	}}
+}
+
+func changeScript(s *system, random *rand.Rand) fault {
+	script := randomScript(random)
+	return fault{name: "change script", target: "script", strike: func(*entry) func() { s.apply(script); return nil }}
+}

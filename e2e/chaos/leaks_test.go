@@ -1,0 +1,117 @@
+package chaos
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"tappet/internal/socket"
+	"tappet/internal/testbed"
+)
+
+// How long Tappet says that it keeps things after their last use.
+const (
+	idleConnections = time.Minute
+	// The live heap is only measured by a collection, which an idle Go program makes this often.
+	betweenCollections = 2 * time.Minute
+	retiredWalks       = 11 * time.Minute
+)
+
+// gauge is one reading of a survivor.
+type gauge struct {
+	name  string
+	value float64
+	// It may end above its first reading by so much, and take so long to come down.
+	allowance float64
+	keptFor   time.Duration
+}
+
+// Descriptors and goroutines come and go with each report and each query of Consul, and members may settle on the other control plane.
+const (
+	jitter       = 4
+	perMember    = 12
+	heapSlackMiB = 4
+)
+
+func (s *system) usage() (gauges []gauge) {
+	for _, label := range survivors {
+		role, dial, url := s.roles[label], s.hosts[label].Dial, "http://"+metricsAddress+"/metrics"
+		goroutines, descriptors, pooledFor := float64(jitter), float64(jitter), time.Duration(0)
+		switch {
+		case slices.Contains(controlPlanes.labels, label):
+			members := float64(len(regulars(layout.Gateways, layout.Controllers, layout.Workers)))
+			url, goroutines, descriptors = "https://"+s.adminAddress(label)+"/metrics", perMember*members, 2*members
+		case slices.Contains(workers.labels, label):
+			pooledFor = idleConnections
+		default:
+			stats := s.scrape(socket.Dialer(role.StateDir+"/envoy-"+role.Address, "admin.sock"), "http://envoy/stats")
+			open, err := inspect(envoyOf(s, label)).NumFDs()
+			testbed.Must(s.t, err)
+			gauges = append(gauges,
+				gauge{label + " Envoy clusters", stats("cluster_manager.active_clusters:") + stats("cluster_manager.warming_clusters:"), 0, retiredWalks},
+				gauge{label + " Envoy descriptors", float64(open), jitter, idleConnections},
+				gauge{label + " Envoy heap, MiB", stats("server.memory_allocated:") / (1 << 20), heapSlackMiB, retiredWalks})
+		}
+		metrics := s.scrape(dial, url)
+		gauges = append(gauges,
+			gauge{label + " goroutines", metrics("go_goroutines"), goroutines, pooledFor},
+			gauge{label + " descriptors", metrics("process_open_fds"), descriptors, pooledFor},
+			gauge{label + " heap goal, MiB", metrics("go_memstats_next_gc_bytes") / (1 << 20), heapSlackMiB, retiredWalks + betweenCollections},
+			gauge{label + " child processes", float64(len(testbed.Descendants(role.Pid()))), 0, pooledFor})
+	}
+	return gauges
+}
+
+func (s *system) scrape(dial func(context.Context, string, string) (net.Conn, error), url string) (read func(name string) float64) {
+	client := http.Client{Transport: &http.Transport{DialContext: dial, TLSClientConfig: s.trust(), DisableKeepAlives: true}}
+	response, err := client.Get(url)
+	testbed.Must(s.t, err)
+	defer response.Body.Close()
+	text, err := io.ReadAll(response.Body)
+	testbed.Must(s.t, err)
+	return func(name string) float64 {
+		match := regexp.MustCompile(`(?m)^` + name + ` (\S+)$`).FindSubmatch(text)
+		if match == nil {
+			s.t.Fatalf("%s has no %s", url, name)
+		}
+		value, err := strconv.ParseFloat(string(match[1]), 64)
+		testbed.Must(s.t, err)
+		return value
+	}
+}
+
+// mustReturnTo judges what is kept for minutes only if it may linger. Otherwise it just shows it.
+func (s *system) mustReturnTo(before []gauge, linger bool) {
+	var after []gauge
+	began := time.Now()
+	high := func(i int) bool {
+		return (linger || before[i].keptFor == 0) && after[i].value > before[i].value+before[i].allowance
+	}
+	for waiting := true; waiting; {
+		after, waiting = s.usage(), false
+		for i := range before {
+			waiting = waiting || high(i) && time.Since(began) < before[i].keptFor+testbed.Patience/2
+		}
+		if waiting {
+			time.Sleep(time.Second)
+		}
+	}
+	var text strings.Builder
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	for i, g := range before {
+		fmt.Fprintf(table, "%s\t%.4g\t%.4g\t%s\n", g.name, g.value, after[i].value, map[bool]string{false: "not judged"}[linger || g.keptFor == 0])
+		if high(i) {
+			s.t.Errorf("%s began at %.4g, and ends at %.4g", g.name, g.value, after[i].value)
+		}
+	}
+	testbed.Must(s.t, table.Flush())
+	s.t.Logf("before, and %s after the last call:\n%s", time.Since(began).Round(time.Second), text.String())
+}
