@@ -43,13 +43,14 @@ func TestCampaign(t *testing.T) {
 	verdict := record.Check()
 	t.Logf("seed %d, %s: %s\n%s", *seed, s.record.now().Round(time.Second), verdict, tally(record.Faults))
 	s.report(record, verdict)
-	if verdict.StrictInFault < verdict.Calls/20 {
-		t.Error("the faults excuse so much that the campaign shows little")
-	}
 	s.apply(firstScript)
 	s.mustReturnTo(before, *wantedFaults >= longCampaign)
-	if !t.Failed() {
-		s.plantEachKind()
+	s.plantEachKind()
+	if len(verdict.Violations) > 0 {
+		t.Errorf("%d calls broke a promise", len(verdict.Violations))
+	}
+	if verdict.StrictInFault < verdict.Calls/20 {
+		t.Error("the faults excuse so much that the campaign shows little")
 	}
 }
 

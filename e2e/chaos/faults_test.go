@@ -61,6 +61,14 @@ func envoyOf(s *system, label string) int { return testbed.EnvoyOf(s.t, own(s, l
 
 func (s *system) signal(pid int, signal syscall.Signal) { testbed.Must(s.t, syscall.Kill(pid, signal)) }
 
+// kill returns when the process's children have ended too. They outlive it by a moment, and hold its port and its calls meanwhile.
+func (s *system) kill(e *entry, pid int) {
+	doomed := append(testbed.Descendants(pid), pid)
+	s.record.write(func() { e.From = s.record.now() })
+	s.signal(pid, syscall.SIGKILL)
+	testbed.Await(s.t, "the end of "+e.target, func() bool { return !slices.ContainsFunc(doomed, alive) })
+}
+
 func (s *system) freeze(pid int) (thaw func()) {
 	s.signal(pid, syscall.SIGSTOP)
 	return func() { s.signal(pid, syscall.SIGCONT) }

@@ -3,12 +3,10 @@ package chaos
 import (
 	"math/rand/v2"
 	"slices"
-	"syscall"
 	"time"
 
 	"tappet/e2e/chaos/history"
 	"tappet/internal/admin"
-	"tappet/internal/testbed"
 )
 
 // kind draws one fault. It must not look at the system's state, or a seed would not repeat.
@@ -68,19 +66,14 @@ func (g group) kind(name string, effect history.Effect, strike func(s *system, e
 
 func (g group) kill() kind {
 	return g.mortal().kind("kill "+g.name, history.Kills, func(s *system, e *entry) func() {
-		// Its children outlive it by a moment, and hold its port and its calls meanwhile.
-		children := testbed.Descendants(own(s, e.target))
-		s.roles[e.target].Kill()
-		s.awaitDeath(children...)
+		s.kill(e, own(s, e.target))
 		return func() { s.restart(e.target) }
 	})
 }
 
 func (g group) killEnvoy() kind {
 	return g.mortal().kind("kill "+g.name+"'s Envoy", history.Kills, func(s *system, e *entry) func() {
-		envoy := envoyOf(s, e.target)
-		s.signal(envoy, syscall.SIGKILL)
-		s.awaitDeath(envoy)
+		s.kill(e, envoyOf(s, e.target))
 		return func() { s.awaitListening(e.target) }
 	})
 }
@@ -125,10 +118,8 @@ func killInstance(function string) kind {
 	return func(s *system, random *rand.Rand) fault {
 		worker := pick(random, workers.labels...)
 		return fault{name: "kill instance (" + function + ")", target: worker, effect: history.Kills, parts: []string{history.Instance(worker, function)},
-			strike: func(*entry) func() {
-				instance := s.instance(worker, function)
-				s.signal(instance, syscall.SIGKILL)
-				s.awaitDeath(instance)
+			strike: func(e *entry) func() {
+				s.kill(e, s.instance(worker, function))
 				return func() { s.instance(worker, function) }
 			}}
 	}

@@ -29,6 +29,8 @@ func (s *system) instance(worker, function string) (pid int) {
 				pid, ready = child, time.Now()
 			}
 		}
+		// Looking is costly.
+		time.Sleep(200 * time.Millisecond)
 		return false
 	})
 	return pid
@@ -46,10 +48,6 @@ func listens(pid int) bool {
 func alive(pid int) bool {
 	status, err := inspect(pid).Status()
 	return err == nil && !slices.Contains(status, processes.Zombie)
-}
-
-func (s *system) awaitDeath(pids ...int) {
-	testbed.Await(s.t, fmt.Sprint("the end of ", pids), func() bool { return !slices.ContainsFunc(pids, alive) })
 }
 
 func (s *system) awaitListening(proxy string) {

@@ -36,6 +36,6 @@ func (s *system) report(record *history.History, verdict history.Verdict) {
 		}
 	}
 	for _, v := range firsts[:min(len(firsts), 50)] {
-		s.t.Errorf("the first of %d: %s", sizes[burstOf(v)], record.Explain(v))
+		s.t.Logf("the first of %d: %s", sizes[burstOf(v)], record.Explain(v))
 	}
 }

@@ -7,7 +7,10 @@ import (
 	"net/netip"
 	"strconv"
 
+	"golang.org/x/net/netutil"
+
 	"tappet/internal/cli/command"
+	"tappet/internal/descriptors"
 	"tappet/internal/ports"
 )
 
@@ -33,16 +36,22 @@ func (s *Self) Bind(flag, text string) (net.Listener, netip.AddrPort, error) {
 	if err != nil {
 		return nil, address, err
 	}
-	return Listen(flag, address)
+	return listen(flag, address, descriptors.Limit()/2)
 }
 
-// Listen listens, and returns the address with the port that the kernel chose, if that was left to it.
+// Listen is for operators' requests, which must not crowd out calls or members.
+// It returns the address with the port that the kernel chose, if that was left to it.
 func Listen(flag string, address netip.AddrPort) (net.Listener, netip.AddrPort, error) {
+	return listen(flag, address, min(1000, descriptors.Limit()/8))
+}
+
+// listen leaves further connections in the kernel's queue, so that a flood cannot take the descriptors that the process needs for its own.
+func listen(flag string, address netip.AddrPort, connections int) (net.Listener, netip.AddrPort, error) {
 	listener, err := ports.Listen(address.String())
 	if err != nil {
 		return nil, address, fmt.Errorf("%s: %w", flag, err)
 	}
-	return listener, netip.AddrPortFrom(address.Addr(), uint16(listener.Addr().(*net.TCPAddr).Port)), nil
+	return netutil.LimitListener(listener, connections), netip.AddrPortFrom(address.Addr(), uint16(listener.Addr().(*net.TCPAddr).Port)), nil
 }
 
 // Permit is Bind for an address on which another program will listen.

@@ -131,8 +131,12 @@ func (m *Member) reprofile(profile *spec.Profile) bool {
 }
 
 // ServeMetrics serves /metrics and /healthz at the address in --metrics.
-func (m *Member) ServeMetrics(address string, metrics prometheus.Gatherer) (stop func(), err error) {
-	listener, _, err := m.Bind("--metrics", address)
+func (m *Member) ServeMetrics(text string, metrics prometheus.Gatherer) (stop func(), err error) {
+	address, err := m.Permit("--metrics", text)
+	if err != nil {
+		return nil, err
+	}
+	listener, _, err := Listen("--metrics", address)
 	if err != nil {
 		return nil, err
 	}

@@ -21,7 +21,9 @@ type Cluster struct {
 	Authority *pki.Authority
 	// Host is nil for this machine.
 	Host *Host
-	t    testing.TB
+	// Descriptors, if set, is each role's hard limit. Its soft limit is then a quarter of that.
+	Descriptors int
+	t           testing.TB
 }
 
 // NewCluster returns a cluster with no role yet.
@@ -85,8 +87,15 @@ func (c *Cluster) start(kind pki.Role, profile spec.Profile, args ...string) *Ro
 	}
 	// The test's own arguments come last, so that they win.
 	args = slices.Concat(args[:1], shared, c.Args, args[1:])
-	host := c.Host
-	r.command = func() *exec.Cmd { return host.Enter(Command(c.t, args...)) }
+	host, descriptors := c.Host, c.Descriptors
+	r.command = func() *exec.Cmd {
+		cmd := Command(c.t, args...)
+		if descriptors > 0 {
+			limits := fmt.Sprintf(`ulimit -S -n %d && ulimit -H -n %d && exec "$@"`, descriptors/4, descriptors)
+			cmd.Path, cmd.Args = "/bin/sh", append([]string{"sh", "-c", limits, "sh"}, cmd.Args...)
+		}
+		return host.Enter(cmd)
+	}
 	r.Process = Start(c.t, r.command())
 	return r
 }

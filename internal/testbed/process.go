@@ -153,11 +153,22 @@ func FreeAddress(t testing.TB) string {
 	return port.Address()
 }
 
+var cacheBootTime = sync.OnceFunc(func() { process.EnableBootTimeCache(true) })
+
 // Descendants lists a process's children, and theirs.
 func Descendants(pid int) (pids []int) {
-	children, _ := (&process.Process{Pid: int32(pid)}).Children()
-	for _, child := range children {
-		pids = append(append(pids, int(child.Pid)), Descendants(int(child.Pid))...)
+	// Asking each process for its children would read the whole table each time.
+	cacheBootTime()
+	all, _ := process.Pids()
+	children := map[int][]int{}
+	for _, id := range all {
+		if parent, err := (&process.Process{Pid: id}).Ppid(); err == nil {
+			children[int(parent)] = append(children[int(parent)], int(id))
+		}
+	}
+	pids = children[pid]
+	for i := 0; i < len(pids); i++ {
+		pids = append(pids, children[pids[i]]...)
 	}
 	return pids
 }

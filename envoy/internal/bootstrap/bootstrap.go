@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"tappet/internal/atomicfile"
+	"tappet/internal/descriptors"
 	"tappet/internal/pki"
 	"tappet/internal/wire"
 )
@@ -39,14 +40,17 @@ func write(dir, name string, content object) error {
 
 // Write writes the bootstrap. Past maxHeap bytes of memory, Envoy takes no new call.
 func Write(dir string, proxy wire.Proxy, maxHeap int64) error {
-	return write(dir, File, supervised(proxy, maxHeap))
+	// A call needs a second descriptor, and idle connections to workers keep more. Envoy aborts if it runs out.
+	return write(dir, File, supervised(proxy, maxHeap, min(maxConnections, descriptors.Limit()/3)))
 }
 
-func supervised(proxy wire.Proxy, maxHeap int64) object {
+const maxConnections = 100000
+
+func supervised(proxy wire.Proxy, maxHeap int64, connections int) object {
 	fromADS := object{"ads": object{}, "initial_fetch_timeout": "0s"}
 	return object{
 		"node":  object{"id": proxy.Label, "cluster": proxy.Role, "metadata": proxy},
-		"admin": object{"address": object{"pipe": object{"path": AdminSocket, "mode": 0o600}}},
+		"admin": object{"address": object{"pipe": object{"path": AdminSocket, "mode": 0o600}}, "ignore_global_conn_limit": true},
 		"dynamic_resources": object{"cds_config": fromADS, "lds_config": fromADS, "ads_config": object{
 			"api_type": "DELTA_GRPC", "set_node_on_first_message_only": true,
 			"grpc_services": list{object{"envoy_grpc": object{
@@ -56,7 +60,7 @@ func supervised(proxy wire.Proxy, maxHeap int64) object {
 		}},
 		"static_resources":     object{"clusters": list{controlCluster(proxy)}},
 		"bootstrap_extensions": list{object{"name": "internal", "typed_config": typed("extensions.bootstrap.internal_listener.v3.InternalListener", object{})}},
-		"overload_manager":     overload(maxHeap),
+		"overload_manager":     overload(maxHeap, connections),
 		// Each cluster's statistics would take more memory than the cluster.
 		"stats_config": object{"stats_matcher": object{"inclusion_list": object{"patterns": list{
 			object{"prefix": "http." + wire.CallStats + "."}, object{"prefix": "server."}, object{"prefix": "control_plane."},
@@ -104,7 +108,7 @@ func secret(proxy wire.Proxy, name string) object {
 
 // overload bounds what buffered requests can take. New calls get an error first; if those
 // already uploading still push memory up, their connections are ended, before any has been offered.
-func overload(maxHeap int64) object {
+func overload(maxHeap int64, connections int) object {
 	const heap = "envoy.resource_monitors.fixed_heap"
 	at := func(name string, fraction float64) object {
 		return object{"name": name, "triggers": list{object{"name": heap, "threshold": object{"value": fraction}}}}
@@ -115,7 +119,7 @@ func overload(maxHeap int64) object {
 			object{"name": heap, "typed_config": typed("extensions.resource_monitors.fixed_heap.v3.FixedHeapConfig", object{"max_heap_size_bytes": maxHeap})},
 			object{
 				"name":         "envoy.resource_monitors.global_downstream_max_connections",
-				"typed_config": typed("extensions.resource_monitors.downstream_connections.v3.DownstreamConnectionsConfig", object{"max_active_downstream_connections": 100000}),
+				"typed_config": typed("extensions.resource_monitors.downstream_connections.v3.DownstreamConnectionsConfig", object{"max_active_downstream_connections": connections}),
 			},
 		},
 		"actions":         list{at("envoy.overload_actions.shrink_heap", 0.6), at("envoy.overload_actions.stop_accepting_requests", 0.8)},

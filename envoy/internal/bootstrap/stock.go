@@ -45,7 +45,7 @@ func ForStock(s Stock) ([]byte, error) {
 	if s.ServingCert != "" {
 		secrets = append(secrets, object{"name": wire.ServingSecret, "tls_certificate": object{"certificate_chain": file(s.ServingCert), "private_key": file(s.ServingKey)}})
 	}
-	content := supervised(s.Proxy, s.MaxHeap)
+	content := supervised(s.Proxy, s.MaxHeap, maxConnections)
 	delete(content, "admin")
 	content["static_resources"] = object{"clusters": list{control}, "secrets": secrets}
 	return json.MarshalIndent(content, "", "  ")
