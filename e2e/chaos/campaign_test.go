@@ -2,6 +2,7 @@
 package chaos
 
 import (
+	"cmp"
 	"flag"
 	"math/rand/v2"
 	"sync"
@@ -9,7 +10,6 @@ import (
 	"time"
 
 	"tappet/internal/consul/consultest"
-	"tappet/internal/testbed"
 	"tappet/internal/testbed/containerbed"
 )
 
@@ -22,7 +22,7 @@ var (
 
 const (
 	// faultEvery is the mean time from one fault to the next, unless too many are under way.
-	faultEvery = 1200 * time.Millisecond
+	faultEvery = time.Second
 	// From longCampaign faults on, it is worth waiting at the end for what Tappet keeps for minutes.
 	longCampaign = 300
 )
@@ -34,7 +34,8 @@ func TestMain(m *testing.M) {
 
 func TestCampaign(t *testing.T) {
 	s := startSystem(t)
-	before := s.usage()
+	var before []gauge
+	s.withOnePlane(func() { before = s.usage() })
 	stopCalls := s.startCallers(float64(*wantedCalls) / (time.Duration(*wantedFaults) * faultEvery).Seconds())
 	s.runFaults(rand.New(rand.NewPCG(*seed, 0)))
 	stopCalls()
@@ -44,7 +45,7 @@ func TestCampaign(t *testing.T) {
 	t.Logf("seed %d, %s: %s\n%s", *seed, s.record.now().Round(time.Second), verdict, tally(record.Faults))
 	s.report(record, verdict)
 	s.apply(firstScript)
-	s.mustReturnTo(before, *wantedFaults >= longCampaign)
+	s.withOnePlane(func() { s.mustReturnTo(before, *wantedFaults >= longCampaign) })
 	s.plantEachKind()
 	if len(verdict.Violations) > 0 {
 		t.Errorf("%d calls broke a promise", len(verdict.Violations))
@@ -58,7 +59,8 @@ func TestCampaign(t *testing.T) {
 func (s *system) runFaults(random *rand.Rand) {
 	var running sync.WaitGroup
 	defer running.Wait()
-	room := make(chan struct{}, *overlap)
+	// A fault whose target is taken waits, and a few later ones may pass it.
+	dealtOut, underWay, targets := make(chan struct{}, *overlap+3), make(chan struct{}, *overlap), map[string]*sync.Mutex{}
 	var deck []int
 	for dealt := 0; (dealt < *wantedFaults || s.record.answered.Load() < int64(*wantedCalls)) && !s.t.Failed(); dealt++ {
 		if len(deck) == 0 {
@@ -67,12 +69,15 @@ func (s *system) runFaults(random *rand.Rand) {
 		f := kinds[deck[0]](s, random)
 		deck = deck[1:]
 		time.Sleep(time.Duration(random.Int64N(int64(2 * faultEvery))))
-		room <- struct{}{}
-		testbed.Await(s.t, "the last fault of "+f.target+" to end", func() bool { return s.record.openOn(f.target) == nil })
-		entry := s.record.begin(f)
+		dealtOut <- struct{}{}
+		target := cmp.Or(targets[f.target], new(sync.Mutex))
+		targets[f.target] = target
 		running.Go(func() {
-			defer func() { <-room }()
-			s.carryOut(f, entry)
+			target.Lock()
+			defer target.Unlock()
+			underWay <- struct{}{}
+			defer func() { <-underWay; <-dealtOut }()
+			s.carryOut(f)
 		})
 		if dealt%50 == 49 {
 			s.t.Logf("%d faults and %d calls after %s", dealt+1, s.record.answered.Load(), s.record.now().Round(time.Second))

@@ -27,7 +27,8 @@ type fault struct {
 	back []string
 }
 
-func (s *system) carryOut(f fault, e *entry) {
+func (s *system) carryOut(f fault) {
+	e := s.record.begin(f)
 	defer s.record.end(e)
 	mend := f.strike(e)
 	s.record.write(func() { e.Struck = s.record.now() })

@@ -34,21 +34,34 @@ type gauge struct {
 	keptFor   time.Duration
 }
 
-// Descriptors and goroutines come and go with each report and each query of Consul, and members may settle on the other control plane.
 const (
+	// Descriptors and goroutines come and go with each report and each query of Consul.
 	jitter       = 4
-	perMember    = 12
 	heapSlackMiB = 4
 )
+
+// withOnePlane has every member on the surviving control plane, whose usage depends on how many it has.
+func (s *system) withOnePlane(measure func()) {
+	other := controlPlanes.mortal().labels[0]
+	s.roles[other].Terminate()
+	s.await("every member to move", func() bool {
+		views := s.views.current()
+		return len(views) == 1 && len(views[0].ControlPlanes) == 1 &&
+			!slices.ContainsFunc(regulars(layout.Gateways, layout.Controllers, layout.Workers), func(label string) bool { return !member(views[0], label).Current })
+	})
+	measure()
+	s.restart(other)
+	s.awaitBack()
+}
 
 func (s *system) usage() (gauges []gauge) {
 	for _, label := range survivors {
 		role, dial, url := s.roles[label], s.hosts[label].Dial, "http://"+metricsAddress+"/metrics"
-		goroutines, descriptors, pooledFor := float64(jitter), float64(jitter), time.Duration(0)
+		goroutines, pooledFor := float64(jitter), time.Duration(0)
 		switch {
 		case slices.Contains(controlPlanes.labels, label):
-			members := float64(len(regulars(layout.Gateways, layout.Controllers, layout.Workers)))
-			url, goroutines, descriptors = "https://"+s.adminAddress(label)+"/metrics", perMember*members, 2*members
+			// Each thread of a proxy opens a stream for its errors, when it first has one.
+			url, goroutines = "https://"+s.adminAddress(label)+"/metrics", goroutines+float64(proxyThreads*len(regulars(layout.Gateways, layout.Controllers)))
 		case slices.Contains(workers.labels, label):
 			pooledFor = idleConnections
 		default:
@@ -63,7 +76,7 @@ func (s *system) usage() (gauges []gauge) {
 		metrics := s.scrape(dial, url)
 		gauges = append(gauges,
 			gauge{label + " goroutines", metrics("go_goroutines"), goroutines, pooledFor},
-			gauge{label + " descriptors", metrics("process_open_fds"), descriptors, pooledFor},
+			gauge{label + " descriptors", metrics("process_open_fds"), jitter, pooledFor},
 			gauge{label + " heap goal, MiB", metrics("go_memstats_next_gc_bytes") / (1 << 20), heapSlackMiB, retiredWalks + betweenCollections},
 			gauge{label + " child processes", float64(len(testbed.Descendants(role.Pid()))), 0, pooledFor})
 	}

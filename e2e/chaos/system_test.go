@@ -39,7 +39,8 @@ var (
 )
 
 const (
-	visitor = "b3"
+	visitor      = "b3"
+	proxyThreads = 2
 	// metricsAddress is on each member's own host.
 	metricsAddress = "127.0.0.1:9090"
 )
@@ -83,10 +84,10 @@ func startSystem(t *testing.T) *system {
 		s.admins[m.Label] = admin.NewClient(s.adminAddress(m.Label), "", s.trust())
 	}
 	for _, m := range layout.Gateways {
-		s.roles[m.Label] = hostFor(m).Gateway(m.Label, m.Zone, "--metrics", metricsAddress, "--threads", "2").Role
+		s.roles[m.Label] = hostFor(m).Gateway(m.Label, m.Zone, "--metrics", metricsAddress, "--threads", fmt.Sprint(proxyThreads)).Role
 	}
 	for _, m := range layout.Controllers {
-		s.roles[m.Label] = hostFor(m).Controller(m.Label, m.Zone, "--metrics", metricsAddress, "--threads", "2")
+		s.roles[m.Label] = hostFor(m).Controller(m.Label, m.Zone, "--metrics", metricsAddress, "--threads", fmt.Sprint(proxyThreads))
 	}
 	for _, m := range layout.Workers {
 		on := hostFor(m)
