@@ -40,7 +40,7 @@ func write(dir, name string, content object) error {
 
 // Write writes the bootstrap. Past maxHeap bytes of memory, Envoy takes no new call.
 func Write(dir string, proxy wire.Proxy, maxHeap int64) error {
-	// A call needs a second descriptor, and idle connections to workers keep more. Envoy aborts if it runs out.
+	// A call needs a second descriptor, and idle connections to workers keep more.
 	return write(dir, File, supervised(proxy, maxHeap, min(maxConnections, descriptors.Limit()/3)))
 }
 
