@@ -2,104 +2,69 @@ package bench
 
 import (
 	"fmt"
-	"net"
-	"os/exec"
+	"path/filepath"
 	"testing"
-	"time"
 
 	"tappet/internal/testbed"
 )
 
-func startHello(b *testing.B) string {
-	address := testbed.FreeAddress(b)
-	serve(b, address, exec.Command(testbed.Build(b, "bench/testdata/hello"), address))
-	return address
-}
+func callURL(address string) string { return "http://" + address + "/function/f" }
 
-func startReverseProxy(b *testing.B, upstream string) string {
-	address := testbed.FreeAddress(b)
-	serve(b, address, exec.Command(testbed.Build(b, "bench/testdata/reverseproxy"), address, upstream))
-	return address
-}
+var offer = []string{"x-tappet-offer: worker=a&calls=100", "x-tappet-tag: t"}
 
-// plainEnvoy has one route, and leaves out the work that Tappet's gateway leaves out too.
-const plainEnvoy = `
-stats_config: {stats_matcher: {reject_all: true}}
-static_resources:
-  listeners:
-    - address: {socket_address: {address: 127.0.0.1, port_value: %s}}
-      filter_chains:
-        - filters:
-            - name: http
-              typed_config:
-                "@type": type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
-                stat_prefix: plain
-                use_remote_address: true
-                generate_request_id: false
-                route_config: {virtual_hosts: [{name: all, domains: ["*"], routes: [{match: {prefix: /}, route: {cluster: upstream}}]}]}
-                http_filters:
-                  - name: router
-                    typed_config: {"@type": type.googleapis.com/envoy.extensions.filters.http.router.v3.Router, dynamic_stats: false}
-  clusters:
-    - name: upstream
-      load_assignment:
-        cluster_name: upstream
-        endpoints: [{lb_endpoints: [{endpoint: {address: {socket_address: {address: 127.0.0.1, port_value: %s}}}}]}]
-`
-
-func startPlainEnvoy(b *testing.B, upstream string) side {
-	address := testbed.FreeAddress(b)
-	_, port, _ := net.SplitHostPort(address)
-	_, upstreamPort, _ := net.SplitHostPort(upstream)
-	envoy := serve(b, address, exec.Command(testbed.Envoy(b), "--disable-hot-restart", "--log-level", "error", "--config-yaml", fmt.Sprintf(plainEnvoy, port, upstreamPort)))
-	return side{"plain Envoy, reverse proxy", "http://" + address + "/function/f", []string{"x-tapp-tag: t"}, envoy.Pid()}
-}
-
-func project(function, first string) testbed.Files {
-	return testbed.Files{
+func startTappet(b *testing.B, function string) (gateway side, invoker string) {
+	s := testbed.Up(b, testbed.Files{
 		"tappet.yaml": fmt.Sprintf("{version: 1, workers: {a: {}, b: {}}, functions: {f: {url: \"http://%s\"}}}", function),
-		"policy.yaml": fmt.Sprintf("- t:\n    - workers: [%s]\n      invalidate: max_concurrent_invocations 100\n    - workers: [{set: }]\n  followup: fail\n", first),
-	}
+		"policy.yaml": "- t:\n    - workers: [a]\n      invalidate: max_concurrent_invocations 100\n    - workers: [{set: }]\n  followup: fail\n",
+	}.Dir(b))
+	return side{url: callURL(s.Address), headers: []string{"x-tapp-tag: t"}, envoy: testbed.EnvoyOf(b, s.Member("gateway").Pid)}, s.Member("a").Address
 }
 
-func BenchmarkGatewayToFunction(b *testing.B) {
-	function := startHello(b)
-	s := testbed.Up(b, project(function, "a").Dir(b))
-	tappet := side{"Tappet", "http://" + s.Address + "/function/f", []string{"x-tapp-tag: t"}, testbed.EnvoyOf(b, s.Member("gateway").Pid)}
-	f := compare(b, tappet, startPlainEnvoy(b, startReverseProxy(b, function)))
-	b.ReportMetric(f[0].rate/f[1].rate, "x-calls/s")
-	b.ReportMetric(f[0].p50/f[1].p50, "x-p50")
-	b.ReportMetric(f[0].p99/f[1].p99, "x-p99")
-	b.ReportMetric(f[0].envoyCPU/f[1].envoyCPU, "x-envoy-cpu")
+// BenchmarkEnvoyCPU has every Envoy call the same invoker, since a slower upstream makes for larger batches.
+func BenchmarkEnvoyCPU(b *testing.B) {
+	gateway, invoker := startTappet(b, startHello(b))
+	f := compare(b, gateway, startEnvoy(b, plainRoute, invoker, offer[0]), startEnvoy(b, bareOffer, invoker))
+	record(b, "Envoy CPU per tagged call", "%s", f[0].cpuTo(f[1]).against(atMost(1.15)))
+	record(b, "Envoy CPU with only a walk and an offer", "%s", f[2].cpuTo(f[1]))
+}
+
+func BenchmarkEnvoyCPUOfALargeScript(b *testing.B) {
+	const everyTag = `local calls, n = {}, 0
+init = function() for i = 1, %d do calls[i] = wrk.format(nil, "/function/f" .. (i - 1), {["x-tapp-tag"] = "t" .. (i - 1) %% %d}) end end
+request = function() n = n %% #calls + 1; return calls[n] end`
+	var sides []side
+	for _, z := range []size{oneOfEach, large} {
+		_, gateway := startSystem(b, z)
+		sides = append(sides, side{url: callURL(gateway.Role.Address) + "0", headers: []string{"x-tapp-tag: t0"}, envoy: testbed.EnvoyOf(b, gateway.Pid())})
+	}
+	spread := sides[1]
+	spread.script = filepath.Join(testbed.Files{"calls.lua": fmt.Sprintf(everyTag, large.functions, large.tags)}.Dir(b), "calls.lua")
+	f := compare(b, append(sides, spread)...)
+	record(b, "The same with 1,000 tags, 5,000 functions and 200 workers", "%s", f[1].cpuTo(f[0]).against(atMost(1.1)))
+	record(b, "Envoy CPU with calls spread over all 5,000 functions", "%s", f[2].cpuTo(f[0]))
+	peak := peakMiB(b, spread.envoy)
+	record(b, "Envoy's memory under those calls", "**%.0f MiB** | %s", peak, atMost(200).verdict(peak))
 }
 
 func BenchmarkInvokerAlone(b *testing.B) {
 	function := startHello(b)
-	s := testbed.Up(b, project(function, "a").Dir(b))
-	offer := []string{"x-tappet-offer: worker=a&calls=100", "x-tappet-tag: t"}
-	f := compare(b,
-		side{name: "invoker", url: "http://" + s.Member("a").Address + "/function/f", headers: offer},
-		side{name: "reverse proxy", url: "http://" + startReverseProxy(b, function) + "/function/f", headers: offer})
-	b.ReportMetric(f[0].rate/f[1].rate, "x-calls/s")
+	_, invoker := startTappet(b, function)
+	var sides []side
+	for _, address := range []string{invoker, startReverseProxy(b, function), startNginx(b, function)} {
+		sides = append(sides, side{url: callURL(address), headers: offer})
+	}
+	f := compare(b, sides...)
+	record(b, "Calls a second through the invoker alone", "%s", f[0].rateTo(f[1]).against(atLeast(1.5)))
+	record(b, "Calls a second through the invoker", "%s", f[0].rateTo(f[2]))
 }
 
-// BenchmarkSaveToFirstCall includes the pause in which "up" makes sure that a save is complete.
-func BenchmarkSaveToFirstCall(b *testing.B) {
+func BenchmarkGatewayToFunction(b *testing.B) {
 	function := startHello(b)
-	s := testbed.Up(b, project(function, "a").Dir(b))
-	var saves, calls []float64
-	for i := range 10 * *turns {
-		worker := []string{"b", "a"}[i%2]
-		began := time.Now()
-		testbed.Files{"policy.yaml": project(function, worker)["policy.yaml"]}.WriteTo(b, s.Dir)
-		for followed := false; !followed; {
-			called := time.Now()
-			followed = s.MustCall("f", "t").Worker == worker
-			calls = append(calls, time.Since(called).Seconds())
-		}
-		saves = append(saves, time.Since(began).Seconds())
-	}
-	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(1000*median(saves), "ms")
-	b.ReportMetric(median(saves)/median(calls), "x-one-call")
+	gateway, invoker := startTappet(b, function)
+	f := compare(b, gateway, startEnvoy(b, plainRoute, startReverseProxy(b, function)),
+		startEnvoy(b, bareOffer, invoker), startEnvoy(b, plainRoute, startNginx(b, function)))
+	record(b, "Calls a second, gateway to function", "%s", f[0].rateTo(f[1]).against(atLeast(1.15)))
+	record(b, "Latency at p99, gateway to function", "%s", f[0].p99To(f[1]))
+	record(b, "Calls a second with only a walk and an offer before the invoker", "%s", f[2].rateTo(f[1]))
+	record(b, "Calls a second through plain Envoy, then nginx", "%s", f[3].rateTo(f[1]))
 }

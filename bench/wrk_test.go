@@ -2,6 +2,7 @@
 package bench
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"net"
@@ -20,60 +21,49 @@ import (
 func TestMain(m *testing.M) { testbed.Main(m) }
 
 var (
-	turns    = flag.Int("turns", 5, "how often each side runs")
-	duration = flag.Duration("turn", 3*time.Second, "how long each side runs at a time")
+	turns    = flag.Int("turns", 15, "how often each side runs")
+	duration = flag.Duration("turn", 2*time.Second, "how long each side runs at a time")
 )
-
-const connections = 32
 
 // side is one of the things that a benchmark compares.
 type side struct {
-	name, url string
-	headers   []string
+	url     string
+	headers []string
+	// connections is 32 unless it is set. script is a Lua file for wrk.
+	connections int
+	script      string
 	// envoy is the process whose CPU time counts, or zero.
 	envoy int
 }
 
-// figures are one side's, in calls a second and in microseconds.
-type figures struct{ rate, p50, p99, envoyCPU float64 }
+// figures are one side's, turn by turn.
+type figures struct{ rate, p99, envoyCPU []float64 }
 
-// compare runs the sides in turn, several times, and returns each one's medians.
+func (f figures) rateTo(other figures) ratio { return ratio{f.rate, other.rate, "calls/s"} }
+func (f figures) p99To(other figures) ratio  { return ratio{f.p99, other.p99, "ms"} }
+func (f figures) cpuTo(other figures) ratio  { return ratio{f.envoyCPU, other.envoyCPU, "µs"} }
+
+// compare runs the sides in turn, several times, after a turn for warming up.
 func compare(b *testing.B, sides ...side) []figures {
-	runs := make([][]figures, len(sides))
-	for turn := range *turns + 1 {
+	all := make([]figures, len(sides))
+	for _, s := range sides {
+		s.run(b, new(figures))
+	}
+	for range *turns {
 		for i, s := range sides {
-			if turn == 0 {
-				s.run(b, time.Second)
-			} else {
-				runs[i] = append(runs[i], s.run(b, *duration))
-			}
+			s.run(b, &all[i])
 		}
 	}
-	var medians []figures
-	for i, s := range sides {
-		of := func(field func(figures) float64) (values []float64) {
-			for _, f := range runs[i] {
-				values = append(values, field(f))
-			}
-			return values
-		}
-		rates := of(func(f figures) float64 { return f.rate })
-		m := figures{
-			median(rates), median(of(func(f figures) float64 { return f.p50 })),
-			median(of(func(f figures) float64 { return f.p99 })), median(of(func(f figures) float64 { return f.envoyCPU })),
-		}
-		b.Logf("%-28s %6.0f calls/s (%.0f to %.0f), p50 %.2f ms, p99 %.2f ms, Envoy CPU %.0f µs a call",
-			s.name, m.rate, slices.Min(rates), slices.Max(rates), m.p50/1000, m.p99/1000, m.envoyCPU)
-		medians = append(medians, m)
-	}
-	b.ReportMetric(0, "ns/op")
-	return medians
+	return all
 }
 
 func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
 
-func (s side) run(b *testing.B, length time.Duration) figures {
-	args := []string{"--threads", "1", "--connections", fmt.Sprint(connections), "--duration", fmt.Sprint(int(length.Seconds())), "--latency", s.url}
+func (s side) run(b *testing.B, f *figures) {
+	args := []string{"--threads", "1", "--connections", fmt.Sprint(cmp.Or(s.connections, 32)), "--duration", fmt.Sprint(int(duration.Seconds())), "--timeout", "30", "--latency", s.url}
+	if s.script != "" {
+		args = append(args, "--script", s.script)
+	}
 	for _, header := range s.headers {
 		args = append(args, "--header", header)
 	}
@@ -81,7 +71,7 @@ func (s side) run(b *testing.B, length time.Duration) figures {
 	report := testbed.Run(b, exec.Command(testbed.Need(b, "wrk"), args...)).Must(b)
 	used := cpuSeconds(b, s.envoy) - before
 	if regexp.MustCompile(`Non-2xx|Socket errors`).MatchString(report) {
-		b.Fatalf("%s: calls failed:\n%s", s.name, report)
+		b.Fatalf("%s: calls failed:\n%s", s.url, report)
 	}
 	find := func(pattern string) string { return regexp.MustCompile(pattern).FindStringSubmatch(report)[1] }
 	number := func(pattern string) float64 {
@@ -89,12 +79,10 @@ func (s side) run(b *testing.B, length time.Duration) figures {
 		testbed.Must(b, err)
 		return n
 	}
-	latency := func(percentile string) float64 {
-		d, err := time.ParseDuration(find(percentile + `%\s+(\S+)`))
-		testbed.Must(b, err)
-		return float64(d.Microseconds())
-	}
-	return figures{number(`Requests/sec:\s+(\S+)`), latency(" 50"), latency(" 99"), 1e6 * used / number(`(\d+) requests in`)}
+	p99, err := time.ParseDuration(find(` 99%\s+(\S+)`))
+	testbed.Must(b, err)
+	f.rate, f.p99 = append(f.rate, number(`Requests/sec:\s+(\S+)`)), append(f.p99, 1000*p99.Seconds())
+	f.envoyCPU = append(f.envoyCPU, 1e6*used/number(`(\d+) requests in`))
 }
 
 func cpuSeconds(b *testing.B, pid int) float64 {
