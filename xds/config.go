@@ -5,6 +5,7 @@
 package xds
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -35,7 +36,8 @@ type Input struct {
 
 // Config is one generation of every proxy's configuration. It is safe for concurrent use.
 type Config struct {
-	input Input
+	input     Input
+	usesCosts bool
 
 	mu sync.Mutex
 	// networks are by the gateway's zone. They and the snapshots are made when a proxy first needs them.
@@ -45,48 +47,66 @@ type Config struct {
 
 // NewConfig checks that the input can be served as it is written.
 func NewConfig(input Input) (*Config, error) {
-	for _, name := range slices.Sorted(maps.Keys(input.Functions)) {
-		if tag := input.Functions[name].Tag; tag != "" && !input.Script.HasTag(tag) {
+	for name, f := range input.Functions {
+		if tag := f.Tag; tag != "" && !input.Script.HasTag(tag) {
 			return nil, fmt.Errorf("function %q is pinned to the tag %q, which the script lacks", name, tag)
 		}
 	}
-	return &Config{input: input, networks: map[string]model.Network{}, snapshots: map[wire.Proxy]*resources.Snapshot{}}, nil
+	return &Config{input: input, usesCosts: slices.ContainsFunc(input.Script.Tags(), input.Script.UsesCosts),
+		networks: map[string]model.Network{}, snapshots: map[wire.Proxy]*resources.Snapshot{}}, nil
 }
 
 // network needs mu to be held.
-func (c *Config) network(zone string) model.Network {
+func (c *Config) network(zone string, earlier model.Network) model.Network {
 	if _, made := c.networks[zone]; !made {
-		c.networks[zone] = model.Compile(c.input.Script, c.input.Functions, c.input.Settings, c.input.Members, zone)
+		c.networks[zone] = model.Compile(c.input.Script, c.input.Functions, c.input.Settings, c.input.Members, zone, earlier)
 	}
 	return c.networks[zone]
 }
 
 // Picks returns the orders that a gateway in the zone asks its picker for, by name.
 func (c *Config) Picks(zone string) map[string]*wire.Order {
+	if !c.usesCosts {
+		return nil
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.network(zone).Gateway.Picks
+	return c.network(zone, model.Network{}).Gateway.Picks
 }
 
-func (c *Config) snapshot(proxy wire.Proxy) *resources.Snapshot {
+// built is one proxy's configuration, with what it was made from. The zero value is nothing.
+type built struct {
+	network  model.Network
+	snapshot *resources.Snapshot
+}
+
+// build makes only what differs from the proxy's earlier configuration.
+func (c *Config) build(proxy wire.Proxy, earlier built) built {
 	zone := ""
 	if proxy.Role == pki.Gateway {
 		zone, proxy.Label, proxy.Address = proxy.Zone, "", ""
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if snapshot := c.snapshots[proxy]; snapshot != nil {
-		return snapshot
-	}
-	network := c.network(zone)
-	own := network.Gateway
-	if proxy.Role == pki.Controller {
-		if own = network.Controllers[proxy.Label]; own == nil {
-			own = model.NewProxy()
+	network := c.network(zone, earlier.network)
+	if c.snapshots[proxy] == nil {
+		own := network.Gateway
+		if proxy.Role == pki.Controller {
+			own = cmp.Or(network.Controllers[proxy.Label], model.NewProxy())
 		}
+		// Gateways that differ only in where they listen share the rest.
+		kind := proxy
+		kind.Listen = ""
+		if c.snapshots[kind] == nil {
+			c.snapshots[kind] = resources.Translate(kind, own, c.input.Version, c.input.Functions, c.input.Settings, earlier.snapshot)
+		}
+		c.snapshots[proxy] = c.snapshots[kind].ListeningAs(proxy, earlier.snapshot)
 	}
-	c.snapshots[proxy] = resources.Translate(proxy, own, c.input.Version, c.input.Functions, c.input.Settings)
-	return c.snapshots[proxy]
+	return built{network, c.snapshots[proxy]}
+}
+
+func (c *Config) snapshot(proxy wire.Proxy) *resources.Snapshot {
+	return c.build(proxy, built{}).snapshot
 }
 
 // Dump returns a proxy's resources as JSON: lists named listeners, routes, clusters and endpoints.
@@ -94,7 +114,7 @@ func (c *Config) Dump(proxy wire.Proxy) ([]byte, error) {
 	snapshot := c.snapshot(proxy)
 	kinds := map[string][]resources.Resource{"listeners": snapshot.Listeners, "routes": snapshot.Routes, "clusters": snapshot.Clusters, "endpoints": nil}
 	for _, name := range slices.Sorted(maps.Keys(snapshot.Steps)) {
-		kinds["endpoints"] = append(kinds["endpoints"], resources.Endpoints(name, snapshot.Steps[name], nil))
+		kinds["endpoints"] = append(kinds["endpoints"], snapshot.Steps[name].Assignment(nil))
 	}
 	dump := map[string][]json.RawMessage{}
 	for kind, list := range kinds {

@@ -48,7 +48,7 @@ type Server struct {
 
 	mu      sync.Mutex
 	configs map[pki.Role]*Config
-	health  Health
+	health  ads.Health
 	// settled is the generation that every gateway was last known to hold.
 	settled *Config
 	streams map[*stream]ProxyStatus
@@ -76,16 +76,16 @@ func (s *Server) ServeGateways(config *Config) { s.update(func() { s.configs[pki
 // Settled says that every gateway holds this generation, so that controllers may in time drop older walks.
 func (s *Server) Settled(config *Config) { s.update(func() { s.settled = config }) }
 
-// Health says which addresses to pass over.
-type Health = ads.Health
+// Health holds addresses. A call's first round passes over those that are failing, and its second only those that are lost.
+type Health struct{ Failing, Lost map[string]bool }
 
 // SetHealth tells every proxy at once. The server keeps the maps.
 func (s *Server) SetHealth(health Health) {
 	s.mu.Lock()
-	same := maps.Equal(s.health.Failing, health.Failing) && maps.Equal(s.health.Lost, health.Lost)
+	held := s.health
 	s.mu.Unlock()
-	if !same {
-		s.update(func() { s.health = health })
+	if next := (ads.Health{Failing: held.Failing.Become(health.Failing), Lost: held.Lost.Become(health.Lost)}); next != held {
+		s.update(func() { s.health = next })
 	}
 }
 

@@ -27,12 +27,13 @@ type discoveryService struct {
 	server *Server
 }
 
-// stream is one proxy's connection. Only its own goroutine touches session and status.
+// stream is one proxy's connection. Only its own goroutine touches session, status and built.
 type stream struct {
 	server  *Server
 	wake    chan struct{}
 	session *ads.Session
 	status  ProxyStatus
+	built   built
 }
 
 func (d discoveryService) DeltaAggregatedResources(conn discoveryv3.AggregatedDiscoveryService_DeltaAggregatedResourcesServer) error {
@@ -131,7 +132,8 @@ func (s *stream) advance() {
 		return
 	}
 	next := s.status
-	target := ads.Target{Snapshot: config.snapshot(next.Proxy), Health: health, Relays: next.Role == pki.Controller, Unused: settled == config}
+	s.built = config.build(next.Proxy, s.built)
+	target := ads.Target{Snapshot: s.built.snapshot, Health: health, Relays: next.Role == pki.Controller, Unused: settled == config}
 	if s.session.Advance(target, time.Now()) {
 		next.Generation, next.Version = config.input.Generation, config.input.Version
 	}

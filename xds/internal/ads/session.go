@@ -13,8 +13,8 @@ import (
 	"tappet/xds/internal/resources"
 )
 
-// Health holds addresses. A call's first round passes over those that are failing, and its second only those that are lost.
-type Health struct{ Failing, Lost map[string]bool }
+// Health is xds.Health.
+type Health struct{ Failing, Lost *resources.Unhealthy }
 
 // newcomerGrace is how long a proxy that has just connected is told of no loss.
 // It may come from the far side of a link that was cut, a moment ahead of the workers there.
@@ -38,9 +38,11 @@ type Session struct {
 	version  int64
 	snapshot *resources.Snapshot
 	// steps has the members of every step that the proxy holds, if it had them from us.
-	steps map[string]model.Step
+	steps map[string]*resources.Step
 	// stale has the time at which each cluster that the proxy holds fell out of use.
 	stale map[string]time.Time
+	// reached is the target that the proxy holds, while it has said nothing since.
+	reached Target
 }
 
 // NewSession returns a session that answers through send.
@@ -50,7 +52,7 @@ func NewSession(send func(*discoveryv3.DeltaDiscoveryResponse)) *Session {
 		endpoints: newLedger(resource.EndpointType, send),
 		listeners: newLedger(resource.ListenerType, send),
 		routes:    newLedger(resource.RouteType, send),
-		steps:     map[string]model.Step{},
+		steps:     map[string]*resources.Step{},
 		stale:     map[string]time.Time{},
 	}
 }
@@ -61,6 +63,7 @@ func (s *Session) ledgers() []*ledger {
 
 // Receive takes a request from the proxy.
 func (s *Session) Receive(request *discoveryv3.DeltaDiscoveryRequest) {
+	s.reached = Target{}
 	for _, l := range s.ledgers() {
 		if l.typeURL == request.GetTypeUrl() {
 			l.receive(request)
@@ -94,17 +97,24 @@ func (s *Session) Advance(target Target, now time.Time) bool {
 	if now.Sub(s.began) < newcomerGrace {
 		target.Health.Lost = nil
 	}
+	if s.reached != target {
+		if s.reached = (Target{}); !s.push(target, now) {
+			return false
+		}
+		s.reached = target
+	}
+	s.remove(target, now)
+	return true
+}
+
+func (s *Session) push(target Target, now time.Time) bool {
 	clustersReady := s.pushClusters()
 	endpointsReady := s.pushEndpoints(target.Health)
 	if !clustersReady || !endpointsReady || !s.pushListeners() || !s.pushRoutes() {
 		return false
 	}
 	s.markStale(now)
-	if !target.Relays && !s.retire() {
-		return false
-	}
-	s.remove(target, now)
-	return true
+	return target.Relays || s.retire()
 }
 
 func (s *Session) aim(snapshot *resources.Snapshot) {
@@ -140,18 +150,21 @@ func (s *Session) pushEndpoints(health Health) bool {
 	for name := range s.endpoints.subscribed {
 		// A step from another control plane keeps the members that it has. If it has none yet,
 		// it gets an empty list, since Envoy asks for no more clusters while one is waiting.
-		step, known := s.steps[name]
+		step, held := s.steps[name], s.endpoints.held[name]
+		if step == nil && held != "" {
+			continue
+		} else if step == nil {
+			step = &resources.Step{Name: name}
+		}
 		unhealthy := health.Lost
 		if step.Ejects {
 			unhealthy = health.Failing
 		}
-		if held := s.endpoints.held[name]; held == "" || known && held != resources.EndpointsVersion(step, unhealthy) {
-			changed = append(changed, resources.Endpoints(name, step, unhealthy))
+		if endpoints := step.Assignment(unhealthy); endpoints.Version != held {
+			changed = append(changed, endpoints)
 		}
 	}
-	if len(changed) > 0 {
-		s.endpoints.push(changed, nil)
-	}
+	s.endpoints.pushInPieces(changed)
 	for name := range s.snapshot.Steps {
 		if _, rejected := s.endpoints.rejected[name]; rejected || s.endpoints.held[name] == "" {
 			return false

@@ -31,8 +31,11 @@ func snapshotOf(worker string) *resources.Snapshot {
 	endpoints := []model.Endpoint{{Address: worker, Weight: 1}}
 	return &resources.Snapshot{
 		Clusters: []resources.Resource{{Name: "step.first-" + worker, Version: "1"}, {Name: "step.second-" + worker, Version: "1"}, {Name: "tag." + worker, Version: "1"}},
-		Steps:    map[string]model.Step{"step.first-" + worker: {Endpoints: endpoints, Ejects: true}, "step.second-" + worker: {Endpoints: endpoints}},
-		Routes:   []resources.Resource{{Name: "calls", Version: worker}},
+		Steps: map[string]*resources.Step{
+			"step.first-" + worker:  {Name: "step.first-" + worker, Step: model.Step{Endpoints: endpoints, Ejects: true}},
+			"step.second-" + worker: {Name: "step.second-" + worker, Step: model.Step{Endpoints: endpoints}},
+		},
+		Routes: []resources.Resource{{Name: "calls", Version: worker}},
 	}
 }
 
@@ -134,7 +137,7 @@ func TestRejectionStopsTheChangeAndIsReported(t *testing.T) {
 }
 
 func TestHealthChangesOnlyEndpoints(t *testing.T) {
-	p, a := serving(t, "a"), map[string]bool{"a": true}
+	p, a := serving(t, "a"), new(resources.Unhealthy).Become(map[string]bool{"a": true})
 	for i, c := range []struct {
 		health Health
 		later  time.Duration

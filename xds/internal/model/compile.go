@@ -18,12 +18,21 @@ import (
 type Network struct {
 	Gateway     *Proxy
 	Controllers map[string]*Proxy
+
+	parts map[partKey]*part
 }
 
-// Compile makes the walks for every tag of the script.
-func Compile(script *policy.Script, functions map[string]spec.Function, settings spec.Settings, members discovery.Topology, gatewayZone string) Network {
+func (n Network) controller(label string) *Proxy {
+	if n.Controllers[label] == nil {
+		n.Controllers[label] = NewProxy()
+	}
+	return n.Controllers[label]
+}
+
+// Compile makes the walks for every tag of the script, but takes those of unchanged plans from an earlier network, which may be empty.
+func Compile(script *policy.Script, functions map[string]spec.Function, settings spec.Settings, members discovery.Topology, gatewayZone string, earlier Network) Network {
 	c := compiler{
-		Network:     Network{Gateway: NewProxy(), Controllers: map[string]*Proxy{}},
+		Network:     Network{Gateway: NewProxy(), Controllers: map[string]*Proxy{}, parts: map[partKey]*part{}},
 		direct:      map[string]spec.Profile{},
 		passOver:    settings.PassOver,
 		awaits:      settings.Scheduling.Wait,
@@ -42,9 +51,6 @@ func Compile(script *policy.Script, functions map[string]spec.Function, settings
 	if jwt := settings.Gateway.JWT; jwt != nil && jwt.JWKSURL != "" {
 		c.Gateway.JWKS = c.Gateway.AddUpstream("jwks", Upstream{URL: jwt.JWKSURL})
 	}
-	for label := range c.controllers {
-		c.Controllers[label] = NewProxy()
-	}
 	// An unpinned function, under the empty tag, needs its variant of every tag.
 	needed := map[Variant]bool{}
 	for name, manner := range Manners(functions, settings) {
@@ -53,11 +59,11 @@ func Compile(script *policy.Script, functions map[string]spec.Function, settings
 	topology := Topology(members, settings)
 	for _, tag := range script.Tags() {
 		plan := script.Plan(tag, &topology, gatewayZone)
-		c.Gateway.Routes[tag] = c.route(plan)
+		c.Gateway.Routes[tag] = c.routeOf(plan, earlier)
 		for _, manner := range []Manner{Warm, Sized} {
 			if variant := c; needed[Variant{manner, tag}] || needed[Variant{manner, ""}] {
 				variant.manner = manner
-				c.Gateway.Variants[Variant{manner, tag}] = variant.route(plan)
+				c.Gateway.Variants[Variant{manner, tag}] = variant.routeOf(plan, earlier)
 			}
 		}
 	}
@@ -205,7 +211,7 @@ func (c compiler) step(strategy policy.Strategy, nodes []policy.Node, p pass) St
 
 func (c compiler) endpoint(n policy.Node, p pass) Endpoint {
 	if n.Offer == nil {
-		endpoint, controller := c.controllers[n.Controller], c.Controllers[n.Controller]
+		endpoint, controller := c.controllers[n.Controller], c.controller(n.Controller)
 		endpoint.Offer = controller.addWalk(RelayPrefix, c.walk(controller, policy.Node{Order: policy.BestFirst, Children: n.Children}, p))
 		return endpoint
 	}

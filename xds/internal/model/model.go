@@ -119,7 +119,7 @@ func (p *Proxy) addStep(step Step) Walk {
 	if more := len(step.Endpoints) - 1; more > 0 {
 		hint += fmt.Sprintf("+%d", more)
 	}
-	name := contentName(StepPrefix, hint, fmt.Sprintf("%#v", step))
+	name := contentName(StepPrefix, hint, string(content{}.step(step)))
 	p.Steps[name] = step
 	walk := make(Walk, max(len(step.Endpoints), 1))
 	for i := range walk {

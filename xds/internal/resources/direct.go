@@ -35,8 +35,8 @@ func directManager() *hcmv3.HttpConnectionManager {
 
 func directRouteConfig(proxy *model.Proxy, functions map[string]spec.Function) Resource {
 	known := table{}
-	for name, f := range functions {
-		if len(proxy.Upstreams) > 0 {
+	if len(proxy.Upstreams) > 0 {
+		for name, f := range functions {
 			known[strings.ToLower(name)] = table{
 				"name": name, "platform": f.OnPlatforms, "names": f.Names, "idempotent": f.Idempotent, "timeout": strconv.FormatInt(f.Timeout.Milliseconds(), 10),
 			}

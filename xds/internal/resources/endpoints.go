@@ -1,7 +1,8 @@
 package resources
 
 import (
-	"strconv"
+	"maps"
+	"sync"
 
 	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
 	endpointv3 "github.com/envoyproxy/go-control-plane/envoy/config/endpoint/v3"
@@ -13,26 +14,53 @@ import (
 // offerFormat makes Envoy write the offer of the endpoint that it chose for this attempt.
 const offerFormat = "%UPSTREAM_METADATA(tappet:offer)%"
 
-// EndpointsVersion is the version of Endpoints. A step's name fixes all else, so it is only the members' health.
-func EndpointsVersion(step model.Step, unhealthy map[string]bool) string {
-	version := []byte("health:")
-	for _, e := range step.Endpoints {
-		mark := byte('+')
-		if unhealthy[e.Address] {
-			mark = '-'
-		}
-		version = append(version, mark)
+// Unhealthy is a set of addresses, or nil for none. It never changes, so equal pointers mean equal content.
+type Unhealthy struct{ addresses map[string]bool }
+
+// Become returns u if it has just these addresses, and otherwise a set that keeps the map.
+func (u *Unhealthy) Become(addresses map[string]bool) *Unhealthy {
+	switch {
+	case len(addresses) == 0:
+		return nil
+	case u != nil && maps.Equal(u.addresses, addresses):
+		return u
 	}
-	return string(version)
+	return &Unhealthy{addresses}
 }
 
-// Endpoints lists a step's members. Unhealthy holds addresses.
-func Endpoints(name string, step model.Step, unhealthy map[string]bool) Resource {
-	var endpoints []*endpointv3.LbEndpoint
-	for _, e := range step.Endpoints {
-		endpoints = append(endpoints, endpoint(e, !unhealthy[e.Address]))
+// Step writes a step's endpoints, once for all proxies. It is safe for concurrent use.
+type Step struct {
+	Name string
+	model.Step
+
+	mu        sync.Mutex
+	unhealthy *Unhealthy
+	endpoints Resource
+}
+
+// Assignment lists the members. The step's name fixes all else, so the version is only their health.
+func (s *Step) Assignment(unhealthy *Unhealthy) Resource {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.endpoints.Body != nil && s.unhealthy == unhealthy {
+		return s.endpoints
 	}
-	return Resource{name, EndpointsVersion(step, unhealthy), typed(assignment(name, endpoints))}
+	s.unhealthy = unhealthy
+	healthy := func(e model.Endpoint) bool { return unhealthy == nil || !unhealthy.addresses[e.Address] }
+	version := []byte("health:")
+	for _, e := range s.Endpoints {
+		if version = append(version, '-'); healthy(e) {
+			version[len(version)-1] = '+'
+		}
+	}
+	if string(version) != s.endpoints.Version {
+		var endpoints []*endpointv3.LbEndpoint
+		for _, e := range s.Endpoints {
+			endpoints = append(endpoints, endpoint(e, healthy(e)))
+		}
+		s.endpoints = Resource{s.Name, string(version), typed(assignment(s.Name, endpoints))}
+	}
+	return s.endpoints
 }
 
 func endpoint(e model.Endpoint, healthy bool) *endpointv3.LbEndpoint {
@@ -48,16 +76,19 @@ func endpoint(e model.Endpoint, healthy bool) *endpointv3.LbEndpoint {
 	if healthy {
 		status = corev3.HealthStatus_HEALTHY
 	}
+	metadata := map[string]*structpb.Struct{
+		"tappet": textFields("offer", e.Offer),
+		// Hashing the label, not the address, keeps functions in place when a worker restarts on another port.
+		"envoy.lb": textFields("hash_key", e.Label),
+	}
+	if e.Local() {
+		metadata["envoy.transport_socket_match"] = textFields("local", "true")
+	}
 	return &endpointv3.LbEndpoint{
 		HostIdentifier:      &endpointv3.LbEndpoint_Endpoint{Endpoint: &endpointv3.Endpoint{Address: address, Hostname: e.ServerName}},
 		HealthStatus:        status,
 		LoadBalancingWeight: uint32Of(e.Weight),
-		Metadata: &corev3.Metadata{FilterMetadata: map[string]*structpb.Struct{
-			"tappet": textFields("offer", e.Offer),
-			// Hashing the label, not the address, keeps functions in place when a worker restarts on another port.
-			"envoy.lb":                     textFields("hash_key", e.Label),
-			"envoy.transport_socket_match": textFields("local", strconv.FormatBool(e.Local())),
-		}},
+		Metadata:            &corev3.Metadata{FilterMetadata: metadata},
 	}
 }
 

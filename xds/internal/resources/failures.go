@@ -1,6 +1,8 @@
 package resources
 
 import (
+	"fmt"
+
 	accesslogv3 "github.com/envoyproxy/go-control-plane/envoy/config/accesslog/v3"
 	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
 	routev3 "github.com/envoyproxy/go-control-plane/envoy/config/route/v3"
@@ -49,6 +51,9 @@ func brokenAttempts() []*hcmv3.ResponseMapper {
 	}
 }
 
+// conflictStatus is how a route says wire.TagConflict to gatewayFailures. No caller sees it.
+const conflictStatus = 409
+
 // gatewayFailures turns each reply that Envoy makes up into one of Tappet's errors.
 func gatewayFailures() *hcmv3.LocalReplyConfig {
 	malformed := mapFailure(holds("response.code_details != 'direct_response'"), wire.BadRequest, "the gateway cannot take this request: %RESPONSE_CODE_DETAILS%")
@@ -56,6 +61,8 @@ func gatewayFailures() *hcmv3.LocalReplyConfig {
 	return &hcmv3.LocalReplyConfig{Mappers: append(brokenAttempts(),
 		mapFailure(flagged("UH", "NC"), wire.NoWorker, `no worker that the tag "%ROUTE_NAME%" permits can take the call`+whyFormat),
 		mapFailure(holds("response.code_details.contains('overload')"), wire.Overloaded, "the gateway is out of memory for requests"),
+		mapFailure(holds(fmt.Sprint("response.code == ", conflictStatus)), wire.TagConflict,
+			`the function is pinned to the tag "%ROUTE_NAME%", and the call names "%REQ(`+wire.NamedTagHeader+"?"+wire.TagHeader+`):200%"`),
 		mapFailure(holds("response.code == 413"), wire.TooLarge, "the request body is larger than the max_body setting"),
 		mapFailure(holds("response.code_details.contains('response_payload_too_large')"), wire.FunctionFailed, "the reply is too large for an OpenWhisk client; the call has run"),
 		mapFailure(holds("response.code_details.contains('rbac_access_denied')"), wire.Forbidden, `the caller may not use the tag "%ROUTE_NAME%"`),

@@ -57,11 +57,10 @@ func callRouteConfig(routes tagRoutes, functions map[string]spec.Function) *rout
 		host := &routev3.VirtualHost{
 			Name:                   fmt.Sprint("functions-", len(config.VirtualHosts)),
 			Domains:                class.domains,
-			Matcher:                routes.choice().matcher(tagHeader),
 			RetryPolicy:            routes.retry,
 			RequestBodyBufferLimit: wrapperspb.UInt64(uint64(settings.MaxBody)),
 		}
-		if class.idempotent {
+		if routes.lead(host, tagHeader); class.idempotent {
 			host.RequestHeadersToAdd = []*corev3.HeaderValueOption{setHeader(wire.IdempotentHeader, "1")}
 		}
 		if config.VirtualHosts = append(config.VirtualHosts, host); class.wildcard {

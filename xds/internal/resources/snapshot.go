@@ -1,6 +1,7 @@
 package resources
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -19,9 +20,12 @@ type Snapshot struct {
 	// Version is the policy's.
 	Version   int64
 	Clusters  []Resource
-	Steps     map[string]model.Step
+	Steps     map[string]*Step
 	Listeners []Resource
 	Routes    []Resource
+
+	// named has the clusters whose names fix their content.
+	named map[string]Resource
 }
 
 // stampPrefix names an unused cluster whose name ends in the policy's version.
@@ -38,20 +42,32 @@ func StampedVersion(cluster string) int64 {
 	return version
 }
 
-// Translate writes the resources for one proxy.
-func Translate(proxy wire.Proxy, m *model.Proxy, version int64, functions map[string]spec.Function, settings spec.Settings) *Snapshot {
-	snapshot := &Snapshot{Version: version, Steps: m.Steps, Listeners: listeners(proxy), Routes: []Resource{directRouteConfig(m, functions), relayRouteConfig(m)}}
+// Translate writes a proxy's resources, but for its listeners. It takes what it can from earlier, which is nil or was made for the same proxy.
+func Translate(proxy wire.Proxy, m *model.Proxy, version int64, functions map[string]spec.Function, settings spec.Settings, earlier *Snapshot) *Snapshot {
+	earlier = cmp.Or(earlier, &Snapshot{})
+	snapshot := &Snapshot{
+		Version: version, Routes: []Resource{directRouteConfig(m, functions), relayRouteConfig(m)},
+		Steps: make(map[string]*Step, len(m.Steps)), named: make(map[string]Resource, len(m.Steps)+len(m.Walks)),
+	}
+	add := func(name string, write func() Resource) {
+		cluster, known := earlier.named[name]
+		if !known {
+			cluster = write()
+		}
+		snapshot.Clusters, snapshot.named[name] = append(snapshot.Clusters, cluster), cluster
+	}
 	for _, name := range slices.Sorted(maps.Keys(m.Upstreams)) {
-		snapshot.Clusters = append(snapshot.Clusters, upstreamCluster(name, m.Upstreams[name], proxy))
+		add(name, func() Resource { return upstreamCluster(name, m.Upstreams[name], proxy) })
 	}
 	if proxy.Collector != "" {
-		snapshot.Clusters = append(snapshot.Clusters, upstreamCluster(collectorCluster, model.Upstream{URL: proxy.Collector}, proxy))
+		add(collectorCluster, func() Resource { return upstreamCluster(collectorCluster, model.Upstream{URL: proxy.Collector}, proxy) })
 	}
 	for _, name := range slices.Sorted(maps.Keys(m.Steps)) {
-		snapshot.Clusters = append(snapshot.Clusters, stepCluster(name, m.Steps[name], proxy))
+		add(name, func() Resource { return stepCluster(name, m.Steps[name], proxy) })
+		snapshot.Steps[name] = cmp.Or(earlier.Steps[name], &Step{Name: name, Step: m.Steps[name]})
 	}
 	for _, name := range slices.Sorted(maps.Keys(m.Walks)) {
-		snapshot.Clusters = append(snapshot.Clusters, walkCluster(name, m.Walks[name], m.Steps))
+		add(name, func() Resource { return walkCluster(name, m.Walks[name], m.Steps) })
 	}
 	stamp := stampPrefix + strconv.FormatInt(version, 10)
 	snapshot.Clusters = append(snapshot.Clusters, pack(stamp, &clusterv3.Cluster{Name: stamp}))
@@ -64,4 +80,14 @@ func Translate(proxy wire.Proxy, m *model.Proxy, version int64, functions map[st
 		snapshot.Routes = append(snapshot.Routes, pack(callRoutes, calls))
 	}
 	return snapshot
+}
+
+// ListeningAs returns a copy with the proxy's listeners, which never change.
+func (s Snapshot) ListeningAs(proxy wire.Proxy, earlier *Snapshot) *Snapshot {
+	if earlier != nil {
+		s.Listeners = earlier.Listeners
+	} else {
+		s.Listeners = listeners(proxy)
+	}
+	return &s
 }

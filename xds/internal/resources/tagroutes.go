@@ -25,12 +25,22 @@ type tagRoutes struct {
 	retry *routev3.RetryPolicy
 }
 
-func (r tagRoutes) choice() tagChoice {
-	if pin := r.pin; pin != "" {
-		return tagChoice{tags: []string{pin}, known: r.route, untagged: r.route(pin), other: func(named string) *routev3.Route {
-			return failureRoute(pin, wire.TagConflict, `the function is pinned to the tag "`+literal(pin)+`", and the call names "`+named+`"`)
-		}}
+// lead gives a host its routes. Envoy builds every host anew for each change, so those of pinned functions are kept small.
+func (r tagRoutes) lead(host *routev3.VirtualHost, tagHeader string) {
+	if r.pin == "" {
+		host.Matcher = r.choice().matcher(tagHeader)
+		return
 	}
+	other := anyPath()
+	for _, tag := range []string{r.pin, ""} {
+		differs := equal(tagHeader, tag)
+		differs.InvertMatch, other.Headers = true, append(other.Headers, differs)
+	}
+	conflict := &routev3.Route_DirectResponse{DirectResponse: &routev3.DirectResponseAction{Status: conflictStatus}}
+	host.Routes = []*routev3.Route{{Name: r.pin, Match: other, Action: conflict}, r.route(r.pin)}
+}
+
+func (r tagRoutes) choice() tagChoice {
 	untagged := r.route(policy.DefaultTag)
 	return tagChoice{tags: slices.Collect(maps.Keys(r.gateway.Routes)), known: r.route, untagged: untagged, other: func(named string) *routev3.Route {
 		if r.settings.UnknownTagIsDefault {
