@@ -45,9 +45,11 @@ func listens(pid int) bool {
 	})) > 1
 }
 
+// alive includes a process that shows as a zombie while its other threads still hold its sockets.
 func alive(pid int) bool {
 	status, err := inspect(pid).Status()
-	return err == nil && !slices.Contains(status, processes.Zombie)
+	threads, _ := inspect(pid).NumThreads()
+	return err == nil && (threads > 1 || !slices.Contains(status, processes.Zombie))
 }
 
 func (s *system) awaitListening(proxy string) {

@@ -83,6 +83,9 @@ func (s *system) noteVersions() {
 func (s *system) await(what string, holds func() bool) {
 	s.t.Helper()
 	for began := time.Now(); !holds(); time.Sleep(50 * time.Millisecond) {
+		if s.t.Failed() {
+			s.t.FailNow()
+		}
 		if time.Since(began) > 150*time.Second {
 			views, _ := json.Marshal(s.views.current())
 			s.t.Fatalf("at %s, gave up waiting for %s\n%s", s.record.now(), what, views)

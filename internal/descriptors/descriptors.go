@@ -1,4 +1,4 @@
-// Package descriptors says how many files and connections a process may have open.
+// Package descriptors shares out the files and connections that a process may have open.
 package descriptors
 
 import "syscall"

@@ -7,8 +7,6 @@ import (
 	"net/netip"
 	"strconv"
 
-	"golang.org/x/net/netutil"
-
 	"tappet/internal/cli/command"
 	"tappet/internal/descriptors"
 	"tappet/internal/ports"
@@ -45,13 +43,13 @@ func Listen(flag string, address netip.AddrPort) (net.Listener, netip.AddrPort, 
 	return listen(flag, address, min(1000, descriptors.Limit()/8))
 }
 
-// listen leaves further connections in the kernel's queue, so that a flood cannot take the descriptors that the process needs for its own.
+// listen keeps a flood from taking the descriptors that the process needs for its own.
 func listen(flag string, address netip.AddrPort, connections int) (net.Listener, netip.AddrPort, error) {
 	listener, err := ports.Listen(address.String())
 	if err != nil {
 		return nil, address, fmt.Errorf("%s: %w", flag, err)
 	}
-	return netutil.LimitListener(listener, connections), netip.AddrPortFrom(address.Addr(), uint16(listener.Addr().(*net.TCPAddr).Port)), nil
+	return descriptors.Cap(listener.(*net.TCPListener), connections), netip.AddrPortFrom(address.Addr(), uint16(listener.Addr().(*net.TCPAddr).Port)), nil
 }
 
 // Permit is Bind for an address on which another program will listen.
