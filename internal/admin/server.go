@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/http/pprof"
 	"strconv"
 	"time"
 
@@ -62,6 +63,8 @@ func Handler(plane Plane, metrics prometheus.Gatherer, guard Guard) http.Handler
 	api.Handle("POST /v1/releases", posted(plane.Apply))
 	api.Handle("POST /v1/drains", posted(plane.Drain))
 	api.Handle("POST /v1/logs", posted(plane.Logs))
+	api.HandleFunc("GET /debug/pprof/", pprof.Index)
+	api.HandleFunc("GET /debug/pprof/profile", pprof.Profile)
 	addCallRoutes(api, plane)
 	api.Handle("DELETE /v1/controllers/{label}", answer(func(r *http.Request) (any, error) {
 		return struct{}{}, plane.Forget(r.Context(), r.PathValue("label"))

@@ -15,7 +15,6 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"tappet/discovery"
 	"tappet/internal/link"
 	"tappet/internal/pki"
 	"tappet/internal/spec"
@@ -26,6 +25,7 @@ type memberStream struct {
 	// sent is its last orders. Only the stream's own goroutine touches it.
 	sent link.Orders
 
+	wake         chan struct{}
 	questions    chan *link.Question
 	lastQuestion atomic.Int64
 	// awaited has a channel for the answer to each question, by its id.
@@ -37,11 +37,14 @@ func (p *Plane) join(conn grpc.BidiStreamingServer[link.Report, link.Orders]) er
 	if err != nil {
 		return err
 	}
-	stream := &memberStream{sent: link.Orders{CatalogID: first.CatalogID}, questions: make(chan *link.Question)}
+	stream := &memberStream{sent: link.Orders{CatalogID: first.CatalogID}, questions: make(chan *link.Question), wake: make(chan struct{}, 1)}
 	first.Answers = nil
 	ctx, stop := context.WithCancelCause(conn.Context())
 	defer stop(nil)
-	p.change(func() { p.record(stream, first) })
+	p.change(func() {
+		p.roster.own[stream] = first
+		p.news.fire()
+	})
 	defer p.change(func() {
 		delete(p.roster.own, stream)
 		p.news.fire()
@@ -83,12 +86,6 @@ func checkReport(report *link.Report) error {
 	return report.Profile.Check()
 }
 
-func (p *Plane) record(stream *memberStream, report *link.Report) {
-	p.roster.own[stream] = report
-	p.news.fire()
-	p.orders.fire()
-}
-
 // update wakes nobody for a change of load alone, which every member reports every second.
 func (p *Plane) update(stream *memberStream, report *link.Report) {
 	p.mu.Lock()
@@ -100,10 +97,10 @@ func (p *Plane) update(stream *memberStream, report *link.Report) {
 	p.roster.own[stream] = report
 	before, after := *previous, *report
 	before.Load, after.Load = nil, nil
-	if before.Leaving != after.Leaving {
-		p.orders.fire()
-	}
 	p.mu.Unlock()
+	if before.Leaving != after.Leaving {
+		notify(stream.wake)
+	}
 	if !reflect.DeepEqual(before, after) {
 		p.change(p.news.fire)
 	}
@@ -115,20 +112,19 @@ func (p *Plane) sendOrders(ctx context.Context, stream *memberStream, conn grpc.
 	for due := true; ; {
 		p.mu.Lock()
 		report := p.roster.own[stream]
-		orders, changed, outranked := p.ordersFor(report), p.orders.wait(), p.isOutranked(report.Version)
+		orders, changed, outranked, g := p.ordersFor(report), p.orders.wait(), p.isOutranked(report.Version), p.rollout.generation
 		p.mu.Unlock()
 		if outranked {
 			return status.Error(codes.Unavailable, "this control plane is cut off from the store, and may be out of date")
 		}
-		catalog, picks := orders.Catalog, orders.Picks
-		orders.Catalog, orders.Picks = nil, nil
-		if orders.Generation == "" {
+		picks := orders.Picks
+		if orders.Picks = nil; orders.Generation == "" {
 			orders.CatalogID = stream.sent.CatalogID
 		}
 		if due || !reflect.DeepEqual(orders, stream.sent) {
 			message := orders
-			if orders.CatalogID != stream.sent.CatalogID {
-				message.Catalog, message.Picks = catalog, picks
+			if orders.CatalogID != stream.sent.CatalogID && orders.CatalogID != "" {
+				message.Packed, message.Picks = g.release.catalogFor(stream.sent.CatalogID), picks
 			}
 			if err := conn.Send(&message); err != nil {
 				return err
@@ -137,6 +133,8 @@ func (p *Plane) sendOrders(ctx context.Context, stream *memberStream, conn grpc.
 		}
 		select {
 		case <-changed:
+			due = false
+		case <-stream.wake:
 			due = false
 		case <-heartbeat.C:
 			due = true
@@ -158,13 +156,13 @@ func (p *Plane) ordersFor(report *link.Report) link.Orders {
 	}
 	orders := link.Orders{Generation: g.id, Version: g.release.Version, Drained: p.drained(key, report.Leaving)}
 	if report.Role == pki.Worker {
-		orders.CatalogID, orders.Catalog = g.release.catalogID, g.release.catalog
+		orders.CatalogID = g.release.catalogID
 		if result := p.allocation(); result != nil && g.release.allocated {
 			orders.Allocation = result.Workers[key.label]
 		}
 	}
 	if report.Role == pki.Gateway && g.release.helped {
-		orders.CatalogID, orders.Catalog, orders.Picks = g.id, g.release.catalog, g.config.Picks(report.Profile.Zone)
+		orders.CatalogID, orders.Picks = g.id, g.config.Picks(report.Profile.Zone)
 		if len(orders.Picks) > 0 {
 			orders.Latencies = p.latencies()
 		}
@@ -181,8 +179,7 @@ func (p *Plane) drained(key memberKey, leaving bool) bool {
 	if !r.finished || r.inUse[key] {
 		return false
 	}
-	members := byRole(&r.generation.members)[key.role]
-	return leaving || members != nil && slices.ContainsFunc(*members, func(m discovery.Member) bool { return m.Draining && keyOf(key.role, m) == key })
+	return leaving || r.draining[key]
 }
 
 // latencies leaves out the workers that have no link, so that their figures become unknown.

@@ -113,8 +113,12 @@ func (p *Plane) change(record func()) {
 	p.mu.Lock()
 	record()
 	p.mu.Unlock()
+	notify(p.wake)
+}
+
+func notify(wake chan<- struct{}) {
 	select {
-	case p.wake <- struct{}{}:
+	case wake <- struct{}{}:
 	default:
 	}
 }
@@ -147,19 +151,24 @@ func (p *Plane) run(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		}
-		p.step(ctx, ticked)
+		// A step looks at every member. Among thousands, a rest lets news gather, and others have the lock.
+		if members := p.step(ctx, ticked); members > 500 {
+			time.Sleep(time.Duration(members) * 5 * time.Microsecond)
+		}
 	}
 }
 
 const tick = 250 * time.Millisecond
 
-func (p *Plane) step(ctx context.Context, ticked bool) {
+// step returns the size of the roster.
+func (p *Plane) step(ctx context.Context, ticked bool) int {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	defer p.progress.fire()
 	p.roster.refresh(p.xds.Proxies(), ticked)
+	size := len(p.roster.members) + len(p.roster.proxies)
 	if p.stored == nil || p.discovered == nil {
-		return
+		return size
 	}
 	if p.holds == 0 {
 		if p.adopt(p.stored.Release); p.followServices(ctx, p.release, p.newest) {
@@ -172,6 +181,7 @@ func (p *Plane) step(ctx context.Context, ticked bool) {
 		p.retarget()
 	}
 	p.advance(time.Now())
+	return size
 }
 
 // Hold keeps changes from being rolled out until resume is called, so that several go out as one.

@@ -96,9 +96,9 @@ func (p *Plane) keepRecords(ctx context.Context) {
 }
 
 // writeAhead puts a new release on disk before anybody is given it, so that no restart can go back on it.
-// A failure is left for keepRecords to report.
+// A failure is left for keepRecords to report. Without discovery, the store itself is on this disk.
 func (p *Plane) writeAhead() {
-	if p.options.Cache != nil {
+	if p.options.Cache != nil && p.options.Source != nil {
 		_ = p.options.Cache.write(p.lastGood())
 	}
 }

@@ -26,6 +26,8 @@ type rollout struct {
 	// inUse holds the members that some gateway may still lead to. It is complete once any rollout has finished.
 	inUse    map[memberKey]bool
 	finished bool
+	// draining has those that the generation leaves out.
+	draining map[memberKey]bool
 	// settled is the last generation that every gateway held, with no exception for laggards.
 	settled *generation
 }
@@ -70,13 +72,19 @@ func (p *Plane) begin(now time.Time) {
 	r := &p.rollout
 	r.generation, r.stage, r.began = p.target, 0, now
 	r.use()
-	p.orders.fire()
+	// Those for whom nothing changes hear of it last, so that the gateways do not wait behind them.
+	if r.generation.release.helped || slices.ContainsFunc(p.participants(pki.Worker), func(who participant) bool { return !who.holds }) {
+		p.orders.fire()
+	}
 }
 
 func (r *rollout) use() {
+	r.draining = map[memberKey]bool{}
 	for role, members := range byRole(&r.generation.members) {
 		for _, m := range *members {
-			if !m.Draining {
+			if m.Draining {
+				r.draining[keyOf(role, m)] = true
+			} else {
 				r.inUse[keyOf(role, m)] = true
 			}
 		}
@@ -157,21 +165,29 @@ func (p *Plane) participants(role pki.Role) []participant {
 	participants := make([]participant, len(keys))
 	for i, key := range keys {
 		participants[i] = p.participant(key, p.rollout.generation.id)
+		participants[i].holds = participants[i].holds || role == pki.Worker && p.isPrepared(key)
 	}
 	return participants
+}
+
+// isPrepared reports whether a worker already has all that the generation would give it.
+func (p *Plane) isPrepared(key memberKey) bool {
+	s := p.roster.members[key]
+	profile, isSet := p.profiles[key.memberName]
+	return s != nil && s.linked && s.CatalogID == p.rollout.generation.release.catalogID && !s.Drained && (!isSet || profile.Equal(s.Profile))
 }
 
 // gateways lists those whose Envoy or supervisor has a stream.
 func (p *Plane) gateways() []memberKey {
 	var keys []memberKey
 	for key, s := range p.roster.members {
-		if key.role == pki.Gateway && s.linked && s.Ready && !s.Leaving {
+		if key.role == pki.Gateway && s.linked && s.Ready && !s.Leaving && p.roster.streams[key] == nil {
 			keys = append(keys, key)
 		}
 	}
-	for _, proxy := range p.roster.proxies {
-		if proxy.Role == pki.Gateway && !slices.Contains(keys, proxy.key()) {
-			keys = append(keys, proxy.key())
+	for key := range p.roster.streams {
+		if key.role == pki.Gateway {
+			keys = append(keys, key)
 		}
 	}
 	return keys

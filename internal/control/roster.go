@@ -30,7 +30,7 @@ func keyOfReport(r *link.Report) memberKey {
 
 // sighting is the last that any control plane heard from a member.
 type sighting struct {
-	link.Report
+	*link.Report
 	linked, remote bool
 	// absence is how long it has had no link.
 	absence time.Duration
@@ -56,7 +56,9 @@ type roster struct {
 	peers map[string]*share
 
 	members map[memberKey]*sighting
+	// streams has the proxies by member. For a moment after an Envoy moves, it may have two streams.
 	proxies []proxySighting
+	streams map[memberKey][]proxySighting
 }
 
 func newRoster() roster {
@@ -68,7 +70,7 @@ func (r *roster) recall(topology discovery.Topology) {
 	for role, members := range byRole(&topology) {
 		for _, m := range *members {
 			if m.Address != "" {
-				r.members[keyOf(role, m)] = &sighting{Report: link.Report{Role: role, Profile: m.Profile, Address: m.Address, Ready: m.Healthy}}
+				r.members[keyOf(role, m)] = &sighting{Report: &link.Report{Role: role, Profile: m.Profile, Address: m.Address, Ready: m.Healthy}}
 			}
 		}
 	}
@@ -103,24 +105,21 @@ func (r *roster) refresh(ownProxies []xds.ProxyStatus, ticked bool) {
 	for _, proxy := range ownProxies {
 		r.proxies = append(r.proxies, proxySighting{proxy, false})
 	}
+	r.streams = make(map[memberKey][]proxySighting, len(r.proxies))
+	for _, proxy := range r.proxies {
+		r.streams[proxy.key()] = append(r.streams[proxy.key()], proxy)
+	}
 }
 
 func (r *roster) sight(report *link.Report, remote bool) {
 	key := keyOfReport(report)
-	if s := r.members[key]; s == nil || !s.linked || !report.Started.Before(s.Started) {
-		r.members[key] = &sighting{Report: *report, linked: true, remote: remote}
+	if s := r.members[key]; s == nil {
+		r.members[key] = &sighting{Report: report, linked: true, remote: remote}
+	} else if !s.linked || !report.Started.Before(s.Started) {
+		*s = sighting{Report: report, linked: true, remote: remote}
 	}
 }
 
-// proxiesOf returns the streams of a member's Envoy. For a moment after it moves, there may be two.
-func (r *roster) proxiesOf(key memberKey) []proxySighting {
-	var found []proxySighting
-	for _, proxy := range r.proxies {
-		if proxy.key() == key {
-			found = append(found, proxy)
-		}
-	}
-	return found
-}
+func (r *roster) proxiesOf(key memberKey) []proxySighting { return r.streams[key] }
 
 func (p proxySighting) key() memberKey { return memberKey{memberName{p.Role, p.Label}, p.Address} }

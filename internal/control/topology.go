@@ -48,11 +48,14 @@ func (p *Plane) compose() discovery.Topology {
 // isDismissed ends when a later process has the address.
 func (p *Plane) isDismissed(role pki.Role, m discovery.Member) bool {
 	since, dismissed := p.dismissed[m.Address]
-	if s := p.roster.members[keyOf(role, m)]; dismissed && s != nil && s.Started.After(since) {
+	if !dismissed {
+		return false
+	}
+	if s := p.roster.members[keyOf(role, m)]; s != nil && s.Started.After(since) {
 		delete(p.dismissed, m.Address)
 		return false
 	}
-	return dismissed
+	return true
 }
 
 func (p *Plane) alive(s *sighting) bool {
@@ -70,10 +73,17 @@ func (p *Plane) withJoined(role pki.Role, members []discovery.Member, problems *
 	// Of those that claim one label or address, the oldest that is there to stay has it.
 	rank := func(s *sighting) int { return 2*count(s.Leaving) + count(!s.linked) }
 	slices.SortFunc(joined, func(a, b *sighting) int {
-		return cmp.Or(rank(a)-rank(b), a.Started.Compare(b.Started), cmp.Compare(a.Address, b.Address))
+		if order := cmp.Or(rank(a)-rank(b), a.Started.Compare(b.Started)); order != 0 {
+			return order
+		}
+		return cmp.Compare(a.Address, b.Address)
 	})
-	labels, addresses := map[string]*sighting{}, map[string]*sighting{}
-	var merged []discovery.Member
+	labels, addresses := make(map[string]*sighting, len(joined)), make(map[string]*sighting, len(joined))
+	draining := map[string]bool{}
+	for _, m := range members {
+		draining[m.Label] = m.Draining
+	}
+	merged := slices.Grow([]discovery.Member(nil), len(joined))
 	for _, s := range joined {
 		if other := cmp.Or(labels[s.Profile.Label], addresses[s.Address]); other != nil {
 			if s.linked && !s.Leaving {
@@ -82,12 +92,12 @@ func (p *Plane) withJoined(role pki.Role, members []discovery.Member, problems *
 			}
 			continue
 		}
-		known := slices.IndexFunc(members, func(m discovery.Member) bool { return m.Label == s.Profile.Label })
-		if known >= 0 && !p.alive(s) {
+		drains, known := draining[s.Profile.Label]
+		if known && !p.alive(s) {
 			continue
 		}
 		labels[s.Profile.Label], addresses[s.Address] = s, s
-		merged = append(merged, discovery.Member{Profile: s.Profile, Address: s.Address, Healthy: p.alive(s), Draining: known >= 0 && members[known].Draining})
+		merged = append(merged, discovery.Member{Profile: s.Profile, Address: s.Address, Healthy: p.alive(s), Draining: drains})
 	}
 	for _, m := range members {
 		if labels[m.Label] == nil && addresses[m.Address] == nil {

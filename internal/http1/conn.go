@@ -9,8 +9,9 @@ import (
 	"math"
 	"net"
 	"net/http"
+	"os"
 	"runtime/debug"
-	"sync/atomic"
+	"sync"
 	"time"
 
 	"golang.org/x/net/http/httpguts"
@@ -23,9 +24,12 @@ type conn struct {
 	allowance io.LimitedReader
 	reader    *bufio.Reader
 	writer    *bufio.Writer
-	busy      atomic.Bool
 	hangUp    context.CancelFunc
 	watch     watch
+
+	// mu guards these, and the read deadline while the connection is idle.
+	mu              sync.Mutex
+	idle, dismissed bool
 
 	// plain is used again for each plain request, and body and reply for every one.
 	plain *http.Request
@@ -52,11 +56,9 @@ func (c *conn) serve() {
 	}()
 	for patience := c.server.Limits.Head; ; patience = c.server.Limits.Idle {
 		c.allowance.N = c.server.Limits.HeadBytes
-		_ = c.SetReadDeadline(time.Now().Add(patience))
-		if _, err := c.reader.Peek(1); err != nil {
+		if !c.awaitRequest(patience) {
 			return
 		}
-		c.busy.Store(true)
 		request, err := c.readRequest()
 		if err != nil {
 			c.reject(err)
@@ -65,7 +67,34 @@ func (c *conn) serve() {
 		if c.allowance.N = math.MaxInt64; !c.handle(request) {
 			return
 		}
-		c.busy.Store(false)
+	}
+}
+
+func (c *conn) awaitRequest(patience time.Duration) bool {
+	_ = c.SetReadDeadline(time.Now().Add(patience))
+	c.setIdle(true)
+	_, err := c.reader.Peek(1)
+	if dismissed := c.setIdle(false); dismissed || errors.Is(err, os.ErrDeadlineExceeded) {
+		c.answerAndLinger(http.StatusServiceUnavailable, c.server.Farewell)
+		return false
+	}
+	return err == nil
+}
+
+func (c *conn) setIdle(idle bool) (dismissed bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.idle = idle
+	return c.dismissed
+}
+
+// dismiss ends the connection if it is idle.
+func (c *conn) dismiss() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.idle {
+		c.dismissed = true
+		_ = c.SetReadDeadline(longAgo)
 	}
 }
 
@@ -94,16 +123,22 @@ func (c *conn) readRequest() (*http.Request, error) {
 }
 
 func (c *conn) reject(err error) {
-	status := http.StatusBadRequest
 	if c.allowance.N <= 0 {
-		status = http.StatusRequestHeaderFieldsTooLarge
-	} else if errors.As(err, new(*net.OpError)) || errors.Is(err, io.ErrUnexpectedEOF) {
-		return
+		c.answerAndLinger(http.StatusRequestHeaderFieldsTooLarge, nil)
+	} else if !errors.As(err, new(*net.OpError)) && !errors.Is(err, io.ErrUnexpectedEOF) {
+		c.answerAndLinger(http.StatusBadRequest, nil)
 	}
+}
+
+// answerAndLinger lingers, since closing with bytes unread would reset the connection, and could lose the answer.
+func (c *conn) answerAndLinger(status int, header http.Header) {
 	_ = c.SetDeadline(time.Now().Add(time.Second))
-	_, _ = fmt.Fprintf(c, "HTTP/1.1 %d %s\r\nConnection: close\r\nContent-Length: 0\r\n\r\n", status, http.StatusText(status))
-	// Closing with bytes unread would reset the connection, and could lose the answer.
-	_, _ = io.Copy(io.Discard, c.Conn)
+	_, _ = fmt.Fprintf(c.writer, "HTTP/1.1 %d %s\r\nConnection: close\r\nContent-Length: 0\r\n", status, http.StatusText(status))
+	_ = header.Write(c.writer)
+	_, _ = c.writer.WriteString("\r\n")
+	if c.writer.Flush() == nil {
+		_, _ = io.Copy(io.Discard, c.Conn)
+	}
 }
 
 // handle reports whether the connection can take another request.

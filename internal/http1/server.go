@@ -22,6 +22,9 @@ type Limits struct {
 type Server struct {
 	Handler http.Handler
 	Limits  Limits
+	// Farewell is the header of a 503 that goes out before an idle connection is closed.
+	// A caller that is just sending a request takes it for the answer, and so knows that nothing ran.
+	Farewell http.Header
 	// TLS may be nil.
 	TLS *tls.Config
 	Log *slog.Logger
@@ -76,7 +79,7 @@ func (s *Server) whileOpen(do func()) bool {
 
 // Shutdown closes each connection once it has no request, and returns when none is left or ctx ends.
 func (s *Server) Shutdown(ctx context.Context) error {
-	for s.close(func(c *conn) bool { return !c.busy.Load() }) > 0 {
+	for s.close((*conn).dismiss) > 0 {
 		select {
 		case <-time.After(5 * time.Millisecond):
 		case <-ctx.Done():
@@ -87,20 +90,22 @@ func (s *Server) Shutdown(ctx context.Context) error {
 }
 
 // Close closes every connection.
-func (s *Server) Close() { s.close(func(*conn) bool { return true }) }
+func (s *Server) Close() {
+	s.close(func(c *conn) {
+		c.hangUp()
+		// Closing a TLS connection writes to it, and may block.
+		go c.Close()
+	})
+}
 
-func (s *Server) close(due func(*conn) bool) (left int) {
+func (s *Server) close(end func(*conn)) (left int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.closed = true; s.listener != nil {
 		_ = s.listener.Close()
 	}
 	for c := range s.conns {
-		if due(c) {
-			c.hangUp()
-			// Closing a TLS connection writes to it, and may block.
-			go c.Close()
-		}
+		end(c)
 	}
 	return len(s.conns)
 }

@@ -1,7 +1,6 @@
 package http1
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"io"
@@ -20,7 +19,7 @@ func dial(t *testing.T, limits Limits, handler http.HandlerFunc) (*Server, *net.
 	if err != nil {
 		t.Fatal(err)
 	}
-	server := &Server{Handler: handler, Limits: limits, Log: slog.New(slog.DiscardHandler)}
+	server := &Server{Handler: handler, Limits: limits, Farewell: http.Header{"Bye": {"1"}}, Log: slog.New(slog.DiscardHandler)}
 	go func() { _ = server.Serve(listener) }()
 	t.Cleanup(server.Close)
 	conn, err := net.Dial("tcp", listener.Addr().String())
@@ -121,7 +120,7 @@ func TestOnlyAHangUpEndsALongCall(t *testing.T) {
 	<-ended
 }
 
-func TestShutdownWaitsForARequest(t *testing.T) {
+func TestShutdownWaitsForARequestAndSaysFarewell(t *testing.T) {
 	entered, release := make(chan bool), make(chan bool)
 	server, conn := dial(t, generous, func(http.ResponseWriter, *http.Request) {
 		entered <- true
@@ -136,7 +135,8 @@ func TestShutdownWaitsForARequest(t *testing.T) {
 	}
 	close(release)
 	err := server.Shutdown(t.Context())
-	if line, _ := bufio.NewReader(conn).ReadString('\r'); err != nil || line != "HTTP/1.1 200 OK\r" {
-		t.Errorf("%q, %v", line, err)
+	want := "HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\nHTTP/1.1 503 Service Unavailable\r\nConnection: close\r\nContent-Length: 0\r\nBye: 1\r\n\r\n"
+	if got, _ := io.ReadAll(conn); err != nil || string(got) != want {
+		t.Errorf("%q, %v", got, err)
 	}
 }

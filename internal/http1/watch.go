@@ -10,6 +10,8 @@ import (
 // watchAfter is how late a hang-up may be noticed. A call that ends sooner is spared a goroutine and a read.
 const watchAfter = 20 * time.Millisecond
 
+var longAgo = time.Unix(1, 0)
+
 // watch notices a caller that hangs up while its request is being served. Only the connection's goroutine starts and stops it.
 type watch struct {
 	conn    *conn
@@ -50,7 +52,7 @@ func (w *watch) stop() {
 	}
 	w.mu.Lock()
 	w.stopped = true
-	_ = w.conn.SetReadDeadline(time.Unix(1, 0))
+	_ = w.conn.SetReadDeadline(longAgo)
 	w.mu.Unlock()
 	<-w.ended
 }

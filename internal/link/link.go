@@ -6,11 +6,9 @@ package link
 
 import (
 	"context"
-	"encoding/json"
 	"time"
 
 	"google.golang.org/grpc"
-	"google.golang.org/grpc/encoding"
 
 	"tappet/internal/pki"
 	"tappet/internal/spec"
@@ -34,6 +32,7 @@ type Report struct {
 	Generation string `json:"generation"`
 	Version    int64  `json:"version"`
 	CatalogID  string `json:"catalog_id,omitempty"`
+	Drained    bool   `json:"drained,omitempty"`
 
 	Load *spec.Load `json:"load,omitempty"`
 	// Answers are by their questions' ids.
@@ -50,9 +49,11 @@ type Orders struct {
 	// Generation is empty while the control plane has nothing to say.
 	Generation string `json:"generation"`
 	Version    int64  `json:"version"`
-	// Catalog is left out when the member already has the one with this id.
+	// The catalog is sent as Packed, arrives as Parcel, and is obeyed as Catalog. It is left out when the member has the one with this id.
 	CatalogID string        `json:"catalog_id,omitempty"`
-	Catalog   *spec.Catalog `json:"catalog,omitempty"`
+	Packed    Packed        `json:"-"`
+	Parcel    *Parcel       `json:"catalog,omitempty"`
+	Catalog   *spec.Catalog `json:"-"`
 	// Picks comes with a gateway's Catalog. Latencies, by worker, comes in all its orders while it has any picks.
 	Picks     map[string]*wire.Order    `json:"picks,omitempty"`
 	Latencies map[string]spec.Latencies `json:"latencies,omitempty"`
@@ -98,11 +99,3 @@ func (m Method[In, Out]) open(ctx context.Context, conn *grpc.ClientConn) (grpc.
 		grpc.CallContentSubtype(codec{}.Name()), grpc.MaxCallRecvMsgSize(MaxMessage))
 	return &grpc.GenericClientStream[In, Out]{ClientStream: stream}, err
 }
-
-type codec struct{}
-
-func (codec) Name() string                       { return "json" }
-func (codec) Marshal(v any) ([]byte, error)      { return json.Marshal(v) }
-func (codec) Unmarshal(data []byte, v any) error { return json.Unmarshal(data, v) }
-
-func init() { encoding.RegisterCodec(codec{}) }

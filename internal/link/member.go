@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"tappet/internal/pki"
+	"tappet/internal/spec"
 )
 
 // Member keeps one process joined to some control plane. Set the exported fields, then call Run.
@@ -22,6 +23,9 @@ type Member struct {
 	Obey func(*Orders)
 	// Answer may be nil.
 	Answer func(*Question) Answer
+
+	// catalog is the last one received. Only Run's goroutine touches it, or writes last.
+	catalog *spec.Catalog
 
 	mu sync.Mutex
 	// last is the newest orders, without their catalog.
@@ -78,7 +82,7 @@ func (m *Member) report(ctx context.Context, send func(*Report) error) {
 		m.mu.Unlock()
 		report := m.Describe()
 		report.Generation, report.Version, report.CatalogID, report.Leaving = last.Generation, last.Version, last.CatalogID, leaving
-		report.Idle, report.Answers = report.Idle && last.Drained, answers
+		report.Drained, report.Idle, report.Answers = last.Drained, report.Idle && last.Drained, answers
 		if send(&report) != nil {
 			return
 		}
@@ -98,6 +102,13 @@ func (m *Member) receive(orders *Orders) error {
 	}
 	if orders.Generation == "" {
 		return nil
+	}
+	if orders.Parcel != nil {
+		var err error
+		if orders.Catalog, err = orders.Parcel.open(m.catalog, m.last.CatalogID); err != nil {
+			return err
+		}
+		m.catalog, orders.Parcel = orders.Catalog, nil
 	}
 	m.Obey(orders)
 	m.mu.Lock()

@@ -20,7 +20,7 @@ func NewServer(handler http.Handler, log *slog.Logger) *http.Server {
 	protocols.SetHTTP1(true)
 	return &http.Server{
 		Handler: handler, Protocols: &protocols, ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelDebug),
-		ReadHeaderTimeout: Limits.Head, IdleTimeout: Limits.Idle, MaxHeaderBytes: int(Limits.HeadBytes),
+		ReadHeaderTimeout: Limits.Head, ReadTimeout: Limits.Body, IdleTimeout: Limits.Idle, MaxHeaderBytes: int(Limits.HeadBytes),
 	}
 }
 

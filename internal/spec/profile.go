@@ -1,5 +1,10 @@
 package spec
 
+import (
+	"reflect"
+	"slices"
+)
+
 // DefaultSlots is how many calls a worker runs at once unless it says otherwise.
 const DefaultSlots = 100
 
@@ -19,4 +24,10 @@ type Profile struct {
 	CPU float64 `json:"cpu,omitempty"`
 	// Platform is what the worker stands for, if it runs nothing itself.
 	Platform *Platform `json:"platform,omitempty"`
+}
+
+// Equal reports whether every field is.
+func (p Profile) Equal(o Profile) bool {
+	return p.Label == o.Label && p.Zone == o.Zone && slices.Equal(p.Sets, o.Sets) && p.Weight == o.Weight && p.Distribution == o.Distribution &&
+		p.Slots == o.Slots && p.Memory == o.Memory && p.CPU == o.CPU && (p.Platform == o.Platform || reflect.DeepEqual(p.Platform, o.Platform))
 }

@@ -3,14 +3,11 @@ package worker
 
 import (
 	"context"
-	"fmt"
 	"net"
 	"net/http"
 	"sync"
 	"sync/atomic"
 
-	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"github.com/spf13/cobra"
 
 	"tappet/internal/cli/command"
@@ -21,6 +18,7 @@ import (
 	"tappet/internal/project"
 	"tappet/internal/role"
 	"tappet/internal/spec"
+	"tappet/internal/wire"
 	"tappet/invoker"
 )
 
@@ -86,13 +84,11 @@ func run(cmd *cobra.Command, f *flags) (err error) {
 		return err
 	}
 	registry := role.NewRegistry()
-	if f.metrics != "" {
-		stop, err := serveMetrics(member, f.metrics, registry)
-		if err != nil {
-			return err
-		}
-		defer func() { _ = stop() }()
+	stopMetrics, err := member.ServeMetrics(f.metrics, registry)
+	if err != nil {
+		return err
 	}
+	defer stopMetrics()
 	w := &worker{Member: member}
 	w.Link.Answer = w.answer
 	options := invoker.Options{Profile: member.Profile, Dir: f.dir, StateDir: member.StateDir, Output: w.output, Log: member.Log, Metrics: registry}
@@ -108,19 +104,6 @@ func run(cmd *cobra.Command, f *flags) (err error) {
 	defer w.invoker.Close()
 	command.Ready(cmd, "worker %q takes offers at %s", member.Profile.Label, address)
 	return w.serve(shutdown, listener, address, f)
-}
-
-func serveMetrics(member *role.Member, address string, metrics prometheus.Gatherer) (stop func() error, err error) {
-	listener, _, err := member.Bind("--metrics", address)
-	if err != nil {
-		return nil, err
-	}
-	mux := http.NewServeMux()
-	mux.Handle("GET /metrics", promhttp.HandlerFor(metrics, promhttp.HandlerOpts{DisableCompression: true}))
-	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
-	server := role.NewServer(mux, member.Log)
-	go func() { _ = server.Serve(listener) }()
-	return server.Close, nil
 }
 
 type worker struct {
@@ -143,7 +126,7 @@ func (w *worker) serve(shutdown command.Shutdown, listener net.Listener, address
 	tasks.Go(func() { w.Register(registered, address) })
 	tasks.Go(func() { w.RotateCredentials(ctx, func() {}) })
 
-	server := &http1.Server{Handler: w.invoker, Limits: role.Limits, Log: w.Log}
+	server := &http1.Server{Handler: w.invoker, Limits: role.Limits, Log: w.Log, Farewell: http.Header{wire.RefusedHeader: {string(wire.Draining)}}}
 	if w.Credentials != nil {
 		server.TLS = w.Credentials.ServerTLS(pki.Gateway, pki.Controller)
 	}

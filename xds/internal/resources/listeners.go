@@ -35,6 +35,8 @@ const (
 
 	// UploadTimeout is how long a caller may take to send a request.
 	UploadTimeout = 5 * time.Minute
+	// headTimeout is the same for a TLS handshake, and for a request's headers.
+	headTimeout = 30 * time.Second
 
 	// Hops behind the gateway allow more headers than it does, since it adds its own.
 	maxInnerHeaders   = 200
@@ -67,12 +69,14 @@ func listeners(proxy wire.Proxy) []Resource {
 }
 
 func socketListener(address string, manager *hcmv3.HttpConnectionManager) *listenerv3.Listener {
+	chains := filterChains(manager)
+	chains[0].TransportSocketConnectTimeout = durationpb.New(headTimeout)
 	return &listenerv3.Listener{
 		Name:    wire.CallStats,
 		Address: socketAddress(address),
 		// Sharing the port would let a second Tappet take some of the calls unnoticed.
 		EnableReusePort: wrapperspb.Bool(false),
-		FilterChains:    filterChains(manager),
+		FilterChains:    chains,
 		// Draining stops inbound listeners only. Calls that are under way still need the internal ones.
 		TrafficDirection: corev3.TrafficDirection_INBOUND,
 	}
@@ -116,7 +120,7 @@ func callerManager(proxy wire.Proxy) *hcmv3.HttpConnectionManager {
 	manager.UseRemoteAddress = wrapperspb.Bool(true)
 	// Routing and the invoker must agree on the function that "/function/a/../b" means.
 	manager.NormalizePath = wrapperspb.Bool(true)
-	manager.RequestHeadersTimeout = durationpb.New(30 * time.Second)
+	manager.RequestHeadersTimeout = durationpb.New(headTimeout)
 	manager.RequestTimeout = durationpb.New(UploadTimeout)
 	manager.MaxRequestHeadersKb, manager.CommonHttpProtocolOptions = nil, nil
 	manager.HttpProtocolOptions.AcceptHttp_10, manager.HttpProtocolOptions.DefaultHostForHttp_10 = true, "tappet"

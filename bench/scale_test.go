@@ -1,0 +1,103 @@
+package bench
+
+import (
+	"flag"
+	"fmt"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	discoveryv3 "github.com/envoyproxy/go-control-plane/envoy/service/discovery/v3"
+	"github.com/envoyproxy/go-control-plane/pkg/resource/v3"
+
+	"tappet/internal/pki"
+	"tappet/internal/testbed"
+	"tappet/internal/wire"
+)
+
+var (
+	simulatedProxies = flag.Int("proxies", 1000, "how many gateways the largest fleet has")
+	simulatedWorkers = flag.Int("workers", 5000, "how many workers it has")
+)
+
+// audience is what the simulated gateways have been sent since it was last reset.
+type audience struct {
+	mu sync.Mutex
+	// reached has, by type of resource, the gateways that were sent any.
+	reached map[string]map[int]bool
+	bytes   int
+}
+
+func (a *audience) hear(gateway int, response *discoveryv3.DeltaDiscoveryResponse) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for _, r := range response.Resources {
+		if a.bytes += len(r.Resource.Value); a.reached[response.TypeUrl] == nil {
+			a.reached[response.TypeUrl] = map[int]bool{}
+		}
+		a.reached[response.TypeUrl][gateway] = true
+	}
+}
+
+func (a *audience) count(kind string) int {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return len(a.reached[kind])
+}
+
+// BenchmarkScale is for sizing. The simulated members share the machine with the control plane, so its CPU time says more than the clock.
+func BenchmarkScale(b *testing.B) {
+	for _, part := range []int{10, 1} {
+		name := map[int]string{10: "A tenth", 1: "All"}[part]
+		b.Run(name, func(b *testing.B) {
+			runFleet(b, name, *simulatedProxies/part, size{medium.tags, medium.functions, *simulatedWorkers / part})
+		})
+	}
+}
+
+func runFleet(b *testing.B, name string, gateways int, z size) {
+	f, heard := startFleet(b), &audience{}
+	address := func(worker int) string { return fmt.Sprintf("127.1.%d.%d:9", worker/250, 1+worker%250) }
+	measure := func(what, last string, change func()) {
+		heard.mu.Lock()
+		heard.reached, heard.bytes = map[string]map[int]bool{}, 0
+		heard.mu.Unlock()
+		began, cpu := time.Now(), cpuSeconds(b, f.control.Pid())
+		change()
+		patiently(b, what, func() bool { return last == "" || heard.count(last) == gateways })
+		took, used := time.Since(began), cpuSeconds(b, f.control.Pid())-cpu
+		f.awaitWorkers(z.workers)
+		if last != resource.RouteType && heard.count(resource.ClusterType)+heard.count(resource.RouteType) > 0 {
+			b.Fatalf("%s changed more than endpoints", what)
+		}
+		heard.mu.Lock()
+		defer heard.mu.Unlock()
+		record(b, name+": "+what, "%.2f s | %.2f s | %s | %.0f MiB", took.Seconds(), used, humanize.IBytes(uint64(heard.bytes/gateways)), peakMiB(b, f.control.Pid()))
+	}
+	f.control.Apply(z.project(0))
+	var flapping *simulatedWorker
+	measure("the workers join", "", func() {
+		for i := range z.workers {
+			flapping = f.join(i, address(i))
+		}
+		f.awaitWorkers(z.workers)
+	})
+	measure("the gateways connect", resource.RouteType, func() {
+		for i := range gateways {
+			listen := fmt.Sprint("127.2.0.1:", 1000+i)
+			proxy := wire.Proxy{Role: pki.Gateway, Label: fmt.Sprint("g", i), Listen: listen, Address: listen, Stock: true}
+			f.simulateProxy(proxy, func(response *discoveryv3.DeltaDiscoveryResponse) { heard.hear(i, response) })
+		}
+	})
+	measure("nothing happens", "", func() { time.Sleep(10 * time.Second) })
+	measure("a worker fails", resource.EndpointType, func() {
+		flapping.down.Store(true)
+		flapping.ReportNow()
+	})
+	measure("a tag changes", resource.RouteType, func() { byApply(b, f, &testbed.GatewayRole{}, z).move(1) })
+	measure("a worker joins", resource.RouteType, func() {
+		f.join(z.workers, address(z.workers))
+		z.workers++
+	})
+}

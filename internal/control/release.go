@@ -1,0 +1,155 @@
+package control
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"tappet/internal/costs"
+	"tappet/internal/link"
+	"tappet/internal/source"
+	"tappet/internal/spec"
+	"tappet/internal/store"
+	"tappet/policy"
+)
+
+// release is a stored release, parsed and checked.
+type release struct {
+	*store.Release
+	id        string
+	script    *policy.Script
+	catalog   *spec.Catalog
+	catalogID string
+	// whole is the catalog for a new member, and changes for one that holds the catalog called base.
+	whole, changes func() link.Packed
+	base           string
+	// helped says that gateways need the catalog too, to pick or to run chains.
+	helped bool
+	// allocated says that some function asks for the allocator.
+	allocated bool
+}
+
+// nothingApplied lets proxies start, and answer that no function is known.
+var nothingApplied = &store.Release{Content: store.Content{Settings: spec.DefaultSettings()}}
+
+// prepare returns an error unless the release can be served exactly as it is written.
+func prepare(stored *store.Release) (*release, error) {
+	script, err := parse(stored.Script)
+	if err != nil {
+		return nil, err
+	}
+	if err := stored.Settings.Check(); err != nil {
+		return nil, err
+	}
+	var problems []error
+	var direct policy.Topology
+	for _, w := range stored.Settings.Direct {
+		direct.Workers = append(direct.Workers, w.Worker(stored.Settings))
+	}
+	for _, found := range script.Check(&direct) {
+		if found.Severity == source.Error {
+			problems = append(problems, errors.New(source.Diagnostics{found}.String()))
+		}
+	}
+	folded := map[string]string{}
+	for _, name := range slices.Sorted(maps.Keys(stored.Functions)) {
+		if err := checkFunction(name, stored.Functions[name], script); err != nil {
+			problems = append(problems, fmt.Errorf("function %q: %w", name, err))
+		}
+		if other, taken := folded[strings.ToLower(name)]; taken {
+			problems = append(problems, fmt.Errorf("the functions %q and %q differ only in letter case", other, name))
+		}
+		folded[strings.ToLower(name)] = name
+	}
+	if name, err := spec.CheckChains(stored.Functions); err != nil {
+		problems = append(problems, fmt.Errorf("function %q: %w", name, err))
+	}
+	_, err = costs.New(stored.Functions, stored.Settings.Services, nil)
+	if err := errors.Join(append(problems, err)...); err != nil {
+		return nil, err
+	}
+	return &release{Release: stored, script: script}, nil
+}
+
+// lastParsed spares a second parse of the script that has just been applied, and of one that has not changed.
+var lastParsed atomic.Pointer[release]
+
+func parse(files []source.File) (*policy.Script, error) {
+	if last := lastParsed.Load(); last != nil && slices.Equal(last.Script, files) {
+		return last.script, nil
+	}
+	script, diagnostics := policy.Parse(files...)
+	if diagnostics.HasErrors() {
+		return nil, errors.New(diagnostics.String())
+	}
+	lastParsed.Store(&release{Release: &store.Release{Content: store.Content{Script: files}}, script: script})
+	return script, nil
+}
+
+// follow completes a release that is to be served after previous, which may be nil.
+func (r *release) follow(previous *release) *release {
+	s := r.Settings
+	catalog := &spec.Catalog{
+		Functions: r.Functions, Tags: r.script.Tags(), Wait: s.Wait, Queue: s.Queue, MaxBody: s.MaxBody, Services: s.Services, Scheduling: s.Scheduling,
+	}
+	r.helped, r.allocated = len(spec.Steps(r.Functions)) > 0 || slices.ContainsFunc(catalog.Tags, r.script.UsesCosts), spec.Allocated(r.Functions)
+	r.catalog, r.catalogID = catalog, digest(catalog)
+	r.id = digest(r.Version, r.Script, s, r.catalogID)
+	if r.whole = sync.OnceValue(func() link.Packed { return link.Pack(catalog, nil, "") }); previous != nil {
+		base, baseID := previous.catalog, previous.catalogID
+		r.base, r.changes = baseID, sync.OnceValue(func() link.Packed { return link.Pack(catalog, base, baseID) })
+	}
+	return r
+}
+
+// catalogFor takes the id of the one that a member holds.
+func (r *release) catalogFor(held string) link.Packed {
+	if held != "" && held == r.base {
+		return r.changes()
+	}
+	return r.whole()
+}
+
+func checkFunction(name string, f spec.Function, script *policy.Script) error {
+	if f.Tag != "" && !script.HasTag(f.Tag) {
+		return fmt.Errorf("it is pinned to the tag %q, which the script lacks", f.Tag)
+	}
+	return f.CheckAs(name)
+}
+
+func digest(parts ...any) string {
+	hash := sha256.New()
+	// These are our own plain types, which always encode.
+	_ = json.NewEncoder(hash).Encode(parts)
+	return hex.EncodeToString(hash.Sum(nil)[:10])
+}
+
+// adopt keeps the last good release if the stored one cannot be served, as when a newer Tappet wrote it.
+func (p *Plane) adopt(stored *store.Release) {
+	if stored == nil {
+		stored = nothingApplied
+	}
+	if stored == p.considered {
+		return
+	}
+	p.considered, p.refused = stored, ""
+	next, err := prepare(stored)
+	if err == nil {
+		p.newest = next.follow(p.newest)
+		return
+	}
+	p.refused = fmt.Sprintf("version %d cannot be served: %v", stored.Version, err)
+	p.options.Log.Error("keeping the last good release", "refused", stored.Version, "error", err)
+	if cache := p.options.Cache; p.newest == nil && cache != nil && cache.State.Release != nil {
+		if cached, err := prepare(cache.State.Release); err == nil {
+			p.newest = cached.follow(nil)
+		}
+	}
+}
