@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -41,9 +42,13 @@ var nothingApplied = &store.Release{Content: store.Content{Settings: spec.Defaul
 
 // prepare returns an error unless the release can be served exactly as it is written.
 func prepare(stored *store.Release) (*release, error) {
-	script, err := parse(stored.Script)
-	if err != nil {
-		return nil, err
+	last := lastPrepared.Load()
+	if last != nil && reflect.DeepEqual(last.Content, stored.Content) {
+		return &release{Release: stored, script: last.script}, nil
+	}
+	script, diagnostics := policy.Parse(stored.Script...)
+	if diagnostics.HasErrors() {
+		return nil, errors.New(diagnostics.String())
 	}
 	if err := stored.Settings.Check(); err != nil {
 		return nil, err
@@ -71,27 +76,16 @@ func prepare(stored *store.Release) (*release, error) {
 	if name, err := spec.CheckChains(stored.Functions); err != nil {
 		problems = append(problems, fmt.Errorf("function %q: %w", name, err))
 	}
-	_, err = costs.New(stored.Functions, stored.Settings.Services, nil)
+	_, err := costs.New(stored.Functions, stored.Settings.Services, nil)
 	if err := errors.Join(append(problems, err)...); err != nil {
 		return nil, err
 	}
+	lastPrepared.Store(&release{Release: stored, script: script})
 	return &release{Release: stored, script: script}, nil
 }
 
-// lastParsed spares a second parse of the script that has just been applied, and of one that has not changed.
-var lastParsed atomic.Pointer[release]
-
-func parse(files []source.File) (*policy.Script, error) {
-	if last := lastParsed.Load(); last != nil && slices.Equal(last.Script, files) {
-		return last.script, nil
-	}
-	script, diagnostics := policy.Parse(files...)
-	if diagnostics.HasErrors() {
-		return nil, errors.New(diagnostics.String())
-	}
-	lastParsed.Store(&release{Release: &store.Release{Content: store.Content{Script: files}}, script: script})
-	return script, nil
-}
+// lastPrepared spares a second check of what has just been applied, when it comes back from the store.
+var lastPrepared atomic.Pointer[release]
 
 // follow completes a release that is to be served after previous, which may be nil.
 func (r *release) follow(previous *release) *release {

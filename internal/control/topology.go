@@ -42,7 +42,16 @@ func (p *Plane) compose() discovery.Topology {
 			topology.Controllers = append(topology.Controllers, discovery.Member{Profile: spec.Profile{Label: label, Zone: zone}, Draining: true})
 		}
 	}
-	return topology.Sorted()
+	for _, members := range byRole(&topology) {
+		sortByLabel(*members)
+	}
+	slices.Sort(topology.Problems)
+	return topology
+}
+
+// sortByLabel is quick on what is in order already, as nearly all is.
+func sortByLabel(members []discovery.Member) {
+	slices.SortStableFunc(members, func(a, b discovery.Member) int { return cmp.Compare(a.Label, b.Label) })
 }
 
 // isDismissed ends when a later process has the address.
@@ -83,7 +92,7 @@ func (p *Plane) withJoined(role pki.Role, members []discovery.Member, problems *
 	for _, m := range members {
 		draining[m.Label] = m.Draining
 	}
-	merged := slices.Grow([]discovery.Member(nil), len(joined))
+	var chosen []*sighting
 	for _, s := range joined {
 		if other := cmp.Or(labels[s.Profile.Label], addresses[s.Address]); other != nil {
 			if s.linked && !s.Leaving {
@@ -92,12 +101,16 @@ func (p *Plane) withJoined(role pki.Role, members []discovery.Member, problems *
 			}
 			continue
 		}
-		drains, known := draining[s.Profile.Label]
-		if known && !p.alive(s) {
+		if _, known := draining[s.Profile.Label]; known && !p.alive(s) {
 			continue
 		}
 		labels[s.Profile.Label], addresses[s.Address] = s, s
-		merged = append(merged, discovery.Member{Profile: s.Profile, Address: s.Address, Healthy: p.alive(s), Draining: drains})
+		chosen = append(chosen, s)
+	}
+	slices.SortFunc(chosen, func(a, b *sighting) int { return cmp.Compare(a.Profile.Label, b.Profile.Label) })
+	merged := slices.Grow([]discovery.Member(nil), len(chosen))
+	for _, s := range chosen {
+		merged = append(merged, discovery.Member{Profile: s.Profile, Address: s.Address, Healthy: p.alive(s), Draining: draining[s.Profile.Label]})
 	}
 	for _, m := range members {
 		if labels[m.Label] == nil && addresses[m.Address] == nil {

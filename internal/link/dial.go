@@ -43,7 +43,7 @@ func (m Method[In, Out]) Converse(ctx context.Context, address string, own *pki.
 		security = credentials.NewTLS(own.ClientTLS(pki.Control))
 	}
 	var heard atomic.Bool
-	conn, err := grpc.NewClient("passthrough:///"+address, grpc.WithTransportCredentials(security),
+	conn, err := grpc.NewClient("passthrough:///"+address, grpc.WithTransportCredentials(security), grpc.WithStaticStreamWindowSize(Window), grpc.WithStaticConnWindowSize(Window),
 		grpc.WithContextDialer(func(ctx context.Context, address string) (net.Conn, error) {
 			raw, err := (&net.Dialer{Timeout: 2 * time.Second}).DialContext(ctx, "tcp", address)
 			return heardConn{raw, &heard}, err

@@ -72,6 +72,8 @@ const (
 	Heartbeat = time.Second
 	// patience is how long a receiver waits before it takes the sender for gone.
 	patience = 6 * Heartbeat
+	// Window is fixed, since gRPC would otherwise answer each heartbeat with a ping to size it.
+	Window = 1 << 20
 	// MaxMessage is above the size of any catalog.
 	MaxMessage = 128 << 20
 )

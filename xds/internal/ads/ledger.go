@@ -112,16 +112,3 @@ func (l *ledger) retry() {
 	}
 	clear(l.rejected)
 }
-
-// pushInPieces keeps small what a server holds for each of many proxies that have just connected.
-func (l *ledger) pushInPieces(changed []resources.Resource) {
-	const pieceSize = 128 << 10
-	for len(changed) > 0 {
-		n := 0
-		for size := 0; n < len(changed) && size < pieceSize; n++ {
-			size += len(changed[n].Body.GetValue())
-		}
-		l.push(changed[:n], nil)
-		changed = changed[n:]
-	}
-}

@@ -164,7 +164,9 @@ func (s *Session) pushEndpoints(health Health) bool {
 			changed = append(changed, endpoints)
 		}
 	}
-	s.endpoints.pushInPieces(changed)
+	if len(changed) > 0 {
+		s.endpoints.push(changed, nil)
+	}
 	for name := range s.snapshot.Steps {
 		if _, rejected := s.endpoints.rejected[name]; rejected || s.endpoints.held[name] == "" {
 			return false

@@ -51,9 +51,10 @@ func callRouteConfig(routes tagRoutes, functions map[string]spec.Function) *rout
 	}
 	tagHeader, timeout := findTags(config, settings.TagFrom), durationpb.New(backstop(functions, settings))
 	unlisted := []*routev3.VirtualHost{unknown}
+	retries := map[bool]*routev3.RetryPolicy{false: untilAccepted(gateway, false), true: untilAccepted(gateway, true)}
+	retries[false].PerTryTimeout, retries[true].PerTryTimeout = timeout, timeout
 	for _, class := range classesOf(functions, model.Manners(functions, settings)) {
-		routes.treatment, routes.retry = class.treatment, untilAccepted(gateway, class.idempotent)
-		routes.retry.PerTryTimeout = timeout
+		routes.treatment, routes.retry = class.treatment, retries[class.idempotent]
 		host := &routev3.VirtualHost{
 			Name:                   fmt.Sprint("functions-", len(config.VirtualHosts)),
 			Domains:                class.domains,
