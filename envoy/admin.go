@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"tappet/envoy/internal/bootstrap"
+	"tappet/internal/pki"
 	"tappet/internal/socket"
 	"tappet/internal/wire"
 )
@@ -48,6 +49,9 @@ func (p *Proxy) Drain(ctx context.Context) {
 	if _, err := p.admin.ask(ctx, http.MethodPost, "/drain_listeners?graceful&inboundonly"); err != nil {
 		return
 	}
+	if p.options.Proxy.Role == pki.Controller {
+		p.awaitGateways(ctx)
+	}
 	// A call stops counting when its last byte is buffered, a moment before that is sent.
 	for idle := 0; idle < 3; time.Sleep(30 * time.Millisecond) {
 		if idle++; !p.Idle(ctx) {
@@ -56,9 +60,29 @@ func (p *Proxy) Drain(ctx context.Context) {
 	}
 }
 
+// awaitGateways lets gateways close their connections, since one that is closed under a call leaves them unable to tell if it ran.
+// A gateway that has the change closes them at once, and any other uses each one last time.
+func (p *Proxy) awaitGateways(ctx context.Context) {
+	const unused = 5 * time.Second
+	for last, since := "", time.Now(); time.Since(since) < unused; time.Sleep(30 * time.Millisecond) {
+		open := p.gauge(ctx, "downstream_cx_active")
+		if open == "0" {
+			return
+		}
+		if open != last || !p.Idle(ctx) {
+			last, since = open, time.Now()
+		}
+	}
+}
+
 // Idle reports whether no call is under way, as is so when Envoy is not running or ctx has ended.
-func (p *Proxy) Idle(ctx context.Context) bool {
-	const active = "http." + wire.CallStats + ".downstream_rq_active"
-	stat, err := p.admin.ask(ctx, http.MethodGet, "/stats?filter=^"+active+"$")
-	return err != nil || stat == "" || stat == active+": 0"
+func (p *Proxy) Idle(ctx context.Context) bool { return p.gauge(ctx, "downstream_rq_active") == "0" }
+
+// gauge reads one of the listener's statistics. It is "0" if Envoy does not tell.
+func (p *Proxy) gauge(ctx context.Context, name string) string {
+	stat, err := p.admin.ask(ctx, http.MethodGet, "/stats?filter=^http."+wire.CallStats+"."+name+"$")
+	if _, value, found := strings.Cut(stat, ": "); found && err == nil {
+		return value
+	}
+	return "0"
 }

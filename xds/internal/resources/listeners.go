@@ -141,6 +141,8 @@ func routingManager(stats string, early []*mutationv3.HeaderMutation, filters ch
 func relayManager(stats string) *hcmv3.HttpConnectionManager {
 	manager := manager(stats, relayRoutes, []*mutationv3.HeaderMutation{carryClock()}, chain{bufferRequests(), offeringRouter()})
 	manager.LocalReplyConfig = relayFailures()
+	// A gateway that gave a connection up while its link was cut never says so.
+	manager.CommonHttpProtocolOptions.IdleTimeout = durationpb.New(3 * idleTimeout)
 	return manager
 }
 
