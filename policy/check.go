@@ -78,7 +78,7 @@ func (s *Script) checkAffinity(tag *syntax.Tag, block syntax.Block, found *Diagn
 
 func checkLabels(tag *syntax.Tag, block syntax.Block, topology *Topology, found *Diagnostics) {
 	for _, item := range block.Items {
-		if item.Label == "" || slices.ContainsFunc(topology.Workers, func(w Worker) bool { return selects(item, w) }) {
+		if item.Label == "" || slices.ContainsFunc(topology.Workers, func(w Worker) bool { return selects(&item, &w) }) {
 			continue
 		}
 		var labels, sets []string

@@ -10,7 +10,7 @@ import (
 // With no controller in the topology, the gateway walks the pool itself.
 func (p planner) throughAny(pl pool) Node {
 	if len(p.topology.Controllers) == 0 {
-		return pl.walk(p.gatewayZone, func(m member) (Offer, bool) { return Offer{Worker: m.Label, Rule: m.rule}, true })
+		return pl.walk(p.gatewayZone, func(m member) (Offer, bool) { return Offer{Worker: m.Label, Rule: *m.rule}, true })
 	}
 	var withGateway, withWorkers, elsewhere []Node
 	for _, c := range p.up {
@@ -78,9 +78,9 @@ func (p planner) throughNamed(block syntax.Block, pl pool) Node {
 // through returns the part of a pool that controller c may use.
 func (p planner) through(c Controller, pl pool) Node {
 	offers := pl.walk(c.Zone, func(m member) (Offer, bool) {
-		limit, ok := share(c, m.Worker, p.up)
+		limit, ok := share(c, *m.Worker, p.up)
 		ok = ok && (!m.Direct || limit == Share{})
-		return Offer{Worker: m.Label, Rule: m.rule, Controller: c.Label, Share: limit}, ok
+		return Offer{Worker: m.Label, Rule: *m.rule, Controller: c.Label, Share: limit}, ok
 	})
 	node := Node{Controller: c.Label, Order: BestFirst}
 	if !offers.empty() {

@@ -22,7 +22,7 @@ func checkEnforceable(tag *syntax.Tag, block syntax.Block, topology *Topology, f
 	for _, item := range block.Items {
 		for _, w := range topology.Workers {
 			switch condition := unenforceable(item.Rule, w); {
-			case !selects(item, w):
+			case !selects(&item, &w):
 			case condition != "" && w.Direct:
 				found.Errorf(item.Pos, `remove the condition, or the worker's "direct: true"`,
 					"tag %q: %s needs an invoker, and the worker %q is direct", tag.Name, condition, w.Label)

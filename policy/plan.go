@@ -1,6 +1,9 @@
 package policy
 
-import "iter"
+import (
+	"iter"
+	"slices"
+)
 
 // Offer is one chance for a call to run: a worker, and what must hold there.
 type Offer struct {
@@ -76,13 +79,9 @@ func (n Node) Flat() bool {
 func (n Node) empty() bool { return n.Offer == nil && len(n.Children) == 0 && len(n.StandIns) == 0 }
 
 // group orders children, leaving out the empty ones, and is no group at all around a single child.
+// It keeps the slice that it is given.
 func group(order Strategy, children ...Node) Node {
-	var kept []Node
-	for _, child := range children {
-		if !child.empty() {
-			kept = append(kept, child)
-		}
-	}
+	kept := slices.DeleteFunc(children, Node.empty)
 	switch len(kept) {
 	case 0:
 		return Node{}

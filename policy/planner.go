@@ -112,8 +112,8 @@ type pool struct {
 }
 
 type member struct {
-	Worker
-	rule Rule
+	*Worker
+	rule *Rule
 }
 
 // pools returns a pool for each item. A list of workers that all take the same way there is one pool.
@@ -154,16 +154,16 @@ func walkedApart(block syntax.Block, hasControllers bool) bool {
 
 func (p planner) members(item syntax.Item, zones zoneFilter) []member {
 	var members []member
-	for _, w := range p.topology.Workers {
-		if selects(item, w) && zones(w.Zone) && unenforceable(item.Rule, w) == "" {
-			members = append(members, member{w, item.Rule})
+	for i := range p.topology.Workers {
+		if w := &p.topology.Workers[i]; selects(&item, w) && zones(w.Zone) && unenforceable(item.Rule, *w) == "" {
+			members = append(members, member{w, &item.Rule})
 		}
 	}
 	slices.SortFunc(members, func(a, b member) int { return cmp.Compare(a.Label, b.Label) })
 	return members
 }
 
-func selects(item syntax.Item, w Worker) bool {
+func selects(item *syntax.Item, w *Worker) bool {
 	if item.IsSet {
 		return item.Label == "" || slices.Contains(w.Sets, item.Label)
 	}
@@ -172,18 +172,19 @@ func selects(item syntax.Item, w Worker) bool {
 
 // walk orders the pool's offers for a proxy in zone. The offer function may leave a member out.
 func (pl pool) walk(zone string, offer func(member) (Offer, bool)) Node {
-	var near, far []Node
-	for _, m := range pl.members {
-		o, ok := offer(m)
-		if !ok {
-			continue
+	offers, nodes := make([]Offer, 0, len(pl.members)), make([]Node, 0, len(pl.members))
+	add := func(near bool) Node {
+		from := len(nodes)
+		for _, m := range pl.members {
+			if near != (pl.localFirst && zone != "" && m.Zone == zone) {
+				continue
+			}
+			if o, ok := offer(m); ok {
+				offers = append(offers, o)
+				nodes = append(nodes, Node{Offer: &offers[len(offers)-1], Weight: m.Weight})
+			}
 		}
-		node := Node{Offer: &o, Weight: m.Weight}
-		if pl.localFirst && zone != "" && m.Zone == zone {
-			near = append(near, node)
-		} else {
-			far = append(far, node)
-		}
+		return group(pl.order, slices.Clip(nodes[from:])...)
 	}
-	return group(BestFirst, group(pl.order, near...), group(pl.order, far...))
+	return group(BestFirst, add(true), add(false))
 }

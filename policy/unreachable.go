@@ -72,7 +72,7 @@ func checkCarried(tag *syntax.Tag, block syntax.Block, topology *Topology, found
 	}
 	selected := false
 	for _, w := range topology.Workers {
-		if slices.ContainsFunc(block.Items, func(item syntax.Item) bool { return selects(item, w) }) {
+		if slices.ContainsFunc(block.Items, func(item syntax.Item) bool { return selects(&item, &w) }) {
 			if selected = true; w.Distribution != Isolated {
 				return
 			}

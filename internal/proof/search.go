@@ -11,6 +11,8 @@ import (
 const (
 	searchBudget = 1_000_000
 	systemBudget = 10_000_000
+	// planningCost is how much dearer it is to plan an offer than to look at it.
+	planningCost = 10
 )
 
 // search finds the fewest facts that bring a call to a wanted offer. For given controllers down, those are the workers
@@ -25,6 +27,8 @@ type search struct {
 	single bool
 
 	found map[string]*finding
+	// floor is, by key, the fewest workers that must be full whatever the other controllers do.
+	floor map[string]int
 	spent int
 }
 
@@ -40,22 +44,27 @@ type finding struct {
 
 // run reports whether what it found is known to be the smallest.
 func (s *search) run() (exact bool) {
-	s.found = map[string]*finding{}
+	s.found, s.floor = map[string]*finding{}, map[string]int{}
 	topology := s.draining(nil, s.drained)
 	plans := map[string]policy.Plan{"": s.Parsed.Plan(s.call.Tag, topology, "")}
-	offers := offersOf(plans[""])
-	controllers := s.carriers(offers)
-	s.try(plans[""], "", nil)
+	controllers := s.carriers()
+	s.try(walk{}, plans[""])
+	if s.single && len(s.found) > 0 && !s.improvable(0) {
+		return true
+	}
 	// With only one controller up, each of its offers is reached if it ever is.
 	for i := range controllers {
+		others := slices.Delete(slices.Clone(controllers), i, i+1)
+		s.try(walk{down: others, bounding: true}, plans[""])
 		if !s.single || len(s.found) == 0 {
-			s.try(plans[""], "", slices.Delete(slices.Clone(controllers), i, i+1))
+			s.try(walk{down: others}, plans[""])
 		}
 	}
-	limit := min(searchBudget, s.budget)
+	offers := offersOf(plans[""])
+	limit, zones := min(searchBudget, s.budget), s.gatewayZones(offers)
 	defer func() { s.budget -= s.spent }()
 	for size := 0; size <= len(controllers); size++ {
-		for _, zone := range s.gatewayZones(offers) {
+		for _, zone := range zones {
 			for down := range subsets(controllers, size) {
 				if !s.improvable(size + len(s.drained)) {
 					return true
@@ -64,28 +73,28 @@ func (s *search) run() (exact bool) {
 					return false
 				}
 				if _, planned := plans[zone]; !planned {
-					plans[zone], s.spent = s.Parsed.Plan(s.call.Tag, topology, zone), s.spent+len(offers)
+					plans[zone], s.spent = s.Parsed.Plan(s.call.Tag, topology, zone), s.spent+planningCost*len(offers)
 				}
-				s.try(plans[zone], zone, down)
+				s.try(walk{zone: zone, down: down}, plans[zone])
 			}
 		}
 	}
 	return true
 }
 
+// improvable reports whether a scenario with so many controllers out could be smaller than one that was found.
 func (s *search) improvable(size int) bool {
-	for _, f := range s.found {
-		if f.size > size {
+	for key, f := range s.found {
+		if f.size > size+s.floor[key] {
 			return true
 		}
 	}
 	return false
 }
 
-// carriers includes every controller that is up, if any carries an offer: a named one may have only stand-ins.
-func (s *search) carriers(offers []policy.Offer) (labels []string) {
+func (s *search) carriers() (labels []string) {
 	for _, c := range s.Controllers {
-		if len(offers) > 0 && !slices.Contains(s.drained, c.Label) {
+		if !slices.Contains(s.drained, c.Label) {
 			labels = append(labels, c.Label)
 		}
 	}

@@ -21,6 +21,8 @@ type walk struct {
 	*search
 	zone string
 	down []string
+	// bounding has it find floors, for which it does not count on stand-ins coming first.
+	bounding bool
 
 	last   *passed
 	lastOn map[string]*passed
@@ -28,12 +30,12 @@ type walk struct {
 	full int
 }
 
-func (s *search) try(plan policy.Plan, zone string, down []string) {
+func (s *search) try(w walk, plan policy.Plan) {
 	var stages []policy.Node
 	for _, stage := range plan.Stages {
 		stages = append(stages, policy.Node{Order: stage.Order, Children: stage.Blocks})
 	}
-	w := walk{search: s, zone: zone, down: down, lastOn: map[string]*passed{}}
+	w.search, w.lastOn = s, map[string]*passed{}
 	w.visit(policy.Node{Order: policy.BestFirst, Children: stages})
 }
 
@@ -45,9 +47,7 @@ func (w *walk) live(n policy.Node) (policy.Strategy, []policy.Node) {
 }
 
 func (w *walk) visit(n policy.Node) {
-	w.spent++
-	// The wanted offer's own worker may be among those counted, hence the one less.
-	if best := w.found[""]; w.single && best != nil && len(w.down)+len(w.drained)+w.full-1 >= best.size {
+	if w.spent++; w.hopeless() {
 		return
 	}
 	if n.Offer != nil {
@@ -67,7 +67,22 @@ func (w *walk) visit(n policy.Node) {
 	w.full = full
 }
 
+// hopeless takes one off, since the wanted offer's own worker may be among those counted.
+func (w *walk) hopeless() bool {
+	if !w.single {
+		return false
+	}
+	if floor, known := w.floor[""]; w.bounding {
+		return known && w.full-1 >= floor
+	}
+	best := w.found[""]
+	return best != nil && len(w.down)+len(w.drained)+w.full-1 >= best.size
+}
+
 func (w *walk) pass(n policy.Node) {
+	if w.bounding && slices.Contains(w.down, n.Controller) {
+		return
+	}
 	_, children := w.live(n)
 	for _, child := range children {
 		w.pass(child)
@@ -92,10 +107,17 @@ func (w *walk) consider(offer policy.Offer) {
 	if !wanted || !w.runs(w.call, offer.Worker) {
 		return
 	}
-	size, own := len(w.down)+len(w.drained)+w.full, w.lastOn[offer.Worker]
+	full, own := w.full, w.lastOn[offer.Worker]
 	if own != nil && own.eagerOnWorker > 0 {
-		size--
+		full--
 	}
+	if w.bounding {
+		if floor, known := w.floor[key]; !known || full < floor {
+			w.floor[key] = full
+		}
+		return
+	}
+	size := len(w.down) + len(w.drained) + full
 	best := w.found[key]
 	if best != nil && size >= best.size {
 		return
