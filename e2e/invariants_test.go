@@ -93,8 +93,10 @@ func TestApplyKeepsInvariants(t *testing.T) {
 	if broken := control.Metric("tappet_invariant_broken", `invariant="stays"`); broken != 1 {
 		t.Errorf("the gauge is %v", broken)
 	}
-	// Drift must not keep out every other change.
+	// Drift must not keep out every other change, nor let calls get further.
 	control.Tappet("apply", good).Must(t)
+	control.Tappet("apply", bad).MustFail(t, 1, "can run on c (zone cloud)")
+	mustSay(t, control.Tappet("apply", project(edgeOnly, "")).Stderr, `no longer kept: "stays" and "outlives"`)
 }
 
 func TestNewProjectRunsAndKeepsItsInvariants(t *testing.T) {

@@ -88,10 +88,7 @@ func reacher(s *proof.System, gatewayZone string) func(tag string) reached {
 		if !s.Parsed.HasTag(tag) && s.Settings.UnknownTagIsDefault {
 			tag = policy.DefaultTag
 		}
-		r := reached{policy.Node{Order: policy.BestFirst}, set{}, set{}, set{}, map[string]set{}, map[string]set{}}
-		for _, stage := range s.Parsed.Plan(tag, &s.Topology, gatewayZone).Stages {
-			r.plan.Children = append(r.plan.Children, policy.Node{Order: stage.Order, Children: stage.Blocks})
-		}
+		r := reached{proof.Tree(s.Parsed.Plan(tag, &s.Topology, gatewayZone)), set{}, set{}, set{}, map[string]set{}, map[string]set{}}
 		r.note(r.plan, "")
 		for label := range r.workers {
 			r.zones[workerZones[label]] = true

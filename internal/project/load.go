@@ -12,8 +12,11 @@ import (
 
 const defaultScript = "policy.yaml"
 
-// Is reports whether path names a project: a tappet.yaml, or a folder that holds one.
+// Is reports whether path names a project: a tappet.yaml, a folder that holds one, or the tests.yaml beside one.
 func Is(path string) bool {
+	if filepath.Base(path) == TestsFileName && !isFolder(path) {
+		path = filepath.Dir(path)
+	}
 	return filepath.Base(path) == FileName || isFolder(path) && exists(filepath.Join(path, FileName))
 }
 

@@ -1,6 +1,7 @@
 package proof
 
 import (
+	"math"
 	"slices"
 	"strings"
 
@@ -11,15 +12,17 @@ import (
 type company struct {
 	*System
 	offers map[[2]string][]policy.Offer
+	// doubt is the least size of a scenario that searches may have missed.
+	doubt int
 }
 
-func (s *System) company() company { return company{s, map[[2]string][]policy.Offer{}} }
+func (s *System) company() *company { return &company{s, map[[2]string][]policy.Offer{}, math.MaxInt} }
 
-func (c company) offersOn(worker, tag string) []policy.Offer {
+func (c *company) offersOn(worker, tag string) []policy.Offer {
 	offers, known := c.offers[[2]string{worker, tag}]
 	if !known {
 		alone := policy.Topology{Workers: []policy.Worker{c.workers[worker].Worker(c.Settings)}, Controllers: c.Topology.Controllers}
-		offers = offersOf(c.Parsed.Plan(tag, &alone, ""))
+		offers = slices.Collect(offersOf(c.Parsed.Plan(tag, &alone, "")))
 		c.offers[[2]string{worker, tag}] = offers
 	}
 	return offers
@@ -36,12 +39,12 @@ func required(offer policy.Offer) (tags []string) {
 }
 
 // possible is false only if the offer can never be accepted beside the given tags. It errs toward true.
-func (c company) possible(offer policy.Offer, beside ...string) bool {
+func (c *company) possible(offer policy.Offer, beside ...string) bool {
 	return c.fits(offer, beside) && !slices.ContainsFunc(required(offer), func(tag string) bool { return !c.canRun(offer.Worker, tag) })
 }
 
 // fits reports whether the offer's rule leaves room for the calls that it requires, and for those beside.
-func (c company) fits(offer policy.Offer, beside []string) bool {
+func (c *company) fits(offer policy.Offer, beside []string) bool {
 	running := slices.Compact(slices.Sorted(slices.Values(append(required(offer), beside...))))
 	slots := 0
 	// A sample tells workers apart by no other number of slots.
@@ -52,7 +55,7 @@ func (c company) fits(offer policy.Offer, beside []string) bool {
 }
 
 // canRun finds the least fixed point, since tags that only require each other never get a first call in.
-func (c company) canRun(worker, tag string) bool {
+func (c *company) canRun(worker, tag string) bool {
 	asked, can := []string{tag}, map[string]bool{}
 	for grew := true; grew && !can[tag]; {
 		grew = false
@@ -74,7 +77,7 @@ func (c company) canRun(worker, tag string) bool {
 }
 
 // gather admits the calls that the offer requires, one after another. It errs toward false.
-func (c company) gather(offer policy.Offer, load Load) (Load, bool) {
+func (c *company) gather(offer policy.Offer, load Load) (Load, bool) {
 	for _, tag := range required(offer) {
 		if slices.Contains(load.Running, tag) {
 			continue

@@ -18,7 +18,7 @@ type meeting struct {
 func (s *System) apart(a, b string) Result {
 	a, refusedA := s.place(a)
 	b, refusedB := s.place(b)
-	result, company, exact := Result{Verdict: Holds}, s.company(), true
+	result, company := Result{Verdict: Holds}, s.company()
 	if refusedA != "" || refusedB != "" {
 		return result
 	}
@@ -26,32 +26,32 @@ func (s *System) apart(a, b string) Result {
 	var best *meeting
 	for _, pair := range slices.Compact([][2]string{{a, b}, {b, a}}) {
 		first, second := pair[0], pair[1]
-		offers := offersOf(s.Parsed.Plan(second, sample, ""))
-		suspect := slices.IndexFunc(offers, func(o policy.Offer) bool { return company.possible(o, first) && company.canRun(o.Worker, first) })
-		if suspect < 0 || best != nil && best.size == 0 {
+		suspect, suspected := firstOffer(s.Parsed.Plan(second, sample, ""), func(o policy.Offer) bool {
+			return company.possible(o, first) && company.canRun(o.Worker, first)
+		})
+		if !suspected || best != nil && best.size == 0 {
 			continue
 		}
-		found, smallest := company.meet(first, second)
-		switch exact = exact && smallest; {
+		switch found := company.meet(first, second); {
 		case found != nil && (best == nil || found.size < best.size):
 			best = found
 			result = Result{Verdict: Broken, Steps: best.steps, Scenario: s.tell(best.steps[0]) + "; while it runs, " + s.tell(best.steps[1])}
 		case best == nil:
-			result = Result{Verdict: Unknown, Scenario: fmt.Sprintf("both are offered to %s, and affinity decides whether they can meet there", offers[suspect].Worker)}
+			result = Result{Verdict: Unknown, Scenario: fmt.Sprintf("both are offered to %s, and affinity decides whether they can meet there", suspect.Worker)}
 		}
 	}
-	result.Smallest = best != nil && exact
+	result.Smallest = best != nil && best.size <= company.doubt
 	return result
 }
 
 // meet finds the smallest way for second to join first.
-func (c company) meet(first, second string) (best *meeting, exact bool) {
+func (c *company) meet(first, second string) (best *meeting) {
 	// A share of one call keeps out the next by the same controller, so such arrivals are told apart.
 	key := func(worker, through string) string { return worker + "," + through }
 	arrive := search{company: c, call: Call{Tag: first}, want: func(o policy.Offer) (string, Load, bool) {
 		return key(o.Worker, oneCallBy(o)), Load{}, true
 	}}
-	exact = arrive.run()
+	arrive.run()
 	type way struct{ through, drainedZone string }
 	tried := map[way]bool{}
 	for _, k := range sortedKeys(arrive.found) {
@@ -69,7 +69,7 @@ func (c company) meet(first, second string) (best *meeting, exact bool) {
 			join := search{company: c, call: Call{Tag: second}, drained: c.controllersIn(w.drainedZone), want: func(o policy.Offer) (string, Load, bool) {
 				return key(o.Worker, w.through), Load{Through: w.through}.with(first), arrive.found[key(o.Worker, w.through)] != nil
 			}}
-			exact = join.run() && exact
+			join.run()
 			for _, k := range sortedKeys(join.found) {
 				if size := arrive.found[k].size + join.found[k].size; best == nil || size < best.size {
 					best = &meeting{size, []Step{arrive.step(arrive.found[k]), join.step(join.found[k])}}
@@ -77,7 +77,7 @@ func (c company) meet(first, second string) (best *meeting, exact bool) {
 			}
 		}
 	}
-	return best, exact
+	return best
 }
 
 func oneCallBy(o policy.Offer) string {

@@ -9,52 +9,85 @@ import (
 	"tappet/policy"
 )
 
-// fence reports whether an offer is one that an invariant forbids.
-type fence func(policy.Offer) bool
-
-// onlyIn holds workers to the places unless only controllers are listed, and controllers if zones or controllers are.
-func (s *System) onlyIn(p spec.Places) fence {
-	workers, controllers := len(p.Zones)+len(p.Sets)+len(p.Workers) > 0, len(p.Zones)+len(p.Controllers) > 0
-	return func(o policy.Offer) bool {
-		return workers && !p.HasWorker(*s.workers[o.Worker]) || controllers && o.Controller != "" && !p.HasController(*s.controllers[o.Controller])
-	}
+// fence is the members that only_in or never_on keeps calls from, less those that are excused.
+type fence struct {
+	*System
+	places  spec.Places
+	inside  bool
+	excused spec.Places
 }
 
-func (s *System) neverOn(p spec.Places) fence {
-	return func(o policy.Offer) bool {
-		return p.HasWorker(*s.workers[o.Worker]) || o.Controller != "" && p.HasController(*s.controllers[o.Controller])
-	}
+func (s *System) fence(i spec.Invariant, excused spec.Places) fence {
+	return fence{s, *cmp.Or(i.OnlyIn, i.NeverOn), i.OnlyIn != nil, excused}
 }
 
-// confined judges only_in and never_on. A request that the gateway refuses runs nowhere, so it breaks neither.
-func (s *System) confined(i spec.Invariant) Result {
-	places := *cmp.Or(i.OnlyIn, i.NeverOn)
-	forbidden := s.neverOn(places)
-	if i.OnlyIn != nil {
-		forbidden = s.onlyIn(places)
-	}
+// barsWorker leaves workers alone if only controllers are listed.
+func (f fence) barsWorker(label string) bool {
+	p, w := f.places, *f.workers[label]
+	return len(p.Zones)+len(p.Sets)+len(p.Workers) > 0 && p.HasWorker(w) != f.inside && !f.excused.HasWorker(w)
+}
+
+// barsController leaves controllers alone unless zones or controllers are listed.
+func (f fence) barsController(label string) bool {
+	p, c := f.places, f.controllers[label]
+	return c != nil && len(p.Zones)+len(p.Controllers) > 0 && p.HasController(*c) != f.inside && !f.excused.HasController(*c)
+}
+
+func (f fence) bars(o policy.Offer) bool {
+	return f.barsWorker(o.Worker) || f.barsController(o.Controller)
+}
+
+// fenced returns the calls that the invariant confines. A request that the gateway refuses runs nowhere, so it is not among them.
+func (s *System) fenced(i spec.Invariant) []Call {
 	calls, _ := s.subjects(i)
-	if i.Function == "" && len(calls) > 0 && (len(places.Zones) > 0 || i.LaterSteps) {
+	if i.Function == "" && len(calls) > 0 && (len(cmp.Or(i.OnlyIn, i.NeverOn).Zones) > 0 || i.LaterSteps) {
 		calls = append(calls, s.carried(calls[0].Tag, i.LaterSteps)...)
 	}
-	result, company, exact := Result{Verdict: Holds}, s.company(), true
+	return distinct(calls)
+}
+
+// trespassed returns the members that the invariant bars, and that its calls may get to.
+func (s *System) trespassed(i spec.Invariant) spec.Places {
+	fence, company := s.fence(i, spec.Places{}), s.company()
+	workers, controllers := map[string]bool{}, map[string]bool{}
+	for _, call := range s.fenced(i) {
+		for o := range offersOf(s.Parsed.Plan(call.Tag, &s.Topology, "")) {
+			if !fence.bars(o) || !s.runs(call, o.Worker) || !company.possible(o) {
+				continue
+			}
+			if fence.barsWorker(o.Worker) {
+				workers[o.Worker] = true
+			}
+			if fence.barsController(o.Controller) {
+				controllers[o.Controller] = true
+			}
+		}
+	}
+	return spec.Places{Workers: sortedKeys(workers), Controllers: sortedKeys(controllers)}
+}
+
+// confined judges only_in and never_on.
+func (s *System) confined(i spec.Invariant, excused spec.Places) Result {
+	fence := s.fence(i, excused)
+	named := spec.Places{Sets: fence.places.Sets, Workers: slices.Concat(fence.places.Workers, excused.Workers)}
+	result, company := Result{Verdict: Holds}, s.company()
 	var best *finding
-	for _, call := range distinct(calls) {
-		offers := offersOf(s.Parsed.Plan(call.Tag, s.sample(1, places, call.Tag), ""))
-		suspect := slices.IndexFunc(offers, func(o policy.Offer) bool { return forbidden(o) && s.runs(call, o.Worker) && company.possible(o) })
-		if suspect < 0 || best != nil && best.size == 0 {
+	for _, call := range s.fenced(i) {
+		plan := s.Parsed.Plan(call.Tag, s.sample(1, named, call.Tag), "")
+		suspect, suspected := firstOffer(plan, func(o policy.Offer) bool { return fence.bars(o) && s.runs(call, o.Worker) && company.possible(o) })
+		if !suspected || best != nil && best.size == 0 {
 			continue
 		}
-		search := search{company: company, call: call, single: true, want: func(o policy.Offer) (string, Load, bool) { return "", Load{}, forbidden(o) }}
-		exact = search.run() && exact
+		search := search{company: company, call: call, single: true, want: func(o policy.Offer) (string, Load, bool) { return "", Load{}, fence.bars(o) }}
+		search.run()
 		switch f := search.found[""]; {
 		case f != nil && (best == nil || f.size < best.size):
 			step := search.step(f)
 			best, result = f, Result{Verdict: Broken, Steps: []Step{step}, Scenario: s.tell(step)}
 		case best == nil:
-			result = Result{Verdict: Unknown, Scenario: fmt.Sprintf("%s is offered to %s, and affinity decides whether it can ever run there", call, s.destination(offers[suspect].Worker, offers[suspect].Controller))}
+			result = Result{Verdict: Unknown, Scenario: fmt.Sprintf("%s is offered to %s, and affinity decides whether it can ever run there", call, s.destination(suspect.Worker, suspect.Controller))}
 		}
 	}
-	result.Smallest = best != nil && exact
+	result.Smallest = best != nil && best.size <= company.doubt
 	return result
 }

@@ -1,6 +1,7 @@
 package proof
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -86,19 +87,26 @@ func Guard(before, after *System) (breaches Breaches) {
 			if n > 0 && (len(i.Survives) == 0 || len(after.OutWorkers)+len(after.OutControllers) == 0) {
 				break
 			}
-			result := view[1].Judge(i)
-			if result.Verdict == Holds {
-				continue
-			}
-			was := Unknown
-			if had[claim] || n > 0 {
-				was = view[0].Judge(i).Verdict
-			}
-			if was != Broken && was != result.Verdict {
+			if result, worse := worsens(view[0], view[1], i, had[claim] || n > 0); worse {
 				breaches = append(breaches, Breach{result, !kept[claim]})
 				break
 			}
 		}
 	}
 	return breaches
+}
+
+// worsens compares the verdicts on one invariant. One that is new is held only to not being broken.
+func worsens(before, after *System, i spec.Invariant, compare bool) (Result, bool) {
+	result := after.Judge(i)
+	if result.Verdict == Holds || !compare {
+		return result, result.Verdict == Broken
+	}
+	was := before.Judge(i).Verdict
+	if was == Broken && cmp.Or(i.OnlyIn, i.NeverOn) != nil {
+		// One stray worker must not open the way to all others.
+		result = after.confined(i, before.trespassed(i))
+		result.Name, was = i.Name, Holds
+	}
+	return result, was != Broken && was != result.Verdict && result.Verdict != Holds
 }

@@ -39,7 +39,7 @@ func (s *System) Judge(i spec.Invariant) (result Result) {
 	case len(i.Survives) > 0:
 		result = s.survives(i)
 	default:
-		result = s.confined(i)
+		result = s.confined(i, spec.Places{})
 	}
 	if result.Name = i.Name; result.Verdict == Broken && !result.Smallest {
 		result.Scenario += " (a smaller scenario may exist)"

@@ -64,11 +64,15 @@ func (o oracle) networks(tag string) iter.Seq[network] {
 	}
 }
 
+func offersTo(worker string, plan policy.Plan) []policy.Offer {
+	return slices.DeleteFunc(slices.Collect(offersOf(plan)), func(o policy.Offer) bool { return o.Worker != worker })
+}
+
 // company returns each set of tags that can be running on the worker, as calls come and go.
 func (o oracle) company(worker string) [][]string {
 	offers := map[string][]policy.Offer{}
 	for _, tag := range someTags {
-		offers[tag] = slices.DeleteFunc(offersOf(o.Parsed.Plan(tag, &o.Topology, "")), func(of policy.Offer) bool { return of.Worker != worker })
+		offers[tag] = offersTo(worker, o.Parsed.Plan(tag, &o.Topology, ""))
 	}
 	states := [][]string{nil}
 	for i := 0; i < len(states); i++ {
@@ -106,13 +110,13 @@ func (o oracle) occupancies(worker string, base occupancy) []occupancy {
 // Any other worker is idle or full: whatever load it has, being full refuses no less.
 func (o oracle) arrivals(tag, worker string, base occupancy) map[arrival]int {
 	fewest := map[arrival]int{}
-	own := slices.DeleteFunc(offersOf(o.Parsed.Plan(tag, &o.Topology, "")), func(of policy.Offer) bool { return of.Worker != worker })
+	own := offersTo(worker, o.Parsed.Plan(tag, &o.Topology, ""))
 	if len(own) == 0 {
 		return fewest
 	}
 	occupancies, index := o.occupancies(worker, base), func(label string) uint { return uint(label[1] - '0') }
 	for n := range o.networks(tag) {
-		own, answers := slices.DeleteFunc(offersOf(n.plan), func(of policy.Offer) bool { return of.Worker != worker }), map[string]bool{}
+		own, answers := offersTo(worker, n.plan), map[string]bool{}
 		for i, at := range occupancies {
 			var answer []byte
 			for _, of := range own {

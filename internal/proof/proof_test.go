@@ -117,6 +117,7 @@ func TestGuard(t *testing.T) {
 	}
 	change := func(s *System, edit func(*System)) *System { edit(s); return s }
 	p2Out := func(s *System) { s.OutWorkers = map[string]bool{"p2": true} }
+	stray := func(s *System) { s.Workers[2].Zone = "cloud" }
 	renamed := inPlant
 	renamed.Name = "renamed"
 	for name, test := range map[string]struct {
@@ -127,6 +128,8 @@ func TestGuard(t *testing.T) {
 		"broken":                  {with(edge, inPlant), with(leaky, inPlant), `"stays" is broken: `},
 		"added broken":            {with(leaky), with(leaky, inPlant), `"stays" is broken: `},
 		"broken already":          {with(leaky, inPlant), with(leaky, renamed), ""},
+		"broken further":          {change(with(edge, inPlant), stray), change(with(leaky, inPlant), stray), "can run on c1"},
+		"broken no further":       {change(with(edge, inPlant), stray), change(with("t: [workers: [p1, p2]]", inPlant), stray), ""},
 		"deleted":                 {with(edge, inPlant), with(edge), ""},
 		"deleted and broken":      {with(edge, inPlant), with(leaky), "although this change removes or alters it"},
 		"no longer provable":      {with(edge, outlives), with("t: [workers: p1, {workers: p2, invalidate: max_latency 5}]", outlives), "can no longer be proved"},

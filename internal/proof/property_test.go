@@ -22,7 +22,7 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// disagreement compares a result with trying every state. Affinity excuses an unknown, and a scenario that is not the smallest.
+// disagreement compares a result with trying every state. Affinity excuses an unknown, and a scenario that does not claim to be the smallest.
 func disagreement(s *System, i spec.Invariant, got Result, affinity bool) error {
 	o, smallest := oracle{s}, never
 	if len(i.Survives) == 0 {
@@ -41,7 +41,7 @@ func disagreement(s *System, i spec.Invariant, got Result, affinity bool) error 
 	case got.Verdict == Unknown && affinity:
 	case got.Verdict == Unknown || (got.Verdict == Holds) != (smallest == never):
 		return fmt.Errorf("the verdict is %s, and trying every state finds it broken: %v", got.Verdict, smallest != never)
-	case got.Verdict == Broken && !affinity && len(i.Survives) == 0 && (size != smallest || !got.Smallest):
+	case got.Verdict == Broken && len(i.Survives) == 0 && (got.Smallest && size != smallest || !got.Smallest && !affinity):
 		return fmt.Errorf("the scenario has %d facts, and the smallest has %d", size, smallest)
 	}
 	return nil

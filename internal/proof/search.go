@@ -18,7 +18,7 @@ const (
 // search finds the fewest facts that bring a call to a wanted offer. For given controllers down, those are the workers
 // that come before the offer in the plan, so only the controllers' states are tried, and the smallest first.
 type search struct {
-	company
+	*company
 	call    Call
 	drained []string
 	// want gives the key under which an offer competes, and the load that its worker has from the start.
@@ -42,9 +42,17 @@ type finding struct {
 	load   *Load
 }
 
-// run reports whether what it found is known to be the smallest.
-func (s *search) run() (exact bool) {
+// run leaves in the company's doubt what it could not rule out.
+func (s *search) run() {
 	s.found, s.floor = map[string]*finding{}, map[string]int{}
+	if !s.explore() {
+		s.doubt = 0
+	}
+	s.budget -= s.spent
+}
+
+// explore reports whether it finished within the budget.
+func (s *search) explore() bool {
 	topology := s.draining(nil, s.drained)
 	plans := map[string]policy.Plan{"": s.Parsed.Plan(s.call.Tag, topology, "")}
 	controllers := s.carriers()
@@ -60,9 +68,8 @@ func (s *search) run() (exact bool) {
 			s.try(walk{down: others}, plans[""])
 		}
 	}
-	offers := offersOf(plans[""])
-	limit, zones := min(searchBudget, s.budget), s.gatewayZones(offers)
-	defer func() { s.budget -= s.spent }()
+	zones, offers := s.gatewayZones(plans[""])
+	limit := min(searchBudget, s.budget)
 	for size := 0; size <= len(controllers); size++ {
 		for _, zone := range zones {
 			for down := range subsets(controllers, size) {
@@ -73,7 +80,7 @@ func (s *search) run() (exact bool) {
 					return false
 				}
 				if _, planned := plans[zone]; !planned {
-					plans[zone], s.spent = s.Parsed.Plan(s.call.Tag, topology, zone), s.spent+planningCost*len(offers)
+					plans[zone], s.spent = s.Parsed.Plan(s.call.Tag, topology, zone), s.spent+planningCost*offers
 				}
 				s.try(walk{zone: zone, down: down}, plans[zone])
 			}
@@ -102,17 +109,18 @@ func (s *search) carriers() (labels []string) {
 }
 
 // gatewayZones lists those that give a plan an order of its own. In any other, a gateway is like one with no zone.
-func (s *search) gatewayZones(offers []policy.Offer) []string {
+// It also counts the plan's offers.
+func (s *search) gatewayZones(plan policy.Plan) (names []string, offers int) {
 	zones := map[string]bool{"": true}
 	for _, c := range s.Controllers {
 		zones[c.Zone] = true
 	}
-	if len(s.Controllers) == 0 {
-		for _, o := range offers {
+	for o := range offersOf(plan) {
+		if offers++; len(s.Controllers) == 0 {
 			zones[s.workers[o.Worker].Zone] = true
 		}
 	}
-	return sortedKeys(zones)
+	return sortedKeys(zones), offers
 }
 
 func subsets(labels []string, size int) iter.Seq[[]string] {

@@ -8,6 +8,7 @@
 package proof
 
 import (
+	"iter"
 	"slices"
 
 	"tappet/internal/spec"
@@ -117,10 +118,23 @@ func setOf(labels []string) map[string]bool {
 	return set
 }
 
-// offersOf returns every offer of a plan, the stand-ins' included.
-func offersOf(plan policy.Plan) (offers []policy.Offer) {
+// offersOf yields every offer of a plan, the stand-ins' included.
+func offersOf(plan policy.Plan) iter.Seq[policy.Offer] { return Tree(plan).Offers() }
+
+// Tree returns a plan as one node.
+func Tree(plan policy.Plan) policy.Node {
+	root := policy.Node{Order: policy.BestFirst}
 	for _, stage := range plan.Stages {
-		offers = slices.AppendSeq(offers, policy.Node{Children: stage.Blocks}.Offers())
+		root.Children = append(root.Children, policy.Node{Order: stage.Order, Children: stage.Blocks})
 	}
-	return offers
+	return root
+}
+
+func firstOffer(plan policy.Plan, wanted func(policy.Offer) bool) (policy.Offer, bool) {
+	for offer := range offersOf(plan) {
+		if wanted(offer) {
+			return offer, true
+		}
+	}
+	return policy.Offer{}, false
 }

@@ -31,12 +31,8 @@ type walk struct {
 }
 
 func (s *search) try(w walk, plan policy.Plan) {
-	var stages []policy.Node
-	for _, stage := range plan.Stages {
-		stages = append(stages, policy.Node{Order: stage.Order, Children: stage.Blocks})
-	}
 	w.search, w.lastOn = s, map[string]*passed{}
-	w.visit(policy.Node{Order: policy.BestFirst, Children: stages})
+	w.visit(Tree(plan))
 }
 
 func (w *walk) live(n policy.Node) (policy.Strategy, []policy.Node) {
@@ -130,6 +126,9 @@ func (w *walk) consider(offer policy.Offer) {
 			loaded = true
 		}
 	}
+	if !ok && w.affinityMayHelp(offer, own, given) {
+		w.doubt = min(w.doubt, size+1)
+	}
 	f := &finding{size: size, offer: offer, zone: w.zone, down: w.down, before: w.last}
 	if loaded {
 		f.size, f.load = size+1, &load
@@ -137,6 +136,15 @@ func (w *walk) consider(offer policy.Offer) {
 	if ok && (best == nil || f.size < best.size) {
 		w.found[key] = f
 	}
+}
+
+// affinityMayHelp reports whether some mix of running calls that was not tried might bring a call to the offer after all.
+func (w *walk) affinityMayHelp(offer policy.Offer, earlier *passed, given Load) bool {
+	involved := len(required(offer)) > 0
+	for p := earlier; p != nil; p = p.onWorker {
+		involved = involved || slices.ContainsFunc(p.offer.Rule.Affinity, func(entry string) bool { return !slices.Contains(offer.Rule.Affinity, entry) })
+	}
+	return involved && w.possible(offer, given.Running...)
 }
 
 // squeeze adds to a worker's load until it refuses one offer, if it can then still accept the other.

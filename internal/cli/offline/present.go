@@ -117,10 +117,8 @@ func (p *present) of(plan policy.Plan) *outlook {
 		}
 	}
 	slices.Sort(o.DownControllers)
-	for _, stage := range plan.Stages {
-		for offer := range (policy.Node{Children: stage.Blocks}).Offers() {
-			o.Offers = append(o.Offers, p.standing(offer))
-		}
+	for offer := range proof.Tree(plan).Offers() {
+		o.Offers = append(o.Offers, p.standing(offer))
 	}
 	// Each offer that depends may be the one to accept, or may refuse with all the others.
 	for _, hopeful := range []bool{true, false} {

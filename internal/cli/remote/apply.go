@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 	"tappet/internal/admin"
 	"tappet/internal/cli/command"
 	"tappet/internal/project"
+	"tappet/internal/proof"
 	"tappet/internal/source"
 	"tappet/internal/spec"
 	"tappet/internal/store"
@@ -52,7 +54,7 @@ func applyCommand() *cobra.Command {
 			return refuse(s, diagnostics)
 		}
 		printDiagnostics(s, diagnostics)
-		return f.release(s, loaded.Content())
+		return f.release(s, loaded.Content(), status)
 	})
 	f.add(cmd)
 	return cmd
@@ -88,7 +90,7 @@ type applied struct {
 	Unreachable []string `json:"unreachable"`
 }
 
-func (f *releaseFlags) release(s session, content store.Content) error {
+func (f *releaseFlags) release(s session, content store.Content, before admin.Status) error {
 	request := admin.Apply{Content: content, Author: f.author, Note: f.note, Force: f.force}
 	if request.Author == "" {
 		request.Author = admin.Author()
@@ -108,6 +110,7 @@ func (f *releaseFlags) release(s session, content store.Content) error {
 	if err != nil {
 		return err
 	}
+	noteDropped(s, before.Invariants, content.Invariants)
 	status, err := s.client.AwaitVersion(s.Context(), entry.Version, f.timeout)
 	if err != nil {
 		return fmt.Errorf("version %d is stored, but who has it is not known: %w", entry.Version, err)
@@ -125,6 +128,23 @@ func (f *releaseFlags) release(s session, content store.Content) error {
 		return err
 	}
 	return command.ErrReported
+}
+
+// noteDropped speaks up because the next change will not be held to them.
+func noteDropped(s session, had []proof.Result, has []spec.Invariant) {
+	kept := map[string]bool{}
+	for _, i := range has {
+		kept[i.Name] = true
+	}
+	var dropped []string
+	for _, i := range had {
+		if !kept[i.Name] {
+			dropped = append(dropped, strconv.Quote(i.Name))
+		}
+	}
+	if len(dropped) > 0 {
+		fmt.Fprintln(s.ErrOrStderr(), "warning: these invariants are no longer kept:", proof.List(dropped))
+	}
 }
 
 func (a applied) print(s session, timeout time.Duration) {

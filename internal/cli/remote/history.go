@@ -46,11 +46,15 @@ func rollbackCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		status, err := s.client.Status(s.Context())
+		if err != nil {
+			return err
+		}
 		if f.note != "" {
 			f.note = ": " + f.note
 		}
 		f.note = fmt.Sprintf("rollback to %d%s", version, f.note)
-		return f.release(s, release.Content)
+		return f.release(s, release.Content, status)
 	})
 	f.add(cmd)
 	return cmd
