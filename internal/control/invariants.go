@@ -55,7 +55,8 @@ func (p *Plane) publish(previous, verdicts []proof.Result) {
 		was[v.Name] = v.Verdict
 	}
 	for _, v := range verdicts {
-		if v.Verdict == proof.Broken && was[v.Name] == proof.Holds {
+		// Under "up", every stop would be logged as drift.
+		if v.Verdict == proof.Broken && was[v.Name] == proof.Holds && !p.options.Supervised {
 			p.options.Log.Warn("an invariant is broken", "invariant", v.Name, "scenario", v.Scenario)
 		}
 	}

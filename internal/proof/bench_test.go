@@ -3,7 +3,9 @@ package proof
 import (
 	"fmt"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	"tappet/internal/spec"
 	"tappet/internal/store"
@@ -47,6 +49,7 @@ func BenchmarkThousandTags(b *testing.B) {
 	for _, broken := range []int{0, 10, 1000} {
 		b.Run(fmt.Sprint("broken=", broken), func(b *testing.B) {
 			s := fleet(b, broken)
+			defer reportCPU(b, cpuTime())
 			for b.Loop() {
 				for n, result := range s.intact().JudgeAll() {
 					if (result.Verdict == Holds) == (n < broken) {
@@ -59,10 +62,22 @@ func BenchmarkThousandTags(b *testing.B) {
 	// The baseline only makes each tag's whole plan, once, and asks the interpreter about a single state.
 	b.Run("baseline", func(b *testing.B) {
 		s := fleet(b, 0)
+		defer reportCPU(b, cpuTime())
 		for b.Loop() {
 			for _, tag := range s.Parsed.Tags() {
 				s.Candidates(Call{Tag: tag}, Situation{})
 			}
 		}
 	})
+}
+
+func cpuTime() time.Duration {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage)
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
+// reportCPU adds a figure that other work on the machine hardly moves. It includes the garbage collector's threads.
+func reportCPU(b *testing.B, before time.Duration) {
+	b.ReportMetric(float64((cpuTime()-before).Milliseconds())/float64(b.N), "cpu-ms/op")
 }
