@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"fmt"
 	"sync"
 	"testing"
 	"time"
@@ -12,6 +13,7 @@ import (
 
 // mover moves tag t0 between the sets s0 and s1.
 type mover struct {
+	name    string
 	gateway *testbed.Gateway
 	move    func(set int)
 }
@@ -23,7 +25,7 @@ func (m mover) time(b *testing.B, set int) float64 {
 	moving.Go(func() { m.move(set) })
 	for m.gateway.MustCall("f0", "").Worker != setOf(set) {
 		if time.Sleep(200 * time.Microsecond); time.Since(began) > time.Minute {
-			b.Fatal("no call follows the change")
+			b.Fatalf("no call follows the change by %s", m.name)
 		}
 	}
 	took := time.Since(began)
@@ -43,7 +45,7 @@ func byApply(b *testing.B, f *fleet, gateway *testbed.GatewayRole, z size) mover
 		}
 		requests = append(requests, admin.Apply{Content: loaded.Content()})
 	}
-	return mover{gateway.Gateway, func(set int) {
+	return mover{fmt.Sprint("the API at ", z), gateway.Gateway, func(set int) {
 		if _, err := f.control.Client.Apply(b.Context(), requests[set]); err != nil {
 			b.Error(err)
 		}
@@ -52,12 +54,16 @@ func byApply(b *testing.B, f *fleet, gateway *testbed.GatewayRole, z size) mover
 
 func byCommand(b *testing.B, f *fleet, gateway *testbed.GatewayRole, z size) mover {
 	dirs := []string{z.project(0).Dir(b), z.project(1).Dir(b)}
-	return mover{gateway.Gateway, func(set int) { f.control.Tappet("apply", dirs[set]) }}
+	return mover{fmt.Sprint("the command at ", z), gateway.Gateway, func(set int) {
+		if result := f.control.Tappet("apply", dirs[set]); result.Status != 0 {
+			b.Error(result.Stdout, result.Stderr)
+		}
+	}}
 }
 
 func byPush(b *testing.B, z size) mover {
 	p := startPusher(b, z)
-	return mover{p.Gateway, p.push}
+	return mover{fmt.Sprint("a bare push at ", z), p.Gateway, p.push}
 }
 
 func BenchmarkApply(b *testing.B) {

@@ -8,10 +8,12 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	discoveryv3 "github.com/envoyproxy/go-control-plane/envoy/service/discovery/v3"
 	"github.com/envoyproxy/go-control-plane/pkg/resource/v3"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/keepalive"
 
 	"tappet/envoy"
 	"tappet/internal/pki"
@@ -45,7 +47,7 @@ func startPusher(b *testing.B, z size) *pusher {
 
 	listener, err := ports.Listen("127.0.0.1:0")
 	testbed.Must(b, err)
-	server := grpc.NewServer()
+	server := grpc.NewServer(grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: time.Second}))
 	discoveryv3.RegisterAggregatedDiscoveryServiceServer(server, p)
 	go func() { _ = server.Serve(listener) }()
 	b.Cleanup(server.Stop)
