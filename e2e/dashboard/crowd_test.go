@@ -49,4 +49,5 @@ func TestHundredsOfWorkers(t *testing.T) {
 	p.click("[name=workers]")
 	p.press("w-39")
 	p.awaitTexts(".worker .name", strings.Fields("w-39 w-390 w-391 w-392 w-393 w-394 w-395 w-396 w-397 w-398 w-399")...)
+	p.keepPicture("found")
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"tappet/internal/admin"
+	"tappet/internal/spec"
 	"tappet/internal/testbed"
 )
 
@@ -18,6 +19,8 @@ func TestMarkupShowsAsText(t *testing.T) {
 		set        = `<i>set</i>`
 		tag        = `<s>a&amp;b#c?d`
 		note       = `<marquee>note</marquee>`
+		invariant  = `<b>survives</b>`
+		reason     = `<u>because</u>`
 		id         = `<blink>id</blink>`
 		comment    = `</pre><script>alert(1)</script>`
 	)
@@ -28,7 +31,8 @@ func TestMarkupShowsAsText(t *testing.T) {
 	}.Dir(t))
 	release, err := system.Client.Release(context.Background(), 1)
 	testbed.Must(t, err)
-	_, err = system.Client.Apply(context.Background(), admin.Apply{Content: release.Content, Author: note, Note: note})
+	release.Invariants = []spec.Invariant{{Name: invariant, Tag: tag, Survives: []spec.Loss{"worker"}}}
+	_, err = system.Client.Apply(context.Background(), admin.Apply{Content: release.Content, Author: note, Note: note, Force: reason})
 	testbed.Must(t, err)
 	system.Do(testbed.Call{Target: "hello", Header: http.Header{"X-Request-Id": {id}}})
 
@@ -61,7 +65,11 @@ func TestMarkupShowsAsText(t *testing.T) {
 	p.click(".disclose")
 	shows(".detail", worker, controller, id)
 	p.click("nav a[href^='#versions']")
-	shows("main", note, controller, zone, comment)
+	shows("main", note, reason, controller, zone, comment)
 	p.click("[aria-label=History] tr:last-child button")
 	shows("[aria-label='Script of v1']", comment)
+	p.click("nav a[href^='#invariants']")
+	shows("[data-verdict=broken]", invariant, "onerror=")
+	p.awaitTexts("nav .pill", "1")
+	p.keepPicture("invariants")
 }

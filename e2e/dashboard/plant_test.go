@@ -8,6 +8,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
 	"tappet/internal/testbed"
@@ -36,13 +37,12 @@ func (p *page) signIn() {
 func TestByKeyboard(t *testing.T) {
 	system, load := upPlant(t)
 	p := open(t, system.AdminAddress, "status of 401")
-	for _, step := range []func(*page){askForToken, chooseTag, keepFocus, supposeFailures, listFunctions, listCalls, listVersions, switchTheme} {
+	for _, step := range []func(*page){askForToken, chooseTag, keepFocus, supposeFailures, listFunctions, listCalls, listVersions, listInvariants, switchTheme, fitPhone} {
 		step(p)
 	}
 	load.Stop()
 
 	p.excuse("net::ERR_")
-	p.goTo("map")
 	system.Signal(syscall.SIGINT)
 	p.awaitText("[role=alert]", "The control plane cannot be reached")
 	p.awaitTexts(".link", "No answer")
@@ -131,9 +131,9 @@ func supposeFailures(p *page) {
 func listFunctions(p *page) {
 	p.goTo("functions")
 	p.awaitTexts("tbody th", "inspect", "predict", "report", "stop-line")
-	p.awaitText("[data-function=stop-line]", "% do 95% should start within 100 ms")
+	p.awaitText("[data-function=stop-line]", "% start within 100 ms; the goal is 95%")
 	p.awaitText("[data-function=predict] td:nth-child(7)", "s")
-	p.awaitText("[data-function=predict] td:nth-child(4)", "1 of")
+	p.awaitText("[data-function=predict] td:nth-child(4)", "1 (wants")
 	p.keepPicture("functions")
 }
 
@@ -160,6 +160,21 @@ func listVersions(p *page) {
 	p.awaitTexts("[data-proxy] .pill", "v1", "v1", "v1", "v1")
 	p.awaitText("pre", "topology_tolerance: none")
 	p.keepPicture("versions")
+}
+
+func listInvariants(p *page) {
+	p.goTo("invariants")
+	p.awaitTexts("[data-verdict=holds] th", "Critical calls never leave the floor", "Inspection outlives any zone", "Training stays in the cloud")
+}
+
+func fitPhone(p *page) {
+	p.goTo("map")
+	p.do(chromedp.EmulateViewport(400, 1400))
+	if p.awaitRefresh(); p.holds("document.documentElement.scrollWidth > innerWidth") {
+		p.t.Error("the page is wider than a phone")
+	}
+	p.keepPicture("phone")
+	p.do(chromedp.EmulateViewport(1440, 800))
 }
 
 func switchTheme(p *page) {

@@ -28,11 +28,11 @@ function rows(call) {
   const onclick = () => show({ openCall: open ? undefined : key, callsPaused: true });
   const row = h('tr', { key, class: open && 'open' },
     h('td', null, h('button.disclose', { 'aria-expanded': open, onfocus, onclick }, clock(call.time))),
-    h('th', { scope: 'row' }, call.function),
+    h('th.tight', { scope: 'row' }, call.function),
     h('td', null, call.tag && pill('accent', call.tag)),
     h('td', null, h('div.chips.trail', null, some(call.offers.filter((offer) => offer.worker || offer.controller), 8, hop))),
-    h('td', null, result(last)),
-    h('td.figure', null, duration(took)));
+    h('td', null, last.refused ? pill('quiet', 'under way') : result(last)),
+    h('td.figure', null, !last.refused && duration(took)));
   return open ? [row, h('tr.detail', { key }, h('td', { colspan: 6 }, detail(call)))] : [row];
 }
 

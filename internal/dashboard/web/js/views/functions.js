@@ -24,7 +24,7 @@ export function functionsView(status) {
       h('th', { scope: 'row' }, name, h('div.problem', null, allocation?.problem ?? problems.get(name))),
       h('td.soft', null, kind),
       h('td', null, tag && pill('accent', tag)),
-      h('td.figure', null, kind === 'command' || kind === 'image' ? ready : '–', allocation && h('span.soft', null, ` of ${allocation.wanted} wanted`)),
+      h('td.figure', null, kind === 'command' || kind === 'image' ? ready : '–', allocation && h('span.soft', null, ` (wants ${allocation.wanted})`)),
       h('td.figure', null, number(seen?.calls ?? 0)),
       h('td.figure', { class: seen?.errors ? 'failing' : 'soft' }, number(seen?.errors ?? 0)),
       h('td.figure', null, seen ? duration(seen.p50) : '–'),
@@ -41,7 +41,7 @@ export function functionsView(status) {
 function objective({ wait, deadline, percentile }, allocation) {
   const met = allocation?.slo_met;
   return [
-    met === undefined ? pill('quiet', 'no calls') : pill(100 * met >= percentile ? 'good' : 'bad', `${Math.floor(1000 * met) / 10}% do`),
-    h('span.soft', null, ` ${percentile}% should ${deadline ? 'end' : 'start'} within ${duration(deadline ?? wait ?? 0)}`),
+    met === undefined ? pill('quiet', 'no calls') : pill(100 * met >= percentile ? 'good' : 'bad', `${Math.floor(1000 * met) / 10}%`),
+    h('span.soft', null, ` ${deadline ? 'end' : 'start'} within ${duration(deadline ?? wait ?? 0)}; the goal is ${percentile}%`),
   ];
 }

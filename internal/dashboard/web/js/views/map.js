@@ -86,7 +86,7 @@ function node(drawing, role, member) {
   const props = {
     key: `${label} ${member.address}`, 'data-node': nodeName(role, label), title: description, 'aria-label': description,
     'aria-pressed': drawing.pressed(role, member), onclick: () => drawing.press(role, member), vars: { share },
-    class: [role, amiss?.tone, rank && 'lit', rank === 1 && 'first', drawing.choices && !rank && role !== 'gateway' && 'dim'],
+    class: [role, amiss?.tone, rank && 'lit', rank === 1 && 'first', calls > 0 && 'busy', drawing.choices && !rank && role !== 'gateway' && 'dim'],
   };
   if (role !== 'worker') {
     return h('button.node', props, h('span.name', null, label),
