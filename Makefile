@@ -26,8 +26,10 @@ lint:
 types:
 	$(TSC) --checkJs -p internal/dashboard
 
+# Only ./bench knows -table.
 bench:
-	go test -p 1 -timeout 45m -run '^$$' -bench . -benchtime 1x ./bench/... ./e2e
+	go test -p 1 -timeout 90m -run '^$$' -bench . -benchtime 1x ./bench -table $(CURDIR)/docs/speed.md
+	go test -p 1 -timeout 90m -run '^$$' -bench . -benchtime 1x ./bench/containers ./e2e
 
 chaos:
 	go test -timeout 3h ./e2e/chaos -run TestCampaign -v $(CHAOS)

@@ -32,7 +32,7 @@ func checkPort(address netip.AddrPort) finding {
 
 // checkFileLimit reads the hard limit, to which Go programs and Envoy raise their own.
 func checkFileLimit() finding {
-	// A call takes two descriptors in each process that it crosses, and a worker queues 1,000 calls.
+	// A proxy gives a third of its descriptors to callers, and a worker alone may queue 1,000 calls.
 	const enough = 8192
 	const fix = "raise the hard limit to 65536: LimitNOFILE in a systemd unit, or nofile in /etc/security/limits.conf"
 	var limit syscall.Rlimit
@@ -40,7 +40,7 @@ func checkFileLimit() finding {
 		return finding{"open files", limited, "cannot read the limit: " + err.Error(), fix}
 	}
 	if limit.Max < enough {
-		return finding{"open files", limited, fmt.Sprintf("a process may open %d, which is at most %d calls at once", limit.Max, limit.Max/2), fix}
+		return finding{"open files", limited, fmt.Sprintf("a process may open %d, so a proxy takes only %d connections", limit.Max, limit.Max/3), fix}
 	}
 	return finding{"open files", fine, fmt.Sprintf("a process may open %d", limit.Max), ""}
 }
