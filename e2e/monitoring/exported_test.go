@@ -81,7 +81,7 @@ functions:
   hasty: {url: %[2]q, timeout: 10ms}
 `, testbed.Build(t, "e2e/testdata/function"), witness.URL),
 		"policy.yaml": "- near:\n    - workers: [edge]\n  followup: fail\n- default:\n    - workers: [edge]\n    - workers: [cloud]\n",
-		"tests.yaml":  "version: 1\ninvariants:\n  - {tag: near, only_in: {zones: [plant]}}\n",
+		"tests.yaml":  "version: 1\ninvariants:\n  - {name: stays, tag: near, only_in: {zones: [plant]}}\n",
 	}.Dir(t))
 	witness.Hold(system.Gateway, "remote", "near")
 	for _, call := range []testbed.Call{{Target: "remote", Tag: "near"}, {Target: "remote/fail"}, {Target: "hasty?sleep=1m"}, {Target: "dying/exit"}, {Target: "broken"}} {
