@@ -13,6 +13,10 @@ import (
 // With a nil topology it looks at the script alone.
 func (s *Script) Check(topology *Topology) Diagnostics {
 	var found Diagnostics
+	var members census
+	if topology != nil {
+		members = newCensus(topology)
+	}
 	for _, tag := range s.tags {
 		s.checkFollowup(tag, &found)
 		checkShadows(tag, &found)
@@ -20,10 +24,10 @@ func (s *Script) Check(topology *Topology) Diagnostics {
 		for _, block := range tag.Blocks {
 			s.checkAffinity(tag, block, &found)
 			if topology != nil {
-				checkLabels(tag, block, topology, &found)
-				checkEnforceable(tag, block, topology, &found)
-				checkController(tag, block, topology, &found)
-				checkCarried(tag, block, topology, &found)
+				checkLabels(tag, block, members, &found)
+				checkEnforceable(tag, block, members, &found)
+				checkController(tag, block, members, &found)
+				checkCarried(tag, block, members, &found)
 			}
 		}
 	}
@@ -76,9 +80,9 @@ func (s *Script) checkAffinity(tag *syntax.Tag, block syntax.Block, found *Diagn
 	}
 }
 
-func checkLabels(tag *syntax.Tag, block syntax.Block, topology *Topology, found *Diagnostics) {
+func checkLabels(tag *syntax.Tag, block syntax.Block, topology census, found *Diagnostics) {
 	for _, item := range block.Items {
-		if item.Label == "" || slices.ContainsFunc(topology.Workers, func(w Worker) bool { return selects(&item, &w) }) {
+		if item.Label == "" || len(topology.of(item)) > 0 {
 			continue
 		}
 		var labels, sets []string
@@ -104,7 +108,7 @@ var whileDown = map[syntax.Tolerance]string{
 	syntax.TolerateNone: "the block is skipped",
 }
 
-func checkController(tag *syntax.Tag, block syntax.Block, topology *Topology, found *Diagnostics) {
+func checkController(tag *syntax.Tag, block syntax.Block, topology census, found *Diagnostics) {
 	if block.Controller == "" {
 		return
 	}
@@ -127,14 +131,13 @@ func checkController(tag *syntax.Tag, block syntax.Block, topology *Topology, fo
 }
 
 // checkSpill warns because naming a controller reads like naming its zone, and is not.
-func checkSpill(tag *syntax.Tag, block syntax.Block, named Controller, topology *Topology, found *Diagnostics) {
-	zones := map[string]string{}
-	for _, w := range topology.Workers {
-		zones[w.Label] = w.Zone
+func checkSpill(tag *syntax.Tag, block syntax.Block, named Controller, topology census, found *Diagnostics) {
+	if !topology.some(block, func(w *Worker) bool { return w.Zone != named.Zone }) {
+		return
 	}
 	outside := map[string]bool{}
-	for offer := range newPlanner(topology, "").block(block, anyZone).Offers() {
-		if zones[offer.Worker] != named.Zone {
+	for offer := range newPlanner(topology.Topology, "").block(block, anyZone).Offers() {
+		if topology.selected[selector{label: offer.Worker}][0].Zone != named.Zone {
 			outside[offer.Worker] = true
 		}
 	}

@@ -18,11 +18,10 @@ func unenforceable(rule Rule, w Worker) string {
 	return ""
 }
 
-func checkEnforceable(tag *syntax.Tag, block syntax.Block, topology *Topology, found *Diagnostics) {
+func checkEnforceable(tag *syntax.Tag, block syntax.Block, topology census, found *Diagnostics) {
 	for _, item := range block.Items {
-		for _, w := range topology.Workers {
-			switch condition := unenforceable(item.Rule, w); {
-			case !selects(&item, &w):
+		for _, w := range topology.of(item) {
+			switch condition := unenforceable(item.Rule, *w); {
 			case condition != "" && w.Direct:
 				found.Errorf(item.Pos, `remove the condition, or the worker's "direct: true"`,
 					"tag %q: %s needs an invoker, and the worker %q is direct", tag.Name, condition, w.Label)

@@ -22,10 +22,6 @@ func checkShadows(tag *syntax.Tag, found *Diagnostics) {
 	if tag.Strategy != BestFirst || len(tag.Blocks) < 2 {
 		return
 	}
-	type selector struct {
-		isSet bool
-		label string
-	}
 	type written struct {
 		block *syntax.Block
 		rule  Rule
@@ -66,22 +62,15 @@ func noHarder(a, b Rule) bool {
 }
 
 // checkCarried warns about a block that has workers, none of which its controllers may use.
-func checkCarried(tag *syntax.Tag, block syntax.Block, topology *Topology, found *Diagnostics) {
+func checkCarried(tag *syntax.Tag, block syntax.Block, topology census, found *Diagnostics) {
 	if _, known := topology.controller(block.Controller); len(topology.Controllers) == 0 || block.Controller != "" && !known {
 		return
 	}
-	selected := false
-	for _, w := range topology.Workers {
-		if slices.ContainsFunc(block.Items, func(item syntax.Item) bool { return selects(&item, &w) }) {
-			if selected = true; w.Distribution != Isolated {
-				return
-			}
-		}
-	}
-	if !selected {
+	isolated := func(w *Worker) bool { return w.Distribution == Isolated }
+	if topology.some(block, func(w *Worker) bool { return !isolated(w) }) || !topology.some(block, isolated) {
 		return
 	}
-	for range newPlanner(topology, "").block(block, anyZone).Offers() {
+	for range newPlanner(topology.Topology, "").block(block, anyZone).Offers() {
 		return
 	}
 	found.Warnf(block.Pos, "an isolated worker takes calls only from a controller in its own zone",

@@ -1,8 +1,7 @@
 package diff
 
 import (
-	"fmt"
-	"maps"
+	"reflect"
 	"slices"
 
 	"tappet/internal/proof"
@@ -31,37 +30,27 @@ type Reach struct {
 
 func (r Reach) empty() bool { return len(r.Workers)+len(r.Controllers)+len(r.Zones) == 0 }
 
-type set = map[string]bool
-
-// reached is what a plan offers. terms and ways are by worker.
-type reached struct {
-	plan                        policy.Node
-	workers, controllers, zones set
-	terms, ways                 map[string]set
-}
-
 func tagChanges(before, after *proof.System, gatewayZone string) []TagChange {
 	list, seen := []TagChange{}, set{}
-	reachedBefore, reachedAfter := reacher(before, gatewayZone), reacher(after, gatewayZone)
+	reachedBefore, reachedAfter := reacher(before), reacher(after)
+	sameMembers := reflect.DeepEqual(before.Topology, after.Topology)
 	for _, tag := range slices.Concat(after.Parsed.Tags(), before.Parsed.Tags()) {
 		if seen[tag] {
 			continue
 		}
 		seen[tag] = true
-		old, next := reachedBefore(tag), reachedAfter(tag)
+		was, is := planOf(before, tag, gatewayZone), planOf(after, tag, gatewayZone)
+		if sameMembers && before.Parsed.HasTag(tag) == after.Parsed.HasTag(tag) && equal(was, is) {
+			continue
+		}
+		old, next := reachedBefore(was), reachedAfter(is)
 		c := TagChange{Tag: tag, Kind: changed, Gained: next.without(old), Lost: old.without(next)}
 		kept := func(worker string) bool { return old.workers[worker] && next.workers[worker] }
-		if was, is := orderOf(old.plan, kept), orderOf(next.plan, kept); was != is {
-			c.Order = []string{was, is}
+		if order := []string{orderOf(was, kept), orderOf(is, kept)}; order[0] != order[1] {
+			c.Order = order
 		}
-		for _, worker := range keysOf(next.workers) {
-			if kept(worker) && !maps.Equal(old.terms[worker], next.terms[worker]) {
-				c.Terms = append(c.Terms, worker)
-			}
-			if kept(worker) && !maps.Equal(old.ways[worker], next.ways[worker]) {
-				c.Ways = append(c.Ways, worker)
-			}
-		}
+		c.Terms = differing(old.terms, next.terms, kept, func(t terms) string { return t.worker })
+		c.Ways = differing(old.ways, next.ways, kept, func(w way) string { return w.worker })
 		switch {
 		case !before.Parsed.HasTag(tag):
 			c.Kind = added
@@ -75,55 +64,18 @@ func tagChanges(before, after *proof.System, gatewayZone string) []TagChange {
 	return list
 }
 
-// reacher follows a tag that the script lacks to the default tag, if the settings say so.
-func reacher(s *proof.System, gatewayZone string) func(tag string) reached {
-	workerZones, controllerZones := map[string]string{}, map[string]string{}
-	for _, w := range s.Workers {
-		workerZones[w.Label] = w.Zone
+// planOf follows a tag that the script lacks to the default tag, if the settings say so.
+func planOf(s *proof.System, tag, gatewayZone string) policy.Node {
+	if !s.Parsed.HasTag(tag) && s.Settings.UnknownTagIsDefault {
+		tag = policy.DefaultTag
 	}
-	for _, c := range s.Controllers {
-		controllerZones[c.Label] = c.Zone
-	}
-	return func(tag string) reached {
-		if !s.Parsed.HasTag(tag) && s.Settings.UnknownTagIsDefault {
-			tag = policy.DefaultTag
-		}
-		r := reached{proof.Tree(s.Parsed.Plan(tag, &s.Topology, gatewayZone)), set{}, set{}, set{}, map[string]set{}, map[string]set{}}
-		r.note(r.plan, "")
-		for label := range r.workers {
-			r.zones[workerZones[label]] = true
-		}
-		for label := range r.controllers {
-			r.zones[controllerZones[label]] = true
-		}
-		delete(r.zones, "")
-		delete(r.controllers, "")
-		return r
-	}
+	return proof.Tree(s.Parsed.Plan(tag, &s.Topology, gatewayZone))
 }
 
-func (r reached) note(n policy.Node, standingInFor string) {
-	if o := n.Offer; o != nil {
-		if !r.workers[o.Worker] {
-			r.workers[o.Worker], r.terms[o.Worker], r.ways[o.Worker] = true, set{}, set{}
-		}
-		terms := ""
-		if rule := o.Rule; rule.CapacityUsed+rule.MaxLatency > 0 || rule.MaxConcurrent+len(rule.Affinity) > 0 || o.Share != (policy.Share{}) {
-			terms = fmt.Sprint(rule, o.Share)
-		}
-		r.controllers[o.Controller], r.terms[o.Worker][terms], r.ways[o.Worker][o.Controller+","+standingInFor] = true, true, true
+func equal(a, b policy.Node) bool {
+	if a.Offer != nil && b.Offer != nil {
+		return a.Weight == b.Weight && a.Offer.Controller == b.Offer.Controller && termsOf(a.Offer) == termsOf(b.Offer)
 	}
-	for _, child := range n.Children {
-		r.note(child, standingInFor)
-	}
-	for _, standIn := range n.StandIns {
-		r.note(standIn, n.Controller)
-	}
-}
-
-func (r reached) without(other reached) Reach {
-	only := func(a, b set) []string {
-		return slices.DeleteFunc(keysOf(a), func(name string) bool { return b[name] })
-	}
-	return Reach{only(r.workers, other.workers), only(r.controllers, other.controllers), only(r.zones, other.zones)}
+	return a.Offer == b.Offer && a.Order == b.Order && a.Weight == b.Weight && a.Controller == b.Controller &&
+		slices.EqualFunc(a.Children, b.Children, equal) && slices.EqualFunc(a.StandIns, b.StandIns, equal)
 }
