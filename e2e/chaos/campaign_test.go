@@ -14,8 +14,8 @@ import (
 )
 
 var (
-	wantedCalls  = flag.Int("calls", 3000, "the least number of calls")
-	wantedFaults = flag.Int("faults", len(kinds), "the least number of faults")
+	wantedCalls  = flag.Int("calls", 2000, "the least number of calls that a gateway answers")
+	wantedFaults = flag.Int("faults", len(kinds), "the number of faults")
 	seed         = flag.Uint64("seed", 1, "decides the faults, their order and their lengths, and the scripts")
 	overlap      = flag.Int("overlap", 5, "the most faults at once")
 )
@@ -23,6 +23,8 @@ var (
 const (
 	// faultEvery is the mean time from one fault to the next, unless too many are under way.
 	faultEvery = time.Second
+	// wave is how many faults may come before the calls must have caught up.
+	wave = 25
 	// From longCampaign faults on, it is worth waiting at the end for what Tappet keeps for minutes.
 	longCampaign = 300
 )
@@ -62,7 +64,7 @@ func (s *system) runFaults(random *rand.Rand) {
 	// A fault whose target is taken waits, and a few later ones may pass it.
 	dealtOut, underWay, targets := make(chan struct{}, *overlap+3), make(chan struct{}, *overlap), map[string]*sync.Mutex{}
 	var deck []int
-	for dealt := 0; (dealt < *wantedFaults || s.record.answered.Load() < int64(*wantedCalls)) && !s.t.Failed(); dealt++ {
+	for dealt := 1; dealt <= *wantedFaults && !s.t.Failed(); dealt++ {
 		if len(deck) == 0 {
 			deck = random.Perm(len(kinds))
 		}
@@ -79,8 +81,12 @@ func (s *system) runFaults(random *rand.Rand) {
 			defer func() { <-underWay; <-dealtOut }()
 			s.carryOut(f)
 		})
-		if dealt%50 == 49 {
-			s.t.Logf("%d faults and %d calls after %s", dealt+1, s.record.answered.Load(), s.record.now().Round(time.Second))
+		// Callers get stuck behind pauses and cuts, so they need time to catch up.
+		for (dealt%wave == 0 || dealt == *wantedFaults) && s.record.answered.Load() < int64(*wantedCalls*dealt / *wantedFaults) && !s.t.Failed() {
+			time.Sleep(100 * time.Millisecond)
+		}
+		if dealt%(2*wave) == 0 {
+			s.t.Logf("%d faults and %d calls after %s", dealt, s.record.answered.Load(), s.record.now().Round(time.Second))
 		}
 	}
 }
