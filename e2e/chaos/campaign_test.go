@@ -5,11 +5,13 @@ import (
 	"cmp"
 	"flag"
 	"math/rand/v2"
+	"regexp"
 	"sync"
 	"testing"
 	"time"
 
 	"tappet/internal/consul/consultest"
+	"tappet/internal/testbed"
 	"tappet/internal/testbed/containerbed"
 )
 
@@ -17,6 +19,7 @@ var (
 	wantedCalls  = flag.Int("calls", 2000, "the least number of calls that a gateway answers")
 	wantedFaults = flag.Int("faults", len(kinds), "the number of faults")
 	seed         = flag.Uint64("seed", 1, "decides the faults, their order and their lengths, and the scripts")
+	only         = flag.String("only", "", "a regular expression for the names of the faults to deal")
 	overlap      = flag.Int("overlap", 5, "the most faults at once")
 )
 
@@ -63,12 +66,12 @@ func (s *system) runFaults(random *rand.Rand) {
 	defer running.Wait()
 	// A fault whose target is taken waits, and a few later ones may pass it.
 	dealtOut, underWay, targets := make(chan struct{}, *overlap+3), make(chan struct{}, *overlap), map[string]*sync.Mutex{}
-	var deck []int
+	var deck []fault
 	for dealt := 1; dealt <= *wantedFaults && !s.t.Failed(); dealt++ {
 		if len(deck) == 0 {
-			deck = random.Perm(len(kinds))
+			deck = s.shuffle(random)
 		}
-		f := kinds[deck[0]](s, random)
+		f := deck[0]
 		deck = deck[1:]
 		time.Sleep(time.Duration(random.Int64N(int64(2 * faultEvery))))
 		dealtOut <- struct{}{}
@@ -89,4 +92,18 @@ func (s *system) runFaults(random *rand.Rand) {
 			s.t.Logf("%d faults and %d calls after %s", dealt, s.record.answered.Load(), s.record.now().Round(time.Second))
 		}
 	}
+}
+
+func (s *system) shuffle(random *rand.Rand) (deck []fault) {
+	wanted, err := regexp.Compile(*only)
+	testbed.Must(s.t, err)
+	for _, i := range random.Perm(len(kinds)) {
+		if f := kinds[i](s, random); wanted.MatchString(f.name) {
+			deck = append(deck, f)
+		}
+	}
+	if len(deck) == 0 {
+		s.t.Fatalf("no fault's name matches %q", *only)
+	}
+	return deck
 }
