@@ -6,6 +6,7 @@ import (
 	"flag"
 	"math/rand/v2"
 	"regexp"
+	"runtime/debug"
 	"sync"
 	"testing"
 	"time"
@@ -34,6 +35,8 @@ const (
 
 func TestMain(m *testing.M) {
 	consultest.Prefetch()
+	// The record only grows, and collecting often would take time from the system under test.
+	debug.SetGCPercent(400)
 	containerbed.Main(m)
 }
 

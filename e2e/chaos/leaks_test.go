@@ -50,6 +50,11 @@ func (s *system) withOnePlane(measure func()) {
 			!slices.ContainsFunc(regulars(layout.Gateways, layout.Controllers, layout.Workers), func(label string) bool { return !member(views[0], label).Current })
 	})
 	measure()
+	survivor := planes[0].Label
+	for _, profile := range []string{"goroutine", "heap"} {
+		text := s.get(s.hosts[survivor].Dial, "https://"+s.adminAddress(survivor)+"/debug/pprof/"+profile+"?debug=1")
+		testbed.Files{fmt.Sprintf("%s.%s.%.0fs", survivor, profile, s.record.now().Seconds()): string(text)}.WriteTo(s.t, s.t.ArtifactDir())
+	}
 	s.restart(other)
 	s.awaitBack()
 }
@@ -57,11 +62,13 @@ func (s *system) withOnePlane(measure func()) {
 func (s *system) usage() (gauges []gauge) {
 	for _, label := range survivors {
 		role, dial, url := s.roles[label], s.hosts[label].Dial, "http://"+metricsAddress+"/metrics"
-		goroutines, pooledFor := float64(jitter), time.Duration(0)
+		goroutines, descriptors, pooledFor := float64(jitter), float64(jitter), time.Duration(0)
 		switch {
 		case slices.Contains(controlPlanes.labels, label):
-			// Each thread of a proxy opens a stream for its errors, when it first has one.
-			url, goroutines = "https://"+s.adminAddress(label)+"/metrics", goroutines+float64(proxyThreads*len(regulars(layout.Gateways, layout.Controllers)))
+			// Each thread of a proxy opens a connection for its errors when it first has one, and keeps it.
+			const goroutinesEach = 4
+			threads := float64(proxyThreads * len(regulars(layout.Gateways, layout.Controllers)))
+			url, goroutines, descriptors = "https://"+s.adminAddress(label)+"/metrics", goroutines+goroutinesEach*threads, descriptors+threads
 		case slices.Contains(workers.labels, label):
 			pooledFor = idleConnections
 		default:
@@ -76,20 +83,27 @@ func (s *system) usage() (gauges []gauge) {
 		metrics := s.scrape(dial, url)
 		gauges = append(gauges,
 			gauge{label + " goroutines", metrics("go_goroutines"), goroutines, pooledFor},
-			gauge{label + " descriptors", metrics("process_open_fds"), jitter, pooledFor},
+			gauge{label + " descriptors", metrics("process_open_fds"), descriptors, pooledFor},
 			gauge{label + " heap goal, MiB", metrics("go_memstats_next_gc_bytes") / (1 << 20), heapSlackMiB, retiredWalks + betweenCollections},
 			gauge{label + " child processes", float64(len(testbed.Descendants(role.Pid()))), 0, pooledFor})
 	}
 	return gauges
 }
 
-func (s *system) scrape(dial func(context.Context, string, string) (net.Conn, error), url string) (read func(name string) float64) {
+type dialer = func(ctx context.Context, network, address string) (net.Conn, error)
+
+func (s *system) get(dial dialer, url string) []byte {
 	client := http.Client{Transport: &http.Transport{DialContext: dial, TLSClientConfig: s.trust(), DisableKeepAlives: true}}
 	response, err := client.Get(url)
 	testbed.Must(s.t, err)
 	defer response.Body.Close()
 	text, err := io.ReadAll(response.Body)
 	testbed.Must(s.t, err)
+	return text
+}
+
+func (s *system) scrape(dial dialer, url string) (read func(name string) float64) {
+	text := s.get(dial, url)
 	return func(name string) float64 {
 		match := regexp.MustCompile(`(?m)^` + name + ` (\S+)$`).FindSubmatch(text)
 		if match == nil {
