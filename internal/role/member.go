@@ -130,8 +130,11 @@ func (m *Member) reprofile(profile *spec.Profile) bool {
 	return true
 }
 
-// ServeMetrics serves /metrics and /healthz at the address in --metrics.
+// ServeMetrics serves /metrics and /healthz at the address in --metrics, if that is given.
 func (m *Member) ServeMetrics(text string, metrics prometheus.Gatherer) (stop func(), err error) {
+	if text == "" {
+		return func() {}, nil
+	}
 	address, err := m.Permit("--metrics", text)
 	if err != nil {
 		return nil, err

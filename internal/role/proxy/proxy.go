@@ -117,13 +117,11 @@ func supervise(cmd *cobra.Command, f *flags, kind pki.Role, maxHeap int64) error
 	if err != nil {
 		return err
 	}
-	if f.metrics != "" {
-		stop, err := member.ServeMetrics(f.metrics, role.NewRegistry())
-		if err != nil {
-			return err
-		}
-		defer stop()
+	stopMetrics, err := member.ServeMetrics(f.metrics, role.NewRegistry())
+	if err != nil {
+		return err
 	}
+	defer stopMetrics()
 	options := envoy.Options{MaxHeap: maxHeap, Threads: f.threads, Output: cmd.OutOrStdout(), Log: member.Log, Proxy: wire.Proxy{
 		Role: kind, Label: member.Profile.Label, Zone: member.Profile.Zone, Listen: listen.String(), Address: address,
 		TLS: member.Credentials != nil, Linux: runtime.GOOS == "linux", Roots: systemRoots(),
