@@ -190,9 +190,11 @@ func TestApplyHistoryAndRollback(t *testing.T) {
 	s := startSite(t)
 	one, other := s.controls[0], s.controls[1]
 	large := s.project("y")
+	var comments strings.Builder
 	for i := range 40000 {
-		large["policy.yaml"] += fmt.Sprintf("# %x\n", sha256.Sum256(fmt.Append(nil, i)))
+		fmt.Fprintf(&comments, "# %x\n", sha256.Sum256(fmt.Append(nil, i)))
 	}
+	large["policy.yaml"] += comments.String()
 	other.Tappet("apply", large.Dir(t), "--if-version", "1", "--author", "operator", "-m", "past one value").Must(t)
 	s.gateways[0].MustRunOn("f", "", "y")
 	one.Tappet("apply", s.project("x").Dir(t), "--if-version", "1").MustFail(t, 1, "it is 2, not 1")

@@ -26,8 +26,8 @@ type rollout struct {
 	// inUse holds the members that some gateway may still lead to. It is complete once any rollout has finished.
 	inUse    map[memberKey]bool
 	finished bool
-	// draining has those that the generation leaves out.
-	draining map[memberKey]bool
+	// draining has those that the generation leaves out, and wasDraining those that the one before did.
+	draining, wasDraining map[memberKey]bool
 	// settled is the last generation that every gateway held, with no exception for laggards.
 	settled *generation
 }
@@ -70,7 +70,7 @@ func (p *Plane) advance(now time.Time) {
 
 func (p *Plane) begin(now time.Time) {
 	r := &p.rollout
-	r.generation, r.stage, r.began = p.target, 0, now
+	r.generation, r.stage, r.began, r.wasDraining = p.target, 0, now, r.draining
 	r.use()
 	// Those for whom nothing changes hear of it last, so that the gateways do not wait behind them.
 	if r.generation.release.helped || slices.ContainsFunc(p.participants(pki.Worker), func(who participant) bool { return !who.holds }) {
@@ -164,17 +164,17 @@ func (p *Plane) participants(role pki.Role) []participant {
 	}
 	participants := make([]participant, len(keys))
 	for i, key := range keys {
-		participants[i] = p.participant(key, p.rollout.generation.id)
-		participants[i].holds = participants[i].holds || role == pki.Worker && p.isPrepared(key)
+		participants[i] = p.participant(key, p.rollout.generation)
 	}
 	return participants
 }
 
 // isPrepared reports whether a worker already has all that the generation would give it.
-func (p *Plane) isPrepared(key memberKey) bool {
-	s := p.roster.members[key]
+func (p *Plane) isPrepared(key memberKey, s *sighting, g *generation) bool {
 	profile, isSet := p.profiles[key.memberName]
-	return s != nil && s.linked && s.CatalogID == p.rollout.generation.release.catalogID && !s.Drained && (!isSet || profile.Equal(s.Profile))
+	// An order to drain may still be on its way.
+	mayDrain := s.Drained || p.rollout.draining[key] || p.rollout.wasDraining[key]
+	return s.CatalogID == g.release.catalogID && !mayDrain && (!isSet || profile.Equal(s.Profile))
 }
 
 // gateways lists those whose Envoy or supervisor has a stream.
@@ -193,16 +193,16 @@ func (p *Plane) gateways() []memberKey {
 	return keys
 }
 
-func (p *Plane) participant(key memberKey, generation string) participant {
+func (p *Plane) participant(key memberKey, g *generation) participant {
 	who := participant{key: key}
 	if key.role == pki.Worker {
 		if s := p.roster.members[key]; s != nil && s.linked {
-			who = participant{key, s.Generation == generation, true, s.remote}
+			who = participant{key, s.Generation == g.id || p.isPrepared(key, s, g), true, s.remote}
 		}
 		return who
 	}
 	for _, proxy := range p.roster.proxiesOf(key) {
-		who = participant{key, who.holds || proxy.Generation == generation, true, who.remote || proxy.remote}
+		who = participant{key, who.holds || proxy.Generation == g.id, true, who.remote || proxy.remote}
 	}
 	return who
 }

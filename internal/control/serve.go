@@ -20,7 +20,9 @@ import (
 // Serve runs the control plane on a listener for proxies, invokers and peers, until ctx ends.
 func (p *Plane) Serve(ctx context.Context, listener net.Listener) error {
 	options := []grpc.ServerOption{
-		grpc.MaxRecvMsgSize(link.MaxMessage),
+		grpc.MaxRecvMsgSize(link.MaxMessage), grpc.ForceServerCodecV2(codec{}),
+		// Thousands of connections each carry a small message a second.
+		grpc.ReadBufferSize(4 << 10), grpc.StaticStreamWindowSize(link.Window), grpc.StaticConnWindowSize(link.Window),
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: 2 * time.Second, Timeout: 6 * time.Second}),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 500 * time.Millisecond, PermitWithoutStream: true}),
 	}

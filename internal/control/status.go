@@ -60,9 +60,8 @@ func (p *Plane) gatewayMembers() []discovery.Member {
 			gateways = append(gateways, discovery.Member{Profile: s.Profile, Address: s.Address, Healthy: s.linked && s.Ready, Draining: s.Leaving})
 		}
 	}
-	for _, proxy := range p.roster.proxies {
-		listed := slices.ContainsFunc(gateways, func(m discovery.Member) bool { return keyOf(pki.Gateway, m) == proxy.key() })
-		if proxy.Role == pki.Gateway && proxy.Stock && !listed {
+	for key, streams := range p.roster.streams {
+		if proxy := streams[0]; proxy.Role == pki.Gateway && proxy.Stock && p.roster.members[key] == nil {
 			gateways = append(gateways, discovery.Member{Profile: spec.Profile{Label: proxy.Label, Zone: proxy.Zone}, Address: proxy.Address, Healthy: proxy.Generation != ""})
 		}
 	}
@@ -73,7 +72,7 @@ func (p *Plane) gatewayMembers() []discovery.Member {
 }
 
 func (p *Plane) describe(role pki.Role, members []discovery.Member) []admin.Member {
-	described := []admin.Member{}
+	described := make([]admin.Member, 0, len(members))
 	for _, m := range members {
 		key := keyOf(role, m)
 		d := admin.Member{
@@ -82,7 +81,7 @@ func (p *Plane) describe(role pki.Role, members []discovery.Member) []admin.Memb
 		}
 		d.Drained = d.Draining && p.drained(key, false)
 		if p.target != nil {
-			who := p.participant(key, p.target.id)
+			who := p.participant(key, p.target)
 			d.Current, d.Connected = who.holds, who.linked
 		}
 		if s := p.roster.members[key]; s != nil {
@@ -91,6 +90,9 @@ func (p *Plane) describe(role pki.Role, members []discovery.Member) []admin.Memb
 			}
 			if role == pki.Worker {
 				d.Version = s.Version
+			}
+			if role == pki.Worker && d.Current {
+				d.Version = max(d.Version, p.version())
 			}
 		}
 		if m.Direct() {

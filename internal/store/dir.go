@@ -23,7 +23,7 @@ func OpenDir(dir string) (Store, error) {
 	}
 	s := dirStore{newMemory()}
 	s.disk = disk
-	if s.releases, s.marks, err = disk.load(); err != nil {
+	if err = disk.load(s.memory); err != nil {
 		_ = s.Close()
 		return nil, fmt.Errorf("open the store: %w", err)
 	}
@@ -79,25 +79,25 @@ func (f *folder) versions() ([]int64, error) {
 	return versions, err
 }
 
-func (f *folder) load() (releases []Release, marks Marks, err error) {
+func (f *folder) load(into *memory) error {
 	versions, err := f.versions()
 	if err != nil {
-		return nil, Marks{}, err
+		return err
 	}
 	for _, version := range versions[max(0, len(versions)-Kept):] {
 		var release Release
 		if err := readDocument(f.releasePath(version), &release); err != nil {
-			return nil, Marks{}, err
+			return err
 		}
 		if release.Version != version {
-			return nil, Marks{}, fmt.Errorf("%s holds version %d", f.releasePath(version), release.Version)
+			return fmt.Errorf("%s holds version %d", f.releasePath(version), release.Version)
 		}
-		releases = append(releases, release)
+		into.newest, into.history = &release, append(into.history, pastRelease{Entry: release.Entry})
 	}
-	if err := readDocument(f.marksPath(), &marks); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, Marks{}, err
+	if err := readDocument(f.marksPath(), &into.marks); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
 	}
-	return releases, marks, nil
+	return nil
 }
 
 func readDocument(path string, value any) error {

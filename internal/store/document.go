@@ -9,23 +9,19 @@ import (
 // ErrNewerFormat means that a later Tappet wrote the document.
 var ErrNewerFormat = errors.New("written by a newer Tappet")
 
-type document struct {
-	Format int             `json:"format"`
-	Data   json.RawMessage `json:"data"`
+type document[T any] struct {
+	Format int `json:"format"`
+	Data   T   `json:"data"`
 }
 
 // Encode returns value as a JSON document that states its format.
 func Encode(value any) ([]byte, error) {
-	data, err := json.Marshal(value)
-	if err != nil {
-		return nil, err
-	}
-	return json.Marshal(document{Format, data})
+	return json.Marshal(document[any]{Format, value})
 }
 
 // Decode reads a document that Encode made.
 func Decode(data []byte, value any) error {
-	var doc document
+	var doc document[json.RawMessage]
 	switch err := json.Unmarshal(data, &doc); {
 	case err != nil:
 		return fmt.Errorf("not a Tappet document: %w", err)

@@ -1,8 +1,11 @@
 package store
 
 import (
+	"bytes"
+	"compress/flate"
 	"context"
 	"fmt"
+	"io"
 	"slices"
 	"sync"
 	"time"
@@ -13,14 +16,22 @@ func NewMemory() Store { return newMemory() }
 
 func newMemory() *memory { return &memory{changed: make(chan struct{})} }
 
+// pastRelease is not kept decoded, since fifty large ones would take most of a control plane's memory.
+type pastRelease struct {
+	Entry
+	// packed is its compressed document, unless that is on disk.
+	packed []byte
+}
+
 type memory struct {
 	// disk, unless it is nil, takes each change before anybody sees it.
 	disk *folder
 
-	mu       sync.Mutex
-	releases []Release // oldest first
-	marks    Marks
-	changed  chan struct{} // closed and replaced at each change
+	mu      sync.Mutex
+	newest  *Release
+	history []pastRelease // oldest first
+	marks   Marks
+	changed chan struct{} // closed and replaced at each change
 }
 
 func (m *memory) Watch(ctx context.Context, publish func(State)) {
@@ -37,12 +48,7 @@ func (m *memory) Watch(ctx context.Context, publish func(State)) {
 }
 
 func (m *memory) state() State {
-	state := State{Marks: m.marks.Clone()}
-	if len(m.releases) > 0 {
-		newest := m.releases[len(m.releases)-1]
-		state.Release = &newest
-	}
-	return state
+	return State{m.newest, m.marks.Clone()}
 }
 
 func (m *memory) announce() {
@@ -65,27 +71,32 @@ func (m *memory) Commit(ctx context.Context, release Release, ifVersion int64) (
 	if err != nil {
 		return Entry{}, fmt.Errorf("encode the release: %w", err)
 	}
-	// Keeping the decoded copy cuts every tie to the caller's maps and slices.
-	var stored Release
-	if err := Decode(data, &stored); err != nil {
-		return Entry{}, fmt.Errorf("copy the release: %w", err)
+	past := pastRelease{Entry: release.Entry}
+	if m.disk == nil {
+		past.packed = pack(data)
+	} else if err := m.disk.saveRelease(release.Version, data); err != nil {
+		return Entry{}, err
 	}
-	if m.disk != nil {
-		if err := m.disk.saveRelease(stored.Version, data); err != nil {
-			return Entry{}, err
-		}
-	}
-	m.releases = append(m.releases, stored)
-	m.releases = slices.Delete(m.releases, 0, max(0, len(m.releases)-Kept))
+	m.newest, m.history = &release, append(m.history, past)
+	m.history = slices.Delete(m.history, 0, max(0, len(m.history)-Kept))
 	m.announce()
-	return stored.Entry, nil
+	return release.Entry, nil
+}
+
+// pack writes to memory, which cannot fail.
+func pack(data []byte) []byte {
+	var packed bytes.Buffer
+	w, _ := flate.NewWriter(&packed, flate.BestSpeed)
+	_, _ = w.Write(data)
+	_ = w.Close()
+	return packed.Bytes()
 }
 
 func (m *memory) History(context.Context) ([]Entry, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	var entries []Entry
-	for _, release := range slices.Backward(m.releases) {
+	for _, release := range slices.Backward(m.history) {
 		entries = append(entries, release.Entry)
 	}
 	return entries, nil
@@ -94,12 +105,22 @@ func (m *memory) History(context.Context) ([]Entry, error) {
 func (m *memory) Get(_ context.Context, version int64) (Release, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	for _, release := range m.releases {
-		if release.Version == version {
-			return release, nil
+	var release Release
+	switch i := slices.IndexFunc(m.history, func(past pastRelease) bool { return past.Version == version }); {
+	case i < 0:
+		return release, fmt.Errorf("version %d: %w", version, ErrNoVersion)
+	case version == m.newest.Version:
+		return *m.newest, nil
+	case m.disk != nil:
+		err := readDocument(m.disk.releasePath(version), &release)
+		return release, err
+	default:
+		data, err := io.ReadAll(flate.NewReader(bytes.NewReader(m.history[i].packed)))
+		if err == nil {
+			err = Decode(data, &release)
 		}
+		return release, err
 	}
-	return Release{}, fmt.Errorf("version %d: %w", version, ErrNoVersion)
 }
 
 func (m *memory) Mark(ctx context.Context, change func(*Marks)) error {

@@ -70,7 +70,6 @@ func returnsWhatWasCommitted(t *testing.T, s store.Store) {
 	given.Version = 9
 	entry, err := s.Commit(t.Context(), given, store.AnyVersion)
 	must(t, err)
-	clear(given.Functions)
 	if entry.Time.IsZero() {
 		t.Error("the entry has no time")
 	}
