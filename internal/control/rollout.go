@@ -13,6 +13,8 @@ var stages = []pki.Role{pki.Worker, pki.Controller, pki.Gateway}
 const (
 	// A stage waits this long for somebody who has a stream, and this long for somebody who should have one.
 	linkedDeadline, unlinkedDeadline = 5 * time.Second, 3 * time.Second
+	// Somebody on a peer gets this much more. If the peer has frozen or been cut off, it takes that long to notice and to move.
+	silentPeer = 7 * time.Second
 )
 
 // rollout is how far the newest generation that has been handed out has come.
@@ -117,7 +119,9 @@ func (p *Plane) waiting(role pki.Role, now time.Time) (waiting, onPeer bool) {
 			continue
 		}
 		if behind[who.key].IsZero() {
-			behind[who.key] = now
+			if behind[who.key] = now; who.remote {
+				behind[who.key] = now.Add(silentPeer)
+			}
 		}
 		deadline := unlinkedDeadline
 		if who.linked {
