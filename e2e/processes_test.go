@@ -12,8 +12,6 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/shirou/gopsutil/v4/process"
-
 	"tappet/internal/admin"
 	"tappet/internal/testbed"
 	"tappet/internal/wire"
@@ -27,11 +25,6 @@ func pidOf(t *testing.T, reply testbed.Reply) int {
 	pid, err := strconv.Atoi(strings.Fields(reply.Body)[0])
 	testbed.Must(t, err)
 	return pid
-}
-
-func alive(pid int) bool {
-	state, err := (&process.Process{Pid: int32(pid)}).Status()
-	return err == nil && !slices.Contains(state, process.Zombie)
 }
 
 func TestCommandLifeCycle(t *testing.T) {
@@ -48,7 +41,7 @@ func TestCommandLifeCycle(t *testing.T) {
 	}
 	second := pidOf(t, s.MustCall("f", ""))
 	testbed.Must(t, syscall.Kill(second, syscall.SIGKILL))
-	testbed.Await(t, "the process to die", func() bool { return !alive(second) })
+	testbed.Await(t, "the process to die", func() bool { return !testbed.Alive(second) })
 	third := pidOf(t, s.MustCall("f", ""))
 
 	load := s.StartLoad(call{Target: "f"}, call{Target: "f?sleep=500ms"})
@@ -59,7 +52,7 @@ func TestCommandLifeCycle(t *testing.T) {
 	if !strings.HasSuffix(latest.Body, " new") {
 		t.Errorf("the new version should serve: %s", latest)
 	}
-	testbed.Await(t, "the old version and the idle new one to stop", func() bool { return !alive(third) && !alive(pidOf(t, latest)) })
+	testbed.Await(t, "the old version and the idle new one to stop", func() bool { return !testbed.Alive(third) && !testbed.Alive(pidOf(t, latest)) })
 	s.MustCall("f", "")
 }
 
@@ -92,7 +85,7 @@ func TestDeadChildrenAreRestarted(t *testing.T) {
 			t.Fatalf("%s has the pid %d and the children %v", m.Label, m.Pid, orphans)
 		}
 		testbed.Must(t, syscall.Kill(m.Pid, syscall.SIGKILL))
-		testbed.Await(t, m.Label+"'s own children to end", func() bool { return !slices.ContainsFunc(orphans, alive) })
+		testbed.Await(t, m.Label+"'s own children to end", func() bool { return !slices.ContainsFunc(orphans, testbed.Alive) })
 		testbed.Await(t, m.Label+" to restart", func() bool { pid := s.Member(m.Label).Pid; return pid != 0 && pid != m.Pid })
 		s.AwaitHealthy("local", "c", "gateway")
 		s.Transport.CloseIdleConnections()
@@ -111,7 +104,7 @@ func TestNothingIsLeftBehind(t *testing.T) {
 			all := testbed.Descendants(s.Pid())
 			testbed.Must(t, syscall.Kill(s.Pid(), signal))
 			<-s.Done()
-			testbed.Await(t, "every process to end", func() bool { return !slices.ContainsFunc(all, alive) })
+			testbed.Await(t, "every process to end", func() bool { return !slices.ContainsFunc(all, testbed.Alive) })
 			if reply := <-running; signal == syscall.SIGINT && (!reply.OK() || s.Outcome() != "exit status 0") {
 				t.Errorf("Ctrl-C should let the call finish: %s; %s", reply, s.Outcome())
 			}

@@ -109,6 +109,9 @@ func (c *Config) snapshot(proxy wire.Proxy) *resources.Snapshot {
 	return c.build(proxy, built{}).snapshot
 }
 
+// Topology returns the members as this generation's plans see them.
+func (c *Config) Topology() policy.Topology { return model.Topology(c.input.Members, c.input.Settings) }
+
 // Dump returns a proxy's resources as JSON: lists named listeners, routes, clusters and endpoints.
 func (c *Config) Dump(proxy wire.Proxy) ([]byte, error) {
 	snapshot := c.snapshot(proxy)

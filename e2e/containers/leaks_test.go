@@ -142,11 +142,6 @@ func TestStartsAndStopsLeakNothing(t *testing.T) {
 	})
 }
 
-func alive(pid int) bool {
-	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-	return err == nil && !strings.Contains(string(stat), ") Z ")
-}
-
 func TestKilledInvokerLeaksNothing(t *testing.T) {
 	onBoth(t, func(t *site) {
 		before := t.traces()
@@ -168,7 +163,7 @@ func TestKilledInvokerLeaksNothing(t *testing.T) {
 
 		testbed.Await(t, "the restarted invoker to serve", func() bool { return s.Do(call{Target: "b"}).OK() })
 		awaitSame(t, 0, func() int {
-			return len(slices.DeleteFunc(slices.Clone(processes), func(pid int) bool { return !alive(pid) }))
+			return len(slices.DeleteFunc(slices.Clone(processes), func(pid int) bool { return !testbed.Alive(pid) }))
 		})
 		s.Stop(testbed.Patience)
 		if diff := cmp.Diff(before, t.traces()); diff != "" {

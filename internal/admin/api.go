@@ -11,7 +11,6 @@ import (
 	"tappet/internal/proof"
 	"tappet/internal/spec"
 	"tappet/internal/store"
-	"tappet/policy"
 )
 
 // DefaultAddress is where the API is unless a flag says otherwise.
@@ -144,23 +143,6 @@ func (s Status) Members() iter.Seq2[string, Member] {
 			}
 		}
 	}
-}
-
-// Topology returns the members as a script sees them under the given settings, which bring their own direct workers.
-func (s Status) Topology(settings spec.Settings) (topology policy.Topology) {
-	for _, w := range s.Workers {
-		worker := spec.Profile{Label: w.Label, Zone: w.Zone, Sets: w.Sets, Weight: w.Weight, Distribution: w.Distribution}.Worker(settings)
-		if worker.Unmetered = w.Platform != nil && !w.Platform.Metered; !w.Direct() {
-			topology.Workers = append(topology.Workers, worker)
-		}
-	}
-	for _, w := range settings.Direct {
-		topology.Workers = append(topology.Workers, w.Worker(settings))
-	}
-	for _, c := range s.Controllers {
-		topology.Controllers = append(topology.Controllers, policy.Controller{Label: c.Label, Zone: c.Zone})
-	}
-	return topology
 }
 
 // Lagging names the members that take calls but do not hold this version or a later one.

@@ -1,8 +1,11 @@
 package admin
 
 import (
+	"slices"
+
 	"tappet/internal/proof"
 	"tappet/internal/spec"
+	"tappet/policy"
 )
 
 // Site returns the members as invariants are judged on them.
@@ -11,6 +14,12 @@ func (s Status) Site() proof.Site {
 	site.Workers, site.OutWorkers = profilesOf(s.Workers)
 	site.Controllers, site.OutControllers = profilesOf(s.Controllers)
 	return site
+}
+
+// Topology returns the members as a script sees them under the given settings, which bring their own direct workers.
+func (s Status) Topology(settings spec.Settings) policy.Topology {
+	site := s.Site()
+	return spec.Topology(append(slices.DeleteFunc(site.Workers, spec.Profile.Direct), settings.Direct...), site.Controllers, settings)
 }
 
 func profilesOf(members []Member) (profiles []spec.Profile, out map[string]bool) {

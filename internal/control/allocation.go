@@ -7,7 +7,6 @@ import (
 	"tappet/internal/allocate"
 	"tappet/internal/pki"
 	"tappet/internal/spec"
-	"tappet/policy"
 )
 
 const allocateEvery = time.Second
@@ -79,18 +78,11 @@ func (p *Plane) allocationInput() *allocate.Input {
 		return nil
 	}
 	r := g.release
-	input := &allocate.Input{Generation: g.id, Script: r.script, Functions: r.Functions, Scaling: r.Settings.Scaling, Loads: map[string]*spec.Load{}}
+	input := &allocate.Input{Generation: g.id, Script: r.script, Functions: r.Functions, Scaling: r.Settings.Scaling, Topology: g.config.Topology(), Loads: map[string]*spec.Load{}}
 	for _, w := range g.members.Workers {
-		if w.Draining {
-			continue
-		}
-		input.Topology.Workers = append(input.Topology.Workers, w.Worker(r.Settings))
-		if s := p.roster.members[keyOf(pki.Worker, w)]; s != nil && s.linked && s.Load != nil && s.Profile.Platform == nil {
+		if s := p.roster.members[keyOf(pki.Worker, w)]; !w.Draining && s != nil && s.linked && s.Load != nil && s.Profile.Platform == nil {
 			input.Loads[w.Label] = s.Load
 		}
-	}
-	for _, c := range g.members.Controllers {
-		input.Topology.Controllers = append(input.Topology.Controllers, policy.Controller{Label: c.Label, Zone: c.Zone, Down: c.Draining})
 	}
 	return input
 }

@@ -2,6 +2,7 @@ package project
 
 import (
 	"tappet/internal/proof"
+	"tappet/internal/spec"
 	"tappet/policy"
 )
 
@@ -12,12 +13,5 @@ func (p *Project) System() *proof.System {
 
 // Topology returns the workers and controllers that the project's file lists.
 func (p *Project) Topology() policy.Topology {
-	var topology policy.Topology
-	for _, w := range p.Workers {
-		topology.Workers = append(topology.Workers, w.Worker(p.Settings))
-	}
-	for _, c := range p.Controllers {
-		topology.Controllers = append(topology.Controllers, policy.Controller{Label: c.Label, Zone: c.Zone})
-	}
-	return topology
+	return spec.Topology(p.Workers, p.Controllers, p.Settings)
 }

@@ -64,13 +64,12 @@ type System struct {
 // New takes content together with its parsed script.
 func New(content store.Content, script *policy.Script, site Site) *System {
 	s := &System{Content: content, Site: site, Parsed: script, workers: map[string]*spec.Profile{}, controllers: map[string]*spec.Profile{}, budget: systemBudget}
+	s.Topology = spec.Topology(site.Workers, site.Controllers, content.Settings)
 	for i, w := range site.Workers {
 		s.workers[w.Label] = &site.Workers[i]
-		s.Topology.Workers = append(s.Topology.Workers, w.Worker(content.Settings))
 	}
 	for i, c := range site.Controllers {
 		s.controllers[c.Label] = &site.Controllers[i]
-		s.Topology.Controllers = append(s.Topology.Controllers, policy.Controller{Label: c.Label, Zone: c.Zone})
 	}
 	for name, f := range content.Functions {
 		if len(f.Chain) > 0 {

@@ -1,4 +1,4 @@
-// Package sorting has the comparison that package cmp lacks.
+// Package sorting has what packages cmp and slices lack.
 package sorting
 
 // TrueFirst orders true before false.
@@ -10,4 +10,15 @@ func TrueFirst(a, b bool) int {
 		return -1
 	}
 	return 1
+}
+
+// Distinct returns the first of each group of equal values, in their order.
+func Distinct[T comparable](values []T) (kept []T) {
+	seen := map[T]bool{}
+	for _, value := range values {
+		if !seen[value] {
+			seen[value], kept = true, append(kept, value)
+		}
+	}
+	return kept
 }

@@ -14,3 +14,14 @@ func (p Profile) Worker(settings Settings) policy.Worker {
 		Direct:       p.Direct(), Unmetered: p.Platform != nil && p.Platform.Load == "",
 	}
 }
+
+// Topology returns the members as a script sees them.
+func Topology(workers, controllers []Profile, settings Settings) (topology policy.Topology) {
+	for _, w := range workers {
+		topology.Workers = append(topology.Workers, w.Worker(settings))
+	}
+	for _, c := range controllers {
+		topology.Controllers = append(topology.Controllers, policy.Controller{Label: c.Label, Zone: c.Zone})
+	}
+	return topology
+}

@@ -9,6 +9,7 @@ import (
 
 	"tappet/internal/chart"
 	"tappet/internal/simulate/chains"
+	"tappet/internal/sorting"
 )
 
 // baselines is how many schedulers lead every comparison.
@@ -45,7 +46,7 @@ func fastest(rows []chains.Row) (kept []chains.Row, all int) {
 		refused[row.Name] += row.Refused
 		speedup[row.Name] += row.Speedup
 	}
-	names = distinct(names)
+	names = sorting.Distinct(names)
 	slices.SortStableFunc(names[baselines:], func(a, b string) int {
 		return cmp.Or(cmp.Compare(refused[a], refused[b]), cmp.Compare(speedup[b], speedup[a]))
 	})
@@ -62,5 +63,5 @@ func pivot(rows []chains.Row, value func(chains.Row) float64) (cases []string, s
 		}
 		cases, series[i].Values = append(cases, row.Case), append(series[i].Values, cmp.Or(value(row), math.NaN()))
 	}
-	return distinct(cases), series
+	return sorting.Distinct(cases), series
 }

@@ -9,6 +9,7 @@ import (
 
 	"tappet/internal/cli/command"
 	"tappet/internal/simulate/chains"
+	"tappet/internal/sorting"
 )
 
 // generatorFlags describe problems that are drawn at random.
@@ -78,7 +79,7 @@ func (g *generatorFlags) cases() (cases []chains.Case, err error) {
 }
 
 func vary[T comparable](points []point, flag string, values []T, field func(*point) *T) (varied []point) {
-	values = distinct(values)
+	values = sorting.Distinct(values)
 	for _, p := range points {
 		for _, value := range values {
 			next := p
@@ -91,16 +92,6 @@ func vary[T comparable](points []point, flag string, values []T, field func(*poi
 		}
 	}
 	return varied
-}
-
-func distinct[T comparable](values []T) (kept []T) {
-	seen := map[T]bool{}
-	for _, value := range values {
-		if !seen[value] {
-			seen[value], kept = true, append(kept, value)
-		}
-	}
-	return kept
 }
 
 func parseRanges(flag string, texts []string) (ranges []chains.Range, err error) {

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"tappet/internal/cli/command"
+	"tappet/internal/sorting"
 )
 
 // output holds the flags that say how results are given.
@@ -71,7 +72,7 @@ func merge(tables []table) table {
 	}
 	all := table{headings: []string{"table"}}
 	for _, t := range tables {
-		all.headings = distinct(append(all.headings, t.headings...))
+		all.headings = sorting.Distinct(append(all.headings, t.headings...))
 	}
 	for _, t := range tables {
 		for _, row := range t.rows {

@@ -11,6 +11,7 @@ import (
 	"tappet/internal/project"
 	"tappet/internal/simulate/chains"
 	"tappet/internal/simulate/workload"
+	"tappet/internal/sorting"
 	"tappet/internal/source"
 )
 
@@ -30,7 +31,7 @@ func (p *projectFlags) add(cmd *cobra.Command) {
 }
 
 func (r *chainsRun) runProject(path string, variants []chains.Variant) error {
-	copies := slices.Sorted(slices.Values(distinct(r.project.copies)))
+	copies := slices.Sorted(slices.Values(sorting.Distinct(r.project.copies)))
 	if copies[0] < 1 {
 		return command.Usagef("--copies takes numbers above 0, found %d", copies[0])
 	}

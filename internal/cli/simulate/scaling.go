@@ -12,6 +12,7 @@ import (
 	"tappet/internal/cli/size"
 	"tappet/internal/scale"
 	"tappet/internal/simulate/scaling"
+	"tappet/internal/sorting"
 )
 
 // scalingRun is one run of "simulate scaling", with its flags.
@@ -130,7 +131,7 @@ func (r *scalingRun) run(scenario scaling.Scenario) error {
 		return err
 	}
 	report := scalingReport{Workers: scenario.Workers, Cores: r.cores, Minutes: scenario.Minutes, SampleSeconds: scaling.SampleSeconds}
-	for _, way := range distinct(r.reclaim) {
+	for _, way := range sorting.Distinct(r.reclaim) {
 		r.settings.Reclaim = reclaims[way]
 		result, err := scaling.Run(scenario, r.settings)
 		if err != nil {

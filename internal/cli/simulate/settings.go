@@ -10,6 +10,7 @@ import (
 
 	"tappet/internal/schedule"
 	"tappet/internal/simulate/chains"
+	"tappet/internal/sorting"
 	"tappet/internal/source"
 )
 
@@ -60,7 +61,7 @@ func (s *settingsFlags) variants() ([]chains.Variant, error) {
 			return nil, err
 		}
 	}
-	return distinct(append([]chains.Variant{chains.Baseline(), {Dispatch: chains.Tappet, Settings: schedule.Plain()}}, c.all...)), c.err
+	return sorting.Distinct(append([]chains.Variant{chains.Baseline(), {Dispatch: chains.Tappet, Settings: schedule.Plain()}}, c.all...)), c.err
 }
 
 type combinations struct {
@@ -93,7 +94,7 @@ func choose[T comparable](c *combinations, flag string, given []string, known []
 			c.err = fmt.Errorf("--%s does not take %.64q: %s", flag, word, source.SuggestOrList(word, append(words(known), "all")))
 		}
 	}
-	return distinct(chosen)
+	return sorting.Distinct(chosen)
 }
 
 func words[T any](values []T) (all []string) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"tappet/internal/sorting"
 	"tappet/policy/internal/minisl/syntax"
 )
 
@@ -47,7 +48,7 @@ func (w *equationWriter) block(body []*syntax.Stmt) (all rightSide) {
 		r := w.statement(stmt)
 		all = rightSide{append(all.direct, r.direct...), append(all.invoked, r.invoked...), append(all.variables, r.variables...)}
 	}
-	all.variables = distinct(all.variables)
+	all.variables = sorting.Distinct(all.variables)
 	return all
 }
 
@@ -80,7 +81,7 @@ func (w *equationWriter) open(kind string, stmt *syntax.Stmt) (name string, fill
 func (w *equationWriter) conditional(stmt *syntax.Stmt) rightSide {
 	name, fill := w.open("if", stmt)
 	then, otherwise := w.block(stmt.Body), w.block(stmt.Else)
-	variables := distinct(slices.Concat(namesIn(stmt.Expr), then.variables, otherwise.variables))
+	variables := sorting.Distinct(slices.Concat(namesIn(stmt.Expr), then.variables, otherwise.variables))
 	head := apply(name, variables)
 	var lines []string
 	for _, guard := range spread(stmt.Expr, true) {
@@ -96,7 +97,7 @@ func (w *equationWriter) conditional(stmt *syntax.Stmt) rightSide {
 func (w *equationWriter) loop(stmt *syntax.Stmt) rightSide {
 	name, fill := w.open("for", stmt)
 	body := w.block(stmt.Body)
-	variables := distinct(slices.Concat([]string{stmt.Counter}, namesIn(stmt.Expr), body.variables))[1:]
+	variables := sorting.Distinct(slices.Concat([]string{stmt.Counter}, namesIn(stmt.Expr), body.variables))[1:]
 	from := func(start string) string { return apply(name, slices.Concat([]string{start}, variables)) }
 	body.invoked = append(body.invoked, from(stmt.Counter+" + 1"))
 	fill([]string{
@@ -159,13 +160,4 @@ func namesIn(e *syntax.Expr) []string {
 		return []string{e.Text}
 	}
 	return append(namesIn(e.X), namesIn(e.Y)...)
-}
-
-func distinct(names []string) []string {
-	seen := map[string]bool{}
-	return slices.DeleteFunc(names, func(name string) bool {
-		repeated := seen[name]
-		seen[name] = true
-		return repeated
-	})
 }
