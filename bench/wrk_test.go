@@ -32,6 +32,8 @@ type side struct {
 	// connections is 32 unless it is set. script is a Lua file for wrk.
 	connections int
 	script      string
+	// length replaces -turn.
+	length time.Duration
 	// envoy is the process whose CPU time counts, or zero.
 	envoy int
 }
@@ -44,12 +46,14 @@ func (f figures) p99To(other figures) ratio  { return ratio{f.p99, other.p99, "m
 func (f figures) cpuTo(other figures) ratio  { return ratio{f.envoyCPU, other.envoyCPU, "µs"} }
 
 // compare runs the sides in turn, several times, after a turn for warming up.
-func compare(b *testing.B, sides ...side) []figures {
+func compare(b *testing.B, sides ...side) []figures { return compareIn(b, *turns, sides...) }
+
+func compareIn(b *testing.B, turns int, sides ...side) []figures {
 	all := make([]figures, len(sides))
 	for _, s := range sides {
 		s.run(b, new(figures))
 	}
-	for range *turns {
+	for range turns {
 		for i, s := range sides {
 			s.run(b, &all[i])
 		}
@@ -60,7 +64,7 @@ func compare(b *testing.B, sides ...side) []figures {
 func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
 
 func (s side) run(b *testing.B, f *figures) {
-	args := []string{"--threads", "1", "--connections", fmt.Sprint(cmp.Or(s.connections, 32)), "--duration", fmt.Sprint(int(duration.Seconds())), "--timeout", "30", "--latency", s.url}
+	args := []string{"--threads", "1", "--connections", fmt.Sprint(cmp.Or(s.connections, 32)), "--duration", fmt.Sprint(int(cmp.Or(s.length, *duration).Seconds())), "--timeout", "30", "--latency", s.url}
 	if s.script != "" {
 		args = append(args, "--script", s.script)
 	}

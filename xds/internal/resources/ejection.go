@@ -30,10 +30,10 @@ func ejectUnreachable() *clusterv3.OutlierDetection {
 	}
 }
 
-// ejectRefusers also sets a worker aside for 75 to 125 ms after two refusals in a row. The walk says which ones count.
+// ejectRefusers also sets a worker aside for 75 to 125 ms after three refusals in a row. The walk says which ones count.
 func ejectRefusers() *clusterv3.OutlierDetection {
 	detection, brief := ejectUnreachable(), durationpb.New(75*time.Millisecond)
-	detection.Consecutive_5Xx, detection.EnforcingConsecutive_5Xx = uint32Of(2), uint32Of(100)
+	detection.Consecutive_5Xx, detection.EnforcingConsecutive_5Xx = uint32Of(3), uint32Of(100)
 	detection.Interval, detection.BaseEjectionTime, detection.MaxEjectionTime = durationpb.New(50*time.Millisecond), brief, brief
 	return detection
 }
