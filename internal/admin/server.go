@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/pprof"
 	"strconv"
@@ -60,7 +61,7 @@ func Handler(plane Plane, metrics prometheus.Gatherer, guard Guard) http.Handler
 		}
 		return plane.Release(r.Context(), version)
 	}))
-	api.Handle("POST /v1/releases", posted(plane.Apply))
+	api.Handle("POST /v1/releases", applyHandler(plane))
 	api.Handle("POST /v1/drains", posted(plane.Drain))
 	api.Handle("POST /v1/logs", posted(plane.Logs))
 	api.HandleFunc("GET /debug/pprof/", pprof.Index)
@@ -86,14 +87,21 @@ func Handler(plane Plane, metrics prometheus.Gatherer, guard Guard) http.Handler
 func posted[In, Out any](do func(context.Context, In) (Out, error)) http.Handler {
 	return answer(func(r *http.Request) (any, error) {
 		var request In
-		decoder := json.NewDecoder(http.MaxBytesReader(nil, r.Body, maxRequest))
-		// A field that we do not know comes from a newer client, and dropping it would store something else than was meant.
-		decoder.DisallowUnknownFields()
-		if err := decoder.Decode(&request); err != nil {
-			return nil, Invalid(fmt.Errorf("read the request: %w", err))
+		if err := decodeStrictly(http.MaxBytesReader(nil, r.Body, maxRequest), &request); err != nil {
+			return nil, err
 		}
 		return do(r.Context(), request)
 	})
+}
+
+// decodeStrictly refuses a field that we do not know. It comes from a newer client, and dropping it would store something else than was meant.
+func decodeStrictly(r io.Reader, into any) error {
+	decoder := json.NewDecoder(r)
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(into); err != nil {
+		return Invalid(fmt.Errorf("read the request: %w", err))
+	}
+	return nil
 }
 
 func answer(do func(*http.Request) (any, error)) http.Handler {

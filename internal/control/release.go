@@ -24,10 +24,11 @@ import (
 // release is a stored release, parsed and checked.
 type release struct {
 	*store.Release
-	id        string
-	script    *policy.Script
-	catalog   *spec.Catalog
-	catalogID string
+	id      string
+	script  *policy.Script
+	catalog *spec.Catalog
+	// These stand for content.
+	functionsID, catalogID string
 	// whole is the catalog for a new member, and changes for one that holds the catalog called base.
 	whole, changes func() link.Packed
 	base           string
@@ -40,11 +41,14 @@ type release struct {
 // nothingApplied lets proxies start, and answer that no function is known.
 var nothingApplied = &store.Release{Content: store.Content{Settings: spec.DefaultSettings()}}
 
+// lastPrepared spares a second look at what has just been applied, when it comes back from the store, and at functions that have not changed.
+var lastPrepared atomic.Pointer[release]
+
 // prepare returns an error unless the release can be served exactly as it is written.
 func prepare(stored *store.Release) (*release, error) {
 	last := lastPrepared.Load()
 	if last != nil && reflect.DeepEqual(last.Content, stored.Content) {
-		return &release{Release: stored, script: last.script}, nil
+		return &release{Release: stored, script: last.script, functionsID: last.functionsID}, nil
 	}
 	script, diagnostics := policy.Parse(stored.Script...)
 	if diagnostics.HasErrors() {
@@ -53,19 +57,43 @@ func prepare(stored *store.Release) (*release, error) {
 	if err := stored.Settings.Check(); err != nil {
 		return nil, err
 	}
-	var problems []error
-	var direct policy.Topology
-	for _, w := range stored.Settings.Direct {
-		direct.Workers = append(direct.Workers, w.Worker(stored.Settings))
+	next, problems := release{Release: stored, script: script}, checkScript(script, stored.Content)
+	if last != nil && reflect.DeepEqual(last.Functions, stored.Functions) && reflect.DeepEqual(last.Settings.Services, stored.Settings.Services) {
+		next.functionsID = last.functionsID
+	} else {
+		next.functionsID, problems = digest(stored.Functions), append(problems, checkFunctions(stored.Content)...)
 	}
+	if err := errors.Join(problems...); err != nil {
+		return nil, err
+	}
+	lastPrepared.Store(new(next))
+	return &next, nil
+}
+
+func checkScript(script *policy.Script, content store.Content) (problems []error) {
+	direct := spec.Topology(content.Settings.Direct, nil, content.Settings)
 	for _, found := range script.Check(&direct) {
 		if found.Severity == source.Error {
 			problems = append(problems, errors.New(source.Diagnostics{found}.String()))
 		}
 	}
+	var astray []string
+	for name, f := range content.Functions {
+		if f.Tag != "" && !script.HasTag(f.Tag) {
+			astray = append(astray, name)
+		}
+	}
+	for _, name := range slices.Sorted(slices.Values(astray)) {
+		problems = append(problems, fmt.Errorf("function %q: it is pinned to the tag %q, which the script lacks", name, content.Functions[name].Tag))
+	}
+	return problems
+}
+
+// checkFunctions may return nil errors.
+func checkFunctions(content store.Content) (problems []error) {
 	folded := map[string]string{}
-	for _, name := range slices.Sorted(maps.Keys(stored.Functions)) {
-		if err := checkFunction(name, stored.Functions[name], script); err != nil {
+	for _, name := range slices.Sorted(maps.Keys(content.Functions)) {
+		if err := content.Functions[name].CheckAs(name); err != nil {
 			problems = append(problems, fmt.Errorf("function %q: %w", name, err))
 		}
 		if other, taken := folded[strings.ToLower(name)]; taken {
@@ -73,28 +101,22 @@ func prepare(stored *store.Release) (*release, error) {
 		}
 		folded[strings.ToLower(name)] = name
 	}
-	if name, err := spec.CheckChains(stored.Functions); err != nil {
+	if name, err := spec.CheckChains(content.Functions); err != nil {
 		problems = append(problems, fmt.Errorf("function %q: %w", name, err))
 	}
-	_, err := costs.New(stored.Functions, stored.Settings.Services, nil)
-	if err := errors.Join(append(problems, err)...); err != nil {
-		return nil, err
-	}
-	lastPrepared.Store(&release{Release: stored, script: script})
-	return &release{Release: stored, script: script}, nil
+	_, err := costs.New(content.Functions, content.Settings.Services, nil)
+	return append(problems, err)
 }
-
-// lastPrepared spares a second check of what has just been applied, when it comes back from the store.
-var lastPrepared atomic.Pointer[release]
 
 // follow completes a release that is to be served after previous, which may be nil.
 func (r *release) follow(previous *release) *release {
 	s := r.Settings
 	catalog := &spec.Catalog{
-		Functions: r.Functions, Tags: r.script.Tags(), Wait: s.Wait, Queue: s.Queue, MaxBody: s.MaxBody, Services: s.Services, Scheduling: s.Scheduling,
+		Tags: r.script.Tags(), Wait: s.Wait, Queue: s.Queue, MaxBody: s.MaxBody, Services: s.Services, Scheduling: s.Scheduling,
 	}
 	r.helped, r.allocated = len(spec.Steps(r.Functions)) > 0 || slices.ContainsFunc(catalog.Tags, r.script.UsesCosts), spec.Allocated(r.Functions)
-	r.catalog, r.catalogID = catalog, digest(catalog)
+	r.catalog, r.catalogID = catalog, digest(catalog, r.functionsID)
+	catalog.Functions = r.Functions
 	r.id = digest(r.Version, r.Script, s, r.catalogID)
 	if r.whole = sync.OnceValue(func() link.Packed { return link.Pack(catalog, nil, "") }); previous != nil {
 		base, baseID := previous.catalog, previous.catalogID
@@ -109,13 +131,6 @@ func (r *release) catalogFor(held string) link.Packed {
 		return r.changes()
 	}
 	return r.whole()
-}
-
-func checkFunction(name string, f spec.Function, script *policy.Script) error {
-	if f.Tag != "" && !script.HasTag(f.Tag) {
-		return fmt.Errorf("it is pinned to the tag %q, which the script lacks", f.Tag)
-	}
-	return f.CheckAs(name)
 }
 
 func digest(parts ...any) string {
