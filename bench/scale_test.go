@@ -3,6 +3,7 @@ package bench
 import (
 	"flag"
 	"fmt"
+	"runtime/debug"
 	"sync"
 	"testing"
 	"time"
@@ -48,6 +49,7 @@ func (a *audience) count(kind string) int {
 
 // BenchmarkScale is for sizing. The simulated members share the machine with the control plane, so its CPU time says more than the clock.
 func BenchmarkScale(b *testing.B) {
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(8 << 30))
 	for _, part := range []int{10, 1} {
 		name := map[int]string{10: "A tenth", 1: "All"}[part]
 		b.Run(name, func(b *testing.B) {
@@ -88,6 +90,10 @@ func runFleet(b *testing.B, name string, gateways int, z size) {
 			listen := fmt.Sprint("127.2.0.1:", 1000+i)
 			proxy := wire.Proxy{Role: pki.Gateway, Label: fmt.Sprint("g", i), Listen: listen, Address: listen, Stock: true}
 			f.simulateProxy(proxy, func(response *discoveryv3.DeltaDiscoveryResponse) { heard.hear(i, response) })
+			// A thousand whole configurations on their way at once would not fit this process.
+			for heard.count(resource.RouteType) < i-20 && !b.Failed() {
+				time.Sleep(time.Millisecond)
+			}
 		}
 	})
 	measure("nothing happens", "", func() { time.Sleep(10 * time.Second) })
