@@ -38,6 +38,8 @@ const (
 	// Descriptors and goroutines come and go with each report and each query of Consul.
 	jitter       = 4
 	heapSlackMiB = 4
+	// A heap goal is twice the live heap, and pooled buffers alone move a control plane's by 5 MiB.
+	goalSlackMiB = 2 * heapSlackMiB
 )
 
 // withOnePlane has every member on the surviving control plane, whose usage depends on how many it has.
@@ -84,7 +86,7 @@ func (s *system) usage() (gauges []gauge) {
 		gauges = append(gauges,
 			gauge{label + " goroutines", metrics("go_goroutines"), goroutines, pooledFor},
 			gauge{label + " descriptors", metrics("process_open_fds"), descriptors, pooledFor},
-			gauge{label + " heap goal, MiB", metrics("go_memstats_next_gc_bytes") / (1 << 20), heapSlackMiB, retiredWalks + betweenCollections},
+			gauge{label + " heap goal, MiB", metrics("go_memstats_next_gc_bytes") / (1 << 20), goalSlackMiB, retiredWalks + betweenCollections},
 			gauge{label + " child processes", float64(len(testbed.Descendants(role.Pid()))), 0, pooledFor})
 	}
 	return gauges
