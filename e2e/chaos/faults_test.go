@@ -67,7 +67,7 @@ func (s *system) kill(e *entry, pid int) {
 	doomed := append(testbed.Descendants(pid), pid)
 	s.record.write(func() { e.From = s.record.now() })
 	s.signal(pid, syscall.SIGKILL)
-	testbed.Await(s.t, "the end of "+e.target, func() bool { return !slices.ContainsFunc(doomed, alive) })
+	testbed.Await(s.t, "the end of "+e.target, func() bool { return !slices.ContainsFunc(doomed, testbed.Alive) })
 }
 
 func (s *system) freeze(pid int) (thaw func()) {

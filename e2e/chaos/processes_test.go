@@ -20,7 +20,7 @@ func inspect(pid int) *processes.Process { return &processes.Process{Pid: int32(
 func (s *system) instance(worker, function string) (pid int) {
 	var ready time.Time
 	s.await(function+" to run on "+worker, func() bool {
-		if pid != 0 && alive(pid) {
+		if pid != 0 && testbed.Alive(pid) {
 			return time.Since(ready) > 300*time.Millisecond
 		}
 		pid = 0
@@ -43,13 +43,6 @@ func listens(pid int) bool {
 		target, _ := os.Readlink(path)
 		return !strings.HasPrefix(target, "socket:")
 	})) > 1
-}
-
-// alive includes a process that shows as a zombie while its other threads still hold its sockets.
-func alive(pid int) bool {
-	status, err := inspect(pid).Status()
-	threads, _ := inspect(pid).NumThreads()
-	return err == nil && (threads > 1 || !slices.Contains(status, processes.Zombie))
 }
 
 func (s *system) awaitListening(proxy string) {
