@@ -21,7 +21,7 @@ func (c *call) outlook() (warm bool, duration, patience time.Duration) {
 }
 
 func (c *call) microseconds(header string) time.Duration {
-	return time.Duration(wire.Number(c.r.Header.Get(header))) * time.Microsecond
+	return time.Duration(wire.Number(c.header(header))) * time.Microsecond
 }
 
 // admit takes a slot. If it cannot, it has answered.

@@ -85,7 +85,7 @@ func (inv *Invoker) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 // understand reads the offer and finds the function. If it cannot, it has answered.
 func (c *call) understand() bool {
-	offer, err := wire.ParseOffer(c.r.Header.Get(offerHeader))
+	offer, err := wire.ParseOffer(c.header(offerHeader))
 	if label := c.view.profile.Label; err == nil && offer.Worker != label {
 		// Another worker had this address when the proxy was configured.
 		err = fmt.Errorf("the offer is for %q, and this is %q", offer.Worker, label)
@@ -95,7 +95,7 @@ func (c *call) understand() bool {
 		return false
 	}
 	name, path, isCall := wire.SplitTarget(c.r.RequestURI)
-	c.path, c.ticket = path, admission.Call{Offer: offer, Tag: c.r.Header.Get(chosenTagHeader), Reserve: c.reserve, Outlook: c.outlook}
+	c.path, c.ticket = path, admission.Call{Offer: offer, Tag: c.header(chosenTagHeader), Reserve: c.reserve, Outlook: c.outlook}
 	if !isCall {
 		c.fail(wire.UnknownFunction, "calls go to "+wire.FunctionPrefix+"NAME")
 		return false
@@ -150,17 +150,25 @@ func (c *call) obstacle(name string, definition *spec.Function) (wire.Reason, st
 	return "", ""
 }
 
+// header is Header.Get for a name that is in Go's form already.
+func (c *call) header(name string) string {
+	if values := c.r.Header[name]; len(values) > 0 {
+		return values[0]
+	}
+	return ""
+}
+
 // mark stands for this worker in wire.RanHeader.
 func (c *call) mark() string { return hex.EncodeToString([]byte(c.view.profile.Label)) }
 
 // hasMark reports whether an earlier worker's refusal left the mark.
 func (c *call) hasMark(mark string) bool {
-	return slices.Contains(strings.Split(c.r.Header.Get(ranHeader), ","), mark)
+	return slices.Contains(strings.Split(c.header(ranHeader), ","), mark)
 }
 
 // tag is empty unless the script has it, since it becomes a metric's label.
 func (c *call) tag() string {
-	if tag := c.r.Header.Get(chosenTagHeader); c.view.tags[tag] {
+	if tag := c.header(chosenTagHeader); c.view.tags[tag] {
 		return tag
 	}
 	return ""
@@ -188,7 +196,7 @@ func (c *call) refuse(reason wire.Reason, detail string) {
 		c.w.Header().Set(wire.WhyHeader, wire.Why(c.view.profile.Label, detail))
 	}
 	if c.marks != "" {
-		c.w.Header().Set(ranHeader, c.r.Header.Get(ranHeader)+c.marks)
+		c.w.Header().Set(ranHeader, c.header(ranHeader)+c.marks)
 	}
 	c.w.WriteHeader(http.StatusServiceUnavailable)
 }

@@ -16,7 +16,7 @@ func (inv *Invoker) Journal(query journal.Query) journal.Answer {
 // record comes before the end of the reply, so that a caller who has that finds the offer.
 func (c *call) record(refusal wire.Reason, outcome string, status int, detail string) {
 	event := journal.Event{
-		Call: c.r.Header.Get(requestIDHeader), Time: c.arrived, Function: c.function, Tag: c.tag(),
+		Call: c.header(requestIDHeader), Time: c.arrived, Function: c.function, Tag: c.tag(),
 		Controller: c.ticket.Offer.Controller, MayWait: c.ticket.Offer.MayWait,
 		Refused: refusal, Outcome: outcome, Status: status, Waited: c.waited, Took: time.Since(c.arrived),
 	}

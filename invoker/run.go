@@ -93,10 +93,11 @@ func (c *call) done(result forward.Result) {
 	var health pool.Outcome
 	c.outcome, health = judge(result)
 	c.countRun(health == pool.Succeeded)
+	took := time.Since(c.arrived)
 	if c.leave(health); health == pool.Succeeded {
-		c.prober.Called(c.function, time.Since(c.arrived)-c.waited)
+		c.prober.Called(c.function, took-c.waited)
 	}
-	c.metrics.ran(c.function, c.tag(), c.outcome, c.ticket.Offer.Spilled, c.waited, time.Since(c.arrived))
+	c.metrics.ran(c.function, c.tag(), c.outcome, c.ticket.Offer.Spilled, c.waited, took)
 	if c.refusal == "" {
 		c.record("", c.outcome, result.Status, "")
 	}

@@ -154,8 +154,10 @@ func (e *exchange) relay(response *http.Response) error {
 	buffer := buffers.Get().(*[32 << 10]byte)
 	defer buffers.Put(buffer)
 	caller := http.NewResponseController(e.w)
-	// A caller that does not read must not hold the slot past the timeout.
-	_ = caller.SetWriteDeadline(e.deadline.Add(time.Second))
+	// A caller that does not read must not hold the slot past the timeout. A reply that is here whole frees it before any write.
+	if response.ContentLength < 0 || response.ContentLength > int64(e.conn.reader.Buffered()) {
+		_ = caller.SetWriteDeadline(e.deadline.Add(time.Second))
+	}
 	// A stream's head goes out at once. Any other waits for its body, so that a death before that gets a clear error.
 	if response.ContentLength < 0 && e.conn.reader.Buffered() == 0 {
 		e.writeHead(response)
@@ -192,7 +194,7 @@ func (e *exchange) writeHead(response *http.Response) {
 	e.result.Replying = true
 	header := e.copyHeader(response)
 	if header["Content-Type"] == nil {
-		// Otherwise Go guesses one.
+		// Otherwise net/http's server would guess one.
 		header["Content-Type"] = nil
 	}
 	for name := range response.Trailer {
