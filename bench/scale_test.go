@@ -82,7 +82,6 @@ func runFleet(b *testing.B, name string, gateways int, z size) {
 	measure("the workers join", "", func() {
 		for i := range z.workers {
 			flapping = f.join(i, address(i))
-			time.Sleep(5 * time.Millisecond)
 		}
 		f.awaitWorkers(z.workers)
 	})
