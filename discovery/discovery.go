@@ -39,10 +39,15 @@ type Member struct {
 
 // Sorted returns a copy with members in order of label, so that equal topologies look alike.
 func (t Topology) Sorted() Topology {
-	byLabel := func(a, b Member) int { return cmp.Compare(a.Label, b.Label) }
+	// This sort is quick on what is in order already, as nearly all is.
+	sorted := func(members []Member) []Member {
+		members = append([]Member(nil), members...)
+		slices.SortStableFunc(members, func(a, b Member) int { return cmp.Compare(a.Label, b.Label) })
+		return members
+	}
 	return Topology{
-		Workers:     slices.SortedFunc(slices.Values(t.Workers), byLabel),
-		Controllers: slices.SortedFunc(slices.Values(t.Controllers), byLabel),
+		Workers:     sorted(t.Workers),
+		Controllers: sorted(t.Controllers),
 		Problems:    slices.Sorted(slices.Values(t.Problems)),
 		Stale:       t.Stale,
 	}

@@ -42,16 +42,7 @@ func (p *Plane) compose() discovery.Topology {
 			topology.Controllers = append(topology.Controllers, discovery.Member{Profile: spec.Profile{Label: label, Zone: zone}, Draining: true})
 		}
 	}
-	for _, members := range byRole(&topology) {
-		sortByLabel(*members)
-	}
-	slices.Sort(topology.Problems)
-	return topology
-}
-
-// sortByLabel is quick on what is in order already, as nearly all is.
-func sortByLabel(members []discovery.Member) {
-	slices.SortStableFunc(members, func(a, b discovery.Member) int { return cmp.Compare(a.Label, b.Label) })
+	return topology.Sorted()
 }
 
 // isDismissed ends when a later process has the address.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"tappet/internal/admin"
+	"tappet/internal/spec"
 	"tappet/policy"
 )
 
@@ -78,7 +79,7 @@ func (m moment) outcome(plan policy.Plan, c conditions) outcome {
 	if targets := round(func(w string) bool { return !c.full[w] && !c.failing[w] }); targets != nil {
 		return outcome{"runs", targets}
 	}
-	queues := m.release.Settings.Wait > 0 && m.release.Settings.Queue > 0
+	queues := spec.MayWait(m.release.Settings.Wait, m.release.Settings.Queue)
 	targets := round(func(w string) bool { return queues || !c.full[w] })
 	for _, t := range targets {
 		if c.full[t.Worker] {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"tappet/internal/proof"
+	"tappet/internal/sorting"
 	"tappet/policy"
 )
 
@@ -31,14 +32,10 @@ type Reach struct {
 func (r Reach) empty() bool { return len(r.Workers)+len(r.Controllers)+len(r.Zones) == 0 }
 
 func tagChanges(before, after *proof.System, gatewayZone string) []TagChange {
-	list, seen := []TagChange{}, set{}
+	list := []TagChange{}
 	reachedBefore, reachedAfter := reacher(before), reacher(after)
 	sameMembers := reflect.DeepEqual(before.Topology, after.Topology)
-	for _, tag := range slices.Concat(after.Parsed.Tags(), before.Parsed.Tags()) {
-		if seen[tag] {
-			continue
-		}
-		seen[tag] = true
+	for _, tag := range sorting.Distinct(slices.Concat(after.Parsed.Tags(), before.Parsed.Tags())) {
 		was, is := planOf(before, tag, gatewayZone), planOf(after, tag, gatewayZone)
 		if sameMembers && before.Parsed.HasTag(tag) == after.Parsed.HasTag(tag) && equal(was, is) {
 			continue

@@ -23,6 +23,16 @@ type Site struct {
 	OutWorkers, OutControllers map[string]bool
 }
 
+// Zones lists those that the members are in, sorted.
+func (s Site) Zones() (zones []string) {
+	for _, member := range slices.Concat(s.Workers, s.Controllers) {
+		if member.Zone != "" {
+			zones = append(zones, member.Zone)
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(zones)))
+}
+
 // Under returns the site with the direct workers that the settings list, in place of those that the former settings did.
 func (s Site) Under(settings, former spec.Settings) Site {
 	workers := slices.DeleteFunc(slices.Clone(s.Workers), spec.Profile.Direct)

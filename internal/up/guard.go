@@ -32,7 +32,7 @@ func (s *system) guard(ctx context.Context, next *project.Project) (verdict, err
 	if len(stored.Invariants)+len(next.Tests.Invariants) == 0 {
 		return verdict{}, nil
 	}
-	v := verdict{proof.Guard(proof.Stored(stored.Content, s.serving.System().Site), next.System()), next.Tests.Force}
+	v := verdict{proof.Guard(proof.Stored(stored.Content, s.serving.Site()), next.System()), next.Tests.Force}
 	switch {
 	case len(v.breaches) == 0:
 		return verdict{}, nil

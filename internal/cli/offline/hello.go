@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"tappet/internal/cli/command"
+	"tappet/internal/wire"
 )
 
 // helloCommand is the function of a new project, which so needs no compiler or interpreter.
@@ -32,7 +33,7 @@ func hello(w http.ResponseWriter, r *http.Request) {
 	select {
 	case <-time.After(pause):
 		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-		fmt.Fprintln(w, "hello from", r.Header.Get("x-tappet-worker"))
+		fmt.Fprintln(w, "hello from", r.Header.Get(wire.WorkerHeader))
 	case <-r.Context().Done():
 	}
 }

@@ -68,7 +68,7 @@ func fail(cmd *cobra.Command, found source.Diagnostics, asJSON bool) error {
 // zoneFlag adds --zone, and returns a function that checks its value against the members.
 func zoneFlag(cmd *cobra.Command) func(proof.Site) (string, error) {
 	zone := cmd.Flags().String("zone", "", "the `ZONE` of the gateway that the call arrives at")
-	completeFlag(cmd, "zone", func(p *project.Project) []string { return zonesOf(p.System().Site) })
+	completeFlag(cmd, "zone", func(p *project.Project) []string { return p.Site().Zones() })
 	return func(site proof.Site) (string, error) {
 		if *zone == "" {
 			return "", nil
@@ -76,7 +76,7 @@ func zoneFlag(cmd *cobra.Command) func(proof.Site) (string, error) {
 		if err := source.CheckLabel(*zone); err != nil {
 			return "", command.Usagef("the zone %q %v", *zone, err)
 		}
-		zones := zonesOf(site)
+		zones := site.Zones()
 		// A gateway may well be alone in its zone, so this is no error.
 		if !slices.Contains(zones, *zone) {
 			var found source.Diagnostics
@@ -85,15 +85,6 @@ func zoneFlag(cmd *cobra.Command) func(proof.Site) (string, error) {
 		}
 		return *zone, nil
 	}
-}
-
-func zonesOf(site proof.Site) (zones []string) {
-	for _, member := range slices.Concat(site.Workers, site.Controllers) {
-		if member.Zone != "" {
-			zones = append(zones, member.Zone)
-		}
-	}
-	return slices.Compact(slices.Sorted(slices.Values(zones)))
 }
 
 // completeFlag takes a flag's values from the project that the command line names, or that is in the working directory.

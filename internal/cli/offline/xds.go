@@ -48,7 +48,7 @@ The output is JSON with or without --json. Nothing is running, so the addresses 
 		if ofController {
 			proxy, err = controllerProxy(p, *controller)
 		} else {
-			proxy.Zone, err = zone(p.System().Site)
+			proxy.Zone, err = zone(p.Site())
 		}
 		if err != nil {
 			return err

@@ -25,12 +25,7 @@ func workers(s *proof.System) []string     { return labels(s.Workers) }
 func controllers(s *proof.System) []string { return labels(s.Controllers) }
 func drainable(s *proof.System) []string   { return slices.Concat(workers(s), controllers(s), zones(s)) }
 
-func zones(s *proof.System) (all []string) {
-	for _, m := range slices.Concat(s.Workers, s.Controllers) {
-		all = append(all, m.Zone)
-	}
-	return all
-}
+func zones(s *proof.System) []string { return s.Zones() }
 
 func labels(members []spec.Profile) (all []string) {
 	for _, m := range members {
