@@ -24,7 +24,7 @@ lint:
 
 # Checks the dashboard's JSDoc types. Only this needs Node.
 types:
-	$(TSC) --checkJs -p internal/dashboard
+	$(TSC) --checkJs -p internal/control/dashboard
 
 # Only ./bench knows -table.
 bench:
@@ -36,4 +36,4 @@ chaos:
 
 release:
 	rm -rf dist
-	go run ./internal/release -version '$(VERSION)' -out dist
+	go run ./tools/release -version '$(VERSION)' -out dist

@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"tappet/internal/schedule"
-	"tappet/internal/simulate/chains"
+	"tappet/internal/analysis/simulate/chains"
+	"tappet/internal/scheduling/schedule"
 	"tappet/internal/testbed"
 )
 

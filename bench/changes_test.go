@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"tappet/internal/admin"
 	"tappet/internal/project"
+	"tappet/internal/protocol/admin"
 	"tappet/internal/testbed"
 )
 

@@ -15,15 +15,15 @@ import (
 	"testing"
 	"time"
 
-	"tappet/internal/admin"
+	"tappet/internal/daemon"
 	"tappet/internal/http1"
-	"tappet/internal/link"
 	"tappet/internal/pki"
-	"tappet/internal/ports"
-	"tappet/internal/role"
+	"tappet/internal/protocol/admin"
+	"tappet/internal/protocol/link"
+	"tappet/internal/protocol/wire"
 	"tappet/internal/spec"
 	"tappet/internal/testbed"
-	"tappet/internal/wire"
+	"tappet/internal/util/ports"
 )
 
 const sets, rules = 20, 5
@@ -103,7 +103,7 @@ func setOf(worker int) string { return fmt.Sprint("s", worker%sets) }
 
 func (f *fleet) answerOffers(listener net.Listener, worker int) {
 	header := http.Header{http.CanonicalHeaderKey(wire.WorkerHeader): {setOf(worker)}}
-	server := &http1.Server{Limits: role.Limits, Log: slog.Default(), Handler: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { maps.Copy(w.Header(), header) })}
+	server := &http1.Server{Limits: daemon.Limits, Log: slog.Default(), Handler: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { maps.Copy(w.Header(), header) })}
 	f.tasks.Go(func() {
 		context.AfterFunc(f.ctx, server.Close)
 		_ = server.Serve(listener)

@@ -13,9 +13,9 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/protobuf/types/known/structpb"
 
-	"tappet/internal/link"
+	"tappet/internal/protocol/link"
+	"tappet/internal/protocol/wire"
 	"tappet/internal/testbed"
-	"tappet/internal/wire"
 )
 
 // simulateProxy subscribes as Envoy does and accepts everything, until the fleet ends. It shows each response to seen.

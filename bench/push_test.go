@@ -17,9 +17,9 @@ import (
 
 	"tappet/envoy"
 	"tappet/internal/pki"
-	"tappet/internal/ports"
+	"tappet/internal/protocol/wire"
 	"tappet/internal/testbed"
-	"tappet/internal/wire"
+	"tappet/internal/util/ports"
 )
 
 // pusher is the least that a control plane can be: it has every resource ready, and sends one cluster and then the routes.

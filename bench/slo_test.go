@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"tappet/internal/scale"
+	"tappet/internal/scheduling/scale"
 	"tappet/internal/testbed"
 )
 

@@ -14,9 +14,9 @@ import (
 	"github.com/shirou/gopsutil/v4/cpu"
 	"github.com/shirou/gopsutil/v4/process"
 
+	"tappet/internal/protocol/wire"
 	"tappet/internal/spec"
 	"tappet/internal/testbed"
-	"tappet/internal/wire"
 )
 
 func TestThresholdHoldsUnder200Callers(t *testing.T) {

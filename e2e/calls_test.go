@@ -15,8 +15,8 @@ import (
 	"testing"
 	"time"
 
+	"tappet/internal/protocol/wire"
 	"tappet/internal/testbed"
-	"tappet/internal/wire"
 )
 
 const callsConfig = `

@@ -11,8 +11,8 @@ import (
 	"sync"
 	"testing"
 
+	"tappet/internal/protocol/wire"
 	"tappet/internal/testbed"
-	"tappet/internal/wire"
 )
 
 type step struct {

@@ -12,8 +12,8 @@ import (
 	"strings"
 	"testing"
 
+	"tappet/internal/protocol/wire"
 	"tappet/internal/testbed"
-	"tappet/internal/wire"
 )
 
 func awaitListening(t testing.TB, address string) {

@@ -11,12 +11,12 @@ import (
 
 	"github.com/hashicorp/consul/api"
 
-	"tappet/internal/admin"
-	"tappet/internal/consul/consultest"
+	"tappet/internal/protocol/admin"
+	"tappet/internal/protocol/wire"
 	"tappet/internal/spec"
 	"tappet/internal/store"
 	"tappet/internal/testbed"
-	"tappet/internal/wire"
+	"tappet/internal/testbed/consultest"
 )
 
 // site is two zones with a controller and a worker each, under two control planes, with Consul and mutual TLS.

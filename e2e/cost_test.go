@@ -14,8 +14,8 @@ import (
 	"testing"
 	"time"
 
+	"tappet/internal/protocol/wire"
 	"tappet/internal/testbed"
-	"tappet/internal/wire"
 )
 
 func awaitFigures(t testing.TB, s *testbed.System, services int) {

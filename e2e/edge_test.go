@@ -23,9 +23,9 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"tappet/internal/pki"
+	"tappet/internal/protocol/wire"
 	"tappet/internal/spec"
 	"tappet/internal/testbed"
-	"tappet/internal/wire"
 )
 
 var toBase64 = base64.RawURLEncoding.EncodeToString

@@ -10,11 +10,11 @@ import (
 	"testing"
 	"time"
 
-	"tappet/internal/consul/consultest"
 	"tappet/internal/project"
+	"tappet/internal/protocol/wire"
 	"tappet/internal/spec"
 	"tappet/internal/testbed"
-	"tappet/internal/wire"
+	"tappet/internal/testbed/consultest"
 )
 
 // edit replaces texts, given in pairs, in a project's tappet.yaml.

@@ -7,10 +7,10 @@ import (
 	"strings"
 	"testing"
 
-	"tappet/internal/consul/consultest"
-	"tappet/internal/proof"
+	"tappet/internal/analysis/proof"
 	"tappet/internal/spec"
 	"tappet/internal/testbed"
+	"tappet/internal/testbed/consultest"
 )
 
 const (

@@ -15,9 +15,9 @@ import (
 
 	"github.com/shirou/gopsutil/v4/process"
 
+	"tappet/internal/protocol/wire"
 	"tappet/internal/spec"
 	"tappet/internal/testbed"
-	"tappet/internal/wire"
 )
 
 // doors is one of each server that a careless client can reach.

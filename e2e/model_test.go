@@ -10,11 +10,11 @@ import (
 	"slices"
 	"testing"
 
-	"tappet/internal/admin"
+	"tappet/internal/protocol/admin"
+	"tappet/internal/protocol/wire"
 	"tappet/internal/spec"
 	"tappet/internal/store"
 	"tappet/internal/testbed"
-	"tappet/internal/wire"
 	"tappet/policy"
 )
 

@@ -7,10 +7,10 @@ import (
 	"strings"
 	"testing"
 
-	"tappet/internal/admin"
-	"tappet/internal/journal"
+	"tappet/internal/observe/journal"
+	"tappet/internal/protocol/admin"
+	"tappet/internal/protocol/wire"
 	"tappet/internal/testbed"
-	"tappet/internal/wire"
 )
 
 func summarize(offers []journal.Event) (lines []string) {

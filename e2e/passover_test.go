@@ -4,8 +4,8 @@ import (
 	"net/http"
 	"testing"
 
+	"tappet/internal/protocol/wire"
 	"tappet/internal/testbed"
-	"tappet/internal/wire"
 )
 
 func TestPassOverLoosensOnlyTheOrder(t *testing.T) {

@@ -13,25 +13,25 @@ import (
 
 	"github.com/hashicorp/consul/api"
 
-	"tappet/internal/consul/consultest"
+	"tappet/internal/protocol/wire"
 	"tappet/internal/spec"
-	"tappet/internal/standin"
 	"tappet/internal/testbed"
-	"tappet/internal/wire"
+	"tappet/internal/testbed/consultest"
+	"tappet/internal/testbed/fakefaas"
 )
 
 // federation has a worker for each kind of platform, labelled by that kind, and a native one. Each has a tag that permits only it.
 type federation struct {
 	*testbed.System
 	witness   *testbed.Witness
-	platforms map[spec.PlatformKind]*standin.Platform
+	platforms map[spec.PlatformKind]*fakefaas.Platform
 	servers   map[spec.PlatformKind]*httptest.Server
 }
 
 func secretOf(kind spec.PlatformKind) string { return "user:secret-of-" + string(kind) }
 
 // deploy puts the witness on a platform, and has it told under which name it ran.
-func deploy(p *standin.Platform, w *testbed.Witness, names ...string) {
+func deploy(p *fakefaas.Platform, w *testbed.Witness, names ...string) {
 	for _, name := range names {
 		p.Deploy(name, http.HandlerFunc(func(reply http.ResponseWriter, r *http.Request) {
 			r.Header.Set("X-Ran-As", name)
@@ -44,7 +44,7 @@ func deploy(p *standin.Platform, w *testbed.Witness, names ...string) {
 }
 
 func startFederation(t *testing.T, workerOptions, config string) *federation {
-	f := &federation{witness: testbed.NewWitness(t), platforms: map[spec.PlatformKind]*standin.Platform{}, servers: map[spec.PlatformKind]*httptest.Server{}}
+	f := &federation{witness: testbed.NewWitness(t), platforms: map[spec.PlatformKind]*fakefaas.Platform{}, servers: map[spec.PlatformKind]*httptest.Server{}}
 	f.witness.AllowRepeats = true
 	f.witness.HandleFunc("/echo/", echo)
 	f.witness.HandleFunc("/status/{code}", func(w http.ResponseWriter, r *http.Request) {
@@ -60,7 +60,7 @@ func startFederation(t *testing.T, workerOptions, config string) *federation {
 	project := files{"policy.yaml": only("native", "native")}
 	config = "version: 1\nwait: 0s\n" + strings.ReplaceAll(config, "WITNESS", f.witness.URL) + "\nworkers:\n  native: {}\n"
 	for _, kind := range spec.PlatformKinds() {
-		f.platforms[kind] = &standin.Platform{Kind: kind, Secret: secretOf(kind)}
+		f.platforms[kind] = &fakefaas.Platform{Kind: kind, Secret: secretOf(kind)}
 		deploy(f.platforms[kind], f.witness, "f", "again", "secret", "secret-v2", "pkg/secret", "unlisted")
 		f.servers[kind] = httptest.NewServer(f.platforms[kind])
 		t.Cleanup(f.servers[kind].Close)
@@ -245,7 +245,7 @@ func (f *federation) testHealth(t *testing.T, g *testbed.Gateway) {
 }
 
 func TestPlatformOverTLS(t *testing.T) {
-	w, p := testbed.NewWitness(t), &standin.Platform{Kind: spec.PlainHTTP}
+	w, p := testbed.NewWitness(t), &fakefaas.Platform{Kind: spec.PlainHTTP}
 	var serverName atomic.Value
 	p.Deploy("run", http.HandlerFunc(func(reply http.ResponseWriter, r *http.Request) {
 		serverName.Store(r.TLS.ServerName + " " + r.Host + " " + r.URL.Path + " " + r.Header.Get("X-Key"))
@@ -279,7 +279,7 @@ func TestPlatformOverTLS(t *testing.T) {
 
 // An invoker in production reads its platform from a file, and shares a set with a direct worker under mutual TLS.
 func TestRulesHoldOnAPlatform(t *testing.T) {
-	w, p := testbed.NewWitness(t), &standin.Platform{Kind: spec.PlainHTTP}
+	w, p := testbed.NewWitness(t), &fakefaas.Platform{Kind: spec.PlainHTTP}
 	deploy(p, w, "f")
 	var load atomic.Int64
 	p.Deploy("load", http.HandlerFunc(func(reply http.ResponseWriter, _ *http.Request) { fmt.Fprint(reply, load.Load()) }))
@@ -316,7 +316,7 @@ func TestConsulServiceIsASetOfDirectWorkers(t *testing.T) {
 	agent, w := consultest.Start(t), testbed.NewWitness(t)
 	servers := map[string]*httptest.Server{}
 	register := func(zone, weight string) string {
-		p := &standin.Platform{Kind: spec.PlainHTTP}
+		p := &fakefaas.Platform{Kind: spec.PlainHTTP}
 		deploy(p, w, "f")
 		servers[zone] = httptest.NewServer(p)
 		t.Cleanup(servers[zone].Close)

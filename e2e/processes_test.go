@@ -12,9 +12,9 @@ import (
 	"syscall"
 	"testing"
 
-	"tappet/internal/admin"
+	"tappet/internal/protocol/admin"
+	"tappet/internal/protocol/wire"
 	"tappet/internal/testbed"
-	"tappet/internal/wire"
 )
 
 func commandProject(t *testing.T, options string) files {

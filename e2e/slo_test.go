@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"tappet/internal/admin"
+	"tappet/internal/protocol/admin"
 	"tappet/internal/spec"
 	"tappet/internal/testbed"
 )

@@ -12,9 +12,9 @@ import (
 	"github.com/hashicorp/consul/api"
 
 	"tappet/internal/pki"
+	"tappet/internal/protocol/wire"
 	"tappet/internal/spec"
 	"tappet/internal/testbed"
-	"tappet/internal/wire"
 )
 
 // clientOf returns the TLS settings of somebody who holds a certificate, and who does not check the server's.

@@ -6,10 +6,10 @@ import (
 	"testing"
 	"time"
 
-	"tappet/internal/consul/consultest"
+	"tappet/internal/protocol/wire"
 	"tappet/internal/spec"
 	"tappet/internal/testbed"
-	"tappet/internal/wire"
+	"tappet/internal/testbed/consultest"
 )
 
 // twoZones has Consul and the cloud in the test's own network, and a whole site on a host at the end of a link.

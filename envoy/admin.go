@@ -10,8 +10,8 @@ import (
 
 	"tappet/envoy/internal/bootstrap"
 	"tappet/internal/pki"
-	"tappet/internal/socket"
-	"tappet/internal/wire"
+	"tappet/internal/protocol/wire"
+	"tappet/internal/util/socket"
 )
 
 // admin is Envoy's own admin interface. It is on a socket in a private folder, since it can stop Envoy.

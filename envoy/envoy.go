@@ -14,8 +14,8 @@ import (
 
 	"tappet/envoy/internal/binary"
 	"tappet/envoy/internal/bootstrap"
-	"tappet/internal/child"
-	"tappet/internal/wire"
+	"tappet/internal/protocol/wire"
+	"tappet/internal/util/child"
 )
 
 // ErrMissing is Find's error when there is no Envoy and it may not fetch one.

@@ -4,8 +4,8 @@ import (
 	"net/http"
 	"time"
 
+	"tappet/internal/protocol/wire"
 	"tappet/internal/spec"
-	"tappet/internal/wire"
 	"tappet/invoker/internal/forward"
 	"tappet/invoker/internal/pool"
 )

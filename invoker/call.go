@@ -11,8 +11,8 @@ import (
 
 	"go.opentelemetry.io/otel/trace"
 
+	"tappet/internal/protocol/wire"
 	"tappet/internal/spec"
-	"tappet/internal/wire"
 	"tappet/invoker/internal/admission"
 	"tappet/invoker/internal/forward"
 	"tappet/invoker/internal/pool"

@@ -6,8 +6,8 @@ import (
 	"math"
 	"strings"
 
-	"tappet/internal/costs"
-	"tappet/internal/wire"
+	"tappet/internal/protocol/wire"
+	"tappet/internal/scheduling/costs"
 	"tappet/invoker/internal/forward"
 )
 

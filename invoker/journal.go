@@ -4,8 +4,8 @@ import (
 	"log/slog"
 	"time"
 
-	"tappet/internal/journal"
-	"tappet/internal/wire"
+	"tappet/internal/observe/journal"
+	"tappet/internal/protocol/wire"
 )
 
 // Journal answers a query about the offers that the worker has had.

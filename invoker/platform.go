@@ -4,8 +4,8 @@ import (
 	"reflect"
 	"strings"
 
+	"tappet/internal/protocol/wire"
 	"tappet/internal/spec"
-	"tappet/internal/wire"
 	"tappet/invoker/internal/platform"
 )
 

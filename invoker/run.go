@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"time"
 
-	"tappet/internal/journal"
-	"tappet/internal/wire"
+	"tappet/internal/observe/journal"
+	"tappet/internal/protocol/wire"
 	"tappet/invoker/internal/forward"
 	"tappet/invoker/internal/pool"
 )

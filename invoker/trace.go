@@ -6,7 +6,7 @@ import (
 	"go.opentelemetry.io/otel/propagation"
 	"go.opentelemetry.io/otel/trace"
 
-	"tappet/internal/journal"
+	"tappet/internal/observe/journal"
 )
 
 // beginSpan continues the call's trace, and makes the new span the parent of the function's.

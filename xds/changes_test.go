@@ -11,9 +11,9 @@ import (
 
 	"tappet/discovery"
 	"tappet/internal/pki"
-	"tappet/internal/schedule"
+	"tappet/internal/protocol/wire"
+	"tappet/internal/scheduling/schedule"
 	"tappet/internal/spec"
-	"tappet/internal/wire"
 	"tappet/policy"
 	"tappet/xds/internal/resources"
 )

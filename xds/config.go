@@ -16,8 +16,8 @@ import (
 
 	"tappet/discovery"
 	"tappet/internal/pki"
+	"tappet/internal/protocol/wire"
 	"tappet/internal/spec"
-	"tappet/internal/wire"
 	"tappet/policy"
 	"tappet/xds/internal/model"
 	"tappet/xds/internal/resources"

@@ -18,8 +18,8 @@ import (
 	"tappet/discovery"
 	"tappet/internal/pki"
 	"tappet/internal/project"
+	"tappet/internal/protocol/wire"
 	"tappet/internal/spec"
-	"tappet/internal/wire"
 	"tappet/xds/internal/model"
 )
 

@@ -12,9 +12,9 @@ import (
 	discoveryv3 "github.com/envoyproxy/go-control-plane/envoy/service/discovery/v3"
 	"google.golang.org/grpc"
 
-	"tappet/internal/journal"
+	"tappet/internal/observe/journal"
 	"tappet/internal/pki"
-	"tappet/internal/wire"
+	"tappet/internal/protocol/wire"
 	"tappet/xds/internal/ads"
 )
 

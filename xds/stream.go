@@ -14,8 +14,8 @@ import (
 	"google.golang.org/grpc/status"
 
 	"tappet/internal/pki"
+	"tappet/internal/protocol/wire"
 	"tappet/internal/spec"
-	"tappet/internal/wire"
 	"tappet/xds/internal/ads"
 )
 

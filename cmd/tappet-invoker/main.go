@@ -6,7 +6,7 @@ import (
 
 	"tappet/internal/cli/command"
 	"tappet/internal/cli/version"
-	"tappet/internal/role/worker"
+	"tappet/internal/daemon/worker"
 )
 
 func main() {

@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"tappet/internal/consul/consultest"
 	"tappet/internal/testbed"
+	"tappet/internal/testbed/consultest"
 	"tappet/internal/testbed/containerbed"
 )
 

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"tappet/e2e/chaos/history"
-	"tappet/internal/admin"
+	"tappet/internal/protocol/admin"
 	"tappet/internal/testbed"
 )
 

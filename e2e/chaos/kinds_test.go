@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"tappet/e2e/chaos/history"
-	"tappet/internal/admin"
+	"tappet/internal/protocol/admin"
 )
 
 // kind draws one fault. It must not look at the system's state, or a seed would not repeat.

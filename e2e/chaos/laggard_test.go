@@ -5,9 +5,9 @@ import (
 	"syscall"
 	"testing"
 
-	"tappet/internal/consul/consultest"
 	"tappet/internal/spec"
 	"tappet/internal/testbed"
+	"tappet/internal/testbed/consultest"
 	"tappet/internal/testbed/containerbed"
 )
 

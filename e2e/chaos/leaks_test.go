@@ -13,8 +13,8 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"tappet/internal/socket"
 	"tappet/internal/testbed"
+	"tappet/internal/util/socket"
 )
 
 // How long Tappet says that it keeps things after their last use.

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"tappet/e2e/chaos/history"
-	"tappet/internal/admin"
+	"tappet/internal/protocol/admin"
 )
 
 // plantEachKind breaks each promise in the running system, by doing something that it leaves out of the record.

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"tappet/e2e/chaos/history"
-	"tappet/internal/admin"
 	"tappet/internal/project"
+	"tappet/internal/protocol/admin"
 	"tappet/internal/testbed"
 )
 

@@ -9,11 +9,11 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
 	"tappet/e2e/chaos/history"
-	"tappet/internal/admin"
-	"tappet/internal/consul/consultest"
 	"tappet/internal/pki"
+	"tappet/internal/protocol/admin"
 	"tappet/internal/spec"
 	"tappet/internal/testbed"
+	"tappet/internal/testbed/consultest"
 	"tappet/internal/testbed/containerbed"
 	"tappet/internal/testbed/imagebed"
 )

@@ -11,10 +11,10 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
+	"tappet/internal/protocol/wire"
 	"tappet/internal/testbed"
 	"tappet/internal/testbed/containerbed"
 	"tappet/internal/testbed/imagebed"
-	"tappet/internal/wire"
 )
 
 func TestLambda(t *testing.T) {

@@ -8,10 +8,10 @@ import (
 	"testing"
 	"time"
 
+	"tappet/internal/protocol/wire"
 	"tappet/internal/testbed"
 	"tappet/internal/testbed/containerbed"
 	"tappet/internal/testbed/imagebed"
-	"tappet/internal/wire"
 )
 
 func TestMain(m *testing.M) { containerbed.Main(m) }

@@ -15,10 +15,10 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"golang.org/x/net/dns/dnsmessage"
 
+	"tappet/internal/protocol/wire"
 	"tappet/internal/testbed"
 	"tappet/internal/testbed/containerbed"
 	. "tappet/internal/testbed/imagebed" //nolint:staticcheck // Layers read best as plain lists.
-	"tappet/internal/wire"
 )
 
 func TestImageIsHonoured(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"net/http"
 	"testing"
 
-	"tappet/internal/admin"
+	"tappet/internal/protocol/admin"
 	"tappet/internal/spec"
 	"tappet/internal/testbed"
 )

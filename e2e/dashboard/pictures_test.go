@@ -11,7 +11,7 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"tappet/internal/journal"
+	"tappet/internal/observe/journal"
 	"tappet/internal/testbed"
 )
 

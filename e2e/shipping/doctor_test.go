@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"tappet/internal/consul/consultest"
 	"tappet/internal/testbed"
+	"tappet/internal/testbed/consultest"
 )
 
 type finding struct{ Check, Verdict, Detail, Fix string }

@@ -15,10 +15,10 @@ import (
 	"tappet/internal/cli/simulate"
 	"tappet/internal/cli/size"
 	"tappet/internal/cli/version"
-	"tappet/internal/role/plane"
-	"tappet/internal/role/proxy"
-	"tappet/internal/role/worker"
-	"tappet/internal/up"
+	"tappet/internal/daemon/controlplane"
+	"tappet/internal/daemon/proxy"
+	"tappet/internal/daemon/up"
+	"tappet/internal/daemon/worker"
 )
 
 // Root returns the "tappet" command.
@@ -32,7 +32,7 @@ func Root() *cobra.Command {
 			root.AddCommand(cmd)
 		}
 	}
-	group("Run", up.Command(), plane.Command(), proxy.Command(), worker.Command())
+	group("Run", up.Command(), controlplane.Command(), proxy.Command(), worker.Command())
 	group("Work on files", append(offline.Commands(), cost.Command(), size.Command(), simulate.Command())...)
 	group("Work on a running system", remote.Commands()...)
 	group("Set up", certs.Command(), envoyCommand(), doctor.Command(), version.Command())

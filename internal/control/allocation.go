@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"tappet/internal/allocate"
+	"tappet/internal/control/allocate"
 	"tappet/internal/pki"
 	"tappet/internal/spec"
 )

@@ -6,8 +6,8 @@ import (
 	"errors"
 	"fmt"
 
-	"tappet/internal/admin"
-	"tappet/internal/proof"
+	"tappet/internal/analysis/proof"
+	"tappet/internal/protocol/admin"
 	"tappet/internal/spec"
 	"tappet/internal/store"
 )

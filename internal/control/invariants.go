@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"tappet/discovery"
-	"tappet/internal/admin"
-	"tappet/internal/proof"
+	"tappet/internal/analysis/proof"
+	"tappet/internal/protocol/admin"
 	"tappet/internal/spec"
 )
 

@@ -6,15 +6,15 @@ import (
 	"maps"
 	"slices"
 
-	"tappet/internal/admin"
-	"tappet/internal/journal"
-	"tappet/internal/link"
-	"tappet/internal/output"
+	"tappet/internal/observe/journal"
+	"tappet/internal/observe/logs"
+	"tappet/internal/protocol/admin"
+	"tappet/internal/protocol/link"
 	"tappet/internal/source"
 )
 
 // Logs returns what a function has printed, on every worker.
-func (p *Plane) Logs(ctx context.Context, query output.Query) (output.Answer, error) {
+func (p *Plane) Logs(ctx context.Context, query logs.Query) (logs.Answer, error) {
 	var names []string
 	p.mu.Lock()
 	if p.release != nil {
@@ -22,13 +22,13 @@ func (p *Plane) Logs(ctx context.Context, query output.Query) (output.Answer, er
 	}
 	p.mu.Unlock()
 	if !slices.Contains(names, query.Function) {
-		return output.Answer{}, admin.Invalid(withSuggestion(fmt.Errorf("no function is named %q", query.Function), source.Suggest(query.Function, names)))
+		return logs.Answer{}, admin.Invalid(withSuggestion(fmt.Errorf("no function is named %q", query.Function), source.Suggest(query.Function, names)))
 	}
-	if query.Tail < 0 || query.Tail > output.MaxTail {
-		return output.Answer{}, admin.Invalid(fmt.Errorf("the tail is from 0 to %d lines", output.MaxTail))
+	if query.Tail < 0 || query.Tail > logs.MaxTail {
+		return logs.Answer{}, admin.Invalid(fmt.Errorf("the tail is from 0 to %d lines", logs.MaxTail))
 	}
 	answer := p.askAll(ctx, link.Question{Output: &query})
-	return output.Answer{Lines: append([]output.Line{}, answer.Lines...), Silent: answer.Silent}, nil
+	return logs.Answer{Lines: append([]logs.Line{}, answer.Lines...), Silent: answer.Silent}, nil
 }
 
 // Calls returns the call with an id or, for the empty one, the newest calls.

@@ -15,8 +15,8 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"tappet/internal/link"
 	"tappet/internal/pki"
+	"tappet/internal/protocol/link"
 	"tappet/internal/spec"
 )
 

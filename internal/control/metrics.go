@@ -3,9 +3,9 @@ package control
 import (
 	"github.com/prometheus/client_golang/prometheus"
 
-	"tappet/internal/admin"
-	"tappet/internal/allocate"
-	"tappet/internal/proof"
+	"tappet/internal/analysis/proof"
+	"tappet/internal/control/allocate"
+	"tappet/internal/protocol/admin"
 )
 
 type metrics struct {

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"tappet/internal/admin"
+	"tappet/internal/protocol/admin"
 	"tappet/internal/source"
 	"tappet/internal/store"
 )

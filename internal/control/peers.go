@@ -11,9 +11,9 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"tappet/internal/allocate"
-	"tappet/internal/link"
+	"tappet/internal/control/allocate"
 	"tappet/internal/pki"
+	"tappet/internal/protocol/link"
 	"tappet/xds"
 )
 

@@ -13,9 +13,9 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"tappet/discovery"
-	"tappet/internal/allocate"
+	"tappet/internal/analysis/proof"
+	"tappet/internal/control/allocate"
 	"tappet/internal/pki"
-	"tappet/internal/proof"
 	"tappet/internal/spec"
 	"tappet/internal/store"
 	"tappet/xds"

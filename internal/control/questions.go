@@ -8,9 +8,9 @@ import (
 
 	"google.golang.org/grpc"
 
-	"tappet/internal/link"
-	"tappet/internal/output"
+	"tappet/internal/observe/logs"
 	"tappet/internal/pki"
+	"tappet/internal/protocol/link"
 )
 
 // askMethod has a peer put a question to its own workers.
@@ -47,7 +47,7 @@ func gather(askers []func() link.Answer, question link.Question) (all link.Answe
 			defer mu.Unlock()
 			all.Silent = append(all.Silent, answer.Silent...)
 			if all.Append(answer.Answer); question.Output != nil {
-				all.Lines = output.Merge(all.Lines, answer.Lines, question.Output.Tail)
+				all.Lines = logs.Merge(all.Lines, answer.Lines, question.Output.Tail)
 			}
 		})
 	}

@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"tappet/discovery"
-	"tappet/internal/atomicfile"
 	"tappet/internal/store"
+	"tappet/internal/util/atomicfile"
 )
 
 // Cache is the last good state, kept on disk so that a control plane can start while Consul is out of reach.

@@ -13,8 +13,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"tappet/internal/costs"
-	"tappet/internal/link"
+	"tappet/internal/protocol/link"
+	"tappet/internal/scheduling/costs"
 	"tappet/internal/source"
 	"tappet/internal/spec"
 	"tappet/internal/store"

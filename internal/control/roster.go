@@ -4,8 +4,8 @@ import (
 	"time"
 
 	"tappet/discovery"
-	"tappet/internal/link"
 	"tappet/internal/pki"
+	"tappet/internal/protocol/link"
 	"tappet/xds"
 )
 

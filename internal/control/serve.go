@@ -12,9 +12,9 @@ import (
 	"google.golang.org/grpc/keepalive"
 	"google.golang.org/grpc/peer"
 
-	"tappet/internal/link"
 	"tappet/internal/pki"
-	"tappet/internal/wire"
+	"tappet/internal/protocol/link"
+	"tappet/internal/protocol/wire"
 )
 
 // Serve runs the control plane on a listener for proxies, invokers and peers, until ctx ends.

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"tappet/discovery"
-	"tappet/internal/admin"
+	"tappet/internal/analysis/proof"
 	"tappet/internal/pki"
-	"tappet/internal/proof"
+	"tappet/internal/protocol/admin"
 	"tappet/internal/spec"
 )
 

@@ -13,7 +13,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"tappet/internal/atomicfile"
+	"tappet/internal/util/atomicfile"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"tappet/internal/atomicfile"
+	"tappet/internal/util/atomicfile"
 )
 
 // A role's folder holds the first three. An authority's holds the first and the last.

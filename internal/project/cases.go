@@ -4,10 +4,10 @@ import (
 	"math"
 	"slices"
 
-	"tappet/internal/proof"
+	"tappet/internal/analysis/proof"
+	"tappet/internal/protocol/wire"
 	"tappet/internal/source"
 	"tappet/internal/spec"
-	"tappet/internal/wire"
 )
 
 var caseOptions = options[proof.Case]{

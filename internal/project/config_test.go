@@ -8,7 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"tappet/internal/schedule"
+	"tappet/internal/scheduling/schedule"
 	"tappet/internal/source"
 	"tappet/internal/spec"
 )

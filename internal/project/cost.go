@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"tappet/internal/costs"
+	"tappet/internal/scheduling/costs"
 	"tappet/internal/source"
 	"tappet/internal/spec"
 	"tappet/policy"

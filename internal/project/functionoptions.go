@@ -3,7 +3,7 @@ package project
 import (
 	"strings"
 
-	"tappet/internal/schedule"
+	"tappet/internal/scheduling/schedule"
 	"tappet/internal/source"
 	"tappet/internal/spec"
 )

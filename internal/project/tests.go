@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"tappet/internal/proof"
+	"tappet/internal/analysis/proof"
 	"tappet/internal/source"
 	"tappet/internal/spec"
 )

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"tappet/internal/proof"
+	"tappet/internal/analysis/proof"
 	"tappet/internal/source"
 	"tappet/internal/spec"
 )

@@ -1,7 +1,7 @@
 package project
 
 import (
-	"tappet/internal/proof"
+	"tappet/internal/analysis/proof"
 	"tappet/internal/spec"
 	"tappet/policy"
 )

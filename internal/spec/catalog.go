@@ -3,7 +3,7 @@ package spec
 import (
 	"time"
 
-	"tappet/internal/schedule"
+	"tappet/internal/scheduling/schedule"
 )
 
 // Catalog is the part of a release that invokers need, and gateways that pick or run chains.

@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
-	"tappet/internal/wire"
+	"tappet/internal/protocol/wire"
 )
 
 // Service is something that functions call. Exactly one field is set.

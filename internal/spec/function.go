@@ -7,7 +7,7 @@ package spec
 import (
 	"time"
 
-	"tappet/internal/schedule"
+	"tappet/internal/scheduling/schedule"
 )
 
 // Function says how to run one function. At most one of Command, URL, Image and Chain is set, and without any, OnPlatforms is.

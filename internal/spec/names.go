@@ -15,7 +15,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"tappet/internal/schedule"
+	"tappet/internal/scheduling/schedule"
 	"tappet/internal/source"
 )
 

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"tappet/internal/scale"
+	"tappet/internal/scheduling/scale"
 	"tappet/internal/source"
 )
 

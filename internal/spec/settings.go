@@ -3,7 +3,7 @@ package spec
 import (
 	"time"
 
-	"tappet/internal/schedule"
+	"tappet/internal/scheduling/schedule"
 )
 
 // TagSource is a part of a call that may name its tag.

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"syscall"
 
-	"tappet/internal/atomicfile"
+	"tappet/internal/util/atomicfile"
 )
 
 // OpenDir returns a store in a folder, which it makes if need be, for a control plane without Consul.

@@ -12,7 +12,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"tappet/internal/wire"
+	"tappet/internal/protocol/wire"
 )
 
 // IDHeader numbers each call, so that a function can tell one that runs twice.

@@ -14,8 +14,8 @@ import (
 
 	"github.com/shirou/gopsutil/v4/process"
 
-	"tappet/internal/child"
-	"tappet/internal/ports"
+	"tappet/internal/util/child"
+	"tappet/internal/util/ports"
 )
 
 // Process is a program that runs beside the test, and is stopped at its end.

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"tappet/internal/admin"
-	"tappet/internal/allocate"
+	"tappet/internal/control/allocate"
+	"tappet/internal/protocol/admin"
 )
 
 // System is a project under "tappet up".

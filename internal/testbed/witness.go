@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"tappet/internal/wire"
+	"tappet/internal/protocol/wire"
 )
 
 // Witness is a "url" function inside the test, which records every run. It fails the test if a call runs twice.

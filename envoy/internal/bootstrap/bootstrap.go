@@ -6,10 +6,10 @@ import (
 	"net/netip"
 	"path/filepath"
 
-	"tappet/internal/atomicfile"
-	"tappet/internal/descriptors"
 	"tappet/internal/pki"
-	"tappet/internal/wire"
+	"tappet/internal/protocol/wire"
+	"tappet/internal/util/atomicfile"
+	"tappet/internal/util/descriptors"
 )
 
 // Files in Envoy's working directory. Relative paths keep the socket's within the kernel's limit.

@@ -7,7 +7,7 @@ import (
 	"path"
 	"strconv"
 
-	"tappet/internal/wire"
+	"tappet/internal/protocol/wire"
 )
 
 // Stock describes an Envoy that somebody else runs.

@@ -8,14 +8,14 @@ import (
 	"os"
 
 	"tappet/internal/spec"
-	"tappet/internal/standin"
+	"tappet/internal/testbed/fakefaas"
 )
 
 func main() {
 	if len(os.Args) != 3 {
 		log.Fatal("usage: platforms KIND ADDRESS")
 	}
-	platform := &standin.Platform{Kind: spec.PlatformKind(os.Args[1])}
+	platform := &fakefaas.Platform{Kind: spec.PlatformKind(os.Args[1])}
 	if platform.Kind != spec.Knative {
 		platform.Secret = "demo:not-a-secret"
 	}

@@ -11,8 +11,8 @@ import (
 
 	"tappet/internal/cli/command"
 	"tappet/internal/cli/remote"
-	"tappet/internal/costs"
 	"tappet/internal/project"
+	"tappet/internal/scheduling/costs"
 	"tappet/internal/source"
 	"tappet/internal/spec"
 )

@@ -12,11 +12,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"tappet/internal/admin"
 	"tappet/internal/cli/command"
 	"tappet/internal/cli/remote"
-	"tappet/internal/role"
-	"tappet/internal/role/proxy"
+	"tappet/internal/daemon"
+	"tappet/internal/daemon/proxy"
+	"tappet/internal/protocol/admin"
 )
 
 type verdict string
@@ -75,7 +75,7 @@ func Command() *cobra.Command {
 func examine(cmd *cobra.Command, f *flags) ([]finding, error) {
 	var ports []finding
 	for _, text := range f.ports {
-		address, err := role.ParseListen("--ports", text)
+		address, err := daemon.ParseListen("--ports", text)
 		if err != nil {
 			return nil, err
 		}

@@ -8,7 +8,7 @@ import (
 	"syscall"
 
 	"tappet/envoy"
-	"tappet/internal/ports"
+	"tappet/internal/util/ports"
 )
 
 func checkEnvoy(ctx context.Context) finding {

@@ -3,8 +3,8 @@ package offline
 import (
 	"github.com/spf13/cobra"
 
+	"tappet/internal/analysis/diff"
 	"tappet/internal/cli/command"
-	"tappet/internal/diff"
 	"tappet/internal/project"
 )
 

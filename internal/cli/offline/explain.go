@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"tappet/internal/analysis/proof"
 	"tappet/internal/cli/command"
 	"tappet/internal/project"
-	"tappet/internal/proof"
 	"tappet/internal/source"
 	"tappet/policy"
 )

@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"tappet/internal/atomicfile"
 	"tappet/internal/cli/command"
 	"tappet/internal/project"
 	"tappet/internal/source"
+	"tappet/internal/util/atomicfile"
 	"tappet/policy"
 )
 

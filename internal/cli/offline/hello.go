@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"tappet/internal/cli/command"
-	"tappet/internal/wire"
+	"tappet/internal/protocol/wire"
 )
 
 // helloCommand is the function of a new project, which so needs no compiler or interpreter.

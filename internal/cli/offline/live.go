@@ -3,10 +3,10 @@ package offline
 import (
 	"github.com/spf13/cobra"
 
-	"tappet/internal/admin"
+	"tappet/internal/analysis/proof"
 	"tappet/internal/cli/remote"
 	"tappet/internal/project"
-	"tappet/internal/proof"
+	"tappet/internal/protocol/admin"
 	"tappet/internal/source"
 )
 

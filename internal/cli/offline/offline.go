@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"tappet/internal/analysis/proof"
 	"tappet/internal/cli/command"
 	"tappet/internal/project"
-	"tappet/internal/proof"
 	"tappet/internal/source"
 )
 

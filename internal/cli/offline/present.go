@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"tappet/internal/admin"
-	"tappet/internal/proof"
+	"tappet/internal/analysis/proof"
+	"tappet/internal/protocol/admin"
 	"tappet/policy"
 )
 

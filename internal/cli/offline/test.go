@@ -7,9 +7,9 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
+	"tappet/internal/analysis/proof"
 	"tappet/internal/cli/command"
 	"tappet/internal/project"
-	"tappet/internal/proof"
 	"tappet/internal/source"
 )
 

@@ -10,9 +10,9 @@ import (
 	"tappet/internal/cli/command"
 	"tappet/internal/pki"
 	"tappet/internal/project"
+	"tappet/internal/protocol/wire"
 	"tappet/internal/source"
 	"tappet/internal/spec"
-	"tappet/internal/wire"
 	"tappet/xds"
 )
 

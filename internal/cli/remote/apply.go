@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"tappet/internal/admin"
+	"tappet/internal/analysis/proof"
 	"tappet/internal/cli/command"
 	"tappet/internal/project"
-	"tappet/internal/proof"
+	"tappet/internal/protocol/admin"
 	"tappet/internal/source"
 	"tappet/internal/spec"
 	"tappet/internal/store"

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"tappet/internal/analysis/proof"
 	"tappet/internal/cli/command"
-	"tappet/internal/proof"
 	"tappet/internal/spec"
 )
 

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"tappet/internal/admin"
 	"tappet/internal/cli/command"
+	"tappet/internal/protocol/admin"
 )
 
 func drainCommand() *cobra.Command {

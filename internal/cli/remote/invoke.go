@@ -14,10 +14,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"tappet/internal/admin"
 	"tappet/internal/cli/command"
-	"tappet/internal/journal"
-	"tappet/internal/wire"
+	"tappet/internal/observe/journal"
+	"tappet/internal/protocol/admin"
+	"tappet/internal/protocol/wire"
 )
 
 type invokeFlags struct {

@@ -4,10 +4,10 @@ import (
 	"context"
 	"fmt"
 
-	"tappet/internal/admin"
+	"tappet/internal/analysis/diff"
+	"tappet/internal/analysis/proof"
 	"tappet/internal/cli/command"
-	"tappet/internal/diff"
-	"tappet/internal/proof"
+	"tappet/internal/protocol/admin"
 	"tappet/internal/spec"
 	"tappet/internal/store"
 	"tappet/policy"

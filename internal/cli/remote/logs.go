@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"tappet/internal/cli/command"
-	"tappet/internal/journal"
-	"tappet/internal/output"
+	"tappet/internal/observe/journal"
+	"tappet/internal/observe/logs"
 )
 
 const logTime = "2006-01-02 15:04:05.000"
@@ -26,12 +26,12 @@ func logsCommand() *cobra.Command {
 			if id != "" {
 				return showCall(s, id)
 			}
-			if tail < 0 || tail > output.MaxTail {
-				return command.Usagef("--tail is from 0 to %d", output.MaxTail)
+			if tail < 0 || tail > logs.MaxTail {
+				return command.Usagef("--tail is from 0 to %d", logs.MaxTail)
 			}
 			// Lines beyond the tail are fetched too, so that following starts after each worker's last one.
-			query := output.Query{Function: args[0], Tail: output.MaxTail, After: map[string]time.Time{}}
-			for warned := map[string]bool{}; ; tail = output.MaxTail {
+			query := logs.Query{Function: args[0], Tail: logs.MaxTail, After: map[string]time.Time{}}
+			for warned := map[string]bool{}; ; tail = logs.MaxTail {
 				answer, err := s.client.Logs(s.Context(), query)
 				if err != nil {
 					return err
@@ -72,7 +72,7 @@ func showCall(s session, id string) error {
 	return err
 }
 
-func printLine(s session, line output.Line) {
+func printLine(s session, line logs.Line) {
 	if s.json {
 		_ = json.NewEncoder(s.OutOrStdout()).Encode(line)
 		return

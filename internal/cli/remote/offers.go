@@ -6,10 +6,10 @@ import (
 	"strings"
 	"time"
 
-	"tappet/internal/admin"
 	"tappet/internal/cli/command"
-	"tappet/internal/journal"
-	"tappet/internal/wire"
+	"tappet/internal/observe/journal"
+	"tappet/internal/protocol/admin"
+	"tappet/internal/protocol/wire"
 )
 
 func printOffers(w io.Writer, found admin.Calls) {

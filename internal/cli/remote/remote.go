@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"tappet/internal/admin"
 	"tappet/internal/cli/command"
 	"tappet/internal/pki"
+	"tappet/internal/protocol/admin"
 )
 
 // Commands returns them all.

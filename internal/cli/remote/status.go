@@ -10,9 +10,9 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
-	"tappet/internal/admin"
+	"tappet/internal/analysis/proof"
 	"tappet/internal/cli/command"
-	"tappet/internal/proof"
+	"tappet/internal/protocol/admin"
 	"tappet/internal/spec"
 )
 

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"tappet/internal/analysis/simulate/chains"
 	"tappet/internal/cli/command"
-	"tappet/internal/simulate/chains"
 )
 
 // chainsRun is one run of "simulate chains", with its flags.

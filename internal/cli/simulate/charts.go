@@ -7,9 +7,9 @@ import (
 	"math"
 	"slices"
 
-	"tappet/internal/chart"
-	"tappet/internal/simulate/chains"
-	"tappet/internal/sorting"
+	"tappet/internal/analysis/chart"
+	"tappet/internal/analysis/simulate/chains"
+	"tappet/internal/util/sorting"
 )
 
 // baselines is how many schedulers lead every comparison.

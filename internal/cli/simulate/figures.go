@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"slices"
 
-	"tappet/internal/chart"
+	"tappet/internal/analysis/chart"
+	"tappet/internal/analysis/simulate/chains"
 	"tappet/internal/cli/command"
-	"tappet/internal/schedule"
-	"tappet/internal/simulate/chains"
+	"tappet/internal/scheduling/schedule"
 )
 
 // problemsPerSample sets how many problems Figure 2 draws from the paper's 1,080 combinations of parameters.

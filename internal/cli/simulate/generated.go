@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"tappet/internal/analysis/simulate/chains"
 	"tappet/internal/cli/command"
-	"tappet/internal/simulate/chains"
-	"tappet/internal/sorting"
+	"tappet/internal/util/sorting"
 )
 
 // generatorFlags describe problems that are drawn at random.

@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"tappet/internal/cli/command"
-	"tappet/internal/sorting"
+	"tappet/internal/util/sorting"
 )
 
 // output holds the flags that say how results are given.

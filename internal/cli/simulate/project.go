@@ -7,12 +7,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"tappet/internal/analysis/simulate/chains"
+	"tappet/internal/analysis/simulate/workload"
 	"tappet/internal/cli/command"
 	"tappet/internal/project"
-	"tappet/internal/simulate/chains"
-	"tappet/internal/simulate/workload"
-	"tappet/internal/sorting"
 	"tappet/internal/source"
+	"tappet/internal/util/sorting"
 )
 
 // projectFlags say which calls a project gets, and on how many workers.

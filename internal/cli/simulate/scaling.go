@@ -8,11 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"tappet/internal/analysis/simulate/scaling"
 	"tappet/internal/cli/command"
 	"tappet/internal/cli/size"
-	"tappet/internal/scale"
-	"tappet/internal/simulate/scaling"
-	"tappet/internal/sorting"
+	"tappet/internal/scheduling/scale"
+	"tappet/internal/util/sorting"
 )
 
 // scalingRun is one run of "simulate scaling", with its flags.

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"tappet/internal/chart"
-	"tappet/internal/simulate/scaling"
+	"tappet/internal/analysis/chart"
+	"tappet/internal/analysis/simulate/scaling"
 )
 
 // measure is one line for each function in a chart over time.

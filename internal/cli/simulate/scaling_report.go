@@ -5,8 +5,8 @@ import (
 	"io"
 	"strconv"
 
+	"tappet/internal/analysis/simulate/scaling"
 	"tappet/internal/cli/command"
-	"tappet/internal/simulate/scaling"
 )
 
 type scalingReport struct {

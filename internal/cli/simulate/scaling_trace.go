@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"tappet/internal/analysis/simulate/scaling"
 	"tappet/internal/cli/command"
-	"tappet/internal/simulate/scaling"
 )
 
 // traceFlags say how a trace becomes a scenario.

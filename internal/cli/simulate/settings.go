@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"tappet/internal/schedule"
-	"tappet/internal/simulate/chains"
-	"tappet/internal/sorting"
+	"tappet/internal/analysis/simulate/chains"
+	"tappet/internal/scheduling/schedule"
 	"tappet/internal/source"
+	"tappet/internal/util/sorting"
 )
 
 // settingsFlags list the values to try of each setting.

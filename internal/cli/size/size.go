@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"tappet/internal/cli/command"
-	"tappet/internal/scale"
+	"tappet/internal/scheduling/scale"
 )
 
 type report struct {

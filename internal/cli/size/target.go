@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"tappet/internal/cli/command"
-	"tappet/internal/scale"
+	"tappet/internal/scheduling/scale"
 )
 
 // TargetFlags are the flags that state a latency target and the rule that sizes for it.

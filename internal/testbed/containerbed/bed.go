@@ -22,8 +22,8 @@ import (
 	"time"
 
 	"tappet/envoy"
-	"tappet/internal/child"
 	"tappet/internal/testbed"
+	"tappet/internal/util/child"
 )
 
 const (

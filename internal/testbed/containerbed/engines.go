@@ -12,8 +12,8 @@ import (
 
 	"github.com/moby/moby/client"
 
-	"tappet/internal/child"
 	"tappet/internal/testbed"
+	"tappet/internal/util/child"
 )
 
 // The runtimes, as --runtime names them.

@@ -9,8 +9,8 @@ import (
 	"sync"
 	"time"
 
-	"tappet/internal/schedule"
-	"tappet/internal/wire"
+	"tappet/internal/protocol/wire"
+	"tappet/internal/scheduling/schedule"
 )
 
 // Limits is what the worker has to give.

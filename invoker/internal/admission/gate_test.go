@@ -6,8 +6,8 @@ import (
 	"testing/synctest"
 	"time"
 
-	"tappet/internal/schedule"
-	"tappet/internal/wire"
+	"tappet/internal/protocol/wire"
+	"tappet/internal/scheduling/schedule"
 )
 
 func newGate(cpu float64) *Gate {

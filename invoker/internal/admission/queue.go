@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"tappet/internal/schedule"
-	"tappet/internal/wire"
+	"tappet/internal/protocol/wire"
+	"tappet/internal/scheduling/schedule"
 )
 
 type waiter struct {

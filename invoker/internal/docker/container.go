@@ -22,7 +22,7 @@ import (
 	"github.com/moby/moby/api/types/network"
 	"github.com/moby/moby/client"
 
-	"tappet/internal/ports"
+	"tappet/internal/util/ports"
 	"tappet/invoker/internal/container"
 )
 

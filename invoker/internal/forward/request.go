@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
-	"tappet/internal/wire"
+	"tappet/internal/protocol/wire"
 )
 
 // passes reports whether a header may cross the invoker. Its name is in Go's canonical form.

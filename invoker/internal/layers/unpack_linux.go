@@ -14,7 +14,7 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"golang.org/x/sys/unix"
 
-	"tappet/internal/atomicfile"
+	"tappet/internal/util/atomicfile"
 	"tappet/invoker/internal/namespace"
 )
 

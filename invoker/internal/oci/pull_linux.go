@@ -12,7 +12,7 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
-	"tappet/internal/atomicfile"
+	"tappet/internal/util/atomicfile"
 	"tappet/invoker/internal/container"
 	"tappet/invoker/internal/image"
 	"tappet/invoker/internal/layers"

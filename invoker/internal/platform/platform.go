@@ -15,8 +15,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"tappet/internal/protocol/wire"
 	"tappet/internal/spec"
-	"tappet/internal/wire"
 	"tappet/invoker/internal/forward"
 )
 

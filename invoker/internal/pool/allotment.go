@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"tappet/internal/sorting"
 	"tappet/internal/spec"
+	"tappet/internal/util/sorting"
 )
 
 // allocationLasts is how long an allocation stands when none follows. After that the pool goes on by itself.

@@ -4,8 +4,8 @@ import (
 	"testing"
 	"time"
 
+	"tappet/internal/protocol/wire"
 	"tappet/internal/spec"
-	"tappet/internal/wire"
 )
 
 func TestFullWorkerKeepsGrantsUntilTheAllocatorFallsSilent(t *testing.T) {

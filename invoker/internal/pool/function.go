@@ -10,10 +10,10 @@ import (
 	"sync"
 	"time"
 
-	"tappet/internal/schedule"
-	"tappet/internal/sorting"
+	"tappet/internal/protocol/wire"
+	"tappet/internal/scheduling/schedule"
 	"tappet/internal/spec"
-	"tappet/internal/wire"
+	"tappet/internal/util/sorting"
 )
 
 // function is one version of a function. The pool's mutex guards it.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"tappet/internal/protocol/wire"
 	"tappet/internal/spec"
-	"tappet/internal/wire"
 	"tappet/invoker/internal/forward"
 )
 

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"tappet/internal/schedule"
-	"tappet/internal/wire"
+	"tappet/internal/protocol/wire"
+	"tappet/internal/scheduling/schedule"
 )
 
 // Ask is what a call will settle for. The zero Ask takes a free instance or starts one.

@@ -7,9 +7,9 @@ import (
 	"sync"
 	"time"
 
-	"tappet/internal/schedule"
+	"tappet/internal/protocol/wire"
+	"tappet/internal/scheduling/schedule"
 	"tappet/internal/spec"
-	"tappet/internal/wire"
 )
 
 // Room is what instances may take together.

@@ -10,8 +10,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"tappet/internal/protocol/wire"
 	"tappet/internal/spec"
-	"tappet/internal/wire"
 )
 
 func TestBurstStartsNoMoreThanItCanUse(t *testing.T) {

@@ -14,8 +14,8 @@ import (
 	"sync"
 	"time"
 
+	"tappet/internal/protocol/wire"
 	"tappet/internal/spec"
-	"tappet/internal/wire"
 )
 
 const (

@@ -17,9 +17,9 @@ import (
 	"syscall"
 	"time"
 
-	"tappet/internal/child"
-	"tappet/internal/ports"
 	"tappet/internal/spec"
+	"tappet/internal/util/child"
+	"tappet/internal/util/ports"
 	"tappet/invoker/internal/contract"
 	"tappet/invoker/internal/forward"
 	"tappet/invoker/internal/pool"

@@ -13,7 +13,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"tappet/internal/atomicfile"
+	"tappet/internal/util/atomicfile"
 	"tappet/invoker/internal/dirlock"
 )
 

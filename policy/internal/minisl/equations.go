@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"tappet/internal/sorting"
+	"tappet/internal/util/sorting"
 	"tappet/policy/internal/minisl/syntax"
 )
 

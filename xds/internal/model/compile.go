@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"tappet/discovery"
-	"tappet/internal/arith"
 	"tappet/internal/pki"
+	"tappet/internal/protocol/wire"
 	"tappet/internal/spec"
-	"tappet/internal/wire"
+	"tappet/internal/util/arith"
 	"tappet/policy"
 )
 

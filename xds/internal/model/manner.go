@@ -1,7 +1,7 @@
 package model
 
 import (
-	"tappet/internal/schedule"
+	"tappet/internal/scheduling/schedule"
 	"tappet/internal/spec"
 )
 

@@ -9,7 +9,7 @@ import (
 	"fmt"
 	"strings"
 
-	"tappet/internal/wire"
+	"tappet/internal/protocol/wire"
 )
 
 // Name prefixes, which tell a proxy and the rollout what a cluster is for.

@@ -4,7 +4,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"tappet/internal/arith"
+	"tappet/internal/util/arith"
 	"tappet/policy"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"tappet/internal/wire"
+	"tappet/internal/protocol/wire"
 	"tappet/policy"
 )
 

@@ -7,7 +7,7 @@ import (
 	listenerv3 "github.com/envoyproxy/go-control-plane/envoy/config/listener/v3"
 	routev3 "github.com/envoyproxy/go-control-plane/envoy/config/route/v3"
 
-	"tappet/internal/wire"
+	"tappet/internal/protocol/wire"
 )
 
 // chainsCluster leads to the supervisor's chain runner, which calls each step at the stepsListener.

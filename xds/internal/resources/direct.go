@@ -12,8 +12,8 @@ import (
 	"google.golang.org/protobuf/types/known/anypb"
 	"google.golang.org/protobuf/types/known/wrapperspb"
 
+	"tappet/internal/protocol/wire"
 	"tappet/internal/spec"
-	"tappet/internal/wire"
 	"tappet/xds/internal/model"
 )
 

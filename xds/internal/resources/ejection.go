@@ -10,7 +10,7 @@ import (
 	"google.golang.org/protobuf/types/known/anypb"
 	"google.golang.org/protobuf/types/known/durationpb"
 
-	"tappet/internal/wire"
+	"tappet/internal/protocol/wire"
 )
 
 // ejectUnreachable counts only failed connections, never a refusal or a function's own status.

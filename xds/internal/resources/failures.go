@@ -9,7 +9,7 @@ import (
 	celv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/access_loggers/filters/cel/v3"
 	hcmv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/network/http_connection_manager/v3"
 
-	"tappet/internal/wire"
+	"tappet/internal/protocol/wire"
 )
 
 // failureRoute answers with one of Tappet's errors. The message is in Envoy's format language.

@@ -23,7 +23,7 @@ import (
 	"google.golang.org/protobuf/types/known/wrapperspb"
 
 	"tappet/internal/pki"
-	"tappet/internal/wire"
+	"tappet/internal/protocol/wire"
 )
 
 const (

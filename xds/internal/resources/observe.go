@@ -18,7 +18,7 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 	"google.golang.org/protobuf/types/known/wrapperspb"
 
-	"tappet/internal/wire"
+	"tappet/internal/protocol/wire"
 )
 
 // collectorCluster leads to the proxy's OpenTelemetry collector.

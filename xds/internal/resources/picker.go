@@ -15,7 +15,7 @@ import (
 	"google.golang.org/protobuf/types/known/anypb"
 	"google.golang.org/protobuf/types/known/durationpb"
 
-	"tappet/internal/wire"
+	"tappet/internal/protocol/wire"
 	"tappet/xds/internal/model"
 )
 

@@ -6,7 +6,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/wrapperspb"
 
-	"tappet/internal/wire"
+	"tappet/internal/protocol/wire"
 	"tappet/xds/internal/model"
 )
 

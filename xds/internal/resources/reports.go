@@ -7,7 +7,7 @@ import (
 	tracingv3 "github.com/envoyproxy/go-control-plane/envoy/type/tracing/v3"
 	"google.golang.org/protobuf/types/known/durationpb"
 
-	"tappet/internal/wire"
+	"tappet/internal/protocol/wire"
 )
 
 // The logs that a proxy sends its control plane.

@@ -7,8 +7,8 @@ import (
 	previoushostsv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/retry/host/previous_hosts/v3"
 	"google.golang.org/protobuf/types/known/durationpb"
 
+	"tappet/internal/protocol/wire"
 	"tappet/internal/spec"
-	"tappet/internal/wire"
 	"tappet/xds/internal/model"
 )
 

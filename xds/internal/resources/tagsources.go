@@ -9,8 +9,8 @@ import (
 	hcmv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/network/http_connection_manager/v3"
 	matcherv3 "github.com/envoyproxy/go-control-plane/envoy/type/matcher/v3"
 
+	"tappet/internal/protocol/wire"
 	"tappet/internal/spec"
-	"tappet/internal/wire"
 )
 
 const (

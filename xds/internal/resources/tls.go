@@ -8,7 +8,7 @@ import (
 	"google.golang.org/protobuf/types/known/wrapperspb"
 
 	"tappet/internal/pki"
-	"tappet/internal/wire"
+	"tappet/internal/protocol/wire"
 )
 
 // upstreamTLS accepts only the certificate that stands for the chosen endpoint's label, zone and sets.

@@ -8,7 +8,7 @@ import (
 	hcmv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/network/http_connection_manager/v3"
 	matcherv3 "github.com/envoyproxy/go-control-plane/envoy/type/matcher/v3"
 
-	"tappet/internal/wire"
+	"tappet/internal/protocol/wire"
 )
 
 // whyFormat is the last explanation that came with a refusal of the call.

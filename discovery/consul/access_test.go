@@ -1,0 +1,149 @@
+package consul
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/hashicorp/consul/api"
+
+	"tappet/discovery"
+	"tappet/internal/pki"
+	"tappet/internal/spec"
+	"tappet/internal/store"
+	"tappet/internal/store/storetest"
+	"tappet/internal/testbed/consultest"
+)
+
+var policyHeadings = map[pki.Role]string{pki.Control: "Control plane", pki.Worker: "Worker", pki.Controller: "Controller", pki.Gateway: "Gateway"}
+
+// documentedPolicy returns the role's rules, one to a line, from the manual.
+func documentedPolicy(t *testing.T, role pki.Role) []string {
+	page, err := os.ReadFile("../../docs/consul.md")
+	must(t, err)
+	match := regexp.MustCompile("(?s)### " + policyHeadings[role] + "\n\n```hcl\n(.*?)\n```").FindSubmatch(page)
+	if match == nil {
+		t.Fatalf("the manual has no policy for a %s", role)
+	}
+	return strings.Split(string(match[1]), "\n")
+}
+
+func useToken(t *testing.T, agent *consultest.Agent, rules []string) {
+	t.Setenv(api.HTTPTokenEnvName, agent.NewToken(strings.Join(rules, "\n")))
+}
+
+func TestDocumentedPoliciesAreEnough(t *testing.T) {
+	agent := consultest.Start(t, consultest.ACLs())
+	clients := map[pki.Role]*Client{}
+	for _, role := range pki.Roles {
+		useToken(t, agent, documentedPolicy(t, role))
+		clients[role] = clientOf(t, agent, Options{Datacenters: []string{"*"}})
+	}
+	stops := map[pki.Role]func(){}
+	for i, role := range []pki.Role{pki.Control, pki.Worker, pki.Controller} {
+		stops[role] = keepRegistered(t, clients[role], role, string(role), i+1)
+	}
+	for _, client := range clients {
+		watchControlPlanes(t, client).await("127.0.0.1:1")
+	}
+	watchTopology(t, clients[pki.Control], discovery.Topology{}).await("worker:2 controller:3")
+	s := clients[pki.Control].Store(stateAt(1, "restored"))
+	for range store.Kept {
+		storetest.MustCommit(t, s, "a")
+	}
+	storetest.MustDrain(t, s, "w")
+	watchStore(t, clients[pki.Control].Store(store.State{})).await("51 a [w]")
+	for role, stop := range stops {
+		stop()
+		await(t, "", catalog(agent, role))
+	}
+}
+
+// canPlay makes one of each kind of request that the role depends on.
+func canPlay(ctx context.Context, client *Client, role pki.Role) bool {
+	watched := []pki.Role{pki.Control}
+	if role == pki.Control {
+		watched = memberRoles
+		if _, err := client.Store(store.State{}).Commit(ctx, storetest.Release("a"), store.AnyVersion); err != nil {
+			return false
+		}
+	}
+	for _, other := range watched {
+		if found, _, _ := client.askFeed(ctx, feed{role: other}, nil, &addressBook{}); len(found.instances) == 0 {
+			return false
+		}
+	}
+	if role == pki.Gateway {
+		return true
+	}
+	service, err := registrationOf(role, spec.Profile{Label: "trial"}, "127.0.0.1:9")
+	return err == nil && (&registrar{agent: client.api.Agent(), service: service}).renew(ctx) == nil
+}
+
+func TestDocumentedPoliciesAreTheLeast(t *testing.T) {
+	agent := consultest.Start(t, consultest.ACLs())
+	for i, role := range []pki.Role{pki.Control, pki.Worker, pki.Controller} {
+		add(t, agent, role, "a", i+1)
+		await(t, "passing", catalog(agent, role))
+	}
+	for _, role := range pki.Roles {
+		works := func(rules []string) bool {
+			useToken(t, agent, rules)
+			return canPlay(t.Context(), clientOf(t, agent, Options{}), role)
+		}
+		rules := documentedPolicy(t, role)
+		if !works(rules) {
+			t.Errorf("a %s cannot work under its policy", role)
+		}
+		for i, rule := range rules {
+			weaker := slices.Clone(rules)
+			weaker[i] = strings.NewReplacer(`"write"`, `"read"`, `"read"`, `"deny"`).Replace(rule)
+			if works(weaker) {
+				t.Errorf("a %s does not need %s", role, rule)
+			}
+		}
+	}
+}
+
+func TestLackOfRightsIsNoWipe(t *testing.T) {
+	agent := consultest.Start(t, consultest.ACLs())
+	useToken(t, agent, documentedPolicy(t, pki.Worker))
+	var log logbook
+	client := clientOf(t, agent, Options{Log: log.logger()})
+	fresh, restarted := watchStore(t, client.Store(store.State{})), watchStore(t, client.Store(stateAt(7, "a", "w")))
+	restarted.await("7 a [w]")
+	log.awaitText(t, "403")
+	if len(fresh.all()) > 0 {
+		t.Errorf("published %v", fresh.all())
+	}
+
+	useToken(t, agent, []string{`key_prefix "tappet/" { policy = "read" }`})
+	err := storeOf(t, agent, store.State{}).Mark(t.Context(), func(m *store.Marks) { m.DrainedZones = []string{"z"} })
+	if err == nil || !strings.Contains(err.Error(), "Permission denied") {
+		t.Errorf("marking with the right to read: %v", err)
+	}
+}
+
+func TestTLSAndTokenFileComeFromTheEnvironment(t *testing.T) {
+	agent := consultest.Start(t, consultest.TLS(), consultest.ACLs())
+	tokenFile := filepath.Join(t.TempDir(), "token")
+	must(t, os.WriteFile(tokenFile, []byte(agent.Token+"\n"), 0o600))
+	for _, variable := range [][2]string{
+		{api.HTTPCAFile, agent.TLS.CAFile}, {api.HTTPTokenFileEnvName, tokenFile}, {api.HTTPClientCert, agent.TLS.CertFile},
+	} {
+		if _, err := storeOf(t, agent, store.State{}).History(t.Context()); err == nil {
+			t.Errorf("Consul answered without %s", variable[0])
+		}
+		t.Setenv(variable[0], variable[1])
+	}
+	t.Setenv(api.HTTPClientKey, agent.TLS.KeyFile)
+	t.Setenv(api.HTTPAddrEnvName, agent.Address)
+	client, err := New(Options{})
+	must(t, err)
+	keepRegistered(t, client, pki.Worker, "w", 1)
+	watchTopology(t, client, discovery.Topology{}).await("w:1")
+}

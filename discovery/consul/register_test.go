@@ -1,0 +1,57 @@
+package consul
+
+import (
+	"context"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"tappet/discovery"
+	"tappet/internal/pki"
+	"tappet/internal/spec"
+	"tappet/internal/testbed/consultest"
+)
+
+func TestProfileTravelsThroughConsul(t *testing.T) {
+	t.Parallel()
+	agent := consultest.Start(t)
+	client := clientOf(t, agent, Options{})
+	profile := spec.Profile{Label: "é //../w?", Zone: "plant", Sets: []string{"edge", "gpu"}, Weight: 3, Distribution: "isolated", Slots: 8, Memory: 1 << 33}
+	stop := background(t, func(ctx context.Context) { client.Register(ctx, pki.Worker, profile, "0.0.0.0:7000") })
+	got := watchTopology(t, client, discovery.Topology{}).await(profile.Label + ":7000")
+	if diff := cmp.Diff([]discovery.Member{{Profile: profile, Address: "127.0.0.1:7000", Healthy: true}}, got.Workers); diff != "" {
+		t.Error(diff)
+	}
+	stop()
+	await(t, "", catalog(agent, pki.Worker))
+}
+
+func TestRegisterOutlastsConsul(t *testing.T) {
+	t.Parallel()
+	agent := consultest.Start(t)
+	agent.Kill()
+	var log logbook
+	keepRegistered(t, clientOf(t, agent, Options{Log: log.logger()}), pki.Controller, "c", 1)
+	log.awaitText(t, "cannot use Consul")
+	for range 2 {
+		agent.Restart()
+		await(t, "passing", catalog(agent, pki.Controller))
+	}
+}
+
+func TestRegisteringAgainKeepsMaintenance(t *testing.T) {
+	t.Parallel()
+	agent := consultest.Start(t)
+	keepRegistered(t, clientOf(t, agent, Options{}), pki.Worker, "w", 1)
+	await(t, "passing", catalog(agent, pki.Worker))
+	const id = "tappet-worker-w-127.0.0.1:1"
+	must(t, agent.Client.Agent().EnableServiceMaintenance(id, ""))
+	must(t, agent.Client.Agent().CheckDeregister("service:"+id))
+	await(t, "passing", func() string {
+		if checks, _ := agent.Client.Agent().Checks(); checks["service:"+id] != nil {
+			return checks["service:"+id].Status
+		}
+		return "no check"
+	})
+	await(t, "maintenance", catalog(agent, pki.Worker))
+}

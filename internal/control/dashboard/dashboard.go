@@ -1,0 +1,74 @@
+// Package dashboard is the page at the admin address, and the routes that only it needs.
+//
+// The page's files hold no data, so they need no token. It decides nothing about placement: it draws what the
+// reference interpreter says here.
+package dashboard
+
+import (
+	"embed"
+	"io/fs"
+	"net/http"
+
+	"tappet/internal/protocol/admin"
+	"tappet/internal/store"
+	"tappet/policy"
+)
+
+// Plane is what the dashboard reads, beyond the admin API.
+type Plane interface {
+	Status() admin.Status
+	InPlace() (*store.Release, *policy.Script, policy.Topology)
+}
+
+//go:embed web
+var web embed.FS
+
+// contentPolicy lets the page reach only its own origin, and never turn a string into markup or code.
+const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
+
+// Around adds the dashboard to the admin API.
+func Around(api http.Handler, plane Plane, guard admin.Guard) http.Handler {
+	mux := http.NewServeMux()
+	mux.Handle("/", api)
+	mux.Handle("GET /{$}", file(func(*http.Request) string { return "index.html" }))
+	mux.Handle("GET /dashboard/{path...}", file(func(r *http.Request) string { return r.PathValue("path") }))
+	mux.Handle("GET /v1/dashboard/release", guard.Answer(func(*http.Request) (any, error) { return look(plane).summary(), nil }))
+	mux.Handle("GET /v1/dashboard/plan", guard.Answer(func(r *http.Request) (any, error) {
+		return look(plane).order(r.URL.Query().Get("tag"), r.URL.Query().Get("zone")), nil
+	}))
+	mux.Handle("POST /v1/dashboard/what-if", admin.Posted(guard, func(s supposition) ([]comparison, error) { return look(plane).suppose(s) }))
+	return mux
+}
+
+func file(name func(*http.Request) string) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		path := "web/" + name(r)
+		if info, err := fs.Stat(web, path); err != nil || info.IsDir() {
+			http.NotFound(w, r)
+			return
+		}
+		w.Header().Set("Content-Security-Policy", contentPolicy)
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		w.Header().Set("Referrer-Policy", "no-referrer")
+		w.Header().Set("Cache-Control", "no-cache")
+		http.ServeFileFS(w, r, web, path)
+	})
+}
+
+// moment is the system as one request sees it.
+type moment struct {
+	release  *store.Release
+	script   *policy.Script
+	topology policy.Topology
+	status   admin.Status
+}
+
+func look(plane Plane) moment {
+	m := moment{status: plane.Status()}
+	if m.release, m.script, m.topology = plane.InPlace(); m.release == nil {
+		m.release = &store.Release{}
+		m.script, _ = policy.Parse()
+	}
+	return m
+}

@@ -1,0 +1,103 @@
+// Package controlplane is the "control" command.
+package controlplane
+
+import (
+	"context"
+	"crypto/tls"
+	"path/filepath"
+	"sync"
+
+	"github.com/spf13/cobra"
+
+	"tappet/internal/cli/command"
+	"tappet/internal/control"
+	"tappet/internal/daemon"
+	"tappet/internal/pki"
+	"tappet/internal/protocol/admin"
+	"tappet/internal/store"
+)
+
+type flags struct {
+	daemon.Flags
+	admin AdminFlags
+}
+
+// Command returns the command.
+func Command() *cobra.Command {
+	var f flags
+	cmd := &cobra.Command{
+		Use: "control", Short: "Run a control plane, which configures proxies and invokers", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return run(cmd, &f) },
+	}
+	f.Add(cmd, daemon.ControlAddress, "where proxies, invokers and other control planes connect")
+	f.admin.Add(cmd)
+	cmd.Flags().StringVar(&f.Consul.Home, "home-datacenter", "", "the Consul datacenter that stores the policy (default: the agent's own)")
+	return cmd
+}
+
+func run(cmd *cobra.Command, f *flags) error {
+	shutdown := command.OnSignals()
+	if len(f.Consul.Datacenters) > 0 && f.Consul.Home == "" && (len(f.Consul.Datacenters) > 1 || f.Consul.Datacenters[0] == "*") {
+		return command.Usagef("with several datacenters, name the one that stores the policy with --home-datacenter")
+	}
+	self, err := f.Resolve(cmd, pki.Control, true)
+	if err != nil {
+		return err
+	}
+	listener, bound, err := self.Bind("--listen", f.Listen)
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	var security *tls.Config
+	if self.Credentials != nil {
+		security = self.Credentials.ServerTLS()
+	}
+	api, err := f.admin.Bind(security, f.Insecure)
+	if err != nil {
+		return err
+	}
+	defer api.Listener.Close()
+	registry := daemon.NewRegistry()
+	options := control.Options{Credentials: self.Credentials, Log: self.Log, Metrics: registry}
+	if options.Address, err = self.Advertised(bound); err != nil {
+		return err
+	}
+	if err := connect(self, &options); err != nil {
+		return err
+	}
+	plane := control.New(options)
+	server := daemon.NewServer(api.Handler(plane, registry), self.Log)
+	defer server.Close()
+	go func() { _ = server.Serve(api.Listener) }()
+
+	var tasks sync.WaitGroup
+	defer tasks.Wait()
+	ctx, stop := context.WithCancel(shutdown.Asked)
+	defer stop()
+	tasks.Go(func() { self.RotateCredentials(ctx, func() {}) })
+	if self.Consul != nil {
+		tasks.Go(func() { self.Consul.Register(ctx, pki.Control, self.Profile, options.Address) })
+	}
+	tasks.Go(func() {
+		if _, err := plane.Await(ctx, func(s admin.Status) bool { return s.Ready }); err == nil {
+			command.Ready(cmd, "control plane %q serves roles at %s, and the admin API at %s", self.Profile.Label, options.Address, api.URL)
+		}
+	})
+	return plane.Serve(ctx, listener)
+}
+
+// connect gives the control plane its store and its source: Consul, or else its own folder and whoever joins.
+func connect(self *daemon.Self, options *control.Options) (err error) {
+	if options.Cache, err = control.OpenCache(filepath.Join(self.StateDir, "last-good.json")); err != nil {
+		return err
+	}
+	if self.Consul == nil {
+		options.Store, err = store.OpenDir(filepath.Join(self.StateDir, "store"))
+		return err
+	}
+	options.Store, options.Source = self.Consul.Store(options.Cache.State), self.Consul.Topology(options.Cache.Topology)
+	options.Service = self.Consul.Service
+	options.SourceKnowsHealth, options.Peers = true, self.FollowControlPlanes
+	return nil
+}

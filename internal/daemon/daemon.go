@@ -1,0 +1,124 @@
+// Package daemon holds what the control plane, proxies and invokers share as processes: their flags, addresses and trust.
+package daemon
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"net/url"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"tappet/discovery/consul"
+	"tappet/internal/cli/command"
+	"tappet/internal/pki"
+	"tappet/internal/spec"
+)
+
+// Flags are those that every role has.
+type Flags struct {
+	Profile   spec.Profile
+	Listen    string
+	Advertise string
+	Consul    consul.Options
+	Certs     string
+	Insecure  bool
+	StateDir  string
+	Log       command.LogFlags
+}
+
+// Add adds the flags to a command.
+func (f *Flags) Add(cmd *cobra.Command, listenDefault, listenUse string) {
+	flags := cmd.Flags()
+	flags.StringVar(&f.Profile.Label, "label", "", "its name (default: the certificate's, or the host name)")
+	flags.StringVar(&f.Profile.Zone, "zone", "", "its zone (default: the certificate's, or none)")
+	flags.StringVar(&f.Listen, "listen", listenDefault, listenUse)
+	flags.StringVar(&f.Advertise, "advertise", "", "the IP or IP:PORT at which others reach --listen, if that does not say")
+	flags.StringVar(&f.Consul.Address, "consul", "", "the Consul agent's address (default: CONSUL_HTTP_ADDR)")
+	flags.StringSliceVar(&f.Consul.Datacenters, "datacenters", nil, `the Consul datacenters to search, or "*" (default: the agent's own)`)
+	flags.StringVar(&f.Certs, "certs", "", `the folder that "tappet certs issue" made for it`)
+	flags.BoolVar(&f.Insecure, "insecure", false, "listen beyond loopback without certificates")
+	flags.StringVar(&f.StateDir, "state-dir", "", "where it keeps what it must know after a restart (default: below ~/.local/state/tappet)")
+	f.Log.Add(cmd)
+}
+
+// Self is a process that has read its flags.
+type Self struct {
+	Role    pki.Role
+	Profile spec.Profile
+	Log     *slog.Logger
+	// Credentials is nil when links are not secured, and Consul when it is not used.
+	Credentials *pki.Credentials
+	Consul      *consul.Client
+	StateDir    string
+
+	flags *Flags
+}
+
+// Resolve checks the flags against each other and against the certificate. Consul's own variable counts only if envConsul is set.
+func (f *Flags) Resolve(cmd *cobra.Command, role pki.Role, envConsul bool) (*Self, error) {
+	log, err := f.Log.Logger(cmd.ErrOrStderr())
+	if err != nil {
+		return nil, err
+	}
+	self := &Self{Role: role, Profile: f.Profile, flags: f}
+	if f.Certs != "" {
+		if err := self.loadCredentials(cmd); err != nil {
+			return nil, err
+		}
+	}
+	if self.Profile.Label == "" {
+		self.Profile.Label, _ = os.Hostname()
+	}
+	if err := self.Profile.Check(); err != nil {
+		return nil, command.Usagef("%w", err)
+	}
+	self.Log = log.With(string(role), self.Profile.Label)
+	if f.Consul.Address != "" || envConsul && os.Getenv("CONSUL_HTTP_ADDR") != "" {
+		f.Consul.Log = self.Log
+		if self.Consul, err = consul.New(f.Consul); err != nil {
+			return nil, err
+		}
+	}
+	self.StateDir = cmp.Or(f.StateDir, defaultStateDir(role, self.Profile.Label))
+	if err := os.MkdirAll(self.StateDir, 0o700); err != nil {
+		return nil, fmt.Errorf("make the state folder: %w (choose another with --state-dir)", err)
+	}
+	self.StateDir, err = filepath.Abs(self.StateDir)
+	return self, err
+}
+
+// loadCredentials takes from the certificate whatever the flags leave out.
+func (s *Self) loadCredentials(cmd *cobra.Command) (err error) {
+	if s.Credentials, err = pki.Load(s.flags.Certs); err != nil {
+		return err
+	}
+	identity, p := s.Credentials.Identity(), &s.Profile
+	p.Label = cmp.Or(p.Label, identity.Label)
+	if !cmd.Flags().Changed("zone") {
+		p.Zone = identity.Zone
+	}
+	if !cmd.Flags().Changed("sets") {
+		p.Sets = identity.Sets
+	}
+	return identity.Vouches(pki.Identity{Role: s.Role, Label: p.Label, Zone: p.Zone, Sets: p.Sets})
+}
+
+func defaultStateDir(role pki.Role, label string) string {
+	home, err := os.UserHomeDir()
+	if err != nil {
+		home = "."
+	}
+	base := cmp.Or(os.Getenv("XDG_STATE_HOME"), filepath.Join(home, ".local", "state"))
+	return filepath.Join(base, "tappet", string(role)+"-"+url.PathEscape(label))
+}
+
+// RotateCredentials follows the certificate's files until ctx ends.
+func (s *Self) RotateCredentials(ctx context.Context, changed func()) {
+	if s.Credentials != nil {
+		s.Credentials.Watch(ctx, s.Log, changed)
+	}
+}

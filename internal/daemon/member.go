@@ -1,0 +1,168 @@
+package daemon
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+	"reflect"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"github.com/spf13/cobra"
+
+	"tappet/internal/cli/command"
+	"tappet/internal/pki"
+	"tappet/internal/protocol/link"
+	"tappet/internal/spec"
+)
+
+// ControlAddress is where a control plane listens for the other roles unless a flag says otherwise.
+const ControlAddress = "127.0.0.1:7071"
+
+// MemberFlags are those of a role that follows a control plane.
+type MemberFlags struct {
+	Flags
+	Control      []string
+	DrainTimeout time.Duration
+}
+
+// Add adds the flags to a command.
+func (f *MemberFlags) Add(cmd *cobra.Command, listenDefault, listenUse string) {
+	f.Flags.Add(cmd, listenDefault, listenUse)
+	cmd.Flags().StringSliceVar(&f.Control, "control", nil, "control planes, as HOST:PORT (default: those in Consul, or else "+ControlAddress+")")
+	cmd.Flags().DurationVar(&f.DrainTimeout, "drain-timeout", 5*time.Minute, "how long running calls may take to finish after SIGTERM")
+}
+
+// Resolve checks the flags.
+func (f *MemberFlags) Resolve(cmd *cobra.Command, role pki.Role) (*Member, error) {
+	for _, address := range f.Control {
+		if _, _, err := net.SplitHostPort(address); err != nil {
+			return nil, command.Usagef("--control takes HOST:PORT, not %q", address)
+		}
+	}
+	self, err := f.Flags.Resolve(cmd, role, len(f.Control) == 0)
+	if err != nil {
+		return nil, err
+	}
+	m := &Member{Self: self, given: f.Control, profile: self.Profile, reprofiled: make(chan struct{}, 1)}
+	if self.Consul == nil && len(m.given) == 0 {
+		m.given = []string{ControlAddress}
+	}
+	m.Link = &link.Member{ControlPlanes: m.ControlPlanes, Credentials: self.Credentials, Log: self.Log}
+	return m, nil
+}
+
+// Member is an invoker or a proxy: it finds the control planes, registers, and stays joined to one.
+type Member struct {
+	*Self
+	Link *link.Member
+
+	given      []string
+	reprofiled chan struct{}
+
+	mu      sync.Mutex
+	found   []string
+	profile spec.Profile
+}
+
+// ControlPlanes returns those that were given and those that Consul has listed lately.
+func (m *Member) ControlPlanes() []string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(m.given, m.found))))
+}
+
+// CurrentProfile is the member's own, unless its orders have replaced it.
+func (m *Member) CurrentProfile() spec.Profile {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.profile
+}
+
+// Behaviour is what differs between members.
+type Behaviour struct {
+	// Address is where it takes calls.
+	Address string
+	// Describe adds to a report.
+	Describe func(*link.Report)
+	// Obey applies orders. The profile may have changed with them.
+	Obey func(orders *link.Orders, reprofiled bool)
+}
+
+// Join returns when ctx ends.
+func (m *Member) Join(ctx context.Context, behaviour Behaviour) {
+	started := time.Now().UTC()
+	m.Link.Describe = func() link.Report {
+		report := link.Report{Role: m.Role, Profile: m.CurrentProfile(), Address: behaviour.Address, Started: started}
+		behaviour.Describe(&report)
+		return report
+	}
+	m.Link.Obey = func(orders *link.Orders) { behaviour.Obey(orders, m.reprofile(orders.Profile)) }
+	var tasks sync.WaitGroup
+	if m.Consul != nil {
+		tasks.Go(func() {
+			m.FollowControlPlanes(ctx, func(addresses []string) {
+				m.mu.Lock()
+				defer m.mu.Unlock()
+				m.found = addresses
+			})
+		})
+	}
+	m.Link.Run(ctx)
+	tasks.Wait()
+}
+
+func (m *Member) reprofile(profile *spec.Profile) bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if profile == nil || reflect.DeepEqual(*profile, m.profile) {
+		return false
+	}
+	m.profile = *profile
+	select {
+	case m.reprofiled <- struct{}{}:
+	default:
+	}
+	return true
+}
+
+// ServeMetrics serves /metrics and /healthz at the address in --metrics, if that is given.
+func (m *Member) ServeMetrics(text string, metrics prometheus.Gatherer) (stop func(), err error) {
+	if text == "" {
+		return func() {}, nil
+	}
+	address, err := m.Permit("--metrics", text)
+	if err != nil {
+		return nil, err
+	}
+	listener, _, err := Listen("--metrics", address)
+	if err != nil {
+		return nil, err
+	}
+	mux := http.NewServeMux()
+	mux.Handle("GET /metrics", promhttp.HandlerFor(metrics, promhttp.HandlerOpts{DisableCompression: true}))
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
+	server := NewServer(mux, m.Log)
+	go func() { _ = server.Serve(listener) }()
+	return func() { _ = server.Close() }, nil
+}
+
+// Register keeps the member in Consul, if that is used, until ctx ends.
+func (m *Member) Register(ctx context.Context, address string) {
+	for m.Consul != nil && ctx.Err() == nil {
+		current, stop := context.WithCancel(ctx)
+		go func() {
+			select {
+			case <-m.reprofiled:
+				stop()
+			case <-current.Done():
+			}
+		}()
+		m.Consul.Register(current, m.Role, m.CurrentProfile(), address)
+		stop()
+	}
+}

@@ -1,0 +1,170 @@
+// Package proxy is the "proxy" command: a gateway or a controller, which is an Envoy and its supervisor.
+package proxy
+
+import (
+	"net/netip"
+	"os"
+	"path/filepath"
+	"runtime"
+
+	"github.com/spf13/cobra"
+
+	"tappet/envoy"
+	"tappet/internal/cli/command"
+	"tappet/internal/daemon"
+	"tappet/internal/pki"
+	"tappet/internal/protocol/wire"
+	"tappet/internal/spec"
+)
+
+// Where gateways and controllers listen unless a flag says otherwise.
+const (
+	GatewayAddress    = "127.0.0.1:8080"
+	controllerAddress = "127.0.0.1:7080"
+)
+
+type flags struct {
+	daemon.MemberFlags
+	role, memory, dir, metrics string
+	threads                    int
+	bootstrap                  bool
+	edge                       EdgeFlags
+}
+
+// Command returns the command.
+func Command() *cobra.Command {
+	var f flags
+	cmd := &cobra.Command{
+		Use: "proxy", Short: "Run a gateway, which takes calls, or a controller, which carries them within a zone", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return run(cmd, &f) },
+	}
+	f.Add(cmd, "", "where it takes calls (default: "+GatewayAddress+" for a gateway, "+controllerAddress+" for a controller)")
+	cmd.Flags().StringVar(&f.role, "role", "", "gateway or controller (default: the certificate's, or gateway)")
+	cmd.Flags().StringVar(&f.memory, "memory", "2GiB", "Envoy's memory, which bounds the requests that it buffers")
+	cmd.Flags().IntVar(&f.threads, "threads", 0, "Envoy's worker threads (default: one for each CPU)")
+	cmd.Flags().StringVar(&f.dir, "dir", ".", "where the relative paths of direct workers' credentials start")
+	cmd.Flags().StringVar(&f.metrics, "metrics", "", "where to serve the supervisor's own /metrics and /healthz (default: nowhere)")
+	cmd.Flags().BoolVar(&f.bootstrap, "print-bootstrap", false, "run nothing, and print the bootstrap for an Envoy of your own")
+	f.edge.Add(cmd)
+	return cmd
+}
+
+func (f *flags) kind() (pki.Role, error) {
+	kind := pki.Role(f.role)
+	if kind == "" {
+		kind = pki.Gateway
+		if credentials, err := pki.Load(f.Certs); f.Certs != "" && err == nil && credentials.Identity().Role == pki.Controller {
+			kind = pki.Controller
+		}
+	}
+	if kind != pki.Gateway && kind != pki.Controller {
+		return "", command.Usagef("--role is gateway or controller, not %q", f.role)
+	}
+	if f.Listen == "" {
+		f.Listen = map[pki.Role]string{pki.Gateway: GatewayAddress, pki.Controller: controllerAddress}[kind]
+	}
+	return kind, nil
+}
+
+func run(cmd *cobra.Command, f *flags) error {
+	kind, err := f.kind()
+	if err != nil {
+		return err
+	}
+	const leastMemory = 128 << 20
+	maxHeap, err := spec.ParseSize(f.memory)
+	if err != nil || maxHeap < leastMemory {
+		return command.Usagef("--memory takes a size of at least 128MiB, not %q", f.memory)
+	}
+	if kind == pki.Controller {
+		if f.edge.Cert+f.edge.AccessLog != "" {
+			return command.Usagef("--tls-cert and --access-log are for a gateway")
+		}
+		f.edge.Collector = ""
+	}
+	if err := f.edge.Check(); err != nil {
+		return err
+	}
+	if f.bootstrap {
+		return printBootstrap(cmd, f, kind, maxHeap)
+	}
+	return supervise(cmd, f, kind, maxHeap)
+}
+
+func supervise(cmd *cobra.Command, f *flags, kind pki.Role, maxHeap int64) error {
+	shutdown := command.OnSignals()
+	if err := f.edge.prepareLog(); err != nil {
+		return err
+	}
+	member, err := f.Resolve(cmd, kind)
+	if err != nil {
+		return err
+	}
+	listen, err := member.Permit("--listen", f.Listen)
+	if err != nil {
+		return err
+	}
+	listen, release, err := daemon.Claim("--listen", listen)
+	if err != nil {
+		return err
+	}
+	defer release()
+	address, err := member.Advertised(listen)
+	if err != nil && kind == pki.Gateway && f.Advertise == "" {
+		// No other role dials a gateway.
+		address, err = listen.String(), nil
+	}
+	if err != nil {
+		return err
+	}
+	stopMetrics, err := member.ServeMetrics(f.metrics, daemon.NewRegistry())
+	if err != nil {
+		return err
+	}
+	defer stopMetrics()
+	options := envoy.Options{MaxHeap: maxHeap, Threads: f.threads, Output: cmd.OutOrStdout(), Log: member.Log, Proxy: wire.Proxy{
+		Role: kind, Label: member.Profile.Label, Zone: member.Profile.Zone, Listen: listen.String(), Address: address,
+		TLS: member.Credentials != nil, Linux: runtime.GOOS == "linux", Roots: systemRoots(),
+	}}
+	f.edge.describe(&options.Proxy)
+	if options.FilesDir, err = filepath.Abs(f.dir); err != nil {
+		return err
+	}
+	if options.Binary, err = envoy.Find(shutdown.Asked, nil); err != nil {
+		return err
+	}
+	if options.Dir, err = privateDir(member.StateDir, listen); err != nil {
+		return err
+	}
+	defer os.RemoveAll(options.Dir)
+	s := &supervisor{Member: member, address: address, drainTimeout: f.DrainTimeout, serving: servingPair{certFile: f.edge.Cert, keyFile: f.edge.Key}}
+	if s.envoy, err = envoy.New(options); err != nil {
+		return err
+	}
+	if kind == pki.Gateway {
+		stop, err := s.startHelpers(options.Dir, maxHeap/4)
+		if err != nil {
+			return err
+		}
+		defer stop()
+	}
+	return s.run(shutdown, func() { command.Ready(cmd, "%s %q takes calls at %s", kind, member.Profile.Label, address) })
+}
+
+// privateDir is named for the port, which only one proxy can have, so that a restart clears what a crash left.
+func privateDir(stateDir string, listen netip.AddrPort) (string, error) {
+	dir := stateDir + "/envoy-" + listen.String()
+	if err := os.RemoveAll(dir); err != nil {
+		return "", err
+	}
+	return dir, os.Mkdir(dir, 0o700)
+}
+
+func systemRoots() string {
+	for _, path := range append([]string{os.Getenv("SSL_CERT_FILE")}, wire.UsualRoots...) {
+		if _, err := os.Stat(path); err == nil {
+			return path
+		}
+	}
+	return ""
+}

@@ -1,0 +1,153 @@
+package proxy
+
+import (
+	"context"
+	"errors"
+	"net"
+	"net/netip"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"tappet/envoy"
+	"tappet/internal/cli/command"
+	"tappet/internal/daemon"
+	"tappet/internal/pki"
+	"tappet/internal/protocol/link"
+)
+
+type supervisor struct {
+	*daemon.Member
+	envoy        *envoy.Proxy
+	address      string
+	drainTimeout time.Duration
+	serving      servingPair
+	// helpers is nil for a controller.
+	helpers        *helpers
+	ready, drained atomic.Bool
+}
+
+func (s *supervisor) run(shutdown command.Shutdown, announce func()) error {
+	if err := errors.Join(s.passCredentials(), s.passServing()); err != nil {
+		return err
+	}
+	var tasks sync.WaitGroup
+	defer tasks.Wait()
+	ctx, stop := context.WithCancel(context.Background())
+	defer stop()
+	registered, deregister := context.WithCancel(ctx)
+	defer deregister()
+	tasks.Go(func() {
+		s.Join(ctx, daemon.Behaviour{
+			Address: s.address,
+			Describe: func(r *link.Report) {
+				r.Ready, r.Idle = s.ready.Load(), s.drained.Load() && s.envoy.Idle(ctx)
+			},
+			Obey: s.obey,
+		})
+	})
+	tasks.Go(func() { s.passControlPlanes(ctx) })
+	tasks.Go(func() { s.followServing(ctx) })
+	tasks.Go(func() {
+		s.RotateCredentials(ctx, func() {
+			if err := s.passCredentials(); err != nil {
+				s.Log.Error("cannot give Envoy its new certificate", "error", err)
+			}
+		})
+	})
+	tasks.Go(func() {
+		s.followReadiness(ctx, sync.OnceFunc(func() {
+			announce()
+			if s.Role == pki.Controller {
+				tasks.Go(func() { s.Register(registered, s.address) })
+			}
+		}))
+	})
+	failed := make(chan error, 1)
+	tasks.Go(func() { failed <- s.envoy.Run(ctx) })
+	select {
+	case err := <-failed:
+		return err
+	case <-shutdown.Asked.Done():
+	}
+
+	s.Link.Leave(shutdown.Forced)
+	deregister()
+	finishing, cancel := context.WithTimeout(shutdown.Forced, s.drainTimeout)
+	defer cancel()
+	s.envoy.Drain(finishing)
+	return nil
+}
+
+func (s *supervisor) passCredentials() error {
+	if s.Credentials == nil {
+		return nil
+	}
+	return s.envoy.SetCredentials(s.Credentials.PEM())
+}
+
+func (s *supervisor) followReadiness(ctx context.Context, onReady func()) {
+	for pause := time.Duration(0); sleep(ctx, pause); {
+		ready := s.envoy.Ready(ctx)
+		if s.ready.Swap(ready) != ready {
+			s.Link.ReportNow()
+		}
+		if pause = 20 * time.Millisecond; ready {
+			pause = 500 * time.Millisecond
+			onReady()
+		}
+	}
+}
+
+// passControlPlanes resolves names for Envoy, again and again, and keeps a name's last answer while it has none.
+func (s *supervisor) passControlPlanes(ctx context.Context) {
+	const resolveEvery = 5 * time.Second
+	var names []string
+	var passed []netip.AddrPort
+	answers := map[string][]netip.AddrPort{}
+	for resolved, pause := (time.Time{}), time.Duration(0); sleep(ctx, pause); pause = 50 * time.Millisecond {
+		current := s.ControlPlanes()
+		if slices.Equal(current, names) && time.Since(resolved) < resolveEvery {
+			continue
+		}
+		names, resolved = current, time.Now()
+		var all []netip.AddrPort
+		for _, name := range names {
+			if addresses := resolve(ctx, name); len(addresses) > 0 {
+				answers[name] = addresses
+			}
+			all = append(all, answers[name]...)
+		}
+		slices.SortFunc(all, netip.AddrPort.Compare)
+		if all = slices.Compact(all); slices.Equal(all, passed) {
+			continue
+		}
+		if err := s.envoy.SetControlPlanes(all); err != nil {
+			s.Log.Error("cannot tell Envoy where the control planes are", "error", err)
+			continue
+		}
+		passed = all
+	}
+}
+
+func resolve(ctx context.Context, name string) (addresses []netip.AddrPort) {
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	host, service, _ := net.SplitHostPort(name)
+	port, _ := net.DefaultResolver.LookupPort(ctx, "tcp", service)
+	ips, _ := net.DefaultResolver.LookupNetIP(ctx, "ip", host)
+	for _, ip := range ips {
+		addresses = append(addresses, netip.AddrPortFrom(ip.Unmap(), uint16(port)))
+	}
+	return addresses
+}
+
+func sleep(ctx context.Context, pause time.Duration) bool {
+	select {
+	case <-time.After(pause):
+		return ctx.Err() == nil
+	case <-ctx.Done():
+		return false
+	}
+}

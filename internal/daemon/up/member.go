@@ -1,0 +1,86 @@
+package up
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"tappet/internal/pki"
+	"tappet/internal/spec"
+	"tappet/internal/util/child"
+	"tappet/internal/util/ports"
+)
+
+// member is one proxy or invoker, over all its restarts. It keeps its ports, so that a restart changes no configuration.
+type member struct {
+	role             pki.Role
+	address, metrics string
+	stateDir         string
+	// extra is its command, and the arguments that its profile does not give.
+	extra []string
+	ports []*ports.Reservation
+
+	profile atomic.Pointer[spec.Profile]
+	// pid is zero while it is not running.
+	pid     atomic.Int64
+	wanted  context.Context
+	dismiss context.CancelFunc
+	done    chan struct{}
+}
+
+func (c *children) supervise(m *member) {
+	defer close(m.done)
+	var restarts child.Restarts
+	for again := true; again; again = restarts.Wait(m.wanted) {
+		outcome := c.runOnce(m)
+		if m.wanted.Err() != nil {
+			break
+		}
+		label := m.profile.Load().Label
+		c.log.Warn("a child ended, and will be restarted", string(m.role), label, "outcome", outcome)
+		select {
+		case c.died <- fmt.Errorf("the %s %q ended: %s", m.role, label, outcome):
+		default:
+		}
+	}
+	for _, port := range m.ports {
+		port.Release()
+	}
+	_ = os.RemoveAll(m.stateDir)
+}
+
+func (c *children) runOnce(m *member) (outcome string) {
+	cmd := exec.Command(c.program, c.arguments(m)...)
+	output := child.Lines(func(line string) { fmt.Fprintln(c.output, line) })
+	defer output.Close()
+	cmd.Env, cmd.Stderr = c.env, output
+	cmd.Stdout = child.Lines(func(line string) {
+		if strings.HasPrefix(line, "{") {
+			fmt.Fprintln(c.accessLog, line)
+		}
+	})
+	process, err := child.Start(cmd)
+	if err != nil {
+		return err.Error()
+	}
+	m.pid.Store(int64(process.Pid()))
+	defer m.pid.Store(0)
+	select {
+	case <-process.Done():
+	case <-m.wanted.Done():
+		process.Signal(syscall.SIGTERM)
+	}
+	select {
+	case <-process.Done():
+	case <-c.forced.Done():
+		// A second signal has it stop at once, but still clean up. Two of one kind could merge into one.
+		process.Signal(syscall.SIGINT)
+		process.Stop(5 * time.Second)
+	}
+	return process.Outcome()
+}

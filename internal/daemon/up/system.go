@@ -1,0 +1,247 @@
+package up
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"reflect"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"tappet/discovery"
+	"tappet/internal/control"
+	"tappet/internal/daemon/up/watch"
+	"tappet/internal/pki"
+	"tappet/internal/project"
+	"tappet/internal/protocol/admin"
+	"tappet/internal/source"
+	"tappet/internal/spec"
+)
+
+// system is the control plane together with the processes around it.
+type system struct {
+	*control.Plane
+	children *children
+	// static is nil when the topology comes through Consul.
+	static *discovery.Static
+
+	path        string
+	out, errors io.Writer
+	log         *slog.Logger
+
+	// serving is the last project that was applied, and badEdit what is wrong with the files now.
+	serving *project.Project
+	badEdit atomic.Pointer[string]
+	// spentReason is the "force" in the tests that has been used, or was there from the start.
+	spentReason string
+}
+
+// Status adds what only the supervisor knows.
+func (s *system) Status() admin.Status {
+	status := s.Plane.Status()
+	for role, members := range map[pki.Role][]admin.Member{pki.Worker: status.Workers, pki.Controller: status.Controllers, pki.Gateway: status.Gateways} {
+		for i := range members {
+			members[i].Pid = s.children.pid(role, members[i].Label)
+		}
+	}
+	if problem := s.badEdit.Load(); problem != nil {
+		status.Problems = append(status.Problems, "the last edit is not being served: "+*problem)
+	}
+	return status
+}
+
+func (s *system) read() (*project.Project, source.Diagnostics) {
+	loaded, diagnostics := project.Load(s.path)
+	if loaded == nil {
+		return nil, diagnostics
+	}
+	diagnostics = slices.Concat(diagnostics, missingPrograms(loaded))
+	for _, w := range loaded.Settings.Direct {
+		if w.Platform.Service != "" && s.static != nil {
+			diagnostics.Errorf(source.Pos{File: s.path}, "give --consul", "the worker %q is a service in Consul", w.Label)
+		}
+	}
+	// Without a script every call may go anywhere, which a deleted or half-replaced file must not bring about.
+	if s.serving != nil && len(s.serving.ScriptFiles) > 0 && len(loaded.ScriptFiles) == 0 {
+		diagnostics.Errorf(source.Pos{File: s.serving.ScriptFiles[0].Name}, "put it back, or restart to run without a script", "the script has gone")
+	}
+	if diagnostics.HasErrors() {
+		loaded = nil
+	}
+	return loaded, diagnostics.Sorted()
+}
+
+func (s *system) report(diagnostics source.Diagnostics) {
+	if len(diagnostics) > 0 {
+		fmt.Fprintln(s.errors, strings.TrimSpace(diagnostics.String()))
+	}
+}
+
+// load returns nil if the project has errors, which it has printed.
+func (s *system) load() *project.Project {
+	loaded, diagnostics := s.read()
+	s.report(diagnostics)
+	return loaded
+}
+
+const (
+	startTimeout = time.Minute
+	// changeTimeout is how long a change waits for new members before it goes out without them.
+	changeTimeout = 15 * time.Second
+)
+
+func (s *system) start(ctx context.Context, first *project.Project) error {
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
+	defer cancel()
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	go func() {
+		select {
+		case err := <-s.children.died:
+			fail(err)
+		case <-ctx.Done():
+		}
+	}()
+	// The first generation goes out at once, with no members in Consul's case: a controller registers only when it has one.
+	if _, err := s.apply(ctx, first); err != nil {
+		return errors.Join(err, context.Cause(ctx))
+	}
+	status, err := s.Await(ctx, func(status admin.Status) bool {
+		for role, m := range status.Members() {
+			if m.Rejected != "" {
+				fail(fmt.Errorf("the Envoy of the %s %q rejected its configuration: %s", role, m.Label, m.Rejected))
+			}
+		}
+		return len(status.Gateways) > 0 && len(unready(status, first)) == 0 && status.Settled
+	})
+	if err != nil {
+		return fmt.Errorf("%w; not ready: %s", context.Cause(ctx), strings.Join(unready(status, first), ", "))
+	}
+	return nil
+}
+
+// unready names the project's members, and the gateways, that cannot take calls by the newest generation.
+func unready(status admin.Status, p *project.Project) []string {
+	waiting := absent(status, p, func(m admin.Member) bool { return m.Healthy && m.Current })
+	for _, gateway := range status.Gateways {
+		if !gateway.Healthy || !gateway.Current || gateway.Version < status.StoredVersion {
+			waiting = append(waiting, gateway.Label)
+		}
+	}
+	return waiting
+}
+
+// absent names the project's members that the status lacks, has otherwise, or has in a state that is not good.
+func absent(status admin.Status, p *project.Project, good func(admin.Member) bool) (labels []string) {
+	check := func(profiles []spec.Profile, members []admin.Member) {
+		for _, want := range profiles {
+			if !want.Direct() && !slices.ContainsFunc(members, func(m admin.Member) bool {
+				return m.Label == want.Label && m.Zone == want.Zone && max(m.Weight, 1) == max(want.Weight, 1) && sameSets(m.Sets, want.Sets) && good(m)
+			}) {
+				labels = append(labels, want.Label)
+			}
+		}
+	}
+	check(p.Workers, status.Workers)
+	check(p.Controllers, status.Controllers)
+	return labels
+}
+
+func sameSets(a, b []string) bool {
+	return slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b)))
+}
+
+func (s *system) reload(ctx context.Context, watcher *watch.Watcher) {
+	next, diagnostics := s.read()
+	if watcher.Changed() {
+		return
+	}
+	s.report(diagnostics)
+	if next == nil {
+		s.refuseEdit(strings.TrimSpace(diagnostics.String()))
+		return
+	}
+	began := time.Now()
+	version, err := s.apply(ctx, next)
+	if err != nil {
+		s.report(source.Diagnostics{{Pos: source.Pos{File: s.path}, Severity: source.Error, Message: err.Error()}})
+		s.refuseEdit(err.Error())
+		return
+	}
+	s.badEdit.Store(nil)
+	ctx, cancel := context.WithTimeout(ctx, changeTimeout)
+	defer cancel()
+	status, _ := s.Await(ctx, func(status admin.Status) bool { return status.Version >= version && status.Settled })
+	if lagging := status.Lagging(version); len(lagging) > 0 {
+		fmt.Fprintf(s.out, "reloaded: version %d, but these do not have it yet: %s\n", version, strings.Join(lagging, ", "))
+		return
+	}
+	fmt.Fprintf(s.out, "reloaded: version %d, in %s\n", version, time.Since(began).Round(time.Millisecond))
+}
+
+func (s *system) refuseEdit(problem string) {
+	s.badEdit.Store(&problem)
+	fmt.Fprintf(s.errors, "not reloaded: version %d keeps serving\n", s.Plane.Status().Version)
+}
+
+// apply starts the new members first, then changes policy and topology as one, and stops the old members last.
+func (s *system) apply(ctx context.Context, next *project.Project) (version int64, err error) {
+	judged, err := s.guard(ctx, next)
+	if err != nil {
+		return 0, err
+	}
+	resume := func() {}
+	if s.serving != nil {
+		resume = s.Hold()
+	}
+	defer resume()
+	started, err := s.children.start(next)
+	if err != nil {
+		return 0, err
+	}
+	if version, err = s.commit(ctx, next, judged); err != nil {
+		s.children.stop(started)
+		return 0, err
+	}
+	s.SetProfiles(next.Workers, next.Controllers)
+	if s.static != nil {
+		s.static.Set(s.children.topology(next))
+	}
+	if s.serving != nil {
+		s.awaitMembers(ctx, version, next, started, s.children.others(next))
+	}
+	if s.serving != nil && len(judged.breaches) > 0 {
+		s.spentReason = judged.reason
+	}
+	s.serving = next
+	return version, nil
+}
+
+func (s *system) awaitMembers(ctx context.Context, version int64, next *project.Project, started, leavers []*member) {
+	ctx, cancel := context.WithTimeout(ctx, changeTimeout)
+	defer cancel()
+	among := func(members []*member, m admin.Member) bool {
+		return slices.ContainsFunc(members, func(own *member) bool { return own.address == m.Address })
+	}
+	// Nothing goes out while the plane is held, so leavers keep serving until the generation without them has.
+	s.Dismiss(addressesOf(leavers))
+	_, _ = s.Await(ctx, func(status admin.Status) bool {
+		return status.StoredVersion >= version && !slices.ContainsFunc(slices.Concat(status.Workers, status.Controllers), func(m admin.Member) bool { return among(leavers, m) }) &&
+			len(absent(status, next, func(m admin.Member) bool { return m.Healthy || !among(started, m) })) == 0
+	})
+	s.children.stop(leavers)
+}
+
+// commit stores nothing when only the topology has changed, unless that was forced and the history must say so.
+func (s *system) commit(ctx context.Context, next *project.Project, judged verdict) (int64, error) {
+	content, current := next.Content(), s.Plane.Status().StoredVersion
+	if stored, err := s.Release(ctx, current); err == nil && len(judged.breaches) == 0 && reflect.DeepEqual(stored.Content, content) {
+		return current, nil
+	}
+	entry, err := s.ApplyJudged(ctx, admin.Apply{Content: content, Author: admin.Author(), Note: "tappet up", Force: judged.reason}, judged.breaches)
+	return entry.Version, err
+}

@@ -1,0 +1,187 @@
+// Package worker is the "invoker" command.
+package worker
+
+import (
+	"context"
+	"net"
+	"net/http"
+	"sync"
+	"sync/atomic"
+
+	"github.com/spf13/cobra"
+
+	"tappet/internal/cli/command"
+	"tappet/internal/daemon"
+	"tappet/internal/http1"
+	"tappet/internal/observe/logs"
+	"tappet/internal/pki"
+	"tappet/internal/project"
+	"tappet/internal/protocol/link"
+	"tappet/internal/protocol/wire"
+	"tappet/internal/spec"
+	"tappet/invoker"
+)
+
+type flags struct {
+	daemon.MemberFlags
+	memory, dir, metrics, platform string
+	traces                         daemon.TraceFlags
+	containers                     containerFlags
+}
+
+// Command returns the command.
+func Command() *cobra.Command {
+	var f flags
+	cmd := &cobra.Command{
+		Use: "invoker", Short: "Run a worker, which takes or refuses calls and runs functions", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return run(cmd, &f) },
+	}
+	f.Add(cmd, "127.0.0.1:7081", "where proxies offer it calls")
+	set := cmd.Flags()
+	set.StringSliceVar(&f.Profile.Sets, "sets", nil, "the sets that it is in (default: the certificate's, or none)")
+	set.IntVar(&f.Profile.Weight, "weight", 1, "its share under the random and platform strategies, from 1 to 100")
+	set.IntVar(&f.Profile.Slots, "slots", spec.DefaultSlots, "how many calls it runs at once")
+	set.StringVar(&f.memory, "memory", "", "what its functions may take together (default: the cgroup's limit, or the machine's)")
+	set.Float64Var(&f.Profile.CPU, "cpu", 0, "the cores that its functions may take together (default: the cgroup's limit, or the machine's)")
+	set.StringVar(&f.Profile.Distribution, "distribution", "", "shared, isolated, min_memory or default (default: the policy's)")
+	set.StringVar(&f.dir, "dir", ".", "where commands run, and where functions' relative paths start")
+	set.StringVar(&f.metrics, "metrics", "", "where to serve /metrics and /healthz (default: nowhere)")
+	f.traces.Add(cmd)
+	set.StringVar(&f.platform, "platform", "", "stand in front of the FaaS that this YAML file describes, and run nothing here")
+	f.containers.add(cmd)
+	return cmd
+}
+
+func run(cmd *cobra.Command, f *flags) (err error) {
+	shutdown := command.OnSignals()
+	if f.Profile.Weight < 1 || f.Profile.Slots < 1 {
+		return command.Usagef("--weight and --slots are at least 1")
+	}
+	if f.memory != "" {
+		if f.Profile.Memory, err = spec.ParseSize(f.memory); err != nil {
+			return command.Usagef("--memory: %w", err)
+		}
+	}
+	if err := f.traces.Check(); err != nil {
+		return err
+	}
+	if f.platform != "" {
+		if f.Profile.Platform, err = project.LoadPlatform(f.platform); err != nil {
+			return err
+		}
+	}
+	member, err := f.Resolve(cmd, pki.Worker)
+	if err != nil {
+		return err
+	}
+	listener, bound, err := member.Bind("--listen", f.Listen)
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	address, err := member.Advertised(bound)
+	if err != nil {
+		return err
+	}
+	registry := daemon.NewRegistry()
+	stopMetrics, err := member.ServeMetrics(f.metrics, registry)
+	if err != nil {
+		return err
+	}
+	defer stopMetrics()
+	w := &worker{Member: member}
+	w.Link.Answer = w.answer
+	options := invoker.Options{Profile: member.Profile, Dir: f.dir, StateDir: member.StateDir, Output: w.output, Log: member.Log, Metrics: registry}
+	if err := f.containers.fill(&options); err != nil {
+		return err
+	}
+	var flush func()
+	if options.Tracer, flush, err = startTracer(f.traces.Collector, member.Log); err != nil {
+		return err
+	}
+	defer flush()
+	w.invoker = invoker.New(options)
+	defer w.invoker.Close()
+	command.Ready(cmd, "worker %q takes offers at %s", member.Profile.Label, address)
+	return w.serve(shutdown, listener, address, f)
+}
+
+type worker struct {
+	*daemon.Member
+	invoker *invoker.Invoker
+	printed logs.Log
+	catalog atomic.Pointer[spec.Catalog]
+	// closing keeps later orders from undoing the drain of a worker that is stopping.
+	closing atomic.Bool
+}
+
+func (w *worker) serve(shutdown command.Shutdown, listener net.Listener, address string, f *flags) error {
+	var tasks sync.WaitGroup
+	defer tasks.Wait()
+	ctx, stop := context.WithCancel(context.Background())
+	defer stop()
+	registered, deregister := context.WithCancel(ctx)
+	defer deregister()
+	tasks.Go(func() { w.Join(ctx, daemon.Behaviour{Address: address, Describe: w.describe, Obey: w.obey}) })
+	tasks.Go(func() { w.Register(registered, address) })
+	tasks.Go(func() { w.RotateCredentials(ctx, func() {}) })
+
+	server := &http1.Server{Handler: w.invoker, Limits: daemon.Limits, Log: w.Log, Farewell: http.Header{wire.RefusedHeader: {string(wire.Draining)}}}
+	if w.Credentials != nil {
+		server.TLS = w.Credentials.ServerTLS(pki.Gateway, pki.Controller)
+	}
+	defer server.Close()
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-shutdown.Asked.Done():
+	}
+
+	// First out of the configuration, and only then refuse.
+	w.Link.Leave(shutdown.Forced)
+	deregister()
+	w.closing.Store(true)
+	w.invoker.SetDraining(true)
+	finishing, cancel := context.WithTimeout(shutdown.Forced, f.DrainTimeout)
+	defer cancel()
+	w.invoker.AwaitIdle(finishing)
+	if server.Shutdown(finishing) != nil {
+		w.Log.Warn("stopping with calls still running")
+	}
+	return nil
+}
+
+func (w *worker) output(function, line string) {
+	w.printed.Append(function, line)
+	w.Log.Info("output", "function", function, "text", line)
+}
+
+func (w *worker) answer(question *link.Question) (answer link.Answer) {
+	if question.Output != nil {
+		answer.Lines = w.printed.Answer(w.Profile.Label, *question.Output).Lines
+	}
+	if question.Journal != nil {
+		answer.Answer = w.invoker.Journal(*question.Journal)
+	}
+	return answer
+}
+
+func (w *worker) describe(report *link.Report) {
+	load := w.invoker.Load()
+	report.Ready, report.Idle, report.Load = w.catalog.Load() != nil, load.Running+load.Queued == 0, &load
+}
+
+func (w *worker) obey(orders *link.Orders, reprofiled bool) {
+	if orders.Catalog != nil {
+		w.catalog.Store(orders.Catalog)
+	}
+	if catalog := w.catalog.Load(); catalog != nil && (orders.Catalog != nil || reprofiled) {
+		w.invoker.Update(w.CurrentProfile(), catalog)
+	}
+	if orders.Allocation != nil {
+		w.invoker.Allot(orders.Allocation)
+	}
+	w.invoker.SetDraining(orders.Drained || w.closing.Load())
+}

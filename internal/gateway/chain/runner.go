@@ -1,0 +1,116 @@
+// Package chain runs chains of functions, beside a gateway's Envoy.
+//
+// Each step is a call of its own through that Envoy, so the script places it, and a chain holds no slot between steps.
+package chain
+
+import (
+	"context"
+	"net"
+	"net/http"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"tappet/internal/protocol/wire"
+	"tappet/internal/scheduling/schedule"
+	"tappet/internal/spec"
+)
+
+// Runner is an http.Handler. It is safe for concurrent use.
+type Runner struct {
+	transport *http.Transport
+	// held counts the bytes of the bodies between steps. From maxHeld, no new chain starts.
+	held    atomic.Int64
+	maxHeld int64
+
+	mu sync.Mutex
+	// releases is oldest first. Envoy says which one it holds, so that a chain and its steps' routes are of the same.
+	releases []release
+	learner  schedule.Learner
+}
+
+type release struct {
+	version int64
+	catalog *spec.Catalog
+}
+
+// New returns a runner that calls steps over these connections.
+func New(dial func(ctx context.Context, network, address string) (net.Conn, error), maxHeld int64) *Runner {
+	return &Runner{maxHeld: maxHeld, transport: &http.Transport{
+		DialContext: dial, MaxIdleConnsPerHost: 1000, IdleConnTimeout: time.Minute, DisableCompression: true,
+	}}
+}
+
+// Add takes a release.
+func (r *Runner) Add(version int64, catalog *spec.Catalog) {
+	const kept = 8
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, old := range r.releases {
+		for name := range old.catalog.Functions {
+			if _, listed := catalog.Functions[name]; !listed {
+				r.learner.Forget(name)
+			}
+		}
+	}
+	earlier := slices.DeleteFunc(slices.Clone(r.releases), func(old release) bool { return old.version >= version })
+	r.releases = append(earlier[max(0, len(earlier)-kept):], release{version, catalog})
+}
+
+// catalogOf waits a little for a release that Envoy has heard of first. One that is long gone gives way to the oldest that is kept.
+func (r *Runner) catalogOf(ctx context.Context, version int64) *spec.Catalog {
+	const patience = 3 * time.Second
+	for began := time.Now(); ; time.Sleep(2 * time.Millisecond) {
+		r.mu.Lock()
+		releases := r.releases
+		r.mu.Unlock()
+		var newest *spec.Catalog
+		for _, release := range releases {
+			if newest = release.catalog; release.version >= version {
+				return newest
+			}
+		}
+		if ctx.Err() != nil || time.Since(began) > patience {
+			return newest
+		}
+	}
+}
+
+func (r *Runner) learn(function string, took time.Duration) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.learner.Of(function).Duration.Add(took)
+}
+
+// expected is how long these steps should take, one after another.
+func (r *Runner) expected(catalog *spec.Catalog, steps [][]string) (total time.Duration) {
+	for _, step := range steps {
+		var longest time.Duration
+		for _, name := range step {
+			r.mu.Lock()
+			own := r.learner.Of(name).Duration.Value()
+			r.mu.Unlock()
+			longest = max(longest, own+r.expected(catalog, catalog.Functions[name].Chain))
+		}
+		total += longest
+	}
+	return total
+}
+
+func (r *Runner) ServeHTTP(w http.ResponseWriter, request *http.Request) {
+	name, path, _ := wire.SplitTarget(request.RequestURI)
+	catalog := r.catalogOf(request.Context(), wire.Number(request.Header.Get(wire.VersionHeader)))
+	switch {
+	case catalog == nil:
+		wire.NoWorker.Write(w, "the gateway has not been told of its chains yet")
+	case len(catalog.Functions[name].Chain) == 0:
+		wire.UnknownFunction.Write(w, "no chain has this name")
+	case r.held.Load() >= r.maxHeld:
+		wire.Overloaded.Write(w, "the gateway is out of memory for chains")
+	case request.Header.Get("Upgrade") != "":
+		wire.BadRequest.Write(w, "a chain takes no WebSocket")
+	default:
+		(&call{Runner: r, catalog: catalog, request: request, w: w}).serve(name, path)
+	}
+}

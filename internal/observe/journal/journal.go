@@ -1,0 +1,146 @@
+// Package journal keeps the last offers that a worker or a proxy saw, and puts them together as calls and traffic.
+package journal
+
+import (
+	"slices"
+	"sync"
+	"time"
+	"unique"
+
+	"tappet/internal/protocol/wire"
+)
+
+const (
+	// Kept is how many events a journal holds.
+	Kept = 8192
+	// MaxID is how much of a request id counts.
+	MaxID = 64
+)
+
+// Event is one offer with its answer or, if it has no worker or controller, an error that a gateway gave a caller.
+type Event struct {
+	// Call is the request id, and Time is by the clock of whoever saw the event.
+	Call       string    `json:"call"`
+	Time       time.Time `json:"time"`
+	Function   string    `json:"function,omitempty"`
+	Tag        string    `json:"tag,omitempty"`
+	Worker     string    `json:"worker,omitempty"`
+	Controller string    `json:"controller,omitempty"`
+	// MayWait says that the offer gave leave to queue, as the second round does.
+	MayWait bool `json:"may_wait,omitempty"`
+
+	// Refused is why the call went on. Otherwise Outcome is ok, 4xx, 5xx, hung_up or one of Tappet's error codes.
+	Refused wire.Reason `json:"refused,omitempty"`
+	Outcome string      `json:"outcome,omitempty"`
+	Status  int         `json:"status,omitempty"`
+	// Took includes Waited. Both are in nanoseconds.
+	Waited time.Duration `json:"waited,omitempty"`
+	Took   time.Duration `json:"took"`
+}
+
+// The outcomes that are no error code.
+const OK, ClientError, ServerError, HungUp = "ok", "4xx", "5xx", "hung_up"
+
+// OutcomeOf is the outcome of a call that its function answered.
+func OutcomeOf(status int) string {
+	switch {
+	case status >= 500:
+		return ServerError
+	case status >= 400:
+		return ClientError
+	}
+	return OK
+}
+
+// kind is what many events have in common.
+type kind struct {
+	function, tag, worker, controller, outcome string
+	refused                                    wire.Reason
+	mayWait                                    bool
+}
+
+// entry shares no memory with its request, and is small, since a journal is always being written.
+type entry struct {
+	kind         unique.Handle[kind]
+	time         int64
+	waited, took time.Duration
+	status       uint16
+	idLength     uint8
+	id           [MaxID]byte
+}
+
+// Journal is safe for concurrent use. The zero Journal is ready to use.
+type Journal struct {
+	mu sync.Mutex
+	// entries grows to Kept. From then on, the oldest is at next.
+	entries []entry
+	next    int
+}
+
+// Add keeps an event, in place of the oldest.
+func (j *Journal) Add(e *Event) {
+	kept := entry{
+		kind: unique.Make(kind{e.Function, e.Tag, e.Worker, e.Controller, e.Outcome, e.Refused, e.MayWait}),
+		time: e.Time.UnixNano(), waited: e.Waited, took: e.Took, status: uint16(e.Status),
+	}
+	kept.idLength = uint8(copy(kept.id[:], e.Call))
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if len(j.entries) < Kept {
+		j.entries = append(j.entries, kept)
+		return
+	}
+	j.entries[j.next], j.next = kept, (j.next+1)%Kept
+}
+
+// Query asks for the events of one call, or for the last ones of any, or for traffic.
+type Query struct {
+	Call    string `json:"call,omitempty"`
+	Last    int    `json:"last,omitempty"`
+	Traffic bool   `json:"traffic,omitempty"`
+}
+
+// Answer is that of one journal, or of several appended.
+type Answer struct {
+	Events []Event `json:"events,omitempty"`
+	Rates  []Rate  `json:"rates,omitempty"`
+}
+
+// Append adds another journal's answer.
+func (a *Answer) Append(other Answer) {
+	a.Events, a.Rates = append(a.Events, other.Events...), append(a.Rates, other.Rates...)
+}
+
+// Answer answers a query.
+func (j *Journal) Answer(q Query, now time.Time) (answer Answer) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	id := q.Call[:min(len(q.Call), MaxID)]
+	for e := range j.newestFirst {
+		if len(answer.Events) >= q.Last {
+			break
+		}
+		if id == "" || id == string(e.id[:e.idLength]) {
+			answer.Events = append(answer.Events, e.event())
+		}
+	}
+	slices.Reverse(answer.Events)
+	if q.Traffic {
+		answer.Rates = j.rates(now)
+	}
+	return answer
+}
+
+func (j *Journal) newestFirst(yield func(*entry) bool) {
+	for i := len(j.entries) - 1; i >= 0 && yield(&j.entries[(j.next+i)%len(j.entries)]); {
+		i--
+	}
+}
+
+func (e *entry) event() Event {
+	k := e.kind.Value()
+	return Event{
+		Call: string(e.id[:e.idLength]), Time: time.Unix(0, e.time).UTC(), Function: k.function, Tag: k.tag, Worker: k.worker, Controller: k.controller,
+		MayWait: k.mayWait, Refused: k.refused, Outcome: k.outcome, Status: int(e.status), Waited: e.waited, Took: e.took,
+	}
+}

@@ -1,0 +1,103 @@
+// Package link is the stream between a control plane and each invoker or proxy supervisor.
+//
+// It is gRPC with JSON messages, on the port that also serves xDS. Roles of different releases
+// talk to each other, so a field's name and meaning never change.
+package link
+
+import (
+	"context"
+	"time"
+
+	"google.golang.org/grpc"
+
+	"tappet/internal/pki"
+	"tappet/internal/protocol/wire"
+	"tappet/internal/spec"
+)
+
+// Report is what a member says of itself: when it connects, after each of its Orders, and every second.
+type Report struct {
+	Role    pki.Role     `json:"role"`
+	Profile spec.Profile `json:"profile"`
+	// Address is where it takes calls, and Started tells its process from an earlier one there.
+	Address string    `json:"address"`
+	Started time.Time `json:"started"`
+	// Ready says that it can take calls, and Leaving that it wants to be taken out of every plan.
+	Ready   bool `json:"ready"`
+	Leaving bool `json:"leaving,omitempty"`
+	// Idle says that its orders call it drained, and that it has no call left.
+	Idle bool `json:"idle,omitempty"`
+
+	// These acknowledge its last Orders.
+	Generation string `json:"generation"`
+	Version    int64  `json:"version"`
+	CatalogID  string `json:"catalog_id,omitempty"`
+	Drained    bool   `json:"drained,omitempty"`
+
+	Load *spec.Load `json:"load,omitempty"`
+	// Answers are by their questions' ids.
+	Answers map[int64]Answer `json:"answers,omitempty"`
+}
+
+// Identity is what the member's certificate must vouch for.
+func (r Report) Identity() pki.Identity {
+	return pki.Identity{Role: r.Role, Label: r.Profile.Label, Zone: r.Profile.Zone, Sets: r.Profile.Sets}
+}
+
+// Orders is what a control plane tells a member: on each change, and every Heartbeat.
+type Orders struct {
+	// Generation is empty while the control plane has nothing to say.
+	Generation string `json:"generation"`
+	Version    int64  `json:"version"`
+	// The catalog is sent as Packed, arrives as Parcel, and is obeyed as Catalog. It is left out when the member has the one with this id.
+	CatalogID string        `json:"catalog_id,omitempty"`
+	Packed    Packed        `json:"-"`
+	Parcel    *Parcel       `json:"catalog,omitempty"`
+	Catalog   *spec.Catalog `json:"-"`
+	// Picks comes with a gateway's Catalog. Latencies, by worker, comes in all its orders while it has any picks.
+	Picks     map[string]*wire.Order    `json:"picks,omitempty"`
+	Latencies map[string]spec.Latencies `json:"latencies,omitempty"`
+	// Allocation comes in all of a worker's orders while somebody allocates.
+	Allocation *spec.Allocation `json:"allocation,omitempty"`
+	// Drained says that the member is draining or leaving, and that no gateway leads to it any more.
+	Drained bool `json:"drained,omitempty"`
+	// Profile replaces the member's own. Only "tappet up" sets it, so that an edit needs no restart.
+	Profile *spec.Profile `json:"profile,omitempty"`
+	// Question comes alone.
+	Question *Question `json:"question,omitempty"`
+}
+
+const (
+	// Heartbeat is the longest that a sender stays silent.
+	Heartbeat = time.Second
+	// patience is how long a receiver waits before it takes the sender for gone.
+	patience = 6 * Heartbeat
+	// Window is fixed, since gRPC would otherwise answer each heartbeat with a ping to size it.
+	Window = 1 << 20
+	// MaxMessage is above the size of any catalog.
+	MaxMessage = 128 << 20
+)
+
+// Method is a stream on which a client sends In and a control plane sends Out.
+type Method[In, Out any] string
+
+// Join is every member's stream.
+const Join Method[Report, Orders] = "Join"
+
+func (m Method[In, Out]) service() string { return "tappet.v1." + string(m) }
+
+// Serve handles the method on a server.
+func (m Method[In, Out]) Serve(server *grpc.Server, handle func(grpc.BidiStreamingServer[In, Out]) error) {
+	server.RegisterService(&grpc.ServiceDesc{ServiceName: m.service(), Streams: []grpc.StreamDesc{{
+		StreamName: "Stream", ServerStreams: true, ClientStreams: true,
+		Handler: func(_ any, stream grpc.ServerStream) error {
+			return handle(&grpc.GenericServerStream[In, Out]{ServerStream: stream})
+		},
+	}}}, nil)
+}
+
+func (m Method[In, Out]) open(ctx context.Context, conn *grpc.ClientConn) (grpc.BidiStreamingClient[In, Out], error) {
+	stream, err := conn.NewStream(ctx, &grpc.StreamDesc{ServerStreams: true, ClientStreams: true}, "/"+m.service()+"/Stream",
+		grpc.CallContentSubtype(codec{}.Name()), grpc.MaxCallRecvMsgSize(MaxMessage))
+	return &grpc.GenericClientStream[In, Out]{ClientStream: stream}, err
+}
