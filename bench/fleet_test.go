@@ -17,7 +17,6 @@ import (
 
 	"tappet/internal/daemon"
 	"tappet/internal/http1"
-	"tappet/internal/pki"
 	"tappet/internal/protocol/admin"
 	"tappet/internal/protocol/link"
 	"tappet/internal/protocol/wire"
@@ -118,11 +117,11 @@ type simulatedWorker struct {
 
 func (f *fleet) join(worker int, address string) *simulatedWorker {
 	report := link.Report{
-		Role: pki.Worker, Profile: spec.Profile{Label: fmt.Sprint("w", worker), Sets: []string{setOf(worker)}}, Address: address, Started: time.Now(),
+		Role: spec.RoleWorker, Profile: spec.Profile{Label: fmt.Sprint("w", worker), Sets: []string{setOf(worker)}}, Address: address, Started: time.Now(),
 		Load: &spec.Load{Slots: spec.DefaultSlots},
 	}
 	w := &simulatedWorker{}
-	w.ControlPlanes, w.Log, w.Obey = func() []string { return []string{f.control.Address} }, slog.New(slog.DiscardHandler), func(*link.Orders) {}
+	w.ControlPlanes, w.Log, w.Apply = func() []string { return []string{f.control.Address} }, slog.New(slog.DiscardHandler), func(*link.DesiredState) {}
 	w.Describe = func() link.Report {
 		now := report
 		now.Ready = !w.down.Load()

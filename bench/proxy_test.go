@@ -14,12 +14,12 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"tappet/internal/protocol/link"
-	"tappet/internal/protocol/wire"
+	"tappet/internal/protocol/node"
 	"tappet/internal/testbed"
 )
 
 // simulateProxy subscribes as Envoy does and accepts everything, until the fleet ends. It shows each response to seen.
-func (f *fleet) simulateProxy(proxy wire.Proxy, seen func(*discoveryv3.DeltaDiscoveryResponse)) {
+func (f *fleet) simulateProxy(proxy node.Proxy, seen func(*discoveryv3.DeltaDiscoveryResponse)) {
 	text, err := json.Marshal(proxy)
 	testbed.Must(f.b, err)
 	node := &corev3.Node{Metadata: &structpb.Struct{}}

@@ -16,8 +16,8 @@ import (
 	"google.golang.org/grpc/keepalive"
 
 	"tappet/envoy"
-	"tappet/internal/pki"
-	"tappet/internal/protocol/wire"
+	"tappet/internal/protocol/node"
+	"tappet/internal/spec"
 	"tappet/internal/testbed"
 	"tappet/internal/util/ports"
 )
@@ -41,7 +41,7 @@ func startPusher(b *testing.B, z size) *pusher {
 	f, gateway := startSystem(b, z)
 	gateway.Terminate()
 	address := testbed.FreeAddress(b)
-	proxy := wire.Proxy{Role: pki.Gateway, Label: "pushed", Listen: address, Address: address, Stock: true, Linux: true}
+	proxy := node.Proxy{Role: spec.RoleGateway, Label: "pushed", Listen: address, Address: address, Stock: true, Linux: true}
 	p := &pusher{Gateway: testbed.NewGateway(b, address), held: map[string]map[string]*discoveryv3.Resource{}, awaited: map[string]func(){}}
 	p.record(f, z, proxy)
 
@@ -59,7 +59,7 @@ func startPusher(b *testing.B, z size) *pusher {
 	return p
 }
 
-func (p *pusher) record(f *fleet, z size, proxy wire.Proxy) {
+func (p *pusher) record(f *fleet, z size, proxy node.Proxy) {
 	var mu sync.Mutex
 	version, recording := 0, true
 	f.simulateProxy(proxy, func(response *discoveryv3.DeltaDiscoveryResponse) {

@@ -12,8 +12,8 @@ import (
 	discoveryv3 "github.com/envoyproxy/go-control-plane/envoy/service/discovery/v3"
 	"github.com/envoyproxy/go-control-plane/pkg/resource/v3"
 
-	"tappet/internal/pki"
-	"tappet/internal/protocol/wire"
+	"tappet/internal/protocol/node"
+	"tappet/internal/spec"
 	"tappet/internal/testbed"
 )
 
@@ -88,7 +88,7 @@ func runFleet(b *testing.B, name string, gateways int, z size) {
 	measure("the gateways connect", resource.RouteType, func() {
 		for i := range gateways {
 			listen := fmt.Sprint("127.2.0.1:", 1000+i)
-			proxy := wire.Proxy{Role: pki.Gateway, Label: fmt.Sprint("g", i), Listen: listen, Address: listen, Stock: true}
+			proxy := node.Proxy{Role: spec.RoleGateway, Label: fmt.Sprint("g", i), Listen: listen, Address: listen, Stock: true}
 			f.simulateProxy(proxy, func(response *discoveryv3.DeltaDiscoveryResponse) { heard.hear(i, response) })
 			// A thousand whole configurations on their way at once would not fit this process.
 			for heard.count(resource.RouteType) < i-20 && !b.Failed() {

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"tappet/internal/protocol/wire"
+	"tappet/internal/spec"
 	"tappet/internal/testbed"
 )
 
@@ -186,7 +187,7 @@ func testCallersHeaders(t *testing.T, g *testbed.Gateway, w *testbed.Witness) {
 		t.Fatalf("ran on %v: %s", w.Runs(reply.ID), reply)
 	}
 	for name, values := range s.Header {
-		if wire.Reserved(name) && !slices.Equal(values, []string{"second"}) {
+		if spec.ReservedHeader(name) && !slices.Equal(values, []string{"second"}) {
 			t.Errorf("the function saw %s: %q", name, values)
 		}
 	}

@@ -138,7 +138,7 @@ func TestHTTPSWithAReloadedCertificate(t *testing.T) {
 	authority, err := pki.NewAuthority(caDir)
 	testbed.Must(t, err)
 	issue := func(host string) {
-		_, err := authority.Issue(live, pki.Request{Identity: pki.Identity{Role: pki.Gateway, Label: "g"}, Hosts: []string{host}})
+		_, err := authority.Issue(live, pki.Request{Identity: spec.Identity{Role: spec.RoleGateway, Label: "g"}, Hosts: []string{host}})
 		testbed.Must(t, err)
 	}
 	issue("old.example")
@@ -222,7 +222,7 @@ func TestStockEnvoy(t *testing.T) {
 	cluster, w, certs, address := testbed.NewCluster(t).Secured(), testbed.NewWitness(t), t.TempDir(), testbed.FreeAddress(t)
 	control := cluster.Control("control")
 	cluster.Worker(spec.Profile{Label: "a"})
-	_, err := cluster.Authority.Issue(certs, pki.Request{Identity: pki.Identity{Role: pki.Gateway, Label: "stock"}})
+	_, err := cluster.Authority.Issue(certs, pki.Request{Identity: spec.Identity{Role: spec.RoleGateway, Label: "stock"}})
 	testbed.Must(t, err)
 	bootstrap := testbed.Run(t, testbed.Command(t, "proxy", "--print-bootstrap", "--certs", certs, "--listen", address,
 		"--control", strings.Replace(control.Address, "127.0.0.1", "localhost", 1))).Must(t)

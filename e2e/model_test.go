@@ -13,7 +13,7 @@ import (
 	"tappet/internal/protocol/admin"
 	"tappet/internal/protocol/wire"
 	"tappet/internal/spec"
-	"tappet/internal/store"
+	"tappet/internal/spec/topologies"
 	"tappet/internal/testbed"
 	"tappet/policy"
 )
@@ -118,7 +118,7 @@ func (w *world) labels() (labels []string) {
 
 func (w *world) apply(text string) {
 	w.script = text
-	content := store.Content{Script: []policy.File{{Name: "policy.yaml", Text: text}}, Settings: spec.DefaultSettings(), Functions: map[string]spec.Function{}}
+	content := spec.Content{Script: []policy.File{{Name: "policy.yaml", Text: text}}, Settings: spec.DefaultSettings(), Functions: map[string]spec.Function{}}
 	content.Settings.Wait, content.Settings.Distribution = 0, pick(w.random, "shared", "shared", "isolated", "min_memory", "default")
 	for i := range 8 {
 		function := spec.DefaultFunction()
@@ -133,7 +133,7 @@ func (w *world) apply(text string) {
 	script, _ := policy.Parse(content.Script...)
 	topology := policy.Topology{Controllers: w.controllers}
 	for _, profile := range w.workers {
-		topology.Workers = append(topology.Workers, profile.Worker(content.Settings))
+		topology.Workers = append(topology.Workers, topologies.WorkerForScript(profile, content.Settings))
 	}
 	w.tags, w.plans = script.Tags(), map[string]policy.Plan{}
 	for _, tag := range w.tags {

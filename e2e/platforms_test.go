@@ -122,7 +122,7 @@ func (f *federation) testEachKind(t *testing.T, g *testbed.Gateway) {
 			t.Errorf("%s got %s %s, want %s", kind, s.Method, s.URI, want)
 		}
 		for name := range s.Header {
-			if wire.Reserved(name) && !strings.EqualFold(name, wire.WorkerHeader) || kind == spec.OpenFaaS && name == "Authorization" {
+			if spec.ReservedHeader(name) && !strings.EqualFold(name, wire.WorkerHeader) || kind == spec.OpenFaaS && name == "Authorization" {
 				t.Errorf("%s was sent %s", kind, name)
 			}
 		}

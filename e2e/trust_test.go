@@ -18,9 +18,9 @@ import (
 )
 
 // clientOf returns the TLS settings of somebody who holds a certificate, and who does not check the server's.
-func clientOf(t *testing.T, authority *pki.Authority, role pki.Role) *tls.Config {
+func clientOf(t *testing.T, authority *pki.Authority, role spec.Role) *tls.Config {
 	dir := t.TempDir()
-	_, err := authority.Issue(dir, pki.Request{Identity: pki.Identity{Role: role, Label: "visitor"}})
+	_, err := authority.Issue(dir, pki.Request{Identity: spec.Identity{Role: role, Label: "visitor"}})
 	testbed.Must(t, err)
 	pair, err := tls.LoadX509KeyPair(filepath.Join(dir, "cert.pem"), filepath.Join(dir, "key.pem"))
 	testbed.Must(t, err)
@@ -35,11 +35,11 @@ func TestOnlyProxiesCanMakeOffers(t *testing.T) {
 		client               *tls.Config
 		toWorker, controller bool
 	}{
-		{"a gateway", clientOf(t, own, pki.Gateway), true, true},
-		{"a controller", clientOf(t, own, pki.Controller), true, false},
-		{"a worker", clientOf(t, own, pki.Worker), false, false},
-		{"a control plane", clientOf(t, own, pki.Control), false, false},
-		{"a gateway of another CA", clientOf(t, foreign, pki.Gateway), false, false},
+		{"a gateway", clientOf(t, own, spec.RoleGateway), true, true},
+		{"a controller", clientOf(t, own, spec.RoleController), true, false},
+		{"a worker", clientOf(t, own, spec.RoleWorker), false, false},
+		{"a control plane", clientOf(t, own, spec.RoleControl), false, false},
+		{"a gateway of another CA", clientOf(t, foreign, spec.RoleGateway), false, false},
 		{"no certificate", &tls.Config{InsecureSkipVerify: true}, false, false},
 		{"no TLS", nil, false, false},
 	} {

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"tappet/envoy/internal/bootstrap"
-	"tappet/internal/pki"
-	"tappet/internal/protocol/wire"
+	"tappet/internal/protocol/node"
+	"tappet/internal/spec"
 	"tappet/internal/util/socket"
 )
 
@@ -49,7 +49,7 @@ func (p *Proxy) Drain(ctx context.Context) {
 	if _, err := p.admin.ask(ctx, http.MethodPost, "/drain_listeners?graceful&inboundonly"); err != nil {
 		return
 	}
-	if p.options.Proxy.Role == pki.Controller {
+	if p.options.Proxy.Role == spec.RoleController {
 		p.awaitGateways(ctx)
 	}
 	// A call stops counting when its last byte is buffered, a moment before that is sent.
@@ -80,7 +80,7 @@ func (p *Proxy) Idle(ctx context.Context) bool { return p.gauge(ctx, "downstream
 
 // gauge reads one of the listener's statistics. It is "0" if Envoy does not tell.
 func (p *Proxy) gauge(ctx context.Context, name string) string {
-	stat, err := p.admin.ask(ctx, http.MethodGet, "/stats?filter=^http."+wire.CallStats+"."+name+"$")
+	stat, err := p.admin.ask(ctx, http.MethodGet, "/stats?filter=^http."+node.CallStats+"."+name+"$")
 	if _, value, found := strings.Cut(stat, ": "); found && err == nil {
 		return value
 	}

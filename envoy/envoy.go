@@ -14,7 +14,7 @@ import (
 
 	"tappet/envoy/internal/binary"
 	"tappet/envoy/internal/bootstrap"
-	"tappet/internal/protocol/wire"
+	"tappet/internal/protocol/node"
 	"tappet/internal/util/child"
 )
 
@@ -39,7 +39,7 @@ type Options struct {
 	Binary string
 	// Dir is an empty folder that only this user can read.
 	Dir   string
-	Proxy wire.Proxy
+	Proxy node.Proxy
 	// MaxHeap bounds Envoy's memory, and so the requests that it buffers.
 	MaxHeap int64
 	// Threads is how many serve calls. Zero means one for each CPU.
@@ -76,12 +76,12 @@ func (p *Proxy) SetCredentials(cert, key, ca []byte) error {
 	if err := bootstrap.WriteTrust(p.options.Dir, ca); err != nil {
 		return err
 	}
-	return bootstrap.WriteCertificate(p.options.Dir, wire.IdentitySecret, cert, key)
+	return bootstrap.WriteCertificate(p.options.Dir, node.IdentitySecret, cert, key)
 }
 
 // SetServingCertificate is the same for the one that callers see, with Proxy.HTTPS.
 func (p *Proxy) SetServingCertificate(cert, key []byte) error {
-	return bootstrap.WriteCertificate(p.options.Dir, wire.ServingSecret, cert, key)
+	return bootstrap.WriteCertificate(p.options.Dir, node.ServingSecret, cert, key)
 }
 
 // Run keeps Envoy running until ctx ends, and then stops it at once: call Drain first.

@@ -10,8 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"tappet/discovery"
-	"tappet/internal/pki"
-	"tappet/internal/protocol/wire"
+	"tappet/internal/protocol/node"
 	"tappet/internal/scheduling/schedule"
 	"tappet/internal/spec"
 	"tappet/policy"
@@ -73,7 +72,7 @@ func versions(s *resources.Snapshot) (all []string) {
 }
 
 func TestBuildingOnAnEarlierGenerationChangesNothing(t *testing.T) {
-	proxies := []wire.Proxy{gateway, {Role: pki.Controller, Label: "c", Listen: "127.0.0.1:7080"}}
+	proxies := []node.Proxy{gateway, {Role: spec.RoleController, Label: "c", Listen: "127.0.0.1:7080"}}
 	rapid.Check(t, func(t *rapid.T) {
 		var d dials
 		copy(d[:], rapid.SliceOfN(rapid.IntRange(0, 29), len(d), len(d)).Draw(t, "dials"))

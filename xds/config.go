@@ -15,9 +15,9 @@ import (
 	"google.golang.org/protobuf/encoding/protojson"
 
 	"tappet/discovery"
-	"tappet/internal/pki"
-	"tappet/internal/protocol/wire"
+	"tappet/internal/protocol/node"
 	"tappet/internal/spec"
+	"tappet/internal/spec/topologies"
 	"tappet/policy"
 	"tappet/xds/internal/model"
 	"tappet/xds/internal/resources"
@@ -42,7 +42,7 @@ type Config struct {
 	mu sync.Mutex
 	// networks are by the gateway's zone. They and the snapshots are made when a proxy first needs them.
 	networks  map[string]model.Network
-	snapshots map[wire.Proxy]*resources.Snapshot
+	snapshots map[node.Proxy]*resources.Snapshot
 }
 
 // NewConfig checks that the input can be served as it is written.
@@ -53,7 +53,7 @@ func NewConfig(input Input) (*Config, error) {
 		}
 	}
 	return &Config{input: input, usesCosts: slices.ContainsFunc(input.Script.Tags(), input.Script.UsesCosts),
-		networks: map[string]model.Network{}, snapshots: map[wire.Proxy]*resources.Snapshot{}}, nil
+		networks: map[string]model.Network{}, snapshots: map[node.Proxy]*resources.Snapshot{}}, nil
 }
 
 // network needs mu to be held.
@@ -65,7 +65,7 @@ func (c *Config) network(zone string, earlier model.Network) model.Network {
 }
 
 // Picks returns the orders that a gateway in the zone asks its picker for, by name.
-func (c *Config) Picks(zone string) map[string]*wire.Order {
+func (c *Config) Picks(zone string) map[string]*node.PickTree {
 	if !c.usesCosts {
 		return nil
 	}
@@ -81,9 +81,9 @@ type built struct {
 }
 
 // build makes only what differs from the proxy's earlier configuration.
-func (c *Config) build(proxy wire.Proxy, earlier built) built {
+func (c *Config) build(proxy node.Proxy, earlier built) built {
 	zone := ""
-	if proxy.Role == pki.Gateway {
+	if proxy.Role == spec.RoleGateway {
 		zone, proxy.Label, proxy.Address = proxy.Zone, "", ""
 	}
 	c.mu.Lock()
@@ -91,7 +91,7 @@ func (c *Config) build(proxy wire.Proxy, earlier built) built {
 	network := c.network(zone, earlier.network)
 	if c.snapshots[proxy] == nil {
 		own := network.Gateway
-		if proxy.Role == pki.Controller {
+		if proxy.Role == spec.RoleController {
 			own = cmp.Or(network.Controllers[proxy.Label], model.NewProxy())
 		}
 		// Gateways that differ only in where they listen share the rest.
@@ -105,15 +105,17 @@ func (c *Config) build(proxy wire.Proxy, earlier built) built {
 	return built{network, c.snapshots[proxy]}
 }
 
-func (c *Config) snapshot(proxy wire.Proxy) *resources.Snapshot {
+func (c *Config) snapshot(proxy node.Proxy) *resources.Snapshot {
 	return c.build(proxy, built{}).snapshot
 }
 
 // Topology returns the members as this generation's plans see them.
-func (c *Config) Topology() policy.Topology { return model.Topology(c.input.Members, c.input.Settings) }
+func (c *Config) Topology() policy.Topology {
+	return topologies.ForScript(c.input.Members, c.input.Settings)
+}
 
 // Dump returns a proxy's resources as JSON: lists named listeners, routes, clusters and endpoints.
-func (c *Config) Dump(proxy wire.Proxy) ([]byte, error) {
+func (c *Config) Dump(proxy node.Proxy) ([]byte, error) {
 	snapshot := c.snapshot(proxy)
 	kinds := map[string][]resources.Resource{"listeners": snapshot.Listeners, "routes": snapshot.Routes, "clusters": snapshot.Clusters, "endpoints": nil}
 	for _, name := range slices.Sorted(maps.Keys(snapshot.Steps)) {

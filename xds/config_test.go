@@ -16,16 +16,15 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"tappet/discovery"
-	"tappet/internal/pki"
 	"tappet/internal/project"
-	"tappet/internal/protocol/wire"
+	"tappet/internal/protocol/node"
 	"tappet/internal/spec"
 	"tappet/xds/internal/model"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")
 
-var gateway = wire.Proxy{Role: pki.Gateway, Listen: "127.0.0.1:8080", TLS: true, Linux: true}
+var gateway = node.Proxy{Role: spec.RoleGateway, Listen: "127.0.0.1:8080", TLS: true, Linux: true}
 
 func configOf(t *testing.T, example string) *Config {
 	p, diagnostics := project.Load(filepath.Join("..", "examples", example))
@@ -96,7 +95,7 @@ func TestWalks(t *testing.T) {
 }
 
 func TestResourcesAreValidAndAlwaysTheSame(t *testing.T) {
-	for _, proxy := range []wire.Proxy{gateway, {Role: pki.Controller, Label: "CloudCtl", Listen: "127.0.0.1:7080", TLS: true}} {
+	for _, proxy := range []node.Proxy{gateway, {Role: spec.RoleController, Label: "CloudCtl", Listen: "127.0.0.1:7080", TLS: true}} {
 		snapshot := configOf(t, "factory").snapshot(proxy)
 		for _, r := range slices.Concat(snapshot.Clusters, snapshot.Listeners, snapshot.Routes) {
 			// This goes into each Any, which Envoy's own validators do not.

@@ -11,7 +11,6 @@ import (
 	accesslogv3 "github.com/envoyproxy/go-control-plane/envoy/service/accesslog/v3"
 
 	"tappet/internal/observe/journal"
-	"tappet/internal/pki"
 	"tappet/internal/protocol/wire"
 	"tappet/internal/spec"
 	"tappet/xds/internal/resources"
@@ -82,7 +81,7 @@ func readOffer(event *journal.Event, offer string) bool {
 // keepKnownNames drops what a caller made up, since tags become the labels of a metric.
 func (s *Server) keepKnownNames(event *journal.Event) {
 	s.mu.Lock()
-	config := s.configs[pki.Gateway]
+	config := s.configs[spec.RoleGateway]
 	s.mu.Unlock()
 	if config == nil || !config.input.Script.HasTag(event.Tag) {
 		event.Tag = ""

@@ -13,8 +13,8 @@ import (
 	"google.golang.org/grpc"
 
 	"tappet/internal/observe/journal"
-	"tappet/internal/pki"
-	"tappet/internal/protocol/wire"
+	"tappet/internal/protocol/node"
+	"tappet/internal/spec"
 	"tappet/xds/internal/ads"
 )
 
@@ -22,7 +22,7 @@ import (
 type Hooks struct {
 	Log *slog.Logger
 	// Authorize says whether the peer in ctx may be served as this proxy.
-	Authorize func(ctx context.Context, proxy wire.Proxy) error
+	Authorize func(ctx context.Context, proxy node.Proxy) error
 	// Outranked says whether a proxy that holds this version of the policy should be left to another server.
 	Outranked func(version int64) bool
 	// Changed is called when Proxies would give another answer.
@@ -33,7 +33,7 @@ type Hooks struct {
 
 // ProxyStatus is how far one connected proxy has come.
 type ProxyStatus struct {
-	wire.Proxy
+	node.Proxy
 	// Generation and Version are what it has acknowledged in full. They are zero until it has.
 	Generation string `json:"generation"`
 	Version    int64  `json:"version"`
@@ -47,7 +47,7 @@ type Server struct {
 	journal journal.Journal
 
 	mu      sync.Mutex
-	configs map[pki.Role]*Config
+	configs map[spec.Role]*Config
 	health  ads.Health
 	// settled is the generation that every gateway was last known to hold.
 	settled *Config
@@ -56,7 +56,7 @@ type Server struct {
 
 // NewServer returns a server that keeps proxies waiting until it is given a Config.
 func NewServer(hooks Hooks) *Server {
-	return &Server{hooks: hooks, configs: map[pki.Role]*Config{}, streams: map[*stream]ProxyStatus{}}
+	return &Server{hooks: hooks, configs: map[spec.Role]*Config{}, streams: map[*stream]ProxyStatus{}}
 }
 
 // Register adds the services that proxies use.
@@ -67,11 +67,13 @@ func (s *Server) Register(server *grpc.Server) {
 
 // ServeControllers adds a generation's walks to the controllers. Their older ones stay.
 func (s *Server) ServeControllers(config *Config) {
-	s.update(func() { s.configs[pki.Controller] = config })
+	s.update(func() { s.configs[spec.RoleController] = config })
 }
 
 // ServeGateways moves the gateways' calls to a generation.
-func (s *Server) ServeGateways(config *Config) { s.update(func() { s.configs[pki.Gateway] = config }) }
+func (s *Server) ServeGateways(config *Config) {
+	s.update(func() { s.configs[spec.RoleGateway] = config })
+}
 
 // Settled says that every gateway holds this generation, so that controllers may in time drop older walks.
 func (s *Server) Settled(config *Config) { s.update(func() { s.settled = config }) }

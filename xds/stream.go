@@ -13,8 +13,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"tappet/internal/pki"
-	"tappet/internal/protocol/wire"
+	"tappet/internal/protocol/node"
 	"tappet/internal/spec"
 	"tappet/xds/internal/ads"
 )
@@ -72,7 +71,7 @@ func (d discoveryService) DeltaAggregatedResources(conn discoveryv3.AggregatedDi
 	return s.run(ctx, requests)
 }
 
-func (s *Server) admit(ctx context.Context, node *corev3.Node) (wire.Proxy, error) {
+func (s *Server) admit(ctx context.Context, node *corev3.Node) (node.Proxy, error) {
 	proxy, err := proxyOf(node)
 	if err == nil {
 		err = s.hooks.Authorize(ctx, proxy)
@@ -83,7 +82,7 @@ func (s *Server) admit(ctx context.Context, node *corev3.Node) (wire.Proxy, erro
 	return proxy, nil
 }
 
-func proxyOf(node *corev3.Node) (proxy wire.Proxy, err error) {
+func proxyOf(node *corev3.Node) (proxy node.Proxy, err error) {
 	text, err := json.Marshal(node.GetMetadata().AsMap())
 	if err == nil {
 		err = json.Unmarshal(text, &proxy)
@@ -91,7 +90,7 @@ func proxyOf(node *corev3.Node) (proxy wire.Proxy, err error) {
 	if err != nil {
 		return proxy, fmt.Errorf("read the node's metadata: %w", err)
 	}
-	if proxy.Role != pki.Gateway && proxy.Role != pki.Controller {
+	if proxy.Role != spec.RoleGateway && proxy.Role != spec.RoleController {
 		return proxy, errors.New("the node's metadata must give the role gateway or controller")
 	}
 	if _, err := netip.ParseAddrPort(proxy.Listen); err != nil {
@@ -133,7 +132,7 @@ func (s *stream) advance() {
 	}
 	next := s.status
 	s.built = config.build(next.Proxy, s.built)
-	target := ads.Target{Snapshot: s.built.snapshot, Health: health, Relays: next.Role == pki.Controller, Unused: settled == config}
+	target := ads.Target{Snapshot: s.built.snapshot, Health: health, Relays: next.Role == spec.RoleController, Unused: settled == config}
 	if s.session.Advance(target, time.Now()) {
 		next.Generation, next.Version = config.input.Generation, config.input.Version
 	}

@@ -12,17 +12,16 @@ import (
 	"github.com/hashicorp/consul/api"
 
 	"tappet/discovery"
-	"tappet/internal/pki"
 	"tappet/internal/spec"
 	"tappet/internal/store"
 	"tappet/internal/store/storetest"
 	"tappet/internal/testbed/consultest"
 )
 
-var policyHeadings = map[pki.Role]string{pki.Control: "Control plane", pki.Worker: "Worker", pki.Controller: "Controller", pki.Gateway: "Gateway"}
+var policyHeadings = map[spec.Role]string{spec.RoleControl: "Control plane", spec.RoleWorker: "Worker", spec.RoleController: "Controller", spec.RoleGateway: "Gateway"}
 
 // documentedPolicy returns the role's rules, one to a line, from the manual.
-func documentedPolicy(t *testing.T, role pki.Role) []string {
+func documentedPolicy(t *testing.T, role spec.Role) []string {
 	page, err := os.ReadFile("../../docs/consul.md")
 	must(t, err)
 	match := regexp.MustCompile("(?s)### " + policyHeadings[role] + "\n\n```hcl\n(.*?)\n```").FindSubmatch(page)
@@ -38,25 +37,25 @@ func useToken(t *testing.T, agent *consultest.Agent, rules []string) {
 
 func TestDocumentedPoliciesAreEnough(t *testing.T) {
 	agent := consultest.Start(t, consultest.ACLs())
-	clients := map[pki.Role]*Client{}
-	for _, role := range pki.Roles {
+	clients := map[spec.Role]*Client{}
+	for _, role := range spec.Roles {
 		useToken(t, agent, documentedPolicy(t, role))
 		clients[role] = clientOf(t, agent, Options{Datacenters: []string{"*"}})
 	}
-	stops := map[pki.Role]func(){}
-	for i, role := range []pki.Role{pki.Control, pki.Worker, pki.Controller} {
+	stops := map[spec.Role]func(){}
+	for i, role := range []spec.Role{spec.RoleControl, spec.RoleWorker, spec.RoleController} {
 		stops[role] = keepRegistered(t, clients[role], role, string(role), i+1)
 	}
 	for _, client := range clients {
 		watchControlPlanes(t, client).await("127.0.0.1:1")
 	}
-	watchTopology(t, clients[pki.Control], discovery.Topology{}).await("worker:2 controller:3")
-	s := clients[pki.Control].Store(stateAt(1, "restored"))
+	watchTopology(t, clients[spec.RoleControl], discovery.Topology{}).await("worker:2 controller:3")
+	s := clients[spec.RoleControl].Store(stateAt(1, "restored"))
 	for range store.Kept {
 		storetest.MustCommit(t, s, "a")
 	}
 	storetest.MustDrain(t, s, "w")
-	watchStore(t, clients[pki.Control].Store(store.State{})).await("51 a [w]")
+	watchStore(t, clients[spec.RoleControl].Store(store.State{})).await("51 a [w]")
 	for role, stop := range stops {
 		stop()
 		await(t, "", catalog(agent, role))
@@ -64,9 +63,9 @@ func TestDocumentedPoliciesAreEnough(t *testing.T) {
 }
 
 // canPlay makes one of each kind of request that the role depends on.
-func canPlay(ctx context.Context, client *Client, role pki.Role) bool {
-	watched := []pki.Role{pki.Control}
-	if role == pki.Control {
+func canPlay(ctx context.Context, client *Client, role spec.Role) bool {
+	watched := []spec.Role{spec.RoleControl}
+	if role == spec.RoleControl {
 		watched = memberRoles
 		if _, err := client.Store(store.State{}).Commit(ctx, storetest.Release("a"), store.AnyVersion); err != nil {
 			return false
@@ -77,7 +76,7 @@ func canPlay(ctx context.Context, client *Client, role pki.Role) bool {
 			return false
 		}
 	}
-	if role == pki.Gateway {
+	if role == spec.RoleGateway {
 		return true
 	}
 	service, err := registrationOf(role, spec.Profile{Label: "trial"}, "127.0.0.1:9")
@@ -86,11 +85,11 @@ func canPlay(ctx context.Context, client *Client, role pki.Role) bool {
 
 func TestDocumentedPoliciesAreTheLeast(t *testing.T) {
 	agent := consultest.Start(t, consultest.ACLs())
-	for i, role := range []pki.Role{pki.Control, pki.Worker, pki.Controller} {
+	for i, role := range []spec.Role{spec.RoleControl, spec.RoleWorker, spec.RoleController} {
 		add(t, agent, role, "a", i+1)
 		await(t, "passing", catalog(agent, role))
 	}
-	for _, role := range pki.Roles {
+	for _, role := range spec.Roles {
 		works := func(rules []string) bool {
 			useToken(t, agent, rules)
 			return canPlay(t.Context(), clientOf(t, agent, Options{}), role)
@@ -111,7 +110,7 @@ func TestDocumentedPoliciesAreTheLeast(t *testing.T) {
 
 func TestLackOfRightsIsNoWipe(t *testing.T) {
 	agent := consultest.Start(t, consultest.ACLs())
-	useToken(t, agent, documentedPolicy(t, pki.Worker))
+	useToken(t, agent, documentedPolicy(t, spec.RoleWorker))
 	var log logbook
 	client := clientOf(t, agent, Options{Log: log.logger()})
 	fresh, restarted := watchStore(t, client.Store(store.State{})), watchStore(t, client.Store(stateAt(7, "a", "w")))
@@ -144,6 +143,6 @@ func TestTLSAndTokenFileComeFromTheEnvironment(t *testing.T) {
 	t.Setenv(api.HTTPAddrEnvName, agent.Address)
 	client, err := New(Options{})
 	must(t, err)
-	keepRegistered(t, client, pki.Worker, "w", 1)
+	keepRegistered(t, client, spec.RoleWorker, "w", 1)
 	watchTopology(t, client, discovery.Topology{}).await("w:1")
 }

@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"time"
 
+	"tappet/internal/spec"
 	"tappet/internal/store"
 )
 
@@ -42,7 +43,7 @@ func (u upload) markerKey() string { return uploadPrefix(u.ID) + "begun" }
 
 func checksum(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
 
-func (k kv) upload(ctx context.Context, content store.Content) (upload, error) {
+func (k kv) upload(ctx context.Context, content spec.Content) (upload, error) {
 	document, err := store.Encode(content)
 	if err != nil {
 		return upload{}, fmt.Errorf("encode the release: %w", err)
@@ -85,7 +86,7 @@ func (k kv) download(ctx context.Context, r record) (store.Release, error) {
 	return release, nil
 }
 
-func unpack(packed []byte, sum string, content *store.Content) error {
+func unpack(packed []byte, sum string, content *spec.Content) error {
 	if checksum(packed) != sum {
 		return errors.New("its chunks do not match their checksum")
 	}

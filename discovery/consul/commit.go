@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"tappet/internal/spec"
 	"tappet/internal/store"
 )
 
@@ -69,7 +70,7 @@ func (s *kvStore) commit(ctx context.Context, release store.Release, ifVersion i
 }
 
 // ensureUploaded returns the earlier upload, if there is one and it still exists, or else a new one.
-func (k kv) ensureUploaded(ctx context.Context, earlier upload, content store.Content) (upload, error) {
+func (k kv) ensureUploaded(ctx context.Context, earlier upload, content spec.Content) (upload, error) {
 	if earlier.ID != "" {
 		if marker, err := k.get(ctx, earlier.markerKey()); marker != nil || err != nil {
 			return earlier, err

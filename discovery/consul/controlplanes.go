@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"tappet/internal/pki"
+	"tappet/internal/spec"
 	"tappet/internal/util/sorting"
 )
 
@@ -16,7 +16,7 @@ import (
 func (c *Client) WatchControlPlanes(ctx context.Context, publish func(addresses []string)) {
 	// Asking for the agent's datacenter by name would need the right to read the agent.
 	datacenters := slices.Compact(append([]string{ownDatacenter}, c.datacenters...))
-	feeds := c.startFeeds(ctx, datacenters, pki.Control)
+	feeds := c.startFeeds(ctx, datacenters, spec.RoleControl)
 	defer feeds.running.Wait()
 	answers := map[string]answer{}
 	// The first list waits a little for the own datacenter, lest a role settle on a distant control plane.

@@ -6,21 +6,21 @@ import (
 	"slices"
 
 	"tappet/discovery"
-	"tappet/internal/pki"
+	"tappet/internal/spec"
 	"tappet/internal/util/sorting"
 )
 
 // contender is an instance that wants a label and an address to itself.
 type contender struct {
 	instance
-	role pki.Role
+	role spec.Role
 }
 
 // withoutDuplicates gives each label of a role, and each address, to one instance.
 // Live instances that lose are reported. What a dead process left behind is not.
 func withoutDuplicates(contenders []contender) (topology discovery.Topology) {
 	type name struct {
-		role  pki.Role
+		role  spec.Role
 		label string
 	}
 	slices.SortFunc(contenders, byPrecedence)
@@ -34,7 +34,7 @@ func withoutDuplicates(contenders []contender) (topology discovery.Topology) {
 			continue
 		}
 		labels[name{c.role, c.Label}], addresses[c.Address] = c, c
-		if c.role == pki.Worker {
+		if c.role == spec.RoleWorker {
 			topology.Workers = append(topology.Workers, c.Member)
 		} else {
 			topology.Controllers = append(topology.Controllers, c.Member)

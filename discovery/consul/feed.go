@@ -8,9 +8,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/hashicorp/consul/api"
+	"tappet/internal/spec"
 
-	"tappet/internal/pki"
+	"github.com/hashicorp/consul/api"
 )
 
 // listEvery is how often "*" is expanded. The list of datacenters has no blocking query.
@@ -19,7 +19,7 @@ const listEvery = 5 * time.Second
 // feed is one service in one datacenter.
 type feed struct {
 	datacenter string
-	role       pki.Role
+	role       spec.Role
 }
 
 // report is a feed's latest answer, or its failure to get one.
@@ -38,7 +38,7 @@ type feeds struct {
 }
 
 // startFeeds runs until ctx ends. The caller then waits on running.
-func (c *Client) startFeeds(ctx context.Context, datacenters []string, roles ...pki.Role) *feeds {
+func (c *Client) startFeeds(ctx context.Context, datacenters []string, roles ...spec.Role) *feeds {
 	f := &feeds{datacenters: make(chan []string), reports: make(chan report)}
 	stops := map[string]func(){}
 	use := func(names []string) {
@@ -117,7 +117,7 @@ func (c *Client) followListing(ctx context.Context, use func([]string)) {
 	}
 }
 
-func (c *Client) followDatacenter(ctx context.Context, datacenter string, roles []pki.Role, reports chan<- report) (stop func()) {
+func (c *Client) followDatacenter(ctx context.Context, datacenter string, roles []spec.Role, reports chan<- report) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	var running sync.WaitGroup
 	for _, role := range roles {

@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"tappet/discovery"
-	"tappet/internal/pki"
+	"tappet/internal/spec"
 	"tappet/internal/store"
 	"tappet/internal/store/storetest"
 	"tappet/internal/testbed/consultest"
@@ -44,8 +44,8 @@ func TestLaggingFollowerIsNotBelieved(t *testing.T) {
 	agent := consultest.Start(t)
 	writer := storeOf(t, agent, store.State{})
 	storetest.MustCommit(t, writer, "a")
-	add(t, agent, pki.Worker, "a", 1)
-	await(t, "passing", catalog(agent, pki.Worker))
+	add(t, agent, spec.RoleWorker, "a", 1)
+	await(t, "passing", catalog(agent, spec.RoleWorker))
 	var lagging atomic.Bool
 	client := behindEmptyFollower(t, agent, &lagging)
 	members, states := watchTopology(t, client, discovery.Topology{}), watchStore(t, client.Store(store.State{}))
@@ -54,11 +54,11 @@ func TestLaggingFollowerIsNotBelieved(t *testing.T) {
 
 	// The first change ends the queries that were already waiting. Only the leader knows of the second.
 	lagging.Store(true)
-	add(t, agent, pki.Worker, "b", 2)
+	add(t, agent, spec.RoleWorker, "b", 2)
 	storetest.MustCommit(t, writer, "b")
 	members.await("a:1 b:2")
 	states.await("2 b []")
-	add(t, agent, pki.Worker, "c", 3)
+	add(t, agent, spec.RoleWorker, "c", 3)
 	storetest.MustCommit(t, writer, "c")
 	members.await("a:1 b:2 c:3")
 	states.await("3 c []")

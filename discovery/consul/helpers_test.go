@@ -14,7 +14,6 @@ import (
 	"github.com/hashicorp/consul/api"
 
 	"tappet/discovery"
-	"tappet/internal/pki"
 	"tappet/internal/spec"
 	"tappet/internal/testbed/consultest"
 )
@@ -179,14 +178,14 @@ func watchControlPlanes(t *testing.T, client *Client) *recorder[[]string] {
 	return recordWatch(t, client.WatchControlPlanes, func(addresses []string) string { return strings.Join(addresses, " ") })
 }
 
-func keepRegistered(t *testing.T, client *Client, role pki.Role, label string, port int) (stop func()) {
+func keepRegistered(t *testing.T, client *Client, role spec.Role, label string, port int) (stop func()) {
 	return background(t, func(ctx context.Context) {
 		client.Register(ctx, role, spec.Profile{Label: label}, fmt.Sprint("127.0.0.1:", port))
 	})
 }
 
 // add registers an instance whose check passes until it is told otherwise, and returns its ID.
-func add(t *testing.T, agent *consultest.Agent, role pki.Role, label string, port int, edits ...func(*api.AgentServiceRegistration)) string {
+func add(t *testing.T, agent *consultest.Agent, role spec.Role, label string, port int, edits ...func(*api.AgentServiceRegistration)) string {
 	t.Helper()
 	service, err := registrationOf(role, spec.Profile{Label: label}, fmt.Sprint("127.0.0.1:", port))
 	must(t, err)
@@ -204,7 +203,7 @@ func setHealth(t *testing.T, agent *consultest.Agent, id, status string) {
 }
 
 // catalog lists the health of the role's instances, as Consul sees it.
-func catalog(agent *consultest.Agent, role pki.Role) func() string {
+func catalog(agent *consultest.Agent, role spec.Role) func() string {
 	return func() string {
 		entries, _, err := agent.Client.Health().Service(serviceOf(role), "", false, nil)
 		if err != nil {

@@ -7,7 +7,7 @@ import (
 	"github.com/hashicorp/consul/api"
 
 	"tappet/discovery"
-	"tappet/internal/pki"
+	"tappet/internal/spec"
 )
 
 // instance is one usable registration.
@@ -33,7 +33,7 @@ type answer struct {
 	problems  []string
 }
 
-func answerOf(role pki.Role, foreign bool, entries []*api.ServiceEntry, book *addressBook) answer {
+func answerOf(role spec.Role, foreign bool, entries []*api.ServiceEntry, book *addressBook) answer {
 	a := answer{instances: make(map[instanceID]instance, len(entries))}
 	for _, entry := range entries {
 		found, err := instanceOf(role, foreign, entry, book)
@@ -46,7 +46,7 @@ func answerOf(role pki.Role, foreign bool, entries []*api.ServiceEntry, book *ad
 	return a
 }
 
-func instanceOf(role pki.Role, foreign bool, entry *api.ServiceEntry, book *addressBook) (found instance, err error) {
+func instanceOf(role spec.Role, foreign bool, entry *api.ServiceEntry, book *addressBook) (found instance, err error) {
 	found.id = instanceID{entry.Node.Datacenter, entry.Node.Node, entry.Service.ID}
 	found.created = entry.Service.CreateIndex
 	found.Healthy = true
@@ -59,7 +59,7 @@ func instanceOf(role pki.Role, foreign bool, entry *api.ServiceEntry, book *addr
 			found.Healthy = false
 		}
 	}
-	if role != pki.Control && !foreign {
+	if role != spec.RoleControl && !foreign {
 		if found.Profile, err = profileOf(role, entry.Service.Meta); err != nil {
 			return found, err
 		}

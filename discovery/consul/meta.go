@@ -7,11 +7,10 @@ import (
 	"strconv"
 	"strings"
 
-	"tappet/internal/pki"
 	"tappet/internal/spec"
 )
 
-func serviceOf(role pki.Role) string { return "tappet-" + string(role) }
+func serviceOf(role spec.Role) string { return "tappet-" + string(role) }
 
 // metaOf leaves out what the profile does not state.
 func metaOf(profile spec.Profile) map[string]string {
@@ -28,12 +27,12 @@ func metaOf(profile spec.Profile) map[string]string {
 }
 
 // profileOf ignores keys that it does not know, which other tools and later versions may add.
-func profileOf(role pki.Role, meta map[string]string) (spec.Profile, error) {
+func profileOf(role spec.Role, meta map[string]string) (spec.Profile, error) {
 	profile := spec.Profile{Label: meta["label"], Zone: meta["zone"]}
 	if profile.Label == "" {
 		return profile, errors.New("its Meta has no label")
 	}
-	if role != pki.Worker {
+	if role != spec.RoleWorker {
 		return profile, profile.Check()
 	}
 	profile.Distribution = meta["distribution"]

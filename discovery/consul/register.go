@@ -12,7 +12,6 @@ import (
 
 	"github.com/hashicorp/consul/api"
 
-	"tappet/internal/pki"
 	"tappet/internal/spec"
 )
 
@@ -26,7 +25,7 @@ const (
 
 // Register keeps a worker, controller or control plane registered with the agent until ctx ends, and then removes it.
 // An address without a host, or with an unspecified one, stands for the address of the agent's node.
-func (c *Client) Register(ctx context.Context, role pki.Role, profile spec.Profile, address string) {
+func (c *Client) Register(ctx context.Context, role spec.Role, profile spec.Profile, address string) {
 	service, err := registrationOf(role, profile, address)
 	if err != nil {
 		c.log.Error("cannot register in Consul", "error", err)
@@ -85,8 +84,8 @@ func (r *registrar) deregister(ctx context.Context) error {
 	return r.agent.ServiceDeregisterOpts(r.service.ID, new(api.QueryOptions).WithContext(ctx))
 }
 
-func registrationOf(role pki.Role, profile spec.Profile, address string) (*api.AgentServiceRegistration, error) {
-	if role == pki.Gateway {
+func registrationOf(role spec.Role, profile spec.Profile, address string) (*api.AgentServiceRegistration, error) {
+	if role == spec.RoleGateway {
 		return nil, errors.New("gateways have no service")
 	}
 	host, portText, err := net.SplitHostPort(address)
@@ -113,7 +112,7 @@ func registrationOf(role pki.Role, profile spec.Profile, address string) (*api.A
 var unsafeInPath = regexp.MustCompile(`[^\w.:-]`)
 
 // serviceID differs between two processes with one label, so that neither replaces the other unseen.
-func serviceID(role pki.Role, label, address string) string {
+func serviceID(role spec.Role, label, address string) string {
 	id := serviceOf(role) + "-" + label + "-" + address
 	if !unsafeInPath.MatchString(id) {
 		return id

@@ -7,7 +7,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"tappet/discovery"
-	"tappet/internal/pki"
 	"tappet/internal/spec"
 	"tappet/internal/testbed/consultest"
 )
@@ -17,13 +16,13 @@ func TestProfileTravelsThroughConsul(t *testing.T) {
 	agent := consultest.Start(t)
 	client := clientOf(t, agent, Options{})
 	profile := spec.Profile{Label: "é //../w?", Zone: "plant", Sets: []string{"edge", "gpu"}, Weight: 3, Distribution: "isolated", Slots: 8, Memory: 1 << 33}
-	stop := background(t, func(ctx context.Context) { client.Register(ctx, pki.Worker, profile, "0.0.0.0:7000") })
+	stop := background(t, func(ctx context.Context) { client.Register(ctx, spec.RoleWorker, profile, "0.0.0.0:7000") })
 	got := watchTopology(t, client, discovery.Topology{}).await(profile.Label + ":7000")
 	if diff := cmp.Diff([]discovery.Member{{Profile: profile, Address: "127.0.0.1:7000", Healthy: true}}, got.Workers); diff != "" {
 		t.Error(diff)
 	}
 	stop()
-	await(t, "", catalog(agent, pki.Worker))
+	await(t, "", catalog(agent, spec.RoleWorker))
 }
 
 func TestRegisterOutlastsConsul(t *testing.T) {
@@ -31,19 +30,19 @@ func TestRegisterOutlastsConsul(t *testing.T) {
 	agent := consultest.Start(t)
 	agent.Kill()
 	var log logbook
-	keepRegistered(t, clientOf(t, agent, Options{Log: log.logger()}), pki.Controller, "c", 1)
+	keepRegistered(t, clientOf(t, agent, Options{Log: log.logger()}), spec.RoleController, "c", 1)
 	log.awaitText(t, "cannot use Consul")
 	for range 2 {
 		agent.Restart()
-		await(t, "passing", catalog(agent, pki.Controller))
+		await(t, "passing", catalog(agent, spec.RoleController))
 	}
 }
 
 func TestRegisteringAgainKeepsMaintenance(t *testing.T) {
 	t.Parallel()
 	agent := consultest.Start(t)
-	keepRegistered(t, clientOf(t, agent, Options{}), pki.Worker, "w", 1)
-	await(t, "passing", catalog(agent, pki.Worker))
+	keepRegistered(t, clientOf(t, agent, Options{}), spec.RoleWorker, "w", 1)
+	await(t, "passing", catalog(agent, spec.RoleWorker))
 	const id = "tappet-worker-w-127.0.0.1:1"
 	must(t, agent.Client.Agent().EnableServiceMaintenance(id, ""))
 	must(t, agent.Client.Agent().CheckDeregister("service:"+id))
@@ -53,5 +52,5 @@ func TestRegisteringAgainKeepsMaintenance(t *testing.T) {
 		}
 		return "no check"
 	})
-	await(t, "maintenance", catalog(agent, pki.Worker))
+	await(t, "maintenance", catalog(agent, spec.RoleWorker))
 }

@@ -6,14 +6,14 @@ import (
 	"time"
 
 	"tappet/discovery"
-	"tappet/internal/pki"
+	"tappet/internal/spec"
 )
 
-var memberRoles = []pki.Role{pki.Worker, pki.Controller}
+var memberRoles = []spec.Role{spec.RoleWorker, spec.RoleController}
 
 // roster merges the feeds into a topology. It does no I/O and reads no clock.
 type roster struct {
-	roles   []pki.Role
+	roles   []spec.Role
 	grace   time.Duration
 	beliefs map[feed]*belief
 	// inherited holds the members from disk that no feed has mentioned yet. They do not say which datacenter
@@ -25,7 +25,7 @@ type roster struct {
 
 func newRoster(last discovery.Topology, grace time.Duration) *roster {
 	r := &roster{roles: memberRoles, grace: grace, beliefs: map[feed]*belief{}}
-	for role, members := range map[pki.Role][]discovery.Member{pki.Worker: last.Workers, pki.Controller: last.Controllers} {
+	for role, members := range map[spec.Role][]discovery.Member{spec.RoleWorker: last.Workers, spec.RoleController: last.Controllers} {
 		for _, member := range members {
 			r.inherited = append(r.inherited, contender{instance{Member: member, unconfirmed: true, held: true}, role})
 		}

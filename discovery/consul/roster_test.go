@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"tappet/discovery"
-	"tappet/internal/pki"
 	"tappet/internal/spec"
 )
 
@@ -39,7 +38,7 @@ func newStage(last string, datacenters ...string) *stage {
 	s := &stage{newRoster(topology, defaultGrace), time.Unix(1e9, 0)}
 	s.setDatacenters(datacenters)
 	for _, name := range datacenters {
-		s.take(report{feed: feed{name, pki.Controller}}, s.now)
+		s.take(report{feed: feed{name, spec.RoleController}}, s.now)
 	}
 	return s
 }
@@ -50,7 +49,7 @@ func (s *stage) play(event string) string {
 		s.now = s.now.Add(wait)
 	} else {
 		datacenter, text, _ := strings.Cut(event, " ")
-		s.take(report{feed{datacenter, pki.Worker}, answerFrom(datacenter, text), text == "fails"}, s.now)
+		s.take(report{feed{datacenter, spec.RoleWorker}, answerFrom(datacenter, text), text == "fails"}, s.now)
 	}
 	topology, _ := s.topology(s.now)
 	return describeTopology(topology)

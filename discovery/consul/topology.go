@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"tappet/discovery"
-	"tappet/internal/pki"
+	"tappet/internal/spec"
 )
 
 // reviewEvery is how often holds are looked at, while there are any.
@@ -24,7 +24,7 @@ type topologySource struct {
 func (s topologySource) Watch(ctx context.Context, publish func(discovery.Topology)) {
 	members := newRoster(s.last, s.client.grace)
 	if s.client.foreign != "" {
-		members.roles = []pki.Role{pki.Worker}
+		members.roles = []spec.Role{spec.RoleWorker}
 	}
 	feeds := s.client.startFeeds(ctx, s.client.datacenters, members.roles...)
 	defer feeds.running.Wait()

@@ -12,7 +12,7 @@ import (
 	"github.com/hashicorp/consul/api"
 
 	"tappet/discovery"
-	"tappet/internal/pki"
+	"tappet/internal/spec"
 	"tappet/internal/testbed/consultest"
 )
 
@@ -21,8 +21,8 @@ func TestHealthAndMaintenance(t *testing.T) {
 	agent := consultest.Start(t)
 	seen := watchTopology(t, clientOf(t, agent, Options{}), discovery.Topology{})
 	seen.await("")
-	b, a := add(t, agent, pki.Worker, "b", 2), add(t, agent, pki.Worker, "a", 1)
-	add(t, agent, pki.Controller, "a", 3)
+	b, a := add(t, agent, spec.RoleWorker, "b", 2), add(t, agent, spec.RoleWorker, "a", 1)
+	add(t, agent, spec.RoleController, "a", 3)
 	seen.await("a:1 b:2 a:3")
 	setHealth(t, agent, a, api.HealthWarning)
 	for range 2 {
@@ -58,9 +58,9 @@ func TestBadRegistrationsAreReported(t *testing.T) {
 	port := 10
 	for _, edit := range bad {
 		port++
-		add(t, agent, pki.Worker, "bad", port, edit)
+		add(t, agent, spec.RoleWorker, "bad", port, edit)
 	}
-	add(t, agent, pki.Worker, "named", 1, func(s *service) { s.Address = "found.test" })
+	add(t, agent, spec.RoleWorker, "named", 1, func(s *service) { s.Address = "found.test" })
 	client := clientOf(t, agent, Options{})
 	client.lookup = func(_ context.Context, host string) ([]netip.Addr, error) {
 		if host != "found.test" {
@@ -83,9 +83,9 @@ func TestFirstToRegisterKeepsALabel(t *testing.T) {
 	t.Parallel()
 	agent := consultest.Start(t)
 	seen := watchTopology(t, clientOf(t, agent, Options{}), discovery.Topology{})
-	first := add(t, agent, pki.Worker, "a", 2)
+	first := add(t, agent, spec.RoleWorker, "a", 2)
 	seen.await("a:2")
-	add(t, agent, pki.Worker, "a", 1)
+	add(t, agent, spec.RoleWorker, "a", 1)
 	if problem := seen.await("a:2 problems=1").Problems[0]; !strings.Contains(problem, "127.0.0.1:2 has the same label") {
 		t.Errorf("the problem is %q", problem)
 	}
@@ -97,17 +97,17 @@ func TestMembersOutlastAWipe(t *testing.T) {
 	t.Parallel()
 	agent := consultest.Start(t)
 	client := clientOf(t, agent, Options{})
-	keepRegistered(t, client, pki.Worker, "a", 1)
-	add(t, agent, pki.Worker, "b", 2)
-	await(t, "passing passing", catalog(agent, pki.Worker))
+	keepRegistered(t, client, spec.RoleWorker, "a", 1)
+	add(t, agent, spec.RoleWorker, "b", 2)
+	await(t, "passing passing", catalog(agent, spec.RoleWorker))
 	seen := watchTopology(t, client, discovery.Topology{})
 	seen.await("a:1 b:2")
 	agent.Kill()
 	seen.await("a:1 b:2 stale")
 	agent.Restart()
-	add(t, agent, pki.Worker, "c", 3)
+	add(t, agent, spec.RoleWorker, "c", 3)
 	seen.await("a:1 b:2 c:3 stale")
-	add(t, agent, pki.Worker, "b", 2)
+	add(t, agent, spec.RoleWorker, "b", 2)
 	seen.await("a:1 b:2 c:3")
 	seen.wantAlways("a:1 b:2")
 }
@@ -115,7 +115,7 @@ func TestMembersOutlastAWipe(t *testing.T) {
 func TestEmptyAnswerIsBelievedInTheEnd(t *testing.T) {
 	t.Parallel()
 	agent := consultest.Start(t)
-	id := add(t, agent, pki.Worker, "a", 1)
+	id := add(t, agent, spec.RoleWorker, "a", 1)
 	seen := watchTopology(t, clientOf(t, agent, Options{Grace: 300 * time.Millisecond}), discovery.Topology{})
 	seen.await("a:1")
 	must(t, agent.Client.Agent().ServiceDeregister(id))
@@ -129,7 +129,7 @@ func TestTopologyStartsWithoutConsul(t *testing.T) {
 	t.Parallel()
 	agent := consultest.Start(t)
 	client := clientOf(t, agent, Options{})
-	add(t, agent, pki.Worker, "a", 1)
+	add(t, agent, spec.RoleWorker, "a", 1)
 	last := watchTopology(t, client, discovery.Topology{}).await("a:1")
 	agent.Kill()
 	fresh, restarted := watchTopology(t, client, discovery.Topology{}), watchTopology(t, client, last)
@@ -138,7 +138,7 @@ func TestTopologyStartsWithoutConsul(t *testing.T) {
 		t.Errorf("with nothing to go on, published %v", published)
 	}
 	agent.Restart()
-	add(t, agent, pki.Worker, "a", 1)
+	add(t, agent, spec.RoleWorker, "a", 1)
 	fresh.await("a:1")
 	restarted.await("a:1")
 	restarted.wantAlways("a:1")

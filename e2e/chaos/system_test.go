@@ -114,7 +114,7 @@ func (s *system) adminAddress(plane string) string { return s.hosts[plane].IP + 
 func (s *system) trust() *tls.Config {
 	credentials, err := pki.Load(s.roles[planes[0].Label].Certs)
 	testbed.Must(s.t, err)
-	return credentials.ClientTLS(pki.Control)
+	return credentials.ClientTLS(spec.RoleControl)
 }
 
 // regulars returns the labels of those that are not visitors.

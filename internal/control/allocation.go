@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"tappet/internal/control/allocate"
-	"tappet/internal/pki"
 	"tappet/internal/spec"
 )
 
@@ -80,7 +79,7 @@ func (p *Plane) allocationInput() *allocate.Input {
 	r := g.release
 	input := &allocate.Input{Generation: g.id, Script: r.script, Functions: r.Functions, Scaling: r.Settings.Scaling, Topology: g.config.Topology(), Loads: map[string]*spec.Load{}}
 	for _, w := range g.members.Workers {
-		if s := p.roster.members[keyOf(pki.Worker, w)]; !w.Draining && s != nil && s.linked && s.Load != nil && s.Profile.Platform == nil {
+		if s := p.roster.members[keyOf(spec.RoleWorker, w)]; !w.Draining && s != nil && s.linked && s.Load != nil && s.Profile.Platform == nil {
 			input.Loads[w.Label] = s.Load
 		}
 	}

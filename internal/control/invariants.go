@@ -8,7 +8,6 @@ import (
 	"tappet/discovery"
 	"tappet/internal/analysis/proof"
 	"tappet/internal/protocol/admin"
-	"tappet/internal/spec"
 )
 
 // judge keeps the verdicts up to date with the target and with the members' health, until ctx ends.
@@ -24,7 +23,7 @@ func (p *Plane) judge(ctx context.Context) {
 		if due {
 			if out := unhealthy(topology); target != judged || !slices.Equal(out, judgedOut) {
 				judged, judgedOut = target, out
-				p.publish(previous, verdictsOn(target.release, siteOf(topology)))
+				p.publish(previous, verdictsOn(target.release, topology))
 			}
 		}
 		select {
@@ -74,27 +73,12 @@ func unhealthy(topology discovery.Topology) (addresses []string) {
 	return addresses
 }
 
-func siteOf(topology discovery.Topology) (site proof.Site) {
-	split := func(members []discovery.Member) (profiles []spec.Profile, out map[string]bool) {
-		out = map[string]bool{}
-		for _, m := range members {
-			if profiles = append(profiles, m.Profile); !m.Healthy || m.Draining {
-				out[m.Label] = true
-			}
-		}
-		return profiles, out
-	}
-	site.Workers, site.OutWorkers = split(topology.Workers)
-	site.Controllers, site.OutControllers = split(topology.Controllers)
-	return site
-}
-
 // knownSite waits for discovery's first word, since with no workers every call stays where it should.
 func (p *Plane) knownSite(ctx context.Context) (site proof.Site, err error) {
 	_, err = p.Await(ctx, func(admin.Status) bool {
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		site = siteOf(p.topology)
+		site = p.topology
 		return p.stepped != nil
 	})
 	if err != nil {

@@ -15,7 +15,6 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"tappet/internal/pki"
 	"tappet/internal/protocol/link"
 	"tappet/internal/spec"
 )
@@ -23,7 +22,7 @@ import (
 // memberStream is one member's link to this control plane.
 type memberStream struct {
 	// sent is its last orders. Only the stream's own goroutine touches it.
-	sent link.Orders
+	sent link.DesiredState
 
 	wake         chan struct{}
 	questions    chan *link.Question
@@ -32,12 +31,12 @@ type memberStream struct {
 	awaited sync.Map
 }
 
-func (p *Plane) join(conn grpc.BidiStreamingServer[link.Report, link.Orders]) error {
+func (p *Plane) join(conn grpc.BidiStreamingServer[link.Report, link.DesiredState]) error {
 	first, err := p.receiveReport(conn)
 	if err != nil {
 		return err
 	}
-	stream := &memberStream{sent: link.Orders{CatalogID: first.CatalogID}, questions: make(chan *link.Question), wake: make(chan struct{}, 1)}
+	stream := &memberStream{sent: link.DesiredState{CatalogID: first.CatalogID}, questions: make(chan *link.Question), wake: make(chan struct{}, 1)}
 	first.Answers = nil
 	ctx, stop := context.WithCancelCause(conn.Context())
 	defer stop(nil)
@@ -64,7 +63,7 @@ func (p *Plane) join(conn grpc.BidiStreamingServer[link.Report, link.Orders]) er
 	return p.sendOrders(ctx, stream, conn)
 }
 
-func (p *Plane) receiveReport(conn grpc.BidiStreamingServer[link.Report, link.Orders]) (*link.Report, error) {
+func (p *Plane) receiveReport(conn grpc.BidiStreamingServer[link.Report, link.DesiredState]) (*link.Report, error) {
 	report, err := conn.Recv()
 	if err != nil {
 		return nil, err
@@ -106,7 +105,7 @@ func (p *Plane) update(stream *memberStream, report *link.Report) {
 	}
 }
 
-func (p *Plane) sendOrders(ctx context.Context, stream *memberStream, conn grpc.BidiStreamingServer[link.Report, link.Orders]) error {
+func (p *Plane) sendOrders(ctx context.Context, stream *memberStream, conn grpc.BidiStreamingServer[link.Report, link.DesiredState]) error {
 	heartbeat := time.NewTicker(link.Heartbeat)
 	defer heartbeat.Stop()
 	for due := true; ; {
@@ -124,7 +123,7 @@ func (p *Plane) sendOrders(ctx context.Context, stream *memberStream, conn grpc.
 		if due || !reflect.DeepEqual(orders, stream.sent) {
 			message := orders
 			if orders.CatalogID != stream.sent.CatalogID && orders.CatalogID != "" {
-				message.Packed, message.Picks = g.release.catalogFor(stream.sent.CatalogID), picks
+				message.EncodedCatalog, message.Picks = g.release.catalogFor(stream.sent.CatalogID), picks
 			}
 			if err := conn.Send(&message); err != nil {
 				return err
@@ -140,7 +139,7 @@ func (p *Plane) sendOrders(ctx context.Context, stream *memberStream, conn grpc.
 			due = true
 		case question := <-stream.questions:
 			due = false
-			if err := conn.Send(&link.Orders{Question: question}); err != nil {
+			if err := conn.Send(&link.DesiredState{Question: question}); err != nil {
 				return err
 			}
 		case <-ctx.Done():
@@ -149,19 +148,19 @@ func (p *Plane) sendOrders(ctx context.Context, stream *memberStream, conn grpc.
 	}
 }
 
-func (p *Plane) ordersFor(report *link.Report) link.Orders {
+func (p *Plane) ordersFor(report *link.Report) link.DesiredState {
 	g, key := p.rollout.generation, keyOfReport(report)
 	if g == nil {
-		return link.Orders{}
+		return link.DesiredState{}
 	}
-	orders := link.Orders{Generation: g.id, Version: g.release.Version, Drained: p.drained(key, report.Leaving)}
-	if report.Role == pki.Worker {
+	orders := link.DesiredState{Generation: g.id, Version: g.release.Version, Drained: p.drained(key, report.Leaving)}
+	if report.Role == spec.RoleWorker {
 		orders.CatalogID = g.release.catalogID
 		if result := p.allocation(); result != nil && g.release.allocated {
 			orders.Allocation = result.Workers[key.label]
 		}
 	}
-	if report.Role == pki.Gateway && g.release.helped {
+	if report.Role == spec.RoleGateway && g.release.helped {
 		orders.CatalogID, orders.Picks = g.id, g.config.Picks(report.Profile.Zone)
 		if len(orders.Picks) > 0 {
 			orders.Latencies = p.latencies()
@@ -186,7 +185,7 @@ func (p *Plane) drained(key memberKey, leaving bool) bool {
 func (p *Plane) latencies() map[string]spec.Latencies {
 	all := map[string]spec.Latencies{}
 	for _, w := range p.topology.Workers {
-		if s := p.roster.members[keyOf(pki.Worker, w)]; s != nil && s.linked && s.Load != nil && len(s.Load.Latencies) > 0 {
+		if s := p.roster.members[keyOf(spec.RoleWorker, w)]; s != nil && s.linked && s.Load != nil && len(s.Load.Latencies) > 0 {
 			all[w.Label] = s.Load.Latencies
 		}
 	}

@@ -12,8 +12,8 @@ import (
 	"google.golang.org/grpc/status"
 
 	"tappet/internal/control/allocate"
-	"tappet/internal/pki"
 	"tappet/internal/protocol/link"
+	"tappet/internal/spec"
 	"tappet/xds"
 )
 
@@ -35,7 +35,7 @@ type share struct {
 const shareMethod link.Method[struct{}, share] = "Share"
 
 func (p *Plane) admitPeer(ctx context.Context) error {
-	if identity, err := p.peerIdentity(ctx); err != nil || identity != nil && identity.Role != pki.Control {
+	if identity, err := p.peerIdentity(ctx); err != nil || identity != nil && identity.Role != spec.RoleControl {
 		return status.Error(codes.PermissionDenied, "only a control plane may ask for this")
 	}
 	return nil

@@ -193,7 +193,7 @@ func (p *Plane) Hold() (resume func()) {
 // SetProfiles replaces what members with these labels say of themselves.
 func (p *Plane) SetProfiles(workers, controllers []spec.Profile) {
 	profiles := map[memberName]spec.Profile{}
-	for role, list := range map[pki.Role][]spec.Profile{pki.Worker: workers, pki.Controller: controllers} {
+	for role, list := range map[spec.Role][]spec.Profile{spec.RoleWorker: workers, spec.RoleController: controllers} {
 		for _, profile := range list {
 			profiles[memberName{role, profile.Label}] = profile
 		}

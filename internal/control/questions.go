@@ -9,8 +9,8 @@ import (
 	"google.golang.org/grpc"
 
 	"tappet/internal/observe/logs"
-	"tappet/internal/pki"
 	"tappet/internal/protocol/link"
+	"tappet/internal/spec"
 )
 
 // askMethod has a peer put a question to its own workers.
@@ -27,7 +27,7 @@ func (p *Plane) askAll(ctx context.Context, question link.Question) link.Answer 
 		askers = append(askers, func() link.Answer { return p.askPeer(ctx, address, question) })
 	}
 	for _, w := range p.topology.Workers {
-		if s := p.roster.members[keyOf(pki.Worker, w)]; (s == nil || !s.linked) && !w.Direct() {
+		if s := p.roster.members[keyOf(spec.RoleWorker, w)]; (s == nil || !s.linked) && !w.Direct() {
 			unlinked = append(unlinked, w.Label)
 		}
 	}
@@ -64,7 +64,7 @@ func (p *Plane) askOwn(ctx context.Context, question link.Question) link.Answer 
 	}
 	p.mu.Lock()
 	for stream, report := range p.roster.own {
-		if report.Role == pki.Worker {
+		if report.Role == spec.RoleWorker {
 			askers = append(askers, func() link.Answer { return stream.ask(ctx, report.Profile.Label, question) })
 		}
 	}

@@ -17,6 +17,7 @@ import (
 	"tappet/internal/scheduling/costs"
 	"tappet/internal/source"
 	"tappet/internal/spec"
+	"tappet/internal/spec/topologies"
 	"tappet/internal/store"
 	"tappet/policy"
 )
@@ -30,7 +31,7 @@ type release struct {
 	// These stand for content.
 	functionsID, catalogID string
 	// whole is the catalog for a new member, and changes for one that holds the catalog called base.
-	whole, changes func() link.Packed
+	whole, changes func() link.EncodedCatalog
 	base           string
 	// helped says that gateways need the catalog too, to pick or to run chains.
 	helped bool
@@ -39,7 +40,7 @@ type release struct {
 }
 
 // nothingApplied lets proxies start, and answer that no function is known.
-var nothingApplied = &store.Release{Content: store.Content{Settings: spec.DefaultSettings()}}
+var nothingApplied = &store.Release{Content: spec.Content{Settings: spec.DefaultSettings()}}
 
 // lastPrepared spares a second look at what has just been applied, when it comes back from the store, and at functions that have not changed.
 var lastPrepared atomic.Pointer[release]
@@ -70,8 +71,8 @@ func prepare(stored *store.Release) (*release, error) {
 	return &next, nil
 }
 
-func checkScript(script *policy.Script, content store.Content) (problems []error) {
-	direct := spec.Topology(content.Settings.Direct, nil, content.Settings)
+func checkScript(script *policy.Script, content spec.Content) (problems []error) {
+	direct := topologies.ForScript(topologies.Listed(content.Settings.Direct, nil), content.Settings)
 	for _, found := range script.Check(&direct) {
 		if found.Severity == source.Error {
 			problems = append(problems, errors.New(source.Diagnostics{found}.String()))
@@ -90,7 +91,7 @@ func checkScript(script *policy.Script, content store.Content) (problems []error
 }
 
 // checkFunctions may return nil errors.
-func checkFunctions(content store.Content) (problems []error) {
+func checkFunctions(content spec.Content) (problems []error) {
 	folded := map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(content.Functions)) {
 		if err := content.Functions[name].CheckAs(name); err != nil {
@@ -118,15 +119,15 @@ func (r *release) follow(previous *release) *release {
 	r.catalog, r.catalogID = catalog, digest(catalog, r.functionsID)
 	catalog.Functions = r.Functions
 	r.id = digest(r.Version, r.Script, s, r.catalogID)
-	if r.whole = sync.OnceValue(func() link.Packed { return link.Pack(catalog, nil, "") }); previous != nil {
+	if r.whole = sync.OnceValue(func() link.EncodedCatalog { return link.EncodeCatalog(catalog, nil, "") }); previous != nil {
 		base, baseID := previous.catalog, previous.catalogID
-		r.base, r.changes = baseID, sync.OnceValue(func() link.Packed { return link.Pack(catalog, base, baseID) })
+		r.base, r.changes = baseID, sync.OnceValue(func() link.EncodedCatalog { return link.EncodeCatalog(catalog, base, baseID) })
 	}
 	return r
 }
 
 // catalogFor takes the id of the one that a member holds.
-func (r *release) catalogFor(held string) link.Packed {
+func (r *release) catalogFor(held string) link.EncodedCatalog {
 	if held != "" && held == r.base {
 		return r.changes()
 	}

@@ -4,11 +4,11 @@ import (
 	"slices"
 	"time"
 
-	"tappet/internal/pki"
+	"tappet/internal/spec"
 )
 
 // stages is who gets a generation, in order. Nobody is sent calls for something that it has not acknowledged.
-var stages = []pki.Role{pki.Worker, pki.Controller, pki.Gateway}
+var stages = []spec.Role{spec.RoleWorker, spec.RoleController, spec.RoleGateway}
 
 const (
 	// A stage waits this long for somebody who has a stream, and this long for somebody who should have one.
@@ -75,7 +75,7 @@ func (p *Plane) begin(now time.Time) {
 	r.generation, r.stage, r.began, r.wasDraining = p.target, 0, now, r.draining
 	r.use()
 	// Those for whom nothing changes hear of it last, so that the gateways do not wait behind them.
-	if r.generation.release.helped || slices.ContainsFunc(p.participants(pki.Worker), func(who participant) bool { return !who.holds }) {
+	if r.generation.release.helped || slices.ContainsFunc(p.participants(spec.RoleWorker), func(who participant) bool { return !who.holds }) {
 		p.orders.fire()
 	}
 }
@@ -104,14 +104,14 @@ func (p *Plane) nextStage(now time.Time) {
 		p.orders.fire()
 		p.metrics.rollouts.Observe(now.Sub(r.began).Seconds())
 		p.options.Log.Debug("rolled out", "version", r.generation.release.Version, "generation", r.generation.id, "took", now.Sub(r.began))
-	case stages[r.stage] == pki.Controller:
+	case stages[r.stage] == spec.RoleController:
 		p.xds.ServeControllers(r.generation.config)
 	default:
 		p.xds.ServeGateways(r.generation.config)
 	}
 }
 
-func (p *Plane) waiting(role pki.Role, now time.Time) (waiting, onPeer bool) {
+func (p *Plane) waiting(role spec.Role, now time.Time) (waiting, onPeer bool) {
 	behind := p.rollout.behind
 	for _, who := range p.participants(role) {
 		if who.holds {
@@ -144,7 +144,7 @@ func (p *Plane) tidy() {
 			if since, known := r.behind[who.key]; known && !who.holds {
 				lagging[who.key] = since
 			}
-			gatewaysHold = gatewaysHold && (role != pki.Gateway || who.holds)
+			gatewaysHold = gatewaysHold && (role != spec.RoleGateway || who.holds)
 		}
 	}
 	r.behind = lagging
@@ -155,9 +155,9 @@ func (p *Plane) tidy() {
 }
 
 // participants lists those of a role that calls may reach. A member that is down learns the generation when it returns.
-func (p *Plane) participants(role pki.Role) []participant {
+func (p *Plane) participants(role spec.Role) []participant {
 	var keys []memberKey
-	if role == pki.Gateway {
+	if role == spec.RoleGateway {
 		keys = p.gateways()
 	} else {
 		for _, m := range *byRole(&p.topology)[role] {
@@ -185,12 +185,12 @@ func (p *Plane) isPrepared(key memberKey, s *sighting, g *generation) bool {
 func (p *Plane) gateways() []memberKey {
 	var keys []memberKey
 	for key, s := range p.roster.members {
-		if key.role == pki.Gateway && s.linked && s.Ready && !s.Leaving && p.roster.streams[key] == nil {
+		if key.role == spec.RoleGateway && s.linked && s.Ready && !s.Leaving && p.roster.streams[key] == nil {
 			keys = append(keys, key)
 		}
 	}
 	for key := range p.roster.streams {
-		if key.role == pki.Gateway {
+		if key.role == spec.RoleGateway {
 			keys = append(keys, key)
 		}
 	}
@@ -199,7 +199,7 @@ func (p *Plane) gateways() []memberKey {
 
 func (p *Plane) participant(key memberKey, g *generation) participant {
 	who := participant{key: key}
-	if key.role == pki.Worker {
+	if key.role == spec.RoleWorker {
 		if s := p.roster.members[key]; s != nil && s.linked {
 			who = participant{key, s.Generation == g.id || p.isPrepared(key, s, g), true, s.remote}
 		}

@@ -4,13 +4,13 @@ import (
 	"time"
 
 	"tappet/discovery"
-	"tappet/internal/pki"
 	"tappet/internal/protocol/link"
+	"tappet/internal/spec"
 	"tappet/xds"
 )
 
 type memberName struct {
-	role  pki.Role
+	role  spec.Role
 	label string
 }
 
@@ -20,7 +20,7 @@ type memberKey struct {
 	address string
 }
 
-func keyOf(role pki.Role, m discovery.Member) memberKey {
+func keyOf(role spec.Role, m discovery.Member) memberKey {
 	return memberKey{memberName{role, m.Label}, m.Address}
 }
 
@@ -76,8 +76,8 @@ func (r *roster) recall(topology discovery.Topology) {
 	}
 }
 
-func byRole(t *discovery.Topology) map[pki.Role]*[]discovery.Member {
-	return map[pki.Role]*[]discovery.Member{pki.Worker: &t.Workers, pki.Controller: &t.Controllers}
+func byRole(t *discovery.Topology) map[spec.Role]*[]discovery.Member {
+	return map[spec.Role]*[]discovery.Member{spec.RoleWorker: &t.Workers, spec.RoleController: &t.Controllers}
 }
 
 func (r *roster) refresh(ownProxies []xds.ProxyStatus, ticked bool) {

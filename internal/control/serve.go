@@ -14,7 +14,8 @@ import (
 
 	"tappet/internal/pki"
 	"tappet/internal/protocol/link"
-	"tappet/internal/protocol/wire"
+	"tappet/internal/protocol/node"
+	"tappet/internal/spec"
 )
 
 // Serve runs the control plane on a listener for proxies, invokers and peers, until ctx ends.
@@ -27,7 +28,7 @@ func (p *Plane) Serve(ctx context.Context, listener net.Listener) error {
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 500 * time.Millisecond, PermitWithoutStream: true}),
 	}
 	if own := p.options.Credentials; own != nil {
-		options = append(options, grpc.Creds(credentials.NewTLS(own.ServerTLS(pki.Roles...))))
+		options = append(options, grpc.Creds(credentials.NewTLS(own.ServerTLS(spec.Roles...))))
 	}
 	server := grpc.NewServer(options...)
 	p.xds.Register(server)
@@ -52,7 +53,7 @@ func (p *Plane) Serve(ctx context.Context, listener net.Listener) error {
 }
 
 // peerIdentity is nil when links are not secured.
-func (p *Plane) peerIdentity(ctx context.Context) (*pki.Identity, error) {
+func (p *Plane) peerIdentity(ctx context.Context) (*spec.Identity, error) {
 	if p.options.Credentials == nil {
 		return nil, nil
 	}
@@ -65,7 +66,7 @@ func (p *Plane) peerIdentity(ctx context.Context) (*pki.Identity, error) {
 	return nil, errors.New("it showed no certificate")
 }
 
-func (p *Plane) authorize(ctx context.Context, claim pki.Identity) error {
+func (p *Plane) authorize(ctx context.Context, claim spec.Identity) error {
 	identity, err := p.peerIdentity(ctx)
 	if err != nil || identity == nil {
 		return err
@@ -73,8 +74,8 @@ func (p *Plane) authorize(ctx context.Context, claim pki.Identity) error {
 	return identity.Vouches(claim)
 }
 
-func (p *Plane) authorizeProxy(ctx context.Context, proxy wire.Proxy) error {
-	err := p.authorize(ctx, pki.Identity{Role: proxy.Role, Label: proxy.Label, Zone: proxy.Zone})
+func (p *Plane) authorizeProxy(ctx context.Context, proxy node.Proxy) error {
+	err := p.authorize(ctx, spec.Identity{Role: proxy.Role, Label: proxy.Label, Zone: proxy.Zone})
 	if err != nil {
 		p.turnedAway(fmt.Sprintf("the %s %.128q was turned away: %v", proxy.Role, proxy.Label, err))
 	}

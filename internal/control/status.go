@@ -9,7 +9,6 @@ import (
 
 	"tappet/discovery"
 	"tappet/internal/analysis/proof"
-	"tappet/internal/pki"
 	"tappet/internal/protocol/admin"
 	"tappet/internal/spec"
 )
@@ -21,8 +20,8 @@ func (p *Plane) Status() admin.Status {
 	status := admin.Status{
 		Version: p.version(), Ready: p.rollout.finished, Stale: p.topology.Stale,
 		Settled:  p.target != nil && p.rollout.done() && p.rollout.generation.id == p.target.id && p.holds == 0,
-		Workers:  p.describe(pki.Worker, p.topology.Workers),
-		Gateways: p.describe(pki.Gateway, p.gatewayMembers()), Controllers: p.describe(pki.Controller, p.topology.Controllers),
+		Workers:  p.describe(spec.RoleWorker, p.topology.Workers),
+		Gateways: p.describe(spec.RoleGateway, p.gatewayMembers()), Controllers: p.describe(spec.RoleController, p.topology.Controllers),
 		ControlPlanes: []admin.ControlPlane{{Address: p.options.Address, Version: p.version(), Stale: p.topology.Stale}},
 		Invariants:    append([]proof.Result{}, p.verdicts...),
 		Problems:      append([]string{}, p.topology.Problems...),
@@ -56,12 +55,12 @@ func (p *Plane) Status() admin.Status {
 func (p *Plane) gatewayMembers() []discovery.Member {
 	var gateways []discovery.Member
 	for key, s := range p.roster.members {
-		if key.role == pki.Gateway && (s.linked || !s.Leaving) {
+		if key.role == spec.RoleGateway && (s.linked || !s.Leaving) {
 			gateways = append(gateways, discovery.Member{Profile: s.Profile, Address: s.Address, Healthy: s.linked && s.Ready, Draining: s.Leaving})
 		}
 	}
 	for key, streams := range p.roster.streams {
-		if proxy := streams[0]; proxy.Role == pki.Gateway && proxy.Stock && p.roster.members[key] == nil {
+		if proxy := streams[0]; proxy.Role == spec.RoleGateway && proxy.Stock && p.roster.members[key] == nil {
 			gateways = append(gateways, discovery.Member{Profile: spec.Profile{Label: proxy.Label, Zone: proxy.Zone}, Address: proxy.Address, Healthy: proxy.Generation != ""})
 		}
 	}
@@ -71,7 +70,7 @@ func (p *Plane) gatewayMembers() []discovery.Member {
 	return gateways
 }
 
-func (p *Plane) describe(role pki.Role, members []discovery.Member) []admin.Member {
+func (p *Plane) describe(role spec.Role, members []discovery.Member) []admin.Member {
 	described := make([]admin.Member, 0, len(members))
 	for _, m := range members {
 		key := keyOf(role, m)
@@ -88,10 +87,10 @@ func (p *Plane) describe(role pki.Role, members []discovery.Member) []admin.Memb
 			if d.Platform = platformOf(s.Profile); s.linked {
 				d.Load, d.Idle = s.Load, s.Idle
 			}
-			if role == pki.Worker {
+			if role == spec.RoleWorker {
 				d.Version = s.Version
 			}
-			if role == pki.Worker && d.Current {
+			if role == spec.RoleWorker && d.Current {
 				d.Version = max(d.Version, p.version())
 			}
 		}

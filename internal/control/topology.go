@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"tappet/discovery"
-	"tappet/internal/pki"
 	"tappet/internal/spec"
 	"tappet/xds"
 )
@@ -15,7 +14,7 @@ import (
 func (p *Plane) compose() discovery.Topology {
 	topology := p.discovered.Sorted()
 	marks := p.stored.Marks
-	drained := map[pki.Role][]string{pki.Worker: marks.DrainedWorkers, pki.Controller: marks.DrainedControllers}
+	drained := map[spec.Role][]string{spec.RoleWorker: marks.DrainedWorkers, spec.RoleController: marks.DrainedControllers}
 	for role, members := range byRole(&topology) {
 		if p.options.Source == nil || topology.Stale {
 			*members = p.withJoined(role, *members, &topology.Problems)
@@ -46,7 +45,7 @@ func (p *Plane) compose() discovery.Topology {
 }
 
 // isDismissed ends when a later process has the address.
-func (p *Plane) isDismissed(role pki.Role, m discovery.Member) bool {
+func (p *Plane) isDismissed(role spec.Role, m discovery.Member) bool {
 	since, dismissed := p.dismissed[m.Address]
 	if !dismissed {
 		return false
@@ -63,7 +62,7 @@ func (p *Plane) alive(s *sighting) bool {
 }
 
 // withJoined adds the members that have a link. With no discovery, or none that can be reached, their word is the best there is.
-func (p *Plane) withJoined(role pki.Role, members []discovery.Member, problems *[]string) []discovery.Member {
+func (p *Plane) withJoined(role spec.Role, members []discovery.Member, problems *[]string) []discovery.Member {
 	var joined []*sighting
 	for key, s := range p.roster.members {
 		if key.role == role && (s.linked || !s.Leaving) {

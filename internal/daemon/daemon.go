@@ -47,7 +47,7 @@ func (f *Flags) Add(cmd *cobra.Command, listenDefault, listenUse string) {
 
 // Self is a process that has read its flags.
 type Self struct {
-	Role    pki.Role
+	Role    spec.Role
 	Profile spec.Profile
 	Log     *slog.Logger
 	// Credentials is nil when links are not secured, and Consul when it is not used.
@@ -59,7 +59,7 @@ type Self struct {
 }
 
 // Resolve checks the flags against each other and against the certificate. Consul's own variable counts only if envConsul is set.
-func (f *Flags) Resolve(cmd *cobra.Command, role pki.Role, envConsul bool) (*Self, error) {
+func (f *Flags) Resolve(cmd *cobra.Command, role spec.Role, envConsul bool) (*Self, error) {
 	log, err := f.Log.Logger(cmd.ErrOrStderr())
 	if err != nil {
 		return nil, err
@@ -104,10 +104,10 @@ func (s *Self) loadCredentials(cmd *cobra.Command) (err error) {
 	if !cmd.Flags().Changed("sets") {
 		p.Sets = identity.Sets
 	}
-	return identity.Vouches(pki.Identity{Role: s.Role, Label: p.Label, Zone: p.Zone, Sets: p.Sets})
+	return identity.Vouches(p.Identity(s.Role))
 }
 
-func defaultStateDir(role pki.Role, label string) string {
+func defaultStateDir(role spec.Role, label string) string {
 	home, err := os.UserHomeDir()
 	if err != nil {
 		home = "."

@@ -15,7 +15,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"tappet/internal/cli/command"
-	"tappet/internal/pki"
 	"tappet/internal/protocol/link"
 	"tappet/internal/spec"
 )
@@ -38,7 +37,7 @@ func (f *MemberFlags) Add(cmd *cobra.Command, listenDefault, listenUse string) {
 }
 
 // Resolve checks the flags.
-func (f *MemberFlags) Resolve(cmd *cobra.Command, role pki.Role) (*Member, error) {
+func (f *MemberFlags) Resolve(cmd *cobra.Command, role spec.Role) (*Member, error) {
 	for _, address := range f.Control {
 		if _, _, err := net.SplitHostPort(address); err != nil {
 			return nil, command.Usagef("--control takes HOST:PORT, not %q", address)
@@ -89,8 +88,8 @@ type Behaviour struct {
 	Address string
 	// Describe adds to a report.
 	Describe func(*link.Report)
-	// Obey applies orders. The profile may have changed with them.
-	Obey func(orders *link.Orders, reprofiled bool)
+	// Apply applies orders. The profile may have changed with them.
+	Apply func(desired *link.DesiredState, reprofiled bool)
 }
 
 // Join returns when ctx ends.
@@ -101,7 +100,7 @@ func (m *Member) Join(ctx context.Context, behaviour Behaviour) {
 		behaviour.Describe(&report)
 		return report
 	}
-	m.Link.Obey = func(orders *link.Orders) { behaviour.Obey(orders, m.reprofile(orders.Profile)) }
+	m.Link.Apply = func(desired *link.DesiredState) { behaviour.Apply(desired, m.reprofile(desired.Profile)) }
 	var tasks sync.WaitGroup
 	if m.Consul != nil {
 		tasks.Go(func() {

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"sync/atomic"
 	"time"
+
+	"tappet/internal/spec"
 )
 
 // Credentials is a role's folder as it was when last found in order. It is safe for concurrent use.
@@ -17,7 +19,7 @@ type Credentials struct {
 // material is one checked set of files. Nobody changes it.
 type material struct {
 	files    files
-	identity Identity
+	identity spec.Identity
 	pair     tls.Certificate
 	roots    *x509.CertPool
 }
@@ -42,7 +44,7 @@ func newCredentials(dir string, loaded *material) *Credentials {
 }
 
 // Identity never changes, whatever is rotated.
-func (c *Credentials) Identity() Identity { return c.current.Load().identity }
+func (c *Credentials) Identity() spec.Identity { return c.current.Load().identity }
 
 // Expires is when the current certificate ends.
 func (c *Credentials) Expires() time.Time { return c.current.Load().pair.Leaf.NotAfter }

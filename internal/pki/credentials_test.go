@@ -9,9 +9,11 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"tappet/internal/spec"
 )
 
-var edge = Identity{Role: Worker, Label: "edge 1/é&", Zone: "plant", Sets: []string{"gpu", "edge"}}
+var edge = spec.Identity{Role: spec.RoleWorker, Label: "edge 1/é&", Zone: "plant", Sets: []string{"gpu", "edge"}}
 
 func must(t *testing.T, err error) {
 	t.Helper()
@@ -27,7 +29,7 @@ func newCA(t *testing.T) *Authority {
 	return authority
 }
 
-func issue(t *testing.T, authority *Authority, id Identity) *Credentials {
+func issue(t *testing.T, authority *Authority, id spec.Identity) *Credentials {
 	t.Helper()
 	issued, err := authority.Issue(t.TempDir(), Request{Identity: id})
 	must(t, err)
@@ -36,7 +38,7 @@ func issue(t *testing.T, authority *Authority, id Identity) *Credentials {
 
 func filesOf(c *Credentials) files { return c.current.Load().files }
 
-func expiredFiles(t *testing.T, authority *Authority, id Identity) files {
+func expiredFiles(t *testing.T, authority *Authority, id spec.Identity) files {
 	t.Helper()
 	template, err := Request{Identity: id}.template(time.Now().Add(-time.Minute))
 	must(t, err)
@@ -64,7 +66,7 @@ func TestCertificateCarriesItsIdentity(t *testing.T) {
 		t.Errorf("the key has mode %v", info.Mode())
 	}
 
-	control, err := authority.Issue(t.TempDir(), Request{Identity{Role: Control, Label: "c"}, []string{"a.example", "::1"}, 2 * authorityLifetime})
+	control, err := authority.Issue(t.TempDir(), Request{spec.Identity{Role: spec.RoleControl, Label: "c"}, []string{"a.example", "::1"}, 2 * authorityLifetime})
 	must(t, err)
 	for _, host := range []string{"localhost", "127.0.0.1", "a.example", "::1"} {
 		must(t, control.current.Load().pair.Leaf.VerifyHostname(host))
@@ -107,7 +109,7 @@ func TestBadFilesAreRefusedAtStartAndReportedOnceLater(t *testing.T) {
 func TestAnotherIdentityIsNotTakenUp(t *testing.T) {
 	authority := newCA(t)
 	running := issue(t, authority, edge)
-	_, err := authority.Issue(running.dir, Request{Identity: Identity{Role: Worker, Label: edge.Label, Zone: "cloud"}})
+	_, err := authority.Issue(running.dir, Request{Identity: spec.Identity{Role: spec.RoleWorker, Label: edge.Label, Zone: "cloud"}})
 	must(t, err)
 	w, logged := newWatcher(running)
 	w.reload()

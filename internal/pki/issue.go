@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"tappet/internal/source"
+	"tappet/internal/spec"
 )
 
 // DefaultLifetime is how long a role's certificate lasts unless its request says otherwise.
@@ -23,7 +24,7 @@ const DefaultLifetime = 365 * 24 * time.Hour
 
 // Request describes a certificate to issue.
 type Request struct {
-	Identity Identity
+	Identity spec.Identity
 	// Hosts are further names and IP addresses, for clients such as curl. The roles ignore them.
 	Hosts []string
 	// ValidFor is cut to what the CA has left. Zero means DefaultLifetime.
@@ -42,18 +43,18 @@ func (r Request) Check() error {
 			return fmt.Errorf("host %q is neither a DNS name nor an IP address", host)
 		}
 		// Proxies take such a name as proof of an identity.
-		if strings.HasSuffix(strings.ToLower(host), "."+scheme) {
-			return fmt.Errorf("host %q ends in .%s, which is reserved for identities", host, scheme)
+		if strings.HasSuffix(strings.ToLower(host), "."+spec.IdentityScheme) {
+			return fmt.Errorf("host %q ends in .%s, which is reserved for identities", host, spec.IdentityScheme)
 		}
 	}
 	return checkIdentity(r.Identity)
 }
 
-func checkIdentity(id Identity) error {
-	if !slices.Contains(Roles, id.Role) {
-		return fmt.Errorf("role %q is not one of %q", id.Role, Roles)
+func checkIdentity(id spec.Identity) error {
+	if !slices.Contains(spec.Roles, id.Role) {
+		return fmt.Errorf("role %q is not one of %q", id.Role, spec.Roles)
 	}
-	if id.Role != Worker && len(id.Sets) > 0 {
+	if id.Role != spec.RoleWorker && len(id.Sets) > 0 {
 		return errors.New("only a worker has sets")
 	}
 	if err := source.CheckLabel(id.Label); err != nil {
@@ -119,7 +120,7 @@ func (r Request) template(limit time.Time) (*x509.Certificate, error) {
 		cert.NotAfter = limit
 	}
 	hosts := slices.Clone(r.Hosts)
-	if r.Identity.Role == Control {
+	if r.Identity.Role == spec.RoleControl {
 		hosts = append(hosts, "localhost", "127.0.0.1")
 	}
 	slices.Sort(hosts)

@@ -7,13 +7,15 @@ import (
 	"fmt"
 	"os"
 	"slices"
+
+	"tappet/internal/spec"
 )
 
 // ServerTLS requires a client certificate of one of the roles, or asks for none if no role is given.
 // Each handshake uses the current files. ALPN is left to the server that takes the configuration.
 //
 // The client's identity is in PeerCertificates[0]. VerifiedChains stays empty.
-func (c *Credentials) ServerTLS(allowed ...Role) *tls.Config {
+func (c *Credentials) ServerTLS(allowed ...spec.Role) *tls.Config {
 	config := &tls.Config{
 		MinVersion: tls.VersionTLS12,
 		// A resumed session would outlive the certificate that opened it.
@@ -31,14 +33,14 @@ func (c *Credentials) ServerTLS(allowed ...Role) *tls.Config {
 }
 
 // ClientTLS presents the current certificate, and accepts any server of the role that the current CAs vouch for.
-func (c *Credentials) ClientTLS(server Role) *tls.Config {
+func (c *Credentials) ClientTLS(server spec.Role) *tls.Config {
 	config := clientTLS(func() *x509.CertPool { return c.current.Load().roots }, server)
 	config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return &c.current.Load().pair, nil }
 	return config
 }
 
 // ClientTLSFromCA is ClientTLS for a client that has no certificate of its own.
-func ClientTLSFromCA(caFile string, server Role) (*tls.Config, error) {
+func ClientTLSFromCA(caFile string, server spec.Role) (*tls.Config, error) {
 	bundle, err := os.ReadFile(caFile)
 	if err != nil {
 		return nil, fmt.Errorf("read the CA's certificate: %w", err)
@@ -51,7 +53,7 @@ func ClientTLSFromCA(caFile string, server Role) (*tls.Config, error) {
 	return clientTLS(func() *x509.CertPool { return roots }, server), nil
 }
 
-func clientTLS(roots func() *x509.CertPool, server Role) *tls.Config {
+func clientTLS(roots func() *x509.CertPool, server spec.Role) *tls.Config {
 	return &tls.Config{
 		MinVersion: tls.VersionTLS12,
 		// Servers are known by role, not by host name, so VerifyConnection does the checking.
@@ -62,7 +64,7 @@ func clientTLS(roots func() *x509.CertPool, server Role) *tls.Config {
 	}
 }
 
-func verifyPeer(chain []*x509.Certificate, roots *x509.CertPool, usage x509.ExtKeyUsage, allowed ...Role) error {
+func verifyPeer(chain []*x509.Certificate, roots *x509.CertPool, usage x509.ExtKeyUsage, allowed ...spec.Role) error {
 	if len(chain) == 0 {
 		return errors.New("the peer sent no certificate")
 	}

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"testing"
 
+	"tappet/internal/spec"
+
 	"google.golang.org/grpc/credentials"
 )
 
@@ -36,9 +38,9 @@ func handshake(t *testing.T, server, client *tls.Config) error {
 
 func TestWhoMayConnect(t *testing.T) {
 	authority := newCA(t)
-	gatewayID := Identity{Role: Gateway, Label: "g"}
+	gatewayID := spec.Identity{Role: spec.RoleGateway, Label: "g"}
 	worker, gateway := issue(t, authority, edge), issue(t, authority, gatewayID)
-	anonymous, err := ClientTLSFromCA(filepath.Join(worker.dir, caFile), Worker)
+	anonymous, err := ClientTLSFromCA(filepath.Join(worker.dir, caFile), spec.RoleWorker)
 	must(t, err)
 	presenting := func(f files) *tls.Config {
 		pair, err := tls.X509KeyPair([]byte(f.cert), []byte(f.key))
@@ -52,14 +54,14 @@ func TestWhoMayConnect(t *testing.T) {
 		server, client *tls.Config
 		allowed        bool
 	}{
-		{"an allowed role", worker.ServerTLS(Controller, Gateway), gateway.ClientTLS(Worker), true},
-		{"another role", worker.ServerTLS(Controller), gateway.ClientTLS(Worker), false},
-		{"a server of another role", worker.ServerTLS(Gateway), gateway.ClientTLS(Control), false},
-		{"a client of our CA", worker.ServerTLS(Gateway), presenting(filesOf(gateway)), true},
-		{"a client of another CA", worker.ServerTLS(Gateway), presenting(filesOf(issue(t, newCA(t), gatewayID))), false},
-		{"an expired client", worker.ServerTLS(Gateway), presenting(expiredFiles(t, authority, gatewayID)), false},
+		{"an allowed role", worker.ServerTLS(spec.RoleController, spec.RoleGateway), gateway.ClientTLS(spec.RoleWorker), true},
+		{"another role", worker.ServerTLS(spec.RoleController), gateway.ClientTLS(spec.RoleWorker), false},
+		{"a server of another role", worker.ServerTLS(spec.RoleGateway), gateway.ClientTLS(spec.RoleControl), false},
+		{"a client of our CA", worker.ServerTLS(spec.RoleGateway), presenting(filesOf(gateway)), true},
+		{"a client of another CA", worker.ServerTLS(spec.RoleGateway), presenting(filesOf(issue(t, newCA(t), gatewayID))), false},
+		{"an expired client", worker.ServerTLS(spec.RoleGateway), presenting(expiredFiles(t, authority, gatewayID)), false},
 		{"no certificate where none is asked for", worker.ServerTLS(), anonymous, true},
-		{"no certificate", worker.ServerTLS(Gateway), anonymous, false},
+		{"no certificate", worker.ServerTLS(spec.RoleGateway), anonymous, false},
 		{"a server of another CA", issue(t, newCA(t), edge).ServerTLS(), anonymous, false},
 	} {
 		for _, version := range []uint16{tls.VersionTLS12, tls.VersionTLS13} {
@@ -73,8 +75,8 @@ func TestWhoMayConnect(t *testing.T) {
 
 func TestOneConfigurationServesGRPCAndHTTP1(t *testing.T) {
 	authority := newCA(t)
-	server := issue(t, authority, Identity{Role: Control, Label: "c"}).ServerTLS(Worker)
-	client := issue(t, authority, edge).ClientTLS(Control)
+	server := issue(t, authority, spec.Identity{Role: spec.RoleControl, Label: "c"}).ServerTLS(spec.RoleWorker)
+	client := issue(t, authority, edge).ClientTLS(spec.RoleControl)
 	// gRPC's handshakes fail unless ALPN settles on h2.
 	must(t, connect(t, func(conn net.Conn) error {
 		_, _, err := credentials.NewTLS(server).ServerHandshake(conn)
@@ -93,9 +95,9 @@ func TestReplacingTheCABreaksNoLink(t *testing.T) {
 	fresh, err := NewAuthority(newDir)
 	must(t, err)
 	both := []byte(old.bundle + fresh.bundle)
-	gatewayID := Identity{Role: Gateway, Label: "g"}
+	gatewayID := spec.Identity{Role: spec.RoleGateway, Label: "g"}
 	worker, gateway := issue(t, old, edge), issue(t, old, gatewayID)
-	server, client := worker.ServerTLS(Gateway), gateway.ClientTLS(Worker)
+	server, client := worker.ServerTLS(spec.RoleGateway), gateway.ClientTLS(spec.RoleWorker)
 	must(t, os.WriteFile(filepath.Join(newDir, caFile), both, 0o644))
 	bundled, err := LoadAuthority(newDir)
 	must(t, err)
@@ -119,7 +121,7 @@ func TestReplacingTheCABreaksNoLink(t *testing.T) {
 		}
 	}
 	old.bundle = string(both)
-	if handshake(t, server, issue(t, old, gatewayID).ClientTLS(Worker)) == nil {
+	if handshake(t, server, issue(t, old, gatewayID).ClientTLS(spec.RoleWorker)) == nil {
 		t.Error("the old CA is still trusted")
 	}
 }

@@ -1,14 +1,15 @@
 package project
 
 import (
+	"tappet/discovery"
 	"tappet/internal/analysis/proof"
-	"tappet/internal/spec"
+	"tappet/internal/spec/topologies"
 	"tappet/policy"
 )
 
 // Site returns the workers and controllers that the project's file lists.
-func (p *Project) Site() proof.Site {
-	return proof.Site{Workers: p.Workers, Controllers: p.Controllers}
+func (p *Project) Site() discovery.Topology {
+	return topologies.Listed(p.Workers, p.Controllers)
 }
 
 // System returns the project on the workers and controllers that its file lists.
@@ -18,5 +19,5 @@ func (p *Project) System() *proof.System {
 
 // Topology returns the workers and controllers that the project's file lists.
 func (p *Project) Topology() policy.Topology {
-	return spec.Topology(p.Workers, p.Controllers, p.Settings)
+	return topologies.ForScript(p.Site(), p.Settings)
 }

@@ -10,8 +10,6 @@ import (
 	"strconv"
 
 	"golang.org/x/net/http/httpguts"
-
-	"tappet/internal/protocol/wire"
 )
 
 // Service is something that functions call. Exactly one field is set.
@@ -59,7 +57,7 @@ type Argument struct {
 
 // Check says what is wrong with the argument.
 func (a Argument) Check() error {
-	if a.Key == "" || a.From == TagFromHeader && (!httpguts.ValidHeaderFieldName(a.Key) || wire.Reserved(a.Key)) {
+	if a.Key == "" || a.From == TagFromHeader && (!httpguts.ValidHeaderFieldName(a.Key) || ReservedHeader(a.Key)) {
 		return fmt.Errorf("%.70q cannot be the %s that holds an argument", a.Key, a.From)
 	}
 	return checkTagFrom([]TagSource{a.From})

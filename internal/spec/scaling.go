@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"tappet/internal/scheduling/scale"
 	"tappet/internal/source"
 )
 
@@ -15,14 +14,6 @@ type SLO struct {
 	Wait       time.Duration `json:"wait,omitempty"`
 	Deadline   time.Duration `json:"deadline,omitempty"`
 	Percentile float64       `json:"percentile"`
-}
-
-// Target is the SLO as the allocator takes it.
-func (s *SLO) Target() *scale.Target {
-	if s == nil {
-		return nil
-	}
-	return &scale.Target{Wait: s.Wait, Deadline: s.Deadline, Percentile: s.Percentile}
 }
 
 // Met reports whether a call that waited and took so long in all is within the SLO.
@@ -35,10 +26,13 @@ func (s *SLO) Met(waited, total time.Duration) bool {
 
 // Check says what is wrong with the SLO.
 func (s *SLO) Check() error {
+	if min(s.Wait, s.Deadline) < 0 {
+		return fmt.Errorf("a wait or a deadline cannot be negative, found %v", min(s.Wait, s.Deadline))
+	}
 	if (s.Wait == 0) == (s.Deadline == 0) {
 		return errors.New("slo needs either a wait or a deadline")
 	}
-	return cmp.Or(TimeoutRange.check("slo", s.Wait+s.Deadline), PercentileRange.check("percentile", s.Percentile), s.Target().Check())
+	return cmp.Or(TimeoutRange.check("slo", s.Wait+s.Deadline), PercentileRange.check("percentile", s.Percentile))
 }
 
 // Scaling says how instances are counted and room is taken back. The zero Scaling is the default.

@@ -6,21 +6,11 @@ import (
 	"errors"
 	"time"
 
-	"tappet/internal/source"
 	"tappet/internal/spec"
 )
 
 // Format is the version of every stored document. A reader refuses a higher one.
 const Format = 1
-
-// Content is what "tappet apply" stores as one change.
-type Content struct {
-	Script    []source.File            `json:"script"`
-	Functions map[string]spec.Function `json:"functions"`
-	Settings  spec.Settings            `json:"settings"`
-	// Invariants are what every later change is held to.
-	Invariants []spec.Invariant `json:"invariants,omitempty"`
-}
 
 // Entry is a release's line in the history.
 type Entry struct {
@@ -37,7 +27,7 @@ type Entry struct {
 // Release is one version of the content. Nobody changes one that has been stored.
 type Release struct {
 	Entry
-	Content
+	spec.Content
 }
 
 // Marks is what is known about members beyond what they say themselves.

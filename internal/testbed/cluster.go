@@ -75,13 +75,13 @@ func (c *Cluster) address() string {
 	return c.Host.FreeAddress()
 }
 
-func (c *Cluster) start(kind pki.Role, profile spec.Profile, args ...string) *Role {
+func (c *Cluster) start(kind spec.Role, profile spec.Profile, args ...string) *Role {
 	c.t.Helper()
 	dir := c.t.TempDir()
 	r := &Role{Label: profile.Label, Address: c.address(), Certs: filepath.Join(dir, "certs"), StateDir: dir}
 	shared := []string{"--label", profile.Label, "--zone", profile.Zone, "--listen", r.Address, "--state-dir", dir}
 	if c.Authority != nil {
-		_, err := c.Authority.Issue(r.Certs, pki.Request{Identity: pki.Identity{Role: kind, Label: profile.Label, Zone: profile.Zone, Sets: profile.Sets}})
+		_, err := c.Authority.Issue(r.Certs, pki.Request{Identity: profile.Identity(kind)})
 		Must(c.t, err)
 		shared = append(shared, "--certs", r.Certs)
 	}
@@ -110,7 +110,7 @@ type ControlRole struct {
 func (c *Cluster) Control(label string, args ...string) *ControlRole {
 	c.t.Helper()
 	api := FreeAddress(c.t)
-	r := c.start(pki.Control, spec.Profile{Label: label}, append([]string{"control", "--admin", api}, args...)...)
+	r := c.start(spec.RoleControl, spec.Profile{Label: label}, append([]string{"control", "--admin", api}, args...)...)
 	r.AwaitLine(0, "ready: ")
 	if !slices.Contains(c.Args, "--consul") {
 		c.Args = append(slices.Clip(c.Args), "--control", r.Address)
@@ -130,14 +130,14 @@ type GatewayRole struct {
 // Gateway starts a gateway.
 func (c *Cluster) Gateway(label, zone string, args ...string) *GatewayRole {
 	c.t.Helper()
-	r := c.start(pki.Gateway, spec.Profile{Label: label, Zone: zone}, append([]string{"proxy", "--role", "gateway"}, args...)...)
+	r := c.start(spec.RoleGateway, spec.Profile{Label: label, Zone: zone}, append([]string{"proxy", "--role", "gateway"}, args...)...)
 	return &GatewayRole{r, NewGateway(c.t, r.Address)}
 }
 
 // Controller starts a controller.
 func (c *Cluster) Controller(label, zone string, args ...string) *Role {
 	c.t.Helper()
-	return c.start(pki.Controller, spec.Profile{Label: label, Zone: zone}, append([]string{"proxy", "--role", "controller"}, args...)...)
+	return c.start(spec.RoleController, spec.Profile{Label: label, Zone: zone}, append([]string{"proxy", "--role", "controller"}, args...)...)
 }
 
 // Worker starts an invoker.
@@ -149,5 +149,5 @@ func (c *Cluster) Worker(profile spec.Profile, args ...string) *Role {
 			own = append(own, flag, fmt.Sprint(value))
 		}
 	}
-	return c.start(pki.Worker, profile, append(own, args...)...)
+	return c.start(spec.RoleWorker, profile, append(own, args...)...)
 }

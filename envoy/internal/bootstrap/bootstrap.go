@@ -6,8 +6,8 @@ import (
 	"net/netip"
 	"path/filepath"
 
-	"tappet/internal/pki"
-	"tappet/internal/protocol/wire"
+	"tappet/internal/protocol/node"
+	"tappet/internal/spec"
 	"tappet/internal/util/atomicfile"
 	"tappet/internal/util/descriptors"
 )
@@ -39,14 +39,14 @@ func write(dir, name string, content object) error {
 }
 
 // Write writes the bootstrap. Past maxHeap bytes of memory, Envoy takes no new call.
-func Write(dir string, proxy wire.Proxy, maxHeap int64) error {
+func Write(dir string, proxy node.Proxy, maxHeap int64) error {
 	// A call needs a second descriptor, and idle connections to workers keep more.
 	return write(dir, File, supervised(proxy, maxHeap, min(maxConnections, descriptors.Limit()/3)))
 }
 
 const maxConnections = 100000
 
-func supervised(proxy wire.Proxy, maxHeap int64, connections int) object {
+func supervised(proxy node.Proxy, maxHeap int64, connections int) object {
 	fromADS := object{"ads": object{}, "initial_fetch_timeout": "0s"}
 	return object{
 		"node":  object{"id": proxy.Label, "cluster": proxy.Role, "metadata": proxy},
@@ -54,7 +54,7 @@ func supervised(proxy wire.Proxy, maxHeap int64, connections int) object {
 		"dynamic_resources": object{"cds_config": fromADS, "lds_config": fromADS, "ads_config": object{
 			"api_type": "DELTA_GRPC", "set_node_on_first_message_only": true,
 			"grpc_services": list{object{"envoy_grpc": object{
-				"cluster_name": wire.ControlCluster,
+				"cluster_name": node.ControlCluster,
 				"retry_policy": object{"retry_back_off": object{"base_interval": "0.1s", "max_interval": "1s"}},
 			}}},
 		}},
@@ -63,15 +63,15 @@ func supervised(proxy wire.Proxy, maxHeap int64, connections int) object {
 		"overload_manager":     overload(maxHeap, connections),
 		// Each cluster's statistics would take more memory than the cluster.
 		"stats_config": object{"stats_matcher": object{"inclusion_list": object{"patterns": list{
-			object{"prefix": "http." + wire.CallStats + "."}, object{"prefix": "server."}, object{"prefix": "control_plane."},
+			object{"prefix": "http." + node.CallStats + "."}, object{"prefix": "server."}, object{"prefix": "control_plane."},
 			object{"prefix": "cluster_manager."}, object{"prefix": "listener_manager."}, object{"prefix": "overload."},
 		}}}},
 	}
 }
 
-func controlCluster(proxy wire.Proxy) object {
+func controlCluster(proxy node.Proxy) object {
 	cluster := object{
-		"name": wire.ControlCluster, "type": "EDS", "connect_timeout": "2s",
+		"name": node.ControlCluster, "type": "EDS", "connect_timeout": "2s",
 		"eds_cluster_config": object{"eds_config": fromFile(controlFile)},
 		"typed_extension_protocol_options": object{
 			"envoy.extensions.upstreams.http.v3.HttpProtocolOptions": typed("extensions.upstreams.http.v3.HttpProtocolOptions", object{
@@ -84,11 +84,11 @@ func controlCluster(proxy wire.Proxy) object {
 			"max_session_keys": 0,
 			"common_tls_context": object{
 				"alpn_protocols":                     list{"h2"},
-				"tls_certificate_sds_secret_configs": list{secret(proxy, wire.IdentitySecret)},
+				"tls_certificate_sds_secret_configs": list{secret(proxy, node.IdentitySecret)},
 				"combined_validation_context": object{
-					"validation_context_sds_secret_config": secret(proxy, wire.TrustSecret),
+					"validation_context_sds_secret_config": secret(proxy, node.TrustSecret),
 					"default_validation_context": object{"match_typed_subject_alt_names": list{
-						object{"san_type": "URI", "matcher": object{"prefix": pki.Control.URIPrefix()}},
+						object{"san_type": "URI", "matcher": object{"prefix": spec.RoleControl.URIPrefix()}},
 					}},
 				},
 			},
@@ -99,11 +99,11 @@ func controlCluster(proxy wire.Proxy) object {
 
 func fromFile(path string) object { return object{"path_config_source": object{"path": path}} }
 
-func secret(proxy wire.Proxy, name string) object {
+func secret(proxy node.Proxy, name string) object {
 	if proxy.Stock {
 		return object{"name": name}
 	}
-	return object{"name": name, "sds_config": fromFile(wire.SecretFile(name))}
+	return object{"name": name, "sds_config": fromFile(node.SecretFile(name))}
 }
 
 // overload bounds what buffered requests can take. New calls get an error first; if those
@@ -141,12 +141,12 @@ func endpoint(host string, port uint16) object {
 }
 
 func assignment(endpoints list) object {
-	return object{"cluster_name": wire.ControlCluster, "endpoints": list{object{"lb_endpoints": endpoints}}}
+	return object{"cluster_name": node.ControlCluster, "endpoints": list{object{"lb_endpoints": endpoints}}}
 }
 
 // WriteTrust gives Envoy the certificates that it trusts, in PEM. It uses them for new connections.
 func WriteTrust(dir string, ca []byte) error {
-	return writeSecret(dir, wire.TrustSecret, "validation_context", object{"trusted_ca": object{"inline_bytes": ca}})
+	return writeSecret(dir, node.TrustSecret, "validation_context", object{"trusted_ca": object{"inline_bytes": ca}})
 }
 
 // WriteCertificate does the same for one of its own.
@@ -155,5 +155,5 @@ func WriteCertificate(dir, name string, cert, key []byte) error {
 }
 
 func writeSecret(dir, name, kind string, fields object) error {
-	return write(dir, wire.SecretFile(name), object{"resources": list{typed("extensions.transport_sockets.tls.v3.Secret", object{"name": name, kind: fields})}})
+	return write(dir, node.SecretFile(name), object{"resources": list{typed("extensions.transport_sockets.tls.v3.Secret", object{"name": name, kind: fields})}})
 }

@@ -7,12 +7,12 @@ import (
 	"path"
 	"strconv"
 
-	"tappet/internal/protocol/wire"
+	"tappet/internal/protocol/node"
 )
 
 // Stock describes an Envoy that somebody else runs.
 type Stock struct {
-	Proxy   wire.Proxy
+	Proxy   node.Proxy
 	MaxHeap int64
 	// ControlPlanes are HOST:PORT.
 	ControlPlanes []string
@@ -39,11 +39,11 @@ func ForStock(s Stock) ([]byte, error) {
 	secrets := list{}
 	if s.Certs != "" {
 		secrets = append(secrets,
-			object{"name": wire.IdentitySecret, "tls_certificate": object{"certificate_chain": file(s.Certs, "cert.pem"), "private_key": file(s.Certs, "key.pem")}},
-			object{"name": wire.TrustSecret, "validation_context": object{"trusted_ca": file(s.Certs, "ca.pem")}})
+			object{"name": node.IdentitySecret, "tls_certificate": object{"certificate_chain": file(s.Certs, "cert.pem"), "private_key": file(s.Certs, "key.pem")}},
+			object{"name": node.TrustSecret, "validation_context": object{"trusted_ca": file(s.Certs, "ca.pem")}})
 	}
 	if s.ServingCert != "" {
-		secrets = append(secrets, object{"name": wire.ServingSecret, "tls_certificate": object{"certificate_chain": file(s.ServingCert), "private_key": file(s.ServingKey)}})
+		secrets = append(secrets, object{"name": node.ServingSecret, "tls_certificate": object{"certificate_chain": file(s.ServingCert), "private_key": file(s.ServingKey)}})
 	}
 	content := supervised(s.Proxy, s.MaxHeap, maxConnections)
 	delete(content, "admin")

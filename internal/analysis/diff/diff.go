@@ -9,6 +9,7 @@ import (
 
 	"tappet/internal/analysis/proof"
 	"tappet/internal/spec"
+	"tappet/internal/spec/topologies"
 )
 
 // Report lists only what differs.
@@ -47,8 +48,8 @@ func Between(before, after *proof.System, gatewayZone string) Report {
 	name := func(i spec.Invariant) string { return i.Name }
 	r := Report{
 		Tags:        tagChanges(before, after, gatewayZone),
-		Workers:     changes(index(before.Workers, label), index(after.Workers, label)),
-		Controllers: changes(index(before.Controllers, label), index(after.Controllers, label)),
+		Workers:     changes(index(topologies.Profiles(before.Workers), label), index(topologies.Profiles(after.Workers), label)),
+		Controllers: changes(index(topologies.Profiles(before.Controllers), label), index(topologies.Profiles(after.Controllers), label)),
 		Functions:   changes(before.Functions, after.Functions),
 		Invariants:  changes(index(before.Invariants, name), index(after.Invariants, name)),
 		Settings:    differingKeys(before.Settings, after.Settings),

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"tappet/internal/spec/topologies"
 	"tappet/policy"
 )
 
@@ -21,7 +22,7 @@ func (s *System) company() *company { return &company{s, map[[2]string][]policy.
 func (c *company) offersOn(worker, tag string) []policy.Offer {
 	offers, known := c.offers[[2]string{worker, tag}]
 	if !known {
-		alone := policy.Topology{Workers: []policy.Worker{c.workers[worker].Worker(c.Settings)}, Controllers: c.Topology.Controllers}
+		alone := policy.Topology{Workers: []policy.Worker{topologies.WorkerForScript(c.workers[worker].Profile, c.Settings)}, Controllers: c.Topology.Controllers}
 		offers = slices.Collect(offersOf(c.Parsed.Plan(tag, &alone, "")))
 		c.offers[[2]string{worker, tag}] = offers
 	}

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"tappet/internal/spec"
-	"tappet/internal/store"
+	"tappet/internal/spec/topologies"
 	"tappet/policy"
 )
 
@@ -16,15 +16,15 @@ import (
 // Every tag has a worker of its own, a team of 20, and a zone of 100. The first so many invariants are broken.
 func fleet(b *testing.B, broken int) *System {
 	const size, zones, teams = 1000, 10, 50
-	var site Site
-	var content store.Content
+	var workers, controllers []spec.Profile
+	var content spec.Content
 	var script strings.Builder
 	for z := range zones {
-		site.Controllers = append(site.Controllers, spec.Profile{Label: fmt.Sprint("ctl", z), Zone: fmt.Sprint("zone", z)})
+		controllers = append(controllers, spec.Profile{Label: fmt.Sprint("ctl", z), Zone: fmt.Sprint("zone", z)})
 	}
 	for n := range size {
 		tag, zone, team := fmt.Sprint("tag", n), fmt.Sprint("zone", n%zones), fmt.Sprint("team", n%teams)
-		site.Workers = append(site.Workers, spec.Profile{Label: fmt.Sprint("w", n), Zone: zone, Sets: []string{zone, team}})
+		workers = append(workers, spec.Profile{Label: fmt.Sprint("w", n), Zone: zone, Sets: []string{zone, team}})
 		fmt.Fprintf(&script, "- %s:\n    - workers: [wrk: w%d, set: %s]\n      invalidate: capacity_used 80%%\n", tag, n, team)
 		fmt.Fprintf(&script, "    - {controller: ctl%d, topology_tolerance: same, workers: [set: %s]}\n  followup: fail\n", n%zones, zone)
 		i := []spec.Invariant{
@@ -42,7 +42,7 @@ func fleet(b *testing.B, broken int) *System {
 	if found.HasErrors() {
 		b.Fatal(found)
 	}
-	return New(content, parsed, site)
+	return New(content, parsed, topologies.Listed(workers, controllers))
 }
 
 func BenchmarkThousandTags(b *testing.B) {

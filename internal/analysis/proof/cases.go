@@ -49,7 +49,7 @@ func (s *System) problem(c Case) string {
 		}
 		for _, o := range offers {
 			w := *s.workers[o.Worker]
-			if stray == "" && (c.Fails != "" || !c.RunsOn.Empty() && !c.RunsOn.HasWorker(w) ||
+			if stray == "" && (c.Fails != "" || !c.RunsOn.Empty() && !c.RunsOn.HasWorker(w.Profile) ||
 				len(c.RunsIn) > 0 && !slices.Contains(c.RunsIn, w.Zone) || len(c.Through) > 0 && !slices.Contains(c.Through, o.Controller)) {
 				stray = fmt.Sprintf("%s can run on %s", call, s.destination(o.Worker, o.Controller))
 			}
@@ -66,12 +66,12 @@ func (s *System) problem(c Case) string {
 
 func (s *System) among(places spec.Places) (workers, controllers []string) {
 	for _, w := range s.Workers {
-		if places.HasWorker(w) {
+		if places.HasWorker(w.Profile) {
 			workers = append(workers, w.Label)
 		}
 	}
 	for _, c := range s.Controllers {
-		if places.HasController(c) {
+		if places.HasController(c.Profile) {
 			controllers = append(controllers, c.Label)
 		}
 	}

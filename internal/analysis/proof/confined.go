@@ -24,13 +24,13 @@ func (s *System) fence(i spec.Invariant, excused spec.Places) fence {
 // barsWorker leaves workers alone if only controllers are listed.
 func (f fence) barsWorker(label string) bool {
 	p, w := f.places, *f.workers[label]
-	return len(p.Zones)+len(p.Sets)+len(p.Workers) > 0 && p.HasWorker(w) != f.inside && !f.excused.HasWorker(w)
+	return len(p.Zones)+len(p.Sets)+len(p.Workers) > 0 && p.HasWorker(w.Profile) != f.inside && !f.excused.HasWorker(w.Profile)
 }
 
 // barsController leaves controllers alone unless zones or controllers are listed.
 func (f fence) barsController(label string) bool {
 	p, c := f.places, f.controllers[label]
-	return c != nil && len(p.Zones)+len(p.Controllers) > 0 && p.HasController(*c) != f.inside && !f.excused.HasController(*c)
+	return c != nil && len(p.Zones)+len(p.Controllers) > 0 && p.HasController(c.Profile) != f.inside && !f.excused.HasController(c.Profile)
 }
 
 func (f fence) bars(o policy.Offer) bool {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"tappet/internal/spec"
+	"tappet/internal/spec/topologies"
 )
 
 // Breach is an invariant that a change makes worse.
@@ -84,7 +85,7 @@ func Guard(before, after *System) (breaches Breaches) {
 		}
 		seen[claim] = true
 		for n, view := range views {
-			if n > 0 && (len(i.Survives) == 0 || len(after.OutWorkers)+len(after.OutControllers) == 0) {
+			if n > 0 && (len(i.Survives) == 0 || !slices.ContainsFunc(slices.Concat(after.Workers, after.Controllers), topologies.Unavailable)) {
 				break
 			}
 			if result, worse := worsens(view[0], view[1], i, had[claim] || n > 0); worse {

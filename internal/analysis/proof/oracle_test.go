@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"tappet/discovery"
 	"tappet/internal/spec"
 	"tappet/policy"
 )
@@ -27,7 +28,7 @@ type occupancy struct {
 }
 
 func (o oracle) admits(offer policy.Offer, at occupancy) bool {
-	carrier := slices.IndexFunc(o.Controllers, func(c spec.Profile) bool { return c.Label == offer.Controller })
+	carrier := slices.IndexFunc(o.Controllers, func(c discovery.Member) bool { return c.Label == offer.Controller })
 	for _, entry := range offer.Rule.Affinity {
 		if slices.Contains(at.running, strings.TrimPrefix(entry, "!")) == (entry[0] == '!') {
 			return false
@@ -149,12 +150,12 @@ type arrival struct {
 func (o oracle) forbids(i spec.Invariant, worker, controller string) bool {
 	w, c := *o.workers[worker], o.controllers[controller]
 	if p := i.NeverOn; p != nil {
-		return p.HasWorker(w) || c != nil && p.HasController(*c)
+		return p.HasWorker(w.Profile) || c != nil && p.HasController(c.Profile)
 	}
 	if p := i.OnlyIn; len(p.Controllers) > 0 {
-		return c != nil && !p.HasController(*c)
+		return c != nil && !p.HasController(c.Profile)
 	}
-	return !i.OnlyIn.HasWorker(w) || c != nil && len(i.OnlyIn.Zones) > 0 && !slices.Contains(i.OnlyIn.Zones, c.Zone)
+	return !i.OnlyIn.HasWorker(w.Profile) || c != nil && len(i.OnlyIn.Zones) > 0 && !slices.Contains(i.OnlyIn.Zones, c.Zone)
 }
 
 // smallest returns the size of the smallest scenario that breaks only_in, never_on or never_together.

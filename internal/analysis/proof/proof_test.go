@@ -4,21 +4,22 @@ import (
 	"strings"
 	"testing"
 
+	"tappet/discovery"
 	"tappet/internal/spec"
-	"tappet/internal/store"
+	"tappet/internal/spec/topologies"
 	"tappet/policy"
 )
 
 // plant has p1 and p2, in the set edge, and a cloud with c1. Controllers are given as "label zone".
 func plant(t testing.TB, script, distribution string, controllers ...string) *System {
-	site := Site{Workers: []spec.Profile{
+	site := topologies.Listed([]spec.Profile{
 		{Label: "c1", Zone: "cloud"}, {Label: "p1", Zone: "plant", Sets: []string{"edge"}}, {Label: "p2", Zone: "plant", Sets: []string{"edge"}},
-	}}
+	}, nil)
 	for _, c := range controllers {
 		label, zone, _ := strings.Cut(c, " ")
-		site.Controllers = append(site.Controllers, spec.Profile{Label: label, Zone: zone})
+		site.Controllers = append(site.Controllers, discovery.Member{Profile: spec.Profile{Label: label, Zone: zone}, Healthy: true})
 	}
-	content := store.Content{Script: []policy.File{{Text: script}}, Settings: spec.Settings{Distribution: distribution}, Functions: map[string]spec.Function{"f": {URL: "u"}}}
+	content := spec.Content{Script: []policy.File{{Text: script}}, Settings: spec.Settings{Distribution: distribution}, Functions: map[string]spec.Function{"f": {URL: "u"}}}
 	parsed, found := policy.Parse(content.Script...)
 	if found.HasErrors() {
 		t.Fatal(found)
@@ -116,7 +117,7 @@ func TestGuard(t *testing.T) {
 		return s
 	}
 	change := func(s *System, edit func(*System)) *System { edit(s); return s }
-	p2Out := func(s *System) { s.OutWorkers = map[string]bool{"p2": true} }
+	p2Out := func(s *System) { s.workers["p2"].Healthy = false }
 	stray := func(s *System) { s.Workers[2].Zone = "cloud" }
 	renamed := inPlant
 	renamed.Name = "renamed"

@@ -7,7 +7,7 @@ import (
 	"pgregory.net/rapid"
 
 	"tappet/internal/spec"
-	"tappet/internal/store"
+	"tappet/internal/spec/topologies"
 	"tappet/policy"
 )
 
@@ -56,24 +56,24 @@ func randomScript(t *rapid.T, affinity bool) string {
 }
 
 func randomSystem(t *rapid.T, affinity bool) *System {
-	var site Site
+	var workers, controllers []spec.Profile
 	for i := range pick(t, 1, 2, 3, 4) {
-		site.Workers = append(site.Workers, spec.Profile{
+		workers = append(workers, spec.Profile{
 			Label: fmt.Sprint("w", i), Zone: pick(t, someZones...), Sets: pick(t, []string{"s"}, nil, []string{"r"}, []string{"r", "s"}),
 			Slots: pick(t, 8, 8, 8, 1), Distribution: pick(t, "", "", "", "isolated", "min_memory"),
 		})
 	}
 	for i := range pick(t, 0, 1, 2, 2, 3) {
-		site.Controllers = append(site.Controllers, spec.Profile{Label: fmt.Sprint("c", i), Zone: pick(t, someZones...)})
+		controllers = append(controllers, spec.Profile{Label: fmt.Sprint("c", i), Zone: pick(t, someZones...)})
 	}
-	content := store.Content{Settings: spec.Settings{Distribution: pick(t, spec.Distributions()...)}}
+	content := spec.Content{Settings: spec.Settings{Distribution: pick(t, spec.Distributions()...)}}
 	content.Script = []policy.File{{Name: "policy.yaml", Text: randomScript(t, affinity)}}
 	script, found := policy.Parse(content.Script...)
 	if found.HasErrors() {
 		t.Fatal(found)
 	}
-	t.Logf("%s\n%+v\n%s", content.Script[0].Text, site, content.Settings.Distribution)
-	return New(content, script, site)
+	t.Logf("%s\n%+v\n%s", content.Script[0].Text, topologies.Listed(workers, controllers), content.Settings.Distribution)
+	return New(content, script, topologies.Listed(workers, controllers))
 }
 
 func randomInvariant(t *rapid.T) spec.Invariant {

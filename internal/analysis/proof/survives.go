@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"slices"
 
+	"tappet/discovery"
 	"tappet/internal/spec"
+	"tappet/internal/spec/topologies"
 	"tappet/policy"
 )
 
@@ -14,7 +16,7 @@ type loss struct {
 	name string
 }
 
-func (l loss) takes(kind spec.Loss, member spec.Profile) bool {
+func (l loss) takes(kind spec.Loss, member discovery.Member) bool {
 	return l == loss{kind, member.Label} || l == loss{spec.LoseZone, member.Zone}
 }
 
@@ -50,10 +52,10 @@ func (s *System) fatal(call Call, plan policy.Plan, kinds []spec.Loss, usable fu
 	remaining := func(l loss) []policy.Offer {
 		down := map[string]bool{}
 		for _, c := range s.Controllers {
-			down[c.Label] = s.OutControllers[c.Label] || l.takes(spec.LoseController, c)
+			down[c.Label] = topologies.Unavailable(c) || l.takes(spec.LoseController, c)
 		}
 		return plan.Candidates(policy.State{Down: down, Accepts: func(o policy.Offer) bool {
-			return !s.OutWorkers[o.Worker] && !l.takes(spec.LoseWorker, *s.workers[o.Worker]) && s.runs(call, o.Worker) && usable(o)
+			return !topologies.Unavailable(*s.workers[o.Worker]) && !l.takes(spec.LoseWorker, *s.workers[o.Worker]) && s.runs(call, o.Worker) && usable(o)
 		}})
 	}
 	offers := remaining(loss{})
@@ -76,12 +78,12 @@ func (s *System) fatal(call Call, plan policy.Plan, kinds []spec.Loss, usable fu
 // after lists the members that are out once the loss has happened.
 func (s *System) after(l loss) (at Situation) {
 	for _, w := range s.Workers {
-		if s.OutWorkers[w.Label] || l.takes(spec.LoseWorker, w) {
+		if topologies.Unavailable(w) || l.takes(spec.LoseWorker, w) {
 			at.DownWorkers = append(at.DownWorkers, w.Label)
 		}
 	}
 	for _, c := range s.Controllers {
-		if s.OutControllers[c.Label] || l.takes(spec.LoseController, c) {
+		if topologies.Unavailable(c) || l.takes(spec.LoseController, c) {
 			at.DownControllers = append(at.DownControllers, c.Label)
 		}
 	}

@@ -11,60 +11,23 @@ import (
 	"iter"
 	"slices"
 
+	"tappet/discovery"
 	"tappet/internal/spec"
-	"tappet/internal/store"
+	"tappet/internal/spec/topologies"
 	"tappet/policy"
 )
 
-// Site is the members that a release is judged on.
-type Site struct {
-	Workers, Controllers []spec.Profile
-	// These hold the labels of members that are down or drained now. They may return, so only "survives" does without them.
-	OutWorkers, OutControllers map[string]bool
-}
-
-// Zones lists those that the members are in, sorted.
-func (s Site) Zones() (zones []string) {
-	for _, member := range slices.Concat(s.Workers, s.Controllers) {
-		if member.Zone != "" {
-			zones = append(zones, member.Zone)
-		}
-	}
-	return slices.Compact(slices.Sorted(slices.Values(zones)))
-}
-
-// Under returns the site with the direct workers that the settings list, in place of those that the former settings did.
-func (s Site) Under(settings, former spec.Settings) Site {
-	workers := slices.DeleteFunc(slices.Clone(s.Workers), spec.Profile.Direct)
-	for _, listed := range settings.Direct {
-		before := len(workers)
-		for _, w := range s.Workers {
-			if listed.Platform.Service != "" && w.Direct() && len(w.Sets) > 0 && w.Sets[0] == listed.Label {
-				instance := listed
-				// An instance of a service has its entry's zone only if it states none of its own.
-				inherited := slices.ContainsFunc(former.Direct, func(old spec.Profile) bool { return old.Label == listed.Label && old.Zone == w.Zone })
-				if instance.Label = w.Label; !inherited {
-					instance.Zone = w.Zone
-				}
-				workers = append(workers, instance)
-			}
-		}
-		if len(workers) == before {
-			workers = append(workers, listed)
-		}
-	}
-	s.Workers = workers
-	return s
-}
+// Site is the topology that a release is judged on. Members that are down or draining may return, so only "survives" does without them.
+type Site = discovery.Topology
 
 // System is a release on a site.
 type System struct {
-	store.Content
+	spec.Content
 	Site
 	Parsed   *policy.Script
 	Topology policy.Topology
 
-	workers, controllers map[string]*spec.Profile
+	workers, controllers map[string]*discovery.Member
 	chains               []string
 	classes              *classes
 	// budget is what is left for making scenarios smaller, in offers looked at.
@@ -72,9 +35,9 @@ type System struct {
 }
 
 // New takes content together with its parsed script.
-func New(content store.Content, script *policy.Script, site Site) *System {
-	s := &System{Content: content, Site: site, Parsed: script, workers: map[string]*spec.Profile{}, controllers: map[string]*spec.Profile{}, budget: systemBudget}
-	s.Topology = spec.Topology(site.Workers, site.Controllers, content.Settings)
+func New(content spec.Content, script *policy.Script, site Site) *System {
+	s := &System{Content: content, Site: site, Parsed: script, workers: map[string]*discovery.Member{}, controllers: map[string]*discovery.Member{}, budget: systemBudget}
+	s.Topology = topologies.ForScript(topologies.Restored(site), content.Settings)
 	for i, w := range site.Workers {
 		s.workers[w.Label] = &site.Workers[i]
 	}
@@ -91,19 +54,19 @@ func New(content store.Content, script *policy.Script, site Site) *System {
 }
 
 // Changed returns the system that other content would make of the same members.
-func (s *System) Changed(content store.Content, script *policy.Script) *System {
-	return New(content, script, s.Under(content.Settings, s.Settings))
+func (s *System) Changed(content spec.Content, script *policy.Script) *System {
+	return New(content, script, topologies.ReplaceDirect(s.Site, content.Settings, s.Settings))
 }
 
 // Stored is New for content that has been applied. If its script cannot be read, it is what could be.
-func Stored(content store.Content, site Site) *System {
+func Stored(content spec.Content, site Site) *System {
 	script, _ := policy.Parse(content.Script...)
-	return New(content, script, site.Under(content.Settings, content.Settings))
+	return New(content, script, topologies.ReplaceDirect(site, content.Settings, content.Settings))
 }
 
 // intact returns the system with every member back.
 func (s *System) intact() *System {
-	return New(s.Content, s.Parsed, Site{Workers: s.Workers, Controllers: s.Controllers})
+	return New(s.Content, s.Parsed, topologies.Restored(s.Site))
 }
 
 // draining returns the topology as it is planned once these members are drained or gone.

@@ -8,11 +8,12 @@ import (
 
 	"tappet/internal/cli/command"
 	"tappet/internal/pki"
+	"tappet/internal/spec"
 )
 
 type issueReport struct {
 	Dir        string    `json:"dir"`
-	Role       pki.Role  `json:"role"`
+	Role       spec.Role `json:"role"`
 	Label      string    `json:"label"`
 	Zone       string    `json:"zone,omitempty"`
 	Sets       []string  `json:"sets,omitempty"`

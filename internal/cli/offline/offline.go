@@ -14,6 +14,7 @@ import (
 	"tappet/internal/cli/command"
 	"tappet/internal/project"
 	"tappet/internal/source"
+	"tappet/internal/spec/topologies"
 )
 
 // Commands returns them all.
@@ -68,7 +69,7 @@ func fail(cmd *cobra.Command, found source.Diagnostics, asJSON bool) error {
 // zoneFlag adds --zone, and returns a function that checks its value against the members.
 func zoneFlag(cmd *cobra.Command) func(proof.Site) (string, error) {
 	zone := cmd.Flags().String("zone", "", "the `ZONE` of the gateway that the call arrives at")
-	completeFlag(cmd, "zone", func(p *project.Project) []string { return p.Site().Zones() })
+	completeFlag(cmd, "zone", func(p *project.Project) []string { return topologies.Zones(p.Site()) })
 	return func(site proof.Site) (string, error) {
 		if *zone == "" {
 			return "", nil
@@ -76,7 +77,7 @@ func zoneFlag(cmd *cobra.Command) func(proof.Site) (string, error) {
 		if err := source.CheckLabel(*zone); err != nil {
 			return "", command.Usagef("the zone %q %v", *zone, err)
 		}
-		zones := site.Zones()
+		zones := topologies.Zones(site)
 		// A gateway may well be alone in its zone, so this is no error.
 		if !slices.Contains(zones, *zone) {
 			var found source.Diagnostics

@@ -11,6 +11,7 @@ import (
 	"tappet/internal/cli/command"
 	"tappet/internal/project"
 	"tappet/internal/source"
+	"tappet/internal/spec/topologies"
 )
 
 // testReport is OK only if every case passes and every invariant holds.
@@ -69,7 +70,7 @@ func nothingToTest(s subject) (found source.Diagnostics) {
 }
 
 func runTests(s subject, tests project.Tests) testReport {
-	r := testReport{Cases: []proof.Outcome{}, Invariants: s.JudgeAll(), Strays: append(source.Diagnostics{}, tests.CheckPlaces(s.Workers, s.Controllers)...)}
+	r := testReport{Cases: []proof.Outcome{}, Invariants: s.JudgeAll(), Strays: append(source.Diagnostics{}, tests.CheckPlaces(topologies.Profiles(s.Workers), topologies.Profiles(s.Controllers))...)}
 	// Live members come and go, but in a project's own files a name that matches nothing is a slip.
 	r.OK = len(r.Strays) == 0 || s.status != nil
 	for _, c := range tests.Cases {

@@ -8,9 +8,8 @@ import (
 
 	"tappet/discovery"
 	"tappet/internal/cli/command"
-	"tappet/internal/pki"
 	"tappet/internal/project"
-	"tappet/internal/protocol/wire"
+	"tappet/internal/protocol/node"
 	"tappet/internal/source"
 	"tappet/internal/spec"
 	"tappet/xds"
@@ -44,7 +43,7 @@ The output is JSON with or without --json. Nothing is running, so the addresses 
 		if err != nil {
 			return err
 		}
-		proxy := wire.Proxy{Role: pki.Gateway, Label: "gateway", Listen: madeUpListen}
+		proxy := node.Proxy{Role: spec.RoleGateway, Label: "gateway", Listen: madeUpListen}
 		if ofController {
 			proxy, err = controllerProxy(p, *controller)
 		} else {
@@ -58,21 +57,21 @@ The output is JSON with or without --json. Nothing is running, so the addresses 
 	return cmd
 }
 
-func controllerProxy(p *project.Project, label string) (wire.Proxy, error) {
+func controllerProxy(p *project.Project, label string) (node.Proxy, error) {
 	var labels []string
 	for _, c := range p.Controllers {
 		if c.Label == label {
-			return wire.Proxy{Role: pki.Controller, Label: c.Label, Zone: c.Zone, Listen: madeUpListen}, nil
+			return node.Proxy{Role: spec.RoleController, Label: c.Label, Zone: c.Zone, Listen: madeUpListen}, nil
 		}
 		labels = append(labels, c.Label)
 	}
 	if len(labels) == 0 {
-		return wire.Proxy{}, fmt.Errorf("the project has no controllers, so none has the label %q", label)
+		return node.Proxy{}, fmt.Errorf("the project has no controllers, so none has the label %q", label)
 	}
-	return wire.Proxy{}, fmt.Errorf("no controller has the label %q\n  %s", label, source.SuggestOrList(label, labels))
+	return node.Proxy{}, fmt.Errorf("no controller has the label %q\n  %s", label, source.SuggestOrList(label, labels))
 }
 
-func dump(cmd *cobra.Command, p *project.Project, proxy wire.Proxy) error {
+func dump(cmd *cobra.Command, p *project.Project, proxy node.Proxy) error {
 	config, err := xds.NewConfig(xds.Input{
 		Generation: "dump", Version: 1, Script: p.Script, Functions: p.Functions, Settings: p.Settings, Members: madeUpMembers(p),
 	})

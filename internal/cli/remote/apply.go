@@ -16,6 +16,7 @@ import (
 	"tappet/internal/protocol/admin"
 	"tappet/internal/source"
 	"tappet/internal/spec"
+	"tappet/internal/spec/topologies"
 	"tappet/internal/store"
 )
 
@@ -66,14 +67,18 @@ func refuse(s session, diagnostics source.Diagnostics) error {
 
 // AgainstLive swaps the warnings about the file's workers and controllers for those about the ones that are running.
 func AgainstLive(warnings source.Diagnostics, loaded *project.Project, status admin.Status) source.Diagnostics {
-	written, live := loaded.Topology(), status.Topology(loaded.Settings)
+	written := loaded.Topology()
 	outdated := map[source.Diagnostic]bool{}
 	for _, warning := range slices.Concat(loaded.Script.Check(&written), loaded.Tests.CheckPlaces(loaded.Workers, loaded.Controllers)) {
 		outdated[warning] = true
 	}
-	site := status.Site().Under(loaded.Settings, loaded.Settings)
+	site := topologies.ReplaceDirect(status.Topology(), loaded.Settings, loaded.Settings)
+	// The script is checked against each direct worker as it is written, not against a service's instances.
+	invokers := slices.DeleteFunc(topologies.Profiles(site.Workers), spec.Profile.Direct)
+	running := topologies.Listed(append(invokers, loaded.Settings.Direct...), topologies.Profiles(site.Controllers))
+	live := topologies.ForScript(running, loaded.Settings)
 	warnings = slices.DeleteFunc(warnings, func(d source.Diagnostic) bool { return outdated[d] })
-	return slices.Concat(warnings, loaded.Script.Check(&live), loaded.Tests.CheckPlaces(site.Workers, site.Controllers))
+	return slices.Concat(warnings, loaded.Script.Check(&live), loaded.Tests.CheckPlaces(topologies.Profiles(site.Workers), topologies.Profiles(site.Controllers)))
 }
 
 func printDiagnostics(s session, diagnostics source.Diagnostics) {
@@ -90,7 +95,7 @@ type applied struct {
 	Unreachable []string `json:"unreachable"`
 }
 
-func (f *releaseFlags) release(s session, content store.Content, before admin.Status) error {
+func (f *releaseFlags) release(s session, content spec.Content, before admin.Status) error {
 	request := admin.Apply{Content: content, Author: f.author, Note: f.note, Force: f.force}
 	if request.Author == "" {
 		request.Author = admin.Author()

@@ -11,6 +11,7 @@ import (
 	"tappet/internal/analysis/proof"
 	"tappet/internal/cli/command"
 	"tappet/internal/spec"
+	"tappet/internal/spec/topologies"
 )
 
 // names lists what a running system has of one kind.
@@ -21,11 +22,11 @@ func functions(s *proof.System) []string {
 }
 
 func tags(s *proof.System) []string        { return s.Parsed.Tags() }
-func workers(s *proof.System) []string     { return labels(s.Workers) }
-func controllers(s *proof.System) []string { return labels(s.Controllers) }
+func workers(s *proof.System) []string     { return labels(topologies.Profiles(s.Workers)) }
+func controllers(s *proof.System) []string { return labels(topologies.Profiles(s.Controllers)) }
 func drainable(s *proof.System) []string   { return slices.Concat(workers(s), controllers(s), zones(s)) }
 
-func zones(s *proof.System) []string { return s.Zones() }
+func zones(s *proof.System) []string { return topologies.Zones(s.Site) }
 
 func labels(members []spec.Profile) (all []string) {
 	for _, m := range members {

@@ -17,6 +17,7 @@ import (
 	"tappet/internal/cli/command"
 	"tappet/internal/observe/journal"
 	"tappet/internal/protocol/admin"
+	"tappet/internal/protocol/node"
 	"tappet/internal/protocol/wire"
 )
 
@@ -171,7 +172,7 @@ func lookUp(s session, id string) admin.Calls {
 		fmt.Fprintln(s.ErrOrStderr(), "the offers are not known: the reply has no", wire.RequestIDHeader)
 		return admin.Calls{}
 	}
-	time.Sleep(2 * wire.ReportDelay)
+	time.Sleep(2 * node.ReportDelay)
 	found, err := s.client.Call(s.Context(), id)
 	if err != nil {
 		fmt.Fprintln(s.ErrOrStderr(), "the offers are not known:", err)

@@ -16,14 +16,14 @@ import (
 // Live returns the release that a control plane serves, on its members, and the status that those come from.
 func Live(ctx context.Context, client *admin.Client) (*proof.System, admin.Status, error) {
 	status, err := client.Status(ctx)
-	release := store.Release{Content: store.Content{Settings: spec.DefaultSettings()}}
+	release := store.Release{Content: spec.Content{Settings: spec.DefaultSettings()}}
 	if err == nil && status.Version > 0 {
 		release, err = client.Release(ctx, status.Version)
 	}
 	if err != nil {
 		return nil, status, err
 	}
-	return proof.Stored(release.Content, status.Site()), status, nil
+	return proof.Stored(release.Content, status.Topology()), status, nil
 }
 
 // dryRun fails where the control plane would refuse.

@@ -11,6 +11,7 @@ import (
 	"tappet/internal/cli/command"
 	"tappet/internal/pki"
 	"tappet/internal/protocol/admin"
+	"tappet/internal/spec"
 )
 
 // Commands returns them all.
@@ -39,7 +40,7 @@ func (f *Flags) Client() (*admin.Client, error) {
 	}
 	var security *tls.Config
 	if ca := cmp.Or(f.ca, os.Getenv("TAPPET_CA")); ca != "" {
-		if security, err = pki.ClientTLSFromCA(ca, pki.Control); err != nil {
+		if security, err = pki.ClientTLSFromCA(ca, spec.RoleControl); err != nil {
 			return nil, err
 		}
 	}

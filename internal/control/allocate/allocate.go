@@ -105,7 +105,7 @@ func (a *Allocator) describe(in Input, name string, usedOn []string) scale.Funct
 	f := in.Functions[name]
 	described := scale.Function{
 		Name: name, Tenant: f.Tenant, Weight: f.Weight, Size: scale.Room{CPU: milli(f.CPU), Memory: f.Memory}, MaxPerWorker: f.Max,
-		Target: f.SLO.Target(), Tiers: a.tiersOf(in, cmp.Or(f.Tag, policy.DefaultTag)),
+		Target: targetOf(f.SLO), Tiers: a.tiersOf(in, cmp.Or(f.Tag, policy.DefaultTag)),
 	}
 	// Nothing limits a bare process's CPU, so it cannot be deflated.
 	if f.Image != "" {
@@ -181,4 +181,11 @@ func (a *Allocator) result(in Input, plan scale.Plan) *Result {
 		result.Functions = append(result.Functions, f)
 	}
 	return result
+}
+
+func targetOf(slo *spec.SLO) *scale.Target {
+	if slo == nil {
+		return nil
+	}
+	return &scale.Target{Wait: slo.Wait, Deadline: slo.Deadline, Percentile: slo.Percentile}
 }

@@ -27,7 +27,7 @@ func momentOf(t *testing.T, text string, topology policy.Topology) moment {
 	if diagnostics.HasErrors() {
 		t.Fatal(diagnostics)
 	}
-	return moment{release: &store.Release{Content: store.Content{Settings: spec.DefaultSettings()}}, script: script, topology: topology}
+	return moment{release: &store.Release{Content: spec.Content{Settings: spec.DefaultSettings()}}, script: script, topology: topology}
 }
 
 func twoZones(t *testing.T) moment {

@@ -12,8 +12,8 @@ import (
 	"tappet/internal/cli/command"
 	"tappet/internal/control"
 	"tappet/internal/daemon"
-	"tappet/internal/pki"
 	"tappet/internal/protocol/admin"
+	"tappet/internal/spec"
 	"tappet/internal/store"
 )
 
@@ -40,7 +40,7 @@ func run(cmd *cobra.Command, f *flags) error {
 	if len(f.Consul.Datacenters) > 0 && f.Consul.Home == "" && (len(f.Consul.Datacenters) > 1 || f.Consul.Datacenters[0] == "*") {
 		return command.Usagef("with several datacenters, name the one that stores the policy with --home-datacenter")
 	}
-	self, err := f.Resolve(cmd, pki.Control, true)
+	self, err := f.Resolve(cmd, spec.RoleControl, true)
 	if err != nil {
 		return err
 	}
@@ -77,7 +77,7 @@ func run(cmd *cobra.Command, f *flags) error {
 	defer stop()
 	tasks.Go(func() { self.RotateCredentials(ctx, func() {}) })
 	if self.Consul != nil {
-		tasks.Go(func() { self.Consul.Register(ctx, pki.Control, self.Profile, options.Address) })
+		tasks.Go(func() { self.Consul.Register(ctx, spec.RoleControl, self.Profile, options.Address) })
 	}
 	tasks.Go(func() {
 		if _, err := plane.Await(ctx, func(s admin.Status) bool { return s.Ready }); err == nil {

@@ -15,7 +15,7 @@ import (
 
 	"tappet/internal/cli/command"
 	"tappet/internal/daemon"
-	"tappet/internal/protocol/wire"
+	"tappet/internal/protocol/node"
 )
 
 // EdgeFlags say how a gateway meets its callers.
@@ -50,7 +50,7 @@ func (f *EdgeFlags) Check() error {
 	return f.TraceFlags.Check()
 }
 
-func (f *EdgeFlags) describe(proxy *wire.Proxy) {
+func (f *EdgeFlags) describe(proxy *node.Proxy) {
 	proxy.HTTPS, proxy.AccessLog = f.Cert != "", f.AccessLog
 	if f.Collector != "" {
 		proxy.Collector, proxy.TracePercent = f.Collector, f.tracePercent

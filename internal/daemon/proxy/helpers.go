@@ -7,7 +7,7 @@ import (
 	"tappet/internal/gateway/chain"
 	"tappet/internal/gateway/picker"
 	"tappet/internal/protocol/link"
-	"tappet/internal/protocol/wire"
+	"tappet/internal/protocol/node"
 	"tappet/internal/util/socket"
 )
 
@@ -18,16 +18,16 @@ type helpers struct {
 }
 
 func (s *supervisor) startHelpers(dir string, maxHeld int64) (stop func(), err error) {
-	picks, err := socket.Listen(dir, wire.PickerSocket)
+	picks, err := socket.Listen(dir, node.PickerSocket)
 	if err != nil {
 		return nil, err
 	}
-	chains, err := socket.Listen(dir, wire.ChainsSocket)
+	chains, err := socket.Listen(dir, node.ChainsSocket)
 	if err != nil {
 		_ = picks.Close()
 		return nil, err
 	}
-	s.helpers = &helpers{chains: chain.New(socket.Dialer(dir, wire.StepsSocket), maxHeld)}
+	s.helpers = &helpers{chains: chain.New(socket.Dialer(dir, node.StepsSocket), maxHeld)}
 	pickServer, chainServer := grpc.NewServer(), daemon.NewServer(s.helpers.chains, s.Log)
 	s.helpers.picker.Register(pickServer)
 	go func() { _ = pickServer.Serve(picks) }()
@@ -38,14 +38,14 @@ func (s *supervisor) startHelpers(dir string, maxHeld int64) (stop func(), err e
 	}, nil
 }
 
-func (s *supervisor) obey(orders *link.Orders, _ bool) {
-	s.drained.Store(orders.Drained)
+func (s *supervisor) apply(desired *link.DesiredState, _ bool) {
+	s.drained.Store(desired.Drained)
 	if s.helpers == nil {
 		return
 	}
-	if orders.Catalog != nil {
-		s.helpers.picker.SetPlans(orders.Catalog, orders.Picks)
-		s.helpers.chains.Add(orders.Version, orders.Catalog)
+	if desired.Catalog != nil {
+		s.helpers.picker.SetPlans(desired.Catalog, desired.Picks)
+		s.helpers.chains.Add(desired.Version, desired.Catalog)
 	}
-	s.helpers.picker.SetLatencies(orders.Latencies)
+	s.helpers.picker.SetLatencies(desired.Latencies)
 }

@@ -13,7 +13,7 @@ import (
 	"tappet/internal/cli/command"
 	"tappet/internal/daemon"
 	"tappet/internal/pki"
-	"tappet/internal/protocol/wire"
+	"tappet/internal/protocol/node"
 	"tappet/internal/spec"
 )
 
@@ -49,19 +49,19 @@ func Command() *cobra.Command {
 	return cmd
 }
 
-func (f *flags) kind() (pki.Role, error) {
-	kind := pki.Role(f.role)
+func (f *flags) kind() (spec.Role, error) {
+	kind := spec.Role(f.role)
 	if kind == "" {
-		kind = pki.Gateway
-		if credentials, err := pki.Load(f.Certs); f.Certs != "" && err == nil && credentials.Identity().Role == pki.Controller {
-			kind = pki.Controller
+		kind = spec.RoleGateway
+		if credentials, err := pki.Load(f.Certs); f.Certs != "" && err == nil && credentials.Identity().Role == spec.RoleController {
+			kind = spec.RoleController
 		}
 	}
-	if kind != pki.Gateway && kind != pki.Controller {
+	if kind != spec.RoleGateway && kind != spec.RoleController {
 		return "", command.Usagef("--role is gateway or controller, not %q", f.role)
 	}
 	if f.Listen == "" {
-		f.Listen = map[pki.Role]string{pki.Gateway: GatewayAddress, pki.Controller: controllerAddress}[kind]
+		f.Listen = map[spec.Role]string{spec.RoleGateway: GatewayAddress, spec.RoleController: controllerAddress}[kind]
 	}
 	return kind, nil
 }
@@ -76,7 +76,7 @@ func run(cmd *cobra.Command, f *flags) error {
 	if err != nil || maxHeap < leastMemory {
 		return command.Usagef("--memory takes a size of at least 128MiB, not %q", f.memory)
 	}
-	if kind == pki.Controller {
+	if kind == spec.RoleController {
 		if f.edge.Cert+f.edge.AccessLog != "" {
 			return command.Usagef("--tls-cert and --access-log are for a gateway")
 		}
@@ -91,7 +91,7 @@ func run(cmd *cobra.Command, f *flags) error {
 	return supervise(cmd, f, kind, maxHeap)
 }
 
-func supervise(cmd *cobra.Command, f *flags, kind pki.Role, maxHeap int64) error {
+func supervise(cmd *cobra.Command, f *flags, kind spec.Role, maxHeap int64) error {
 	shutdown := command.OnSignals()
 	if err := f.edge.prepareLog(); err != nil {
 		return err
@@ -110,7 +110,7 @@ func supervise(cmd *cobra.Command, f *flags, kind pki.Role, maxHeap int64) error
 	}
 	defer release()
 	address, err := member.Advertised(listen)
-	if err != nil && kind == pki.Gateway && f.Advertise == "" {
+	if err != nil && kind == spec.RoleGateway && f.Advertise == "" {
 		// No other role dials a gateway.
 		address, err = listen.String(), nil
 	}
@@ -122,7 +122,7 @@ func supervise(cmd *cobra.Command, f *flags, kind pki.Role, maxHeap int64) error
 		return err
 	}
 	defer stopMetrics()
-	options := envoy.Options{MaxHeap: maxHeap, Threads: f.threads, Output: cmd.OutOrStdout(), Log: member.Log, Proxy: wire.Proxy{
+	options := envoy.Options{MaxHeap: maxHeap, Threads: f.threads, Output: cmd.OutOrStdout(), Log: member.Log, Proxy: node.Proxy{
 		Role: kind, Label: member.Profile.Label, Zone: member.Profile.Zone, Listen: listen.String(), Address: address,
 		TLS: member.Credentials != nil, Linux: runtime.GOOS == "linux", Roots: systemRoots(),
 	}}
@@ -141,7 +141,7 @@ func supervise(cmd *cobra.Command, f *flags, kind pki.Role, maxHeap int64) error
 	if s.envoy, err = envoy.New(options); err != nil {
 		return err
 	}
-	if kind == pki.Gateway {
+	if kind == spec.RoleGateway {
 		stop, err := s.startHelpers(options.Dir, maxHeap/4)
 		if err != nil {
 			return err
@@ -161,7 +161,7 @@ func privateDir(stateDir string, listen netip.AddrPort) (string, error) {
 }
 
 func systemRoots() string {
-	for _, path := range append([]string{os.Getenv("SSL_CERT_FILE")}, wire.UsualRoots...) {
+	for _, path := range append([]string{os.Getenv("SSL_CERT_FILE")}, node.UsualRoots...) {
 		if _, err := os.Stat(path); err == nil {
 			return path
 		}

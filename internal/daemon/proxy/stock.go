@@ -12,11 +12,12 @@ import (
 	"tappet/internal/cli/command"
 	"tappet/internal/daemon"
 	"tappet/internal/pki"
-	"tappet/internal/protocol/wire"
+	"tappet/internal/protocol/node"
+	"tappet/internal/spec"
 )
 
 // printBootstrap starts and opens nothing. Paths stay as they are given, since Envoy may see other folders than we do.
-func printBootstrap(cmd *cobra.Command, f *flags, kind pki.Role, maxHeap int64) error {
+func printBootstrap(cmd *cobra.Command, f *flags, kind spec.Role, maxHeap int64) error {
 	listen, err := daemon.ParseListen("--listen", f.Listen)
 	if err != nil {
 		return err
@@ -32,7 +33,7 @@ func printBootstrap(cmd *cobra.Command, f *flags, kind pki.Role, maxHeap int64) 
 			return command.Usagef("--control takes HOST:PORT, not %q", address)
 		}
 	}
-	var identity pki.Identity
+	var identity spec.Identity
 	if credentials, err := pki.Load(f.Certs); f.Certs != "" && err == nil {
 		identity = credentials.Identity()
 	}
@@ -41,7 +42,7 @@ func printBootstrap(cmd *cobra.Command, f *flags, kind pki.Role, maxHeap int64) 
 	if err := f.Profile.Check(); err != nil {
 		return command.Usagef("%w", err)
 	}
-	proxy := wire.Proxy{
+	proxy := node.Proxy{
 		Role: kind, Label: f.Profile.Label, Zone: f.Profile.Zone, Listen: listen.String(), Address: cmp.Or(f.Advertise, listen.String()),
 		TLS: f.Certs != "", Linux: true, Stock: true,
 	}

@@ -13,8 +13,8 @@ import (
 	"tappet/envoy"
 	"tappet/internal/cli/command"
 	"tappet/internal/daemon"
-	"tappet/internal/pki"
 	"tappet/internal/protocol/link"
+	"tappet/internal/spec"
 )
 
 type supervisor struct {
@@ -44,7 +44,7 @@ func (s *supervisor) run(shutdown command.Shutdown, announce func()) error {
 			Describe: func(r *link.Report) {
 				r.Ready, r.Idle = s.ready.Load(), s.drained.Load() && s.envoy.Idle(ctx)
 			},
-			Obey: s.obey,
+			Apply: s.apply,
 		})
 	})
 	tasks.Go(func() { s.passControlPlanes(ctx) })
@@ -59,7 +59,7 @@ func (s *supervisor) run(shutdown command.Shutdown, announce func()) error {
 	tasks.Go(func() {
 		s.followReadiness(ctx, sync.OnceFunc(func() {
 			announce()
-			if s.Role == pki.Controller {
+			if s.Role == spec.RoleController {
 				tasks.Go(func() { s.Register(registered, s.address) })
 			}
 		}))

@@ -15,14 +15,13 @@ import (
 	"sync"
 
 	"tappet/discovery"
-	"tappet/internal/pki"
 	"tappet/internal/project"
 	"tappet/internal/spec"
 	"tappet/internal/util/ports"
 )
 
 type memberName struct {
-	role  pki.Role
+	role  spec.Role
 	label string
 }
 
@@ -65,7 +64,7 @@ func (c *children) startGateway(listen netip.AddrPort, zone string, args []strin
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	// Only callers reach the address that the user chose. Every link between roles stays on loopback.
-	c.launch(&member{role: pki.Gateway, address: listen.String(), extra: append([]string{"proxy", "--role", "gateway", "--insecure"}, args...)}, spec.Profile{Label: "gateway", Zone: zone})
+	c.launch(&member{role: spec.RoleGateway, address: listen.String(), extra: append([]string{"proxy", "--role", "gateway", "--insecure"}, args...)}, spec.Profile{Label: "gateway", Zone: zone})
 }
 
 // start starts the project's members that are not running, and returns them.
@@ -81,7 +80,7 @@ func (c *children) start(p *project.Project) (started []*member, err error) {
 		if m.address, err = m.reserve(); err != nil {
 			return started, err
 		}
-		if name.role == pki.Worker {
+		if name.role == spec.RoleWorker {
 			if m.metrics, err = m.reserve(); err != nil {
 				return started, err
 			}
@@ -95,7 +94,7 @@ func (c *children) start(p *project.Project) (started []*member, err error) {
 
 func profilesOf(p *project.Project) map[memberName]spec.Profile {
 	profiles := map[memberName]spec.Profile{}
-	for role, list := range map[pki.Role][]spec.Profile{pki.Worker: p.Workers, pki.Controller: p.Controllers} {
+	for role, list := range map[spec.Role][]spec.Profile{spec.RoleWorker: p.Workers, spec.RoleController: p.Controllers} {
 		for _, profile := range list {
 			if !profile.Direct() {
 				profiles[memberName{role, profile.Label}] = profile
@@ -128,7 +127,7 @@ func (c *children) launch(m *member, profile spec.Profile) {
 func (c *children) arguments(m *member) []string {
 	p := m.profile.Load()
 	args := slices.Concat(m.extra, c.shared, []string{"--label=" + p.Label, "--zone=" + p.Zone, "--listen", m.address, "--state-dir", m.stateDir})
-	if m.role != pki.Worker {
+	if m.role != spec.RoleWorker {
 		return args
 	}
 	args = append(args, "--weight", strconv.Itoa(p.Weight), "--slots", strconv.Itoa(p.Slots), "--distribution="+p.Distribution)
@@ -148,7 +147,7 @@ func (c *children) topology(p *project.Project) (topology discovery.Topology) {
 	defer c.mu.Unlock()
 	for name, profile := range profilesOf(p) {
 		list := &topology.Workers
-		if name.role == pki.Controller {
+		if name.role == spec.RoleController {
 			list = &topology.Controllers
 		}
 		*list = append(*list, discovery.Member{Profile: profile, Address: c.members[name].address})
@@ -161,7 +160,7 @@ func (c *children) others(p *project.Project) []*member {
 	profiles := profilesOf(p)
 	return c.where(func(name memberName) bool {
 		_, kept := profiles[name]
-		return !kept && name.role != pki.Gateway
+		return !kept && name.role != spec.RoleGateway
 	})
 }
 
@@ -196,7 +195,7 @@ func (c *children) stop(members []*member) {
 // stopAll lets the gateway finish its calls while every worker is still there.
 func (c *children) stopAll(forced context.Context) {
 	defer context.AfterFunc(forced, c.force)()
-	for _, gateway := range c.where(func(name memberName) bool { return name.role == pki.Gateway }) {
+	for _, gateway := range c.where(func(name memberName) bool { return name.role == spec.RoleGateway }) {
 		gateway.dismiss()
 		<-gateway.done
 	}
@@ -204,7 +203,7 @@ func (c *children) stopAll(forced context.Context) {
 	c.running.Wait()
 }
 
-func (c *children) pid(role pki.Role, label string) int {
+func (c *children) pid(role spec.Role, label string) int {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if m := c.members[memberName{role, label}]; m != nil {

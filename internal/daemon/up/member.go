@@ -10,7 +10,6 @@ import (
 	"syscall"
 	"time"
 
-	"tappet/internal/pki"
 	"tappet/internal/spec"
 	"tappet/internal/util/child"
 	"tappet/internal/util/ports"
@@ -18,7 +17,7 @@ import (
 
 // member is one proxy or invoker, over all its restarts. It keeps its ports, so that a restart changes no configuration.
 type member struct {
-	role             pki.Role
+	role             spec.Role
 	address, metrics string
 	stateDir         string
 	// extra is its command, and the arguments that its profile does not give.

@@ -15,7 +15,6 @@ import (
 	"tappet/discovery"
 	"tappet/internal/control"
 	"tappet/internal/daemon/up/watch"
-	"tappet/internal/pki"
 	"tappet/internal/project"
 	"tappet/internal/protocol/admin"
 	"tappet/internal/source"
@@ -43,7 +42,7 @@ type system struct {
 // Status adds what only the supervisor knows.
 func (s *system) Status() admin.Status {
 	status := s.Plane.Status()
-	for role, members := range map[pki.Role][]admin.Member{pki.Worker: status.Workers, pki.Controller: status.Controllers, pki.Gateway: status.Gateways} {
+	for role, members := range map[spec.Role][]admin.Member{spec.RoleWorker: status.Workers, spec.RoleController: status.Controllers, spec.RoleGateway: status.Gateways} {
 		for i := range members {
 			members[i].Pid = s.children.pid(role, members[i].Label)
 		}

@@ -6,14 +6,14 @@ import (
 	"strings"
 	"time"
 
+	"tappet/internal/protocol/node"
+
 	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracehttp"
 	"go.opentelemetry.io/otel/sdk/resource"
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/trace"
-
-	"tappet/internal/protocol/wire"
 )
 
 // startTracer returns a nil tracer if there is no collector. The gateway decides which calls are traced.
@@ -21,7 +21,7 @@ func startTracer(collector string, log *slog.Logger) (tracer trace.Tracer, flush
 	if collector == "" {
 		return nil, func() {}, nil
 	}
-	exporter, err := otlptracehttp.New(context.Background(), otlptracehttp.WithEndpointURL(strings.TrimSuffix(collector, "/")+wire.TracesPath))
+	exporter, err := otlptracehttp.New(context.Background(), otlptracehttp.WithEndpointURL(strings.TrimSuffix(collector, "/")+node.TracesPath))
 	if err != nil {
 		return nil, nil, err
 	}

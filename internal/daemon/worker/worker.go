@@ -14,7 +14,6 @@ import (
 	"tappet/internal/daemon"
 	"tappet/internal/http1"
 	"tappet/internal/observe/logs"
-	"tappet/internal/pki"
 	"tappet/internal/project"
 	"tappet/internal/protocol/link"
 	"tappet/internal/protocol/wire"
@@ -70,7 +69,7 @@ func run(cmd *cobra.Command, f *flags) (err error) {
 			return err
 		}
 	}
-	member, err := f.Resolve(cmd, pki.Worker)
+	member, err := f.Resolve(cmd, spec.RoleWorker)
 	if err != nil {
 		return err
 	}
@@ -122,13 +121,13 @@ func (w *worker) serve(shutdown command.Shutdown, listener net.Listener, address
 	defer stop()
 	registered, deregister := context.WithCancel(ctx)
 	defer deregister()
-	tasks.Go(func() { w.Join(ctx, daemon.Behaviour{Address: address, Describe: w.describe, Obey: w.obey}) })
+	tasks.Go(func() { w.Join(ctx, daemon.Behaviour{Address: address, Describe: w.describe, Apply: w.apply}) })
 	tasks.Go(func() { w.Register(registered, address) })
 	tasks.Go(func() { w.RotateCredentials(ctx, func() {}) })
 
 	server := &http1.Server{Handler: w.invoker, Limits: daemon.Limits, Log: w.Log, Farewell: http.Header{wire.RefusedHeader: {string(wire.Draining)}}}
 	if w.Credentials != nil {
-		server.TLS = w.Credentials.ServerTLS(pki.Gateway, pki.Controller)
+		server.TLS = w.Credentials.ServerTLS(spec.RoleGateway, spec.RoleController)
 	}
 	defer server.Close()
 	failed := make(chan error, 1)
@@ -173,15 +172,15 @@ func (w *worker) describe(report *link.Report) {
 	report.Ready, report.Idle, report.Load = w.catalog.Load() != nil, load.Running+load.Queued == 0, &load
 }
 
-func (w *worker) obey(orders *link.Orders, reprofiled bool) {
-	if orders.Catalog != nil {
-		w.catalog.Store(orders.Catalog)
+func (w *worker) apply(desired *link.DesiredState, reprofiled bool) {
+	if desired.Catalog != nil {
+		w.catalog.Store(desired.Catalog)
 	}
-	if catalog := w.catalog.Load(); catalog != nil && (orders.Catalog != nil || reprofiled) {
+	if catalog := w.catalog.Load(); catalog != nil && (desired.Catalog != nil || reprofiled) {
 		w.invoker.Update(w.CurrentProfile(), catalog)
 	}
-	if orders.Allocation != nil {
-		w.invoker.Allot(orders.Allocation)
+	if desired.Allocation != nil {
+		w.invoker.Allot(desired.Allocation)
 	}
-	w.invoker.SetDraining(orders.Drained || w.closing.Load())
+	w.invoker.SetDraining(desired.Drained || w.closing.Load())
 }

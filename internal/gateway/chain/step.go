@@ -16,6 +16,7 @@ import (
 
 	"tappet/internal/protocol/wire"
 	"tappet/internal/scheduling/schedule"
+	"tappet/internal/spec"
 )
 
 var bodyHeaders = []string{"Content-Type", "Content-Encoding", "Content-Language"}
@@ -34,7 +35,7 @@ func (c *call) send(ctx context.Context, function, tag string, in message, ours 
 	}
 	request.Host, request.ContentLength, request.Header = c.request.Host, int64(len(in.body)), c.request.Header.Clone()
 	maps.DeleteFunc(request.Header, func(name string, _ []string) bool {
-		return wire.Reserved(name) || slices.Contains(bodyHeaders, name) || name == "Accept-Encoding" || name == "Expect" || strings.EqualFold(name, wire.TagHeader)
+		return spec.ReservedHeader(name) || slices.Contains(bodyHeaders, name) || name == "Accept-Encoding" || name == "Expect" || strings.EqualFold(name, wire.TagHeader)
 	})
 	maps.Copy(request.Header, in.header)
 	maps.Copy(request.Header, ours)

@@ -7,7 +7,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"tappet/internal/protocol/wire"
+	"tappet/internal/protocol/node"
 	"tappet/policy"
 )
 
@@ -25,10 +25,10 @@ type ranking struct {
 	function string
 	costOn   func(worker string) float64
 	// last has the order that each min_latency group last had for this function, as indexes of its children.
-	last map[*wire.Order][]int
+	last map[*node.PickTree][]int
 }
 
-func (r ranking) rank(o *wire.Order) ranked {
+func (r ranking) rank(o *node.PickTree) ranked {
 	result := ranked{cost: math.Inf(1)}
 	if o.Unit > 0 {
 		for _, worker := range o.Workers {
@@ -56,7 +56,7 @@ func (r ranking) rank(o *wire.Order) ranked {
 // margin is how much cheaper a child must be to overtake one that was ahead of it, so that near ties do not flap.
 const margin = 0.05
 
-func (r ranking) cheapestFirst(o *wire.Order, children []ranked, written []int) []int {
+func (r ranking) cheapestFirst(o *node.PickTree, children []ranked, written []int) []int {
 	order := r.last[o]
 	if order == nil {
 		order = written
@@ -80,7 +80,7 @@ func (r ranking) cheapestFirst(o *wire.Order, children []ranked, written []int) 
 
 // shuffle is a race in which each child's time is exponential, so that it leads in proportion to its weight.
 // Under the platform strategy the draw is a hash of the function and the child.
-func (r ranking) shuffle(o *wire.Order, order []int) {
+func (r ranking) shuffle(o *node.PickTree, order []int) {
 	times := make([]float64, len(order))
 	for i, child := range o.Children {
 		draw := rand.ExpFloat64()
@@ -94,7 +94,7 @@ func (r ranking) shuffle(o *wire.Order, order []int) {
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(times[a], times[b]) })
 }
 
-func firstWorker(o *wire.Order) string {
+func firstWorker(o *node.PickTree) string {
 	switch {
 	case len(o.Workers) > 0:
 		return o.Workers[0]

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"tappet/internal/protocol/wire"
+	"tappet/internal/protocol/node"
 	"tappet/internal/scheduling/costs"
 	"tappet/internal/spec"
 )
@@ -22,22 +22,22 @@ type Picker struct {
 	catalog *spec.Catalog
 	model   *costs.Model
 	// orders has the newest generation's, and previous those of the one before, which Envoy may still hold.
-	orders, previous map[string]*wire.Order
+	orders, previous map[string]*node.PickTree
 	// last is by function.
-	last map[string]map[*wire.Order][]int
+	last map[string]map[*node.PickTree][]int
 
 	latencies map[string]spec.Latencies
 	heard     time.Time
 }
 
 // SetPlans takes a generation.
-func (p *Picker) SetPlans(catalog *spec.Catalog, orders map[string]*wire.Order) {
+func (p *Picker) SetPlans(catalog *spec.Catalog, orders map[string]*node.PickTree) {
 	// The control plane has checked the costs.
 	model, _ := costs.New(catalog.Functions, catalog.Services, p.costs())
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.catalog, p.model, p.previous, p.orders = catalog, model, p.orders, maps.Clone(orders)
-	p.last = map[string]map[*wire.Order][]int{}
+	p.last = map[string]map[*node.PickTree][]int{}
 }
 
 // SetLatencies takes every worker's figures, by its label.
@@ -91,12 +91,12 @@ func (p *Picker) units(id, function string, call costs.Call) []int {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.last[function] == nil {
-		p.last[function] = map[*wire.Order][]int{}
+		p.last[function] = map[*node.PickTree][]int{}
 	}
 	return ranking{function, func(worker string) float64 { return known[worker] }, p.last[function]}.rank(order).units
 }
 
-func eachWorker(o *wire.Order, do func(string)) {
+func eachWorker(o *node.PickTree, do func(string)) {
 	for _, worker := range o.Workers {
 		do(worker)
 	}

@@ -7,24 +7,24 @@ import (
 	"testing"
 	"time"
 
-	"tappet/internal/protocol/wire"
+	"tappet/internal/protocol/node"
 	"tappet/internal/scheduling/costs"
 	"tappet/internal/spec"
 	"tappet/policy"
 )
 
-func unit(n int) *wire.Order { return &wire.Order{Unit: n, Workers: []string{fmt.Sprint(n)}} }
+func unit(n int) *node.PickTree { return &node.PickTree{Unit: n, Workers: []string{fmt.Sprint(n)}} }
 
-func group(strategy policy.Strategy, children ...*wire.Order) *wire.Order {
-	return &wire.Order{Strategy: strategy, Children: children}
+func group(strategy policy.Strategy, children ...*node.PickTree) *node.PickTree {
+	return &node.PickTree{Strategy: strategy, Children: children}
 }
 
-func pickerOf(order *wire.Order) *Picker {
+func pickerOf(order *node.PickTree) *Picker {
 	p := &Picker{}
 	p.SetPlans(&spec.Catalog{
 		Functions: map[string]spec.Function{"f": {Cost: "A + 2*B"}},
 		Services:  map[string]spec.Service{"A": {Address: "a:1"}, "B": {Address: "b:1"}},
-	}, map[string]*wire.Order{"id": order})
+	}, map[string]*node.PickTree{"id": order})
 	return p
 }
 

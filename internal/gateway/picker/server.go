@@ -10,6 +10,7 @@ import (
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/protobuf/types/known/structpb"
 
+	"tappet/internal/protocol/node"
 	"tappet/internal/protocol/wire"
 	"tappet/internal/scheduling/costs"
 )
@@ -42,7 +43,7 @@ func (p processor) Process(stream extprocv3.ExternalProcessor_ProcessServer) err
 	function := p.picker.listedAs(name)
 
 	// Envoy clears its choice of route only for an answer that also changes headers.
-	common := &extprocv3.CommonResponse{HeaderMutation: &extprocv3.HeaderMutation{RemoveHeaders: []string{wire.PickKey}}}
+	common := &extprocv3.CommonResponse{HeaderMutation: &extprocv3.HeaderMutation{RemoveHeaders: []string{node.PickKey}}}
 	answer := &extprocv3.ProcessingResponse{Response: &extprocv3.ProcessingResponse_RequestHeaders{RequestHeaders: &extprocv3.HeadersResponse{Response: common}}}
 	size, _ := strconv.Atoi(strings.Join(call.Header("content-length"), ""))
 	if model := p.picker.costs(); size > 0 && size <= costs.MaxBody && model != nil && model.ReadsBody(function) {
@@ -51,7 +52,7 @@ func (p processor) Process(stream extprocv3.ExternalProcessor_ProcessServer) err
 		}
 		answer.Response = &extprocv3.ProcessingResponse_RequestBody{RequestBody: &extprocv3.BodyResponse{Response: common}}
 	}
-	id := strings.Join(metadata.ValueFromIncomingContext(stream.Context(), wire.PickKey), "")
+	id := strings.Join(metadata.ValueFromIncomingContext(stream.Context(), node.PickKey), "")
 	if units := p.picker.units(id, function, call); units != nil {
 		answer.DynamicMetadata = groupsOf(units)
 	}
@@ -76,9 +77,9 @@ func groupsOf(units []int) *structpb.Struct {
 	groups := &structpb.ListValue{}
 	for _, second := range []bool{false, true} {
 		for _, unit := range units {
-			groups.Values = append(groups.Values, object("name", structpb.NewStringValue(wire.Group(unit, second))))
+			groups.Values = append(groups.Values, object("name", structpb.NewStringValue(node.Group(unit, second))))
 		}
 	}
-	groups.Values = append(groups.Values, object("name", structpb.NewStringValue(wire.LastGroup)))
-	return object(wire.PickMetadata, object("priority_groups", structpb.NewListValue(groups))).GetStructValue()
+	groups.Values = append(groups.Values, object("name", structpb.NewStringValue(node.LastGroup)))
+	return object(node.PickMetadata, object("priority_groups", structpb.NewListValue(groups))).GetStructValue()
 }

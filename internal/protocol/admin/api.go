@@ -162,9 +162,9 @@ func (s Status) Has(version int64) bool { return s.Version >= version && len(s.L
 
 // Apply asks for a new release.
 type Apply struct {
-	Content store.Content `json:"content"`
-	Author  string        `json:"author"`
-	Note    string        `json:"note,omitempty"`
+	Content spec.Content `json:"content"`
+	Author  string       `json:"author"`
+	Note    string       `json:"note,omitempty"`
 	// IfVersion, if set, must be the stored version.
 	IfVersion *int64 `json:"if_version,omitempty"`
 	// Force is the reason to store it even if it goes against invariants.

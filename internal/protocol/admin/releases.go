@@ -15,7 +15,7 @@ import (
 type sentApply struct {
 	Apply
 	Content struct {
-		store.Content
+		spec.Content
 		Functions json.RawMessage `json:"functions"`
 	} `json:"content"`
 }

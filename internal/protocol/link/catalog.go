@@ -9,39 +9,39 @@ import (
 	"tappet/internal/spec"
 )
 
-// Parcel is a catalog as it is sent. With a Base, it has only the functions that differ from those of the catalog with that id.
-type Parcel struct {
+// CatalogDelta is a catalog as it is sent. With a Base, it has only the functions that differ from those of the catalog with that id.
+type CatalogDelta struct {
 	spec.Catalog
 	Base    string   `json:"base,omitempty"`
 	Removed []string `json:"removed,omitempty"`
 }
 
-// Packed is an encoded Parcel, which any number of streams may send without copying it.
-type Packed []byte
+// EncodedCatalog is an encoded CatalogDelta, which any number of streams may send without copying it.
+type EncodedCatalog []byte
 
-// Pack encodes a catalog for those who hold base, which may be nil.
-func Pack(catalog, base *spec.Catalog, baseID string) Packed {
-	parcel := Parcel{Catalog: *catalog}
+// EncodeCatalog encodes a catalog for those who hold base, which may be nil.
+func EncodeCatalog(catalog, base *spec.Catalog, baseID string) EncodedCatalog {
+	delta := CatalogDelta{Catalog: *catalog}
 	if base != nil {
-		parcel.Base, parcel.Functions = baseID, map[string]spec.Function{}
+		delta.Base, delta.Functions = baseID, map[string]spec.Function{}
 		for name, f := range catalog.Functions {
 			if old, had := base.Functions[name]; !had || !reflect.DeepEqual(old, f) {
-				parcel.Functions[name] = f
+				delta.Functions[name] = f
 			}
 		}
 		for name := range base.Functions {
 			if _, kept := catalog.Functions[name]; !kept {
-				parcel.Removed = append(parcel.Removed, name)
+				delta.Removed = append(delta.Removed, name)
 			}
 		}
 	}
 	// These are our own plain types, which always encode.
-	packed, _ := json.Marshal(parcel)
-	return packed
+	encoded, _ := json.Marshal(delta)
+	return encoded
 }
 
 // open returns the whole catalog, and leaves held as it is.
-func (p *Parcel) open(held *spec.Catalog, heldID string) (*spec.Catalog, error) {
+func (p *CatalogDelta) open(held *spec.Catalog, heldID string) (*spec.Catalog, error) {
 	if p.Base == "" {
 		return &p.Catalog, nil
 	}

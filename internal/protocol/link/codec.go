@@ -15,9 +15,9 @@ func (codec) Name() string { return "json" }
 
 func (codec) Marshal(v any) (mem.BufferSlice, error) {
 	text, err := json.Marshal(v)
-	if orders, ok := v.(*Orders); ok && err == nil && orders.Packed != nil {
+	if desired, ok := v.(*DesiredState); ok && err == nil && desired.EncodedCatalog != nil {
 		opening := append(text[:len(text)-1], `,"catalog":`...)
-		return mem.BufferSlice{mem.SliceBuffer(opening), mem.SliceBuffer(orders.Packed), mem.SliceBuffer("}")}, nil
+		return mem.BufferSlice{mem.SliceBuffer(opening), mem.SliceBuffer(desired.EncodedCatalog), mem.SliceBuffer("}")}, nil
 	}
 	return mem.BufferSlice{mem.SliceBuffer(text)}, err
 }

@@ -13,6 +13,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"tappet/internal/pki"
+	"tappet/internal/spec"
 )
 
 // Conversation is a client's side of one stream.
@@ -40,7 +41,7 @@ func (c heardConn) Read(p []byte) (int, error) {
 func (m Method[In, Out]) Converse(ctx context.Context, address string, own *pki.Credentials, talk Conversation[In, Out]) error {
 	security := insecure.NewCredentials()
 	if own != nil {
-		security = credentials.NewTLS(own.ClientTLS(pki.Control))
+		security = credentials.NewTLS(own.ClientTLS(spec.RoleControl))
 	}
 	var heard atomic.Bool
 	conn, err := grpc.NewClient("passthrough:///"+address, grpc.WithTransportCredentials(security), grpc.WithStaticStreamWindowSize(Window), grpc.WithStaticConnWindowSize(Window),

@@ -10,14 +10,13 @@ import (
 
 	"google.golang.org/grpc"
 
-	"tappet/internal/pki"
-	"tappet/internal/protocol/wire"
+	"tappet/internal/protocol/node"
 	"tappet/internal/spec"
 )
 
-// Report is what a member says of itself: when it connects, after each of its Orders, and every second.
+// Report is what a member says of itself: when it connects, after each of its DesiredState, and every second.
 type Report struct {
-	Role    pki.Role     `json:"role"`
+	Role    spec.Role    `json:"role"`
 	Profile spec.Profile `json:"profile"`
 	// Address is where it takes calls, and Started tells its process from an earlier one there.
 	Address string    `json:"address"`
@@ -28,7 +27,7 @@ type Report struct {
 	// Idle says that its orders call it drained, and that it has no call left.
 	Idle bool `json:"idle,omitempty"`
 
-	// These acknowledge its last Orders.
+	// These acknowledge its last DesiredState.
 	Generation string `json:"generation"`
 	Version    int64  `json:"version"`
 	CatalogID  string `json:"catalog_id,omitempty"`
@@ -40,22 +39,22 @@ type Report struct {
 }
 
 // Identity is what the member's certificate must vouch for.
-func (r Report) Identity() pki.Identity {
-	return pki.Identity{Role: r.Role, Label: r.Profile.Label, Zone: r.Profile.Zone, Sets: r.Profile.Sets}
+func (r Report) Identity() spec.Identity {
+	return r.Profile.Identity(r.Role)
 }
 
-// Orders is what a control plane tells a member: on each change, and every Heartbeat.
-type Orders struct {
+// DesiredState is what a control plane tells a member: on each change, and every Heartbeat.
+type DesiredState struct {
 	// Generation is empty while the control plane has nothing to say.
 	Generation string `json:"generation"`
 	Version    int64  `json:"version"`
-	// The catalog is sent as Packed, arrives as Parcel, and is obeyed as Catalog. It is left out when the member has the one with this id.
-	CatalogID string        `json:"catalog_id,omitempty"`
-	Packed    Packed        `json:"-"`
-	Parcel    *Parcel       `json:"catalog,omitempty"`
-	Catalog   *spec.Catalog `json:"-"`
+	// The catalog is sent as EncodedCatalog, arrives as CatalogDelta, and is obeyed as Catalog. It is left out when the member has the one with this id.
+	CatalogID      string         `json:"catalog_id,omitempty"`
+	EncodedCatalog EncodedCatalog `json:"-"`
+	CatalogDelta   *CatalogDelta  `json:"catalog,omitempty"`
+	Catalog        *spec.Catalog  `json:"-"`
 	// Picks comes with a gateway's Catalog. Latencies, by worker, comes in all its orders while it has any picks.
-	Picks     map[string]*wire.Order    `json:"picks,omitempty"`
+	Picks     map[string]*node.PickTree `json:"picks,omitempty"`
 	Latencies map[string]spec.Latencies `json:"latencies,omitempty"`
 	// Allocation comes in all of a worker's orders while somebody allocates.
 	Allocation *spec.Allocation `json:"allocation,omitempty"`
@@ -82,7 +81,7 @@ const (
 type Method[In, Out any] string
 
 // Join is every member's stream.
-const Join Method[Report, Orders] = "Join"
+const Join Method[Report, DesiredState] = "Join"
 
 func (m Method[In, Out]) service() string { return "tappet.v1." + string(m) }
 

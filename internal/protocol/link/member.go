@@ -19,8 +19,8 @@ type Member struct {
 	Log           *slog.Logger
 	// Describe fills in a report, but for Leaving and the acknowledgements. It sets Idle whenever there are no calls.
 	Describe func() Report
-	// Obey applies orders. Once it returns, they count as acknowledged.
-	Obey func(*Orders)
+	// Apply applies orders. Once it returns, they count as acknowledged.
+	Apply func(*DesiredState)
 	// Answer may be nil.
 	Answer func(*Question) Answer
 
@@ -29,7 +29,7 @@ type Member struct {
 
 	mu sync.Mutex
 	// last is the newest orders, without their catalog.
-	last            Orders
+	last            DesiredState
 	joined, leaving bool
 	wake            chan struct{}
 	answers         map[int64]Answer
@@ -43,7 +43,7 @@ func (m *Member) Run(ctx context.Context) {
 		addresses := m.ControlPlanes()
 		if len(addresses) > 0 {
 			address := addresses[turn%len(addresses)]
-			err := Join.Converse(ctx, address, m.Credentials, Conversation[Report, Orders]{m.report, m.receive})
+			err := Join.Converse(ctx, address, m.Credentials, Conversation[Report, DesiredState]{m.report, m.receive})
 			if m.setJoined(false) {
 				failures = 0
 				clear(complaints)
@@ -95,25 +95,25 @@ func (m *Member) report(ctx context.Context, send func(*Report) error) {
 	}
 }
 
-func (m *Member) receive(orders *Orders) error {
+func (m *Member) receive(desired *DesiredState) error {
 	m.setJoined(true)
-	if orders.Question != nil && m.Answer != nil {
-		m.answer(orders.Question)
+	if desired.Question != nil && m.Answer != nil {
+		m.answer(desired.Question)
 	}
-	if orders.Generation == "" {
+	if desired.Generation == "" {
 		return nil
 	}
-	if orders.Parcel != nil {
+	if desired.CatalogDelta != nil {
 		var err error
-		if orders.Catalog, err = orders.Parcel.open(m.catalog, m.last.CatalogID); err != nil {
+		if desired.Catalog, err = desired.CatalogDelta.open(m.catalog, m.last.CatalogID); err != nil {
 			return err
 		}
-		m.catalog, orders.Parcel = orders.Catalog, nil
+		m.catalog, desired.CatalogDelta = desired.Catalog, nil
 	}
-	m.Obey(orders)
+	m.Apply(desired)
 	m.mu.Lock()
-	news := orders.Generation != m.last.Generation || orders.Catalog != nil || orders.Drained != m.last.Drained
-	m.last = *orders
+	news := desired.Generation != m.last.Generation || desired.Catalog != nil || desired.Drained != m.last.Drained
+	m.last = *desired
 	m.last.Catalog = nil
 	m.mu.Unlock()
 	if news {

@@ -52,19 +52,6 @@ const (
 	AsyncHeader = "x-tappet-async"
 )
 
-// ReservedPrefixes start the names of headers that neither callers nor functions may set.
-var ReservedPrefixes = []string{"x-tappet-", "x-envoy-"}
-
-// Reserved reports whether a header's name, in any letter case, has a reserved prefix.
-func Reserved(name string) bool {
-	for _, prefix := range ReservedPrefixes {
-		if len(name) >= len(prefix) && strings.EqualFold(name[:len(prefix)], prefix) {
-			return true
-		}
-	}
-	return false
-}
-
 // FunctionPrefix starts the path of every call.
 const FunctionPrefix = "/function/"
 

@@ -16,7 +16,7 @@ import (
 func Release(name string) store.Release {
 	return store.Release{
 		Entry: store.Entry{Author: "ada", Note: name},
-		Content: store.Content{
+		Content: spec.Content{
 			Script:    []source.File{{Name: "policy.yaml", Text: "# " + name}},
 			Functions: map[string]spec.Function{name: {Command: []string{"./" + name}, Timeout: time.Minute}},
 			Settings:  spec.DefaultSettings(),

@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/consul/api"
 
 	"tappet/internal/pki"
+	"tappet/internal/spec"
 )
 
 // Option changes how an agent starts.
@@ -36,7 +37,7 @@ func TLS() Option {
 		authority, err := pki.NewAuthority(filepath.Join(a.dir, "ca"))
 		a.must(err)
 		dir := filepath.Join(a.dir, "tls")
-		_, err = authority.Issue(dir, pki.Request{Identity: pki.Identity{Role: pki.Control, Label: "consul"}})
+		_, err = authority.Issue(dir, pki.Request{Identity: spec.Identity{Role: spec.RoleControl, Label: "consul"}})
 		a.must(err)
 		a.TLS = api.TLSConfig{CAFile: filepath.Join(dir, "ca.pem"), CertFile: filepath.Join(dir, "cert.pem"), KeyFile: filepath.Join(dir, "key.pem")}
 	}

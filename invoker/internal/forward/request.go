@@ -12,6 +12,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"tappet/internal/protocol/wire"
+	"tappet/internal/spec"
 )
 
 // passes reports whether a header may cross the invoker. Its name is in Go's canonical form.
@@ -20,7 +21,7 @@ func passes(name string, connection []string) bool {
 	case "Connection", "Keep-Alive", "Proxy-Connection", "Transfer-Encoding", "Upgrade", "Trailer", "Expect":
 		return false
 	}
-	return !wire.Reserved(name) && !httpguts.HeaderValuesContainsToken(connection, name)
+	return !spec.ReservedHeader(name) && !httpguts.HeaderValuesContainsToken(connection, name)
 }
 
 func wantsWebSocket(header http.Header) bool {

@@ -15,7 +15,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"tappet/internal/protocol/wire"
+	"tappet/internal/protocol/node"
 	"tappet/internal/spec"
 	"tappet/invoker/internal/forward"
 )
@@ -50,10 +50,10 @@ func New(p *spec.Platform, dir string) *Front {
 		security.RootCAs = x509.NewCertPool()
 		security.RootCAs.AppendCertsFromPEM([]byte(p.CA))
 	}
-	f.target = forward.Target{Dial: forward.Dialer(base, security), Host: base.Host, BasePath: strings.TrimSuffix(base.EscapedPath(), "/"), MaxIdle: wire.PlatformIdle}
+	f.target = forward.Target{Dial: forward.Dialer(base, security), Host: base.Host, BasePath: strings.TrimSuffix(base.EscapedPath(), "/"), MaxIdle: node.PlatformIdle}
 	dial := func(ctx context.Context, _, _ string) (net.Conn, error) { return f.target.Dial(ctx) }
 	f.client = &http.Client{
-		Timeout: probeTimeout, Transport: &http.Transport{DialContext: dial, DialTLSContext: dial, IdleConnTimeout: wire.PlatformIdle},
+		Timeout: probeTimeout, Transport: &http.Transport{DialContext: dial, DialTLSContext: dial, IdleConnTimeout: node.PlatformIdle},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
 	var ctx context.Context

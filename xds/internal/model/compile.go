@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"tappet/discovery"
-	"tappet/internal/pki"
 	"tappet/internal/protocol/wire"
 	"tappet/internal/spec"
+	"tappet/internal/spec/topologies"
 	"tappet/internal/util/arith"
 	"tappet/policy"
 )
@@ -37,8 +37,8 @@ func Compile(script *policy.Script, functions map[string]spec.Function, settings
 		passOver:    settings.PassOver,
 		awaits:      settings.Scheduling.Wait,
 		waits:       spec.MayWait(settings.Wait, settings.Queue),
-		workers:     endpointsOf(pki.Worker, members.Workers),
-		controllers: endpointsOf(pki.Controller, members.Controllers),
+		workers:     endpointsOf(spec.RoleWorker, members.Workers),
+		controllers: endpointsOf(spec.RoleController, members.Controllers),
 	}
 	for _, w := range members.Workers {
 		if w.Direct() {
@@ -56,7 +56,7 @@ func Compile(script *policy.Script, functions map[string]spec.Function, settings
 	for name, manner := range Manners(functions, settings) {
 		needed[Variant{manner, functions[name].Tag}] = true
 	}
-	topology := Topology(members, settings)
+	topology := topologies.ForScript(members, settings)
 	for _, tag := range script.Tags() {
 		plan := script.Plan(tag, &topology, gatewayZone)
 		c.Gateway.Routes[tag] = c.routeOf(plan, earlier)
@@ -70,24 +70,10 @@ func Compile(script *policy.Script, functions map[string]spec.Function, settings
 	return c.Network
 }
 
-// Topology returns the members as a script sees them.
-func Topology(members discovery.Topology, settings spec.Settings) policy.Topology {
-	var topology policy.Topology
-	for _, w := range members.Workers {
-		if !w.Draining {
-			topology.Workers = append(topology.Workers, w.Worker(settings))
-		}
-	}
-	for _, c := range members.Controllers {
-		topology.Controllers = append(topology.Controllers, policy.Controller{Label: c.Label, Zone: c.Zone, Down: c.Draining})
-	}
-	return topology
-}
-
-func endpointsOf(role pki.Role, members []discovery.Member) map[string]Endpoint {
+func endpointsOf(role spec.Role, members []discovery.Member) map[string]Endpoint {
 	endpoints := make(map[string]Endpoint, len(members))
 	for _, m := range members {
-		identity := pki.Identity{Role: role, Label: m.Label, Zone: m.Zone, Sets: m.Sets}
+		identity := m.Identity(role)
 		endpoints[m.Label] = Endpoint{Label: m.Label, Address: m.Address, ServerName: identity.ServerName()}
 	}
 	return endpoints

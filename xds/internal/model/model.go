@@ -9,7 +9,7 @@ import (
 	"fmt"
 	"strings"
 
-	"tappet/internal/protocol/wire"
+	"tappet/internal/protocol/node"
 )
 
 // Name prefixes, which tell a proxy and the rollout what a cluster is for.
@@ -96,7 +96,7 @@ type Proxy struct {
 	Routes map[string]Route
 	// Variants has the routes for functions that go to their instances, as far as there are any.
 	Variants  map[Variant]Route
-	Picks     map[string]*wire.Order
+	Picks     map[string]*node.PickTree
 	Upstreams map[string]Upstream
 	// Management is the walk to a management API, and JWKS the upstream that has an issuer's keys. Either may be empty.
 	Management, JWKS string
@@ -106,7 +106,7 @@ type Proxy struct {
 func NewProxy() *Proxy {
 	return &Proxy{
 		Steps: map[string]Step{}, Walks: map[string]Walk{}, Upstreams: map[string]Upstream{},
-		Routes: map[string]Route{}, Variants: map[Variant]Route{}, Picks: map[string]*wire.Order{},
+		Routes: map[string]Route{}, Variants: map[Variant]Route{}, Picks: map[string]*node.PickTree{},
 	}
 }
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"tappet/internal/protocol/wire"
+	"tappet/internal/protocol/node"
 	"tappet/policy"
 )
 
@@ -16,9 +16,9 @@ type Group struct{ Name, Cluster string }
 // the gateway's relay, so that health, ejection and stand-ins work there as they do anywhere.
 func (c compiler) picked(root *tree) Route {
 	var rounds [2][]Group
-	var describe func(t *tree, spilled bool) *wire.Order
-	describe = func(t *tree, spilled bool) *wire.Order {
-		order := &wire.Order{Strategy: t.order, Weight: t.weight}
+	var describe func(t *tree, spilled bool) *node.PickTree
+	describe = func(t *tree, spilled bool) *node.PickTree {
+		order := &node.PickTree{Strategy: t.order, Weight: t.weight}
 		for i, child := range t.children {
 			later := i > 0 && (t == root || t == root.children[0] && t.order == policy.BestFirst)
 			order.Children = append(order.Children, describe(child, spilled || later))
@@ -37,7 +37,7 @@ func (c compiler) picked(root *tree) Route {
 			// A group is a step, since a walk would count the attempts before it as its own. It is retired as a tag's walk is.
 			unit := contentName(TagPrefix, "unit", walk)
 			c.Gateway.Steps[unit] = relayStep("unit", walk)
-			rounds[i] = append(rounds[i], Group{wire.Group(order.Unit, second), unit})
+			rounds[i] = append(rounds[i], Group{node.Group(order.Unit, second), unit})
 		}
 		return order
 	}
@@ -58,5 +58,5 @@ func (p *Proxy) end(groups []Group) Group {
 	}
 	name := contentName(TagPrefix, "end", strings.Join(names, " "))
 	p.Steps[name] = Step{Pick: AtRandom}
-	return Group{wire.LastGroup, name}
+	return Group{node.LastGroup, name}
 }

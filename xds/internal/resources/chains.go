@@ -7,6 +7,7 @@ import (
 	listenerv3 "github.com/envoyproxy/go-control-plane/envoy/config/listener/v3"
 	routev3 "github.com/envoyproxy/go-control-plane/envoy/config/route/v3"
 
+	"tappet/internal/protocol/node"
 	"tappet/internal/protocol/wire"
 )
 
@@ -14,7 +15,7 @@ import (
 const chainsCluster, stepsListener = "chains", "steps"
 
 func runnerCluster() Resource {
-	cluster := socketCluster(chainsCluster, wire.ChainsSocket)
+	cluster := socketCluster(chainsCluster, node.ChainsSocket)
 	cluster.TypedExtensionProtocolOptions = http1Upstream(idleTimeout)
 	return pack(chainsCluster, cluster)
 }
@@ -22,7 +23,7 @@ func runnerCluster() Resource {
 // stepListener trusts our headers, and reads no tag from a step's input. The chain's caller has been checked already.
 func stepListener() Resource {
 	manager := routingManager(stepsListener, nil, chain{bufferRequests(), pickerFilter(), offeringRouter()})
-	return pack(stepsListener, &listenerv3.Listener{Name: stepsListener, Address: pipeAddress(wire.StepsSocket), FilterChains: filterChains(manager)})
+	return pack(stepsListener, &listenerv3.Listener{Name: stepsListener, Address: pipeAddress(node.StepsSocket), FilterChains: filterChains(manager)})
 }
 
 // toRunner has no retries, since a chain's steps may have run.

@@ -23,6 +23,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/wrapperspb"
 
+	"tappet/internal/protocol/node"
 	"tappet/internal/protocol/wire"
 	"tappet/xds/internal/model"
 )
@@ -81,7 +82,7 @@ func Retired(name string) Resource {
 	})}
 }
 
-func stepCluster(name string, step model.Step, proxy wire.Proxy) Resource {
+func stepCluster(name string, step model.Step, proxy node.Proxy) Resource {
 	cluster := &clusterv3.Cluster{
 		Name:                          name,
 		ClusterDiscoveryType:          &clusterv3.Cluster_Type{Type: clusterv3.Cluster_EDS},
@@ -116,7 +117,7 @@ func allOrNothing() *clusterv3.Cluster_CommonLbConfig {
 	return &clusterv3.Cluster_CommonLbConfig{HealthyPanicThreshold: &typev3.Percent{Value: 0}, UpdateMergeWindow: durationpb.New(0)}
 }
 
-func detectSilence(cluster *clusterv3.Cluster, proxy wire.Proxy) {
+func detectSilence(cluster *clusterv3.Cluster, proxy node.Proxy) {
 	cluster.UpstreamConnectionOptions = &clusterv3.UpstreamConnectionOptions{TcpKeepalive: &corev3.TcpKeepalive{
 		KeepaliveTime: uint32Of(4), KeepaliveInterval: uint32Of(1), KeepaliveProbes: uint32Of(4),
 	}}

@@ -22,8 +22,9 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/wrapperspb"
 
-	"tappet/internal/pki"
+	"tappet/internal/protocol/node"
 	"tappet/internal/protocol/wire"
+	"tappet/internal/spec"
 )
 
 const (
@@ -44,10 +45,10 @@ const (
 )
 
 // listeners hold nothing that a script or a setting can change, since changing a listener ends its connections.
-func listeners(proxy wire.Proxy) []Resource {
+func listeners(proxy node.Proxy) []Resource {
 	direct := internalListener(directListener, directManager())
-	if proxy.Role == pki.Controller {
-		listener := socketListener(proxy.Listen, relayManager(wire.CallStats))
+	if proxy.Role == spec.RoleController {
+		listener := socketListener(proxy.Listen, relayManager(node.CallStats))
 		if proxy.TLS {
 			listener.FilterChains[0].TransportSocket = gatewaysOnly(proxy)
 		}
@@ -72,7 +73,7 @@ func socketListener(address string, manager *hcmv3.HttpConnectionManager) *liste
 	chains := filterChains(manager)
 	chains[0].TransportSocketConnectTimeout = durationpb.New(headTimeout)
 	return &listenerv3.Listener{
-		Name:    wire.CallStats,
+		Name:    node.CallStats,
 		Address: socketAddress(address),
 		// Sharing the port would let a second Tappet take some of the calls unnoticed.
 		EnableReusePort: wrapperspb.Bool(false),
@@ -97,7 +98,7 @@ func filterChains(manager *hcmv3.HttpConnectionManager) []*listenerv3.FilterChai
 }
 
 func dropReserved() (mutations []*mutationv3.HeaderMutation) {
-	for _, prefix := range wire.ReservedPrefixes {
+	for _, prefix := range spec.ReservedHeaderPrefixes {
 		mutations = append(mutations, &mutationv3.HeaderMutation{Action: &mutationv3.HeaderMutation_RemoveOnMatch_{
 			RemoveOnMatch: &mutationv3.HeaderMutation_RemoveOnMatch{
 				KeyMatcher: &matcherv3.StringMatcher{MatchPattern: &matcherv3.StringMatcher_Prefix{Prefix: prefix}},
@@ -108,9 +109,9 @@ func dropReserved() (mutations []*mutationv3.HeaderMutation) {
 }
 
 // callerManager checks a key before it buffers a body, and what the key permits once the tag is known.
-func callerManager(proxy wire.Proxy) *hcmv3.HttpConnectionManager {
+func callerManager(proxy node.Proxy) *hcmv3.HttpConnectionManager {
 	bodyTag, nameTag := tagFilters()
-	manager := routingManager(wire.CallStats, dropReserved(), chain{
+	manager := routingManager(node.CallStats, dropReserved(), chain{
 		optionalFilter(entryFilter, entryDefault()), optionalFilter(authenticateFilter, &chainv3.FilterChainConfig{}),
 		bufferRequests(), bodyTag, nameTag,
 		optionalFilter(authorizeFilter, &httprbacv3.RBAC{}), optionalFilter(limitFilter, &locallimitv3.LocalRateLimit{StatPrefix: limitFilter}),

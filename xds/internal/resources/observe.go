@@ -18,6 +18,7 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 	"google.golang.org/protobuf/types/known/wrapperspb"
 
+	"tappet/internal/protocol/node"
 	"tappet/internal/protocol/wire"
 )
 
@@ -25,7 +26,7 @@ import (
 const collectorCluster = "collector"
 
 // observe adds request ids, and the access log and the traces that the proxy asks for.
-func observe(manager *hcmv3.HttpConnectionManager, proxy wire.Proxy) {
+func observe(manager *hcmv3.HttpConnectionManager, proxy node.Proxy) {
 	// A caller may choose a call's id, but not by that whether it is traced.
 	no := wrapperspb.Bool(false)
 	manager.GenerateRequestId, manager.PreserveExternalRequestId, manager.AlwaysSetRequestIdInResponse = wrapperspb.Bool(true), true, true
@@ -39,7 +40,7 @@ func observe(manager *hcmv3.HttpConnectionManager, proxy wire.Proxy) {
 			Provider: &tracev3.Tracing_Http{Name: "otlp", ConfigType: &tracev3.Tracing_Http_TypedConfig{TypedConfig: typed(&tracev3.OpenTelemetryConfig{
 				ServiceName: "tappet-gateway",
 				HttpService: &corev3.HttpService{HttpUri: &corev3.HttpUri{
-					Uri: strings.TrimSuffix(proxy.Collector, "/") + wire.TracesPath, Timeout: durationpb.New(5 * time.Second),
+					Uri: strings.TrimSuffix(proxy.Collector, "/") + node.TracesPath, Timeout: durationpb.New(5 * time.Second),
 					HttpUpstreamType: &corev3.HttpUri_Cluster{Cluster: collectorCluster},
 				}},
 			})}},

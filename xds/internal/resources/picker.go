@@ -15,7 +15,7 @@ import (
 	"google.golang.org/protobuf/types/known/anypb"
 	"google.golang.org/protobuf/types/known/durationpb"
 
-	"tappet/internal/protocol/wire"
+	"tappet/internal/protocol/node"
 	"tappet/xds/internal/model"
 )
 
@@ -32,12 +32,12 @@ func pickerFilter() *hcmv3.HttpFilter {
 		FailureModeAllow: true, AllowModeOverride: true, MessageTimeout: durationpb.New(pickTimeout),
 		RouteCacheAction: extprocv3.ExternalProcessor_CLEAR,
 		ProcessingMode:   &extprocv3.ProcessingMode{ResponseHeaderMode: extprocv3.ProcessingMode_SKIP},
-		MetadataOptions:  &extprocv3.MetadataOptions{ReceivingNamespaces: &extprocv3.MetadataOptions_MetadataNamespaces{Untyped: []string{wire.PickMetadata}}},
+		MetadataOptions:  &extprocv3.MetadataOptions{ReceivingNamespaces: &extprocv3.MetadataOptions_MetadataNamespaces{Untyped: []string{node.PickMetadata}}},
 	})
 }
 
 func pickerCluster() Resource {
-	cluster := socketCluster(picker, wire.PickerSocket)
+	cluster := socketCluster(picker, node.PickerSocket)
 	cluster.TypedExtensionProtocolOptions = map[string]*anypb.Any{protocolOptions: typed(&upstreamhttpv3.HttpProtocolOptions{
 		UpstreamProtocolOptions: &upstreamhttpv3.HttpProtocolOptions_ExplicitHttpConfig_{ExplicitHttpConfig: &upstreamhttpv3.HttpProtocolOptions_ExplicitHttpConfig{
 			ProtocolConfig: &upstreamhttpv3.HttpProtocolOptions_ExplicitHttpConfig_Http2ProtocolOptions{Http2ProtocolOptions: &corev3.Http2ProtocolOptions{}},
@@ -58,7 +58,7 @@ func pipeAddress(socket string) *corev3.Address {
 
 // pick has a route ask the picker, and take one group on each attempt.
 func pick(route *routev3.Route, picked model.Route, retry *routev3.RetryPolicy) {
-	groups := &groupsv3.PriorityGroupClusterSpecifier{OverrideMetadataNamespace: wire.PickMetadata}
+	groups := &groupsv3.PriorityGroupClusterSpecifier{OverrideMetadataNamespace: node.PickMetadata}
 	for _, group := range picked.Groups {
 		groups.PriorityGroups = append(groups.PriorityGroups, &groupsv3.PriorityGroup{
 			Name: group.Name, Clusters: []*groupsv3.ClusterWeight{{ClusterName: group.Cluster, Weight: uint32Of(1)}},
@@ -69,7 +69,7 @@ func pick(route *routev3.Route, picked model.Route, retry *routev3.RetryPolicy) 
 	action.RetryPolicy = proto.CloneOf(retry)
 	action.RetryPolicy.RefreshClusterOnRetry, action.RetryPolicy.RetryHostPredicate = true, nil
 	route.TypedPerFilterConfig[picker] = enabled(&extprocv3.ExtProcPerRoute{Override: &extprocv3.ExtProcPerRoute_Overrides{Overrides: &extprocv3.ExtProcOverrides{
-		GrpcInitialMetadata: []*corev3.HeaderValue{{Key: wire.PickKey, Value: picked.Pick}},
+		GrpcInitialMetadata: []*corev3.HeaderValue{{Key: node.PickKey, Value: picked.Pick}},
 	}}})
 }
 

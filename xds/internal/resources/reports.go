@@ -7,6 +7,7 @@ import (
 	tracingv3 "github.com/envoyproxy/go-control-plane/envoy/type/tracing/v3"
 	"google.golang.org/protobuf/types/known/durationpb"
 
+	"tappet/internal/protocol/node"
 	"tappet/internal/protocol/wire"
 )
 
@@ -49,9 +50,9 @@ func report(name string, when *accesslogv3.AccessLogFilter, tags ...*tracingv3.C
 		AdditionalRequestHeadersToLog:  []string{wire.ChosenTagHeader},
 		AdditionalResponseHeadersToLog: []string{wire.ErrorHeader, wire.RefusedHeader},
 		CommonConfig: &grpclogv3.CommonGrpcAccessLogConfig{
-			LogName: name, CustomTags: tags, BufferFlushInterval: durationpb.New(wire.ReportDelay),
+			LogName: name, CustomTags: tags, BufferFlushInterval: durationpb.New(node.ReportDelay),
 			GrpcService: &corev3.GrpcService{TargetSpecifier: &corev3.GrpcService_EnvoyGrpc_{
-				EnvoyGrpc: &corev3.GrpcService_EnvoyGrpc{ClusterName: wire.ControlCluster},
+				EnvoyGrpc: &corev3.GrpcService_EnvoyGrpc{ClusterName: node.ControlCluster},
 			}},
 		},
 	})}}

@@ -9,8 +9,7 @@ import (
 
 	clusterv3 "github.com/envoyproxy/go-control-plane/envoy/config/cluster/v3"
 
-	"tappet/internal/pki"
-	"tappet/internal/protocol/wire"
+	"tappet/internal/protocol/node"
 	"tappet/internal/spec"
 	"tappet/xds/internal/model"
 )
@@ -43,7 +42,7 @@ func StampedVersion(cluster string) int64 {
 }
 
 // Translate writes a proxy's resources, but for its listeners. It takes what it can from earlier, which is nil or was made for the same proxy.
-func Translate(proxy wire.Proxy, m *model.Proxy, version int64, functions map[string]spec.Function, settings spec.Settings, earlier *Snapshot) *Snapshot {
+func Translate(proxy node.Proxy, m *model.Proxy, version int64, functions map[string]spec.Function, settings spec.Settings, earlier *Snapshot) *Snapshot {
 	earlier = cmp.Or(earlier, &Snapshot{})
 	snapshot := &Snapshot{
 		Version: version, Routes: []Resource{directRouteConfig(m, functions), relayRouteConfig(m)},
@@ -71,7 +70,7 @@ func Translate(proxy wire.Proxy, m *model.Proxy, version int64, functions map[st
 	}
 	stamp := stampPrefix + strconv.FormatInt(version, 10)
 	snapshot.Clusters = append(snapshot.Clusters, pack(stamp, &clusterv3.Cluster{Name: stamp}))
-	if proxy.Role == pki.Gateway {
+	if proxy.Role == spec.RoleGateway {
 		snapshot.Clusters = append(snapshot.Clusters, pickerCluster(), runnerCluster())
 		calls := callRouteConfig(tagRoutes{gateway: m, settings: settings, version: version, stock: proxy.Stock}, functions)
 		if proxy.AccessLog != "" {
@@ -83,7 +82,7 @@ func Translate(proxy wire.Proxy, m *model.Proxy, version int64, functions map[st
 }
 
 // ListeningAs returns a copy with the proxy's listeners, which never change.
-func (s Snapshot) ListeningAs(proxy wire.Proxy, earlier *Snapshot) *Snapshot {
+func (s Snapshot) ListeningAs(proxy node.Proxy, earlier *Snapshot) *Snapshot {
 	if earlier != nil {
 		s.Listeners = earlier.Listeners
 	} else {

@@ -7,14 +7,14 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/wrapperspb"
 
-	"tappet/internal/pki"
-	"tappet/internal/protocol/wire"
+	"tappet/internal/protocol/node"
+	"tappet/internal/spec"
 )
 
 // upstreamTLS accepts only the certificate that stands for the chosen endpoint's label, zone and sets.
-func upstreamTLS(proxy wire.Proxy) *corev3.TransportSocket {
-	common := commonTLS(proxy, wire.IdentitySecret)
-	common.ValidationContextType = &tlsv3.CommonTlsContext_ValidationContextSdsSecretConfig{ValidationContextSdsSecretConfig: secret(proxy, wire.TrustSecret)}
+func upstreamTLS(proxy node.Proxy) *corev3.TransportSocket {
+	common := commonTLS(proxy, node.IdentitySecret)
+	common.ValidationContextType = &tlsv3.CommonTlsContext_ValidationContextSdsSecretConfig{ValidationContextSdsSecretConfig: secret(proxy, node.TrustSecret)}
 	// In TLS 1.3 a client learns that it was rejected only after it has sent the call, too late to offer it elsewhere.
 	common.TlsParams = &tlsv3.TlsParameters{TlsMaximumProtocolVersion: tlsv3.TlsParameters_TLSv1_2}
 	return tlsSocket(&tlsv3.UpstreamTlsContext{
@@ -25,34 +25,34 @@ func upstreamTLS(proxy wire.Proxy) *corev3.TransportSocket {
 }
 
 // gatewaysOnly admits no client but a gateway.
-func gatewaysOnly(proxy wire.Proxy) *corev3.TransportSocket {
-	common := commonTLS(proxy, wire.IdentitySecret)
+func gatewaysOnly(proxy node.Proxy) *corev3.TransportSocket {
+	common := commonTLS(proxy, node.IdentitySecret)
 	common.ValidationContextType = &tlsv3.CommonTlsContext_CombinedValidationContext{CombinedValidationContext: &tlsv3.CommonTlsContext_CombinedCertificateValidationContext{
-		ValidationContextSdsSecretConfig: secret(proxy, wire.TrustSecret),
+		ValidationContextSdsSecretConfig: secret(proxy, node.TrustSecret),
 		DefaultValidationContext: &tlsv3.CertificateValidationContext{MatchTypedSubjectAltNames: []*tlsv3.SubjectAltNameMatcher{{
 			SanType: tlsv3.SubjectAltNameMatcher_URI,
-			Matcher: &matcherv3.StringMatcher{MatchPattern: &matcherv3.StringMatcher_Prefix{Prefix: pki.Gateway.URIPrefix()}},
+			Matcher: &matcherv3.StringMatcher{MatchPattern: &matcherv3.StringMatcher_Prefix{Prefix: spec.RoleGateway.URIPrefix()}},
 		}}},
 	}}
 	return tlsSocket(&tlsv3.DownstreamTlsContext{CommonTlsContext: common, RequireClientCertificate: wrapperspb.Bool(true)})
 }
 
-func forCallers(proxy wire.Proxy) *corev3.TransportSocket {
-	common := commonTLS(proxy, wire.ServingSecret)
+func forCallers(proxy node.Proxy) *corev3.TransportSocket {
+	common := commonTLS(proxy, node.ServingSecret)
 	common.AlpnProtocols = []string{"h2", "http/1.1"}
 	return tlsSocket(&tlsv3.DownstreamTlsContext{CommonTlsContext: common})
 }
 
-func commonTLS(proxy wire.Proxy, certificate string) *tlsv3.CommonTlsContext {
+func commonTLS(proxy node.Proxy, certificate string) *tlsv3.CommonTlsContext {
 	return &tlsv3.CommonTlsContext{TlsCertificateSdsSecretConfigs: []*tlsv3.SdsSecretConfig{secret(proxy, certificate)}}
 }
 
-func secret(proxy wire.Proxy, name string) *tlsv3.SdsSecretConfig {
+func secret(proxy node.Proxy, name string) *tlsv3.SdsSecretConfig {
 	if proxy.Stock {
 		return &tlsv3.SdsSecretConfig{Name: name}
 	}
 	return &tlsv3.SdsSecretConfig{Name: name, SdsConfig: &corev3.ConfigSource{
-		ConfigSourceSpecifier: &corev3.ConfigSource_PathConfigSource{PathConfigSource: &corev3.PathConfigSource{Path: wire.SecretFile(name)}},
+		ConfigSourceSpecifier: &corev3.ConfigSource_PathConfigSource{PathConfigSource: &corev3.PathConfigSource{Path: node.SecretFile(name)}},
 	}}
 }
 

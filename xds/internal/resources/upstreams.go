@@ -16,13 +16,13 @@ import (
 	typev3 "github.com/envoyproxy/go-control-plane/envoy/type/v3"
 	"google.golang.org/protobuf/types/known/durationpb"
 
-	"tappet/internal/protocol/wire"
+	"tappet/internal/protocol/node"
 	"tappet/internal/spec"
 	"tappet/xds/internal/model"
 )
 
 // upstreamCluster takes a URL that has been checked.
-func upstreamCluster(name string, upstream model.Upstream, proxy wire.Proxy) Resource {
+func upstreamCluster(name string, upstream model.Upstream, proxy node.Proxy) Resource {
 	u, _ := url.Parse(upstream.URL)
 	port, _ := strconv.Atoi(cmp.Or(u.Port(), map[string]string{"http": "80", "https": "443"}[u.Scheme]))
 	cluster := &clusterv3.Cluster{
@@ -32,7 +32,7 @@ func upstreamCluster(name string, upstream model.Upstream, proxy wire.Proxy) Res
 		ConnectTimeout:                durationpb.New(connectTimeout),
 		CircuitBreakers:               noBreakers(),
 		CommonLbConfig:                allOrNothing(),
-		TypedExtensionProtocolOptions: http1Upstream(wire.PlatformIdle),
+		TypedExtensionProtocolOptions: http1Upstream(node.PlatformIdle),
 		LoadAssignment: assignment(name, []*endpointv3.LbEndpoint{{HostIdentifier: &endpointv3.LbEndpoint_Endpoint{Endpoint: &endpointv3.Endpoint{
 			Address: hostAddress(u.Hostname(), port),
 		}}}}),
@@ -66,10 +66,10 @@ func healthCheck(base *url.URL, health string) *corev3.HealthCheck {
 	return check
 }
 
-func serverTLS(name, ca string, proxy wire.Proxy) *corev3.TransportSocket {
+func serverTLS(name, ca string, proxy node.Proxy) *corev3.TransportSocket {
 	trusted := inline(ca)
 	if ca == "" {
-		trusted = &corev3.DataSource{Specifier: &corev3.DataSource_Filename{Filename: cmp.Or(proxy.Roots, wire.UsualRoots[0])}}
+		trusted = &corev3.DataSource{Specifier: &corev3.DataSource_Filename{Filename: cmp.Or(proxy.Roots, node.UsualRoots[0])}}
 	}
 	san, sni := tlsv3.SubjectAltNameMatcher_DNS, name
 	if net.ParseIP(name) != nil {

@@ -1,4 +1,4 @@
-package wire
+package node
 
 import (
 	"strconv"
@@ -6,20 +6,20 @@ import (
 	"tappet/policy"
 )
 
-// Order is a part of a plan whose order the picker settles for each call: a unit, or a group of parts.
-type Order struct {
+// PickTree is a part of a plan whose order the picker settles for each call: a unit, or a group of parts.
+type PickTree struct {
 	// Unit numbers a walk, from 1, and Workers are those in it.
 	Unit    int      `json:"unit,omitempty"`
 	Workers []string `json:"workers,omitempty"`
 
 	Strategy policy.Strategy `json:"strategy,omitempty"`
-	Children []*Order        `json:"children,omitempty"`
+	Children []*PickTree     `json:"children,omitempty"`
 	Weight   int             `json:"weight,omitempty"`
 }
 
 // What a gateway's Envoy and its supervisor agree on.
 const (
-	// PickKey is the gRPC metadata that names a call's Order, and PickMetadata is where the answer goes.
+	// PickKey is the gRPC metadata that names a call's PickTree, and PickMetadata is where the answer goes.
 	PickKey      = "x-tappet-pick"
 	PickMetadata = "tappet.order"
 	// LastGroup ends every answer.

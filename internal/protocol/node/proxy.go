@@ -1,17 +1,18 @@
-package wire
+// Package node is what an Envoy, its supervisor and the control plane agree on: node metadata, names and sockets.
+package node
 
 import (
 	"time"
 
-	"tappet/internal/pki"
+	"tappet/internal/spec"
 )
 
 // Proxy is what an Envoy tells the control plane about itself, as its node's metadata.
 type Proxy struct {
-	// Role is pki.Gateway or pki.Controller.
-	Role  pki.Role `json:"role"`
-	Label string   `json:"label"`
-	Zone  string   `json:"zone,omitempty"`
+	// Role is spec.RoleGateway or spec.RoleController.
+	Role  spec.Role `json:"role"`
+	Label string    `json:"label"`
+	Zone  string    `json:"zone,omitempty"`
 	// Listen is the IP address and port on which it takes calls.
 	Listen string `json:"listen"`
 	// Address is where others reach that.
