@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 
 	"tappet/internal/util/atomicfile"
+	"tappet/internal/util/filelock"
 )
 
 // OpenDir returns a store in a folder, which it makes if need be, for a control plane without Consul.
@@ -45,18 +45,16 @@ func lockFolder(dir string) (*folder, error) {
 	if err := os.MkdirAll(filepath.Join(dir, "releases"), 0o700); err != nil {
 		return nil, err
 	}
-	lock, err := os.OpenFile(filepath.Join(dir, "store.lock"), os.O_CREATE|os.O_RDWR, 0o600)
-	if err != nil {
+	// Every release locks this file, so that two of different releases exclude each other too.
+	lockFile := filepath.Join(dir, "store.lock")
+	if err := os.WriteFile(lockFile, nil, 0o600); err != nil {
 		return nil, err
 	}
-	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
-		_ = lock.Close()
-		if errors.Is(err, syscall.EWOULDBLOCK) {
-			return nil, errors.New("another control plane is using it")
-		}
-		return nil, err
+	lock, err := filelock.Exclusive(lockFile)
+	if errors.Is(err, filelock.ErrBusy) {
+		return nil, errors.New("another control plane is using it")
 	}
-	return &folder{dir, lock}, nil
+	return &folder{dir, lock}, err
 }
 
 func (f *folder) marksPath() string { return filepath.Join(f.dir, "marks.json") }

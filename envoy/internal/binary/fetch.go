@@ -12,7 +12,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"syscall"
+
+	"tappet/internal/util/filelock"
 )
 
 const (
@@ -49,14 +50,11 @@ func fetchOnce(ctx context.Context, path string, notes io.Writer) error {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
-	lock, err := os.Open(dir)
+	lock, err := filelock.AwaitExclusive(dir)
 	if err != nil {
 		return err
 	}
 	defer lock.Close()
-	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX); err != nil {
-		return fmt.Errorf("lock %s: %w", dir, err)
-	}
 	if _, err := os.Stat(path); err == nil {
 		return nil
 	}

@@ -8,8 +8,9 @@ import (
 	"os/exec"
 	"path/filepath"
 	"sync"
-	"syscall"
 	"testing"
+
+	"tappet/internal/util/filelock"
 )
 
 // Binary returns the path of Consul: TAPPET_CONSUL, the one on the PATH, or one installed from conda-forge into
@@ -56,14 +57,11 @@ func install(dir string) (string, error) {
 	if err := os.MkdirAll(filepath.Dir(dir), 0o755); err != nil {
 		return "", err
 	}
-	lock, err := os.OpenFile(dir+".lock", os.O_CREATE|os.O_RDWR, 0o644)
+	lock, err := filelock.AwaitExclusive(filepath.Dir(dir))
 	if err != nil {
 		return "", err
 	}
 	defer lock.Close()
-	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX); err != nil {
-		return "", fmt.Errorf("lock %s: %w", lock.Name(), err)
-	}
 	path := filepath.Join(dir, "bin", "consul")
 	if exec.Command(path, "version").Run() == nil {
 		return path, nil

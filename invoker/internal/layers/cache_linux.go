@@ -11,7 +11,7 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
-	"tappet/invoker/internal/dirlock"
+	"tappet/internal/util/filelock"
 	"tappet/invoker/internal/image"
 	"tappet/invoker/internal/namespace"
 )
@@ -91,7 +91,7 @@ func hold(ctx context.Context, dir string, report func(string), fill func() erro
 		if err := os.MkdirAll(dir, 0o700); err != nil {
 			return nil, err
 		}
-		lock, err := dirlock.Shared(dir)
+		lock, err := filelock.Shared(dir)
 		if err == nil {
 			if touch(dir) {
 				return lock, nil
@@ -99,7 +99,7 @@ func hold(ctx context.Context, dir string, report func(string), fill func() erro
 			_ = lock.Close()
 			err = fillAlone(dir, fill)
 		}
-		if errors.Is(err, dirlock.ErrBusy) {
+		if errors.Is(err, filelock.ErrBusy) {
 			report("which another pull is unpacking")
 			select {
 			case <-time.After(20 * time.Millisecond):
@@ -113,7 +113,7 @@ func hold(ctx context.Context, dir string, report func(string), fill func() erro
 }
 
 func fillAlone(dir string, fill func() error) error {
-	lock, err := dirlock.Exclusive(dir)
+	lock, err := filelock.Exclusive(dir)
 	if err != nil {
 		return err
 	}

@@ -11,7 +11,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"tappet/invoker/internal/dirlock"
+	"tappet/internal/util/filelock"
 )
 
 // allowance is the room of a layer that is being unpacked. It evicts others only as it grows.
@@ -70,7 +70,7 @@ func (c Cache) Trim(need int64) (free int64) {
 
 // evict removes a layer that nobody holds: a whole one, or else only what a dead process left unfinished.
 func evict(dir string, whole bool) bool {
-	lock, err := dirlock.Exclusive(dir)
+	lock, err := filelock.Exclusive(dir)
 	if err != nil {
 		return false
 	}

@@ -14,7 +14,7 @@ import (
 	"strings"
 
 	"tappet/internal/util/atomicfile"
-	"tappet/invoker/internal/dirlock"
+	"tappet/internal/util/filelock"
 )
 
 const (
@@ -53,7 +53,7 @@ func New(root string, record Record) (*Dir, error) {
 			return nil, err
 		}
 		// Another invoker's sweep may take the empty folder first.
-		if d.lock, err = dirlock.Exclusive(d.Path); errors.Is(err, dirlock.ErrBusy) {
+		if d.lock, err = filelock.Exclusive(d.Path); errors.Is(err, filelock.ErrBusy) {
 			continue
 		} else if err != nil {
 			return nil, err
@@ -81,7 +81,7 @@ func Sweep(root string, cleanUp func(*Dir) error) error {
 	for _, entry := range entries {
 		d := &Dir{ID: entry.Name(), Path: filepath.Join(root, entry.Name())}
 		var err error
-		if d.lock, err = dirlock.Exclusive(d.Path); err != nil {
+		if d.lock, err = filelock.Exclusive(d.Path); err != nil {
 			continue
 		}
 		if err = d.read(); errors.Is(err, fs.ErrNotExist) {
