@@ -13,10 +13,7 @@ const quiet = 5 * time.Second
 
 // NewTrimmer returns one with a trim due. It must be stopped.
 func NewTrimmer() Trimmer {
-	return Trimmer{time.AfterFunc(quiet, func() {
-		debug.FreeOSMemory()
-		unmapProgram()
-	})}
+	return Trimmer{time.AfterFunc(quiet, debug.FreeOSMemory)}
 }
 
 // Soon follows work that is seldom repeated.
