@@ -15,8 +15,6 @@ import (
 	"testing"
 	"time"
 
-	"tappet/internal/daemon"
-	"tappet/internal/http1"
 	"tappet/internal/protocol/admin"
 	"tappet/internal/protocol/link"
 	"tappet/internal/protocol/wire"
@@ -102,9 +100,9 @@ func setOf(worker int) string { return fmt.Sprint("s", worker%sets) }
 
 func (f *fleet) answerOffers(listener net.Listener, worker int) {
 	header := http.Header{http.CanonicalHeaderKey(wire.WorkerHeader): {setOf(worker)}}
-	server := &http1.Server{Limits: daemon.Limits, Log: slog.Default(), Handler: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { maps.Copy(w.Header(), header) })}
+	server := &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { maps.Copy(w.Header(), header) })}
 	f.tasks.Go(func() {
-		context.AfterFunc(f.ctx, server.Close)
+		context.AfterFunc(f.ctx, func() { _ = server.Close() })
 		_ = server.Serve(listener)
 	})
 }

@@ -28,8 +28,11 @@ type Process struct {
 }
 
 // Command prepares a run of "tappet" that the user's own settings do not reach.
-func Command(t testing.TB, args ...string) *exec.Cmd {
-	cmd := exec.Command(Tappet(t), args...)
+func Command(t testing.TB, args ...string) *exec.Cmd { return CommandOf(t, Tappet(t), args...) }
+
+// CommandOf is Command for another build of "tappet".
+func CommandOf(t testing.TB, program string, args ...string) *exec.Cmd {
+	cmd := exec.Command(program, args...)
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		return strings.HasPrefix(entry, "CONSUL_") || strings.HasPrefix(entry, "TAPPET_") && !strings.HasPrefix(entry, "TAPPET_ENVOY_LOG")
 	})

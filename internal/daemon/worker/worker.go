@@ -3,8 +3,8 @@ package worker
 
 import (
 	"context"
+	"crypto/tls"
 	"net"
-	"net/http"
 	"sync"
 	"sync/atomic"
 
@@ -12,11 +12,9 @@ import (
 
 	"tappet/internal/cli/command"
 	"tappet/internal/daemon"
-	"tappet/internal/http1"
 	"tappet/internal/observe/logs"
 	"tappet/internal/project"
 	"tappet/internal/protocol/link"
-	"tappet/internal/protocol/wire"
 	"tappet/internal/spec"
 	"tappet/invoker"
 )
@@ -125,10 +123,10 @@ func (w *worker) serve(shutdown command.Shutdown, listener net.Listener, address
 	tasks.Go(func() { w.Register(registered, address) })
 	tasks.Go(func() { w.RotateCredentials(ctx, func() {}) })
 
-	server := &http1.Server{Handler: w.invoker, Limits: daemon.Limits, Log: w.Log, Farewell: http.Header{wire.RefusedHeader: {string(wire.Draining)}}}
 	if w.Credentials != nil {
-		server.TLS = w.Credentials.ServerTLS(spec.RoleGateway, spec.RoleController)
+		listener = tls.NewListener(listener, w.Credentials.ServerTLS(spec.RoleGateway, spec.RoleController))
 	}
+	server := invoker.NewServer(daemon.NewServer(w.invoker, w.Log))
 	defer server.Close()
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
