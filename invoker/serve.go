@@ -1,14 +1,33 @@
 package invoker
 
 import (
+	"context"
+	"crypto/tls"
+	"net"
 	"net/http"
 
-	"tappet/invoker/internal/server"
+	"tappet/internal/protocol/wire"
+	"tappet/invoker/internal/http1"
 )
 
-// Server serves an Invoker to proxies. Before it closes an idle connection it writes a refusal there,
-// so that a call which was just being sent goes to another worker instead of failing.
-type Server = server.Server
+// Server serves an Invoker to proxies, over HTTP/1.1. Before it closes an idle connection it writes a refusal there,
+// so that a call which was just being sent goes to another worker instead of failing. Under net/http's server, such a call gets 502.
+type Server struct{ server *http1.Server }
 
-// NewServer takes over an HTTP/1.1 server whose handler is an Invoker. It keeps the server's limits, and replaces its hooks.
-func NewServer(base *http.Server) *Server { return server.New(base) }
+// NewServer returns a server for the invoker. With a nil security it speaks in the clear.
+func (inv *Invoker) NewServer(security *tls.Config) *Server {
+	return &Server{&http1.Server{
+		Handler: inv, TLS: security, Log: inv.log,
+		Limits:   http1.Limits{HeadBytes: wire.MaxHeaderBytes, Head: wire.HeaderTimeout, Body: wire.BodyTimeout, Idle: wire.IdleTimeout},
+		Farewell: http.Header{wire.RefusedHeader: {string(wire.Draining)}},
+	}}
+}
+
+// Serve returns http.ErrServerClosed after Shutdown or Close.
+func (s *Server) Serve(listener net.Listener) error { return s.server.Serve(listener) }
+
+// Shutdown closes each connection once it has no request, and returns when none is left or ctx ends.
+func (s *Server) Shutdown(ctx context.Context) error { return s.server.Shutdown(ctx) }
+
+// Close closes every connection at once.
+func (s *Server) Close() { s.server.Close() }

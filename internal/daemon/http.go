@@ -3,7 +3,8 @@ package daemon
 import (
 	"log/slog"
 	"net/http"
-	"time"
+
+	"tappet/internal/protocol/wire"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
@@ -15,9 +16,7 @@ func NewServer(handler http.Handler, log *slog.Logger) *http.Server {
 	protocols.SetHTTP1(true)
 	return &http.Server{
 		Handler: handler, Protocols: &protocols, ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelDebug),
-		MaxHeaderBytes: 128 << 10, ReadHeaderTimeout: 30 * time.Second, ReadTimeout: 5 * time.Minute,
-		// This is above the proxies' own, so that we never close a connection just as one of them uses it.
-		IdleTimeout: 3 * time.Minute,
+		MaxHeaderBytes: wire.MaxHeaderBytes, ReadHeaderTimeout: wire.HeaderTimeout, ReadTimeout: wire.BodyTimeout, IdleTimeout: wire.IdleTimeout,
 	}
 }
 

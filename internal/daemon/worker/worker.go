@@ -123,10 +123,11 @@ func (w *worker) serve(shutdown command.Shutdown, listener net.Listener, address
 	tasks.Go(func() { w.Register(registered, address) })
 	tasks.Go(func() { w.RotateCredentials(ctx, func() {}) })
 
+	var security *tls.Config
 	if w.Credentials != nil {
-		listener = tls.NewListener(listener, w.Credentials.ServerTLS(spec.RoleGateway, spec.RoleController))
+		security = w.Credentials.ServerTLS(spec.RoleGateway, spec.RoleController)
 	}
-	server := invoker.NewServer(daemon.NewServer(w.invoker, w.Log))
+	server := w.invoker.NewServer(security)
 	defer server.Close()
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()

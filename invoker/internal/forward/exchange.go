@@ -9,6 +9,8 @@ import (
 	"os"
 	"sync"
 	"time"
+
+	"tappet/invoker/internal/http1"
 )
 
 // Call is one call, ready to send.
@@ -96,7 +98,7 @@ func (e *exchange) roundTrip() (*http.Response, error) {
 	}
 	e.conn.allowance.N = maxHeadBytes
 	for {
-		response, err := http.ReadResponse(e.conn.reader, e.Request)
+		response, err := http1.ReadResponse(e.conn.reader, e.Request)
 		switch {
 		case err != nil && e.conn.allowance.N <= 0, err == nil && countValues(response.Header) > maxHeaders:
 			return nil, errors.New("the reply's headers are too many or too large")

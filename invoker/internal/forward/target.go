@@ -4,12 +4,16 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"crypto/tls"
 	"io"
 	"math"
 	"net"
 	"slices"
 	"sync"
+	"syscall"
 	"time"
+
+	"tappet/invoker/internal/http1"
 )
 
 // maxIdle is how long a connection is kept for the next call. If the function closed one just as a call was sent,
@@ -56,6 +60,7 @@ func (t *Target) Connect(ctx context.Context) (*Conn, error) {
 	if err != nil {
 		return nil, err
 	}
+	raw = http1.Direct(raw)
 	conn := &Conn{Conn: raw, target: t, allowance: io.LimitedReader{R: raw, N: math.MaxInt64}, writer: bufio.NewWriter(raw)}
 	conn.reader = bufio.NewReader(&conn.allowance)
 	return conn, nil
@@ -99,4 +104,22 @@ func (t *Target) sweep() {
 	if t.sweeping = len(t.idle) > 0; t.sweeping {
 		time.AfterFunc(t.maxIdle(), t.sweep)
 	}
+}
+
+// quiet reports whether the function has neither closed the connection nor written to it unasked.
+func (c *Conn) quiet() bool {
+	inner := c.Conn
+	if secured, ok := inner.(*tls.Conn); ok {
+		inner = secured.NetConn()
+	}
+	socket, ok := inner.(syscall.Conn)
+	if !ok {
+		return true
+	}
+	raw, err := socket.SyscallConn()
+	if err != nil {
+		return false
+	}
+	quiet := false
+	return raw.Control(func(fd uintptr) { quiet = http1.Quiet(fd) }) == nil && quiet
 }

@@ -1,0 +1,178 @@
+package http1
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"net"
+	"net/http"
+	"os"
+	"runtime/debug"
+	"sync"
+	"time"
+
+	"golang.org/x/net/http/httpguts"
+)
+
+// conn is one connection. Its requests share one context, since a caller can hang up only by closing it.
+type conn struct {
+	net.Conn
+	server    *Server
+	allowance io.LimitedReader
+	reader    *bufio.Reader
+	writer    *bufio.Writer
+	hangUp    context.CancelFunc
+	watch     watch
+
+	// mu guards these, and the read deadline while the connection is idle.
+	mu              sync.Mutex
+	idle, dismissed bool
+
+	// plain is used again for each plain request, and body and reply for every one.
+	plain *http.Request
+	body  requestBody
+	reply reply
+}
+
+func newConn(server *Server, accepted net.Conn) *conn {
+	ctx, hangUp := context.WithCancel(context.Background())
+	c := &conn{Conn: accepted, server: server, allowance: io.LimitedReader{R: accepted}, writer: bufio.NewWriter(accepted), hangUp: hangUp}
+	c.reader, c.watch.conn = bufio.NewReader(&c.allowance), c
+	c.plain, c.reply.header = (&http.Request{Header: http.Header{}}).WithContext(ctx), http.Header{}
+	return c
+}
+
+func (c *conn) serve() {
+	defer c.Close()
+	defer c.hangUp()
+	defer c.watch.stop()
+	defer func() {
+		if failure := recover(); failure != nil && failure != any(http.ErrAbortHandler) {
+			c.server.Log.Error("a request's handler panicked", "panic", failure, "stack", string(debug.Stack()))
+		}
+	}()
+	for patience := c.server.Limits.Head; ; patience = c.server.Limits.Idle {
+		c.allowance.N = c.server.Limits.HeadBytes
+		if !c.awaitRequest(patience) {
+			return
+		}
+		request, err := c.readRequest()
+		if err != nil {
+			c.reject(err)
+			return
+		}
+		if c.allowance.N = math.MaxInt64; !c.handle(request) {
+			return
+		}
+	}
+}
+
+func (c *conn) awaitRequest(patience time.Duration) bool {
+	_ = c.SetReadDeadline(time.Now().Add(patience))
+	c.setIdle(true)
+	_, err := c.reader.Peek(1)
+	if dismissed := c.setIdle(false); dismissed || errors.Is(err, os.ErrDeadlineExceeded) {
+		c.answerAndLinger(http.StatusServiceUnavailable, c.server.Farewell)
+		return false
+	}
+	return err == nil
+}
+
+func (c *conn) setIdle(idle bool) (dismissed bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.idle = idle
+	return c.dismissed
+}
+
+// dismiss ends the connection if it is idle.
+func (c *conn) dismiss() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.idle {
+		c.dismissed = true
+		_ = c.SetReadDeadline(longAgo)
+	}
+}
+
+func (c *conn) readRequest() (*http.Request, error) {
+	if readPlainRequest(c.reader, c.plain) {
+		return c.plain, nil
+	}
+	_ = c.SetReadDeadline(time.Now().Add(c.server.Limits.Head))
+	request, err := http.ReadRequest(c.reader)
+	if err != nil {
+		return nil, err
+	}
+	for name := range request.Header {
+		if !httpguts.ValidHeaderFieldName(name) {
+			return nil, errors.New("a header's name is not valid")
+		}
+	}
+	if !request.ProtoAtLeast(1, 1) {
+		return nil, errors.New("only HTTP/1.1 is spoken here")
+	}
+	if request.Trailer == nil && request.ContentLength < 0 {
+		// Trailers are merged into the map of the request that was read, which the copy must share.
+		request.Trailer = http.Header{}
+	}
+	return request.WithContext(c.plain.Context()), nil
+}
+
+func (c *conn) reject(err error) {
+	if c.allowance.N <= 0 {
+		c.answerAndLinger(http.StatusRequestHeaderFieldsTooLarge, nil)
+	} else if !errors.As(err, new(*net.OpError)) && !errors.Is(err, io.ErrUnexpectedEOF) {
+		c.answerAndLinger(http.StatusBadRequest, nil)
+	}
+}
+
+// answerAndLinger lingers, since closing with bytes unread would reset the connection, and could lose the answer.
+func (c *conn) answerAndLinger(status int, header http.Header) {
+	_ = c.SetDeadline(time.Now().Add(time.Second))
+	_, _ = fmt.Fprintf(c.writer, "HTTP/1.1 %d %s\r\nConnection: close\r\nContent-Length: 0\r\n", status, http.StatusText(status))
+	_ = header.Write(c.writer)
+	_, _ = c.writer.WriteString("\r\n")
+	if c.writer.Flush() == nil {
+		_, _ = io.Copy(io.Discard, c.Conn)
+	}
+}
+
+// handle reports whether the connection can take another request.
+func (c *conn) handle(request *http.Request) bool {
+	if c.body = (requestBody{request.Body, c, request.ContentLength}); c.body.left == 0 {
+		c.watch.start()
+	} else {
+		_ = c.SetReadDeadline(time.Now().Add(c.server.Limits.Body))
+		request.Body = &c.body
+	}
+	clear(c.reply.header)
+	c.reply = reply{conn: c, header: c.reply.header, method: request.Method}
+	c.server.Handler.ServeHTTP(&c.reply, request)
+	whole := c.reply.finish()
+	c.watch.stop()
+	return whole && c.body.left == 0 && !request.Close && request.Context().Err() == nil
+}
+
+// requestBody starts the watch at its end, since both read from the connection.
+type requestBody struct {
+	io.ReadCloser
+	conn *conn
+	// left is negative if it is not known.
+	left int64
+}
+
+func (b *requestBody) Read(p []byte) (int, error) {
+	if b.left == 0 {
+		return 0, io.EOF
+	}
+	n, err := b.ReadCloser.Read(p)
+	if errors.Is(err, io.EOF) {
+		b.left = 0
+		b.conn.watch.start()
+	}
+	return n, err
+}

@@ -1,0 +1,134 @@
+package http1
+
+import (
+	"bufio"
+	"net"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/net/http/httpguts"
+)
+
+// reply is an http.ResponseWriter that adds no header but the framing. Its trailers are those with http.TrailerPrefix.
+type reply struct {
+	conn   *conn
+	header http.Header
+	method string
+
+	status int
+	// left is what the Content-Length still promises, or -1.
+	left int64
+	// framed says that the head has been ended, which waits until it is known whether a body follows.
+	framed, chunked, hijacked, hasDeadline bool
+}
+
+func (r *reply) Header() http.Header { return r.header }
+
+func (r *reply) WriteHeader(status int) {
+	if r.status != 0 {
+		return
+	}
+	r.status, r.left = status, -1
+	if status == http.StatusNoContent || status == http.StatusNotModified {
+		delete(r.header, "Content-Length")
+	}
+	if length := r.header["Content-Length"]; len(length) > 0 {
+		r.left, _ = strconv.ParseInt(length[0], 10, 64)
+	}
+	if !hasBody(r.method, status) {
+		r.left = 0
+	}
+	w := r.conn.writer
+	_, _ = w.Write(strconv.AppendInt(append(w.AvailableBuffer(), "HTTP/1.1 "...), int64(status), 10))
+	r.write(" ", http.StatusText(status), "\r\n")
+	for name, values := range r.header {
+		r.writeField(name, values)
+	}
+}
+
+func (r *reply) write(parts ...string) {
+	for _, part := range parts {
+		_, _ = r.conn.writer.WriteString(part)
+	}
+}
+
+// writeField leaves out what could break a line.
+func (r *reply) writeField(name string, values []string) {
+	for _, value := range values {
+		if httpguts.ValidHeaderFieldName(name) && httpguts.ValidHeaderFieldValue(value) {
+			r.write(name, ": ", value, "\r\n")
+		}
+	}
+}
+
+func (r *reply) frame(ended bool) {
+	if r.WriteHeader(http.StatusOK); r.framed {
+		return
+	}
+	switch r.framed = true; {
+	case r.left >= 0:
+		r.write("\r\n")
+	case ended:
+		r.write("Content-Length: 0\r\n\r\n")
+	default:
+		r.chunked = true
+		r.write("Transfer-Encoding: chunked\r\n\r\n")
+	}
+}
+
+func (r *reply) Write(p []byte) (int, error) {
+	if r.WriteHeader(http.StatusOK); len(p) == 0 || !hasBody(r.method, r.status) {
+		return len(p), nil
+	}
+	switch r.frame(false); {
+	case r.chunked:
+		r.write(strconv.FormatInt(int64(len(p)), 16), "\r\n")
+		defer r.write("\r\n")
+	case int64(len(p)) > r.left:
+		return 0, http.ErrContentLength
+	default:
+		r.left -= int64(len(p))
+	}
+	return r.conn.writer.Write(p)
+}
+
+// FlushError, SetWriteDeadline and Hijack are for http.ResponseController.
+func (r *reply) FlushError() error {
+	r.frame(false)
+	return r.conn.writer.Flush()
+}
+
+func (r *reply) SetWriteDeadline(deadline time.Time) error {
+	r.hasDeadline = true
+	return r.conn.SetWriteDeadline(deadline)
+}
+
+// Hijack lends the connection until the handler returns.
+func (r *reply) Hijack() (net.Conn, *bufio.ReadWriter, error) {
+	r.conn.watch.stop()
+	r.hijacked = true
+	return r.conn.Conn, bufio.NewReadWriter(r.conn.reader, r.conn.writer), r.conn.SetDeadline(time.Time{})
+}
+
+// finish reports whether the reply went out whole.
+func (r *reply) finish() bool {
+	if r.hijacked {
+		return false
+	}
+	if r.frame(true); r.chunked {
+		r.write("0\r\n")
+		for name, values := range r.header {
+			if name, isTrailer := strings.CutPrefix(name, http.TrailerPrefix); isTrailer {
+				r.writeField(name, values)
+			}
+		}
+		r.write("\r\n")
+	}
+	err := r.conn.writer.Flush()
+	if r.hasDeadline {
+		_ = r.conn.SetWriteDeadline(time.Time{})
+	}
+	return err == nil && r.left <= 0
+}

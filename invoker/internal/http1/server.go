@@ -1,0 +1,111 @@
+package http1
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"log/slog"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+)
+
+// Limits bound what one connection can hold.
+type Limits struct {
+	HeadBytes int64
+	// Head and Body are the time for each to arrive, and Idle the time between requests.
+	Head, Body, Idle time.Duration
+}
+
+// Server serves one listener. Its Handler must keep neither a request nor its Header, and finds the target in RequestURI, not in URL.
+type Server struct {
+	Handler http.Handler
+	Limits  Limits
+	// Farewell is the header of a 503 that goes out before an idle connection is closed.
+	// A caller that is just sending a request takes it for the answer, and so knows that nothing ran.
+	Farewell http.Header
+	// TLS may be nil.
+	TLS *tls.Config
+	Log *slog.Logger
+
+	mu       sync.Mutex
+	listener net.Listener
+	closed   bool
+	conns    map[*conn]bool
+}
+
+// Serve returns http.ErrServerClosed after Shutdown or Close.
+func (s *Server) Serve(listener net.Listener) error {
+	if !s.whileOpen(func() { s.listener, s.conns = listener, map[*conn]bool{} }) {
+		return http.ErrServerClosed
+	}
+	for {
+		accepted, err := listener.Accept()
+		if errors.Is(err, net.ErrClosed) {
+			return http.ErrServerClosed
+		}
+		if err != nil {
+			// Descriptors or memory have run out, which passes as calls end.
+			s.Log.Warn("cannot take a connection", "error", err)
+			time.Sleep(100 * time.Millisecond)
+			continue
+		}
+		if accepted = Direct(accepted); s.TLS != nil {
+			accepted = tls.Server(accepted, s.TLS)
+		}
+		c := newConn(s, accepted)
+		if !s.whileOpen(func() { s.conns[c] = true }) {
+			_ = accepted.Close()
+			continue
+		}
+		go func() {
+			c.serve()
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			delete(s.conns, c)
+		}()
+	}
+}
+
+func (s *Server) whileOpen(do func()) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.closed {
+		do()
+	}
+	return !s.closed
+}
+
+// Shutdown closes each connection once it has no request, and returns when none is left or ctx ends.
+func (s *Server) Shutdown(ctx context.Context) error {
+	for s.close((*conn).dismiss) > 0 {
+		select {
+		case <-time.After(5 * time.Millisecond):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return nil
+}
+
+// Close closes every connection.
+func (s *Server) Close() {
+	s.close(func(c *conn) {
+		c.hangUp()
+		// Closing a TLS connection writes to it, and may block.
+		go c.Close()
+	})
+}
+
+func (s *Server) close(end func(*conn)) (left int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed = true; s.listener != nil {
+		_ = s.listener.Close()
+	}
+	for c := range s.conns {
+		end(c)
+	}
+	return len(s.conns)
+}
