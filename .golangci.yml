@@ -12,7 +12,13 @@ linters:
   exclusions:
     presets: [std-error-handling]
 formatters:
-  enable: [gofmt]
+  enable: [gofmt, golines]
+  settings:
+    golines:
+      max-len: 120
+      tab-len: 2
+      reformat-tags: false
+      chain-split-dots: false
 issues:
   max-issues-per-linter: 0
   max-same-issues: 0

@@ -6,7 +6,7 @@ TSC := npx --yes --package typescript@7.1.2 tsc
 VERSION ?= $(shell git describe --tags --always --dirty)
 CHAOS ?= -calls 1000000 -faults 500
 
-.PHONY: build test lint types bench chaos release
+.PHONY: fmt build test lint types bench chaos release
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/...
@@ -15,6 +15,9 @@ build:
 # One package runs at a time, since several start a dozen processes each.
 test: lint types
 	go test -race -p 1 -timeout 45m ./...
+
+fmt:
+	$(LINT) fmt ./... $(TESTDATA)
 
 lint:
 	go build ./...

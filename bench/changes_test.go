@@ -24,7 +24,8 @@ func (m mover) time(b *testing.B, set int) float64 {
 	began := time.Now()
 	moving.Go(func() { m.move(set) })
 	for m.gateway.MustCall("f0", "").Worker != setOf(set) {
-		if time.Sleep(200 * time.Microsecond); time.Since(began) > time.Minute {
+		time.Sleep(200 * time.Microsecond)
+		if time.Since(began) > time.Minute {
 			b.Fatalf("no call follows the change by %s", m.name)
 		}
 	}

@@ -25,7 +25,8 @@ func (f *fleet) simulateProxy(proxy node.Proxy, seen func(*discoveryv3.DeltaDisc
 	node := &corev3.Node{Metadata: &structpb.Struct{}}
 	testbed.Must(f.b, node.Metadata.UnmarshalJSON(text))
 	f.tasks.Go(func() {
-		if err := subscribe(f.ctx, f.control.Address, node, seen); f.ctx.Err() == nil {
+		err := subscribe(f.ctx, f.control.Address, node, seen)
+		if f.ctx.Err() == nil {
 			f.b.Errorf("the proxy %s: %v", proxy.Label, err)
 		}
 	})
@@ -56,7 +57,8 @@ func subscribe(ctx context.Context, address string, node *corev3.Node, seen func
 		if err != nil {
 			return err
 		}
-		if seen(response); response.TypeUrl == resource.ClusterType {
+		seen(response)
+		if response.TypeUrl == resource.ClusterType {
 			var added []string
 			for _, r := range response.Resources {
 				added = append(added, r.Name)

@@ -34,7 +34,8 @@ func (a *audience) hear(gateway int, response *discoveryv3.DeltaDiscoveryRespons
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	for _, r := range response.Resources {
-		if a.bytes += len(r.Resource.Value); a.reached[response.TypeUrl] == nil {
+		a.bytes += len(r.Resource.Value)
+		if a.reached[response.TypeUrl] == nil {
 			a.reached[response.TypeUrl] = map[int]bool{}
 		}
 		a.reached[response.TypeUrl][gateway] = true

@@ -21,7 +21,8 @@ func record(b *testing.B, measure, format string, args ...any) {
 	result := fmt.Sprintf(format, args...)
 	// The testing package keeps only ten lines of a benchmark's log.
 	fmt.Printf("%s: %s\n", measure, result)
-	if b.ReportMetric(0, "ns/op"); *tableFile == "" {
+	b.ReportMetric(0, "ns/op")
+	if *tableFile == "" {
 		return
 	}
 	text, err := os.ReadFile(*tableFile)

@@ -157,7 +157,8 @@ func TestBufferedRequestsAreBounded(t *testing.T) {
 		testbed.Must(t, err)
 		peak = max(peak, memory.RSS)
 	}
-	if t.Logf("Envoy took at most %d MiB", peak>>20); peak > uploads*size/3 {
+	t.Logf("Envoy took at most %d MiB", peak>>20)
+	if peak > uploads*size/3 {
 		t.Error("that is not bounded")
 	}
 	for _, conn := range conns {

@@ -125,7 +125,8 @@ func TestFailingStepEndsTheChain(t *testing.T) {
 		{"spoiled", wire.StepFailed, `"step":"broken"`, ""},
 	} {
 		reply := s.MustFailWith(call{Target: c.target}, c.failure)
-		if testbed.Await(t, "every step to be stopped", idle); !strings.Contains(reply.Body, c.says) || ran(reply) != c.runs {
+		testbed.Await(t, "every step to be stopped", idle)
+		if !strings.Contains(reply.Body, c.says) || ran(reply) != c.runs {
 			t.Errorf("%s ran %q: %s", c.target, ran(reply), reply)
 		}
 	}
@@ -134,7 +135,8 @@ func TestFailingStepEndsTheChain(t *testing.T) {
 	go func() { done <- s.Send(s.Request(ctx, call{Target: "patient"})) }()
 	testbed.Await(t, "the step to run", func() bool { return !idle() })
 	hangUp()
-	if testbed.Await(t, "the step to see the caller go", idle); strings.Contains(ran(<-done), "c") {
+	testbed.Await(t, "the step to see the caller go", idle)
+	if strings.Contains(ran(<-done), "c") {
 		t.Error("a step ran after the caller had gone")
 	}
 }
@@ -231,7 +233,8 @@ func TestPreparingTheNextStep(t *testing.T) {
 		testbed.Await(t, "the instances", func() bool {
 			return s.Metric("tappet_instances", `"quick"`) == 1 && (s.Metric("tappet_memory_reserved_bytes") == 2<<20) == early
 		})
-		if hangUp(); s.Metric("tappet_calls_total", `"heavy"`) > 0 {
+		hangUp()
+		if s.Metric("tappet_calls_total", `"heavy"`) > 0 {
 			t.Errorf("%s called the next step", prepare)
 		}
 	}

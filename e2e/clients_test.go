@@ -70,7 +70,8 @@ func TestOpenWhisksOwnClient(t *testing.T) {
 	dir := t.TempDir()
 	testbed.Must(t, os.CopyFS(dir, os.DirFS("testdata/wsk")))
 	install := exec.Command(testbed.Need(t, "npm"), "install", "--prefer-offline", "--ignore-scripts", "--no-audit", "--no-fund")
-	if install.Dir = dir; testbed.Run(t, install).Status != 0 {
+	install.Dir = dir
+	if testbed.Run(t, install).Status != 0 {
 		testbed.Missing(t, "npm cannot install the package openwhisk")
 	}
 	s, start := upFederation(t)

@@ -101,7 +101,8 @@ func BenchmarkMinLatency(b *testing.B) {
 	var hindsight, best, lookupsEast, lookupsWest float64
 	for i, target := range targets {
 		onEast, onWest := east[i]/float64(len(targets)), west[i]/float64(len(targets))
-		if hindsight += min(onEast, onWest); strings.HasPrefix(target, "by-lookup") {
+		hindsight += min(onEast, onWest)
+		if strings.HasPrefix(target, "by-lookup") {
 			lookupsEast, lookupsWest = lookupsEast+onEast, lookupsWest+onWest
 		} else {
 			best += min(onEast, onWest)
@@ -234,8 +235,10 @@ func TestAffinity(t *testing.T) {
 	w.HandleFunc("/mix", func(_ http.ResponseWriter, r *http.Request) {
 		worker, tag := r.Header.Get(wire.WorkerHeader), r.Header.Get(wire.TagHeader)
 		mu.Lock()
-		if running[[2]string{worker, tag}]++; worker != "c" {
-			if started[tag]++; running[[2]string{worker, "heavy"}] > 0 && running[[2]string{worker, "light"}] > 0 {
+		running[[2]string{worker, tag}]++
+		if worker != "c" {
+			started[tag]++
+			if running[[2]string{worker, "heavy"}] > 0 && running[[2]string{worker, "light"}] > 0 {
 				t.Errorf("heavy and light run together on %s", worker)
 			}
 		}
@@ -248,7 +251,8 @@ func TestAffinity(t *testing.T) {
 	load := s.StartLoad(slices.Repeat([]call{{Target: "f/mix", Tag: "heavy"}, {Target: "f/mix", Tag: "light"}}, 100)...)
 	load.AwaitMore(4000)
 	testbed.MustAllSucceed(t, load.Stop())
-	if counts, _ := json.Marshal(started); started["heavy"] == 0 || started["light"] == 0 || s.Metric("tappet_refusals_total", `reason="affinity"`) < 300 {
+	counts, _ := json.Marshal(started)
+	if started["heavy"] == 0 || started["light"] == 0 || s.Metric("tappet_refusals_total", `reason="affinity"`) < 300 {
 		t.Errorf("the two hardly met: %s", counts)
 	}
 }

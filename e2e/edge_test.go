@@ -161,7 +161,8 @@ func TestHTTPSWithAReloadedCertificate(t *testing.T) {
 		t.Fatal("it should serve HTTP/2 under its name, and no other")
 	}
 	files{"key.pem": "half written"}.WriteTo(t, live)
-	if s.AwaitLine(0, "keeping the old certificate"); !serves("old.example") {
+	s.AwaitLine(0, "keeping the old certificate")
+	if !serves("old.example") {
 		t.Fatal("a bad file stopped it")
 	}
 	issue("new.example")
@@ -182,7 +183,8 @@ func TestAccessLogAndTraces(t *testing.T) {
 		for _, resource := range export.ResourceSpans {
 			for _, scope := range resource.ScopeSpans {
 				for _, span := range scope.Spans {
-					if id := fmt.Sprintf("%x", span.SpanId); fmt.Sprintf("%x", span.TraceId) == traceID {
+					id := fmt.Sprintf("%x", span.SpanId)
+					if fmt.Sprintf("%x", span.TraceId) == traceID {
 						parents[id], services[id] = fmt.Sprintf("%x", span.ParentSpanId), fmt.Sprint(resource.Resource)
 					}
 				}

@@ -120,11 +120,13 @@ func TestMQTT(t *testing.T) {
 	landed := map[string]int{}
 	for i := range 16 {
 		reply := gateway.Do(call{Target: fmt.Sprint("collect-", i)})
-		if landed[reply.Zone]++; reply.OK() != (reply.Zone == "edge") || !reply.OK() && !strings.Contains(reply.Body, "no data from the broker") {
+		landed[reply.Zone]++
+		if reply.OK() != (reply.Zone == "edge") || !reply.OK() && !strings.Contains(reply.Body, "no data from the broker") {
 			t.Errorf("without a script, in the zone %q: %s", reply.Zone, reply)
 		}
 	}
-	if t.Logf("without a script, collection landed in %v", landed); landed["cloud"] == 0 {
+	t.Logf("without a script, collection landed in %v", landed)
+	if landed["cloud"] == 0 {
 		t.Error("none landed in the cloud")
 	}
 

@@ -178,7 +178,8 @@ func (w *world) fillAndCall() {
 			ID: request.Header.Get(testbed.IDHeader), Status: response.StatusCode,
 			Worker: h.Get(wire.WorkerHeader), Controller: h.Get(wire.ControllerHeader), Code: h.Get(wire.ErrorHeader),
 		}
-		if w.check(c, reply); reply.OK() {
+		w.check(c, reply)
+		if reply.OK() {
 			w.held[reply.Worker] = append(w.held[reply.Worker], reply.Controller)
 		}
 	}

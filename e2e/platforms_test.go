@@ -269,7 +269,8 @@ func TestPlatformOverTLS(t *testing.T) {
 	}
 	s := testbed.Up(t, project.Dir(t))
 	for _, direct := range []string{"false", "true"} {
-		if s.MustCall("f/x", "good-"+direct); serverName.Load() != "example.com f.fn /f/x k" {
+		s.MustCall("f/x", "good-"+direct)
+		if serverName.Load() != "example.com f.fn /f/x k" {
 			t.Errorf("the platform saw %q", serverName.Load())
 		}
 		s.MustFailWith(call{Target: "f", Tag: "misnamed-" + direct}, wire.NoWorker)

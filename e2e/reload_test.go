@@ -113,7 +113,8 @@ func TestBadEditKeepsTheLastGoodState(t *testing.T) {
 		{files{"policy.yaml": only("default", "b"), "tappet.yaml": "version: 1\nwokers: {}\n"}, "wokers"},
 	} {
 		seen := len(s.Lines())
-		if edit.files.WriteTo(t, s.Dir); edit.files == nil {
+		edit.files.WriteTo(t, s.Dir)
+		if edit.files == nil {
 			testbed.Must(t, os.Remove(filepath.Join(s.Dir, "policy.yaml")))
 		}
 		s.AwaitLine(seen, edit.says)

@@ -46,7 +46,8 @@ func TestOnlyProxiesCanMakeOffers(t *testing.T) {
 		for label, want := range map[string]bool{"x": c.toWorker, "ctl-x": c.controller} {
 			g := testbed.NewGateway(t, s.roles[label].Address)
 			request := g.Request(t.Context(), call{Target: "f", Header: http.Header{wire.OfferHeader: {"worker=x"}}})
-			if g.Transport.TLSClientConfig = c.client; c.client != nil {
+			g.Transport.TLSClientConfig = c.client
+			if c.client != nil {
 				request.URL.Scheme = "https"
 			}
 			// A controller has no walk by that name, and says so to those whom it lets in.

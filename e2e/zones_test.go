@@ -70,7 +70,8 @@ func TestZoneIsCutOff(t *testing.T) {
 	z.cloudGateway.MustFailWith(call{Target: "f", Tag: "edge"}, wire.NoWorker)
 	// A call that went out on an open connection may have run, and so cannot go elsewhere.
 	lost := slices.DeleteFunc(remote.Stop(), testbed.Reply.OK)
-	if t.Logf("%d calls were lost", len(lost)); len(lost) > callers+2 || slices.ContainsFunc(lost, func(r testbed.Reply) bool { return r.Code != wire.ConnectionLost.Code }) {
+	t.Logf("%d calls were lost", len(lost))
+	if len(lost) > callers+2 || slices.ContainsFunc(lost, func(r testbed.Reply) bool { return r.Code != wire.ConnectionLost.Code }) {
 		t.Errorf("lost: %s", lost)
 	}
 	testbed.MustAllSucceed(t, local.Stop())

@@ -54,7 +54,8 @@ func (p *Proxy) Drain(ctx context.Context) {
 	}
 	// A call stops counting when its last byte is buffered, a moment before that is sent.
 	for idle := 0; idle < 3; time.Sleep(30 * time.Millisecond) {
-		if idle++; !p.Idle(ctx) {
+		idle++
+		if !p.Idle(ctx) {
 			idle = 0
 		}
 	}

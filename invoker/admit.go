@@ -31,7 +31,8 @@ func (c *call) admit(body forward.Body) bool {
 		return false
 	}
 	c.ticket.Age = wire.Elapsed(c.r.Header[clockHeader]...) + wire.Elapsed(c.r.Header[spentHeader]...)
-	if c.ticket.Patience = c.view.catalog.Wait - c.ticket.Age; c.r.Header[stepHeader] != nil {
+	c.ticket.Patience = c.view.catalog.Wait - c.ticket.Age
+	if c.r.Header[stepHeader] != nil {
 		c.ticket.WorkAfter = c.microseconds(stepHeader)
 	}
 	return c.answerIfRefused(c.gate.Enter(c.r.Context(), &c.ticket))

@@ -65,7 +65,8 @@ func (inv *Invoker) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	c.beginSpan()
 	defer c.endSpan()
 	body, err := inv.spool.Take(r.Body, r.ContentLength)
-	if c.arrived = time.Now(); err != nil {
+	c.arrived = time.Now()
+	if err != nil {
 		body.Close()
 		c.refuse(wire.CannotHold, err.Error())
 		return

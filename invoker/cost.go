@@ -18,7 +18,8 @@ func (c *call) overLatency(body forward.Body) string {
 		return ""
 	}
 	parts := costs.Call{Header: c.r.Header.Values}
-	if _, parts.Query, _ = strings.Cut(c.path, "?"); body.Size() <= costs.MaxBody && c.view.costs.ReadsBody(c.function) {
+	_, parts.Query, _ = strings.Cut(c.path, "?")
+	if body.Size() <= costs.MaxBody && c.view.costs.ReadsBody(c.function) {
 		parts.Body, _ = io.ReadAll(body.Reader())
 	}
 	switch ms, known := c.view.costs.Cost(c.function, c.view.costs.Arguments(c.function, parts), c.prober.Latencies()); {

@@ -40,7 +40,8 @@ const cacheFormat = "v1"
 
 // folders returns where images are kept, and where each invoker has a folder for its containers.
 func (o ContainerOptions) folders() (cache, workRoot string, err error) {
-	if cache = o.CacheDir; cache == "" {
+	cache = o.CacheDir
+	if cache == "" {
 		if cache, err = os.UserCacheDir(); err != nil {
 			return "", "", fmt.Errorf("no place for images: %w; give one with --image-cache", err)
 		}

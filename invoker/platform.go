@@ -51,7 +51,8 @@ func (inv *Invoker) cpuPercent() float64 {
 // findOnPlatform settles what the platform calls the function, or says why the call must go elsewhere.
 func (c *call) findOnPlatform(name string, definition *spec.Function) (wire.Reason, string) {
 	front := c.view.front
-	if c.remoteName = definition.NameOn(name, c.view.profile); c.function == spec.AnyFunction {
+	c.remoteName = definition.NameOn(name, c.view.profile)
+	if c.function == spec.AnyFunction {
 		c.remoteName = front.WildcardName(name)
 	}
 	switch trouble := front.Trouble(); {

@@ -37,7 +37,8 @@ func (c *call) run(body forward.Body) {
 		return
 	}
 	c.sign()
-	if c.waited = time.Since(c.arrived); c.r.Header[stepHeader] != nil {
+	c.waited = time.Since(c.arrived)
+	if c.r.Header[stepHeader] != nil {
 		c.w.Header().Set(wire.WaitedHeader, strconv.FormatInt((c.ticket.Age+c.waited).Microseconds(), 10))
 	}
 	switch result := forward.Exchange(conn, c.w, outgoing); {
@@ -94,7 +95,8 @@ func (c *call) done(result forward.Result) {
 	c.outcome, health = judge(result)
 	c.countRun(health == pool.Succeeded)
 	took := time.Since(c.arrived)
-	if c.leave(health); health == pool.Succeeded {
+	c.leave(health)
+	if health == pool.Succeeded {
 		c.prober.Called(c.function, took-c.waited)
 	}
 	c.metrics.ran(c.function, c.tag(), c.outcome, c.ticket.Offer.Spilled, c.waited, took)

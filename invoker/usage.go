@@ -60,7 +60,8 @@ func (u *usage) report(functions map[string]spec.Function, instances map[string]
 		f.age()
 		report, calls := f.Usage, max(f.peaks[0], f.peaks[1])
 		atOnce := cmp.Or(functions[name].CallsAtOnce(), max(calls, 1))
-		if report.Demand = (calls + atOnce - 1) / atOnce; calls == 0 {
+		report.Demand = (calls + atOnce - 1) / atOnce
+		if calls == 0 {
 			report.Recent = nil
 		}
 		all[name] = report
@@ -80,7 +81,8 @@ func (c *call) countArrival() (done func()) {
 	}
 	first := c.view.catalog.Functions[c.function].SLO != nil && !c.hasMark(countedMark)
 	c.usage.change(c.function, func(f *functionUsage) {
-		if f.present++; first {
+		f.present++
+		if first {
 			f.Arrivals++
 			c.marks += "," + countedMark
 		}

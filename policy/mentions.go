@@ -15,7 +15,8 @@ func (s *Script) Mentions(name string) (workers, sets []string) {
 		if seen[tag] {
 			continue
 		}
-		if seen[tag] = true; tag.FollowsDefault {
+		seen[tag] = true
+		if tag.FollowsDefault {
 			queue = append(queue, DefaultTag)
 		}
 		for _, block := range tag.Blocks {

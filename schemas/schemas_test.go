@@ -46,7 +46,8 @@ type place func(value any) any
 
 func (p *probe) complaints(at place, value any) (text string) {
 	document, _ := json.Marshal(at(value))
-	if p.asked++; p.file == "policy" {
+	p.asked++
+	if p.file == "policy" {
 		_, found := policy.Parse(policy.File{Text: string(document)})
 		return found.String()
 	}
@@ -71,7 +72,8 @@ func (p *probe) expect(s *jsonschema.Schema, complaints string, words []string) 
 			known = strings.Split(match[1], ", ")
 		}
 	}
-	if slices.Sort(known); !slices.Equal(known, slices.Sorted(slices.Values(words))) {
+	slices.Sort(known)
+	if !slices.Equal(known, slices.Sorted(slices.Values(words))) {
 		p.Errorf("%s has %v, and the parser has %v:\n%s", s.Location, slices.Sorted(slices.Values(words)), known, complaints)
 	}
 }
@@ -127,7 +129,8 @@ func (p *probe) values(s *jsonschema.Schema, at place) {
 		p.expect(s, p.complaints(at, nonsense), []string{"true", "false"})
 	}
 	for _, example := range s.Examples {
-		if takes(example, true); s.Validate(example) != nil {
+		takes(example, true)
+		if s.Validate(example) != nil {
 			p.Errorf("%s refuses its own example %v", s.Location, example)
 		}
 	}
@@ -137,7 +140,8 @@ func TestKeysWordsAndBoundsAreTheParsers(t *testing.T) {
 	for _, name := range schemas.Names() {
 		p := probe{T: t, file: name, dir: t.TempDir()}
 		p.visit(compile(t, name), func(v any) any { return v })
-		if t.Logf("%s: %d probes", name, p.asked); p.asked < 20 {
+		t.Logf("%s: %d probes", name, p.asked)
+		if p.asked < 20 {
 			t.Errorf("the schema %s was hardly looked at", name)
 		}
 	}
@@ -158,7 +162,8 @@ func TestExamplesAreValid(t *testing.T) {
 			if err := filepath.WalkDir(root, func(path string, _ fs.DirEntry, err error) error {
 				if filepath.Base(path) == name+".yaml" {
 					text, _ := os.ReadFile(path)
-					if checked++; validate(schema, string(text)) != nil {
+					checked++
+					if validate(schema, string(text)) != nil {
 						t.Errorf("%s: %v", path, validate(schema, string(text)))
 					}
 				}

@@ -55,14 +55,16 @@ func (s *Server) take(log string, entry *datav3.HTTPAccessLogEntry) {
 		s.hooks.Failed(event.Tag, event.Outcome)
 		event.Time = event.Time.Add(event.Took)
 	case log == resources.BrokenLog:
-		if event.Refused = wire.Lost; common.GetResponseFlags().GetUpstreamConnectionFailure() {
+		event.Refused = wire.Lost
+		if common.GetResponseFlags().GetUpstreamConnectionFailure() {
 			event.Refused = wire.Unreachable
 		}
 		if !readOffer(&event, offer) {
 			event.Controller = strings.TrimSuffix(common.GetCustomTags()[resources.LabelTag], "?")
 		}
 	case log == resources.DirectLog && readOffer(&event, offer):
-		if event.Refused = wire.Reason(reply.GetResponseHeaders()[wire.RefusedHeader]); event.Refused == "" {
+		event.Refused = wire.Reason(reply.GetResponseHeaders()[wire.RefusedHeader])
+		if event.Refused == "" {
 			event.Outcome = cmp.Or(event.Outcome, journal.OutcomeOf(event.Status))
 		}
 	default:

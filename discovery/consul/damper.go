@@ -37,7 +37,8 @@ func (d *damper) fall(now time.Time) {
 	if now.Sub(d.upSince) >= forgiveAfter {
 		d.falls, d.holdDown = 0, 0
 	}
-	if d.falls++; d.falls > 1 {
+	d.falls++
+	if d.falls > 1 {
 		d.holdDown = min(max(2*d.holdDown, firstHoldDown), maxHoldDown)
 	}
 }

@@ -91,7 +91,8 @@ func (c *Client) followListing(ctx context.Context, use func([]string)) {
 		if ctx.Err() != nil {
 			return
 		}
-		if trouble.note(err); err != nil || len(listed) == 0 {
+		trouble.note(err)
+		if err != nil || len(listed) == 0 {
 			clear(missingSince)
 			pause(ctx, jitter(time.Second))
 			continue
@@ -109,7 +110,8 @@ func (c *Client) followListing(ctx context.Context, use func([]string)) {
 				delete(missingSince, name)
 			}
 		}
-		if slices.Sort(listed); !slices.Equal(listed, current) {
+		slices.Sort(listed)
+		if !slices.Equal(listed, current) {
 			current = listed
 			use(current)
 		}

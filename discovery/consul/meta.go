@@ -57,7 +57,8 @@ func readNumber[N int | int64](meta map[string]string, key string, into *N) erro
 		return nil
 	}
 	number, err := strconv.ParseInt(meta[key], 10, 64)
-	if *into = N(number); err != nil || number < 1 || int64(*into) != number {
+	*into = N(number)
+	if err != nil || number < 1 || int64(*into) != number {
 		return fmt.Errorf("%s must be a whole number above 0, found %q", key, meta[key])
 	}
 	return nil

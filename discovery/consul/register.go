@@ -37,7 +37,8 @@ func (c *Client) Register(ctx context.Context, role spec.Role, profile spec.Prof
 	ticker := time.NewTicker(beatEvery)
 	defer ticker.Stop()
 	for ctx.Err() == nil {
-		if err := r.renew(ctx); ctx.Err() == nil {
+		err := r.renew(ctx)
+		if ctx.Err() == nil {
 			trouble.note(err)
 		}
 		select {
@@ -65,7 +66,8 @@ func (r *registrar) renew(ctx context.Context) error {
 	defer cancel()
 	// ReplaceExistingChecks would end maintenance mode.
 	err := r.agent.ServiceRegisterOpts(r.service, api.ServiceRegisterOpts{}.WithContext(call))
-	if r.registered = err == nil; err != nil {
+	r.registered = err == nil
+	if err != nil {
 		return err
 	}
 	// A check that an earlier process left behind keeps its old status until it is told otherwise.

@@ -49,7 +49,8 @@ func (s topologySource) Watch(ctx context.Context, publish func(discovery.Topolo
 			continue
 		}
 		topology, unsettled := members.topology(time.Now())
-		if review = nil; unsettled {
+		review = nil
+		if unsettled {
 			review = time.After(reviewEvery)
 		}
 		if published == nil || !reflect.DeepEqual(topology, *published) {

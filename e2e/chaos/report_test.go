@@ -31,7 +31,8 @@ func (s *system) report(record *history.History, verdict history.Verdict) {
 	sizes, firsts := map[burst]int{}, []history.Violation{}
 	burstOf := func(v history.Violation) burst { return burst{v.Why, record.Calls[v.Call].To / (10 * time.Second)} }
 	for _, v := range verdict.Violations {
-		if sizes[burstOf(v)]++; sizes[burstOf(v)] == 1 {
+		sizes[burstOf(v)]++
+		if sizes[burstOf(v)] == 1 {
 			firsts = append(firsts, v)
 		}
 	}

@@ -53,7 +53,8 @@ func (s *system) watch() {
 				status, err := api.Status(ctx)
 				cancel()
 				s.views.mu.Lock()
-				if s.views.latest[label] = status; err != nil {
+				s.views.latest[label] = status
+				if err != nil {
 					delete(s.views.latest, label)
 				}
 				s.views.mu.Unlock()

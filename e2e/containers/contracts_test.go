@@ -50,7 +50,8 @@ wait: 1m`, imagebed.Layout(t, image)))
 			{call{Target: "web/hang"}, 504, wire.Timeout.Code},
 		} {
 			reply := s.Do(failure.call)
-			if t.mustHave(reply.Body, failure.says); reply.Status != failure.status {
+			t.mustHave(reply.Body, failure.says)
+			if reply.Status != failure.status {
 				t.Errorf("%s: %s", failure.call.Target, reply)
 			}
 			if reply := s.Do(call{Target: "web"}); reply.Status != 201 {
@@ -83,7 +84,8 @@ broken: {<<: *f, code: broken.js}`, imagebed.Layout(t, containerbed.ActionRuntim
 			{"count", "", 200, `"n":1`},
 		} {
 			reply := s.Do(call{Target: step.target, Body: []byte(step.body)})
-			if t.mustHave(reply.Body, step.want); reply.Status != step.status {
+			t.mustHave(reply.Body, step.want)
+			if reply.Status != step.status {
 				t.Errorf("%+v: %s", step, reply)
 			}
 		}

@@ -135,7 +135,8 @@ func TestStartsAndStopsLeakNothing(t *testing.T) {
 		awaitSame(t, held, func() []string { return holdings(invoker) })
 		for _, kind := range []string{"fd", "task"} {
 			entries, _ := os.ReadDir(fmt.Sprintf("/proc/%d/%s", invoker, kind))
-			if t.Logf("after %v starts, the invoker has %d of %s", s.Metric("tappet_cold_starts_total"), len(entries), kind); len(entries) > 100 {
+			t.Logf("after %v starts, the invoker has %d of %s", s.Metric("tappet_cold_starts_total"), len(entries), kind)
+			if len(entries) > 100 {
 				t.Errorf("that is too many for %d functions", functions)
 			}
 		}

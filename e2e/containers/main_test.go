@@ -92,7 +92,8 @@ func (t *site) mustBeRefused(s *testbed.System, function, why string) {
 	t.Helper()
 	var failure wire.ErrorBody
 	testbed.Must(t, json.Unmarshal([]byte(s.MustFailWith(call{Target: function}, wire.NoWorker).Body), &failure))
-	if t.mustHave(failure.Message, why); !t.Failed() {
+	t.mustHave(failure.Message, why)
+	if !t.Failed() {
 		testbed.Await(t, "the status to say "+why, func() bool { return strings.Contains(s.Member("local").Load.Problems[function], why) })
 	}
 }

@@ -28,7 +28,8 @@ func TestThousandCallsToAColdFunction(t *testing.T) {
 					continue
 				}
 				r := t.report(reply)
-				if instances[r.Instance] = true; r.Repeated || function == "single" && r.AtOnce != 1 {
+				instances[r.Instance] = true
+				if r.Repeated || function == "single" && r.AtOnce != 1 {
 					t.Fatalf("%s: %+v", function, r)
 				}
 			}
@@ -72,7 +73,8 @@ func TestFunctionThatClosesIdleConnections(t *testing.T) {
 		instances := map[string]bool{}
 		for range 4 * calls {
 			r := t.report(<-replies)
-			if instances[r.Instance] = true; r.Repeated || len(instances) > 4 {
+			instances[r.Instance] = true
+			if r.Repeated || len(instances) > 4 {
 				t.Fatalf("%+v, on one of %d instances", r, len(instances))
 			}
 		}
@@ -148,7 +150,8 @@ func TestPullAtFirstCall(t *testing.T) {
 	site, registry := on(t, containerbed.Runc), imagebed.NewRegistry(t, "")
 	site.env = append(site.env, "TAPPET_PULL=call")
 	s := site.up(project("used: {image: %q}\nunused: {image: %q}", site.probe(), registry.Push("f:1", containerbed.Probe(t))))
-	if s.MustCall("used", ""); registry.Downloads.Load() != 0 {
+	s.MustCall("used", "")
+	if registry.Downloads.Load() != 0 {
 		t.Error("an image was pulled with no call")
 	}
 	s.MustCall("unused", "")

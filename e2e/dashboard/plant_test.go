@@ -89,7 +89,8 @@ func keepFocus(p *page) {
 	p.reach(kb.ArrowDown, worker)
 	p.press(kb.Enter)
 	p.awaitText(".facts", "inspect × 1")
-	if p.awaitRefresh(); !p.focusIsOn(worker) {
+	p.awaitRefresh()
+	if !p.focusIsOn(worker) {
 		p.t.Error("a refresh took the focus from a worker")
 	}
 	p.keepPicture("worker")
@@ -143,7 +144,8 @@ func listCalls(p *page) {
 	p.reach(kb.Tab, ".disclose")
 	p.press(kb.ArrowDown + kb.Enter)
 	p.awaitText(".detail", "through ")
-	if p.awaitRefresh(); !p.focusIsOn(".open .disclose") {
+	p.awaitRefresh()
+	if !p.focusIsOn(".open .disclose") {
 		p.t.Error("newer calls pushed out the one that had the focus")
 	}
 	p.keepPicture("calls")
@@ -170,7 +172,8 @@ func listInvariants(p *page) {
 func fitPhone(p *page) {
 	p.goTo("map")
 	p.do(chromedp.EmulateViewport(400, 1400))
-	if p.awaitRefresh(); p.holds("document.documentElement.scrollWidth > innerWidth") {
+	p.awaitRefresh()
+	if p.holds("document.documentElement.scrollWidth > innerWidth") {
 		p.t.Error("the page is wider than a phone")
 	}
 	p.keepPicture("phone")

@@ -42,7 +42,8 @@ func (q query) needs() (names []string) {
 	}
 	for _, selector := range selectorPattern.FindAllStringSubmatch(q.expression, -1) {
 		metric := selector[1]
-		if names = append(names, metric); strings.Contains(q.expression, "scalar(max("+metric) {
+		names = append(names, metric)
+		if strings.Contains(q.expression, "scalar(max("+metric) {
 			continue
 		}
 		for _, label := range labels {

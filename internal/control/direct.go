@@ -91,7 +91,8 @@ func (p *Plane) withDirect(topology *discovery.Topology) {
 
 func instanceOf(entry spec.Profile, instance discovery.Member) discovery.Member {
 	platform := *entry.Platform
-	if platform.URL = "http://" + instance.Address; platform.CA+platform.ServerName != "" {
+	platform.URL = "http://" + instance.Address
+	if platform.CA+platform.ServerName != "" {
 		platform.URL = "https://" + instance.Address
 	}
 	entry.Label, entry.Platform = entry.Label+"@"+instance.Address, &platform

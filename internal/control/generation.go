@@ -41,7 +41,8 @@ func (p *Plane) retarget() {
 		return
 	}
 	previous := p.target
-	if p.target = (&generation{id, p.release, members, membersID, config}); previous == nil || previous.release != p.release {
+	p.target = (&generation{id, p.release, members, membersID, config})
+	if previous == nil || previous.release != p.release {
 		p.writeAhead()
 	}
 }

@@ -117,7 +117,8 @@ func (p *Plane) sendOrders(ctx context.Context, stream *memberStream, conn grpc.
 			return status.Error(codes.Unavailable, "this control plane is cut off from the store, and may be out of date")
 		}
 		picks := orders.Picks
-		if orders.Picks = nil; orders.Generation == "" {
+		orders.Picks = nil
+		if orders.Generation == "" {
 			orders.CatalogID = stream.sent.CatalogID
 		}
 		if due || !reflect.DeepEqual(orders, stream.sent) {

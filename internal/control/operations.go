@@ -62,7 +62,8 @@ func (p *Plane) kindOf(request admin.Drain) (admin.Kind, error) {
 	var known []string
 	for _, kind := range []admin.Kind{admin.KindWorker, admin.KindController, admin.KindZone} {
 		if request.Kind == "" || request.Kind == kind {
-			if known = append(known, names[kind]...); slices.Contains(names[kind], request.Name) {
+			known = append(known, names[kind]...)
+			if slices.Contains(names[kind], request.Name) {
 				kinds = append(kinds, kind)
 			}
 		}

@@ -103,7 +103,8 @@ func (p *Plane) followPeer(ctx context.Context, address string) {
 		err := shareMethod.Converse(ctx, address, p.options.Credentials, link.Conversation[struct{}, share]{Receive: func(s *share) error {
 			complained, s.since = false, began
 			p.change(func() {
-				if p.roster.peers[address] = s; s.Allocation != nil {
+				p.roster.peers[address] = s
+				if s.Allocation != nil {
 					p.orders.fire()
 				}
 			})

@@ -171,7 +171,8 @@ func (p *Plane) step(ctx context.Context, ticked bool) int {
 		return size
 	}
 	if p.holds == 0 {
-		if p.adopt(p.stored.Release); p.followServices(ctx, p.release, p.newest) {
+		p.adopt(p.stored.Release)
+		if p.followServices(ctx, p.release, p.newest) {
 			p.release = p.newest
 		}
 	}

@@ -46,7 +46,8 @@ func gather(askers []func() link.Answer, question link.Question) (all link.Answe
 			mu.Lock()
 			defer mu.Unlock()
 			all.Silent = append(all.Silent, answer.Silent...)
-			if all.Append(answer.Answer); question.Output != nil {
+			all.Append(answer.Answer)
+			if question.Output != nil {
 				all.Lines = logs.Merge(all.Lines, answer.Lines, question.Output.Tail)
 			}
 		})

@@ -79,7 +79,8 @@ func (p *Plane) keepRecords(ctx context.Context) {
 		}
 		var errs [2]error
 		if cache := p.options.Cache; cache != nil && !reflect.DeepEqual(next, written) {
-			if errs[0] = cache.write(next); errs[0] == nil {
+			errs[0] = cache.write(next)
+			if errs[0] == nil {
 				written = next
 			}
 		}

@@ -119,7 +119,8 @@ func (r *release) follow(previous *release) *release {
 	r.catalog, r.catalogID = catalog, digest(catalog, r.functionsID)
 	catalog.Functions = r.Functions
 	r.id = digest(r.Version, r.Script, s, r.catalogID)
-	if r.whole = sync.OnceValue(func() link.EncodedCatalog { return link.EncodeCatalog(catalog, nil, "") }); previous != nil {
+	r.whole = sync.OnceValue(func() link.EncodedCatalog { return link.EncodeCatalog(catalog, nil, "") })
+	if previous != nil {
 		base, baseID := previous.catalog, previous.catalogID
 		r.base, r.changes = baseID, sync.OnceValue(func() link.EncodedCatalog { return link.EncodeCatalog(catalog, base, baseID) })
 	}

@@ -119,7 +119,8 @@ func (p *Plane) waiting(role spec.Role, now time.Time) (waiting, onPeer bool) {
 			continue
 		}
 		if behind[who.key].IsZero() {
-			if behind[who.key] = now; who.remote {
+			behind[who.key] = now
+			if who.remote {
 				behind[who.key] = now.Add(silentPeer)
 			}
 		}

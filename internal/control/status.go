@@ -84,7 +84,8 @@ func (p *Plane) describe(role spec.Role, members []discovery.Member) []admin.Mem
 			d.Current, d.Connected = who.holds, who.linked
 		}
 		if s := p.roster.members[key]; s != nil {
-			if d.Platform = platformOf(s.Profile); s.linked {
+			d.Platform = platformOf(s.Profile)
+			if s.linked {
 				d.Load, d.Idle = s.Load, s.Idle
 			}
 			if role == spec.RoleWorker {

@@ -72,7 +72,8 @@ func (w *watcher) reject(found files, reason error) {
 	if found != w.rejected {
 		w.rejected, w.rejections = found, 0
 	}
-	if w.rejections++; w.rejections == 2 {
+	w.rejections++
+	if w.rejections == 2 {
 		w.log.Warn("keeping the old certificates", "error", reason)
 	}
 }

@@ -25,7 +25,8 @@ var caseOptions = options[proof.Case]{
 	"runs_in": func(d *decoder, c *proof.Case, f source.Field) { c.RunsIn = d.mentionSet(f, aZone) },
 	"through": func(d *decoder, c *proof.Case, f source.Field) { c.Through = d.mentionSet(f, aController) },
 	"fails": func(d *decoder, c *proof.Case, f source.Field) {
-		if c.Fails = word(d, f, "true", wire.NoWorker.Code, wire.UnknownTag.Code, wire.UnknownFunction.Code, wire.TagConflict.Code); c.Fails == "true" {
+		c.Fails = word(d, f, "true", wire.NoWorker.Code, wire.UnknownTag.Code, wire.UnknownFunction.Code, wire.TagConflict.Code)
+		if c.Fails == "true" {
 			c.Fails = wire.NoWorker.Code
 		}
 	},

@@ -55,17 +55,20 @@ var fileName = regexp.MustCompile(`^[^\n(){}+*]*\.[A-Za-z]\w*$`)
 func readCost(d *decoder, fn *function, field source.Field) {
 	fn.written.function, fn.written.value = fn.name, field.Value
 	if !fileName.MatchString(field.Value.Text) {
-		if fn.Cost = field.Value.Text; field.Value.Kind != source.Scalar || strings.TrimSpace(fn.Cost) == "" {
+		fn.Cost = field.Value.Text
+		if field.Value.Kind != source.Scalar || strings.TrimSpace(fn.Cost) == "" {
 			d.refuse(field, "for example: cost: db + 2*cache", "an expression or the name of a miniSL file")
 		}
 		return
 	}
-	if fn.written.file = field.Value.Text; !filepath.IsAbs(fn.written.file) {
+	fn.written.file = field.Value.Text
+	if !filepath.IsAbs(fn.written.file) {
 		fn.written.file = filepath.Join(d.dir, fn.written.file)
 	}
 	d.files = append(d.files, fn.written.file)
 	file, found := source.ReadFile(fn.written.file)
-	if fn.Cost = file.Text; found != nil {
+	fn.Cost = file.Text
+	if found != nil {
 		fn.written.value = nil
 		d.errorf(field.Value.Pos, "the path starts from the folder of "+FileName, "%s: %s", field.Value, found[0].Message)
 	}
@@ -138,7 +141,8 @@ func (w writtenCost) place(pos source.Pos) source.Pos {
 	}
 	at := w.value.Pos
 	if !strings.Contains(w.value.Text, "\n") && pos.Column > 0 {
-		if at.Column += pos.Column - 1; !w.value.Plain {
+		at.Column += pos.Column - 1
+		if !w.value.Plain {
 			at.Column++
 		}
 	}

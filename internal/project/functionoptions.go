@@ -86,7 +86,8 @@ func readChain(d *decoder, fn *function, field source.Field) {
 		var names []string
 		for _, item := range each(step) {
 			name, ok := d.text(item)
-			if names = append(names, name); ok {
+			names = append(names, name)
+			if ok {
 				d.steps = append(d.steps, reference{fn.name, item.Value})
 			}
 		}
@@ -98,7 +99,8 @@ func readChain(d *decoder, fn *function, field source.Field) {
 }
 
 func readTag(d *decoder, fn *function, field source.Field) {
-	if fn.Tag = d.name(field.Value, "tag", source.CheckName); fn.Tag != "" {
+	fn.Tag = d.name(field.Value, "tag", source.CheckName)
+	if fn.Tag != "" {
 		d.pins = append(d.pins, reference{fn.name, field.Value})
 	}
 }

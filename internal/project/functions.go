@@ -34,7 +34,8 @@ func readFunctions(d *decoder, c *config, field source.Field) {
 		c.Functions[name.Text], c.FunctionPos[name.Text] = d.function(entry), name.Pos
 	}
 	before := d.report.Errors()
-	if d.checkChains(c.Functions); d.report.Errors() == before {
+	d.checkChains(c.Functions)
+	if d.report.Errors() == before {
 		if name, err := spec.CheckChains(c.Functions); err != nil {
 			d.errorf(c.FunctionPos[name], "", "function %q: %v", name, err)
 		}

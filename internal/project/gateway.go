@@ -32,7 +32,8 @@ func readGateway(d *decoder, c *config, field source.Field) {
 func readChecked[T any](d *decoder, field source.Field, example string, known options[T], check func(*T) error) (value T) {
 	before := d.report.Errors()
 	fields, _ := d.mapping(field, example)
-	if known.read(d, &value, fields); d.report.Errors() == before {
+	known.read(d, &value, fields)
+	if d.report.Errors() == before {
 		if err := check(&value); err != nil {
 			d.errorf(field.Value.Pos, "for example: "+example, "%v", err)
 		}
@@ -144,7 +145,8 @@ var rateLimitOptions = options[spec.RateLimit]{
 	"rate": func(d *decoder, l *spec.RateLimit, f source.Field) {
 		count, unit, _ := strings.Cut(f.Value.Text, "/")
 		l.Calls, _ = strconv.Atoi(count)
-		if l.Period = spec.RatePeriods[unit]; l.Period == 0 || !decimal.MatchString(count) || l.Calls < 1 || l.Calls > spec.CountRange.Max {
+		l.Period = spec.RatePeriods[unit]
+		if l.Period == 0 || !decimal.MatchString(count) || l.Calls < 1 || l.Calls > spec.CountRange.Max {
 			d.refuse(f, "", "from 1 to 1000000 calls a second, minute or hour, as in 100/s, 5/m or 1000/h")
 		}
 	},
@@ -174,7 +176,8 @@ func (d *decoder) settleGateway(c *config) {
 	}
 	for _, w := range c.Workers {
 		if w.Platform != nil && c.management != nil {
-			if labels = append(labels, w.Label); w.Label == c.management.Text {
+			labels = append(labels, w.Label)
+			if w.Label == c.management.Text {
 				c.Settings.Gateway.Management = &spec.Platform{Kind: w.Platform.Kind, URL: w.Platform.URL, CA: w.Platform.CA, ServerName: w.Platform.ServerName, Host: w.Platform.Host}
 			}
 		}

@@ -27,7 +27,8 @@ var invariantOptions = options[spec.Invariant]{
 
 func (d *decoder) invariant(entry *source.Node) (i spec.Invariant) {
 	before := d.report.Errors()
-	if invariantOptions.read(d, &i, entry.Fields); d.report.Errors() == before {
+	invariantOptions.read(d, &i, entry.Fields)
+	if d.report.Errors() == before {
 		if err := i.Check(); err != nil {
 			d.errorf(entry.Pos, "", "%v", err)
 		}
@@ -54,7 +55,8 @@ func (d *decoder) places(field source.Field, known options[spec.Places], bare ki
 	case bare == "":
 		d.refuse(field, "say what the names are, as in {zones: [plant]} or {sets: [edge]}", "a mapping")
 	default:
-		if p.Workers = d.mentionSet(field, bare); bare == aMember {
+		p.Workers = d.mentionSet(field, bare)
+		if bare == aMember {
 			p.Controllers = p.Workers
 		}
 	}

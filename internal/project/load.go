@@ -33,7 +33,8 @@ func Load(path string) (*Project, source.Diagnostics) {
 		found = d.loadScript(c, dir)
 	}
 	found = append(found, c.loadTests(dir, d.report.Errors() == 0 && !found.HasErrors())...)
-	if found = append(found, d.report.Diagnostics()...).Sorted(); found.HasErrors() {
+	found = append(found, d.report.Diagnostics()...).Sorted()
+	if found.HasErrors() {
 		return nil, found
 	}
 	c.Dir = absolute(dir)
@@ -53,7 +54,8 @@ func readConfig(path string) (dir string, file source.File, found source.Diagnos
 		found.Errorf(source.Pos{File: path}, "a project is a folder with a "+FileName, "not a project")
 		return "", file, found
 	}
-	if dir = path; !isFolder(path) {
+	dir = path
+	if !isFolder(path) {
 		dir = filepath.Dir(path)
 	}
 	file, found = source.ReadFile(filepath.Join(dir, FileName))
@@ -73,7 +75,8 @@ func (d *decoder) loadScript(c *config, dir string) (found source.Diagnostics) {
 		d.warnOfUnusedScript(dir)
 	}
 	script, problems := policy.Parse(c.ScriptFiles...)
-	if found = append(found, problems...); found.HasErrors() {
+	found = append(found, problems...)
+	if found.HasErrors() {
 		return found
 	}
 	c.Script = script

@@ -61,7 +61,8 @@ func (d *decoder) members(entries []source.Field, role string, defaults spec.Pro
 		d.subject = fmt.Sprintf("%s %.*q: ", role, source.MaxName, entry.Key.Text)
 		fields, _ := d.mapping(entry, "{zone: plant}")
 		before := d.report.Errors()
-		if known.read(d, &member, fields); d.report.Errors() == before {
+		known.read(d, &member, fields)
+		if d.report.Errors() == before {
 			d.settlePlatform(&member, entry.Key.Pos, fields)
 		}
 		d.subject = ""

@@ -78,7 +78,8 @@ func LoadPlatform(path string) (*spec.Platform, error) {
 	}
 	d, w := decoder{dir: filepath.Dir(path)}, worker{}
 	if root := d.root(file, "for example:\nkind: openfaas\nurl: http://127.0.0.1:8081"); root != nil {
-		if readPlatform(&d, &w, source.Field{Key: root, Value: root}); d.report.Errors() == 0 {
+		readPlatform(&d, &w, source.Field{Key: root, Value: root})
+		if d.report.Errors() == 0 {
 			d.settlePlatform(&w, root.Pos, nil)
 		}
 	}

@@ -72,7 +72,8 @@ func readTenants(d *decoder, c *config, field source.Field) {
 }
 
 func readTenant(d *decoder, fn *function, field source.Field) {
-	if fn.Tenant = d.name(field.Value, "tenant", source.CheckName); fn.Tenant != "" {
+	fn.Tenant = d.name(field.Value, "tenant", source.CheckName)
+	if fn.Tenant != "" {
 		d.tenants = append(d.tenants, reference{fn.name, field.Value})
 	}
 }

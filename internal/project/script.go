@@ -22,11 +22,13 @@ func ReadScript(path string) ([]source.File, source.Diagnostics) {
 	size := 0
 	for _, name := range paths {
 		file, unreadable := source.ReadFile(name)
-		if size += len(file.Text); size > source.MaxSize {
+		size += len(file.Text)
+		if size > source.MaxSize {
 			found.Errorf(source.Pos{File: path}, "", "the script is larger than 8 MiB")
 			return nil, found
 		}
-		if found = append(found, unreadable...); unreadable == nil {
+		found = append(found, unreadable...)
+		if unreadable == nil {
 			files = append(files, file)
 		}
 	}

@@ -56,7 +56,8 @@ func (c *config) loadTests(dir string, sound bool) (found source.Diagnostics) {
 		return found
 	}
 	var d decoder
-	if c.Tests = d.tests(file); !sound {
+	c.Tests = d.tests(file)
+	if !sound {
 		return d.report.Diagnostics()
 	}
 	d.checkSubjects(&c.Project)
@@ -69,7 +70,8 @@ func (d *decoder) tests(file source.File) Tests {
 	if root == nil {
 		return t
 	}
-	if testsOptions.read(d, &t, root.Fields); !has(root.Fields, "version") {
+	testsOptions.read(d, &t, root.Fields)
+	if !has(root.Fields, "version") {
 		d.errorf(root.Pos, `add "version: 1"`, `"version" is missing`)
 	}
 	t.mentions = d.mentions

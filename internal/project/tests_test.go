@@ -130,7 +130,8 @@ func FuzzTests(f *testing.F) {
 	factory, _ := Load("../../examples/factory")
 	f.Fuzz(func(t *testing.T, text string) {
 		p, d := *factory, decoder{}
-		if p.Tests = d.tests(source.File{Name: TestsFileName, Text: text}); d.report.Errors() > 0 {
+		p.Tests = d.tests(source.File{Name: TestsFileName, Text: text})
+		if d.report.Errors() > 0 {
 			return
 		}
 		if err := spec.CheckInvariants(p.Tests.Invariants); err != nil {

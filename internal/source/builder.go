@@ -28,7 +28,8 @@ type builder struct {
 
 func (b *builder) node(from *yaml.Node, depth int) *Node {
 	n := &Node{Pos: b.text.pos(from.Line, from.Column), size: 1}
-	if b.withinDepth(n.Pos, depth); b.stopped {
+	b.withinDepth(n.Pos, depth)
+	if b.stopped {
 		return n
 	}
 	switch from.Kind {
@@ -81,7 +82,8 @@ func (b *builder) alias(from *yaml.Node, blank *Node, depth int) *Node {
 		b.stop(blank.Pos, "move the alias out of the value that it names", "the alias *%s contains itself", from.Value)
 		return blank
 	}
-	if b.report.aliased += target.size; b.report.aliased > maxAliased {
+	b.report.aliased += target.size
+	if b.report.aliased > maxAliased {
 		b.stop(blank.Pos, "use fewer aliases inside aliased values", "aliases expand to more than %d values", maxAliased)
 	}
 	b.withinDepth(blank.Pos, depth+target.depth)

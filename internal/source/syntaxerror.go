@@ -48,7 +48,8 @@ func (t *Text) reportSyntaxError(decoder *yaml.Decoder, err error, report *Repor
 	hint, mark := "check the indentation and the quotes", []string{"parser", "problem_mark"}
 	for _, known := range syntaxHints {
 		if strings.Contains(problem, known.problem) {
-			if hint = known.hint; known.atStart {
+			hint = known.hint
+			if known.atStart {
 				mark[1] = "context_mark"
 			}
 			break
@@ -106,7 +107,8 @@ func errorPlace(decoder *yaml.Decoder, err error, mark []string) (line, column i
 
 func private(value reflect.Value, path ...string) reflect.Value {
 	for _, name := range path {
-		if value = reflect.Indirect(value); value.Kind() != reflect.Struct {
+		value = reflect.Indirect(value)
+		if value.Kind() != reflect.Struct {
 			return reflect.Value{}
 		}
 		value = value.FieldByName(name)

@@ -40,7 +40,8 @@ func Decode(file File, report *Report) *Text {
 	var outliner outliner
 	for raw := range strings.SplitSeq(normalize(file.Text), "\n") {
 		line := Line{Number: len(text.Lines) + 1, Text: raw}
-		if checkCharacters(Pos{File: file.Name, Line: line.Number}, raw, report); report.Errors() > before {
+		checkCharacters(Pos{File: file.Name, Line: line.Number}, raw, report)
+		if report.Errors() > before {
 			return nil
 		}
 		outliner.outline(&line)

@@ -31,14 +31,16 @@ func CheckChains(functions map[string]Function) (culprit string, err error) {
 			for _, step := range slices.Concat(f.Chain...) {
 				total += size(step)
 			}
-			if sizes[name] = total; total > MaxChainCalls && err == nil {
+			sizes[name] = total
+			if total > MaxChainCalls && err == nil {
 				err = fmt.Errorf("its chain makes more than %d calls", MaxChainCalls)
 			}
 		}
 		return sizes[name]
 	}
 	for _, name := range slices.Sorted(maps.Keys(functions)) {
-		if size(name); err != nil {
+		size(name)
+		if err != nil {
 			return name, err
 		}
 	}

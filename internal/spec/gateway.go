@@ -138,7 +138,8 @@ func (g Gateway) Check() error {
 		found = append(found, route.Check())
 	}
 	if p := g.Management; p != nil {
-		if found = append(found, p.Check()); p.Kind != OpenFaaS && p.Kind != OpenWhisk || p.URL == "" {
+		found = append(found, p.Check())
+		if p.Kind != OpenFaaS && p.Kind != OpenWhisk || p.URL == "" {
 			found = append(found, errors.New("management needs a platform with a url, of the kind openfaas or openwhisk"))
 		}
 	}
@@ -147,7 +148,8 @@ func (g Gateway) Check() error {
 		if other, taken := ends[key.End]; taken {
 			found = append(found, fmt.Errorf("the keys %q and %q end in the same %d characters: make one anew", other, key.Name, KeyEnd))
 		}
-		if ends[key.End] = key.Name; source.CheckName(key.Name) != nil || !keyStored.MatchString(key.End+":"+key.Digest) {
+		ends[key.End] = key.Name
+		if source.CheckName(key.Name) != nil || !keyStored.MatchString(key.End+":"+key.Digest) {
 			found = append(found, fmt.Errorf("the key %.100q is malformed", key.Name))
 		}
 	}

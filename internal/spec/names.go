@@ -233,7 +233,8 @@ func checkChain(chain [][]string) error {
 func (s Settings) Check() error {
 	found := []error{s.Gateway.Check(), checkServices(s.Services), s.Scheduling.Check(), s.Scaling.check()}
 	for _, w := range s.Direct {
-		if found = append(found, w.Check()); !w.Direct() || w.Platform.Service != "" && (len(w.Sets) == 0 || w.Sets[0] != w.Label) {
+		found = append(found, w.Check())
+		if !w.Direct() || w.Platform.Service != "" && (len(w.Sets) == 0 || w.Sets[0] != w.Label) {
 			found = append(found, fmt.Errorf("the direct worker %.100q is malformed", w.Label))
 		}
 	}

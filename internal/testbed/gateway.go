@@ -94,7 +94,8 @@ func (g *Gateway) Do(call Call) Reply {
 func (g *Gateway) Send(request *http.Request) Reply {
 	reply := Reply{ID: request.Header.Get(IDHeader)}
 	response, err := g.Transport.RoundTrip(request)
-	if reply.Err = err; err != nil {
+	reply.Err = err
+	if err != nil {
 		return reply
 	}
 	defer response.Body.Close()
@@ -202,7 +203,8 @@ func MustAllSucceed(t testing.TB, replies []Reply) {
 	failed := 0
 	for _, reply := range replies {
 		if !reply.OK() {
-			if failed++; failed <= 5 {
+			failed++
+			if failed <= 5 {
 				t.Error(reply)
 			}
 		}

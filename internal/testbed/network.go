@@ -46,7 +46,8 @@ func Isolate(t *testing.T) *Network {
 	cmd := exec.Command("unshare", "--net", os.Args[0], "-test.v", "-test.run", "^"+t.Name()+"$")
 	cmd.Env = append(os.Environ(), isolatedVariable+"=1", binDirVariable+"="+binDir)
 	output, err := cmd.CombinedOutput()
-	if t.Logf("%s", output); err != nil || !strings.Contains(string(output), "--- PASS: "+t.Name()) {
+	t.Logf("%s", output)
+	if err != nil || !strings.Contains(string(output), "--- PASS: "+t.Name()) {
 		t.Fatalf("in its own network: %v", err)
 	}
 	return nil
@@ -141,7 +142,8 @@ func (h *Host) carry(from, to *os.File) {
 
 // SetCut makes the host's link lose every packet, without a word to either side.
 func (h *Host) SetCut(cut bool) {
-	if h.cut.Store(cut); h.wire != nil {
+	h.cut.Store(cut)
+	if h.wire != nil {
 		h.wire.setCut(cut)
 	}
 }

@@ -84,7 +84,8 @@ func (p *Process) AwaitLine(skip int, text string) (line string) {
 		ended := p.Ended()
 		lines := p.Lines()
 		for ; skip < len(lines); skip++ {
-			if line = lines[skip]; strings.Contains(line, text) {
+			line = lines[skip]
+			if strings.Contains(line, text) {
 				return true
 			}
 		}

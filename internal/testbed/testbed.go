@@ -21,7 +21,8 @@ var binDir string
 
 // Main runs the tests, and removes what was built for them.
 func Main(m *testing.M) {
-	if binDir = os.Getenv(binDirVariable); binDir != "" {
+	binDir = os.Getenv(binDirVariable)
+	if binDir != "" {
 		os.Exit(m.Run())
 	}
 	var err error

@@ -17,7 +17,8 @@ func (n *Network) WiredHost(router *Host) *Host {
 	n.t.Helper()
 	h := n.unlinkedHost()
 	w := &wiring{n, h, router, n.Hub, fmt.Sprint("to", n.hosts), fmt.Sprint("from", n.hosts)}
-	if h.wire = w; router != nil {
+	h.wire = w
+	if router != nil {
 		w.routerIP = router.IP
 		n.forward(router)
 		n.ip(nil, fmt.Sprintf("route add %s/32 via %s dev %s onlink src %s", h.IP, router.IP, router.wire.near, n.Hub))

@@ -50,7 +50,8 @@ func NewWitness(t testing.TB) *Witness {
 func (w *Witness) ServeHTTP(reply http.ResponseWriter, r *http.Request) {
 	id, worker := r.Header.Get(IDHeader), r.Header.Get(wire.WorkerHeader)
 	w.mu.Lock()
-	if w.runs[id] = append(w.runs[id], worker); id != "" && len(w.runs[id]) > 1 && !w.AllowRepeats {
+	w.runs[id] = append(w.runs[id], worker)
+	if id != "" && len(w.runs[id]) > 1 && !w.AllowRepeats {
 		w.t.Errorf("call %s ran twice: on %q", id, w.runs[id])
 	}
 	w.running[worker]++

@@ -101,7 +101,8 @@ func (c *circumstances) checkRepeats(report reporter) {
 	}
 	unexplained := 0
 	for _, run := range c.runs {
-		if offers[run.Worker]--; offers[run.Worker] == -1 {
+		offers[run.Worker]--
+		if offers[run.Worker] == -1 {
 			report(AtMostOnce, "it started more often on %s than it was offered there", run.Worker)
 		}
 		if !c.anyRoute(func(r route) bool { return r.worker.Label == run.Worker && c.loses(r) }) {

@@ -38,7 +38,8 @@ type Verdict struct {
 
 func (v *Verdict) count(c *circumstances) {
 	if !c.exposed() {
-		if v.Strict++; len(c.open) > 0 {
+		v.Strict++
+		if len(c.open) > 0 {
 			v.StrictInFault++
 		}
 	}

@@ -64,7 +64,8 @@ func (c *company) canRun(worker, tag string) bool {
 			for _, offer := range c.offersOn(worker, asked[i]) {
 				met := c.fits(offer, nil)
 				for _, other := range required(offer) {
-					if met = met && can[other]; !slices.Contains(asked, other) {
+					met = met && can[other]
+					if !slices.Contains(asked, other) {
 						asked = append(asked, other)
 					}
 				}

@@ -61,7 +61,8 @@ func (s *System) calls(function, tag string) (calls []Call, refusal string) {
 // stages lists the calls of a function in the order of their start. Those of one stage may run side by side.
 func (s *System) stages(function, tag, chain string) (stages [][]Call) {
 	f, _ := s.function(function)
-	if tag = cmp.Or(f.Tag, tag); len(f.Chain) == 0 {
+	tag = cmp.Or(f.Tag, tag)
+	if len(f.Chain) == 0 {
 		return [][]Call{{{tag, function, chain}}}
 	}
 	for _, step := range f.Chain {

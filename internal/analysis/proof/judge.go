@@ -41,7 +41,8 @@ func (s *System) Judge(i spec.Invariant) (result Result) {
 	default:
 		result = s.confined(i, spec.Places{})
 	}
-	if result.Name = i.Name; result.Verdict == Broken && !result.Smallest {
+	result.Name = i.Name
+	if result.Verdict == Broken && !result.Smallest {
 		result.Scenario += " (a smaller scenario may exist)"
 	}
 	return result

@@ -57,7 +57,8 @@ func (o oracle) networks(tag string) iter.Seq[network] {
 				code /= 3
 			}
 			for _, zone := range append([]string{"elsewhere"}, someZones...) {
-				if n.plan = o.Parsed.Plan(tag, &topology, zone); !yield(n) {
+				n.plan = o.Parsed.Plan(tag, &topology, zone)
+				if !yield(n) {
 					return
 				}
 			}

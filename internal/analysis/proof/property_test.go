@@ -50,7 +50,8 @@ func disagreement(s *System, i spec.Invariant, got Result, affinity bool) error 
 // replay checks that the last step happens as told.
 func replay(s *System, i spec.Invariant, steps []Step) error {
 	step := steps[len(steps)-1]
-	if first := steps[0]; len(steps) > 1 && step.Loads == nil {
+	first := steps[0]
+	if len(steps) > 1 && step.Loads == nil {
 		step.Loads = map[string]Load{first.Worker: {Calls: 1, Running: []string{first.Call.Tag}, Through: first.Controller}}
 	}
 	offers := s.Candidates(step.Call, step.Situation)
@@ -80,7 +81,8 @@ func TestVerdictsAgreeWithTryingEveryState(t *testing.T) {
 				t.Fatalf("%s: %s: %v", Claim(i), got.Scenario, err)
 			}
 		})
-		if t.Logf("affinity %v: %v", affinity, verdicts); min(verdicts[Holds], verdicts[Broken]) < 4*verdicts[Unknown]+1 {
+		t.Logf("affinity %v: %v", affinity, verdicts)
+		if min(verdicts[Holds], verdicts[Broken]) < 4*verdicts[Unknown]+1 {
 			t.Errorf("too few were decided each way: %v", verdicts)
 		}
 	}
@@ -114,7 +116,8 @@ func TestTheComparisonCatchesPlantedBugs(t *testing.T) {
 		seed := 0
 		for ; seed < 2000 && !caught.Example(seed); seed++ {
 		}
-		if t.Logf("%s: caught at example %d", name, seed); seed == 2000 {
+		t.Logf("%s: caught at example %d", name, seed)
+		if seed == 2000 {
 			t.Errorf("%s, and nothing noticed", name)
 		}
 	}

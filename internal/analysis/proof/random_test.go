@@ -33,7 +33,8 @@ func randomScript(t *rapid.T, affinity bool) string {
 			text.WriteString("    - workers:\n")
 			for range pick(t, 1, 2) {
 				item := pick(t, "wrk: w0", "wrk: w1", "wrk: w3", "set: s", "set: r", "set:")
-				if fmt.Fprintf(&text, "        - %s\n", item); strings.HasPrefix(item, "set") {
+				fmt.Fprintf(&text, "        - %s\n", item)
+				if strings.HasPrefix(item, "set") {
 					maybe(10, "strategy", strategies...)
 				}
 			}

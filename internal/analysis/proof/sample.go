@@ -68,7 +68,8 @@ func (s *System) sample(each int, places spec.Places, tags ...string) *policy.To
 	}
 	sample, taken := &policy.Topology{Controllers: s.Topology.Controllers}, make([]int, count)
 	for i, number := range class {
-		if taken[number]++; taken[number] <= each {
+		taken[number]++
+		if taken[number] <= each {
 			sample.Workers = append(sample.Workers, s.Topology.Workers[i])
 		}
 	}

@@ -116,7 +116,8 @@ func (s *search) gatewayZones(plan policy.Plan) (names []string, offers int) {
 		zones[c.Zone] = true
 	}
 	for o := range offersOf(plan) {
-		if offers++; len(s.Controllers) == 0 {
+		offers++
+		if len(s.Controllers) == 0 {
 			zones[s.workers[o.Worker].Zone] = true
 		}
 	}
@@ -150,7 +151,8 @@ func (s *search) step(f *finding) Step {
 			full[p.offer.Worker] = true
 		}
 	}
-	if step.Full = sortedKeys(full); f.load != nil {
+	step.Full = sortedKeys(full)
+	if f.load != nil {
 		step.Loads = map[string]Load{f.offer.Worker: *f.load}
 	}
 	return step

@@ -43,7 +43,8 @@ func (w *walk) live(n policy.Node) (policy.Strategy, []policy.Node) {
 }
 
 func (w *walk) visit(n policy.Node) {
-	if w.spent++; w.hopeless() {
+	w.spent++
+	if w.hopeless() {
 		return
 	}
 	if n.Offer != nil {
@@ -53,7 +54,8 @@ func (w *walk) visit(n policy.Node) {
 	order, children := w.live(n)
 	mark, full := w.last, w.full
 	for i, child := range children {
-		if w.visit(child); order == policy.BestFirst && i < len(children)-1 {
+		w.visit(child)
+		if order == policy.BestFirst && i < len(children)-1 {
 			w.pass(child)
 		}
 	}
@@ -68,7 +70,8 @@ func (w *walk) hopeless() bool {
 	if !w.single {
 		return false
 	}
-	if floor, known := w.floor[""]; w.bounding {
+	floor, known := w.floor[""]
+	if w.bounding {
 		return known && w.full-1 >= floor
 	}
 	best := w.found[""]
@@ -83,7 +86,8 @@ func (w *walk) pass(n policy.Node) {
 	for _, child := range children {
 		w.pass(child)
 	}
-	if w.spent++; n.Offer == nil || !w.runs(w.call, n.Offer.Worker) {
+	w.spent++
+	if n.Offer == nil || !w.runs(w.call, n.Offer.Worker) {
 		return
 	}
 	p := &passed{offer: n.Offer, eager: len(required(*n.Offer)) == 0, earlier: w.last, onWorker: w.lastOn[n.Offer.Worker]}
@@ -91,7 +95,8 @@ func (w *walk) pass(n policy.Node) {
 		p.eagerOnWorker = p.onWorker.eagerOnWorker
 	}
 	if p.eager {
-		if p.eagerOnWorker++; p.eagerOnWorker == 1 {
+		p.eagerOnWorker++
+		if p.eagerOnWorker == 1 {
 			w.full++
 		}
 	}
@@ -151,7 +156,8 @@ func (w *walk) affinityMayHelp(offer policy.Offer, earlier *passed, given Load) 
 func (s *System) squeeze(load Load, refused, accepted policy.Offer) (Load, bool) {
 	hot, costly, busy, spent := load, load, load, load
 	hot.CPU = max(load.CPU, refused.Rule.CapacityUsed)
-	if costly.Cost = accepted.Rule.MaxLatency; costly.Cost == 0 {
+	costly.Cost = accepted.Rule.MaxLatency
+	if costly.Cost == 0 {
 		costly.Cost = refused.Rule.MaxLatency + 1
 	}
 	busy.Calls = max(load.Calls, refused.Rule.MaxConcurrent)

@@ -116,7 +116,8 @@ func liveLatencies(cmd *cobra.Command, api *remote.Flags, otherwise map[string]s
 	if err == nil {
 		status, statusErr := client.Status(cmd.Context())
 		for _, w := range status.Workers {
-			if latencies[w.Label] = nil; w.Load != nil {
+			latencies[w.Label] = nil
+			if w.Load != nil {
 				latencies[w.Label] = w.Load.Latencies
 			}
 		}
@@ -132,7 +133,8 @@ func liveLatencies(cmd *cobra.Command, api *remote.Flags, otherwise map[string]s
 func printTable(cmd *cobra.Command, reports []functionReport, workers []string, model *costs.Model, equations bool) {
 	out, heads := cmd.OutOrStdout(), []any{"WORKER"}
 	for _, report := range reports {
-		if fmt.Fprintf(out, "%s: %s\n", report.Function, report.Expression); equations {
+		fmt.Fprintf(out, "%s: %s\n", report.Function, report.Expression)
+		if equations {
 			fmt.Fprintln(out, "  "+strings.Join(model.Solved(report.Function).Equations(), "\n  "))
 		}
 		heads = append(heads, report.Function+" (ms)")

@@ -19,7 +19,8 @@ func readValues(flag string, pairs []string, parse func(string) (float64, error)
 	read := values{}
 	for _, pair := range pairs {
 		name, text, ok := strings.Cut(pair, "=")
-		if name = strings.TrimSpace(name); !ok || name == "" {
+		name = strings.TrimSpace(name)
+		if !ok || name == "" {
 			return nil, command.Usagef("%s takes NAME=VALUE, not %q", flag, pair)
 		}
 		if _, repeated := read[name]; repeated {

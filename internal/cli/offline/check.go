@@ -27,7 +27,8 @@ The exit status is 1 if there is an error, and 0 if there are only warnings.`,
 		var all source.Diagnostics
 		for _, path := range paths {
 			found := check(path)
-			if all = append(all, found...); !*asJSON {
+			all = append(all, found...)
+			if !*asJSON {
 				printDiagnostics(cmd, found)
 				fmt.Fprintf(cmd.OutOrStdout(), "%s: %s\n", path, summary(found))
 			}
@@ -50,7 +51,8 @@ func check(path string) source.Diagnostics {
 	}
 	files, found := project.ReadScript(path)
 	script, problems := policy.Parse(files...)
-	if found = append(found, problems...); !found.HasErrors() {
+	found = append(found, problems...)
+	if !found.HasErrors() {
 		found = append(found, script.Check(nil)...)
 	}
 	return found.Sorted()

@@ -63,7 +63,8 @@ A file with errors is left as it is.`,
 func (f *formatter) read(path string) []source.File {
 	if project.Is(path) {
 		script, found := project.ScriptPath(path)
-		if f.found, path = append(f.found, found...), script; script == "" {
+		f.found, path = append(f.found, found...), script
+		if script == "" {
 			return nil
 		}
 	}
@@ -74,7 +75,8 @@ func (f *formatter) read(path string) []source.File {
 
 func (f *formatter) format(file source.File) {
 	text, found := policy.Format(file)
-	if f.found = append(f.found, found...); found.HasErrors() {
+	f.found = append(f.found, found...)
+	if found.HasErrors() {
 		return
 	}
 	result := formatted{Name: file.Name, Changed: text != file.Text}

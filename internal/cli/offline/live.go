@@ -54,10 +54,12 @@ func (f *liveFlags) subject(args []string, asJSON bool) (s subject, err error) {
 		return s, err
 	}
 	served, status, err := remote.Live(f.cmd.Context(), client)
-	if s.System, s.served, s.status = served, served, &status; err != nil || s.project == nil {
+	s.System, s.served, s.status = served, served, &status
+	if err != nil || s.project == nil {
 		return s, err
 	}
-	if found = remote.AgainstLive(found, s.project, status); found.HasErrors() {
+	found = remote.AgainstLive(found, s.project, status)
+	if found.HasErrors() {
 		return s, fail(f.cmd, found, asJSON)
 	}
 	printDiagnostics(f.cmd, found.Sorted())

@@ -112,7 +112,8 @@ type outlook struct {
 func (p *present) of(plan policy.Plan) *outlook {
 	o, down := &outlook{[]standing{}, []string{}, []string{}}, map[string]bool{}
 	for label, c := range p.controllers {
-		if down[label] = !c.Healthy; !c.Healthy {
+		down[label] = !c.Healthy
+		if !c.Healthy {
 			o.DownControllers = append(o.DownControllers, label)
 		}
 	}

@@ -89,7 +89,8 @@ func (r testReport) lines(written map[string]source.Pos) (lines []string) {
 		if pos, known := written[name]; known && why != "" {
 			name += " (" + pos.String() + ")"
 		}
-		if lines = append(lines, fmt.Sprintf("%-8s%s", word, name)); why == "" {
+		lines = append(lines, fmt.Sprintf("%-8s%s", word, name))
+		if why == "" {
 			good++
 		} else {
 			lines = append(lines, "        "+why)

@@ -51,7 +51,8 @@ func applyCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if diagnostics = AgainstLive(diagnostics, loaded, status); diagnostics.HasErrors() {
+		diagnostics = AgainstLive(diagnostics, loaded, status)
+		if diagnostics.HasErrors() {
 			return refuse(s, diagnostics)
 		}
 		printDiagnostics(s, diagnostics)
@@ -101,7 +102,8 @@ func (f *releaseFlags) release(s session, content spec.Content, before admin.Sta
 		request.Author = admin.Author()
 	}
 	if s.Flags().Changed("if-version") {
-		if request.IfVersion = &f.ifVersion; f.ifVersion < 0 {
+		request.IfVersion = &f.ifVersion
+		if f.ifVersion < 0 {
 			return command.Usagef("--if-version cannot be negative")
 		}
 	}

@@ -37,7 +37,8 @@ func logsCommand() *cobra.Command {
 					return err
 				}
 				for i, line := range answer.Lines {
-					if query.After[line.Worker] = line.Time; i >= len(answer.Lines)-tail {
+					query.After[line.Worker] = line.Time
+					if i >= len(answer.Lines)-tail {
 						printLine(s, line)
 					}
 				}

@@ -113,7 +113,8 @@ func printLatencies(w io.Writer, workers []admin.Member) {
 	for _, m := range workers {
 		services = slices.AppendSeq(services, maps.Keys(m.Load.Latencies))
 	}
-	if services = slices.Compact(slices.Sorted(slices.Values(services))); len(services) == 0 {
+	services = slices.Compact(slices.Sorted(slices.Values(services)))
+	if len(services) == 0 {
 		return
 	}
 	fmt.Fprintln(w)

@@ -103,7 +103,8 @@ func (r *chainsRun) compare(cases []chains.Case, variants []chains.Variant, note
 	progress := newProgress(r.cmd.ErrOrStderr(), c.Runs())
 	c.Progress = progress.step
 	rows, err := c.Run(r.cmd.Context())
-	if progress.finish(); err != nil {
+	progress.finish()
+	if err != nil {
 		return nil, err
 	}
 	report := struct {

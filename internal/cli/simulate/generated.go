@@ -83,10 +83,12 @@ func vary[T comparable](points []point, flag string, values []T, field func(*poi
 	for _, p := range points {
 		for _, value := range values {
 			next := p
-			if *field(&next) = value; len(values) > 1 {
+			*field(&next) = value
+			if len(values) > 1 {
 				next.name = append(p.name[:len(p.name):len(p.name)], fmt.Sprintf("%s=%v", flag, value))
 			}
-			if varied = append(varied, next); len(varied) > maxCases {
+			varied = append(varied, next)
+			if len(varied) > maxCases {
 				return varied
 			}
 		}

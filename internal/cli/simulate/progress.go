@@ -29,7 +29,8 @@ func newProgress(w io.Writer, total int) *progress {
 }
 
 func (p *progress) step() {
-	if p.done++; time.Since(p.last) >= p.every {
+	p.done++
+	if time.Since(p.last) >= p.every {
 		fmt.Fprintf(p.w, "simulated %d of %d%s", p.done, p.total, p.ending)
 		p.last, p.shown = time.Now(), true
 	}

@@ -123,7 +123,8 @@ func (a *Allocator) describe(in Input, name string, usedOn []string) scale.Funct
 	var calledOn, elsewhere []string
 	for _, label := range usedOn {
 		usage := in.Loads[label].Functions[name]
-		if described.Demand += usage.Demand; usage.Demand > 0 {
+		described.Demand += usage.Demand
+		if usage.Demand > 0 {
 			calledOn = append(calledOn, label)
 		}
 		for _, i := range usage.Instances {
@@ -174,7 +175,8 @@ func (a *Allocator) result(in Input, plan scale.Plan) *Result {
 			f.Problem = grant.Problem.Error()
 		}
 		if d := a.demands[grant.Name]; d != nil {
-			if f.Rate = &grant.Rate; d.arrivals >= 1 {
+			f.Rate = &grant.Rate
+			if d.arrivals >= 1 {
 				f.Met = new(min(d.met/d.arrivals, 1))
 			}
 		}

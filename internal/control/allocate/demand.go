@@ -31,14 +31,16 @@ func (a *Allocator) learn(in Input, elapsed time.Duration) {
 	demands := map[string]*demand{}
 	for name, f := range in.Functions {
 		if f.SLO != nil {
-			if demands[name] = a.demands[name]; demands[name] == nil {
+			demands[name] = a.demands[name]
+			if demands[name] == nil {
 				demands[name] = &demand{}
 			}
 		}
 	}
 	readings := map[string]*reading{}
 	for label, load := range in.Loads {
-		if readings[label] = a.readings[label].next(load, demands); readings[label] == nil {
+		readings[label] = a.readings[label].next(load, demands)
+		if readings[label] == nil {
 			readings[label] = &reading{uptime: load.Uptime, usage: load.Functions}
 		}
 	}

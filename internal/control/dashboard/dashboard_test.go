@@ -99,7 +99,8 @@ func TestWhatIf(t *testing.T) {
 		{suppose: supposition{DownWorkers: all[1:]}, workers: []admin.Member{{Label: "e1", Connected: true}}, want: "runs e1@A"},
 	} {
 		m := twoZones(t)
-		if m.status.Workers = c.workers; c.noWait {
+		m.status.Workers = c.workers
+		if c.noWait {
 			m.release.Settings.Wait = 0
 		}
 		c.suppose.Tags = []string{"near", "gone"}

@@ -103,7 +103,8 @@ func (s *supervisor) followServing(ctx context.Context) {
 	for failures := 0; s.serving.certFile != "" && sleep(ctx, time.Second); {
 		err := s.passServing()
 		// The two files are rarely replaced at the same instant.
-		if failures++; err == nil {
+		failures++
+		if err == nil {
 			failures = 0
 		} else if failures == 3 {
 			s.Log.Error("keeping the old certificate for callers", "error", err)

@@ -93,7 +93,8 @@ func (s *supervisor) followReadiness(ctx context.Context, onReady func()) {
 		if s.ready.Swap(ready) != ready {
 			s.Link.ReportNow()
 		}
-		if pause = 20 * time.Millisecond; ready {
+		pause = 20 * time.Millisecond
+		if ready {
 			pause = 500 * time.Millisecond
 			onReady()
 		}
@@ -120,7 +121,8 @@ func (s *supervisor) passControlPlanes(ctx context.Context) {
 			all = append(all, answers[name]...)
 		}
 		slices.SortFunc(all, netip.AddrPort.Compare)
-		if all = slices.Compact(all); slices.Equal(all, passed) {
+		all = slices.Compact(all)
+		if slices.Equal(all, passed) {
 			continue
 		}
 		if err := s.envoy.SetControlPlanes(all); err != nil {

@@ -80,7 +80,8 @@ var errTooLarge = errors.New("the body is larger than the max_body setting")
 func (c *call) hold(r io.Reader) ([]byte, error) {
 	body, err := io.ReadAll(io.LimitReader(r, c.catalog.MaxBody+1))
 	c.held.Add(int64(len(body)))
-	if c.holding.Add(int64(len(body))); int64(len(body)) > c.catalog.MaxBody {
+	c.holding.Add(int64(len(body)))
+	if int64(len(body)) > c.catalog.MaxBody {
 		return nil, errTooLarge
 	}
 	return body, err
@@ -97,7 +98,8 @@ func (c *call) run(ctx context.Context, name string, in message, at position) (o
 	if !listed {
 		definition = c.catalog.Functions[spec.AnyFunction]
 	}
-	if at.tag = cmp.Or(definition.Tag, at.tag); len(definition.Chain) == 0 {
+	at.tag = cmp.Or(definition.Tag, at.tag)
+	if len(definition.Chain) == 0 {
 		return c.step(ctx, name, in, at)
 	}
 	ctx, cancel := context.WithTimeout(ctx, definition.Timeout)

@@ -67,7 +67,8 @@ func (r *Runner) catalogOf(ctx context.Context, version int64) *spec.Catalog {
 		r.mu.Unlock()
 		var newest *spec.Catalog
 		for _, release := range releases {
-			if newest = release.catalog; release.version >= version {
+			newest = release.catalog
+			if release.version >= version {
 				return newest
 			}
 		}

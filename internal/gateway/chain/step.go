@@ -76,7 +76,8 @@ func (c *call) step(ctx context.Context, function string, in message, at positio
 		return message{}, c.stream(response)
 	}
 	body, err := c.hold(response.Body)
-	if c.note(visit, began); err != nil {
+	c.note(visit, began)
+	if err != nil {
 		return message{}, broken(ctx, function, err)
 	}
 	return message{http.MethodPost, "/" + c.query, describing(response.Header), body}, nil

@@ -83,7 +83,8 @@ func (p *Picker) units(id, function string, call costs.Call) []int {
 	eachWorker(order, func(worker string) {
 		if _, done := known[worker]; !done {
 			ms, ok := model.Cost(function, arguments, latencies[worker])
-			if known[worker] = ms; !ok {
+			known[worker] = ms
+			if !ok {
 				known[worker] = unknown
 			}
 		}

@@ -100,7 +100,8 @@ func (l *Log) Answer(worker string, q Query) (answer Answer) {
 	defer l.mu.Unlock()
 	if h := l.functions[q.Function]; h != nil {
 		for _, line := range h.lines[len(h.lines)-min(max(q.Tail, 0), len(h.lines)):] {
-			if line.Worker = worker; line.Time.After(q.After[worker]) {
+			line.Worker = worker
+			if line.Time.After(q.After[worker]) {
 				answer.Lines = append(answer.Lines, line)
 			}
 		}

@@ -11,7 +11,8 @@ func TestFollowingMissesAndRepeatsNothing(t *testing.T) {
 	var log Log
 	query, next := Query{Function: "f", Tail: MaxTail, After: map[string]time.Time{}}, 0
 	for i := range 1000 {
-		if log.Append("f", fmt.Sprint(i)); i%7 != 5 {
+		log.Append("f", fmt.Sprint(i))
+		if i%7 != 5 {
 			continue
 		}
 		for _, line := range log.Answer("w", query).Lines {

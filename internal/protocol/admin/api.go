@@ -107,7 +107,8 @@ type Zone struct {
 func ZonesOf(workers, controllers []Member) []Zone {
 	zones := map[string]Zone{}
 	tally := func(m Member, all, healthy *int) {
-		if *all++; m.Healthy {
+		*all++
+		if m.Healthy {
 			*healthy++
 		}
 	}

@@ -23,7 +23,8 @@ func TestGuard(t *testing.T) {
 	} {
 		request, reply := httptest.NewRequest(http.MethodPost, "http://"+c.host+"/v1/releases", nil), httptest.NewRecorder()
 		request.Header.Set(c.header, c.value)
-		if c.guard.protect(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {})).ServeHTTP(reply, request); reply.Code != c.want {
+		c.guard.protect(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {})).ServeHTTP(reply, request)
+		if reply.Code != c.want {
 			t.Errorf("%s with %s: %s gave %d, want %d", c.host, c.header, c.value, reply.Code, c.want)
 		}
 	}

@@ -30,7 +30,8 @@ func applyHandler(plane Plane) http.Handler {
 	return posted(func(ctx context.Context, sent sentApply) (store.Entry, error) {
 		known := last.Load()
 		if known == nil || !bytes.Equal(known.text, sent.Content.Functions) {
-			if known = (&decoded{text: sent.Content.Functions}); known.text != nil {
+			known = (&decoded{text: sent.Content.Functions})
+			if known.text != nil {
 				if err := decodeStrictly(bytes.NewReader(known.text), &known.functions); err != nil {
 					return store.Entry{}, err
 				}

@@ -82,7 +82,8 @@ func watchSilence(ctx context.Context, heard *atomic.Bool, stop context.CancelCa
 		case <-ctx.Done():
 			return
 		}
-		if silence += Heartbeat; heard.Swap(false) {
+		silence += Heartbeat
+		if heard.Swap(false) {
 			silence = 0
 		}
 	}

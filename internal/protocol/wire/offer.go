@@ -104,7 +104,8 @@ func (o *Offer) set(field string) (err error) {
 		value, err = url.QueryUnescape(value)
 		o.Affinity = append(o.Affinity, value)
 	case "want":
-		if o.Want = Want(value); o.Want != WantIdle && o.Want != WantSoon && o.Want != WantRoom {
+		o.Want = Want(value)
+		if o.Want != WantIdle && o.Want != WantSoon && o.Want != WantRoom {
 			err = errors.ErrUnsupported
 		}
 	case "one":

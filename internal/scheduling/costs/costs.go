@@ -48,7 +48,8 @@ func New(functions map[string]spec.Function, services map[string]spec.Service, p
 		}
 		if m.solved[key] == nil {
 			cost, diagnostics := policy.ParseCost(policy.File{Name: "the cost of " + name, Text: f.Cost}, names)
-			if m.solved[key] = cost; cost == nil {
+			m.solved[key] = cost
+			if cost == nil {
 				problems = append(problems, errors.New(diagnostics.String()))
 				continue
 			}

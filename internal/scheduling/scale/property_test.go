@@ -242,7 +242,8 @@ func TestPlansSettleOnWhatWasGranted(t *testing.T) {
 				if instance.Spare {
 					continue
 				}
-				if cpu += instance.CPU; float64(instance.CPU) < float64(f.Size.CPU)*(1-f.Deflation)-1e-6 {
+				cpu += instance.CPU
+				if float64(instance.CPU) < float64(f.Size.CPU)*(1-f.Deflation)-1e-6 {
 					t.Fatalf("%+v is deflated past its threshold", f)
 				}
 			}
@@ -285,7 +286,8 @@ func BenchmarkRound1000(b *testing.B) {
 				Deflation: DefaultDeflation, Target: &Target{Wait: 100 * ms, Percentile: 95}, Load: load(100*random.Float64(), 100*ms),
 				Tiers: [][]string{zones[home], slices.Concat(slices.Concat(zones[:home], zones[home+1:])...)},
 			})
-			if tiers := s.Functions[i].Tiers; name == "scattered" {
+			tiers := s.Functions[i].Tiers
+			if name == "scattered" {
 				tiers[1] = slices.DeleteFunc(tiers[1], func(string) bool { return random.IntN(2) == 0 })
 			}
 		}

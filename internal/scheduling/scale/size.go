@@ -116,7 +116,8 @@ func sizeEqual(load Load, wait, goal float64, rule Rule) (instances int, within 
 	q.service = float64(servers) * speed
 	for within < goal {
 		q.add(speed)
-		if servers++; servers%each == 0 {
+		servers++
+		if servers%each == 0 {
 			within = q.within(wait, rule)
 		}
 	}

@@ -168,7 +168,8 @@ func TestLearnerFollowsAChange(t *testing.T) {
 	if got := l.Of("f").Duration.Value(); got < time.Second || got > 1010*time.Millisecond {
 		t.Errorf("40 samples after the change: %v", got)
 	}
-	if l.Forget("f"); l.Of("f").Duration.Known() {
+	l.Forget("f")
+	if l.Of("f").Duration.Known() {
 		t.Error("the function is not forgotten")
 	}
 }

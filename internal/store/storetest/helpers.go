@@ -50,7 +50,8 @@ func awaitState(t testing.TB, s store.Store, act func(), satisfies func(store.St
 	defer start()
 	watching.Go(func() {
 		s.Watch(ctx, func(state store.State) {
-			if start(); satisfies(state) {
+			start()
+			if satisfies(state) {
 				found.Store(&state)
 			}
 		})

@@ -42,7 +42,8 @@ func scratch() string { return os.Getenv(scratchVariable) }
 func Main(m *testing.M) {
 	if scratch() == "" {
 		status, err := isolate()
-		if unavailable = err; err == nil {
+		unavailable = err
+		if err == nil {
 			os.Exit(status)
 		}
 	}

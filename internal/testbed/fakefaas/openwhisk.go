@@ -59,7 +59,8 @@ func (p *Platform) activate(w http.ResponseWriter, r *http.Request, name string)
 	reply := record(p.function(name), r)
 	var result any
 	status, success := http.StatusOK, reply.Code < 400
-	if err := json.Unmarshal(reply.Body.Bytes(), &result); !success {
+	err := json.Unmarshal(reply.Body.Bytes(), &result)
+	if !success {
 		status, result = http.StatusBadGateway, object{"error": reply.Body.String()}
 	} else if err != nil {
 		result = object{"body": reply.Body.String()}

@@ -105,7 +105,8 @@ func (g *Gate) Enter(ctx context.Context, call *Call) wire.Reason {
 		// Waiting for an instance that should soon be free stands in for a cold start, so it needs no leave.
 		_, _, patience := call.Outlook()
 		began := time.Now()
-		if reason = g.wait(ctx, call, reason, patience); reason != wire.WaitedOut || ctx.Err() != nil {
+		reason = g.wait(ctx, call, reason, patience)
+		if reason != wire.WaitedOut || ctx.Err() != nil {
 			return reason
 		}
 		call.impatient, call.Patience = true, call.Patience-time.Since(began)
@@ -191,7 +192,8 @@ func (g *Gate) AffinityHolds(call *Call) bool {
 }
 
 func add(counts map[string]int, key string, change int) {
-	if counts[key] += change; counts[key] == 0 {
+	counts[key] += change
+	if counts[key] == 0 {
 		delete(counts, key)
 	}
 }

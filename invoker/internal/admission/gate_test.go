@@ -137,7 +137,8 @@ func TestOrderings(t *testing.T) {
 				synctest.Wait()
 			}
 			limits.Slots = 1
-			if g.SetLimits(limits); <-admitted != want {
+			g.SetLimits(limits)
+			if <-admitted != want {
 				t.Errorf("%s should take %q first", ordering, want)
 			}
 			time.Sleep(time.Hour)
@@ -155,10 +156,12 @@ func TestRoomIsSavedForAnOverdueCall(t *testing.T) {
 			small.TakesRoom = takesRoom
 			return g.Enter(t.Context(), small) == ""
 		}
-		if time.Sleep(time.Second); !admits(true) {
+		time.Sleep(time.Second)
+		if !admits(true) {
 			t.Error("a call that has only begun to wait holds others back")
 		}
-		if time.Sleep(schedule.Default().OverdueAfter); admits(true) || !admits(false) {
+		time.Sleep(schedule.Default().OverdueAfter)
+		if admits(true) || !admits(false) {
 			t.Error("an overdue call should hold back just those that take room")
 		}
 		time.Sleep(time.Minute)

@@ -40,7 +40,8 @@ func (g *Gate) wait(ctx context.Context, call *Call, reason wire.Reason, patienc
 	case <-timer.C:
 	case <-ctx.Done():
 	}
-	if g.mu.Lock(); len(w.verdict) > 0 {
+	g.mu.Lock()
+	if len(w.verdict) > 0 {
 		return <-w.verdict
 	}
 	g.dequeue(w)
@@ -88,7 +89,8 @@ func (g *Gate) serveQueue() {
 			continue
 		}
 		reason := g.try(w.call, g.running, ahead[w.call.Function])
-		if w.lacksRoom = reason.LacksRoom(); w.lacksRoom && starving == nil {
+		w.lacksRoom = reason.LacksRoom()
+		if w.lacksRoom && starving == nil {
 			starving = w
 		}
 		if reason == wire.SoonFree || reason.WorthWaiting() && w.call.Offer.MayWait {

@@ -141,7 +141,8 @@ func (i *instance) greet(ctx context.Context, function spec.Function, code []byt
 	if err == nil && function.Contract == spec.ContractOpenWhisk {
 		i.adapter, err = contract.OpenWhisk(ctx, i, i.Dial, contract.Action{Name: name, Main: function.Main, Code: code, Env: function.Env, Timeout: i.timeout})
 	}
-	if i.target.Dial = i.Dial; i.adapter != nil {
+	i.target.Dial = i.Dial
+	if i.adapter != nil {
 		i.target.Dial = i.adapter.Dial
 	}
 	return err

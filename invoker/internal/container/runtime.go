@@ -72,8 +72,10 @@ func (r *Runtime) Update(functions map[string]spec.Function) {
 			continue
 		}
 		v, replaces := r.version(name, definition), r.canServe(name)
-		if v.definition = definition; v.image == nil && (replaces || !r.options.LazyPull) {
-			if pulled := r.pull(v); replaces {
+		v.definition = definition
+		if v.image == nil && (replaces || !r.options.LazyPull) {
+			pulled := r.pull(v)
+			if replaces {
 				replacements = append(replacements, pulled)
 			}
 		}

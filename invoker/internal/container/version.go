@@ -64,7 +64,8 @@ func (r *Runtime) dropIfUnused(v *version) {
 	if v.users > 0 {
 		return
 	}
-	if r.versions[v.name] = slices.DeleteFunc(r.versions[v.name], func(other *version) bool { return other == v }); len(r.versions[v.name]) == 0 {
+	r.versions[v.name] = slices.DeleteFunc(r.versions[v.name], func(other *version) bool { return other == v })
+	if len(r.versions[v.name]) == 0 {
 		delete(r.versions, v.name)
 	}
 	if v.pulling != nil {

@@ -105,7 +105,8 @@ func TestOpenWhiskArchiveAndPayloadLimit(t *testing.T) {
 			t.Fatal(err)
 		}
 		body, _ := io.ReadAll(response.Body)
-		if _ = response.Body.Close(); response.StatusCode != test.status || !strings.Contains(string(body), "larger than 16 MiB") {
+		_ = response.Body.Close()
+		if response.StatusCode != test.status || !strings.Contains(string(body), "larger than 16 MiB") {
 			t.Errorf("%d bytes: %s %s", test.size, response.Status, body)
 		}
 	}

@@ -64,7 +64,8 @@ func eventV2(id string, r *http.Request, header http.Header) events.APIGatewayV2
 		},
 	}
 	for cookie := range strings.SplitSeq(strings.Join(header["Cookie"], ";"), ";") {
-		if cookie = strings.TrimSpace(cookie); cookie != "" {
+		cookie = strings.TrimSpace(cookie)
+		if cookie != "" {
 			event.Cookies = append(event.Cookies, cookie)
 		}
 	}

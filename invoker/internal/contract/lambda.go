@@ -117,7 +117,8 @@ func accept(w http.ResponseWriter) {
 
 func (l *lambda) next(w http.ResponseWriter, r *http.Request) {
 	l.mu.Lock()
-	if l.pollers++; l.pollers == 1 {
+	l.pollers++
+	if l.pollers == 1 {
 		close(l.polling)
 	}
 	l.mu.Unlock()
@@ -127,7 +128,8 @@ func (l *lambda) next(w http.ResponseWriter, r *http.Request) {
 	case <-r.Context().Done():
 	}
 	l.mu.Lock()
-	if l.pollers--; l.pollers == 0 {
+	l.pollers--
+	if l.pollers == 0 {
 		l.polling = make(chan struct{})
 	}
 	if call != nil {

@@ -101,7 +101,8 @@ func (t *Target) sweep() {
 		}
 		return expired
 	})
-	if t.sweeping = len(t.idle) > 0; t.sweeping {
+	t.sweeping = len(t.idle) > 0
+	if t.sweeping {
 		time.AfterFunc(t.maxIdle(), t.sweep)
 	}
 }

@@ -64,7 +64,8 @@ func (c *conn) serve() {
 			c.reject(err)
 			return
 		}
-		if c.allowance.N = math.MaxInt64; !c.handle(request) {
+		c.allowance.N = math.MaxInt64
+		if !c.handle(request) {
 			return
 		}
 	}
@@ -143,7 +144,8 @@ func (c *conn) answerAndLinger(status int, header http.Header) {
 
 // handle reports whether the connection can take another request.
 func (c *conn) handle(request *http.Request) bool {
-	if c.body = (requestBody{request.Body, c, request.ContentLength}); c.body.left == 0 {
+	c.body = (requestBody{request.Body, c, request.ContentLength})
+	if c.body.left == 0 {
 		c.watch.start()
 	} else {
 		_ = c.SetReadDeadline(time.Now().Add(c.server.Limits.Body))

@@ -68,13 +68,15 @@ func peekHead(r *bufio.Reader, header http.Header) (h head, plain bool) {
 // canonicalize puts the fields' names in Go's letter case, and counts them. It returns -1 if a line is not a valid field.
 func canonicalize(lines []byte) (fields int) {
 	for i, first := 0, true; i < len(lines); i, first = i+2, false {
-		if start := i; !first {
+		start := i
+		if !first {
 			for upper := true; httpguts.IsTokenRune(rune(lines[i])); upper, i = lines[i] == '-', i+1 {
 				if c := lines[i]; upper && 'a' <= c && c <= 'z' || !upper && 'A' <= c && c <= 'Z' {
 					lines[i] ^= 'a' - 'A'
 				}
 			}
-			if fields++; i == start || lines[i] != ':' {
+			fields++
+			if i == start || lines[i] != ':' {
 				return -1
 			}
 		}

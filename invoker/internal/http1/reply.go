@@ -64,10 +64,12 @@ func (r *reply) writeField(name string, values []string) {
 }
 
 func (r *reply) frame(ended bool) {
-	if r.WriteHeader(http.StatusOK); r.framed {
+	r.WriteHeader(http.StatusOK)
+	if r.framed {
 		return
 	}
-	switch r.framed = true; {
+	r.framed = true
+	switch {
 	case r.left >= 0:
 		r.write("\r\n")
 	case ended:
@@ -79,10 +81,12 @@ func (r *reply) frame(ended bool) {
 }
 
 func (r *reply) Write(p []byte) (int, error) {
-	if r.WriteHeader(http.StatusOK); len(p) == 0 || !hasBody(r.method, r.status) {
+	r.WriteHeader(http.StatusOK)
+	if len(p) == 0 || !hasBody(r.method, r.status) {
 		return len(p), nil
 	}
-	switch r.frame(false); {
+	r.frame(false)
+	switch {
 	case r.chunked:
 		r.write(strconv.FormatInt(int64(len(p)), 16), "\r\n")
 		defer r.write("\r\n")
@@ -117,7 +121,8 @@ func (r *reply) finish() bool {
 	if r.hijacked {
 		return false
 	}
-	if r.frame(true); r.chunked {
+	r.frame(true)
+	if r.chunked {
 		r.write("0\r\n")
 		for name, values := range r.header {
 			if name, isTrailer := strings.CutPrefix(name, http.TrailerPrefix); isTrailer {

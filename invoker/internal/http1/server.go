@@ -51,7 +51,8 @@ func (s *Server) Serve(listener net.Listener) error {
 			time.Sleep(100 * time.Millisecond)
 			continue
 		}
-		if accepted = Direct(accepted); s.TLS != nil {
+		accepted = Direct(accepted)
+		if s.TLS != nil {
 			accepted = tls.Server(accepted, s.TLS)
 		}
 		c := newConn(s, accepted)
@@ -101,7 +102,8 @@ func (s *Server) Close() {
 func (s *Server) close(end func(*conn)) (left int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.closed = true; s.listener != nil {
+	s.closed = true
+	if s.listener != nil {
 		_ = s.listener.Close()
 	}
 	for c := range s.conns {

@@ -113,7 +113,8 @@ func TestOnlyAHangUpEndsALongCall(t *testing.T) {
 		ended <- true
 	})
 	_, _ = io.WriteString(conn, "PUT / HTTP/1.1\r\nhost: h\r\ncontent-length: 2\r\n\r\nhi")
-	if time.Sleep(2 * limits.Body); len(ended) > 0 {
+	time.Sleep(2 * limits.Body)
+	if len(ended) > 0 {
 		t.Fatal("the call ended with its caller still there")
 	}
 	_ = conn.Close()

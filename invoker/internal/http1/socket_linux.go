@@ -45,7 +45,8 @@ type transfer struct {
 func (t *transfer) call(trap, fd, flags uintptr) {
 	rest := t.bytes[t.done:]
 	n, _, errno := syscall.RawSyscall6(trap, fd, uintptr(unsafe.Pointer(&rest[0])), uintptr(len(rest)), flags, 0, 0)
-	if t.errno = errno; errno == 0 {
+	t.errno = errno
+	if errno == 0 {
 		t.done += int(n)
 	}
 }
@@ -63,7 +64,8 @@ func (t *transfer) send(fd uintptr) bool {
 }
 
 func (t *transfer) result(operation string, err error) (int, error) {
-	if t.bytes = nil; err == nil && t.errno != 0 {
+	t.bytes = nil
+	if err == nil && t.errno != 0 {
 		err = &net.OpError{Op: operation, Net: "socket", Err: os.NewSyscallError(operation, t.errno)}
 	}
 	return t.done, err

@@ -25,7 +25,8 @@ type watch struct {
 }
 
 func (w *watch) start() {
-	if w.started, w.stopped = true, false; w.timer != nil {
+	w.started, w.stopped = true, false
+	if w.timer != nil {
 		w.timer.Reset(watchAfter)
 		return
 	}
@@ -47,7 +48,8 @@ func (w *watch) run() {
 
 func (w *watch) stop() {
 	running := w.started && !w.timer.Stop()
-	if w.started = false; !running {
+	w.started = false
+	if !running {
 		return
 	}
 	w.mu.Lock()

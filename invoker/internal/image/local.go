@@ -46,7 +46,8 @@ func openPlain(path string) (io.ReadCloser, error) {
 		return nil, err
 	}
 	var magic [2]byte
-	if _, _ = file.ReadAt(magic[:], 0); magic != [2]byte{0x1f, 0x8b} {
+	_, _ = file.ReadAt(magic[:], 0)
+	if magic != [2]byte{0x1f, 0x8b} {
 		return file, nil
 	}
 	plain, err := gzip.NewReader(bufio.NewReader(file))

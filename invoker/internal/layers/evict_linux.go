@@ -23,7 +23,8 @@ type allowance struct {
 func (a *allowance) spend(bytes int64) error {
 	// An entry that can never fit evicts nothing.
 	if bytes <= a.cache.Limit-a.spent {
-		if a.spent += bytes; a.spent > a.granted {
+		a.spent += bytes
+		if a.spent > a.granted {
 			a.granted = a.cache.Trim(a.spent)
 		}
 		if a.spent <= a.granted {

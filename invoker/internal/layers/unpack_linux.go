@@ -90,7 +90,8 @@ func (w *watcher) Read(data []byte) (int, error) {
 		return 0, err
 	}
 	n, err := w.stream.Read(data)
-	if w.read += uint64(n); n > 0 && time.Since(w.reported) > 100*time.Millisecond {
+	w.read += uint64(n)
+	if n > 0 && time.Since(w.reported) > 100*time.Millisecond {
 		w.reported = time.Now()
 		w.stalled.Reset(maxSilence)
 		w.report(humanize.IBytes(w.read) + " unpacked")

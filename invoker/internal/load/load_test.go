@@ -51,12 +51,14 @@ func TestMeterForgetsAfterASecond(t *testing.T) {
 	samples := m.record(nil)
 	for i, c := range []struct{ used, want float64 }{{1, 100}, {0, 50}, {0.5, 50}, {0.5, 50}, {0, 40}, {0, 20}, {0, 20}, {0, 10}, {0, 0}} {
 		now = sample{now.used + c.used, now.available + 1}
-		if samples = m.record(samples); m.Percent() != c.want {
+		samples = m.record(samples)
+		if m.Percent() != c.want {
 			t.Errorf("after period %d: %v%%, want %v%%", i, m.Percent(), c.want)
 		}
 	}
 	broken = errors.New("gone")
-	if m.record(samples); m.Percent() != 100 {
+	m.record(samples)
+	if m.Percent() != 100 {
 		t.Errorf("a load that cannot be read counts as %v%%", m.Percent())
 	}
 }

@@ -54,7 +54,8 @@ func (n *networks) close() {
 	defer n.filling.Unlock()
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if n.closed = true; n.spare != nil {
+	n.closed = true
+	if n.spare != nil {
 		n.spare.Close()
 	}
 }

@@ -63,7 +63,8 @@ func (f *Front) readSecret() (string, error) {
 		}
 		place, text = path, string(data)
 	}
-	if text = strings.TrimSpace(strings.TrimPrefix(text, "\ufeff")); text == "" || !httpguts.ValidHeaderFieldValue(text) {
+	text = strings.TrimSpace(strings.TrimPrefix(text, "\ufeff"))
+	if text == "" || !httpguts.ValidHeaderFieldValue(text) {
 		return "", errors.New(place + " must hold one line")
 	}
 	return text, nil

@@ -48,7 +48,8 @@ func (f *Front) watchHealth(ctx context.Context) {
 	failures := 0
 	every(ctx, func() {
 		err := f.check(ctx)
-		if failures++; err == nil {
+		failures++
+		if err == nil {
 			failures = 0
 			f.trouble.Store(nil)
 		} else if failures >= failuresToDown {

@@ -43,7 +43,8 @@ func (f *function) capped() bool {
 // patience is how long a call waits for a busy instance before it starts one after all.
 // For a sized function that is far past its target, so that only a burst which the allocator has not yet seen does.
 func (f *function) patience() time.Duration {
-	if slo := f.definition.SLO; f.sized() {
+	slo := f.definition.SLO
+	if f.sized() {
 		return max(f.times.Setup.Value(), 500*time.Millisecond, 4*slo.Wait, slo.Deadline)
 	}
 	return f.times.Setup.Value()
@@ -67,7 +68,8 @@ func (f *function) follow() {
 		return cmp.Or(cmp.Compare(b.cpu, a.cpu), sorting.TrueFirst(!a.spare, !b.spare))
 	})
 	for rank, i := range ranked {
-		if i.spare = f.sized() && rank >= len(allotment.Keep); allotment.Trim && rank >= len(allotment.Keep)+allotment.Spare {
+		i.spare = f.sized() && rank >= len(allotment.Keep)
+		if allotment.Trim && rank >= len(allotment.Keep)+allotment.Spare {
 			f.retire(i)
 		} else {
 			f.resize(i, f.cpuFor(rank))

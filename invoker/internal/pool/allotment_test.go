@@ -30,7 +30,8 @@ func TestTrimmedInstanceFinishesItsCall(t *testing.T) {
 		w.mustHave("f", 0)
 		before := w.started[0].stops
 		lease.Release(Succeeded)
-		if w.mustHave("f", 0); before != 0 || w.started[0].stops != 1 {
+		w.mustHave("f", 0)
+		if before != 0 || w.started[0].stops != 1 {
 			w.t.Errorf("it was stopped %d times during its call, and %d in all", before, w.started[0].stops)
 		}
 	})

@@ -55,7 +55,8 @@ func (w *world) Start(ctx context.Context, _ string, definition spec.Function) (
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.attempts++; w.failure != nil {
+	w.attempts++
+	if w.failure != nil {
 		return nil, w.failure
 	}
 	f := &fake{definition: definition, done: make(chan struct{}), world: w}

@@ -157,7 +157,8 @@ func (l *Lease) Release(outcome Outcome) {
 		}
 	case Failed:
 		// The count stays, so that one more failure after the pause ejects the function again.
-		if f.failuresInARow++; f.definition.EjectAfter > 0 && f.failuresInARow >= f.definition.EjectAfter {
+		f.failuresInARow++
+		if f.definition.EjectAfter > 0 && f.failuresInARow >= f.definition.EjectAfter {
 			f.ejectedUntil = now.Add(f.definition.EjectFor)
 		}
 	}

@@ -47,7 +47,8 @@ func (f *function) weigh(ask Ask, now time.Time) wire.Reason {
 		return f.weighSized(ask)
 	}
 	machine := schedule.Machine{Room: p.total.plus(p.used, -1).lacks(roomOf(f.definition)) == "", RoomAfterRemoval: true}
-	if machine.Busy = ask.Patient && f.size() > 0 && f.times.Duration.Known() && f.times.Setup.Known(); machine.Busy {
+	machine.Busy = ask.Patient && f.size() > 0 && f.times.Duration.Known() && f.times.Setup.Known()
+	if machine.Busy {
 		machine.FreeIn = f.freeIn(ask.Ahead, now) - ask.Lead
 	}
 	switch action := p.scheduling.Action(&machine, f.times.Setup.Value()); {

@@ -104,13 +104,15 @@ func TestFailedStartBacksOff(t *testing.T) {
 		for i, pause := range []time.Duration{500 * time.Millisecond, time.Second, 2 * time.Second} {
 			w.mustRefuse("f", wire.StartFailed)
 			time.Sleep(pause - time.Millisecond)
-			if w.mustRefuse("f", wire.StartFailed); w.attempts != i+1 || w.Problem("f") != "no such image" {
+			w.mustRefuse("f", wire.StartFailed)
+			if w.attempts != i+1 || w.Problem("f") != "no such image" {
 				w.t.Fatalf("%d attempts in round %d, and the problem is %q", w.attempts, i, w.Problem("f"))
 			}
 			time.Sleep(time.Millisecond)
 		}
 		w.setFailure(nil)
-		if w.call("f"); len(w.Status().Problems) > 0 {
+		w.call("f")
+		if len(w.Status().Problems) > 0 {
 			w.t.Error(w.Status().Problems)
 		}
 	})
@@ -151,7 +153,8 @@ func TestDeadInstanceIsReplaced(t *testing.T) {
 		lease.Release(Failed)
 		w.mustHave("f", 0)
 		unnoticed := w.call("f")
-		if unnoticed.deaf = true; w.call("f") == unnoticed {
+		unnoticed.deaf = true
+		if w.call("f") == unnoticed {
 			w.t.Error("an instance that takes no connections was kept")
 		}
 	})
@@ -199,7 +202,8 @@ func TestEjection(t *testing.T) {
 		for _, outcome := range []Outcome{Failed, Succeeded, Failed, Failed} {
 			w.hold("f").Release(outcome)
 		}
-		if w.mustRefuse("f", wire.Ejected); !strings.Contains(w.Problem("f"), "2 failures") {
+		w.mustRefuse("f", wire.Ejected)
+		if !strings.Contains(w.Problem("f"), "2 failures") {
 			w.t.Error(w.Problem("f"))
 		}
 		time.Sleep(time.Minute)
@@ -225,7 +229,8 @@ func TestRandomHistories(t *testing.T) {
 				w.mu.Lock()
 				defer w.mu.Unlock()
 				ran++
-				if busy[on(lease)] += by; busy[on(lease)] > lease.Definition.Concurrency {
+				busy[on(lease)] += by
+				if busy[on(lease)] > lease.Definition.Concurrency {
 					w.t.Errorf("seed %d: an instance has %d calls", seed, busy[on(lease)])
 				}
 			}
@@ -255,7 +260,8 @@ func TestRandomHistories(t *testing.T) {
 					w.t.Fatalf("seed %d: %+v", seed, status)
 				}
 			}
-			if callers.Wait(); ran == 0 {
+			callers.Wait()
+			if ran == 0 {
 				w.t.Errorf("seed %d: no call ran", seed)
 			}
 		})

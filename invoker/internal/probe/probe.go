@@ -56,13 +56,15 @@ func (p *Prober) Set(services map[string]spec.Service, worker spec.Profile) {
 		}
 		return changed
 	})
-	if p.called = map[string][]*service{}; p.services == nil {
+	p.called = map[string][]*service{}
+	if p.services == nil {
 		p.services = map[string]*service{}
 	}
 	for name, wanted := range services {
 		if p.services[name] == nil {
 			ctx, stop := context.WithCancel(context.Background())
-			if p.services[name] = (&service{Service: wanted, zone: worker.Zone, stop: stop}); wanted.Function == "" {
+			p.services[name] = (&service{Service: wanted, zone: worker.Zone, stop: stop})
+			if wanted.Function == "" {
 				go p.follow(ctx, p.services[name], worker)
 			}
 		}
@@ -103,7 +105,8 @@ func (s *service) add(took time.Duration, err error, now time.Time) {
 	if err != nil || !s.known(now) {
 		s.samples = nil
 	}
-	if s.at = now; err != nil {
+	s.at = now
+	if err != nil {
 		s.figure = spec.Unreachable
 		return
 	}
@@ -157,7 +160,8 @@ func measure(ctx context.Context, transport *http.Transport, s spec.Service, wor
 	}
 	defer response.Body.Close()
 	// A service that turns us away does so quickly, and must not look fast for it.
-	if _, err = io.Copy(io.Discard, io.LimitReader(response.Body, 1<<20)); response.StatusCode >= 500 || response.StatusCode == http.StatusTooManyRequests {
+	_, err = io.Copy(io.Discard, io.LimitReader(response.Body, 1<<20))
+	if response.StatusCode >= 500 || response.StatusCode == http.StatusTooManyRequests {
 		err = errors.New(response.Status)
 	}
 	return time.Since(began), err

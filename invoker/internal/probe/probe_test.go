@@ -20,10 +20,12 @@ func TestFigure(t *testing.T) {
 		{-1, spec.Unreachable}, {70, 70},
 	} {
 		var err error
-		if now = now.Add(every); c.sample < 0 {
+		now = now.Add(every)
+		if c.sample < 0 {
 			err = errors.New("refused")
 		}
-		if s.add(time.Duration(c.sample)*time.Millisecond, err, now); s.figure != c.want || !s.known(now) {
+		s.add(time.Duration(c.sample)*time.Millisecond, err, now)
+		if s.figure != c.want || !s.known(now) {
 			t.Errorf("after sample %d the figure is %v, want %v", i, s.figure, c.want)
 		}
 	}
@@ -47,7 +49,8 @@ func TestQuickFailureIsNotFast(t *testing.T) {
 	}
 	address := spec.Service{Address: server.Listener.Addr().String()}
 	open := reaches(address)
-	if server.Close(); !open || reaches(address) {
+	server.Close()
+	if !open || reaches(address) {
 		t.Error("an address is reachable only while it listens")
 	}
 }

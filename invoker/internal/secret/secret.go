@@ -80,7 +80,8 @@ func (s Set) Hider() func(line string) string {
 	var pieces, pairs []string
 	for _, value := range s {
 		for line := range strings.Lines(string(value)) {
-			if line = strings.TrimSpace(line); len(line) >= minHidden {
+			line = strings.TrimSpace(line)
+			if len(line) >= minHidden {
 				pieces = append(pieces, line)
 			}
 		}

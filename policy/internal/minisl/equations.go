@@ -70,7 +70,8 @@ func (w *equationWriter) statement(stmt *syntax.Stmt) rightSide {
 
 // open names a statement's equations, and keeps their place ahead of those of the statements inside it.
 func (w *equationWriter) open(kind string, stmt *syntax.Stmt) (name string, fill func(lines []string)) {
-	if name = fmt.Sprintf("%s_%d", kind, stmt.Pos.Line); w.taken[name] {
+	name = fmt.Sprintf("%s_%d", kind, stmt.Pos.Line)
+	if w.taken[name] {
 		name = fmt.Sprintf("%s_%d", name, stmt.Pos.Column)
 	}
 	w.taken[name] = true

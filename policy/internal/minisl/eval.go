@@ -33,7 +33,8 @@ func (c *Cost) Eval(arg, latency func(name string) (float64, bool)) (ms float64,
 		}
 	}
 	fractions := c.readArguments(e, arg)
-	if ms = c.worst(e, fractions); math.IsNaN(ms) {
+	ms = c.worst(e, fractions)
+	if math.IsNaN(ms) {
 		return 0, false
 	}
 	return ms, true

@@ -81,7 +81,8 @@ func (a author) loop(counters []string, depth int) piece {
 	body := a.block(append(slices.Clip(counters), counter), depth)
 	return piece{fmt.Sprintf("for (%s in range(0, %s)) %s", counter, bound.text, body.text), func(w world) (cost int64) {
 		for turn := range bound.run(w) {
-			if w[turnsTaken]++; w[turnsTaken] > maxTurns {
+			w[turnsTaken]++
+			if w[turnsTaken] > maxTurns {
 				break
 			}
 			w[counter] = turn

@@ -157,8 +157,12 @@ func total(nodes ...node) node {
 		service, ok := n.(latency)
 		if !ok {
 			terms = append(terms, n)
-		} else if calls[service]++; calls[service] == 1 {
-			places[service], terms = len(terms), append(terms, n)
+			continue
+		}
+		calls[service]++
+		if calls[service] == 1 {
+			places[service] = len(terms)
+			terms = append(terms, n)
 		} else {
 			terms[places[service]] = product{calls[service], service}
 		}

@@ -157,7 +157,8 @@ func (s *solver) count(at *place) *place {
 	}
 	s.at = at.pos
 	count := s.space.Count(at.region)
-	if at.exact = count != nil; !at.exact {
+	at.exact = count != nil
+	if !at.exact {
 		count = s.space.Count(lattice.Region{Loops: at.region.Loops, Cases: once().region.Cases})
 	}
 	if count == nil {

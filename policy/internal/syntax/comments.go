@@ -80,7 +80,8 @@ func isFoldedInto(printed printedLine, line *source.Line) bool {
 // addAbove takes the comments that come before a line. Between two tags, those that are indented stay with the first.
 func (r *remarks) addAbove(comments []*source.Line, text *source.Text, endsTag bool, indent int) {
 	for _, line := range comments {
-		if endsTag = endsTag && line.Indent() > indent; endsTag {
+		endsTag = endsTag && line.Indent() > indent
+		if endsTag {
 			r.closing = append(r.closing, commentOf(line))
 			continue
 		}

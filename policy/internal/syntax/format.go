@@ -18,7 +18,8 @@ func Format(file source.File) (string, source.Diagnostics) {
 	text := withComments(printTags(before.tags), before.text)
 	after := parseAlone(source.File{Name: file.Name, Text: text})
 	const hint = "the file is valid, and can be used as it is"
-	switch whole := (source.Pos{File: file.Name}); {
+	whole := (source.Pos{File: file.Name})
+	switch {
 	case after.report.Errors() > 0:
 		found := after.report.Diagnostics()
 		first := found[slices.IndexFunc(found, func(d source.Diagnostic) bool { return d.Severity == source.Error })]

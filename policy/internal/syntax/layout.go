@@ -161,7 +161,8 @@ func (l *layout) misplaced(line *source.Line, previous []level) {
 		if owner.offset < line.Indent() {
 			readings = readings[:0]
 		}
-		if readings = append(readings, reading); owner.offset > line.Indent() {
+		readings = append(readings, reading)
+		if owner.offset > line.Indent() {
 			break
 		}
 	}

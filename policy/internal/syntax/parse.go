@@ -31,7 +31,8 @@ func parse(files []source.File) *parser {
 	p := &parser{tagPos: map[string]source.Pos{}}
 	size := 0
 	for _, file := range files {
-		if size += len(file.Text); size > source.MaxSize {
+		size += len(file.Text)
+		if size > source.MaxSize {
 			p.errorf(source.Pos{File: file.Name}, "", "the script is larger than 8 MiB")
 			break
 		}
@@ -53,7 +54,8 @@ func (p *parser) script() *Script {
 }
 
 func (p *parser) file(file source.File) {
-	if p.text = source.Decode(file, &p.report); p.text == nil {
+	p.text = source.Decode(file, &p.report)
+	if p.text == nil {
 		return
 	}
 	if p.text.IsEmpty() {

@@ -98,7 +98,8 @@ func choice[T ~string](p *parser, n *source.Node, what string, words ...T) optio
 	for i, w := range words {
 		known[i] = string(w)
 	}
-	switch hint := source.SuggestOrList(string(word), known); {
+	hint := source.SuggestOrList(string(word), known)
+	switch {
 	case n.Kind != source.Scalar:
 		p.errorf(n.Pos, hint, "%s takes one word, found %s", what, n)
 	case strings.ContainsAny(n.Text, source.CurlyQuotes):

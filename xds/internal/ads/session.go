@@ -98,7 +98,8 @@ func (s *Session) Advance(target Target, now time.Time) bool {
 		target.Health.Lost = nil
 	}
 	if s.reached != target {
-		if s.reached = (Target{}); !s.push(target, now) {
+		s.reached = (Target{})
+		if !s.push(target, now) {
 			return false
 		}
 		s.reached = target

@@ -70,7 +70,8 @@ func (p *proxy) expect(want string) {
 		}
 	}
 	p.seen = len(p.unanswered)
-	if slices.Sort(sent); strings.Join(sent, " ") != want {
+	slices.Sort(sent)
+	if strings.Join(sent, " ") != want {
 		p.t.Fatalf("sent %q, want %q", sent, want)
 	}
 }
@@ -104,11 +105,13 @@ func TestChangeGoesOutInOrder(t *testing.T) {
 	p.answer(resource.EndpointType, nil)
 	p.expect("calls=b")
 	p.answer(resource.RouteType, nil)
-	if p.expect("tag.a=retired"); p.holds {
+	p.expect("tag.a=retired")
+	if p.holds {
 		t.Fatal("calls may still be on the old walk")
 	}
 	p.answer(resource.ClusterType, nil)
-	if p.expect("-step.first-a -step.second-a"); !p.holds {
+	p.expect("-step.first-a -step.second-a")
+	if !p.holds {
 		t.Fatal("the change is complete")
 	}
 	p.answer(resource.ClusterType, nil)
@@ -124,7 +127,8 @@ func TestRejectionStopsTheChangeAndIsReported(t *testing.T) {
 	p.expect("step.first-b=1 step.first-b=health:+ step.second-b=1 step.second-b=health:+ tag.b=1")
 	p.answer(resource.EndpointType, nil)
 	p.answer(resource.ClusterType, status.Error(codes.Internal, "no"))
-	if p.expect(""); p.holds || p.Complaint() != "no" {
+	p.expect("")
+	if p.holds || p.Complaint() != "no" {
 		t.Fatalf("holds %t, complaint %q", p.holds, p.Complaint())
 	}
 	p.target.Snapshot = snapshotOf("a")

@@ -61,7 +61,8 @@ func Compile(script *policy.Script, functions map[string]spec.Function, settings
 		plan := script.Plan(tag, &topology, gatewayZone)
 		c.Gateway.Routes[tag] = c.routeOf(plan, earlier)
 		for _, manner := range []Manner{Warm, Sized} {
-			if variant := c; needed[Variant{manner, tag}] || needed[Variant{manner, ""}] {
+			variant := c
+			if needed[Variant{manner, tag}] || needed[Variant{manner, ""}] {
 				variant.manner = manner
 				c.Gateway.Variants[Variant{manner, tag}] = variant.routeOf(plan, earlier)
 			}

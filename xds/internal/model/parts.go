@@ -90,7 +90,8 @@ func (c content) text(text string) content { return append(c.number(len(text)), 
 
 func (c content) flags(flags ...bool) content {
 	for _, set := range flags {
-		if c = append(c, 0); set {
+		c = append(c, 0)
+		if set {
 			c[len(c)-1] = 1
 		}
 	}

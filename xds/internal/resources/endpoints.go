@@ -49,7 +49,8 @@ func (s *Step) Assignment(unhealthy *Unhealthy) Resource {
 	healthy := func(e model.Endpoint) bool { return unhealthy == nil || !unhealthy.addresses[e.Address] }
 	version := []byte("health:")
 	for _, e := range s.Endpoints {
-		if version = append(version, '-'); healthy(e) {
+		version = append(version, '-')
+		if healthy(e) {
 			version[len(version)-1] = '+'
 		}
 	}

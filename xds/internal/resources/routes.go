@@ -61,10 +61,12 @@ func callRouteConfig(routes tagRoutes, functions map[string]spec.Function) *rout
 			RetryPolicy:            routes.retry,
 			RequestBodyBufferLimit: wrapperspb.UInt64(uint64(settings.MaxBody)),
 		}
-		if routes.lead(host, tagHeader); class.idempotent {
+		routes.lead(host, tagHeader)
+		if class.idempotent {
 			host.RequestHeadersToAdd = []*corev3.HeaderValueOption{setHeader(wire.IdempotentHeader, "1")}
 		}
-		if config.VirtualHosts = append(config.VirtualHosts, host); class.wildcard {
+		config.VirtualHosts = append(config.VirtualHosts, host)
+		if class.wildcard {
 			unlisted = append(unlisted, host)
 		}
 	}

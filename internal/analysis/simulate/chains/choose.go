@@ -26,7 +26,8 @@ func (s *simulation) look(t *task) {
 	}
 	for _, i := range f.instances {
 		m := i.machine
-		if m.family++; t.at != nil && t.at != m || m.view.Idle || !s.admits(m, t) {
+		m.family++
+		if t.at != nil && t.at != m || m.view.Idle || !s.admits(m, t) {
 			continue
 		}
 		if i.hasLane() {
@@ -114,7 +115,8 @@ func (w *walk) among(order policy.Strategy, n int, child func(int) (c choice, we
 		switch c, weight := child(i); {
 		case c.machine == nil:
 		case order == policy.Random || order == policy.Platform && w.atRandom:
-			if total += weight; w.random.IntN(total) < weight {
+			total += weight
+			if w.random.IntN(total) < weight {
 				best = c
 			}
 		case order != policy.Platform:
@@ -133,7 +135,8 @@ func (m *machine) fits(f *function) bool {
 		if !i.pinned {
 			break // the pinned ones come first
 		}
-		if room -= i.function.Size; i.function == f {
+		room -= i.function.Size
+		if i.function == f {
 			return true
 		}
 	}

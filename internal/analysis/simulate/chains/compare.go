@@ -69,7 +69,8 @@ func (c Comparison) Run(ctx context.Context) ([]Row, error) {
 				if err == nil {
 					of(kase, v)[sample], err = measure(running, p, variant)
 				}
-				if progress.Lock(); c.Progress != nil {
+				progress.Lock()
+				if c.Progress != nil {
 					c.Progress()
 				}
 				progress.Unlock()

@@ -50,7 +50,8 @@ func (s *simulation) occupy(i *instance, release time.Duration) (start time.Dura
 	start = max(s.now, release, i.ready, i.lanes[lane])
 	i.lanes[lane] = start + f.Duration
 	i.machine.running++
-	if i.tasks++; i.tasks == 1 && !i.pinned {
+	i.tasks++
+	if i.tasks == 1 && !i.pinned {
 		i.machine.spare -= f.Size
 	}
 	return start
@@ -58,11 +59,13 @@ func (s *simulation) occupy(i *instance, release time.Duration) (start time.Dura
 
 func (s *simulation) vacate(i *instance) {
 	i.machine.running--
-	if i.tasks--; i.tasks > 0 || i.pinned {
+	i.tasks--
+	if i.tasks > 0 || i.pinned {
 		return
 	}
 	i.machine.spare += i.function.Size
-	if i.idleSince = s.now; i.function.IdleTimeout > 0 {
+	i.idleSince = s.now
+	if i.function.IdleTimeout > 0 {
 		s.after(s.now+i.function.IdleTimeout, event{kind: expired, instance: i})
 	}
 }
@@ -82,7 +85,8 @@ func (s *simulation) victims(m *machine, f *function) ([]schedule.Idle, int64) {
 		return nil, 0
 	}
 	for _, i := range m.instances {
-		if of := i.function; i.tasks == 0 && !i.pinned {
+		of := i.function
+		if i.tasks == 0 && !i.pinned {
 			idle := schedule.Idle{ID: i.id, Function: of.Name, Size: of.Size, Since: i.idleSince, Setup: of.times.Setup.Value(), Family: len(of.instances)}
 			s.idle = append(s.idle, idle)
 		}

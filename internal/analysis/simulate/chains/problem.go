@@ -81,7 +81,8 @@ type Task struct {
 func Sequence(release time.Duration, functions ...int) Chain {
 	chain := Chain{Release: release, Tasks: make([]Task, len(functions))}
 	for i, function := range functions {
-		if chain.Tasks[i].Function = function; i > 0 {
+		chain.Tasks[i].Function = function
+		if i > 0 {
 			chain.Tasks[i].After = []int{i - 1}
 		}
 	}
@@ -109,7 +110,8 @@ func (p *Problem) check() error {
 	}
 	tasks := 0
 	for i, chain := range p.Chains {
-		if tasks += len(chain.Tasks); tasks > MaxTasks {
+		tasks += len(chain.Tasks)
+		if tasks > MaxTasks {
 			return fmt.Errorf("a simulation takes at most %d tasks", MaxTasks)
 		}
 		if err := chain.check(len(p.Functions)); err != nil {

@@ -120,7 +120,8 @@ func (s *simulation) refuse(t *task) {
 func (s *simulation) end(t *task) {
 	i, f := t.instance, t.function
 	s.vacate(i)
-	if f.times.Duration.Add(f.Duration); i.fresh {
+	f.times.Duration.Add(f.Duration)
+	if i.fresh {
 		f.times.Setup.Add(f.Setup)
 		i.fresh = false
 	}
@@ -137,7 +138,8 @@ func (s *simulation) end(t *task) {
 // unblock tells t when one of its predecessors ends, and reports whether t has now joined the queue.
 func (s *simulation) unblock(t *task, release time.Duration) bool {
 	t.Release = max(t.Release, release)
-	if t.blockers--; t.blockers == 0 {
+	t.blockers--
+	if t.blockers == 0 {
 		s.enqueue(t)
 	}
 	return t.queued

@@ -110,7 +110,8 @@ func newSimulation(p *Problem, v Variant) *simulation {
 	for i := range p.Functions {
 		f := &s.functions[i]
 		*f = function{Function: &p.Functions[i], index: i, times: new(schedule.Times)}
-		if f.order = v.Dispatch.order(f.Function, p.Machines); v.Dispatch == Paper {
+		f.order = v.Dispatch.order(f.Function, p.Machines)
+		if v.Dispatch == Paper {
 			f.times.Duration.Add(f.Duration)
 			f.times.Setup.Add(f.Setup)
 		}

@@ -91,7 +91,8 @@ func (u usage) exceeds(limit int64) (at time.Duration, over bool) {
 	// What is given back at a moment may be taken again at that moment.
 	slices.SortFunc(u, func(a, b change) int { return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(a.by, b.by)) })
 	for _, c := range u {
-		if limit -= c.by; limit < 0 {
+		limit -= c.by
+		if limit < 0 {
 			return c.at, true
 		}
 	}

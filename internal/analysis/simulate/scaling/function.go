@@ -51,7 +51,8 @@ func (f *function) serve(second int) {
 	}
 	left := f.ending[:0]
 	for _, in := range f.ending {
-		if f.finish(in, end); in.freeAt > end {
+		f.finish(in, end)
+		if in.freeAt > end {
 			left = append(left, in)
 		}
 	}

@@ -89,7 +89,8 @@ func (s *simulation) carryOut(w int, plan scale.WorkerPlan, now float64) (used i
 			f.starts++
 		}
 		for i, in := range f.byWorker[w] {
-			if in.Spare = i >= order.Keep; !in.Spare {
+			in.Spare = i >= order.Keep
+			if !in.Spare {
 				in.CPU, in.freeAt = order.CPU[i], max(in.freeAt, now)
 			}
 			used += in.CPU

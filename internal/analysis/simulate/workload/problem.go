@@ -93,7 +93,8 @@ func (w *Workload) expand(workers []spec.Profile) *expansion {
 // add appends the tasks of one call of a function, and returns those that end it.
 func (e *expansion) add(tasks *[]chains.Task, name, tag string, after []int) (last []int) {
 	f := e.project.Functions[name]
-	if tag = cmp.Or(f.Tag, tag); len(f.Chain) == 0 {
+	tag = cmp.Or(f.Tag, tag)
+	if len(f.Chain) == 0 {
 		*tasks = append(*tasks, chains.Task{Function: e.index[name], After: after, Plan: e.plan(tag)})
 		return []int{len(*tasks) - 1}
 	}

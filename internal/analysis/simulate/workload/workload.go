@@ -92,7 +92,8 @@ func (d *decoder) read(root *source.Node) {
 }
 
 func (d *decoder) readZone(field source.Field) {
-	if d.zone = field.Value.Text; field.Value.Kind != source.Scalar || source.CheckLabel(d.zone) != nil {
+	d.zone = field.Value.Text
+	if field.Value.Kind != source.Scalar || source.CheckLabel(d.zone) != nil {
 		d.refuse(field, "", "the name of a zone")
 		return
 	}
@@ -112,7 +113,8 @@ func (d *decoder) readTimes(entry source.Field) {
 		return
 	}
 	fields := d.mapping(entry.Value, "a function", "duration", "setup")
-	if d.require(entry.Key, fields, "duration"); known && function.URL == "" {
+	d.require(entry.Key, fields, "duration")
+	if known && function.URL == "" {
 		d.require(entry.Key, fields, "setup")
 	}
 	d.times[entry.Key.Text] = times{d.duration(fields["duration"], durationRange), d.duration(fields["setup"], setupRange)}
@@ -125,7 +127,8 @@ func (d *decoder) readCalls(item *source.Node) {
 	}
 	errorsBefore := d.report.Errors()
 	c := calls{pos: item.Pos, from: d.duration(fields["at"], momentRange), span: d.duration(fields["for"], momentRange)}
-	if d.require(item, fields, "function"); fields["function"].Value != nil {
+	d.require(item, fields, "function")
+	if fields["function"].Value != nil {
 		function, _ := d.function(fields["function"].Value)
 		c.function, c.tag = fields["function"].Value.Text, d.tag(fields["tag"].Value, function.Tag)
 	}
@@ -137,7 +140,8 @@ func (d *decoder) readCalls(item *source.Node) {
 	default:
 		d.require(item, fields, "for")
 		total := math.Round(d.number(rate, decimal, "a number of calls a second, such as 20 or 0.5") * c.span.Seconds())
-		if c.count = int(min(total, math.MaxInt32)); c.count == 0 && d.report.Errors() == errorsBefore {
+		c.count = int(min(total, math.MaxInt32))
+		if c.count == 0 && d.report.Errors() == errorsBefore {
 			d.report.Errorf(rate.Value.Pos, "raise the rate, or the time", "this rate comes to no call in %v", c.span)
 		}
 	}
@@ -168,7 +172,8 @@ func (d *decoder) tag(name *source.Node, pinned string) string {
 func (d *decoder) checkCalls() {
 	sizes, total := map[string]int{}, 0
 	for _, c := range d.calls {
-		if total += d.size(c.function, c.pos, sizes) * c.count; total > chains.MaxTasks {
+		total += d.size(c.function, c.pos, sizes) * c.count
+		if total > chains.MaxTasks {
 			d.report.Errorf(c.pos, "simulate a shorter time", "with these, the calls come to more than %d steps", chains.MaxTasks)
 			return
 		}

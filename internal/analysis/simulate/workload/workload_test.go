@@ -80,7 +80,8 @@ func TestNestedChainsForkJoinAndInheritTags(t *testing.T) {
 	p, r, workers := run(t, "[{function: outer, count: 1}]")
 	var after [][]int
 	for i, task := range p.Chains[0].Tasks {
-		if after = append(after, task.After); (workers[i] == "edge") != (p.Functions[task.Function].Name == "a") {
+		after = append(after, task.After)
+		if (workers[i] == "edge") != (p.Functions[task.Function].Name == "a") {
 			t.Errorf("task %d ran on %s", i, workers[i])
 		}
 	}

@@ -87,7 +87,8 @@ func (w *Watcher) Next(ctx context.Context) bool {
 	var changedAt, writtenAt time.Time
 	for notified := true; ; {
 		if now := w.look(); !now.equal(latest) {
-			if changedAt = time.Now(); !notified || unfinished(latest, now) {
+			changedAt = time.Now()
+			if !notified || unfinished(latest, now) {
 				writtenAt = changedAt
 			}
 			latest = now

@@ -29,7 +29,8 @@ func (p Poly) accumulate(m monomial, coefficient *big.Rat) {
 	if old, ok := p[m]; ok {
 		coefficient = new(big.Rat).Add(old, coefficient)
 	}
-	if p[m] = coefficient; coefficient.Sign() == 0 {
+	p[m] = coefficient
+	if coefficient.Sign() == 0 {
 		delete(p, m)
 	}
 }

@@ -66,7 +66,8 @@ func refuse(format string, args ...any) { panic(limitError{fmt.Errorf(format, ar
 
 // Spend counts steps against MaxWork.
 func (s *Space) Spend(steps int) {
-	if s.work += steps; s.work > MaxWork {
+	s.work += steps
+	if s.work > MaxWork {
 		refuse("it takes more than %d steps", MaxWork)
 	}
 }
@@ -76,7 +77,8 @@ func (s *Space) SpendOnText(text string) { s.Spend(len(text) / 16) }
 
 // Grow counts terms and factors against MaxSize.
 func (s *Space) Grow(size int) {
-	if s.size += size; s.size > MaxSize {
+	s.size += size
+	if s.size > MaxSize {
 		refuse("its closed form has more than %d terms and factors", MaxSize)
 	}
 }

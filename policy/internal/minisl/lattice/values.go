@@ -32,7 +32,8 @@ func (s *Space) NewValues() *Values {
 // Set gives a parameter a whole value, or makes it unknown with NaN. Call Derive once all are set.
 func (v *Values) Set(param int, value float64) {
 	s := &v.slots[param]
-	switch s.known = !math.IsNaN(value); {
+	s.known = !math.IsNaN(value)
+	switch {
 	case !s.known:
 	case math.Abs(value) < 1<<63:
 		s.value.SetInt64(int64(value))
@@ -54,7 +55,8 @@ func (v *Values) Derive() {
 			// A quotient is used only under the condition that its divisor is positive.
 			s.value.SetInt64(0)
 		default:
-			if s.value.QuoRem(v.spare.Set(&s.value), &v.sum, &v.remainder); v.remainder.Sign() < 0 {
+			s.value.QuoRem(v.spare.Set(&s.value), &v.sum, &v.remainder)
+			if v.remainder.Sign() < 0 {
 				s.value.Sub(&s.value, one)
 			}
 		}
@@ -101,7 +103,8 @@ func (v *Values) Count(c *Count) float64 {
 		if !v.numerator(p.weight, &v.sum) || !known && v.sum.Sign() != 0 {
 			return math.NaN()
 		}
-		if v.spare.QuoRem(&v.sum, p.weight.denominator, &v.remainder); v.remainder.Sign() != 0 {
+		v.spare.QuoRem(&v.sum, p.weight.denominator, &v.remainder)
+		if v.remainder.Sign() != 0 {
 			// Turns are whole, so this is the single piece of AtLeastZero.
 			return RoundUp(new(big.Rat).SetFrac(&v.sum, p.weight.denominator))
 		}
@@ -135,7 +138,8 @@ func (v *Values) roundedTotal() float64 {
 // RoundUp returns the least float64 that is not below r, or math.MaxFloat64 if there is none.
 func RoundUp(r *big.Rat) float64 {
 	f, exact := r.Float64()
-	if f = min(f, math.MaxFloat64); !exact && new(big.Rat).SetFloat64(f).Cmp(r) < 0 {
+	f = min(f, math.MaxFloat64)
+	if !exact && new(big.Rat).SetFloat64(f).Cmp(r) < 0 {
 		f = math.Nextafter(f, math.MaxFloat64)
 	}
 	return f

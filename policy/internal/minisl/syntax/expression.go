@@ -24,7 +24,8 @@ func (p *parser) binary(level int) *Expr {
 
 func (p *parser) operator() token {
 	op := p.tok
-	if p.operators++; p.operators > MaxOperators {
+	p.operators++
+	if p.operators > MaxOperators {
 		p.stop(p.tok.pos, "an expression may have at most %d operators", MaxOperators)
 	}
 	p.advance()

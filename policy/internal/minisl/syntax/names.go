@@ -63,7 +63,8 @@ func (p *parser) resolveInFormula(e *Expr) {
 		p.errorf(e.Pos, "rename one of them", "%q is both a service and an argument", e.Text)
 	case isParam:
 		e.Op, e.Index = Param, intern(&p.fn.Params, e.Text)
-		if e.Params = 1 << e.Index; e.Index == MaxParams {
+		e.Params = 1 << e.Index
+		if e.Index == MaxParams {
 			p.errorf(e.Pos, "", "a cost may have at most %d parameters", MaxParams)
 		}
 	case isService || p.names.Open && startsName(e.Text):

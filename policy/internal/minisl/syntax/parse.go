@@ -48,7 +48,8 @@ func Parse(file source.File, names Names, report *source.Report) *Function {
 		return nil
 	}
 	p.short = !programSigns.MatchString(comment.ReplaceAllString(p.rest, ""))
-	switch p.advance(); {
+	p.advance()
+	switch {
 	case p.tok.text == "":
 		report.Errorf(start, `write a miniSL function, or an expression such as "db + 2*cache"`, "the cost is empty")
 	case p.short:
@@ -107,7 +108,8 @@ func (p *parser) stop(pos source.Pos, format string, args ...any) {
 
 // nest enters one more level, and returns the function that leaves it.
 func (p *parser) nest() func() {
-	if p.nesting++; p.nesting > MaxNesting {
+	p.nesting++
+	if p.nesting > MaxNesting {
 		p.stop(p.tok.pos, "nesting is deeper than %d levels", MaxNesting)
 	}
 	return func() { p.nesting-- }

@@ -58,7 +58,8 @@ func (p *parser) consume(length int) {
 
 func after(pos source.Pos, text string) source.Pos {
 	for _, r := range text {
-		if pos.Column++; r == '\n' {
+		pos.Column++
+		if r == '\n' {
 			pos.Line, pos.Column = pos.Line+1, 1
 		}
 	}

@@ -32,7 +32,8 @@ func (p *parser) function() {
 // list reads items and commas, and the closing parenthesis.
 func (p *parser) list(item func()) {
 	for !p.lost && !p.accept(")") {
-		if item(); p.tok.text != ")" && !p.accept(",") {
+		item()
+		if p.tok.text != ")" && !p.accept(",") {
 			p.expected(`"," or ")"`)
 		}
 	}
@@ -118,7 +119,8 @@ func (p *parser) stray() {
 	}
 	p.errorf(p.tok.pos, suggestion, "expected a statement, found %v", p.tok)
 	p.lost = true
-	if p.resume(); p.tok.text == "{" {
+	p.resume()
+	if p.tok.text == "{" {
 		// It may have been a loop, whose counter is then unknown.
 		was := p.scopeLost
 		p.scopeLost = true
@@ -165,7 +167,8 @@ func (p *parser) conditional(s *Stmt) {
 }
 
 func (p *parser) loop(s *Stmt) {
-	if s.Kind, s.Depth = For, len(p.counters); s.Depth == MaxLoops {
+	s.Kind, s.Depth = For, len(p.counters)
+	if s.Depth == MaxLoops {
 		p.stop(p.tok.pos, "loops are nested more than %d deep", MaxLoops)
 	}
 	p.advance()
