@@ -16,7 +16,8 @@ formatters:
   settings:
     golines:
       max-len: 120
-      tab-len: 2
+      tab-len: 1
+      shorten-comments: true
       reformat-tags: false
       chain-split-dots: false
 issues:

@@ -34,11 +34,13 @@ http {
 func startNginx(b *testing.B, upstream string) string {
 	address := testbed.FreeAddress(b)
 	dir := testbed.Files{"nginx.conf": fmt.Sprintf(nginxConfig, upstream, address)}.Dir(b)
-	serve(b, address, exec.Command(testbed.Need(b, "nginx"), "-p", dir, "-e", "stderr", "-c", filepath.Join(dir, "nginx.conf")))
+	serve(b, address,
+		exec.Command(testbed.Need(b, "nginx"), "-p", dir, "-e", "stderr", "-c", filepath.Join(dir, "nginx.conf")))
 	return address
 }
 
-// envoyConfig has one route, and no statistics or request ids. Its blanks are for the ports, and for what leads to the upstream.
+// envoyConfig has one route, and no statistics or request ids.
+// Its blanks are for the ports, and for what leads to the upstream.
 const envoyConfig = `
 stats_config: {stats_matcher: {reject_all: true}}
 static_resources:
@@ -92,6 +94,7 @@ func startEnvoy(b *testing.B, way envoyWay, upstream string, headers ...string) 
 	_, upstreamPort, _ := net.SplitHostPort(upstream)
 	oneLine := func(text string) string { return strings.Join(strings.Fields(text), " ") }
 	config := fmt.Sprintf(envoyConfig, port, upstreamPort, oneLine(way.route), oneLine(way.filters))
-	envoy := serve(b, address, exec.Command(testbed.Envoy(b), "--disable-hot-restart", "--log-level", "error", "--config-yaml", config))
+	envoy := serve(b, address,
+		exec.Command(testbed.Envoy(b), "--disable-hot-restart", "--log-level", "error", "--config-yaml", config))
 	return side{url: callURL(address), headers: append(headers, "x-tapp-tag: t"), envoy: envoy.Pid()}
 }

@@ -21,7 +21,9 @@ func startBuild(b *testing.B, program, function string) (gateway side, invoker s
 		"tappet.yaml": fmt.Sprintf("{version: 1, workers: {a: {}, b: {}}, functions: {f: {url: \"http://%s\"}}}", function),
 		"policy.yaml": "- t:\n    - workers: [a]\n      invalidate: max_concurrent_invocations 100\n    - workers: [{set: }]\n  followup: fail\n",
 	}.Dir(b))
-	return side{url: callURL(s.Address), headers: []string{"x-tapp-tag: t"}, envoy: testbed.EnvoyOf(b, s.Member("gateway").Pid)}, s.Member("a").Address
+	return side{
+		url: callURL(s.Address), headers: []string{"x-tapp-tag: t"}, envoy: testbed.EnvoyOf(b, s.Member("gateway").Pid),
+	}, s.Member("a").Address
 }
 
 // BenchmarkEnvoyCPU has every Envoy call the same invoker, since a slower upstream makes for larger batches.
@@ -39,10 +41,17 @@ request = function() n = n %% #calls + 1; return calls[n] end`
 	var sides []side
 	for _, z := range []size{oneOfEach, large} {
 		_, gateway := startSystem(b, z)
-		sides = append(sides, side{url: callURL(gateway.Role.Address) + "0", headers: []string{"x-tapp-tag: t0"}, envoy: testbed.EnvoyOf(b, gateway.Pid())})
+		sides = append(sides, side{
+			url: callURL(
+				gateway.Role.Address,
+			) + "0",
+			headers: []string{"x-tapp-tag: t0"},
+			envoy:   testbed.EnvoyOf(b, gateway.Pid()),
+		})
 	}
 	spread := sides[1]
-	spread.script = filepath.Join(testbed.Files{"calls.lua": fmt.Sprintf(everyTag, large.functions, large.tags)}.Dir(b), "calls.lua")
+	spread.script = filepath.Join(testbed.Files{"calls.lua": fmt.Sprintf(everyTag, large.functions, large.tags)}.Dir(b),
+		"calls.lua")
 	f := compare(b, append(sides, spread)...)
 	record(b, "The same with 1,000 tags, 5,000 functions and 200 workers", "%s", f[1].cpuTo(f[0]).against(atMost(1.1)))
 	record(b, "Envoy CPU with calls spread over all 5,000 functions", "%s", f[2].cpuTo(f[0]))

@@ -16,19 +16,36 @@ import (
 
 var chainSeeds = flag.Int("chain-seeds", 3, "how many problems each scheduler gets")
 
-// liveParameters is the paper's generator at a size at which two cores keep up, so that sleeping is all that takes time.
-var liveParameters = chains.Parameters{Tasks: 300, Families: 15, Setup: chains.Range{Min: 10, Max: 20}, Length: chains.Range{Min: 2, Max: 10}, Machines: 6, Capacity: 10}
+// liveParameters is the paper's generator at a size at which two cores keep up,
+// so that sleeping is all that takes time.
+var liveParameters = chains.Parameters{
+	Tasks:    300,
+	Families: 15,
+	Setup:    chains.Range{Min: 10, Max: 20},
+	Length:   chains.Range{Min: 2, Max: 10},
+	Machines: 6,
+	Capacity: 10,
+}
 
 func chainProject(b *testing.B, p *chains.Problem, s schedule.Settings) testbed.Files {
 	var text strings.Builder
-	fmt.Fprintf(&text, "version: 1\nwait: 5m\nscheduling: {ordering: %s, removal: %s, wait: %t, prepare: %s, placement: %s, overdue_after: %s}\nworkers:\n",
-		s.Ordering, s.Removal, s.Wait, s.Prepare, s.Placement, s.OverdueAfter)
+	fmt.Fprintf(
+		&text,
+		"version: 1\nwait: 5m\nscheduling: {ordering: %s, removal: %s, wait: %t, prepare: %s, placement: %s, overdue_after: %s}\nworkers:\n",
+		s.Ordering,
+		s.Removal,
+		s.Wait,
+		s.Prepare,
+		s.Placement,
+		s.OverdueAfter,
+	)
 	for i, m := range p.Machines {
 		fmt.Fprintf(&text, "  m%d: {memory: %dMiB}\n", i, m.Capacity)
 	}
 	text.WriteString("functions:\n")
 	for i, f := range p.Functions {
-		fmt.Fprintf(&text, "  f%d: {command: [%q], concurrency: 1, memory: %dMiB, env: {SETUP: %s, SLEEP: %s}}\n", i, testbed.Build(b, "e2e/testdata/function"), f.Size, f.Setup, f.Duration)
+		fmt.Fprintf(&text, "  f%d: {command: [%q], concurrency: 1, memory: %dMiB, env: {SETUP: %s, SLEEP: %s}}\n",
+			i, testbed.Build(b, "e2e/testdata/function"), f.Size, f.Setup, f.Duration)
 	}
 	for i, chain := range p.Chains {
 		var steps []string
@@ -97,7 +114,8 @@ func BenchmarkChains(b *testing.B) {
 				live[first+i] += runLive(b, p, settings) / float64(*chainSeeds)
 				simulated[first+i] += runSimulated(b, p, settings) / float64(*chainSeeds)
 			}
-			fmt.Fprintf(&table, " %s %.2f s (simulated %.2f);", []string{"plain", "defaults", "no wait", "start"}[i], live[first+i], simulated[first+i])
+			fmt.Fprintf(&table, " %s %.2f s (simulated %.2f);",
+				[]string{"plain", "defaults", "no wait", "start"}[i], live[first+i], simulated[first+i])
 		}
 		gains = append(gains, live[first]/live[first+1])
 		fmt.Fprintf(&table, " gain %.2f", gains[len(gains)-1])

@@ -52,14 +52,16 @@ func (z size) project(moved int) testbed.Files {
 		}
 		fmt.Fprintf(&script, "- t%d:\n", i)
 		for _, set := range []int{first, i + 10 + i/(sets*rules)} {
-			fmt.Fprintf(&script, "    - workers: [{set: s%d}]\n      invalidate: max_concurrent_invocations %d\n", set%min(sets, z.workers), 100+i/sets%rules)
+			fmt.Fprintf(&script, "    - workers: [{set: s%d}]\n      invalidate: max_concurrent_invocations %d\n",
+				set%min(sets, z.workers), 100+i/sets%rules)
 		}
 		script.WriteString("  followup: fail\n")
 	}
 	return testbed.Files{"tappet.yaml": config.String(), "policy.yaml": script.String()}
 }
 
-// fleet is a real control plane whose workers are simulated in this process. They speak the real link, and answer every offer with their set.
+// fleet is a real control plane whose workers are simulated in this process.
+// They speak the real link, and answer every offer with their set.
 type fleet struct {
 	*testbed.Cluster
 	control *testbed.ControlRole
@@ -100,7 +102,9 @@ func setOf(worker int) string { return fmt.Sprint("s", worker%sets) }
 
 func (f *fleet) answerOffers(listener net.Listener, worker int) {
 	header := http.Header{http.CanonicalHeaderKey(wire.WorkerHeader): {setOf(worker)}}
-	server := &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { maps.Copy(w.Header(), header) })}
+	server := &http.Server{
+		Handler: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { maps.Copy(w.Header(), header) }),
+	}
 	f.tasks.Go(func() {
 		context.AfterFunc(f.ctx, func() { _ = server.Close() })
 		_ = server.Serve(listener)
@@ -115,11 +119,16 @@ type simulatedWorker struct {
 
 func (f *fleet) join(worker int, address string) *simulatedWorker {
 	report := link.Report{
-		Role: spec.RoleWorker, Profile: spec.Profile{Label: fmt.Sprint("w", worker), Sets: []string{setOf(worker)}}, Address: address, Started: time.Now(),
-		Load: &spec.Load{Slots: spec.DefaultSlots},
+		Role:    spec.RoleWorker,
+		Profile: spec.Profile{Label: fmt.Sprint("w", worker), Sets: []string{setOf(worker)}},
+		Address: address,
+		Started: time.Now(),
+		Load:    &spec.Load{Slots: spec.DefaultSlots},
 	}
 	w := &simulatedWorker{}
-	w.ControlPlanes, w.Log, w.Apply = func() []string { return []string{f.control.Address} }, slog.New(slog.DiscardHandler), func(*link.DesiredState) {}
+	w.ControlPlanes, w.Log, w.Apply = func() []string {
+		return []string{f.control.Address}
+	}, slog.New(slog.DiscardHandler), func(*link.DesiredState) {}
 	w.Describe = func() link.Report {
 		now := report
 		now.Ready = !w.down.Load()
@@ -132,7 +141,8 @@ func (f *fleet) join(worker int, address string) *simulatedWorker {
 func (f *fleet) awaitWorkers(n int) {
 	patiently(f.b, "the workers to join", func() bool {
 		status := f.control.Status()
-		return len(status.Workers) == n && status.Settled && !slices.ContainsFunc(status.Workers, func(m admin.Member) bool { return !m.Current })
+		return len(status.Workers) == n && status.Settled && !slices.ContainsFunc(status.Workers,
+			func(m admin.Member) bool { return !m.Current })
 	})
 }
 

@@ -38,8 +38,10 @@ func BenchmarkOverload(b *testing.B) {
 	exact, exactOffers := run()
 	s.Save(project(true))
 	loose, looseOffers := run()
-	record(b, "Calls served a second by 50 workers at twice their capacity", "%s", exact[1].rateTo(exact[0]).against(atLeast(0.9)))
+	record(b, "Calls served a second by 50 workers at twice their capacity",
+		"%s", exact[1].rateTo(exact[0]).against(atLeast(0.9)))
 	record(b, "The same with `pass_over`", "%s", loose[1].rateTo(loose[0]).against(atLeast(0.9)))
 	record(b, "Offers for each call in that overload", "**%.1f** with `pass_over`, %.1f without", looseOffers, exactOffers)
-	record(b, "Calls served a second with `pass_over` and without, if a call takes 100 ms", "%s", loose[2].rateTo(exact[2]))
+	record(b, "Calls served a second with `pass_over` and without, if a call takes 100 ms",
+		"%s", loose[2].rateTo(exact[2]))
 }

@@ -32,19 +32,28 @@ func (f *fleet) simulateProxy(proxy node.Proxy, seen func(*discoveryv3.DeltaDisc
 	})
 }
 
-func subscribe(ctx context.Context, address string, node *corev3.Node, seen func(*discoveryv3.DeltaDiscoveryResponse)) error {
-	conn, err := grpc.NewClient(address, grpc.WithTransportCredentials(insecure.NewCredentials()), grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(link.MaxMessage)))
+func subscribe(
+	ctx context.Context,
+	address string,
+	node *corev3.Node,
+	seen func(*discoveryv3.DeltaDiscoveryResponse),
+) error {
+	conn, err := grpc.NewClient(address, grpc.WithTransportCredentials(insecure.NewCredentials()),
+		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(link.MaxMessage)))
 	if err != nil {
 		return err
 	}
 	defer conn.Close()
-	stream, err := discoveryv3.NewAggregatedDiscoveryServiceClient(conn).DeltaAggregatedResources(ctx, grpc.WaitForReady(true))
+	stream, err := discoveryv3.NewAggregatedDiscoveryServiceClient(conn).DeltaAggregatedResources(ctx,
+		grpc.WaitForReady(true))
 	if err != nil {
 		return err
 	}
 	// Recv reports a failure to send.
 	send := func(kind string, subscribe, unsubscribe []string) {
-		_ = stream.Send(&discoveryv3.DeltaDiscoveryRequest{Node: node, TypeUrl: kind, ResourceNamesSubscribe: subscribe, ResourceNamesUnsubscribe: unsubscribe})
+		_ = stream.Send(&discoveryv3.DeltaDiscoveryRequest{
+			Node: node, TypeUrl: kind, ResourceNamesSubscribe: subscribe, ResourceNamesUnsubscribe: unsubscribe,
+		})
 	}
 	send(resource.ClusterType, nil, nil)
 	send(resource.ListenerType, nil, nil)

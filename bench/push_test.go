@@ -22,7 +22,8 @@ import (
 	"tappet/internal/util/ports"
 )
 
-// pusher is the least that a control plane can be: it has every resource ready, and sends one cluster and then the routes.
+// pusher is the least that a control plane can be:
+// it has every resource ready, and sends one cluster and then the routes.
 type pusher struct {
 	discoveryv3.UnimplementedAggregatedDiscoveryServiceServer
 	*testbed.Gateway
@@ -41,8 +42,17 @@ func startPusher(b *testing.B, z size) *pusher {
 	f, gateway := startSystem(b, z)
 	gateway.Terminate()
 	address := testbed.FreeAddress(b)
-	proxy := node.Proxy{Role: spec.RoleGateway, Label: "pushed", Listen: address, Address: address, Stock: true, Linux: true}
-	p := &pusher{Gateway: testbed.NewGateway(b, address), held: map[string]map[string]*discoveryv3.Resource{}, awaited: map[string]func(){}}
+	proxy := node.Proxy{
+		Role: spec.RoleGateway, Label: "pushed", Listen: address, Address: address, Stock: true, Linux: true,
+	}
+	p := &pusher{
+		Gateway: testbed.NewGateway(
+			b,
+			address,
+		),
+		held:    map[string]map[string]*discoveryv3.Resource{},
+		awaited: map[string]func(){},
+	}
 	p.record(f, z, proxy)
 
 	listener, err := ports.Listen("127.0.0.1:0")
@@ -51,7 +61,9 @@ func startPusher(b *testing.B, z size) *pusher {
 	discoveryv3.RegisterAggregatedDiscoveryServiceServer(server, p)
 	go func() { _ = server.Serve(listener) }()
 	b.Cleanup(server.Stop)
-	supervised, err := envoy.New(envoy.Options{Binary: testbed.Envoy(b), Dir: b.TempDir(), Proxy: proxy, MaxHeap: 1 << 30, Log: slog.New(slog.DiscardHandler)})
+	supervised, err := envoy.New(envoy.Options{
+		Binary: testbed.Envoy(b), Dir: b.TempDir(), Proxy: proxy, MaxHeap: 1 << 30, Log: slog.New(slog.DiscardHandler),
+	})
 	testbed.Must(b, err)
 	testbed.Must(b, supervised.SetControlPlanes([]netip.AddrPort{netip.MustParseAddrPort(listener.Addr().String())}))
 	f.tasks.Go(func() { _ = supervised.Run(f.ctx) })
@@ -92,7 +104,9 @@ func (p *pusher) record(f *fleet, z size, proxy node.Proxy) {
 	recording = false
 }
 
-func (p *pusher) DeltaAggregatedResources(stream discoveryv3.AggregatedDiscoveryService_DeltaAggregatedResourcesServer) error {
+func (p *pusher) DeltaAggregatedResources(
+	stream discoveryv3.AggregatedDiscoveryService_DeltaAggregatedResourcesServer,
+) error {
 	for {
 		request, err := stream.Recv()
 		if err != nil {
@@ -131,7 +145,9 @@ func (p *pusher) push(version int) {
 	defer p.mu.Unlock()
 	p.send(resource.ClusterType, func() {
 		p.send(resource.RouteType, func() {
-			_ = p.stream.Send(&discoveryv3.DeltaDiscoveryResponse{TypeUrl: resource.ClusterType, Nonce: "removal", RemovedResources: []string{p.changes[1-version].cluster.Name}})
+			_ = p.stream.Send(&discoveryv3.DeltaDiscoveryResponse{
+				TypeUrl: resource.ClusterType, Nonce: "removal", RemovedResources: []string{p.changes[1-version].cluster.Name},
+			})
 		}, p.changes[version].routes)
 	}, p.changes[version].cluster)
 }

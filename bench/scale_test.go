@@ -48,7 +48,8 @@ func (a *audience) count(kind string) int {
 	return len(a.reached[kind])
 }
 
-// BenchmarkScale is for sizing. The simulated members share the machine with the control plane, so its CPU time says more than the clock.
+// BenchmarkScale is for sizing. The simulated members share the machine with the control plane,
+// so its CPU time says more than the clock.
 func BenchmarkScale(b *testing.B) {
 	defer debug.SetMemoryLimit(debug.SetMemoryLimit(8 << 30))
 	for _, part := range []int{10, 1} {
@@ -76,7 +77,8 @@ func runFleet(b *testing.B, name string, gateways int, z size) {
 		}
 		heard.mu.Lock()
 		defer heard.mu.Unlock()
-		record(b, name+": "+what, "%.2f s | %.2f s | %s | %.0f MiB", took.Seconds(), used, humanize.IBytes(uint64(heard.bytes/gateways)), peakMiB(b, f.control.Pid()))
+		record(b, name+": "+what, "%.2f s | %.2f s | %s | %.0f MiB",
+			took.Seconds(), used, humanize.IBytes(uint64(heard.bytes/gateways)), peakMiB(b, f.control.Pid()))
 	}
 	f.control.Apply(z.project(0))
 	var flapping *simulatedWorker

@@ -30,7 +30,9 @@ type sloCase struct {
 }
 
 var sloCases = []sloCase{
-	{"rate10", [4]float64{10, 10, 10, 10}, ""}, {"rate30", [4]float64{30, 30, 30, 30}, ""}, {"rate50", [4]float64{50, 50, 50, 50}, ""},
+	{"rate10", [4]float64{10, 10, 10, 10}, ""}, {
+		"rate30", [4]float64{30, 30, 30, 30}, "",
+	}, {"rate50", [4]float64{50, 50, 50, 50}, ""},
 	{"steps", [4]float64{5, 15, 30, 10}, ""}, {"unequal", [4]float64{30, 30, 30, 30}, "w1"},
 }
 
@@ -60,9 +62,12 @@ func (r *sloRun) call(b *testing.B, s *testbed.System, c sloCase, service time.D
 
 // modelCount has half of an unequal case's instances slow, as two equal workers make it.
 func modelCount(b *testing.B, c sloCase, rate float64) int {
-	load, target := scale.Load{Rate: rate, Service: scale.ServiceTime{Mean: sloService}, Concurrency: 1}, scale.Target{Wait: sloWait, Percentile: 95}
+	load, target := scale.Load{
+		Rate: rate, Service: scale.ServiceTime{Mean: sloService}, Concurrency: 1,
+	}, scale.Target{Wait: sloWait, Percentile: 95}
 	for slow := 0; ; slow++ {
-		added, _, err := scale.SizeBeside(slices.Repeat([]time.Duration{sloService * 10 / 7}, slow), load, target, scale.Exact)
+		added, _, err := scale.SizeBeside(slices.Repeat([]time.Duration{sloService * 10 / 7}, slow),
+			load, target, scale.Exact)
 		testbed.Must(b, err)
 		if c.slowOn == "" || added <= slow {
 			return slow + added
@@ -89,19 +94,25 @@ func (r *sloRun) p95() time.Duration {
 func sloProject(b *testing.B, keys string) testbed.Files {
 	text := "version: 1\nworkers: {w1: {}, w2: {}}\nfunctions:\n"
 	for _, c := range sloCases {
-		text += fmt.Sprintf("  %s: {command: [%q], concurrency: 1, env: {SETUP: 500ms}, %s}\n", c.name, testbed.Build(b, "e2e/testdata/function"), keys)
+		text += fmt.Sprintf("  %s: {command: [%q], concurrency: 1, env: {SETUP: 500ms}, %s}\n",
+			c.name, testbed.Build(b, "e2e/testdata/function"), keys)
 	}
 	return testbed.Files{"tappet.yaml": text}
 }
 
-// BenchmarkSLO gives the same Poisson arrivals to an SLO, and to on-demand scaling that keeps idle instances for a long and a short time.
-// Spare instances end within a second, so that they cannot flatter the SLO. A call's wait is all that it takes beyond its own sleep.
+// BenchmarkSLO gives the same Poisson arrivals to an SLO,
+// and to on-demand scaling that keeps idle instances for a long and a short time.
+// Spare instances end within a second, so that they cannot flatter the SLO.
+// A call's wait is all that it takes beyond its own sleep.
 func BenchmarkSLO(b *testing.B) {
-	keys := []string{fmt.Sprintf("slo: {wait: %s, percentile: 95}, idle_timeout: 1s", sloWait), "idle_timeout: 5m", "idle_timeout: 1s"}
+	keys := []string{
+		fmt.Sprintf("slo: {wait: %s, percentile: 95}, idle_timeout: 1s", sloWait), "idle_timeout: 5m", "idle_timeout: 1s",
+	}
 	var systems []*testbed.System
 	var runs [][]sloRun
 	for _, key := range keys {
-		systems, runs = append(systems, testbed.Up(b, sloProject(b, key).Dir(b), "--log-level", "warn")), append(runs, make([]sloRun, len(sloCases)))
+		systems, runs = append(systems, testbed.Up(b, sloProject(b, key).Dir(b), "--log-level", "warn")), append(runs,
+			make([]sloRun, len(sloCases)))
 	}
 	var arrivals sync.WaitGroup
 	for phase := range 4 {
@@ -109,7 +120,9 @@ func BenchmarkSLO(b *testing.B) {
 		for i, s := range systems {
 			for j, c := range sloCases {
 				arrivals.Go(func() {
-					testbed.Poisson(ctx, uint64(10*phase+j), c.rates[phase], sloService, func(service time.Duration) { runs[i][j].call(b, s, c, service, phase > 0) })
+					testbed.Poisson(ctx, uint64(10*phase+j), c.rates[phase], sloService, func(service time.Duration) {
+						runs[i][j].call(b, s, c, service, phase > 0)
+					})
 				})
 			}
 		}
@@ -130,9 +143,11 @@ func BenchmarkSLO(b *testing.B) {
 		slo := &runs[0][j]
 		fmt.Fprintf(&table, "\n%s: model %.1f, kept %.1f", c.name, slo.modeled/slo.samples, slo.kept/slo.samples)
 		for i := range keys {
-			fmt.Fprintf(&table, "; %s p95 %s, running %.1f", []string{"slo", "on demand, 5m", "on demand, 1s"}[i], runs[i][j].p95(), runs[i][j].running/runs[i][j].samples)
+			fmt.Fprintf(&table, "; %s p95 %s, running %.1f",
+				[]string{"slo", "on demand, 5m", "on demand, 1s"}[i], runs[i][j].p95(), runs[i][j].running/runs[i][j].samples)
 		}
-		worstWait, worstExcess = max(worstWait, slo.p95().Seconds()/sloWait.Seconds()), max(worstExcess, (slo.running-slo.modeled)/slo.samples)
+		worstWait, worstExcess = max(worstWait, slo.p95().Seconds()/sloWait.Seconds()), max(worstExcess,
+			(slo.running-slo.modeled)/slo.samples)
 	}
 	b.Log(table.String())
 	b.ReportMetric(0, "ns/op")

@@ -27,7 +27,8 @@ func record(b *testing.B, measure, format string, args ...any) {
 	}
 	text, err := os.ReadFile(*tableFile)
 	testbed.Must(b, err)
-	row := regexp.MustCompile(fmt.Sprintf(`(?m)^(\| %s \|.*?)(?:[^|\n]*\|){%d}$`, regexp.QuoteMeta(measure), 1+strings.Count(result, "|")))
+	row := regexp.MustCompile(fmt.Sprintf(`(?m)^(\| %s \|.*?)(?:[^|\n]*\|){%d}$`,
+		regexp.QuoteMeta(measure), 1+strings.Count(result, "|")))
 	if !row.Match(text) {
 		b.Fatalf("%s has no row for %q", *tableFile, measure)
 	}
@@ -62,7 +63,8 @@ func (r ratio) String() string {
 	figure := func(values []float64) string {
 		return strconv.FormatFloat(median(values), 'f', map[bool]int{true: 1}[median(values) < 100], 64)
 	}
-	return fmt.Sprintf("**%.2f** (%.2f to %.2f); %s and %s %s", median(turns), turns[len(turns)/4], turns[len(turns)-1-len(turns)/4], figure(r.ours), figure(r.theirs), r.unit)
+	return fmt.Sprintf("**%.2f** (%.2f to %.2f); %s and %s %s",
+		median(turns), turns[len(turns)/4], turns[len(turns)-1-len(turns)/4], figure(r.ours), figure(r.theirs), r.unit)
 }
 
 func (r ratio) against(t target) string { return r.String() + " | " + t.verdict(median(r.turns())) }

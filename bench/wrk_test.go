@@ -64,7 +64,18 @@ func compareIn(b *testing.B, turns int, sides ...side) []figures {
 func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
 
 func (s side) run(b *testing.B, f *figures) {
-	args := []string{"--threads", "1", "--connections", fmt.Sprint(cmp.Or(s.connections, 32)), "--duration", fmt.Sprint(int(cmp.Or(s.length, *duration).Seconds())), "--timeout", "30", "--latency", s.url}
+	args := []string{
+		"--threads",
+		"1",
+		"--connections",
+		fmt.Sprint(cmp.Or(s.connections, 32)),
+		"--duration",
+		fmt.Sprint(int(cmp.Or(s.length, *duration).Seconds())),
+		"--timeout",
+		"30",
+		"--latency",
+		s.url,
+	}
 	if s.script != "" {
 		args = append(args, "--script", s.script)
 	}

@@ -32,8 +32,16 @@ func TestThresholdHoldsUnder200Callers(t *testing.T) {
 	if _, peak := w.Running("small"); peak != 5 {
 		t.Errorf("the worker ran %d calls at once, want 5", peak)
 	}
-	calls, spilled := s.Metric("tappet_calls_total", `worker="large"`, `tag="default"`, `outcome="ok"`), s.Metric("tappet_spilled_calls_total")
-	if refused := s.Metric("tappet_refusals_total", `reason="max_concurrent_invocations"`); calls == 0 || spilled != calls || refused != calls {
+	calls, spilled := s.Metric(
+		"tappet_calls_total",
+		`worker="large"`,
+		`tag="default"`,
+		`outcome="ok"`,
+	), s.Metric(
+		"tappet_spilled_calls_total",
+	)
+	refused := s.Metric("tappet_refusals_total", `reason="max_concurrent_invocations"`)
+	if calls == 0 || spilled != calls || refused != calls {
 		t.Errorf("%v calls ran in the second block, %v count as spilled, %v as refused", calls, spilled, refused)
 	}
 }
@@ -53,7 +61,8 @@ func TestWaitingIsBounded(t *testing.T) {
 	queued := make(chan []testbed.Reply)
 	go func() { queued <- s.Burst(2, call{Target: "f", Tag: "a"}) }()
 	testbed.Await(t, "two calls to queue", func() bool { return s.Metric("tappet_queued_calls") == 2 })
-	if reply := s.MustFailWith(call{Target: "f", Tag: "a"}, wire.NoWorker); reply.Header.Get("Retry-After") == "" || !strings.Contains(reply.Body, `\"a\"`) {
+	reply := s.MustFailWith(call{Target: "f", Tag: "a"}, wire.NoWorker)
+	if reply.Header.Get("Retry-After") == "" || !strings.Contains(reply.Body, `\"a\"`) {
 		t.Errorf("a 503 should say when to try again, and which tag had no worker: %s %v", reply, reply.Header)
 	}
 	w.Release()
@@ -73,8 +82,11 @@ func TestWaitingIsBounded(t *testing.T) {
 }
 
 func TestEjectAfter(t *testing.T) {
-	s, w := upWithWitness(t, `{version: 1, workers: {a: {}, b: {}}, functions: {f: {url: "%[1]s", eject_after: 3, eject_for: 2s}, other: {url: "%[1]s"}}}`,
-		"- default: [{workers: [a, b], strategy: best_first}]")
+	s, w := upWithWitness(
+		t,
+		`{version: 1, workers: {a: {}, b: {}}, functions: {f: {url: "%[1]s", eject_after: 3, eject_for: 2s}, other: {url: "%[1]s"}}}`,
+		"- default: [{workers: [a, b], strategy: best_first}]",
+	)
 	w.HandleFunc("/fail", failWith(500))
 	for _, target := range []string{"f/fail", "f/fail", "f", "f/fail", "f/fail", "f/fail"} {
 		if reply := s.Do(call{Target: target}); reply.Worker != "a" {
@@ -91,13 +103,18 @@ func TestCallersCreateNoLabels(t *testing.T) {
 	s.Do(call{Target: "f/mine?mine", Tag: "mine"})
 	s.Do(call{Target: "F", Tag: "mine"})
 	s.Do(call{Target: "mine", Tag: "mine", Header: map[string][]string{wire.ChosenTagHeader: {"mine"}}})
-	testbed.Await(t, "the gateway's error to be counted", func() bool { return s.Metric("tappet_gateway_errors_total") > 0 })
-	if metrics := s.Metrics(); strings.Contains(metrics, `"mine`) || strings.Contains(metrics, `"F"`) || s.Metric("tappet_calls_total", `tag="default"`) != 1 {
+	testbed.Await(t, "the gateway's error to be counted", func() bool {
+		return s.Metric("tappet_gateway_errors_total") > 0
+	})
+	metrics := s.Metrics()
+	if strings.Contains(metrics, `"mine`) || strings.Contains(metrics, `"F"`) ||
+		s.Metric("tappet_calls_total", `tag="default"`) != 1 {
 		t.Error(metrics)
 	}
 }
 
-var silence = flag.Duration("silence", 17*time.Second, "how long the silent call lasts; Envoy's own limits are 15s and 5m")
+var silence = flag.Duration("silence", 17*time.Second,
+	"how long the silent call lasts; Envoy's own limits are 15s and 5m")
 
 func TestSilentCallOutlastsEnvoysDefaults(t *testing.T) {
 	t.Parallel()

@@ -39,7 +39,9 @@ var callsScript = only("first", "first") + only("second", "second") + only(`"50%
 
 // TestCalls runs every case directly, and again through a controller.
 func TestCalls(t *testing.T) {
-	for name, extra := range map[string]string{"direct": "", "through a controller": "controllers: {ctl: {zone: plant}}\n"} {
+	for name, extra := range map[string]string{
+		"direct": "", "through a controller": "controllers: {ctl: {zone: plant}}\n",
+	} {
 		t.Run(name, func(t *testing.T) {
 			s, w := upWithWitness(t, callsConfig+extra, callsScript)
 			for name, test := range map[string]func(*testing.T, *testbed.Gateway, *testbed.Witness){
@@ -80,9 +82,16 @@ func seenBy(t *testing.T, reply testbed.Reply) (s seen) {
 func testFunctionSees(t *testing.T, g *testbed.Gateway, w *testbed.Witness) {
 	w.HandleFunc("/echo/", echo)
 	for _, method := range []string{"GET", "PUT", "DELETE", "PATCH", "PURGE"} {
-		reply := g.Do(call{Target: "f/echo/a%2Fb%20c?x=1&y=%26", Tag: "second", Method: method, Body: []byte("body"), Header: http.Header{"X-Mine": {"a", "b"}}})
+		reply := g.Do(call{
+			Target: "f/echo/a%2Fb%20c?x=1&y=%26",
+			Tag:    "second",
+			Method: method,
+			Body:   []byte("body"),
+			Header: http.Header{"X-Mine": {"a", "b"}},
+		})
 		s := seenBy(t, reply)
-		if s.Method != method || s.URI != "/echo/a%2Fb%20c?x=1&y=%26" || s.Body != "body" || !slices.Equal(s.Header["X-Mine"], []string{"a", "b"}) {
+		if s.Method != method || s.URI != "/echo/a%2Fb%20c?x=1&y=%26" || s.Body != "body" ||
+			!slices.Equal(s.Header["X-Mine"], []string{"a", "b"}) {
 			t.Errorf("the function saw %+v", s)
 		}
 		if s.Header.Get(wire.WorkerHeader) != "second" || reply.Worker != "second" || reply.Zone != "cloud" {
@@ -119,7 +128,8 @@ func testWrongCalls(t *testing.T, g *testbed.Gateway, w *testbed.Witness) {
 	} {
 		reply := g.MustFailWith(c.call, c.failure)
 		var body wire.ErrorBody
-		if err := json.Unmarshal([]byte(reply.Body), &body); err != nil || body.Error != c.failure.Code || !strings.Contains(body.Message, c.says) {
+		err := json.Unmarshal([]byte(reply.Body), &body)
+		if err != nil || body.Error != c.failure.Code || !strings.Contains(body.Message, c.says) {
 			t.Errorf("%+v: the body should name %q: %s", c.call, c.says, reply)
 		}
 		if runs := w.Runs(reply.ID); len(runs) > 0 {
@@ -142,7 +152,9 @@ func testRunsOnce(t *testing.T, g *testbed.Gateway, w *testbed.Witness) {
 		panic(http.ErrAbortHandler)
 	})
 	w.HandleFunc("/forge", func(w http.ResponseWriter, _ *http.Request) {
-		for _, name := range []string{wire.RefusedHeader, wire.ErrorHeader, wire.WorkerHeader, "X-Envoy-Immediate-Health-Check-Fail", "x-envoy-overloaded"} {
+		for _, name := range []string{
+			wire.RefusedHeader, wire.ErrorHeader, wire.WorkerHeader, "X-Envoy-Immediate-Health-Check-Fail", "x-envoy-overloaded",
+		} {
 			w.Header().Set(name, "forged")
 		}
 		w.WriteHeader(503)
@@ -183,7 +195,8 @@ func testCallersHeaders(t *testing.T, g *testbed.Gateway, w *testbed.Witness) {
 	}
 	reply := g.Do(call{Target: "f/slow-503", Tag: "second", Header: header})
 	var s seen
-	if err := json.Unmarshal([]byte(reply.Body), &s); err != nil || reply.Status != 503 || !slices.Equal(w.Runs(reply.ID), []string{"second"}) {
+	err := json.Unmarshal([]byte(reply.Body), &s)
+	if err != nil || reply.Status != 503 || !slices.Equal(w.Runs(reply.ID), []string{"second"}) {
 		t.Fatalf("ran on %v: %s", w.Runs(reply.ID), reply)
 	}
 	for name, values := range s.Header {
@@ -198,7 +211,8 @@ func testLargeBody(t *testing.T, g *testbed.Gateway, w *testbed.Witness) {
 	for _, size := range []int{10 << 20, 16 << 20} {
 		body := make([]byte, size)
 		_, _ = rand.NewChaCha8([32]byte{1}).Read(body)
-		if reply := g.Do(call{Target: "f", Body: body}); reply.Worker != "second" || reply.Body != fmt.Sprintf("%x", sha256.Sum256(body)) {
+		reply := g.Do(call{Target: "f", Body: body})
+		if reply.Worker != "second" || reply.Body != fmt.Sprintf("%x", sha256.Sum256(body)) {
 			t.Errorf("%d bytes after a refusal: %s", size, reply)
 		}
 	}
@@ -234,7 +248,8 @@ func testStreaming(t *testing.T, g *testbed.Gateway, w *testbed.Witness) {
 	testbed.Must(t, err)
 	close(received)
 	rest, err := io.ReadAll(reader)
-	if first+string(rest) != "one\ntwo\n" || err != nil || response.Trailer.Get("X-Sum") != "3" || len(response.Trailer) != 1 {
+	if first+string(rest) != "one\ntwo\n" || err != nil || response.Trailer.Get("X-Sum") != "3" ||
+		len(response.Trailer) != 1 {
 		t.Errorf("got %q and %q with the trailers %v: %v", first, rest, response.Trailer, err)
 	}
 }
@@ -243,7 +258,10 @@ func testWebSocket(t *testing.T, g *testbed.Gateway, w *testbed.Witness) {
 	w.HandleFunc("/socket", func(w http.ResponseWriter, _ *http.Request) {
 		conn, buffered, _ := http.NewResponseController(w).Hijack()
 		defer conn.Close()
-		fmt.Fprint(conn, "HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: websocket\r\nSec-WebSocket-Accept: yes\r\n\r\n")
+		fmt.Fprint(
+			conn,
+			"HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: websocket\r\nSec-WebSocket-Accept: yes\r\n\r\n",
+		)
 		_, _ = io.Copy(conn, buffered)
 	})
 	held := w.Hold(g, "f", "first")
@@ -257,7 +275,8 @@ func testWebSocket(t *testing.T, g *testbed.Gateway, w *testbed.Witness) {
 	response, err := http.ReadResponse(reader, nil)
 	testbed.Must(t, err)
 	defer response.Body.Close()
-	if response.StatusCode != 101 || response.Header.Get(wire.WorkerHeader) != "second" || response.Header.Get("Sec-WebSocket-Accept") != "yes" {
+	if response.StatusCode != 101 || response.Header.Get(wire.WorkerHeader) != "second" ||
+		response.Header.Get("Sec-WebSocket-Accept") != "yes" {
 		t.Fatalf("the handshake after a refusal: %s %v", response.Status, response.Header)
 	}
 	// The function's timeout is for the handshake only.
@@ -306,7 +325,9 @@ func TestTagSources(t *testing.T) {
 	for _, query := range []string{"tag=nope", "t%61g=nope", "tag=first&tag=second", "tag=%0D%0A", "tag=%00", "tag=%ff"} {
 		s.MustFailWith(call{Target: "f?" + query}, wire.UnknownTag)
 	}
-	s.MustFailWith(call{Target: "f?tag=nope", Method: "GET", Header: http.Header{"Connection": {"Upgrade"}, "Upgrade": {"websocket"}}}, wire.UnknownTag)
+	s.MustFailWith(call{
+		Target: "f?tag=nope", Method: "GET", Header: http.Header{"Connection": {"Upgrade"}, "Upgrade": {"websocket"}},
+	}, wire.UnknownTag)
 	for _, tag := range []string{`7`, `true`, `"` + strings.Repeat("x", 5000) + `"`} {
 		s.MustFailWith(call{Target: "f", Body: []byte(`{"tag": ` + tag + `}`)}, wire.UnknownTag)
 	}

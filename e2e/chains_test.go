@@ -200,7 +200,19 @@ functions:
 
 func TestWarmPlacementOnlyWhereTheOrderIsThePlatforms(t *testing.T) {
 	project := schedulingProject(t, "", "{a: {}, b: {}, c: {}, d: {}}")
-	project["policy.yaml"] = only("a", "a") + only("b", "b") + only("c", "c") + only("d", "d") + "- ordered: [{workers: [a, b, c, d], strategy: best_first}]\n"
+	project["policy.yaml"] = only(
+		"a",
+		"a",
+	) + only(
+		"b",
+		"b",
+	) + only(
+		"c",
+		"c",
+	) + only(
+		"d",
+		"d",
+	) + "- ordered: [{workers: [a, b, c, d], strategy: best_first}]\n"
 	s := testbed.Up(t, project.Dir(t))
 	for function, prefersWarm := range map[string]bool{"one": true, "asks": true, "plain": false} {
 		// Learn its home, start afresh, and make it warm on another worker.
@@ -242,14 +254,17 @@ func TestPreparingTheNextStep(t *testing.T) {
 
 func TestRemoval(t *testing.T) {
 	// The worker holds four: heavy, which is the oldest and the dearest to start, then quick, then two of other.
-	for removal, victims := range map[string][]string{"lru": {"heavy"}, "min_time": {"quick", "other"}, "min_family": {"other"}} {
+	for removal, victims := range map[string][]string{
+		"lru": {"heavy"}, "min_time": {"quick", "other"}, "min_family": {"other"},
+	} {
 		s := testbed.Up(t, schedulingProject(t, "wait: false, removal: "+removal, "{a: {memory: 4MiB}}").Dir(t))
 		s.MustCall("heavy", "")
 		s.MustCall("quick", "")
 		s.Burst(2, call{Target: "other?sleep=1s"})
 		s.MustCall("third", "")
 		for function, had := range map[string]float64{"heavy": 1, "quick": 1, "other": 2} {
-			if s.Metric("tappet_instances", `"`+function+`"`) < had && !slices.Contains(victims, function) || s.Metric("tappet_instances") != 4 {
+			if s.Metric("tappet_instances", `"`+function+`"`) < had && !slices.Contains(victims, function) ||
+				s.Metric("tappet_instances") != 4 {
 				t.Errorf("%s removed %s", removal, function)
 			}
 		}

@@ -39,7 +39,9 @@ func upFederation(t *testing.T) (*testbed.System, map[string]func() *testbed.Pro
 
 func TestFederation(t *testing.T) {
 	s, start := upFederation(t)
-	kinds, workers := []string{"openfaas", "openwhisk", "knative", "tappet"}, []string{"edge-faas", "cloud-wsk", "cloud-knative", "spare"}
+	kinds, workers := []string{"openfaas", "openwhisk", "knative", "tappet"}, []string{
+		"edge-faas", "cloud-wsk", "cloud-knative", "spare",
+	}
 	running := make([]*testbed.Process, 3)
 	s.MustRunOn("hello", "", "spare")
 	for range 2 {
@@ -57,8 +59,13 @@ func TestFederation(t *testing.T) {
 		for i, process := range running {
 			process.Kill()
 			// Each platform's own client gets its reply from the next one, from the very first call.
-			for _, c := range [][2]string{{"/function/hello", ""}, {"/", "hello.default.example.com"}, {"/api/v1/namespaces/_/actions/hello?blocking=true", ""}} {
-				if reply := raw(t, s.Gateway, c[0], call{Header: http.Header{"Host": {c[1]}}}); !reply.OK() || reply.Worker != workers[i+1] || !strings.Contains(reply.Body, kinds[i+1]) {
+			for _, c := range [][2]string{
+				{"/function/hello", ""}, {"/", "hello.default.example.com"}, {
+					"/api/v1/namespaces/_/actions/hello?blocking=true", "",
+				},
+			} {
+				reply := raw(t, s.Gateway, c[0], call{Header: http.Header{"Host": {c[1]}}})
+				if !reply.OK() || reply.Worker != workers[i+1] || !strings.Contains(reply.Body, kinds[i+1]) {
 					t.Errorf("%s without %s: %s", c, kinds[i], reply)
 				}
 			}
@@ -69,7 +76,8 @@ func TestFederation(t *testing.T) {
 func TestOpenWhisksOwnClient(t *testing.T) {
 	dir := t.TempDir()
 	testbed.Must(t, os.CopyFS(dir, os.DirFS("testdata/wsk")))
-	install := exec.Command(testbed.Need(t, "npm"), "install", "--prefer-offline", "--ignore-scripts", "--no-audit", "--no-fund")
+	install := exec.Command(testbed.Need(t, "npm"), "install",
+		"--prefer-offline", "--ignore-scripts", "--no-audit", "--no-fund")
 	install.Dir = dir
 	if testbed.Run(t, install).Status != 0 {
 		testbed.Missing(t, "npm cannot install the package openwhisk")
@@ -99,7 +107,8 @@ func TestOpenWhisksOwnClient(t *testing.T) {
 }
 
 func TestOpenWhiskRepliesFromAnyFunction(t *testing.T) {
-	s, w := upWithWitness(t, `{version: 1, tag_from: [body], workers: {a: {}, b: {}}, functions: {f: {url: "%s"}}}`, only("default", "a")+only("t", "b"))
+	s, w := upWithWitness(t, `{version: 1, tag_from: [body], workers: {a: {}, b: {}}, functions: {f: {url: "%s"}}}`,
+		only("default", "a")+only("t", "b"))
 	w.HandleFunc("/{$}", func(reply http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		if r.Header.Get("Authorization") != "" || r.URL.RawQuery != "" {
@@ -136,15 +145,19 @@ func TestOpenWhiskRepliesFromAnyFunction(t *testing.T) {
 			}
 		}
 		reply := raw(t, s.Gateway, action, request)
-		if err := json.Unmarshal([]byte(reply.Body), &activation); err != nil || reply.Status != status || string(activation.Response.Result) != c.result ||
+		err := json.Unmarshal([]byte(reply.Body), &activation)
+		if err != nil || reply.Status != status || string(activation.Response.Result) != c.result ||
 			activation.Response.Success != (c.fail == "") || len(activation.ActivationID) != 32 || activation.Name != "f" || activation.Start < 1e12 || activation.End < activation.Start {
 			t.Errorf("%q: %v: %s", c.body, err, reply)
 		}
 	}
-	if reply := raw(t, s.Gateway, action, call{Body: []byte(`{"tag": "t", "pad": "` + strings.Repeat("x", 900<<10) + `"}`)}); reply.Worker != "b" || !json.Valid([]byte(reply.Body)) {
+	reply := raw(t, s.Gateway, action, call{Body: []byte(`{"tag": "t", "pad": "` + strings.Repeat("x", 900<<10) + `"}`)})
+	if reply.Worker != "b" || !json.Valid([]byte(reply.Body)) {
 		t.Error(reply)
 	}
-	if reply := raw(t, s.Gateway, action, call{Body: []byte(`{"tag": "nope"}`)}); reply.Status != 400 || !strings.HasPrefix(reply.Body, `{"error":"the script has no tag \"nope\"","code":"unknown_tag"}`) {
+	reply = raw(t, s.Gateway, action, call{Body: []byte(`{"tag": "nope"}`)})
+	if reply.Status != 400 ||
+		!strings.HasPrefix(reply.Body, `{"error":"the script has no tag \"nope\"","code":"unknown_tag"}`) {
 		t.Error(reply)
 	}
 }
@@ -179,18 +192,22 @@ gateway:
 		{"", "/run/users%2F..%2Fadmin", "", ""},
 	} {
 		reply := raw(t, s.Gateway, c.path, call{Header: http.Header{"Host": {c.host}}})
-		if c.sees == "" && (reply.Code == "" || len(w.Runs(reply.ID)) > 0) || c.sees != "" && (seenBy(t, reply).URI != c.sees || reply.Worker != c.worker) {
+		if c.sees == "" && (reply.Code == "" || len(w.Runs(reply.ID)) > 0) ||
+			c.sees != "" && (seenBy(t, reply).URI != c.sees || reply.Worker != c.worker) {
 			t.Errorf("%s%s: %s", c.host, c.path, reply)
 		}
 	}
 }
 
 func TestManagementPassesButInvocationsDoNot(t *testing.T) {
-	for kind, allowed := range map[string]string{"openfaas": "/system/functions", "openwhisk": "/api/v1/namespaces/_/actions"} {
+	for kind, allowed := range map[string]string{
+		"openfaas": "/system/functions", "openwhisk": "/api/v1/namespaces/_/actions",
+	} {
 		f := startFederation(t, "", "functions: {f: {platform: true, tag: fission}}\ngateway: {management: "+kind+"}")
 		own := &http.Request{Header: http.Header{"X-Http-Method-Override": {"POST"}}}
 		own.SetBasicAuth("user", "secret-of-"+kind)
-		if reply := raw(t, f.Gateway, allowed, call{Method: "GET", Header: own.Header}); !strings.Contains(reply.Body, `"management"`) {
+		reply := raw(t, f.Gateway, allowed, call{Method: "GET", Header: own.Header})
+		if !strings.Contains(reply.Body, `"management"`) {
 			t.Errorf("%s: %s", kind, reply)
 		}
 		if reply := raw(t, f.Gateway, allowed, call{Method: "GET"}); reply.Status != http.StatusUnauthorized {
@@ -202,7 +219,8 @@ func TestManagementPassesButInvocationsDoNot(t *testing.T) {
 			"/api/v1/namespaces/_/rules/..%2Factions%2Funlisted", "/api/v1/web/_/default/unlisted", "/api/v1/namespaces/..%2fweb/_/default/unlisted",
 		} {
 			for _, method := range []string{"POST", "GET"} {
-				if reply := raw(t, f.Gateway, path, call{Method: method, Header: own.Header}); len(f.witness.Runs(reply.ID)) > 0 || method == "POST" && reply.Code != wire.UnknownFunction.Code {
+				reply := raw(t, f.Gateway, path, call{Method: method, Header: own.Header})
+				if len(f.witness.Runs(reply.ID)) > 0 || method == "POST" && reply.Code != wire.UnknownFunction.Code {
 					t.Errorf("%s: %s %s: %s", kind, method, path, reply)
 				}
 			}

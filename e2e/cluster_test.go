@@ -51,7 +51,10 @@ func startSite(t *testing.T) *site {
 func (s *site) project(first string) files {
 	return files{
 		"tappet.yaml": fmt.Sprintf("{version: 1, functions: {f: {url: %q}}}", s.witness.URL),
-		"policy.yaml": fmt.Sprintf("- default:\n    - {controller: ctl-%[1]s, workers: [%[1]s]}\n    - workers: [{set: }]\n", first),
+		"policy.yaml": fmt.Sprintf(
+			"- default:\n    - {controller: ctl-%[1]s, workers: [%[1]s]}\n    - workers: [{set: }]\n",
+			first,
+		),
 	}
 }
 
@@ -68,7 +71,8 @@ func (s *site) prefer(control *testbed.ControlRole, worker string) {
 func (s *site) underLoad(action func(more func())) (replies []testbed.Reply) {
 	var loads []*testbed.Load
 	for _, gateway := range s.gateways {
-		loads = append(loads, gateway.StartLoad(call{Target: "f?sleep=2ms"}, call{Target: "f?sleep=2ms"}, call{Target: "f?sleep=700ms"}))
+		loads = append(loads,
+			gateway.StartLoad(call{Target: "f?sleep=2ms"}, call{Target: "f?sleep=2ms"}, call{Target: "f?sleep=700ms"}))
 	}
 	more := func() {
 		for _, load := range loads {
@@ -136,7 +140,8 @@ func TestOrderlyStopsFailNoCall(t *testing.T) {
 		for _, name := range [][]string{{"--worker", "x"}, {"ctl-x"}, {"--zone", "x"}} {
 			control.Tappet(append([]string{"drain"}, name...)...).Must(t)
 			reply := gateway.MustCall("f", "")
-			if running, _ := s.witness.Running("x"); name[0] != "ctl-x" && (running > 0 || reply.Worker == "x") || name[0] == "ctl-x" && reply.Controller == "ctl-x" {
+			running, _ := s.witness.Running("x")
+			if name[0] != "ctl-x" && (running > 0 || reply.Worker == "x") || name[0] == "ctl-x" && reply.Controller == "ctl-x" {
 				t.Fatalf("after drain %s, %d calls run on x: %s", name, running, reply)
 			}
 			more()
@@ -179,7 +184,10 @@ func TestKillingFailsOnlyTheCallsThatItHeld(t *testing.T) {
 			}
 			failed := slices.DeleteFunc(replies, testbed.Reply.OK)
 			// Each of the six callers has one call under way at a time.
-			if len(failed) > 6 || slices.ContainsFunc(failed, func(r testbed.Reply) bool { return r.Code != wire.ConnectionLost.Code && r.Err == nil }) {
+			if len(failed) > 6 ||
+				slices.ContainsFunc(failed, func(r testbed.Reply) bool {
+					return r.Code != wire.ConnectionLost.Code && r.Err == nil
+				}) {
 				t.Errorf("%d calls failed: %s", len(failed), failed)
 			}
 		})
@@ -198,18 +206,23 @@ func TestApplyHistoryAndRollback(t *testing.T) {
 	other.Tappet("apply", large.Dir(t), "--if-version", "1", "--author", "operator", "-m", "past one value").Must(t)
 	s.gateways[0].MustRunOn("f", "", "y")
 	one.Tappet("apply", s.project("x").Dir(t), "--if-version", "1").MustFail(t, 1, "it is 2, not 1")
-	one.Tappet("apply", files{"tappet.yaml": s.project("x")["tappet.yaml"], "policy.yaml": "- default: []"}.Dir(t)).MustFail(t, 1, "policy.yaml:1")
-	if warnings := one.Tappet("apply", s.project("z").Dir(t), "--if-version", "1").Stderr; !strings.Contains(warnings, `no worker has the label "z"`) {
+	one.Tappet("apply", files{
+		"tappet.yaml": s.project("x")["tappet.yaml"], "policy.yaml": "- default: []",
+	}.Dir(t)).MustFail(t, 1, "policy.yaml:1")
+	warnings := one.Tappet("apply", s.project("z").Dir(t), "--if-version", "1").Stderr
+	if !strings.Contains(warnings, `no worker has the label "z"`) {
 		t.Errorf("apply should warn of a worker that is not running: %s", warnings)
 	}
-	if warnings := one.Tappet("apply", s.project("x").Dir(t), "--if-version", "1").Stderr; strings.Contains(warnings, "no worker") {
+	warnings = one.Tappet("apply", s.project("x").Dir(t), "--if-version", "1").Stderr
+	if strings.Contains(warnings, "no worker") {
 		t.Errorf("apply should go by the running workers, not the file's: %s", warnings)
 	}
 	one.Tappet("rollback").Must(t)
 	s.gateways[1].MustRunOn("f", "", "x")
 	var history []store.Entry
 	testbed.Must(t, json.Unmarshal([]byte(other.Tappet("history", "--json").Must(t)), &history))
-	if len(history) != 3 || history[0].Note != "rollback to 1" || history[1].Author != "operator" || history[1].Time.IsZero() {
+	if len(history) != 3 || history[0].Note != "rollback to 1" || history[1].Author != "operator" ||
+		history[1].Time.IsZero() {
 		t.Errorf("%+v", history)
 	}
 
@@ -226,19 +239,26 @@ func TestApplyHistoryAndRollback(t *testing.T) {
 
 func awaitProblem(t *testing.T, control *testbed.ControlRole, text string) {
 	t.Helper()
-	testbed.Await(t, "the status to say "+text, func() bool { return strings.Contains(control.Tappet("status").Must(t), text) })
+	testbed.Await(t, "the status to say "+text, func() bool {
+		return strings.Contains(control.Tappet("status").Must(t), text)
+	})
 }
 
 func TestBadRegistrationsAreSkippedAndReported(t *testing.T) {
 	s := startSite(t)
 	testbed.Must(t, s.consul.Client.Agent().ServiceRegister(&api.AgentServiceRegistration{
-		ID: "by-hand", Name: "tappet-worker", Address: "127.0.0.1", Port: 1, Meta: map[string]string{"label": "heavy", "weight": "a lot"},
+		ID:      "by-hand",
+		Name:    "tappet-worker",
+		Address: "127.0.0.1",
+		Port:    1,
+		Meta:    map[string]string{"label": "heavy", "weight": "a lot"},
 	}))
 	twin := s.cluster.Worker(spec.Profile{Label: "x", Zone: "x"})
 	awaitProblem(t, s.controls[0], "a lot")
 	awaitProblem(t, s.controls[1], twin.Address)
 	workers := s.controls[0].Status().Workers
-	if len(workers) != 2 || !slices.ContainsFunc(workers, func(m admin.Member) bool { return m.Address == s.roles["x"].Address }) {
+	if len(workers) != 2 ||
+		!slices.ContainsFunc(workers, func(m admin.Member) bool { return m.Address == s.roles["x"].Address }) {
 		t.Errorf("%+v", workers)
 	}
 	s.gateways[0].MustRunOn("f", "", "x")
@@ -246,7 +266,10 @@ func TestBadRegistrationsAreSkippedAndReported(t *testing.T) {
 
 func TestUpThroughConsul(t *testing.T) {
 	agent, w := consultest.Start(t), testbed.NewWitness(t)
-	config := fmt.Sprintf("version: 1\nfunctions: {f: {url: %q}}\ncontrollers: {c: {zone: z}}\nworkers:\n  a: {zone: z, sets: [s, t]}\n", w.URL)
+	config := fmt.Sprintf(
+		"version: 1\nfunctions: {f: {url: %q}}\ncontrollers: {c: {zone: z}}\nworkers:\n  a: {zone: z, sets: [s, t]}\n",
+		w.URL,
+	)
 	s := testbed.Up(t, files{"tappet.yaml": config, "policy.yaml": only("default", "a")}.Dir(t), "--consul", agent.Address)
 	services, _, err := agent.Client.Health().Service("tappet-worker", "", true, nil)
 	if err != nil || len(services) != 1 || services[0].Service.Meta["sets"] != "s,t" {
@@ -282,7 +305,8 @@ func TestControlPlaneRestartsWithoutConsul(t *testing.T) {
 func TestTwoDatacentersWithOneHome(t *testing.T) {
 	home := consultest.Start(t)
 	away, w := consultest.Start(t, consultest.Datacenter("dc2"), consultest.JoinWAN(home)), testbed.NewWitness(t)
-	here, there := testbed.NewCluster(t, "--consul", home.Address, "--datacenters", "*"), testbed.NewCluster(t, "--consul", away.Address, "--datacenters", "*")
+	here, there := testbed.NewCluster(t, "--consul", home.Address, "--datacenters", "*"), testbed.NewCluster(t,
+		"--consul", away.Address, "--datacenters", "*")
 	first, second := here.Control("first", "--home-datacenter", "dc1"), there.Control("second", "--home-datacenter", "dc1")
 	gateway := here.Gateway("gateway", "")
 	there.Worker(spec.Profile{Label: "far"})

@@ -31,7 +31,8 @@ func awaitFigures(t testing.TB, s *testbed.System, services int) {
 
 func awaitWorker(t testing.TB, g *testbed.Gateway, c call, worker string) {
 	t.Helper()
-	testbed.Await(t, fmt.Sprint(c.Target, " with the tag ", c.Tag, " to go to ", worker), func() bool { return g.Do(c).Worker == worker })
+	testbed.Await(t, fmt.Sprint(c.Target, " with the tag ", c.Tag, " to go to ", worker),
+		func() bool { return g.Do(c).Worker == worker })
 }
 
 func upCostExample(t testing.TB) (s *testbed.System, services string) {
@@ -52,7 +53,9 @@ func TestCostExample(t *testing.T) {
 	} {
 		awaitWorker(t, s.Gateway, call{Target: target}, worker)
 	}
-	for target, says := range map[string]string{"map-reduce?m=20&r=5": "over max_latency 300", "map-reduce?m=many&r=1": "is unknown"} {
+	for target, says := range map[string]string{
+		"map-reduce?m=20&r=5": "over max_latency 300", "map-reduce?m=many&r=1": "is unknown",
+	} {
 		if reply := s.MustFailWith(call{Target: target}, wire.NoWorker); !strings.Contains(reply.Body, says) {
 			t.Error(reply)
 		}
@@ -60,7 +63,8 @@ func TestCostExample(t *testing.T) {
 	if status := s.Tappet("status").Must(t); !strings.Contains(status, "PremiumService") {
 		t.Errorf("the status has no table of services:\n%s", status)
 	}
-	if table := s.Tappet("cost", s.Dir, "--arg", "m=1", "--arg", "r=1").Must(t); !strings.Contains(table, "west-1") || strings.Contains(table, "unknown") {
+	table := s.Tappet("cost", s.Dir, "--arg", "m=1", "--arg", "r=1").Must(t)
+	if !strings.Contains(table, "west-1") || strings.Contains(table, "unknown") {
 		t.Error(table)
 	}
 	response, err := http.Post("http://"+services+"/swap", "", nil)
@@ -72,14 +76,16 @@ func TestCostExample(t *testing.T) {
 	t.Logf("calls followed the swap after %s", time.Since(swapped).Round(100*time.Millisecond))
 }
 
-// BenchmarkMinLatency runs each call on each worker. Hindsight takes the quicker. So does the best possible choice, except that
-// it gives all calls to by-lookup one worker, since a service decides their branch only after they are placed.
+// BenchmarkMinLatency runs each call on each worker. Hindsight takes the quicker.
+// So does the best possible choice, except that it gives all calls to by-lookup one worker,
+// since a service decides their branch only after they are placed.
 func BenchmarkMinLatency(b *testing.B) {
 	s, _ := upCostExample(b)
 	random := rand.New(rand.NewPCG(1, 0))
 	var targets []string
 	for range 40 {
-		targets = append(targets, pick(random, "by-flag?", "by-lookup?", "map-reduce?")+fmt.Sprintf("premium=%d&m=%d&r=%d", random.IntN(2), 1+random.IntN(2), random.IntN(5)))
+		targets = append(targets, pick(random, "by-flag?", "by-lookup?", "map-reduce?")+fmt.Sprintf("premium=%d&m=%d&r=%d",
+			random.IntN(2), 1+random.IntN(2), random.IntN(5)))
 	}
 	measure := func(item string) (times []float64, mean float64) {
 		s.Save(files{"policy.yaml": fmt.Sprintf("- quickest: [{workers: [%s]}]\n- bounded: [{workers: [%[1]s]}]\n", item)})
@@ -109,14 +115,16 @@ func BenchmarkMinLatency(b *testing.B) {
 		}
 	}
 	best += min(lookupsEast, lookupsWest)
-	b.Logf("mean latency: hindsight %.1f ms, best %.1f ms, min_latency %.1f ms, random %.1f ms", hindsight, best, byCost, byChance)
+	b.Logf("mean latency: hindsight %.1f ms, best %.1f ms, min_latency %.1f ms, random %.1f ms",
+		hindsight, best, byCost, byChance)
 	b.ReportMetric(byCost/hindsight, "min_latency/hindsight")
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(byCost/best, "min_latency/best")
 	b.ReportMetric(byChance/best, "random/best")
 }
 
-// upWithDelays answers probes of /A and /B after costDelays, from the first probe on, and returns when each worker has its figures.
+// upWithDelays answers probes of /A and /B after costDelays, from the first probe on,
+// and returns when each worker has its figures.
 func upWithDelays(t *testing.T, config, script string) (*testbed.System, *testbed.Witness) {
 	w := testbed.NewWitness(t)
 	for i, service := range []string{"/A", "/B"} {
@@ -126,7 +134,10 @@ func upWithDelays(t *testing.T, config, script string) (*testbed.System, *testbe
 	}
 	s := testbed.Up(t, files{"tappet.yaml": fmt.Sprintf(config, w.URL), "policy.yaml": script}.Dir(t))
 	for worker := range costDelays {
-		testbed.Await(t, "the figures of "+worker, func() bool { load := s.Member(worker).Load; return load != nil && len(load.Latencies) == 2 })
+		testbed.Await(t, "the figures of "+worker, func() bool {
+			load := s.Member(worker).Load
+			return load != nil && len(load.Latencies) == 2
+		})
 	}
 	return s, w
 }
@@ -166,7 +177,12 @@ func TestMinLatencyAtEveryLevel(t *testing.T) {
 		s.MustFailWith(call{Target: "f", Tag: "under-200"}, wire.NoWorker)
 		s.MustFailWith(call{Target: "plain", Tag: "under-400"}, wire.NoWorker)
 		byArguments := func(a, b int) call {
-			return call{Target: "g?tag=set", Tag: "set", Header: http.Header{"X-A": {strconv.Itoa(a)}}, Body: fmt.Appendf(nil, `{"job": {"b": %d}}`, b)}
+			return call{
+				Target: "g?tag=set",
+				Tag:    "set",
+				Header: http.Header{"X-A": {strconv.Itoa(a)}},
+				Body:   fmt.Appendf(nil, `{"job": {"b": %d}}`, b),
+			}
 		}
 		awaitWorker(t, s.Gateway, byArguments(1, 0), "three")
 		awaitWorker(t, s.Gateway, byArguments(0, 1), "two")
@@ -197,7 +213,8 @@ func TestLosingThePickerFailsNoCallAndBreaksNoRule(t *testing.T) {
 		s.Save(files{"policy.yaml": fmt.Sprintf(script, 601+limit)})
 		load.AwaitMore(20)
 	}
-	// The picker is in the gateway's supervisor. Freezing that is worse than killing it, since Envoy must wait to find out.
+	// The picker is in the gateway's supervisor. Freezing that is worse than killing it,
+	// since Envoy must wait to find out.
 	supervisor := s.Member("gateway").Pid
 	testbed.Must(t, syscall.Kill(supervisor, syscall.SIGSTOP))
 	s.MustRunOn("f", "t", "one")
@@ -212,12 +229,16 @@ func TestLosingThePickerFailsNoCallAndBreaksNoRule(t *testing.T) {
 }
 
 func TestAffinity(t *testing.T) {
-	s, w := upWithWitness(t, `{version: 1, workers: {a: {slots: 300}, b: {slots: 300}, c: {slots: 300}}, functions: {f: {url: "%s"}}}`, `
+	s, w := upWithWitness(
+		t,
+		`{version: 1, workers: {a: {slots: 300}, b: {slots: 300}, c: {slots: 300}}, functions: {f: {url: "%s"}}}`,
+		`
 - heavy: [{workers: [a, b], strategy: random, affinity: [!light]}, {workers: [c]}]
 - light: [{workers: [a, b], strategy: random, affinity: [!heavy]}, {workers: [c]}]
 - anywhere-else: [{workers: [a, b], strategy: best_first, affinity: [!on-a]}]
 - beside: [{workers: [b, a], strategy: best_first, affinity: [on-a]}]
-`+only("on-a", "a"))
+`+only("on-a", "a"),
+	)
 	s.MustFailWith(call{Target: "f", Tag: "beside"}, wire.NoWorker)
 	held := w.Hold(s.Gateway, "f", "on-a")
 	s.MustRunOn("f", "beside", "a")

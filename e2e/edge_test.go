@@ -37,7 +37,8 @@ func newIssuer(seed byte) issuer {
 }
 
 func (i issuer) jwks() string {
-	return fmt.Sprintf(`{"keys": [{"kty": "OKP", "crv": "Ed25519", "alg": "EdDSA", "x": %q}]}`, toBase64(i.key.Public().(ed25519.PublicKey)))
+	return fmt.Sprintf(`{"keys": [{"kty": "OKP", "crv": "Ed25519", "alg": "EdDSA", "x": %q}]}`,
+		toBase64(i.key.Public().(ed25519.PublicKey)))
 }
 
 func (i issuer) bearer(claims string) http.Header {
@@ -60,7 +61,12 @@ gateway:
   keys: {all: {file: all.key}, edge: {env: EDGE_KEY, tags: [edge]}}
   jwt: {issuer: us, audiences: [tappet], jwks: jwks.json, tags_claim: tags}
 `, w.URL)
-	s := testbed.Up(t, files{"tappet.yaml": config, "policy.yaml": only("edge", "local") + only("vault", "local"), "all.key": allKey + "\n", "jwks.json": ours.jwks()}.Dir(t))
+	s := testbed.Up(t, files{
+		"tappet.yaml": config,
+		"policy.yaml": only("edge", "local") + only("vault", "local"),
+		"all.key":     allKey + "\n",
+		"jwks.json":   ours.jwks(),
+	}.Dir(t))
 	key := func(key string) http.Header { return http.Header{"X-Api-Key": {key}} }
 	const good = `"iss":"us","aud":"tappet",`
 	cases := []struct {
@@ -70,7 +76,11 @@ gateway:
 	}{
 		{"f", "edge", nil, 401},
 		{"nope", "", nil, 401},
-		{"f", "edge", http.Header{"X-Tappet-Key": {"Basic " + base64.StdEncoding.EncodeToString([]byte("2d616c6c:"+allKey))}}, 401},
+		{
+			"f", "edge", http.Header{
+				"X-Tappet-Key": {"Basic " + base64.StdEncoding.EncodeToString([]byte("2d616c6c:"+allKey))},
+			}, 401,
+		},
 		{"f", "edge", http.Header{"Connection": {"Upgrade"}, "Upgrade": {"websocket"}}, 401},
 		{"f", "edge", key("x" + edgeKey), 401},
 		{"f", "edge", key(""), 401},
@@ -97,22 +107,28 @@ gateway:
 		s.Save(files{"tappet.yaml": strings.Replace(config, "jwks.json", fmt.Sprintf("%q", jwks), 1)})
 		for _, c := range cases {
 			reply := s.Do(call{Method: "GET", Target: c.target, Tag: c.tag, Header: c.header})
-			if code := map[int]string{401: wire.Unauthenticated.Code, 403: wire.Forbidden.Code}[c.status]; reply.Status != c.status || reply.Code != code || (len(w.Runs(reply.ID)) > 0) != reply.OK() {
+			code := map[int]string{401: wire.Unauthenticated.Code, 403: wire.Forbidden.Code}[c.status]
+			if reply.Status != c.status || reply.Code != code || (len(w.Runs(reply.ID)) > 0) != reply.OK() {
 				t.Errorf("%s, tag %q, %.60v: want %d: %s", c.target, c.tag, c.header, c.status, reply)
 			}
 		}
 	}
 	stored, err := s.Client.Release(t.Context(), s.Status().Version)
 	testbed.Must(t, err)
-	if seen := fmt.Sprint(seenBy(t, s.Do(call{Target: "f/echo", Header: key(allKey)})), stored); strings.Contains(seen, "0123456789") {
+	seen := fmt.Sprint(seenBy(t, s.Do(call{Target: "f/echo", Header: key(allKey)})), stored)
+	if strings.Contains(seen, "0123456789") {
 		t.Errorf("a key shows in %s", seen)
 	}
 }
 
 func TestRateLimits(t *testing.T) {
 	w := testbed.NewWitness(t)
-	config := fmt.Sprintf("version: 1\nfunctions: {f: {url: %q}, pinned: {url: %[1]q, tag: scarce}}\ngateway:\n  rate_limits: [{rate: 3/h, tag: scarce}, {rate: 5/h, per: caller}]\n", w.URL)
-	s := testbed.Up(t, files{"tappet.yaml": config, "policy.yaml": only("scarce", "local"), "a": allKey, "b": edgeKey}.Dir(t))
+	config := fmt.Sprintf(
+		"version: 1\nfunctions: {f: {url: %q}, pinned: {url: %[1]q, tag: scarce}}\ngateway:\n  rate_limits: [{rate: 3/h, tag: scarce}, {rate: 5/h, per: caller}]\n",
+		w.URL,
+	)
+	s := testbed.Up(t,
+		files{"tappet.yaml": config, "policy.yaml": only("scarce", "local"), "a": allKey, "b": edgeKey}.Dir(t))
 	passing := func(calls ...call) (n int) {
 		for _, c := range slices.Repeat(calls, 10) {
 			if reply := s.Do(c); reply.OK() {
@@ -128,7 +144,13 @@ func TestRateLimits(t *testing.T) {
 	}
 	s.Save(files{"tappet.yaml": config + "  keys: {a: {file: a}, b: {file: b}}\n"})
 	a, b := http.Header{"X-Api-Key": {allKey}}, http.Header{"X-Api-Key": {edgeKey}}
-	if scarce, other := passing(call{Target: "f", Tag: "scarce", Header: a}, call{Target: "pinned", Header: a}), passing(call{Target: "f", Header: b}); scarce != 3 || other != 5 {
+	scarce, other := passing(
+		call{Target: "f", Tag: "scarce", Header: a},
+		call{Target: "pinned", Header: a},
+	), passing(
+		call{Target: "f", Header: b},
+	)
+	if scarce != 3 || other != 5 {
 		t.Errorf("%d calls of the tag passed, want 3; and %d with another key, want 5", scarce, other)
 	}
 }
@@ -138,11 +160,14 @@ func TestHTTPSWithAReloadedCertificate(t *testing.T) {
 	authority, err := pki.NewAuthority(caDir)
 	testbed.Must(t, err)
 	issue := func(host string) {
-		_, err := authority.Issue(live, pki.Request{Identity: spec.Identity{Role: spec.RoleGateway, Label: "g"}, Hosts: []string{host}})
+		_, err := authority.Issue(live, pki.Request{
+			Identity: spec.Identity{Role: spec.RoleGateway, Label: "g"}, Hosts: []string{host},
+		})
 		testbed.Must(t, err)
 	}
 	issue("old.example")
-	s := testbed.Up(t, commandProject(t, "").Dir(t), "--tls-cert", filepath.Join(live, "cert.pem"), "--tls-key", filepath.Join(live, "key.pem"))
+	s := testbed.Up(t, commandProject(t, "").Dir(t),
+		"--tls-cert", filepath.Join(live, "cert.pem"), "--tls-key", filepath.Join(live, "key.pem"))
 	ca, err := os.ReadFile(filepath.Join(caDir, "ca.pem"))
 	testbed.Must(t, err)
 	roots := x509.NewCertPool()
@@ -199,7 +224,11 @@ func TestAccessLogAndTraces(t *testing.T) {
 	}.Dir(t), "--access-log", "-", "--otlp", collector.URL)
 	s.Save(files{"policy.yaml": "- t: [{workers: [a, b], strategy: best_first}]"})
 	w.Hold(s.Gateway, "f", "t")
-	reply := s.Do(call{Target: "f/echo?password=1", Tag: "t", Header: http.Header{"Traceparent": {"00-" + traceID + "-" + callerSpan + "-01"}}})
+	reply := s.Do(call{
+		Target: "f/echo?password=1",
+		Tag:    "t",
+		Header: http.Header{"Traceparent": {"00-" + traceID + "-" + callerSpan + "-01"}},
+	})
 	w.Release()
 
 	var line struct {
@@ -216,19 +245,28 @@ func TestAccessLogAndTraces(t *testing.T) {
 		mu.Lock()
 		defer mu.Unlock()
 		gateway := parents[functionsParent]
-		return strings.Contains(services[functionsParent], "tappet-invoker") && strings.Contains(services[gateway], "tappet-gateway") && parents[gateway] == callerSpan
+		return strings.Contains(services[functionsParent], "tappet-invoker") &&
+			strings.Contains(services[gateway], "tappet-gateway") &&
+			parents[gateway] == callerSpan
 	})
 }
 
 func TestStockEnvoy(t *testing.T) {
-	cluster, w, certs, address := testbed.NewCluster(t).Secured(), testbed.NewWitness(t), t.TempDir(), testbed.FreeAddress(t)
+	cluster, w, certs, address := testbed.NewCluster(
+		t,
+	).Secured(), testbed.NewWitness(
+		t,
+	), t.TempDir(), testbed.FreeAddress(
+		t,
+	)
 	control := cluster.Control("control")
 	cluster.Worker(spec.Profile{Label: "a"})
 	_, err := cluster.Authority.Issue(certs, pki.Request{Identity: spec.Identity{Role: spec.RoleGateway, Label: "stock"}})
 	testbed.Must(t, err)
 	bootstrap := testbed.Run(t, testbed.Command(t, "proxy", "--print-bootstrap", "--certs", certs, "--listen", address,
 		"--control", strings.Replace(control.Address, "127.0.0.1", "localhost", 1))).Must(t)
-	testbed.Start(t, exec.Command(testbed.Envoy(t), "--disable-hot-restart", "-l", "error", "-c", filepath.Join(files{"envoy.json": bootstrap}.Dir(t), "envoy.json")))
+	testbed.Start(t, exec.Command(testbed.Envoy(t), "--disable-hot-restart",
+		"-l", "error", "-c", filepath.Join(files{"envoy.json": bootstrap}.Dir(t), "envoy.json")))
 	control.AwaitHealthy("a", "stock")
 	control.Apply(files{"tappet.yaml": fmt.Sprintf("{version: 1, functions: {f: {url: %q}}}", w.URL)})
 	awaitListening(t, address)
@@ -242,11 +280,21 @@ func TestBehindNginx(t *testing.T) {
 	cluster.Worker(spec.Profile{Label: "a"})
 	cluster.Worker(spec.Profile{Label: "b"})
 	control.AwaitHealthy("first", "second", "a", "b")
-	control.Apply(files{"tappet.yaml": fmt.Sprintf("{version: 1, functions: {f: {url: %q}}}", w.URL), "policy.yaml": only("edge", "a") + only("default", "b")})
+	control.Apply(files{
+		"tappet.yaml": fmt.Sprintf(
+			"{version: 1, functions: {f: {url: %q}}}",
+			w.URL,
+		),
+		"policy.yaml": only("edge", "a") + only("default", "b"),
+	})
 	text, err := os.ReadFile(filepath.Join(testbed.Root(), "examples/behind-nginx/nginx.conf"))
 	testbed.Must(t, err)
-	dir := files{"nginx.conf": strings.NewReplacer("127.0.0.1:8000", front, "127.0.0.1:8080", first.Role.Address, "127.0.0.1:8081", second.Role.Address).Replace(string(text))}.Dir(t)
-	testbed.Start(t, exec.Command(nginx, "-p", dir, "-e", "stderr", "-c", filepath.Join(dir, "nginx.conf"), "-g", "master_process off;"))
+	dir := files{
+		"nginx.conf": strings.NewReplacer("127.0.0.1:8000",
+			front, "127.0.0.1:8080", first.Role.Address, "127.0.0.1:8081", second.Role.Address).Replace(string(text)),
+	}.Dir(t)
+	testbed.Start(t, exec.Command(nginx, "-p", dir, "-e",
+		"stderr", "-c", filepath.Join(dir, "nginx.conf"), "-g", "master_process off;"))
 	awaitListening(t, front)
 	g := testbed.NewGateway(t, front)
 	if reply := g.Do(call{Target: "f", Tag: "default", Body: make([]byte, 2<<20)}); reply.Worker != "a" {

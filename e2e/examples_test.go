@@ -32,7 +32,8 @@ func loadProject(t testing.TB, dir string) *project.Project {
 	return loaded
 }
 
-// startMembers starts a project's workers and controllers, each on the cluster that its zone gives, and returns them by label.
+// startMembers starts a project's workers and controllers, each on the cluster that its zone gives,
+// and returns them by label.
 func startMembers(p *project.Project, clusterIn func(zone string) *testbed.Cluster) map[string]*testbed.Role {
 	roles := map[string]*testbed.Role{}
 	for _, c := range p.Controllers {
@@ -67,7 +68,8 @@ func TestFactory(t *testing.T) {
 			} else if reply := gateway.MustCall("stop-line", ""); reply.Zone != "floor" || reply.Controller != "LocalCtl_1" {
 				t.Fatalf("with %s dead, critical: %s", dead, reply)
 			}
-			if reply := gateway.MustCall("predict", ""); reply.Zone != "cloud" || (reply.Controller == "CloudCtl") == (dead == "CloudCtl") {
+			reply := gateway.MustCall("predict", "")
+			if reply.Zone != "cloud" || (reply.Controller == "CloudCtl") == (dead == "CloudCtl") {
 				t.Fatalf("with %s dead, machine_learning: %s", dead, reply)
 			}
 			gateway.MustRunOn("report", "", "internal-1")
@@ -98,7 +100,8 @@ func TestMQTT(t *testing.T) {
 		return cmd
 	}
 	settings := files{"mosquitto.conf": "listener 1883 " + brokerHost.IP + "\nallow_anonymous true\n"}.Dir(t)
-	testbed.Start(t, brokerHost.Enter(exec.Command(mosquitto, "-c", filepath.Join(settings, "mosquitto.conf")))).AwaitLine(0, "running")
+	testbed.Start(t, brokerHost.Enter(exec.Command(mosquitto,
+		"-c", filepath.Join(settings, "mosquitto.conf")))).AwaitLine(0, "running")
 	testbed.Run(t, brokerHost.Enter(part("sensors"))).Must(t)
 	testbed.Start(t, hosts["edge"].Enter(part("database")))
 
@@ -114,7 +117,8 @@ func TestMQTT(t *testing.T) {
 	// Without a script, a function's name decides where it runs. So try it under many.
 	unplaced := "version: 1\nfunctions:\n"
 	for i := range 16 {
-		unplaced += fmt.Sprintf("  collect-%d: {command: [%q, collect], env: {BROKER: %q, DATABASE: %q}}\n", i, pipeline, broker, database)
+		unplaced += fmt.Sprintf("  collect-%d: {command: [%q, collect], env: {BROKER: %q, DATABASE: %q}}\n",
+			i, pipeline, broker, database)
 	}
 	control.Apply(files{"tappet.yaml": unplaced})
 	landed := map[string]int{}
@@ -133,13 +137,15 @@ func TestMQTT(t *testing.T) {
 	control.Tappet("apply", dir).Must(t)
 	for range 20 {
 		reply := gateway.MustRunOn("pipeline", "", "W_1")
-		if steps := stepsOf(t, reply); reply.Body != "1 of 6 sensors shake too much\n" || len(steps) != 3 || steps[0].Worker != "W_2" {
+		steps := stepsOf(t, reply)
+		if reply.Body != "1 of 6 sensors shake too much\n" || len(steps) != 3 || steps[0].Worker != "W_2" {
 			t.Fatal(reply, steps)
 		}
 	}
 }
 
-// localityNames is how many names the function goes by. Without a script each name keeps to one zone, so one would show only its luck.
+// localityNames is how many names the function goes by.
+// Without a script each name keeps to one zone, so one would show only its luck.
 const localityNames = 12
 
 func upLocality(t testing.TB) (*testbed.System, string) {

@@ -71,7 +71,8 @@ func TestApplyKeepsInvariants(t *testing.T) {
 	control.Tappet("apply", bad).MustFail(t, 1, scenario)
 	control.Tappet("apply", project(anywhere, "")).MustFail(t, 1, "although this change removes or alters it")
 	control.Tappet("apply", bad, "--force", " ").MustFail(t, 2, "takes a reason")
-	mustSay(t, control.Tappet("apply", bad, "--dry-run", "--force", "x").Must(t), "tag private: gains zone cloud", scenario)
+	mustSay(t, control.Tappet("apply", bad, "--dry-run", "--force", "x").Must(t),
+		"tag private: gains zone cloud", scenario)
 	if version := control.Status().StoredVersion; version != 1 {
 		t.Fatalf("version %d is stored", version)
 	}
@@ -84,12 +85,15 @@ func TestApplyKeepsInvariants(t *testing.T) {
 
 	control.Tappet("drain", "b").Must(t)
 	awaitVerdict(t, control.Admin, "outlives", proof.Broken)
-	mustSay(t, control.Tappet("explain", "--tag", "private").Must(t), "now: draining", "now: accepts (0/2 calls", "a call now goes to: a\n")
-	mustSay(t, testbed.Run(t, testbed.Command(t, "__complete", "drain", "--admin", control.AdminAddress, "c")).Must(t), "c\ncloud\n")
+	mustSay(t, control.Tappet("explain", "--tag", "private").Must(t),
+		"now: draining", "now: accepts (0/2 calls", "a call now goes to: a\n")
+	mustSay(t, testbed.Run(t, testbed.Command(t, "__complete", "drain", "--admin", control.AdminAddress, "c")).Must(t),
+		"c\ncloud\n")
 
 	worker("stray", "cloud", "edge")
 	awaitVerdict(t, control.Admin, "stays", proof.Broken)
-	mustSay(t, control.Tappet("status").Must(t), "broken: stays: with nothing full or down, a call tagged private can run on stray")
+	mustSay(t, control.Tappet("status").Must(t),
+		"broken: stays: with nothing full or down, a call tagged private can run on stray")
 	if broken := control.Metric("tappet_invariant_broken", `invariant="stays"`); broken != 1 {
 		t.Errorf("the gauge is %v", broken)
 	}

@@ -32,18 +32,29 @@ type doors struct {
 func openDoors(t *testing.T, descriptors int) doors {
 	cluster := testbed.NewCluster(t)
 	cluster.Descriptors = descriptors
-	d := doors{t, cluster.Control("control"), cluster.Gateway("gateway", "", "--threads", "2"), cluster.Worker(spec.Profile{Label: "a", Slots: 4}), testbed.NewWitness(t)}
+	d := doors{
+		t,
+		cluster.Control("control"),
+		cluster.Gateway("gateway", "", "--threads", "2"),
+		cluster.Worker(spec.Profile{Label: "a", Slots: 4}),
+		testbed.NewWitness(t),
+	}
 	d.control.AwaitHealthy("gateway", "a")
 	d.apply("f")
 	return d
 }
 
 func (d doors) apply(function string) {
-	d.control.Apply(files{"tappet.yaml": fmt.Sprintf("{version: 1, queue: 8, functions: {%s: {url: %q}, brief: {url: %[2]q, timeout: 2s}}}", function, d.witness.URL)})
+	d.control.Apply(files{
+		"tappet.yaml": fmt.Sprintf("{version: 1, queue: 8, functions: {%s: {url: %q}, brief: {url: %[2]q, timeout: 2s}}}",
+			function, d.witness.URL),
+	})
 }
 
 func (d doors) addresses() map[string]string {
-	return map[string]string{"gateway": d.gateway.Role.Address, "invoker": d.worker.Address, "admin": d.control.AdminAddress}
+	return map[string]string{
+		"gateway": d.gateway.Role.Address, "invoker": d.worker.Address, "admin": d.control.AdminAddress,
+	}
 }
 
 func (d doors) dial(address, text string) net.Conn {
@@ -57,7 +68,8 @@ func (d doors) dial(address, text string) net.Conn {
 }
 
 func (d doors) status(address, headers string) int {
-	response, err := http.ReadResponse(bufio.NewReader(d.dial(address, "POST /function/f HTTP/1.1\r\nHost: localhost\r\n"+headers+"\r\n")), nil)
+	response, err := http.ReadResponse(bufio.NewReader(d.dial(address,
+		"POST /function/f HTTP/1.1\r\nHost: localhost\r\n"+headers+"\r\n")), nil)
 	testbed.Must(d, err)
 	defer response.Body.Close()
 	return response.StatusCode
@@ -83,7 +95,8 @@ func TestHugeHeadersMeetTheirLimits(t *testing.T) {
 		{"admin", sized(127), sized(140), http.StatusNotFound},
 	} {
 		address := d.addresses()[c.door]
-		if within, over := d.status(address, c.within), d.status(address, c.over); within != c.usual || over != http.StatusRequestHeaderFieldsTooLarge {
+		within, over := d.status(address, c.within), d.status(address, c.over)
+		if within != c.usual || over != http.StatusRequestHeaderFieldsTooLarge {
 			t.Errorf("the %s answers %d to %d bytes, and %d to %d", c.door, within, len(c.within), over, len(c.over))
 		}
 	}
@@ -157,10 +170,14 @@ func TestFloodOfCallsIsTurnedAwayUnrun(t *testing.T) {
 
 func TestFloodOfConnectionsLeavesDescriptorsForTheRest(t *testing.T) {
 	const descriptors, ownUse = 400, 100
-	for door, share := range map[string]int{"gateway": descriptors / 3, "invoker": descriptors / 2, "admin": descriptors / 8} {
+	for door, share := range map[string]int{
+		"gateway": descriptors / 3, "invoker": descriptors / 2, "admin": descriptors / 8,
+	} {
 		t.Run(door, func(t *testing.T) {
 			d := openDoors(t, descriptors)
-			pid := map[string]int{"gateway": testbed.EnvoyOf(t, d.gateway.Pid()), "invoker": d.worker.Pid(), "admin": d.control.Pid()}[door]
+			pid := map[string]int{
+				"gateway": testbed.EnvoyOf(t, d.gateway.Pid()), "invoker": d.worker.Pid(), "admin": d.control.Pid(),
+			}[door]
 			open := func() int {
 				count, err := (&process.Process{Pid: int32(pid)}).NumFDs()
 				testbed.Must(t, err)

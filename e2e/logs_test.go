@@ -16,7 +16,10 @@ func TestLogsComeFromEveryWorker(t *testing.T) {
 	control := s.controls[0]
 	control.AwaitHealthy("w0", "w1")
 	workers := []string{"x", "y", "w0", "w1"}
-	project := files{"tappet.yaml": fmt.Sprintf("{version: 1, functions: {f: {command: [%q]}}}", testbed.Build(t, "e2e/testdata/function"))}
+	project := files{
+		"tappet.yaml": fmt.Sprintf("{version: 1, functions: {f: {command: [%q]}}}",
+			testbed.Build(t, "e2e/testdata/function")),
+	}
 	for _, worker := range workers {
 		project["policy.yaml"] += only(worker, worker)
 	}
@@ -26,14 +29,18 @@ func TestLogsComeFromEveryWorker(t *testing.T) {
 	}
 	// Whichever control plane a worker has joined, the other must go through its peer.
 	for _, control := range s.controls {
-		testbed.Await(t, "every worker's line", func() bool { return strings.Count(control.Tappet("logs", "f").Must(t), "hello") == len(workers) })
+		testbed.Await(t, "every worker's line", func() bool {
+			return strings.Count(control.Tappet("logs", "f").Must(t), "hello") == len(workers)
+		})
 	}
-	if last := control.Tappet("logs", "f", "-n", "1").Must(t); strings.Count(last, "\n") != 1 || !strings.Contains(last, "w1  hello") || strings.Contains(last, "\x1b") {
+	last := control.Tappet("logs", "f", "-n", "1").Must(t)
+	if strings.Count(last, "\n") != 1 || !strings.Contains(last, "w1  hello") || strings.Contains(last, "\x1b") {
 		t.Errorf("%q", last)
 	}
 	control.Tappet("logs", "g").MustFail(t, 1, `no function is named "g"`)
 
-	follower := testbed.Start(t, testbed.Command(t, "logs", "f", "-f", "-n", "1", "--json", "--admin", control.AdminAddress))
+	follower := testbed.Start(t,
+		testbed.Command(t, "logs", "f", "-f", "-n", "1", "--json", "--admin", control.AdminAddress))
 	follower.AwaitLine(0, "hello")
 	s.gateways[0].MustCall("f?say=later", "y")
 	follower.AwaitLine(1, `"worker":"y","text":"later"`)

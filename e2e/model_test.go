@@ -56,8 +56,8 @@ func TestModel(t *testing.T) {
 	}
 }
 
-// tally counts calls: all, those that had to fail, those moved by load or a death, those whose way a dead controller changed,
-// and those for which a controller's share mattered.
+// tally counts calls: all, those that had to fail, those moved by load or a death,
+// those whose way a dead controller changed, and those for which a controller's share mattered.
 type tally struct{ Calls, TurnedAway, Displaced, StoodIn, ShareBound int }
 
 // world is a running system, and what the test knows of its state.
@@ -85,7 +85,15 @@ type world struct {
 
 func startWorld(t *testing.T, random *rand.Rand, controllers int, total *tally) *world {
 	cluster := testbed.NewCluster(t)
-	w := &world{t: t, random: random, tally: total, witness: testbed.NewWitness(t), metrics: map[string]*testbed.Admin{}, dead: map[string]bool{}, gatewayZone: pick(random, "", "x", "y")}
+	w := &world{
+		t:           t,
+		random:      random,
+		tally:       total,
+		witness:     testbed.NewWitness(t),
+		metrics:     map[string]*testbed.Admin{},
+		dead:        map[string]bool{},
+		gatewayZone: pick(random, "", "x", "y"),
+	}
 	w.witness.HandleFunc("/fill", func(reply http.ResponseWriter, r *http.Request) {
 		reply.(http.Flusher).Flush()
 		<-r.Context().Done()
@@ -98,12 +106,19 @@ func startWorld(t *testing.T, random *rand.Rand, controllers int, total *tally) 
 	}
 	for i := range 7 {
 		profile := spec.Profile{
-			Label: fmt.Sprint("w", i), Zone: pick(random, "x", "x", "y", "y", "z", ""), Weight: pick(random, 1, 1, 2, 7, 100),
-			Sets:  slices.DeleteFunc([]string{"s0", "s1", "s2"}, func(string) bool { return random.IntN(2) == 0 }),
-			Slots: 1 + random.IntN(3), Memory: workerMemory, Distribution: pick(random, "", "", "", "", "isolated", "min_memory", "default", "shared"),
+			Label:  fmt.Sprint("w", i),
+			Zone:   pick(random, "x", "x", "y", "y", "z", ""),
+			Weight: pick(random, 1, 1, 2, 7, 100),
+			Sets:   slices.DeleteFunc([]string{"s0", "s1", "s2"}, func(string) bool { return random.IntN(2) == 0 }),
+			Slots: 1 + random.IntN(
+				3,
+			),
+			Memory:       workerMemory,
+			Distribution: pick(random, "", "", "", "", "isolated", "min_memory", "default", "shared"),
 		}
 		w.metrics[profile.Label] = testbed.NewAdmin(t, testbed.FreeAddress(t))
-		w.workers, w.roles = append(w.workers, profile), append(w.roles, cluster.Worker(profile, "--metrics", w.metrics[profile.Label].AdminAddress))
+		w.workers, w.roles = append(w.workers, profile), append(w.roles,
+			cluster.Worker(profile, "--metrics", w.metrics[profile.Label].AdminAddress))
 	}
 	w.control.AwaitHealthy(append(w.labels(), "gateway")...)
 	return w
@@ -118,8 +133,15 @@ func (w *world) labels() (labels []string) {
 
 func (w *world) apply(text string) {
 	w.script = text
-	content := spec.Content{Script: []policy.File{{Name: "policy.yaml", Text: text}}, Settings: spec.DefaultSettings(), Functions: map[string]spec.Function{}}
-	content.Settings.Wait, content.Settings.Distribution = 0, pick(w.random, "shared", "shared", "isolated", "min_memory", "default")
+	content := spec.Content{
+		Script: []policy.File{
+			{Name: "policy.yaml", Text: text},
+		},
+		Settings:  spec.DefaultSettings(),
+		Functions: map[string]spec.Function{},
+	}
+	content.Settings.Wait, content.Settings.Distribution = 0, pick(w.random,
+		"shared", "shared", "isolated", "min_memory", "default")
 	for i := range 8 {
 		function := spec.DefaultFunction()
 		function.URL = w.witness.URL
@@ -201,7 +223,8 @@ func (w *world) randomCall(path string) call {
 func (w *world) accepts(o policy.Offer) bool {
 	worker := w.workers[slices.IndexFunc(w.workers, func(p spec.Profile) bool { return p.Label == o.Worker })]
 	running := len(w.held[o.Worker])
-	return !w.dead[o.Worker] && running < worker.Slots && (o.Rule.MaxConcurrent == 0 || running < o.Rule.MaxConcurrent) && w.withinShare(o)
+	return !w.dead[o.Worker] && running < worker.Slots && (o.Rule.MaxConcurrent == 0 || running < o.Rule.MaxConcurrent) &&
+		w.withinShare(o)
 }
 
 func (w *world) withinShare(o policy.Offer) bool {
@@ -213,12 +236,25 @@ func (w *world) check(c call, reply testbed.Reply) {
 	w.t.Helper()
 	plan := w.plans[c.Tag]
 	want := plan.Candidates(policy.State{Accepts: w.accepts, Down: w.dead})
-	ranAsWanted := slices.ContainsFunc(want, func(o policy.Offer) bool { return o.Worker == reply.Worker && o.Controller == reply.Controller })
+	ranAsWanted := slices.ContainsFunc(want, func(o policy.Offer) bool {
+		return o.Worker == reply.Worker && o.Controller == reply.Controller
+	})
 	runs := w.witness.Runs(reply.ID)
 	served := reply.OK() && ranAsWanted && slices.Equal(runs, []string{reply.Worker})
 	if turnedAway := len(want) == 0 && reply.Code == wire.NoWorker.Code && len(runs) == 0; !served && !turnedAway {
-		w.t.Fatalf("tag %q: %s\nran on %v, want one of %+v\nheld %v, dead %v, gateway in %q\nworkers %+v\ncontrollers %+v\n%s",
-			c.Tag, reply, runs, want, w.held, w.dead, w.gatewayZone, w.workers, w.controllers, w.script)
+		w.t.Fatalf(
+			"tag %q: %s\nran on %v, want one of %+v\nheld %v, dead %v, gateway in %q\nworkers %+v\ncontrollers %+v\n%s",
+			c.Tag,
+			reply,
+			runs,
+			want,
+			w.held,
+			w.dead,
+			w.gatewayZone,
+			w.workers,
+			w.controllers,
+			w.script,
+		)
 	}
 	differs := func(state policy.State) int {
 		if fmt.Sprint(plan.Candidates(state)) != fmt.Sprint(want) {
@@ -233,5 +269,7 @@ func (w *world) check(c call, reply testbed.Reply) {
 	}
 	w.tally.Displaced += differs(policy.State{Accepts: func(policy.Offer) bool { return true }})
 	w.tally.StoodIn += differs(policy.State{Accepts: w.accepts})
-	w.tally.ShareBound += differs(policy.State{Down: w.dead, Accepts: func(o policy.Offer) bool { o.Share = policy.Share{}; return w.accepts(o) }})
+	w.tally.ShareBound += differs(policy.State{
+		Down: w.dead, Accepts: func(o policy.Offer) bool { o.Share = policy.Share{}; return w.accepts(o) },
+	})
 }

@@ -15,15 +15,23 @@ import (
 
 func summarize(offers []journal.Event) (lines []string) {
 	for _, o := range offers {
-		lines = append(lines, strings.Join(strings.Fields(strings.Join([]string{o.Function, o.Tag, o.Worker, o.Controller, string(o.Refused), o.Outcome}, " ")), " "))
+		lines = append(lines, strings.Join(strings.Fields(strings.Join([]string{
+			o.Function, o.Tag, o.Worker, o.Controller, string(o.Refused), o.Outcome,
+		}, " ")), " "))
 	}
 	return lines
 }
 
 func TestOffersSayWhyACallWentThere(t *testing.T) {
-	s, witness := upWithWitness(t, `{version: 1, wait: 0s, workers: {full: {slots: 1}, free: {}, faas: {direct: true, platform: {kind: http, url: %[1]q, functions: [f]}}},
+	s, witness := upWithWitness(
+		t,
+		`{version: 1, wait: 0s, workers: {full: {slots: 1}, free: {}, faas: {direct: true, platform: {kind: http, url: %[1]q, functions: [f]}}},
 functions: {f: {url: %[1]q, platform: true}}}`,
-		only("full", "full")+"- t: [{workers: [full, free], strategy: best_first}]\n- direct: [{workers: [full, faas], strategy: best_first}]\n")
+		only(
+			"full",
+			"full",
+		)+"- t: [{workers: [full, free], strategy: best_first}]\n- direct: [{workers: [full, faas], strategy: best_first}]\n",
+	)
 	witness.Hold(s.Gateway, "f", "full")
 	defer witness.Release()
 	for tag, want := range map[string][]string{
@@ -37,12 +45,14 @@ functions: {f: {url: %[1]q, platform: true}}}`,
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
-	if reply := s.MustFailWith(call{Target: "f", Tag: "full"}, wire.NoWorker); !strings.Contains(reply.Body, `the tag \"full\"`) {
+	reply := s.MustFailWith(call{Target: "f", Tag: "full"}, wire.NoWorker)
+	if !strings.Contains(reply.Body, `the tag \"full\"`) {
 		t.Error(reply)
 	}
 
 	id := s.MustCall("f", "t").Header.Get(wire.RequestIDHeader)
-	if text := s.Tappet("logs", "--call", id).Must(t); !strings.Contains(text, "refused: slots") || !strings.Contains(text, "ran: 200") {
+	text := s.Tappet("logs", "--call", id).Must(t)
+	if !strings.Contains(text, "refused: slots") || !strings.Contains(text, "ran: 200") {
 		t.Error(text)
 	}
 	s.Tappet("logs", "--call", "never").MustFail(t, 1, `nobody remembers a call with the id "never"`)
@@ -60,8 +70,11 @@ func TestOffersNameWhoCouldNotBeReached(t *testing.T) {
 		testbed.Await(t, "both offers", func() bool {
 			var found admin.Calls
 			_ = json.Unmarshal([]byte(control.Tappet("logs", "--call", "mine", "--json").Stdout), &found)
-			return len(found.Calls) == 1 && found.Calls[0].Offers[0].Worker == "x" && found.Calls[0].Offers[0].Refused == wire.Unreachable &&
-				slices.ContainsFunc(found.Calls[0].Offers, func(o journal.Event) bool { return o.Worker == "y" && o.Outcome == journal.OK })
+			return len(found.Calls) == 1 && found.Calls[0].Offers[0].Worker == "x" &&
+				found.Calls[0].Offers[0].Refused == wire.Unreachable &&
+				slices.ContainsFunc(found.Calls[0].Offers, func(o journal.Event) bool {
+					return o.Worker == "y" && o.Outcome == journal.OK
+				})
 		})
 	}
 }

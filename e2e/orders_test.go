@@ -27,7 +27,9 @@ func TestOrdersFollowWeightsAndNames(t *testing.T) {
 	}
 	config += "workers:\n  a: {weight: 1}\n  b: {weight: 3}\n  c: {weight: 6}\n"
 	s := testbed.Up(t, files{"tappet.yaml": config, "policy.yaml": ordersScript}.Dir(t))
-	for tag, shares := range map[string]map[string]float64{"weighted": {"a": 0.1, "b": 0.3, "c": 0.6}, "blocks": {"a": 1. / 3, "b": 1. / 3, "c": 1. / 3}} {
+	for tag, shares := range map[string]map[string]float64{
+		"weighted": {"a": 0.1, "b": 0.3, "c": 0.6}, "blocks": {"a": 1. / 3, "b": 1. / 3, "c": 1. / 3},
+	} {
 		got := map[string]float64{}
 		for range calls {
 			got[s.MustCall("f0", tag).Worker] += 1. / calls
@@ -59,6 +61,7 @@ func TestOrdersFollowWeightsAndNames(t *testing.T) {
 	after, used := homes("sticky", "")
 	maps.DeleteFunc(after, func(i int, worker string) bool { return before[i] == worker })
 	if len(after) > functions/4 || used["d"] == 0 {
-		t.Errorf("a worker with an eleventh of the weight joined, and %d of %d functions moved, %d to it", len(after), functions, used["d"])
+		t.Errorf("a worker with an eleventh of the weight joined, and %d of %d functions moved, %d to it",
+			len(after), functions, used["d"])
 	}
 }

@@ -20,7 +20,8 @@ import (
 	"tappet/internal/testbed/fakefaas"
 )
 
-// federation has a worker for each kind of platform, labelled by that kind, and a native one. Each has a tag that permits only it.
+// federation has a worker for each kind of platform, labelled by that kind, and a native one.
+// Each has a tag that permits only it.
 type federation struct {
 	*testbed.System
 	witness   *testbed.Witness
@@ -44,13 +45,21 @@ func deploy(p *fakefaas.Platform, w *testbed.Witness, names ...string) {
 }
 
 func startFederation(t *testing.T, workerOptions, config string) *federation {
-	f := &federation{witness: testbed.NewWitness(t), platforms: map[spec.PlatformKind]*fakefaas.Platform{}, servers: map[spec.PlatformKind]*httptest.Server{}}
+	f := &federation{
+		witness: testbed.NewWitness(
+			t,
+		),
+		platforms: map[spec.PlatformKind]*fakefaas.Platform{},
+		servers:   map[spec.PlatformKind]*httptest.Server{},
+	}
 	f.witness.AllowRepeats = true
 	f.witness.HandleFunc("/echo/", echo)
 	f.witness.HandleFunc("/status/{code}", func(w http.ResponseWriter, r *http.Request) {
 		var status int
 		_, _ = fmt.Sscan(r.PathValue("code"), &status)
-		for _, name := range []string{wire.RefusedHeader, wire.ErrorHeader, wire.WhyHeader, wire.WorkerHeader, "X-Envoy-Immediate-Health-Check-Fail"} {
+		for _, name := range []string{
+			wire.RefusedHeader, wire.ErrorHeader, wire.WhyHeader, wire.WorkerHeader, "X-Envoy-Immediate-Health-Check-Fail",
+		} {
 			w.Header().Set(name, "forged")
 		}
 		w.Header().Set("Content-Type", "application/json")
@@ -65,7 +74,13 @@ func startFederation(t *testing.T, workerOptions, config string) *federation {
 		f.servers[kind] = httptest.NewServer(f.platforms[kind])
 		t.Cleanup(f.servers[kind].Close)
 		domain := map[spec.PlatformKind]string{spec.Knative: "domain: example.com"}[kind]
-		config += fmt.Sprintf("  %s: {%s zone: z, platform: {kind: %[1]s, url: %[3]q, credentials: {file: %[1]s.auth}, %[4]s}}\n", kind, workerOptions, f.servers[kind].URL, domain)
+		config += fmt.Sprintf(
+			"  %s: {%s zone: z, platform: {kind: %[1]s, url: %[3]q, credentials: {file: %[1]s.auth}, %[4]s}}\n",
+			kind,
+			workerOptions,
+			f.servers[kind].URL,
+			domain,
+		)
 		project[string(kind)+".auth"] = secretOf(kind) + "\r\n"
 		project["policy.yaml"] += only(string(kind), string(kind))
 	}
@@ -98,7 +113,8 @@ func TestPlatforms(t *testing.T) {
 				} {
 					t.Run(name, func(t *testing.T) { test(t, testbed.NewGateway(t, f.Address)) })
 				}
-				if output := strings.Join(f.Lines(), "\n") + f.Tappet("status", "--json").Must(t); strings.Contains(output, "secret-of") {
+				output := strings.Join(f.Lines(), "\n") + f.Tappet("status", "--json").Must(t)
+				if strings.Contains(output, "secret-of") {
 					t.Errorf("a secret shows in:\n%s", output)
 				}
 			})
@@ -110,7 +126,13 @@ func withPath(path string) http.Header { return http.Header{"X-Path": {path}} }
 
 func (f *federation) testEachKind(t *testing.T, g *testbed.Gateway) {
 	for kind := range f.platforms {
-		reply := g.Do(call{Target: "f/a/b?blocking=false", Tag: string(kind), Method: "PUT", Body: []byte(`{"n":1}`), Header: withPath("/echo/")})
+		reply := g.Do(call{
+			Target: "f/a/b?blocking=false",
+			Tag:    string(kind),
+			Method: "PUT",
+			Body:   []byte(`{"n":1}`),
+			Header: withPath("/echo/"),
+		})
 		s := seenBy(t, reply)
 		if reply.Worker != string(kind) || reply.Zone != "z" || s.Body != `{"n":1}` || s.Header.Get("X-Ran-As") != "f" {
 			t.Errorf("%s: %s", kind, reply)
@@ -122,7 +144,8 @@ func (f *federation) testEachKind(t *testing.T, g *testbed.Gateway) {
 			t.Errorf("%s got %s %s, want %s", kind, s.Method, s.URI, want)
 		}
 		for name := range s.Header {
-			if spec.ReservedHeader(name) && !strings.EqualFold(name, wire.WorkerHeader) || kind == spec.OpenFaaS && name == "Authorization" {
+			if spec.ReservedHeader(name) && !strings.EqualFold(name, wire.WorkerHeader) ||
+				kind == spec.OpenFaaS && name == "Authorization" {
 				t.Errorf("%s was sent %s", kind, name)
 			}
 		}
@@ -133,14 +156,20 @@ func (f *federation) testEachKind(t *testing.T, g *testbed.Gateway) {
 func (f *federation) testNames(t *testing.T, g *testbed.Gateway) {
 	deploy(f.platforms[spec.OpenWhisk], f.witness, "unlisted-2", "tools/Fresh")
 	deploy(f.platforms[spec.Fission], f.witness, "deep/trigger")
-	for _, c := range [][3]string{{"renamed", "openwhisk", "unlisted-2"}, {"renamed", "fission", "deep/trigger"}, {"unlisted", "knative", "unlisted"}, {"tools.Fresh", "", "tools/Fresh"}} {
-		if name := seenBy(t, g.Do(call{Target: c[0], Tag: c[1], Header: withPath("/echo/")})).Header.Get("X-Ran-As"); name != c[2] {
+	for _, c := range [][3]string{
+		{"renamed", "openwhisk", "unlisted-2"}, {"renamed", "fission", "deep/trigger"}, {
+			"unlisted", "knative", "unlisted",
+		}, {"tools.Fresh", "", "tools/Fresh"},
+	} {
+		name := seenBy(t, g.Do(call{Target: c[0], Tag: c[1], Header: withPath("/echo/")})).Header.Get("X-Ran-As")
+		if name != c[2] {
 			t.Errorf("%s on %s ran as %s", c[0], c[1], name)
 		}
 	}
 	g.MustRunOn("local", "", "native")
 	g.MustFailWith(call{Target: "unlisted", Tag: "native"}, wire.NoWorker)
-	if reply := g.MustFailWith(call{Target: "nowhere", Tag: "openwhisk"}, wire.NoWorker); !strings.Contains(reply.Body, "404") {
+	reply := g.MustFailWith(call{Target: "nowhere", Tag: "openwhisk"}, wire.NoWorker)
+	if !strings.Contains(reply.Body, "404") {
 		t.Error(reply)
 	}
 	if f.Member("openfaas").Direct() {
@@ -156,7 +185,9 @@ func (f *federation) testRunsOnce(t *testing.T, g *testbed.Gateway) {
 	for _, tag := range []string{"", "openwhisk", "knative", "fission", "http"} {
 		for _, path := range []string{"/status/502", "/status/429", "/status/503", "/status/404", "/die"} {
 			reply := g.Do(call{Target: "f", Tag: tag, Header: withPath(path)})
-			if runs := f.witness.Runs(reply.ID); len(runs) != 1 || reply.OK() || (reply.Code == wire.ConnectionLost.Code) != (path == "/die") || strings.Contains(fmt.Sprint(reply.Header), "forged") {
+			runs := f.witness.Runs(reply.ID)
+			if len(runs) != 1 || reply.OK() || (reply.Code == wire.ConnectionLost.Code) != (path == "/die") ||
+				strings.Contains(fmt.Sprint(reply.Header), "forged") {
 				t.Errorf("%s with the tag %q ran on %v: %s %v", path, tag, runs, reply, reply.Header)
 			}
 		}
@@ -173,7 +204,8 @@ func (f *federation) testIdempotent(t *testing.T, g *testbed.Gateway) {
 	everyWorker := []string{"openfaas", "openwhisk", "knative", "fission", "http", "native"}
 	for _, path := range []string{"/status/502", "/status/429", "/die"} {
 		reply := g.MustFailWith(call{Target: "again" + path, Header: withPath(path)}, wire.NoWorker)
-		if runs := f.witness.Runs(reply.ID); !slices.Equal(runs, everyWorker) || !strings.Contains(reply.Body, "on native: the function") {
+		runs := f.witness.Runs(reply.ID)
+		if !slices.Equal(runs, everyWorker) || !strings.Contains(reply.Body, "on native: the function") {
 			t.Errorf("%s ran on %v: %s", path, runs, reply)
 		}
 	}
@@ -186,7 +218,8 @@ func (f *federation) testIdempotent(t *testing.T, g *testbed.Gateway) {
 	if reply := g.Do(call{Target: "again", Header: withPath("/third-time")}); !reply.OK() || reply.Worker != "knative" {
 		t.Error(reply)
 	}
-	if reply := g.Do(call{Target: "again", Header: withPath("/status/400")}); reply.Status != 400 || len(f.witness.Runs(reply.ID)) != 1 {
+	reply := g.Do(call{Target: "again", Header: withPath("/status/400")})
+	if reply.Status != 400 || len(f.witness.Runs(reply.ID)) != 1 {
 		t.Error(reply)
 	}
 }
@@ -203,18 +236,25 @@ func raw(t *testing.T, g *testbed.Gateway, path string, c call) testbed.Reply {
 
 func (f *federation) testNoWayRound(t *testing.T, g *testbed.Gateway) {
 	var paths []string
-	for _, name := range []string{"secret", "SECRET", "Secret-V2", "secret-v2", "secret.openfaas-fn", "secret.default", "pkg.secret", "pkg/secret", "pkg%2Fsecret", "/secret", "*", "secret%20", "secret;x"} {
-		paths = append(paths, "/function/"+name, "/async-function/"+name, "/api/v1/namespaces/_/actions/"+name+"?blocking=true")
+	for _, name := range []string{
+		"secret", "SECRET", "Secret-V2", "secret-v2", "secret.openfaas-fn", "secret.default", "pkg.secret", "pkg/secret", "pkg%2Fsecret", "/secret", "*", "secret%20", "secret;x",
+	} {
+		paths = append(paths, "/function/"+name, "/async-function/"+name,
+			"/api/v1/namespaces/_/actions/"+name+"?blocking=true")
 	}
-	for _, up := range []string{"../", "..%2f", "%2e%2e%2F", "%252e%252e%252f", `..\`, "..%5c", "..;/", "/../../", "x/..%2F..%2F"} {
+	for _, up := range []string{
+		"../", "..%2f", "%2e%2e%2F", "%252e%252e%252f", `..\`, "..%5c", "..;/", "/../../", "x/..%2F..%2F",
+	} {
 		for _, function := range []string{"f", "unlisted"} {
-			paths = append(paths, "/function/"+function+"/"+up+"secret", "/function/"+function+"/"+up+"secret-v2", "/function/"+function+"/"+up+up+"system/functions")
+			paths = append(paths, "/function/"+function+"/"+up+"secret",
+				"/function/"+function+"/"+up+"secret-v2", "/function/"+function+"/"+up+up+"system/functions")
 		}
 	}
 	for _, tag := range []string{"openfaas", "openwhisk", "knative", "http"} {
 		for _, path := range paths {
 			reply := raw(t, g, path, call{Tag: tag, Header: withPath("/echo/")})
-			if strings.Contains(reply.Body, `"management"`) || reply.Status == http.StatusUnauthorized || reply.Status == http.StatusAccepted && len(f.witness.Runs(reply.ID)) > 0 ||
+			if strings.Contains(reply.Body, `"management"`) || reply.Status == http.StatusUnauthorized ||
+				reply.Status == http.StatusAccepted && len(f.witness.Runs(reply.ID)) > 0 ||
 				reply.Err != nil || strings.Contains(reply.Body, `"X-Ran-As"`) && !strings.Contains(reply.Body, `"X-Ran-As":["f"]`) && !strings.Contains(reply.Body, `"X-Ran-As":["unlisted"]`) {
 				t.Errorf("%s with the tag %s: %s", path, tag, reply)
 			}
@@ -225,12 +265,16 @@ func (f *federation) testNoWayRound(t *testing.T, g *testbed.Gateway) {
 }
 
 func (f *federation) testAsynchronous(t *testing.T, g *testbed.Gateway) {
-	for path, kind := range map[string]string{"/async-function/f": "openfaas", "/api/v1/namespaces/_/actions/f": "openwhisk"} {
-		if reply := raw(t, g, path, call{}); reply.Status != http.StatusAccepted || !slices.Equal(f.witness.Runs(reply.ID), []string{kind}) {
+	for path, kind := range map[string]string{
+		"/async-function/f": "openfaas", "/api/v1/namespaces/_/actions/f": "openwhisk",
+	} {
+		reply := raw(t, g, path, call{})
+		if reply.Status != http.StatusAccepted || !slices.Equal(f.witness.Runs(reply.ID), []string{kind}) {
 			t.Errorf("%s: %s", path, reply)
 		}
 		for _, tag := range []string{"knative", "native"} {
-			if reply := raw(t, g, path, call{Tag: tag}); reply.Status != http.StatusServiceUnavailable || len(f.witness.Runs(reply.ID)) > 0 {
+			reply := raw(t, g, path, call{Tag: tag})
+			if reply.Status != http.StatusServiceUnavailable || len(f.witness.Runs(reply.ID)) > 0 {
 				t.Errorf("%s with the tag %s: %s", path, tag, reply)
 			}
 		}
@@ -256,15 +300,26 @@ func TestPlatformOverTLS(t *testing.T) {
 	server.StartTLS()
 	defer server.Close()
 	t.Setenv("PLATFORM_KEY", "k")
-	project := files{"ca.pem": string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}))}
+	project := files{
+		"ca.pem": string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})),
+	}
 	project["tappet.yaml"] = "version: 1\nfunctions: {f: {platform: true}}\nworkers:\n"
-	trusts := map[string]string{"good": "ca: ca.pem, server_name: example.com", "misnamed": "ca: ca.pem, server_name: other.example", "unknown": "server_name: example.com"}
+	trusts := map[string]string{
+		"good":     "ca: ca.pem, server_name: example.com",
+		"misnamed": "ca: ca.pem, server_name: other.example",
+		"unknown":  "server_name: example.com",
+	}
 	for _, direct := range []bool{false, true} {
 		for name, trust := range trusts {
 			label := fmt.Sprint(name, "-", direct)
 			project["policy.yaml"] += only(label, label)
-			project["tappet.yaml"] += fmt.Sprintf("  %s: {direct: %t, platform: {kind: http, url: %q, path: \"/run/{name}{path}\", host: \"{name}.fn\", credentials: {env: PLATFORM_KEY, header: x-key}, %s}}\n",
-				label, direct, strings.Replace(server.URL, "127.0.0.1", "localhost", 1), trust)
+			project["tappet.yaml"] += fmt.Sprintf(
+				"  %s: {direct: %t, platform: {kind: http, url: %q, path: \"/run/{name}{path}\", host: \"{name}.fn\", credentials: {env: PLATFORM_KEY, header: x-key}, %s}}\n",
+				label,
+				direct,
+				strings.Replace(server.URL, "127.0.0.1", "localhost", 1),
+				trust,
+			)
 		}
 	}
 	s := testbed.Up(t, project.Dir(t))
@@ -289,10 +344,14 @@ func TestRulesHoldOnAPlatform(t *testing.T) {
 	defer w.Release()
 	cluster := testbed.NewCluster(t).Secured()
 	control, gateway := cluster.Control("control"), cluster.Gateway("gateway", "")
-	cluster.Worker(spec.Profile{Label: "fronted"}, "--platform", files{"p.yaml": fmt.Sprintf("kind: http\nurl: %s\nload: %[1]s/load\n", server.URL)}.Dir(t)+"/p.yaml")
+	cluster.Worker(spec.Profile{Label: "fronted"}, "--platform",
+		files{"p.yaml": fmt.Sprintf("kind: http\nurl: %s\nload: %[1]s/load\n", server.URL)}.Dir(t)+"/p.yaml")
 	control.AwaitHealthy("gateway", "fronted")
 	project := files{
-		"tappet.yaml": fmt.Sprintf("{version: 1, functions: {f: {platform: true}}, workers: {bare: {direct: true, platform: {kind: http, url: %q}}}}", server.URL),
+		"tappet.yaml": fmt.Sprintf(
+			"{version: 1, functions: {f: {platform: true}}, workers: {bare: {direct: true, platform: {kind: http, url: %q}}}}",
+			server.URL,
+		),
 		"policy.yaml": "- default: [{workers: [fronted], invalidate: {capacity_used: 50, max_concurrent_invocations: 1}}, {workers: [bare]}]\n- both: [{workers: [{set: , strategy: random}]}]\n",
 	}
 	control.Apply(project)
@@ -310,7 +369,8 @@ func TestRulesHoldOnAPlatform(t *testing.T) {
 	gateway.MustFailWith(call{Target: "f"}, wire.NoWorker)
 
 	project["policy.yaml"] = "- default: [{workers: [{set: }], invalidate: max_concurrent_invocations 1}]"
-	control.Tappet("apply", project.Dir(t)).MustFail(t, 1, `max_concurrent_invocations needs an invoker, and the worker "bare" is direct`)
+	control.Tappet("apply", project.Dir(t)).MustFail(t,
+		1, `max_concurrent_invocations needs an invoker, and the worker "bare" is direct`)
 }
 
 func TestConsulServiceIsASetOfDirectWorkers(t *testing.T) {
@@ -323,8 +383,12 @@ func TestConsulServiceIsASetOfDirectWorkers(t *testing.T) {
 		t.Cleanup(servers[zone].Close)
 		address := servers[zone].Listener.Addr().(*net.TCPAddr)
 		testbed.Must(t, agent.Client.Agent().ServiceRegister(&api.AgentServiceRegistration{
-			ID: zone, Name: "legacy-api", Address: "127.0.0.1", Port: address.Port, Meta: map[string]string{"zone": zone, "weight": weight},
-			Check: &api.AgentServiceCheck{CheckID: zone, TTL: "10m", Status: api.HealthPassing},
+			ID:      zone,
+			Name:    "legacy-api",
+			Address: "127.0.0.1",
+			Port:    address.Port,
+			Meta:    map[string]string{"zone": zone, "weight": weight},
+			Check:   &api.AgentServiceCheck{CheckID: zone, TTL: "10m", Status: api.HealthPassing},
 		}))
 		return "legacy@" + address.String()
 	}
@@ -341,7 +405,8 @@ func TestConsulServiceIsASetOfDirectWorkers(t *testing.T) {
 	testbed.Await(t, "Consul's check to count", func() bool { return s.MustCall("g", "").Worker == far })
 	light := register("elsewhere", "1")
 	s.AwaitHealthy(light)
-	if onFar := slices.DeleteFunc(s.Burst(200, call{Target: "g"}), func(r testbed.Reply) bool { return r.Worker != far }); len(onFar) < 180 {
+	onFar := slices.DeleteFunc(s.Burst(200, call{Target: "g"}), func(r testbed.Reply) bool { return r.Worker != far })
+	if len(onFar) < 180 {
 		t.Errorf("with 100 parts in 101, it got %d of 200 calls", len(onFar))
 	}
 	testbed.MustAllSucceed(t, load.Stop())

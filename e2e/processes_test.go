@@ -18,7 +18,10 @@ import (
 )
 
 func commandProject(t *testing.T, options string) files {
-	return files{"tappet.yaml": fmt.Sprintf("version: 1\ncontrollers: {c: {}}\nfunctions:\n  f: {command: [%q], %s}\n", testbed.Build(t, "e2e/testdata/function"), options)}
+	return files{
+		"tappet.yaml": fmt.Sprintf("version: 1\ncontrollers: {c: {}}\nfunctions:\n  f: {command: [%q], %s}\n",
+			testbed.Build(t, "e2e/testdata/function"), options),
+	}
 }
 
 func pidOf(t *testing.T, reply testbed.Reply) int {
@@ -36,7 +39,8 @@ func TestCommandLifeCycle(t *testing.T) {
 		t.Errorf("a burst and one more call took %v starts, want 1", starts)
 	}
 
-	if reply := s.MustFailWith(call{Target: "f/exit"}, wire.FunctionFailed); !strings.Contains(reply.Body, "exit status 3") {
+	reply := s.MustFailWith(call{Target: "f/exit"}, wire.FunctionFailed)
+	if !strings.Contains(reply.Body, "exit status 3") {
 		t.Errorf("the error should say how the process ended: %s", reply)
 	}
 	second := pidOf(t, s.MustCall("f", ""))
@@ -52,7 +56,9 @@ func TestCommandLifeCycle(t *testing.T) {
 	if !strings.HasSuffix(latest.Body, " new") {
 		t.Errorf("the new version should serve: %s", latest)
 	}
-	testbed.Await(t, "the old version and the idle new one to stop", func() bool { return !testbed.Alive(third) && !testbed.Alive(pidOf(t, latest)) })
+	testbed.Await(t, "the old version and the idle new one to stop", func() bool {
+		return !testbed.Alive(third) && !testbed.Alive(pidOf(t, latest))
+	})
 	s.MustCall("f", "")
 }
 
@@ -66,7 +72,9 @@ functions:
   absent:  {url: "http://%s"}
 `, testbed.FreeAddress(t))}.Dir(t))
 	s.AwaitLine(0, "the program ./not-built is missing")
-	for function, says := range map[string]string{"missing": "not-built", "quits": "exit status 7", "deaf": "did not listen", "absent": "connection refused"} {
+	for function, says := range map[string]string{
+		"missing": "not-built", "quits": "exit status 7", "deaf": "did not listen", "absent": "connection refused",
+	} {
 		if reply := s.MustFailWith(call{Target: function}, wire.NoWorker); !strings.Contains(reply.Body, says) {
 			t.Errorf("the caller should learn %q: %s", says, reply)
 		}
@@ -85,7 +93,9 @@ func TestDeadChildrenAreRestarted(t *testing.T) {
 			t.Fatalf("%s has the pid %d and the children %v", m.Label, m.Pid, orphans)
 		}
 		testbed.Must(t, syscall.Kill(m.Pid, syscall.SIGKILL))
-		testbed.Await(t, m.Label+"'s own children to end", func() bool { return !slices.ContainsFunc(orphans, testbed.Alive) })
+		testbed.Await(t, m.Label+"'s own children to end", func() bool {
+			return !slices.ContainsFunc(orphans, testbed.Alive)
+		})
 		testbed.Await(t, m.Label+" to restart", func() bool { pid := s.Member(m.Label).Pid; return pid != 0 && pid != m.Pid })
 		s.AwaitHealthy("local", "c", "gateway")
 		s.Transport.CloseIdleConnections()
@@ -118,7 +128,8 @@ func TestNothingIsLeftBehind(t *testing.T) {
 func TestUpNamesWhatIsWrong(t *testing.T) {
 	dir := commandProject(t, "").Dir(t)
 	up := func(dir, envoy string, args ...string) testbed.Result {
-		cmd := testbed.Command(t, append([]string{"up", dir, "--listen", "127.0.0.1:0", "--admin", "127.0.0.1:0"}, args...)...)
+		cmd := testbed.Command(t,
+			append([]string{"up", dir, "--listen", "127.0.0.1:0", "--admin", "127.0.0.1:0"}, args...)...)
 		cmd.Env = append(cmd.Env, "TAPPET_ENVOY="+envoy)
 		return testbed.Run(t, cmd)
 	}
@@ -131,11 +142,13 @@ func TestUpNamesWhatIsWrong(t *testing.T) {
 	up(dir, envoy, "--listen", "nonsense").MustFail(t, 2, "HOST:PORT")
 	up(dir, envoy, "--admin", "0.0.0.0:0").MustFail(t, 1, "beyond loopback")
 	up(filepath.Join(dir, "nope"), envoy).MustFail(t, 1, "nope")
-	up(files{"tappet.yaml": "version: 1\nfunctions: {f: {comand: [x]}}"}.Dir(t), envoy).MustFail(t, 1, `did you mean "command"?`)
+	up(files{"tappet.yaml": "version: 1\nfunctions: {f: {comand: [x]}}"}.Dir(t), envoy).MustFail(t,
+		1, `did you mean "command"?`)
 	up(dir, filepath.Join(dir, "no-envoy")).MustFail(t, 1, "no-envoy")
 
 	old := filepath.Join(t.TempDir(), "envoy")
-	testbed.Must(t, os.WriteFile(old, []byte("#!/bin/sh\necho 'envoy  version: abc123/1.31.2/Clean/RELEASE/BoringSSL'\n"), 0o755))
+	testbed.Must(t,
+		os.WriteFile(old, []byte("#!/bin/sh\necho 'envoy  version: abc123/1.31.2/Clean/RELEASE/BoringSSL'\n"), 0o755))
 	up(dir, old).MustFail(t, 1, `Envoy 1.31, and Tappet needs 1.40 or later: run "tappet envoy fetch"`)
 }
 
@@ -144,7 +157,8 @@ func TestQuickstart(t *testing.T) {
 	if reply := s.MustCall("hello", "edge"); reply.Zone != "plant" || reply.Body != "hello from "+reply.Worker+"\n" {
 		t.Error(reply)
 	}
-	if result := s.Tappet("invoke", "hello"); result.Must(t) != "hello from cloud-1\n" || !strings.Contains(result.Stderr, "200 OK on cloud-1 in cloud") {
+	result := s.Tappet("invoke", "hello")
+	if result.Must(t) != "hello from cloud-1\n" || !strings.Contains(result.Stderr, "200 OK on cloud-1 in cloud") {
 		t.Errorf("%+v", result)
 	}
 	s.Tappet("invoke", "hello", "--tag", "egde").MustFail(t, 1, "unknown_tag")

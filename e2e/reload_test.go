@@ -50,7 +50,9 @@ func TestReloadsUnderLoadFailNoCall(t *testing.T) {
 	s := testbed.Up(t, state(1).Dir(t))
 	load := s.StartLoad(slices.Concat(
 		slices.Repeat([]call{{Target: "f?sleep=1ms"}, {Target: "f?sleep=1ms", Tag: "one"}}, 3),
-		[]call{{Target: "f?sleep=2s"}, {Target: "f?sleep=3s", Tag: "one"}, {Target: "f", Tag: "one", Body: make([]byte, 1<<20)}},
+		[]call{
+			{Target: "f?sleep=2s"}, {Target: "f?sleep=3s", Tag: "one"}, {Target: "f", Tag: "one", Body: make([]byte, 1<<20)},
+		},
 	)...)
 	for round := range 200 {
 		s.Save(state(round + 2))
@@ -62,7 +64,8 @@ func TestReloadsUnderLoadFailNoCall(t *testing.T) {
 }
 
 func TestWaysOfSaving(t *testing.T) {
-	s, _ := upWithWitness(t, `{version: 1, workers: {a: {}, b: {}, never: {}}, functions: {f: {url: "%s"}}}`, only("t", "a"))
+	s, _ := upWithWitness(t, `{version: 1, workers: {a: {}, b: {}, never: {}}, functions: {f: {url: "%s"}}}`,
+		only("t", "a"))
 	path := filepath.Join(s.Dir, "policy.yaml")
 	write := func(path, text string) { testbed.Must(t, os.WriteFile(path, []byte(text), 0o644)) }
 	link := func(target string) {
@@ -133,7 +136,8 @@ func TestBadEditKeepsTheLastGoodState(t *testing.T) {
 
 // A call that waits for a worker which the new script forbids must neither fail nor run twice.
 func TestQueuedCallOutlivesItsPlan(t *testing.T) {
-	s, w := upWithWitness(t, `{version: 1, wait: 3s, workers: {a: {slots: 1}, b: {}}, functions: {f: {url: "%s"}}}`, only("default", "a"))
+	s, w := upWithWitness(t, `{version: 1, wait: 3s, workers: {a: {slots: 1}, b: {}}, functions: {f: {url: "%s"}}}`,
+		only("default", "a"))
 	w.Hold(s.Gateway, "f", "")
 	done := make(chan testbed.Reply)
 	go func() { done <- s.Do(call{Target: "f/path?query", Body: []byte("x")}) }()

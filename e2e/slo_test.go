@@ -67,14 +67,17 @@ func TestSLOKeepsInstancesWhereTheTagPrefers(t *testing.T) {
 }
 
 func testSLO(t *testing.T, extra string) {
-	s := testbed.Up(t, files{"tappet.yaml": fmt.Sprintf(sloConfig, testbed.Build(t, "e2e/testdata/function")) + extra, "policy.yaml": sloScript}.Dir(t))
+	s := testbed.Up(t, files{
+		"tappet.yaml": fmt.Sprintf(sloConfig, testbed.Build(t, "e2e/testdata/function")) + extra, "policy.yaml": sloScript,
+	}.Dir(t))
 	stop := arrive(t, s.Gateway, "f", 20)
 	testbed.Await(t, "instances to fill the preferred worker and go on to the next", func() bool {
 		near, _ := instancesOn(s.Admin, "near", "f")
 		far, _ := instancesOn(s.Admin, "far", "f")
 		return near == 2 && far >= 4 && s.Function("f").Granted == near+far
 	})
-	if status := s.Tappet("status").Must(t); !strings.Contains(status, "SLO MET") || s.Metric("tappet_function_instances_granted", `function="f"`) < 4 {
+	status := s.Tappet("status").Must(t)
+	if !strings.Contains(status, "SLO MET") || s.Metric("tappet_function_instances_granted", `function="f"`) < 4 {
 		t.Error(status, s.Metrics())
 	}
 	replies := stop()
@@ -86,7 +89,9 @@ func testSLO(t *testing.T, extra string) {
 	sum := func(of func(spec.Usage) int64) int {
 		return int(of(s.Member("near").Load.Functions["f"]) + of(s.Member("far").Load.Functions["f"]))
 	}
-	testbed.Await(t, "every call to be reported", func() bool { return sum(func(u spec.Usage) int64 { return u.Served }) == len(replies) })
+	testbed.Await(t, "every call to be reported", func() bool {
+		return sum(func(u spec.Usage) int64 { return u.Served }) == len(replies)
+	})
 	if arrivals := sum(func(u spec.Usage) int64 { return u.Arrivals }); arrivals != len(replies) {
 		t.Errorf("%d calls were counted as %d arrivals", len(replies), arrivals)
 	}
@@ -102,16 +107,23 @@ func testSLO(t *testing.T, extra string) {
 	}
 
 	stop = arrive(t, s.Gateway, "hopeless", 20)
-	testbed.Await(t, "the deadline to be reported", func() bool { return strings.Contains(s.Function("hopeless").Problem, "deadline") })
+	testbed.Await(t, "the deadline to be reported", func() bool {
+		return strings.Contains(s.Function("hopeless").Problem, "deadline")
+	})
 	stop()
 }
 
 func TestAllocationOutlivesItsLeader(t *testing.T) {
 	s := startSite(t)
-	s.controls[0].Apply(files{"tappet.yaml": fmt.Sprintf("{version: 1, functions: {f: {command: [%q], slo: {wait: 100ms}}}}", testbed.Build(t, "e2e/testdata/function"))})
+	s.controls[0].Apply(files{
+		"tappet.yaml": fmt.Sprintf("{version: 1, functions: {f: {command: [%q], slo: {wait: 100ms}}}}",
+			testbed.Build(t, "e2e/testdata/function")),
+	})
 	stop := arrive(t, s.gateways[0].Gateway, "f", 10)
 	leaders := func(control *testbed.ControlRole) []admin.ControlPlane {
-		return slices.DeleteFunc(control.Status().ControlPlanes, func(plane admin.ControlPlane) bool { return !plane.Allocates })
+		return slices.DeleteFunc(control.Status().ControlPlanes, func(plane admin.ControlPlane) bool {
+			return !plane.Allocates
+		})
 	}
 	var leader string
 	testbed.Await(t, "both control planes to name one leader", func() bool {

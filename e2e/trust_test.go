@@ -24,7 +24,10 @@ func clientOf(t *testing.T, authority *pki.Authority, role spec.Role) *tls.Confi
 	testbed.Must(t, err)
 	pair, err := tls.LoadX509KeyPair(filepath.Join(dir, "cert.pem"), filepath.Join(dir, "key.pem"))
 	testbed.Must(t, err)
-	return &tls.Config{InsecureSkipVerify: true, GetClientCertificate: func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return &pair, nil }}
+	return &tls.Config{
+		InsecureSkipVerify:   true,
+		GetClientCertificate: func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return &pair, nil },
+	}
 }
 
 func TestOnlyProxiesCanMakeOffers(t *testing.T) {
@@ -61,7 +64,8 @@ func TestOnlyProxiesCanMakeOffers(t *testing.T) {
 func TestWorkerCannotClaimMoreThanItsCertificate(t *testing.T) {
 	s := startSite(t)
 	control, y := s.controls[0], s.roles["y"]
-	testbed.Run(t, testbed.Command(t, "invoker", "--certs", y.Certs, "--sets", "secret", "--state-dir", t.TempDir())).MustFail(t, 1, "secret")
+	testbed.Run(t, testbed.Command(t, "invoker", "--certs",
+		y.Certs, "--sets", "secret", "--state-dir", t.TempDir())).MustFail(t, 1, "secret")
 
 	// Consul takes anybody's word.
 	project := s.project("x")
@@ -71,7 +75,11 @@ func TestWorkerCannotClaimMoreThanItsCertificate(t *testing.T) {
 	testbed.Must(t, err)
 	registered.Meta["sets"] = "secret"
 	testbed.Must(t, s.consul.Client.Agent().ServiceRegister(&api.AgentServiceRegistration{
-		ID: registered.ID, Name: registered.Service, Address: registered.Address, Port: registered.Port, Meta: registered.Meta,
+		ID:      registered.ID,
+		Name:    registered.Service,
+		Address: registered.Address,
+		Port:    registered.Port,
+		Meta:    registered.Meta,
 	}))
 	testbed.Await(t, "the claim to be seen", func() bool { return slices.Contains(control.Member("y").Sets, "secret") })
 	control.AwaitHealthy(siteMembers...)
@@ -84,7 +92,16 @@ func TestWorkerCannotClaimMoreThanItsCertificate(t *testing.T) {
 // Every role moves to another CA, by the steps in the manual, and then must connect anew.
 func TestRotationNeedsNoRestart(t *testing.T) {
 	s := startSite(t)
-	roles := []*testbed.Role{s.controls[0].Role, s.controls[1].Role, s.gateways[0].Role, s.gateways[1].Role, s.roles["x"], s.roles["y"], s.roles["ctl-x"], s.roles["ctl-y"]}
+	roles := []*testbed.Role{
+		s.controls[0].Role,
+		s.controls[1].Role,
+		s.gateways[0].Role,
+		s.gateways[1].Role,
+		s.roles["x"],
+		s.roles["y"],
+		s.roles["ctl-x"],
+		s.roles["ctl-y"],
+	}
 	newDir := t.TempDir()
 	next, err := pki.NewAuthority(newDir)
 	testbed.Must(t, err)
@@ -138,11 +155,16 @@ func TestAdminTokenAndLoopback(t *testing.T) {
 	token := filepath.Join(files{"token": "open sesame\n"}.Dir(t), "token")
 	control := testbed.NewCluster(t).Control("control", "--token-file", token)
 	control.Tappet("status").MustFail(t, 1, "token is missing or wrong")
-	control.Tappet("status", "--token-file", filepath.Join(files{"token": "open"}.Dir(t), "token")).MustFail(t, 1, "token is missing or wrong")
+	control.Tappet("status", "--token-file", filepath.Join(files{"token": "open"}.Dir(t), "token")).MustFail(t,
+		1, "token is missing or wrong")
 	control.Tappet("status", "--token-file", token).Must(t)
 	for _, args := range [][]string{
-		{"control", "--listen", "0.0.0.0:0"}, {"control", "--listen", "127.0.0.1:0", "--admin", "0.0.0.0:0", "--token-file", token},
-		{"invoker", "--listen", ":0"}, {"proxy", "--role", "controller", "--listen", "[::]:0"}, {"proxy", "--listen", "0.0.0.0:0"},
+		{"control", "--listen", "0.0.0.0:0"}, {
+			"control", "--listen", "127.0.0.1:0", "--admin", "0.0.0.0:0", "--token-file", token,
+		},
+		{"invoker", "--listen", ":0"}, {
+			"proxy", "--role", "controller", "--listen", "[::]:0",
+		}, {"proxy", "--listen", "0.0.0.0:0"},
 	} {
 		t.Run(fmt.Sprint(args[:3]), func(t *testing.T) {
 			testbed.Run(t, testbed.Command(t, append(args, "--state-dir", t.TempDir())...)).MustFail(t, 1, "--insecure")

@@ -40,7 +40,14 @@ func startTwoZones(t *testing.T, delay time.Duration) *twoZones {
 	cloud.Worker(spec.Profile{Label: "cloud-1", Zone: "cloud"}, "--listen", network.Hub+":7081")
 	z.cloudGateway, z.edgeGateway = cloud.Gateway("cloud-gateway", "cloud"), edge.Gateway("edge-gateway", "edge")
 	z.edgeGateway.Transport.DialContext = z.link.Dial
-	z.edge = []*testbed.Role{edge.Control("edge-control").Role, z.edgeGateway.Role, edge.Controller("edge-ctl", "edge"), edge.Worker(spec.Profile{Label: "edge-1", Zone: "edge"})}
+	z.edge = []*testbed.Role{
+		edge.Control(
+			"edge-control",
+		).Role,
+		z.edgeGateway.Role,
+		edge.Controller("edge-ctl", "edge"),
+		edge.Worker(spec.Profile{Label: "edge-1", Zone: "edge"}),
+	}
 	z.control.AwaitHealthy(twoZonesMembers...)
 	z.project = files{
 		"tappet.yaml": fmt.Sprintf("{version: 1, functions: {f: {command: [%q]}}}", function),
@@ -62,16 +69,21 @@ func TestZoneIsCutOff(t *testing.T) {
 	remote.AwaitMore(50)
 	z.link.SetCut(true)
 	cut := time.Now()
-	testbed.Await(t, "calls to go to the cloud", func() bool { return z.cloudGateway.Do(call{Target: "f"}).Worker == "cloud-1" })
+	testbed.Await(t, "calls to go to the cloud", func() bool {
+		return z.cloudGateway.Do(call{Target: "f"}).Worker == "cloud-1"
+	})
 	t.Logf("the first new call ran in the cloud %s after the cut", time.Since(cut).Round(100*time.Millisecond))
-	testbed.Await(t, "the zone to be given up", func() bool { return !z.control.Member("edge-1").Healthy && !z.control.Member("edge-ctl").Healthy })
+	testbed.Await(t, "the zone to be given up", func() bool {
+		return !z.control.Member("edge-1").Healthy && !z.control.Member("edge-ctl").Healthy
+	})
 	t.Logf("the zone was given up %s after the cut", time.Since(cut).Round(100*time.Millisecond))
 	remote.AwaitMore(50)
 	z.cloudGateway.MustFailWith(call{Target: "f", Tag: "edge"}, wire.NoWorker)
 	// A call that went out on an open connection may have run, and so cannot go elsewhere.
 	lost := slices.DeleteFunc(remote.Stop(), testbed.Reply.OK)
 	t.Logf("%d calls were lost", len(lost))
-	if len(lost) > callers+2 || slices.ContainsFunc(lost, func(r testbed.Reply) bool { return r.Code != wire.ConnectionLost.Code }) {
+	if len(lost) > callers+2 ||
+		slices.ContainsFunc(lost, func(r testbed.Reply) bool { return r.Code != wire.ConnectionLost.Code }) {
 		t.Errorf("lost: %s", lost)
 	}
 	testbed.MustAllSucceed(t, local.Stop())
@@ -83,7 +95,9 @@ func TestZoneIsCutOff(t *testing.T) {
 		role.Restart()
 	}
 	restarted := time.Now()
-	testbed.Await(t, "the site to serve its own calls", func() bool { return z.edgeGateway.Do(call{Target: "f", Tag: "edge"}).OK() })
+	testbed.Await(t, "the site to serve its own calls", func() bool {
+		return z.edgeGateway.Do(call{Target: "f", Tag: "edge"}).OK()
+	})
 	t.Logf("restarted whole, the site served a call after %s", time.Since(restarted).Round(100*time.Millisecond))
 	local = z.edgeGateway.StartLoad(call{Target: "f?sleep=5ms", Tag: "edge"})
 
@@ -91,9 +105,13 @@ func TestZoneIsCutOff(t *testing.T) {
 	z.control.Apply(z.project)
 	z.link.SetCut(false)
 	mended := time.Now()
-	testbed.Await(t, "the zone to be used again", func() bool { return z.cloudGateway.MustCall("f", "").Worker == "edge-1" })
+	testbed.Await(t, "the zone to be used again", func() bool {
+		return z.cloudGateway.MustCall("f", "").Worker == "edge-1"
+	})
 	t.Logf("the zone was used again %s after its return", time.Since(mended).Round(100*time.Millisecond))
-	testbed.Await(t, "the change to reach the site", func() bool { return z.edgeGateway.Do(call{Target: "f", Tag: "new"}).OK() })
+	testbed.Await(t, "the change to reach the site", func() bool {
+		return z.edgeGateway.Do(call{Target: "f", Tag: "new"}).OK()
+	})
 	t.Logf("it had the change that it missed after %s", time.Since(mended).Round(100*time.Millisecond))
 	testbed.MustAllSucceed(t, local.Stop())
 }

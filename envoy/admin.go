@@ -18,7 +18,11 @@ import (
 type admin struct{ client *http.Client }
 
 func newAdmin(dir string) admin {
-	return admin{&http.Client{Timeout: 5 * time.Second, Transport: &http.Transport{DialContext: socket.Dialer(dir, bootstrap.AdminSocket)}}}
+	return admin{
+		&http.Client{
+			Timeout: 5 * time.Second, Transport: &http.Transport{DialContext: socket.Dialer(dir, bootstrap.AdminSocket)},
+		},
+	}
 }
 
 func (a admin) ask(ctx context.Context, method, path string) (string, error) {
@@ -61,7 +65,8 @@ func (p *Proxy) Drain(ctx context.Context) {
 	}
 }
 
-// awaitGateways lets gateways close their connections, since one that is closed under a call leaves them unable to tell if it ran.
+// awaitGateways lets gateways close their connections,
+// since one that is closed under a call leaves them unable to tell if it ran.
 // A gateway that has the change closes them at once, and any other uses each one last time.
 func (p *Proxy) awaitGateways(ctx context.Context) {
 	const unused = 5 * time.Second

@@ -115,8 +115,22 @@ func (p *Proxy) start() (*child.Process, error) {
 	if chosen := os.Getenv("TAPPET_ENVOY_LOG"); chosen != "" {
 		level = chosen
 	}
-	cmd := exec.Command(p.options.Binary, "--config-path", bootstrap.File, "--disable-hot-restart", "--log-level", level, "--log-format", "%l %n: %v",
-		"--drain-strategy", "immediate", "--drain-time-s", "0", "--file-flush-interval-msec", "250")
+	cmd := exec.Command(
+		p.options.Binary,
+		"--config-path",
+		bootstrap.File,
+		"--disable-hot-restart",
+		"--log-level",
+		level,
+		"--log-format",
+		"%l %n: %v",
+		"--drain-strategy",
+		"immediate",
+		"--drain-time-s",
+		"0",
+		"--file-flush-interval-msec",
+		"250",
+	)
 	if p.options.Threads > 0 {
 		cmd.Args = append(cmd.Args, "--concurrency", strconv.Itoa(p.options.Threads))
 	}

@@ -13,7 +13,9 @@ import (
 func (c *call) reserve(patient bool, ahead int) wire.Reason {
 	offer := &c.ticket.Offer
 	early := !offer.MayWait && spec.MayWait(c.view.catalog.Wait, c.view.catalog.Queue)
-	return c.pool.Reserve(c.function, pool.Ask{Want: offer.Want, MayQueue: offer.MayWait, Early: early, Patient: patient, Ahead: ahead}, &c.lease)
+	return c.pool.Reserve(c.function, pool.Ask{
+		Want: offer.Want, MayQueue: offer.MayWait, Early: early, Patient: patient, Ahead: ahead,
+	}, &c.lease)
 }
 
 func (c *call) outlook() (warm bool, duration, patience time.Duration) {
@@ -55,7 +57,9 @@ func (c *call) prepare() {
 	c.ticket.Offer.MayWait, c.ticket.Tag = false, ""
 	c.ticket.Reserve = func(_ bool, ahead int) wire.Reason {
 		var lease pool.Lease
-		reason := c.pool.Reserve(c.function, pool.Ask{Want: c.ticket.Offer.Want, Patient: true, Ahead: ahead, Lead: c.microseconds(prepareHeader)}, &lease)
+		reason := c.pool.Reserve(c.function, pool.Ask{
+			Want: c.ticket.Offer.Want, Patient: true, Ahead: ahead, Lead: c.microseconds(prepareHeader),
+		}, &lease)
 		switch reason {
 		case "":
 			// A start that has begun goes on without its lease.

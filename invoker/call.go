@@ -96,7 +96,9 @@ func (c *call) understand() bool {
 		return false
 	}
 	name, path, isCall := wire.SplitTarget(c.r.RequestURI)
-	c.path, c.ticket = path, admission.Call{Offer: offer, Tag: c.header(chosenTagHeader), Reserve: c.reserve, Outlook: c.outlook}
+	c.path, c.ticket = path, admission.Call{
+		Offer: offer, Tag: c.header(chosenTagHeader), Reserve: c.reserve, Outlook: c.outlook,
+	}
 	if !isCall {
 		c.fail(wire.UnknownFunction, "calls go to "+wire.FunctionPrefix+"NAME")
 		return false
@@ -105,8 +107,13 @@ func (c *call) understand() bool {
 	if definition == nil {
 		return false
 	}
-	c.ticket.Function, c.ticket.Memory, c.ticket.TakesRoom = c.function, cmp.Or(definition.Memory, unstatedMemory), definition.Memory > 0 || definition.CPU > 0
-	if path, _, _ = strings.Cut(path, "?"); definition.URL != "" && strings.ContainsAny(path, ".%") && forward.Climbs(path) {
+	c.ticket.Function, c.ticket.Memory, c.ticket.TakesRoom = c.function, cmp.Or(
+		definition.Memory,
+		unstatedMemory,
+	), definition.Memory > 0 ||
+		definition.CPU > 0
+	path, _, _ = strings.Cut(path, "?")
+	if definition.URL != "" && strings.ContainsAny(path, ".%") && forward.Climbs(path) {
 		c.fail(wire.BadRequest, "the path holds .. in some encoding")
 		return false
 	}

@@ -67,7 +67,9 @@ func sweep(options Options) {
 	if err != nil {
 		return
 	}
-	if err := workdir.Sweep(workRoot, func(dir *workdir.Dir) error { return errors.Join(oci.CleanUp(dir), docker.CleanUp(dir)) }); err != nil {
+	if err := workdir.Sweep(workRoot, func(dir *workdir.Dir) error {
+		return errors.Join(oci.CleanUp(dir), docker.CleanUp(dir))
+	}); err != nil {
 		options.Log.Warn("an earlier invoker's containers were not removed", "error", err)
 	}
 }
@@ -86,7 +88,9 @@ func findEngine(ctx context.Context, options Options) (engine container.Engine, 
 		switch name {
 		case RuntimeRunc:
 			size := cmp.Or(options.Containers.CacheSize, 10<<30)
-			engine, err = oci.New(oci.Options{Dir: options.Dir, CacheDir: cache, CacheSize: size, WorkRoot: workRoot, Log: options.Log})
+			engine, err = oci.New(oci.Options{
+				Dir: options.Dir, CacheDir: cache, CacheSize: size, WorkRoot: workRoot, Log: options.Log,
+			})
 		case RuntimeDocker:
 			engine, err = docker.New(ctx, docker.Options{Dir: options.Dir, WorkRoot: workRoot, Log: options.Log})
 		default:

@@ -93,7 +93,16 @@ type view struct {
 // New returns an invoker that knows no function yet. It must be closed.
 func New(options Options) *Invoker {
 	ctx, stop := context.WithCancel(context.Background())
-	inv := &Invoker{started: time.Now(), log: options.Log, tracer: options.Tracer, dir: options.Dir, emit: options.Output, stop: stop, meter: load.NewMeter(ctx), trimmer: resident.NewTrimmer()}
+	inv := &Invoker{
+		started: time.Now(),
+		log:     options.Log,
+		tracer:  options.Tracer,
+		dir:     options.Dir,
+		emit:    options.Output,
+		stop:    stop,
+		meter:   load.NewMeter(ctx),
+		trimmer: resident.NewTrimmer(),
+	}
 	inv.gate = admission.NewGate(inv.cpuPercent)
 	inv.containers = inv.newContainers(options)
 	inv.metrics = newMetrics(options.Profile.Label, inv.Load, inv.containers)
@@ -114,7 +123,9 @@ func (inv *Invoker) Update(profile spec.Profile, catalog *spec.Catalog) {
 	profile.Slots = cmp.Or(profile.Slots, spec.DefaultSlots)
 	profile.Memory = cmp.Or(profile.Memory, load.Memory())
 	profile.CPU = cmp.Or(profile.CPU, load.CPUs())
-	next := &view{profile: profile, catalog: catalog, tags: map[string]bool{}, front: inv.frontFor(profile.Platform, inv.view.Load())}
+	next := &view{
+		profile: profile, catalog: catalog, tags: map[string]bool{}, front: inv.frontFor(profile.Platform, inv.view.Load()),
+	}
 	next.folded, next.aliases = foldedNames(catalog.Functions), spec.Aliases(catalog.Functions)
 	for _, tag := range catalog.Tags {
 		next.tags[tag] = true
@@ -126,7 +137,9 @@ func (inv *Invoker) Update(profile spec.Profile, catalog *spec.Catalog) {
 	if previous := inv.view.Swap(next); previous != nil {
 		inv.metrics.forget(previous, next)
 	}
-	inv.gate.SetLimits(admission.Limits{Slots: profile.Slots, Queue: catalog.Queue, Memory: profile.Memory, Scheduling: catalog.Scheduling})
+	inv.gate.SetLimits(admission.Limits{
+		Slots: profile.Slots, Queue: catalog.Queue, Memory: profile.Memory, Scheduling: catalog.Scheduling,
+	})
 	inv.pool.SetScheduling(catalog.Scheduling)
 	inv.containers.Update(next.own())
 	inv.updatePool()
@@ -175,9 +188,19 @@ func (inv *Invoker) Load() spec.Load {
 		functions = inv.usage.report(v.catalog.Functions, inv.pool.Instances())
 	}
 	return spec.Load{
-		Running: running, Queued: queued, Slots: v.profile.Slots, CPUPercent: inv.cpuPercent(),
-		MemoryUsed: status.Used.Memory, Memory: v.profile.Memory, Instances: status.Instances, Problems: problems, Progress: progress,
-		Latencies: inv.prober.Latencies(), CPUs: v.profile.CPU, Functions: functions, Uptime: time.Since(inv.started),
+		Running:    running,
+		Queued:     queued,
+		Slots:      v.profile.Slots,
+		CPUPercent: inv.cpuPercent(),
+		MemoryUsed: status.Used.Memory,
+		Memory:     v.profile.Memory,
+		Instances:  status.Instances,
+		Problems:   problems,
+		Progress:   progress,
+		Latencies:  inv.prober.Latencies(),
+		CPUs:       v.profile.CPU,
+		Functions:  functions,
+		Uptime:     time.Since(inv.started),
 	}
 }
 

@@ -24,6 +24,7 @@ func (c *call) record(refusal wire.Reason, outcome string, status int, detail st
 		c.journal.Add(&event)
 	}
 	if c.log.Enabled(c.r.Context(), slog.LevelDebug) {
-		c.log.Debug("offer", "request_id", event.Call, "function", event.Function, "tag", event.Tag, "refused", refusal, "detail", detail, "outcome", outcome)
+		c.log.Debug("offer", "request_id", event.Call, "function",
+			event.Function, "tag", event.Tag, "refused", refusal, "detail", detail, "outcome", outcome)
 	}
 }

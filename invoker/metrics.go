@@ -28,31 +28,49 @@ func newMetrics(worker string, load func() spec.Load, containers *container.Runt
 	}
 	histogram := func(name, help string, labels ...string) *prometheus.HistogramVec {
 		buckets := []float64{.001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10, 30, 60}
-		return prometheus.NewHistogramVec(prometheus.HistogramOpts{Name: name, Help: help, ConstLabels: own, Buckets: buckets}, labels)
+		return prometheus.NewHistogramVec(prometheus.HistogramOpts{
+			Name: name, Help: help, ConstLabels: own, Buckets: buckets,
+		}, labels)
 	}
 	gauge := func(name, help string, labels ...string) *prometheus.Desc {
 		return prometheus.NewDesc(name, help, labels, own)
 	}
 	return &metrics{
-		calls:         counter("tappet_calls_total", "Calls that were sent to a function.", "function", "tag", "outcome"),
-		spilled:       counter("tappet_spilled_calls_total", "Calls that ran past their first block.", "function", "tag"),
-		refusals:      counter("tappet_refusals_total", "Offers that were refused.", "function", "reason"),
-		starts:        counter("tappet_cold_starts_total", "Starts of an instance.", "function", "outcome"),
-		duration:      histogram("tappet_call_duration_seconds", "From a call's arrival at the worker to the end of its reply.", "function"),
-		wait:          histogram("tappet_call_wait_seconds", "How long a call waited on the worker for a slot and an instance.", "function"),
+		calls:    counter("tappet_calls_total", "Calls that were sent to a function.", "function", "tag", "outcome"),
+		spilled:  counter("tappet_spilled_calls_total", "Calls that ran past their first block.", "function", "tag"),
+		refusals: counter("tappet_refusals_total", "Offers that were refused.", "function", "reason"),
+		starts:   counter("tappet_cold_starts_total", "Starts of an instance.", "function", "outcome"),
+		duration: histogram("tappet_call_duration_seconds",
+			"From a call's arrival at the worker to the end of its reply.", "function"),
+		wait: histogram("tappet_call_wait_seconds",
+			"How long a call waited on the worker for a slot and an instance.", "function"),
 		startDuration: histogram("tappet_cold_start_duration_seconds", "How long an instance took to start.", "function"),
 		load:          load,
 		instances:     gauge("tappet_instances", "Instances that are ready.", "function"),
 		containers:    containers,
-		memory:        gauge("tappet_container_memory_bytes", "The memory that containers really take, under runc.", "function"),
-		prepared:      gauge("tappet_prepared_containers", "Containers that are created ahead, and wait for a cold start.", "function"),
+		memory: gauge("tappet_container_memory_bytes",
+			"The memory that containers really take, under runc.", "function"),
+		prepared: gauge("tappet_prepared_containers",
+			"Containers that are created ahead, and wait for a cold start.", "function"),
 		gauges: map[*prometheus.Desc]func(spec.Load) float64{
-			gauge("tappet_running_calls", "Calls that hold a slot."):                     func(l spec.Load) float64 { return float64(l.Running) },
-			gauge("tappet_queued_calls", "Calls that wait for a slot."):                  func(l spec.Load) float64 { return float64(l.Queued) },
-			gauge("tappet_slots", "Calls that may run at once."):                         func(l spec.Load) float64 { return float64(l.Slots) },
-			gauge("tappet_cpu_used_ratio", "The load that capacity_used is held to."):    func(l spec.Load) float64 { return l.CPUPercent / 100 },
-			gauge("tappet_memory_reserved_bytes", "The stated memory of all instances."): func(l spec.Load) float64 { return float64(l.MemoryUsed) },
-			gauge("tappet_memory_bytes", "The memory that instances may take."):          func(l spec.Load) float64 { return float64(l.Memory) },
+			gauge("tappet_running_calls", "Calls that hold a slot."): func(l spec.Load) float64 {
+				return float64(l.Running)
+			},
+			gauge("tappet_queued_calls", "Calls that wait for a slot."): func(l spec.Load) float64 {
+				return float64(l.Queued)
+			},
+			gauge("tappet_slots", "Calls that may run at once."): func(l spec.Load) float64 {
+				return float64(l.Slots)
+			},
+			gauge("tappet_cpu_used_ratio", "The load that capacity_used is held to."): func(l spec.Load) float64 {
+				return l.CPUPercent / 100
+			},
+			gauge("tappet_memory_reserved_bytes", "The stated memory of all instances."): func(l spec.Load) float64 {
+				return float64(l.MemoryUsed)
+			},
+			gauge("tappet_memory_bytes", "The memory that instances may take."): func(l spec.Load) float64 {
+				return float64(l.Memory)
+			},
 		},
 	}
 }

@@ -9,7 +9,8 @@ import (
 	"tappet/invoker/internal/platform"
 )
 
-// frontFor keeps the previous view's front if the platform is the same. It returns nil for a worker that runs functions itself.
+// frontFor keeps the previous view's front if the platform is the same.
+// It returns nil for a worker that runs functions itself.
 func (inv *Invoker) frontFor(p *spec.Platform, previous *view) *platform.Front {
 	if previous != nil && previous.front != nil {
 		if reflect.DeepEqual(previous.front.Platform, p) {

@@ -21,7 +21,13 @@ func (c *call) leave(outcome pool.Outcome) {
 
 func (c *call) run(body forward.Body) {
 	outgoing := &forward.Call{
-		Request: c.r, Path: c.path, Body: body, Worker: c.view.profile.Label, Timeout: c.lease.Definition.Timeout, Divert: c.divert, Done: c.done,
+		Request: c.r,
+		Path:    c.path,
+		Body:    body,
+		Worker:  c.view.profile.Label,
+		Timeout: c.lease.Definition.Timeout,
+		Divert:  c.divert,
+		Done:    c.done,
 	}
 	conn, reason, err := c.connect(outgoing)
 	if reason != "" {
@@ -50,13 +56,16 @@ func (c *call) run(body forward.Body) {
 	case result.Replying || errors.Is(result.Err, forward.ErrHungUp):
 		panic(http.ErrAbortHandler)
 	case errors.Is(result.Err, forward.ErrTimeout):
-		c.fail(wire.Timeout, fmt.Sprintf("%q gave no answer within its timeout of %s; the call may have run", c.function, c.lease.Definition.Timeout))
+		c.fail(wire.Timeout, fmt.Sprintf("%q gave no answer within its timeout of %s; the call may have run",
+			c.function, c.lease.Definition.Timeout))
 	case c.lease.Definition.Idempotent:
 		c.passOn("the function failed before it answered: " + result.Err.Error())
 	case c.view.front != nil:
-		c.fail(wire.ConnectionLost, fmt.Sprintf("the connection to the platform was lost (%s); the call may have run", result.Err))
+		c.fail(wire.ConnectionLost,
+			fmt.Sprintf("the connection to the platform was lost (%s); the call may have run", result.Err))
 	default:
-		c.fail(wire.FunctionFailed, fmt.Sprintf("%q failed before it answered (%s); the call may have run", c.function, cmp.Or(c.lease.Ended(), result.Err.Error())))
+		c.fail(wire.FunctionFailed, fmt.Sprintf("%q failed before it answered (%s); the call may have run",
+			c.function, cmp.Or(c.lease.Ended(), result.Err.Error())))
 	}
 }
 

@@ -34,7 +34,9 @@ func newRemote(address string) (pool.Instance, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &remote{forward.Target{Host: u.Host, BasePath: strings.TrimSuffix(u.EscapedPath(), "/"), Dial: forward.Dialer(u, nil)}}, nil
+	return &remote{
+		forward.Target{Host: u.Host, BasePath: strings.TrimSuffix(u.EscapedPath(), "/"), Dial: forward.Dialer(u, nil)},
+	}, nil
 }
 
 func (r *remote) Target() *forward.Target { return &r.target }

@@ -11,14 +11,17 @@ import (
 )
 
 // Server serves an Invoker to proxies, over HTTP/1.1. Before it closes an idle connection it writes a refusal there,
-// so that a call which was just being sent goes to another worker instead of failing. Under net/http's server, such a call gets 502.
+// so that a call which was just being sent goes to another worker instead of failing.
+// Under net/http's server, such a call gets 502.
 type Server struct{ server *http1.Server }
 
 // NewServer returns a server for the invoker. With a nil security it speaks in the clear.
 func (inv *Invoker) NewServer(security *tls.Config) *Server {
 	return &Server{&http1.Server{
 		Handler: inv, TLS: security, Log: inv.log,
-		Limits:   http1.Limits{HeadBytes: wire.MaxHeaderBytes, Head: wire.HeaderTimeout, Body: wire.BodyTimeout, Idle: wire.IdleTimeout},
+		Limits: http1.Limits{
+			HeadBytes: wire.MaxHeaderBytes, Head: wire.HeaderTimeout, Body: wire.BodyTimeout, Idle: wire.IdleTimeout,
+		},
 		Farewell: http.Header{wire.RefusedHeader: {string(wire.Draining)}},
 	}}
 }

@@ -13,7 +13,9 @@ func TryRuntime(ctx context.Context, name string) error {
 		return err
 	}
 	defer os.RemoveAll(cache)
-	engine, err := findEngine(ctx, Options{Containers: ContainerOptions{Runtime: name, CacheDir: cache}, Log: slog.New(slog.DiscardHandler)})
+	engine, err := findEngine(ctx, Options{
+		Containers: ContainerOptions{Runtime: name, CacheDir: cache}, Log: slog.New(slog.DiscardHandler),
+	})
 	if err != nil {
 		return err
 	}

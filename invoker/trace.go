@@ -26,9 +26,17 @@ func (c *call) endSpan() {
 		return
 	}
 	c.span.SetAttributes(
-		attribute.String("faas.name", c.function), attribute.String("tappet.tag", c.tag()),
-		attribute.String("tappet.worker", c.view.profile.Label), attribute.String("tappet.controller", c.ticket.Offer.Controller),
-		attribute.String("tappet.outcome", c.outcome), attribute.String("tappet.refused", string(c.refusal)), attribute.Int64("tappet.wait_ms", c.waited.Milliseconds()),
+		attribute.String("faas.name", c.function),
+		attribute.String("tappet.tag", c.tag()),
+		attribute.String("tappet.worker", c.view.profile.Label),
+		attribute.String("tappet.controller",
+			c.ticket.Offer.Controller),
+		attribute.String(
+			"tappet.outcome",
+			c.outcome,
+		),
+		attribute.String("tappet.refused", string(c.refusal)),
+		attribute.Int64("tappet.wait_ms", c.waited.Milliseconds()),
 	)
 	if c.outcome != "" && c.outcome != journal.OK && c.outcome != journal.ClientError {
 		c.span.SetStatus(codes.Error, c.outcome)

@@ -74,7 +74,8 @@ func (u *usage) report(functions map[string]spec.Function, instances map[string]
 	return all
 }
 
-// countArrival counts a call once, however many workers it is offered to. It returns what to call when the offer has ended.
+// countArrival counts a call once, however many workers it is offered to.
+// It returns what to call when the offer has ended.
 func (c *call) countArrival() (done func()) {
 	if !c.view.allocated {
 		return func() {}

@@ -9,7 +9,8 @@ import (
 	"tappet/policy/internal/syntax"
 )
 
-// Check warns about what is legal but probably not meant, and gives an error for a rule that a worker cannot be held to.
+// Check warns about what is legal but probably not meant,
+// and gives an error for a rule that a worker cannot be held to.
 // With a nil topology it looks at the script alone.
 func (s *Script) Check(topology *Topology) Diagnostics {
 	var found Diagnostics
@@ -75,7 +76,8 @@ func outerOrders(tag *syntax.Tag, hasControllers bool) map[Strategy]source.Pos {
 func (s *Script) checkAffinity(tag *syntax.Tag, block syntax.Block, found *Diagnostics) {
 	for _, other := range affinityOf(block) {
 		if name := strings.TrimPrefix(other, "!"); !s.HasTag(name) {
-			found.Warnf(block.AffinityPos, source.Suggest(name, s.Tags()), "tag %q: affinity names %q, which is not a tag", tag.Name, name)
+			found.Warnf(block.AffinityPos, source.Suggest(name, s.Tags()),
+				"tag %q: affinity names %q, which is not a tag", tag.Name, name)
 		}
 	}
 }
@@ -120,8 +122,14 @@ func checkController(tag *syntax.Tag, block syntax.Block, topology census, found
 		for _, c := range topology.Controllers {
 			labels = append(labels, c.Label)
 		}
-		found.Warnf(pos, source.Suggest(named.Label, labels),
-			"tag %q: no controller has the label %q, so it counts as down: %s", tag.Name, named.Label, whileDown[block.Tolerance])
+		found.Warnf(
+			pos,
+			source.Suggest(named.Label, labels),
+			"tag %q: no controller has the label %q, so it counts as down: %s",
+			tag.Name,
+			named.Label,
+			whileDown[block.Tolerance],
+		)
 	case named.Zone != "":
 		checkSpill(tag, block, named, topology, found)
 	case block.Tolerance == syntax.TolerateSame:
@@ -148,9 +156,15 @@ func checkSpill(tag *syntax.Tag, block syntax.Block, named Controller, topology 
 	if len(workers) > 3 {
 		workers = append(workers[:3], "others")
 	}
-	found.Warnf(firstSet(block.ControllerPos, block.Pos),
+	found.Warnf(
+		firstSet(block.ControllerPos, block.Pos),
 		`to keep calls there, name a set in that zone, or use "distribution: isolated" with "topology_tolerance" none or same`,
-		"tag %q: the block of controller %q can spill out of the zone %q, to %s", tag.Name, named.Label, named.Zone, strings.Join(workers, ", "))
+		"tag %q: the block of controller %q can spill out of the zone %q, to %s",
+		tag.Name,
+		named.Label,
+		named.Zone,
+		strings.Join(workers, ", "),
+	)
 }
 
 func firstSet(pos, fallback source.Pos) source.Pos {

@@ -11,8 +11,12 @@ func TestCheck(t *testing.T) {
 		topology             *Topology
 		quiet, warned, wants string
 	}{
-		{nil, "t: {blocks: [workers: x], followup: fail}", "t: [workers: x]", `f:1:1: warning: tag "t": its followup is the default tag, which the script lacks`},
-		{nil, "default: [{workers: x, affinity: [!default]}]", "default: [{workers: x, affinity: [!defalt]}]", `did you mean "default"`},
+		{
+			nil, "t: {blocks: [workers: x], followup: fail}", "t: [workers: x]", `f:1:1: warning: tag "t": its followup is the default tag, which the script lacks`,
+		},
+		{
+			nil, "default: [{workers: x, affinity: [!default]}]", "default: [{workers: x, affinity: [!defalt]}]", `did you mean "default"`,
+		},
 		{
 			nil, "default: {strategy: random, blocks: [workers: x, {workers: [p1, p2], strategy: platform}]}",
 			"default: {strategy: random, blocks: [workers: x, {workers: [set: a, set: b], strategy: platform}]}", "both act as random",
@@ -27,20 +31,32 @@ func TestCheck(t *testing.T) {
 			nil, "default: [{workers: x, invalidate: capacity_used 50%}, {workers: x, invalidate: capacity_used 51%}]",
 			"default: [{workers: x, invalidate: capacity_used 50%}, {workers: x, invalidate: capacity_used 50%}]", "block 2 is never reached",
 		},
-		{nil, "default: [{workers: x, affinity: [default]}, workers: x]", "default: [workers: x, {workers: x, affinity: [default]}]", "block 2 is never reached"},
+		{
+			nil, "default: [{workers: x, affinity: [default]}, workers: x]", "default: [workers: x, {workers: x, affinity: [default]}]", "block 2 is never reached",
+		},
 		{
 			nil, "default: [{controller: A, topology_tolerance: none, workers: x}, {controller: A, workers: x}]",
 			"default: [{controller: A, workers: x}, {controller: A, topology_tolerance: none, workers: x}]", "block 2 is never reached",
 		},
-		{nil, "default: {strategy: random, blocks: [workers: x, workers: x]}", "default: [workers: x, workers: y, workers: [y, x]]", "block 3 is never reached"},
-		{site(Isolated, "Plant plant"), "default: [workers: p1]", "default: [workers: c1]", "no controller that may carry it"},
+		{
+			nil, "default: {strategy: random, blocks: [workers: x, workers: x]}", "default: [workers: x, workers: y, workers: [y, x]]", "block 3 is never reached",
+		},
+		{
+			site(Isolated, "Plant plant"), "default: [workers: p1]", "default: [workers: c1]", "no controller that may carry it",
+		},
 		{flat, "default: [workers: p1]", "default: [workers: P1]", `did you mean "p1"`},
 		{flat, "default: [workers: p1]", "default: [workers: [set: p1]]", `write "wrk:"`},
 		{flat, "default: [workers: p1]", "default: [workers: edge]", `write "set:"`},
 		{flat, "default: [{controller: '*', workers: p1}]", "default: [{controller: Plant, workers: p1}]", "counts as down"},
-		{zoned, "default: [{controller: Plant, workers: p1}]", "default: [{controller: plant, workers: p1}]", `did you mean "Plant"`},
-		{zoned, "default: [{controller: Plant, workers: [set: edge]}]", "default: [{controller: Plant, workers: [set: gpu]}]", `out of the zone "plant", to c1`},
-		{zoned, "default: [{controller: Roamer, workers: x}]", "default: [{controller: Roamer, topology_tolerance: same, workers: x}]", "has no zone"},
+		{
+			zoned, "default: [{controller: Plant, workers: p1}]", "default: [{controller: plant, workers: p1}]", `did you mean "Plant"`,
+		},
+		{
+			zoned, "default: [{controller: Plant, workers: [set: edge]}]", "default: [{controller: Plant, workers: [set: gpu]}]", `out of the zone "plant", to c1`,
+		},
+		{
+			zoned, "default: [{controller: Roamer, workers: x}]", "default: [{controller: Roamer, topology_tolerance: same, workers: x}]", "has no zone",
+		},
 	} {
 		if found := mustParse(t, test.quiet).Check(test.topology); len(found) > 0 {
 			t.Errorf("%s\ngave %s", test.quiet, found)
@@ -63,8 +79,11 @@ func TestRuleThatNobodyCanCheck(t *testing.T) {
 		"workers: [fronted], invalidate: capacity_used 50%":            "needs a figure",
 	} {
 		script := mustParse(t, "- default: [{"+block+"}]")
-		found, offers := script.Check(topology), script.Plan(DefaultTag, topology, "").Candidates(State{Accepts: func(Offer) bool { return true }})
-		if found.HasErrors() != (want != "") || !strings.Contains(found.String(), want) || (len(offers) == 0) != (want != "") {
+		found, offers := script.Check(topology), script.Plan(DefaultTag, topology, "").Candidates(State{
+			Accepts: func(Offer) bool { return true },
+		})
+		if found.HasErrors() != (want != "") || !strings.Contains(found.String(), want) ||
+			(len(offers) == 0) != (want != "") {
 			t.Errorf("%s: offers %v, and %s", block, offers, found)
 		}
 	}

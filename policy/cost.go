@@ -44,13 +44,18 @@ func (c *Cost) String() string { return c.solved.String() }
 // Equations returns the cost equations that the closed form solves, starting with main.
 func (c *Cost) Equations() []string { return c.solved.Equations() }
 
-// Eval returns the cost of one call on one worker. It asks once for each service, and for each argument that can matter.
+// Eval returns the cost of one call on one worker.
+// It asks once for each service, and for each argument that can matter.
 //
 // An unknown argument gives the worse branch of a guard, and makes the cost of a loop that it bounds unknown.
 // NaN and the infinities are unknown arguments. Where a whole number is needed, a fraction is tried rounded both ways.
 //
 // A service counts only if it can be called with these arguments. Then a latency of +Inf makes the cost +Inf; failing
-// that, one that is unknown, negative or NaN makes it unknown. Any other cost is rounded up, to at most math.MaxFloat64.
-func (c *Cost) Eval(arg func(name string) (float64, bool), latency func(service string) (ms float64, known bool)) (ms float64, known bool) {
+// that, one that is unknown, negative or NaN makes it unknown.
+// Any other cost is rounded up, to at most math.MaxFloat64.
+func (c *Cost) Eval(
+	arg func(name string) (float64, bool),
+	latency func(service string) (ms float64, known bool),
+) (ms float64, known bool) {
 	return c.solved.Eval(arg, latency)
 }

@@ -26,7 +26,8 @@ func checkEnforceable(tag *syntax.Tag, block syntax.Block, topology census, foun
 				found.Errorf(item.Pos, `remove the condition, or the worker's "direct: true"`,
 					"tag %q: %s needs an invoker, and the worker %q is direct", tag.Name, condition, w.Label)
 			case condition != "":
-				found.Errorf(item.Pos, `give its platform a "load"`, "tag %q: %s needs a figure, and the worker %q has none", tag.Name, condition, w.Label)
+				found.Errorf(item.Pos, `give its platform a "load"`,
+					"tag %q: %s needs a figure, and the worker %q has none", tag.Name, condition, w.Label)
 			case w.Direct && len(topology.Controllers) > 0 && (w.Distribution == MinMemory || w.Distribution == EqualShares):
 				found.Errorf(item.Pos, `give the worker "distribution: shared" or isolated`,
 					"tag %q: the distribution %s needs an invoker, and the worker %q is direct", tag.Name, w.Distribution, w.Label)

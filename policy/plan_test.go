@@ -81,19 +81,65 @@ func testPlacements(t *testing.T, tests []placementTest) {
 func TestOrder(t *testing.T) {
 	flat := site(Shared)
 	testPlacements(t, []placementTest{
-		{"best_first is as written", "t: [{workers: [p2, p1], strategy: best_first}]", flat, "", outcomes{"": "p2", "p2": "p1", "p1 p2": ""}},
+		{
+			"best_first is as written", "t: [{workers: [p2, p1], strategy: best_first}]", flat, "", outcomes{
+				"": "p2", "p2": "p1", "p1 p2": "",
+			},
+		},
 		{"workers default to platform", "t: [{workers: [p2, p1]}]", flat, "", outcomes{"": "p1 p2", "p1": "p2"}},
-		{"items default to best_first beside a set", "t: [{workers: [set: edge, x]}]", flat, "", outcomes{"": "p1 p2", "p1": "p2", "p1 p2": "x"}},
-		{"a lone set takes its block's strategy", "t: [{workers: [set: edge], strategy: best_first}]", flat, "", outcomes{"": "p1", "p1": "p2"}},
-		{"a set among items does not", "t: [{workers: [set: edge, x], strategy: best_first}]", flat, "", outcomes{"": "p1 p2"}},
-		{"a set's own strategy wins", "t: [{workers: [{set: edge, strategy: best_first}], strategy: random}]", flat, "", outcomes{"": "p1"}},
-		{"random items keep their inner order", "t: [{workers: [{set: edge, strategy: best_first}, x], strategy: random}]", flat, "", outcomes{"": "p1 x", "p1": "p2 x"}},
-		{"blocks default to best_first", "t: [{workers: x}, {workers: c1}]", flat, "", outcomes{"": "x", "x": "c1", "x c1": ""}},
+		{
+			"items default to best_first beside a set", "t: [{workers: [set: edge, x]}]", flat, "", outcomes{
+				"": "p1 p2", "p1": "p2", "p1 p2": "x",
+			},
+		},
+		{
+			"a lone set takes its block's strategy",
+			"t: [{workers: [set: edge], strategy: best_first}]",
+			flat,
+			"",
+			outcomes{"": "p1", "p1": "p2"},
+		},
+		{
+			"a set among items does not",
+			"t: [{workers: [set: edge, x], strategy: best_first}]",
+			flat,
+			"",
+			outcomes{"": "p1 p2"},
+		},
+		{
+			"a set's own strategy wins",
+			"t: [{workers: [{set: edge, strategy: best_first}], strategy: random}]",
+			flat,
+			"",
+			outcomes{"": "p1"},
+		},
+		{
+			"random items keep their inner order",
+			"t: [{workers: [{set: edge, strategy: best_first}, x], strategy: random}]",
+			flat,
+			"",
+			outcomes{"": "p1 x", "p1": "p2 x"},
+		},
+		{
+			"blocks default to best_first", "t: [{workers: x}, {workers: c1}]", flat, "", outcomes{
+				"": "x", "x": "c1", "x c1": "",
+			},
+		},
 		{"random blocks", "t: {blocks: [{workers: x}, {workers: c1}], strategy: random}", flat, "", outcomes{"": "c1 x"}},
 		{"a blank set is every worker", "t: [{workers: [set: ]}]", flat, "", outcomes{"": "c1 p1 p2 x"}},
 		{"labels match by case and kind", "t: [{workers: [P1, edge, set: p1]}]", flat, "", outcomes{"": ""}},
-		{"the followup comes last", "t: [{workers: x}]\ndefault: [{workers: c1}]", flat, "", outcomes{"": "x", "x": "c1", "x c1": ""}},
-		{"followup fail", "t: {blocks: [{workers: x}], followup: fail}\ndefault: [{workers: c1}]", flat, "", outcomes{"x": ""}},
+		{
+			"the followup comes last", "t: [{workers: x}]\ndefault: [{workers: c1}]", flat, "", outcomes{
+				"": "x", "x": "c1", "x c1": "",
+			},
+		},
+		{
+			"followup fail",
+			"t: {blocks: [{workers: x}], followup: fail}\ndefault: [{workers: c1}]",
+			flat,
+			"",
+			outcomes{"x": ""},
+		},
 		{"no default tag to follow", "t: {blocks: [{workers: x}], followup: default}", flat, "", outcomes{"x": ""}},
 		{"the gateway's zone leads a set", "t: [{workers: [set: gpu]}]", flat, "cloud", outcomes{"": "c1", "c1": "p1"}},
 		{"but not a list of workers", "t: [{workers: [p1, c1], strategy: best_first}]", flat, "cloud", outcomes{"": "p1"}},
@@ -112,24 +158,47 @@ func TestControllers(t *testing.T) {
 		{"all by default", "t: [{controller: P, workers: c1}]", both, "", outcomes{"": "P>c1", "P": "C>c1"}},
 		{"same", named("same"), both, "", outcomes{"p1": "P>c1", "P": "C>p1", "P p1": ""}},
 		{"none", named("none"), both, "", outcomes{"p1": "P>c1", "P": ""}},
-		{"none skips only its block", "t: [{controller: P, topology_tolerance: none, workers: p1}, {workers: c1}]", both, "", outcomes{"P": "C>c1"}},
+		{
+			"none skips only its block",
+			"t: [{controller: P, topology_tolerance: none, workers: p1}, {workers: c1}]",
+			both,
+			"",
+			outcomes{"P": "C>c1"},
+		},
 		{"all, once it has left", named("all"), left, "", outcomes{"": "C>c1"}},
 		{"same remembers the zone", named("same"), left, "", outcomes{"": "C>p1", "p1": ""}},
 		{"none, once it has left", named("none"), left, "", outcomes{"": ""}},
-		{"same without a zone is none", "t: [{controller: P, topology_tolerance: same, workers: '*'}]", site(Shared, "P", "C cloud"), "", outcomes{"P": ""}},
+		{
+			"same without a zone is none", "t: [{controller: P, topology_tolerance: same, workers: '*'}]", site(Shared,
+				"P", "C cloud"), "", outcomes{"P": ""},
+		},
 		{"no controllers, all", named("all"), site(Shared), "", outcomes{"": "c1 p1"}},
 		{"no controllers, same", followed("same"), site(Shared), "", outcomes{"": ""}},
 		{"no controllers, none", named("none"), site(Shared), "", outcomes{"": ""}},
-		{"same narrows the followup", followed("same"), both, "", outcomes{"p1 c1": "P>p2", "P p1": "C>p2", "p1 p2 c1": "", "P p1 p2": ""}},
+		{
+			"same narrows the followup", followed("same"), both, "", outcomes{
+				"p1 c1": "P>p2", "P p1": "C>p2", "p1 p2 c1": "", "P p1 p2": "",
+			},
+		},
 		{"none does not", followed("none"), both, "", outcomes{"P": "C>c1", "p1 p2 c1": "C>x P>x"}},
 		{
 			"to the zones of all its same controllers",
 			"t: [{controller: P, topology_tolerance: same, workers: p1}, {controller: C, topology_tolerance: same, workers: p1}]\ndefault: [{workers: [c1, x]}]",
-			both, "", outcomes{"p1": "C>c1", "p1 c1": ""},
+			both,
+			"",
+			outcomes{"p1": "C>c1", "p1 c1": ""},
 		},
-		{"an item goes through its own zone", "t: [{workers: [c1, p1], strategy: best_first}]", both, "", outcomes{"": "C>c1", "C": "P>c1", "c1": "P>p1", "P C": ""}},
+		{
+			"an item goes through its own zone", "t: [{workers: [c1, p1], strategy: best_first}]", both, "", outcomes{
+				"": "C>c1", "C": "P>c1", "c1": "P>p1", "P C": "",
+			},
+		},
 		{"a set that spans zones uses both", "t: [{workers: [set: gpu]}]", both, "", outcomes{"": "C>c1 P>p1"}},
-		{"the gateway's zone leads controllers", "t: [{workers: [set: gpu]}]", both, "plant", outcomes{"": "P>p1", "p1": "P>c1", "P": "C>c1"}},
+		{
+			"the gateway's zone leads controllers", "t: [{workers: [set: gpu]}]", both, "plant", outcomes{
+				"": "P>p1", "p1": "P>c1", "P": "C>c1",
+			},
+		},
 		{"but not a named one", named("all"), both, "cloud", outcomes{"": "P>p1"}},
 		{"the gateway never stands in", "t: [{workers: p1}]", site(Shared, "-P plant"), "", outcomes{"": ""}},
 	})
@@ -141,12 +210,36 @@ func TestDistributions(t *testing.T) {
 	mixed.Workers[2].Distribution = Shared
 	testPlacements(t, []placementTest{
 		{"shared", script, site(Shared, "P plant", "C cloud"), "", outcomes{"": "P>p1 P>p2", "p1 p2": "P>c1 P>x"}},
-		{"isolated", script, site(Isolated, "P plant", "C cloud"), "", outcomes{"": "P>p1 P>p2", "p1 p2": "P>x", "p1 p2 x": ""}},
+		{
+			"isolated", script, site(Isolated, "P plant", "C cloud"), "", outcomes{
+				"": "P>p1 P>p2", "p1 p2": "P>x", "p1 p2 x": "",
+			},
+		},
 		{"isolated with no controller in the zone", "t: [{workers: c1}]", site(Isolated, "P plant"), "", outcomes{"": ""}},
-		{"isolated binds stand-ins", "t: [{controller: P, workers: p1}]", site(Isolated, "P plant", "Q plant", "C cloud"), "", outcomes{"P": "Q>p1", "P Q": ""}},
-		{"min_memory", script, site(MinMemory, "P plant", "C cloud"), "", outcomes{"": "P>p1 P>p2", "p1 p2": "P>c1:one P>x:1/2"}},
-		{"min_memory with no controller in the zone", script, site(MinMemory, "P plant", "Q plant"), "", outcomes{"p1 p2 x": "P>c1:1/2"}},
-		{"default", script, site(EqualShares, "P plant", "C cloud", "D cloud"), "", outcomes{"p2": "P>p1:1/3", "p1 p2": "P>c1:1/3 P>x:1/3"}},
+		{
+			"isolated binds stand-ins",
+			"t: [{controller: P, workers: p1}]",
+			site(Isolated, "P plant", "Q plant", "C cloud"),
+			"",
+			outcomes{"P": "Q>p1", "P Q": ""},
+		},
+		{
+			"min_memory", script, site(MinMemory, "P plant", "C cloud"), "", outcomes{
+				"": "P>p1 P>p2", "p1 p2": "P>c1:one P>x:1/2",
+			},
+		},
+		{
+			"min_memory with no controller in the zone",
+			script,
+			site(MinMemory, "P plant", "Q plant"),
+			"",
+			outcomes{"p1 p2 x": "P>c1:1/2"},
+		},
+		{
+			"default", script, site(EqualShares, "P plant", "C cloud", "D cloud"), "", outcomes{
+				"p2": "P>p1:1/3", "p1 p2": "P>c1:1/3 P>x:1/3",
+			},
+		},
 		{"a worker's own", "t: [{workers: [set: gpu]}]", mixed, "", outcomes{"C p1": "P>c1", "P c1": ""}},
 	})
 }
@@ -170,7 +263,8 @@ func TestTagsThatTheScriptLacks(t *testing.T) {
 }
 
 func TestAWorkerMayBeOfferedAgainUnderAnotherRule(t *testing.T) {
-	script := mustParse(t, "t: [{workers: [{wrk: x, invalidate: capacity_used 20}, x], strategy: best_first, invalidate: capacity_used 80}]")
+	script := mustParse(t,
+		"t: [{workers: [{wrk: x, invalidate: capacity_used 20}, x], strategy: best_first, invalidate: capacity_used 80}]")
 	plan := script.Plan("t", site(Shared), "")
 	for load, want := range map[float64][]float64{19: {20}, 20: {80}, 80: nil} {
 		var got []float64
@@ -190,7 +284,8 @@ func TestWeightsReachThePlan(t *testing.T) {
 	}{{"[p2, p1]", nil}, {"[set: edge]", nil}, {"[p2, p1]", []string{"P plant"}}} {
 		topology := site(Shared, test.controllers...)
 		topology.Workers[0].Weight, topology.Workers[1].Weight = 7, 2
-		block := mustParse(t, "t: [{strategy: random, workers: "+test.workers+"}]").Plan("t", topology, "").Stages[0].Blocks[0]
+		block := mustParse(t, "t: [{strategy: random, workers: "+test.workers+"}]").Plan("t",
+			topology, "").Stages[0].Blocks[0]
 		weights := map[string]int{}
 		for _, child := range block.Children {
 			for offer := range child.Offers() {

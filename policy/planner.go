@@ -87,7 +87,8 @@ func (p planner) block(block syntax.Block, zones zoneFilter) Node {
 	return group(block.Strategy, nodes...)
 }
 
-// reach takes the workers of a min_latency pool one by one, so that neither zones nor controllers come before their costs.
+// reach takes the workers of a min_latency pool one by one,
+// so that neither zones nor controllers come before their costs.
 func (p planner) reach(block syntax.Block, pl pool) Node {
 	switch {
 	case pl.order == MinLatency && len(pl.members) > 1:

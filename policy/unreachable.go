@@ -11,7 +11,8 @@ func (s *Script) CheckUse(used func(tag string) bool) Diagnostics {
 	var found Diagnostics
 	for _, tag := range s.tags {
 		if tag.Name != DefaultTag && !used(tag.Name) {
-			found.Warnf(tag.Pos, "pin a function to it, or remove it", "tag %q: no function is pinned to it, and no caller can choose it", tag.Name)
+			found.Warnf(tag.Pos, "pin a function to it, or remove it",
+				"tag %q: no function is pinned to it, and no caller can choose it", tag.Name)
 		}
 	}
 	return found
@@ -30,7 +31,9 @@ func checkShadows(tag *syntax.Tag, found *Diagnostics) {
 	for i := range tag.Blocks {
 		block := &tag.Blocks[i]
 		covers := func(item syntax.Item, by selector) bool {
-			return slices.ContainsFunc(earlier[by], func(e written) bool { return carriesAll(e.block, block) && noHarder(e.rule, item.Rule) })
+			return slices.ContainsFunc(earlier[by], func(e written) bool {
+				return carriesAll(e.block, block) && noHarder(e.rule, item.Rule)
+			})
 		}
 		if len(block.Items) > 0 && !slices.ContainsFunc(block.Items, func(item syntax.Item) bool {
 			return !covers(item, selector{isSet: true}) && !covers(item, selector{item.IsSet, item.Label})
@@ -57,13 +60,15 @@ func carriesAll(earlier, later *syntax.Block) bool {
 // noHarder reports whether a holds whenever b does.
 func noHarder(a, b Rule) bool {
 	within := func(a, b float64) bool { return a == 0 || b > 0 && b <= a }
-	return within(a.CapacityUsed, b.CapacityUsed) && within(float64(a.MaxConcurrent), float64(b.MaxConcurrent)) && within(a.MaxLatency, b.MaxLatency) &&
+	return within(a.CapacityUsed, b.CapacityUsed) && within(float64(a.MaxConcurrent), float64(b.MaxConcurrent)) &&
+		within(a.MaxLatency, b.MaxLatency) &&
 		!slices.ContainsFunc(a.Affinity, func(tag string) bool { return !slices.Contains(b.Affinity, tag) })
 }
 
 // checkCarried warns about a block that has workers, none of which its controllers may use.
 func checkCarried(tag *syntax.Tag, block syntax.Block, topology census, found *Diagnostics) {
-	if _, known := topology.controller(block.Controller); len(topology.Controllers) == 0 || block.Controller != "" && !known {
+	_, known := topology.controller(block.Controller)
+	if len(topology.Controllers) == 0 || block.Controller != "" && !known {
 		return
 	}
 	isolated := func(w *Worker) bool { return w.Distribution == Isolated }

@@ -51,7 +51,9 @@ func (p *probe) complaints(at place, value any) (text string) {
 		_, found := policy.Parse(policy.File{Text: string(document)})
 		return found.String()
 	}
-	for name, text := range map[string][]byte{"tappet": []byte(`{version: 1, functions: {f: {command: [f]}}}`), p.file: document} {
+	for name, text := range map[string][]byte{
+		"tappet": []byte(`{version: 1, functions: {f: {command: [f]}}}`), p.file: document,
+	} {
 		if err := os.WriteFile(filepath.Join(p.dir, name+".yaml"), text, 0o600); err != nil {
 			p.Fatal(err)
 		}
@@ -120,7 +122,9 @@ func (p *probe) values(s *jsonschema.Schema, at place) {
 	if s.Minimum != nil {
 		least, _ := s.Minimum.Float64()
 		most, _ := s.Maximum.Float64()
-		for n, within := range map[float64]bool{least: true, most: true, most + 1: false, least - min(1, max(least/2, 1-least)): false} {
+		for n, within := range map[float64]bool{
+			least: true, most: true, most + 1: false, least - min(1, max(least/2, 1-least)): false,
+		} {
 			text, _ := json.Marshal(n)
 			takes(json.Number(text), within)
 		}

@@ -28,8 +28,10 @@ func (d dials) config(t rapid.TB) *Config {
 	}
 	script, diagnostics := policy.Parse(policy.File{Name: "policy.yaml", Text: fmt.Sprintf(
 		"- one: [{%s workers: [{set: s, strategy: %s}], %s %s}]\n- two: [{workers: [{set: t}]}]\n  followup: fail\n- own: [{workers: [b]}]\n  followup: fail\n- default: [{workers: [{set: }]}]\n",
-		pick("", "controller: c,", "controller: c, topology_tolerance: none,"), pick("random", "platform", "min_latency"),
-		pick("", "invalidate: capacity_used 50%,", "invalidate: capacity_used 60%,", "invalidate: max_concurrent_invocations 3,", "invalidate: max_latency 5,"),
+		pick("", "controller: c,", "controller: c, topology_tolerance: none,"),
+		pick("random", "platform", "min_latency"),
+		pick("", "invalidate: capacity_used 50%,", "invalidate: capacity_used 60%,",
+			"invalidate: max_concurrent_invocations 3,", "invalidate: max_latency 5,"),
 		pick("", "affinity: [two]", `affinity: ["!two"]`),
 	)})
 	if diagnostics.HasErrors() {
@@ -37,12 +39,23 @@ func (d dials) config(t rapid.TB) *Config {
 	}
 	settings := spec.DefaultSettings()
 	settings.Distribution = pick("shared", "min_memory", "default")
-	settings.PassOver, settings.Scheduling.Wait, settings.Queue = pick("", "on") != "", pick("", "on") != "", len(pick("1", ""))
+	settings.PassOver, settings.Scheduling.Wait, settings.Queue = pick("", "on") != "", pick("",
+		"on") != "", len(pick("1", ""))
 	member := func(label, zone, address string, sets ...string) discovery.Member {
 		return discovery.Member{Profile: spec.Profile{Label: label, Zone: zone, Sets: sets}, Address: "127.0.0.1:" + address}
 	}
 	members := discovery.Topology{
-		Workers:     []discovery.Member{member("a", pick("x", "y"), pick("1", "2"), "s"), member("b", "x", "3", "s"), member("far", "x", "4", "t"), member("new", "x", "5", pick("t", "s"))},
+		Workers: []discovery.Member{
+			member(
+				"a",
+				pick("x", "y"),
+				pick("1", "2"),
+				"s",
+			),
+			member("b", "x", "3", "s"),
+			member("far", "x", "4", "t"),
+			member("new", "x", "5", pick("t", "s")),
+		},
 		Controllers: []discovery.Member{member("c", "x", pick("6", "7")), member("d", "y", "8")}[:len(pick("", "c", "cd"))],
 	}
 	members.Workers[0].Weight, members.Workers[3].Draining = len(pick("1", "22")), pick("draining", "") != ""
@@ -50,7 +63,9 @@ func (d dials) config(t rapid.TB) *Config {
 		members.Workers[1].Platform = &spec.Platform{Kind: spec.OpenFaaS, URL: url, Direct: true}
 	}
 	f := spec.Function{Placement: schedule.Placement(pick("", "warm"))}
-	config, err := NewConfig(Input{Script: script, Functions: map[string]spec.Function{"f": f}, Settings: settings, Members: members})
+	config, err := NewConfig(Input{
+		Script: script, Functions: map[string]spec.Function{"f": f}, Settings: settings, Members: members,
+	})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -105,7 +120,9 @@ func TestAJoinRebuildsOnlyTheTagsThatUseItsSet(t *testing.T) {
 	}
 	walk := after.network.Gateway.Routes["own"].Choices[0].Walk
 	written := func(b built) any {
-		return b.snapshot.Clusters[slices.IndexFunc(b.snapshot.Clusters, func(r resources.Resource) bool { return r.Name == walk })].Body
+		return b.snapshot.Clusters[slices.IndexFunc(b.snapshot.Clusters, func(r resources.Resource) bool {
+			return r.Name == walk
+		})].Body
 	}
 	if written(before) != written(after) {
 		t.Error("its cluster was written again")

@@ -98,7 +98,8 @@ func (c *Config) build(proxy node.Proxy, earlier built) built {
 		kind := proxy
 		kind.Listen = ""
 		if c.snapshots[kind] == nil {
-			c.snapshots[kind] = resources.Translate(kind, own, c.input.Version, c.input.Functions, c.input.Settings, earlier.snapshot)
+			c.snapshots[kind] = resources.Translate(kind, own,
+				c.input.Version, c.input.Functions, c.input.Settings, earlier.snapshot)
 		}
 		c.snapshots[proxy] = c.snapshots[kind].ListeningAs(proxy, earlier.snapshot)
 	}
@@ -117,7 +118,9 @@ func (c *Config) Topology() policy.Topology {
 // Dump returns a proxy's resources as JSON: lists named listeners, routes, clusters and endpoints.
 func (c *Config) Dump(proxy node.Proxy) ([]byte, error) {
 	snapshot := c.snapshot(proxy)
-	kinds := map[string][]resources.Resource{"listeners": snapshot.Listeners, "routes": snapshot.Routes, "clusters": snapshot.Clusters, "endpoints": nil}
+	kinds := map[string][]resources.Resource{
+		"listeners": snapshot.Listeners, "routes": snapshot.Routes, "clusters": snapshot.Clusters, "endpoints": nil,
+	}
 	for _, name := range slices.Sorted(maps.Keys(snapshot.Steps)) {
 		kinds["endpoints"] = append(kinds["endpoints"], snapshot.Steps[name].Assignment(nil))
 	}

@@ -40,7 +40,12 @@ func configOf(t *testing.T, example string) *Config {
 		return all
 	}
 	p.Settings.TagFrom = []spec.TagSource{spec.TagFromBody, spec.TagFromHeader}
-	config, err := NewConfig(Input{Script: p.Script, Functions: p.Functions, Settings: p.Settings, Members: discovery.Topology{Workers: members(p.Workers), Controllers: members(p.Controllers)}})
+	config, err := NewConfig(Input{
+		Script:    p.Script,
+		Functions: p.Functions,
+		Settings:  p.Settings,
+		Members:   discovery.Topology{Workers: members(p.Workers), Controllers: members(p.Controllers)},
+	})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -95,7 +100,9 @@ func TestWalks(t *testing.T) {
 }
 
 func TestResourcesAreValidAndAlwaysTheSame(t *testing.T) {
-	for _, proxy := range []node.Proxy{gateway, {Role: spec.RoleController, Label: "CloudCtl", Listen: "127.0.0.1:7080", TLS: true}} {
+	for _, proxy := range []node.Proxy{
+		gateway, {Role: spec.RoleController, Label: "CloudCtl", Listen: "127.0.0.1:7080", TLS: true},
+	} {
 		snapshot := configOf(t, "factory").snapshot(proxy)
 		for _, r := range slices.Concat(snapshot.Clusters, snapshot.Listeners, snapshot.Routes) {
 			// This goes into each Any, which Envoy's own validators do not.
@@ -112,7 +119,8 @@ func TestResourcesAreValidAndAlwaysTheSame(t *testing.T) {
 			}
 		}
 		again := configOf(t, "factory").snapshot(proxy)
-		if fmt.Sprint(again.Clusters, again.Listeners, again.Routes) != fmt.Sprint(snapshot.Clusters, snapshot.Listeners, snapshot.Routes) {
+		if fmt.Sprint(again.Clusters, again.Listeners, again.Routes) != fmt.Sprint(snapshot.Clusters,
+			snapshot.Listeners, snapshot.Routes) {
 			t.Errorf("two control planes would give the %s different resources", proxy.Role)
 		}
 	}

@@ -44,14 +44,24 @@ func (r reportService) StreamAccessLogs(conn accesslogv3.AccessLogService_Stream
 func (s *Server) take(log string, entry *datav3.HTTPAccessLogEntry) {
 	common, request, reply := entry.GetCommonProperties(), entry.GetRequest(), entry.GetResponse()
 	event := journal.Event{
-		Call: request.GetRequestId(), Time: common.GetStartTime().AsTime(), Took: common.GetDuration().AsDuration(), Status: int(reply.GetResponseCode().GetValue()),
-		Tag: cmp.Or(common.GetCustomTags()[resources.TagTag], common.GetRouteName(), request.GetRequestHeaders()[wire.ChosenTagHeader]), Outcome: reply.GetResponseHeaders()[wire.ErrorHeader],
+		Call:   request.GetRequestId(),
+		Time:   common.GetStartTime().AsTime(),
+		Took:   common.GetDuration().AsDuration(),
+		Status: int(reply.GetResponseCode().GetValue()),
+		Tag: cmp.Or(
+			common.GetCustomTags()[resources.TagTag],
+			common.GetRouteName(),
+			request.GetRequestHeaders()[wire.ChosenTagHeader],
+		),
+		Outcome: reply.GetResponseHeaders()[wire.ErrorHeader],
 	}
 	event.Function, _, _ = wire.SplitTarget(cmp.Or(common.GetCustomTags()[resources.PathTag], request.GetPath()))
 	s.keepKnownNames(&event)
 	offer := common.GetCustomTags()[resources.OfferTag]
 	switch {
-	case log == resources.ErrorLog && slices.ContainsFunc(wire.Failures, func(f wire.Failure) bool { return f.Code == event.Outcome }):
+	case log == resources.ErrorLog && slices.ContainsFunc(wire.Failures, func(f wire.Failure) bool {
+		return f.Code == event.Outcome
+	}):
 		s.hooks.Failed(event.Tag, event.Outcome)
 		event.Time = event.Time.Add(event.Took)
 	case log == resources.BrokenLog:

@@ -78,7 +78,8 @@ func (s *Server) ServeGateways(config *Config) {
 // Settled says that every gateway holds this generation, so that controllers may in time drop older walks.
 func (s *Server) Settled(config *Config) { s.update(func() { s.settled = config }) }
 
-// Health holds addresses. A call's first round passes over those that are failing, and its second only those that are lost.
+// Health holds addresses. A call's first round passes over those that are failing,
+// and its second only those that are lost.
 type Health struct{ Failing, Lost map[string]bool }
 
 // SetHealth tells every proxy at once. The server keeps the maps.
@@ -86,7 +87,8 @@ func (s *Server) SetHealth(health Health) {
 	s.mu.Lock()
 	held := s.health
 	s.mu.Unlock()
-	if next := (ads.Health{Failing: held.Failing.Become(health.Failing), Lost: held.Lost.Become(health.Lost)}); next != held {
+	next := (ads.Health{Failing: held.Failing.Become(health.Failing), Lost: held.Lost.Become(health.Lost)})
+	if next != held {
 		s.update(func() { s.health = next })
 	}
 }

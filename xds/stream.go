@@ -35,7 +35,9 @@ type stream struct {
 	built   built
 }
 
-func (d discoveryService) DeltaAggregatedResources(conn discoveryv3.AggregatedDiscoveryService_DeltaAggregatedResourcesServer) error {
+func (d discoveryService) DeltaAggregatedResources(
+	conn discoveryv3.AggregatedDiscoveryService_DeltaAggregatedResourcesServer,
+) error {
 	first, err := conn.Recv()
 	if err != nil {
 		return err
@@ -132,13 +134,16 @@ func (s *stream) advance() {
 	}
 	next := s.status
 	s.built = config.build(next.Proxy, s.built)
-	target := ads.Target{Snapshot: s.built.snapshot, Health: health, Relays: next.Role == spec.RoleController, Unused: settled == config}
+	target := ads.Target{
+		Snapshot: s.built.snapshot, Health: health, Relays: next.Role == spec.RoleController, Unused: settled == config,
+	}
 	if s.session.Advance(target, time.Now()) {
 		next.Generation, next.Version = config.input.Generation, config.input.Version
 	}
 	next.Rejected = s.session.Complaint()
 	if next.Rejected != "" && next.Rejected != s.status.Rejected {
-		s.server.hooks.Log.Error("a proxy rejected its configuration, and keeps the old one", "proxy", next.Label, "reason", next.Rejected)
+		s.server.hooks.Log.Error("a proxy rejected its configuration, and keeps the old one",
+			"proxy", next.Label, "reason", next.Rejected)
 	}
 	if next != s.status {
 		s.status = next

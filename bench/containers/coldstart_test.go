@@ -38,7 +38,9 @@ func newBareRunc(b *testing.B) *bareRunc {
 	testbed.Must(b, errors.Join(err, json.Unmarshal(data, &config)))
 	_, port, _ := net.SplitHostPort(r.address)
 	config.Process.Terminal, config.Process.Args, config.Process.Env = false, []string{"/app"}, []string{"PORT=" + port}
-	config.Linux.Namespaces = slices.DeleteFunc(config.Linux.Namespaces, func(n specs.LinuxNamespace) bool { return n.Type == specs.NetworkNamespace })
+	config.Linux.Namespaces = slices.DeleteFunc(config.Linux.Namespaces, func(n specs.LinuxNamespace) bool {
+		return n.Type == specs.NetworkNamespace
+	})
 	data, err = json.Marshal(config)
 	testbed.Must(b, errors.Join(err, os.WriteFile(r.bundle+"/config.json", data, 0o600)))
 	return r
@@ -47,7 +49,8 @@ func newBareRunc(b *testing.B) *bareRunc {
 // run times "runc run" up to the first reply.
 func (r *bareRunc) run(b *testing.B, times *samples) {
 	r.runs++
-	cmd := exec.Command("runc", "--root", filepath.Join(r.bundle, "state"), "run", "--bundle", r.bundle, fmt.Sprint("bare-", r.runs))
+	cmd := exec.Command("runc", "--root", filepath.Join(r.bundle, "state"),
+		"run", "--bundle", r.bundle, fmt.Sprint("bare-", r.runs))
 	client := &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
 	times.time(func() {
 		testbed.Must(b, cmd.Start())
@@ -68,10 +71,12 @@ func (r *bareRunc) run(b *testing.B, times *samples) {
 // BenchmarkColdStart times a call through the gateway to a function with no instance, in turn with a bare runc.
 func BenchmarkColdStart(b *testing.B) {
 	env, _ := containerbed.Use(b, containerbed.Runc)
-	config := fmt.Sprintf("{version: 1, functions: {f: {image: %q, memory: 64MiB, cpu: 2, idle_timeout: 1ms}}}", imagebed.Layout(b, containerbed.Probe(b)))
+	config := fmt.Sprintf("{version: 1, functions: {f: {image: %q, memory: 64MiB, cpu: 2, idle_timeout: 1ms}}}",
+		imagebed.Layout(b, containerbed.Probe(b)))
 	systems := make([]*testbed.System, 2)
 	for prepared := range systems {
-		systems[prepared] = testbed.UpWith(b, testbed.Files{"tappet.yaml": config}.Dir(b), append(env, fmt.Sprint("TAPPET_PREPARED=", prepared))...)
+		systems[prepared] = testbed.UpWith(b, testbed.Files{"tappet.yaml": config}.Dir(b),
+			append(env, fmt.Sprint("TAPPET_PREPARED=", prepared))...)
 		systems[prepared].MustCall("f", "")
 	}
 	settle := func() {

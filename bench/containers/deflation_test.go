@@ -10,7 +10,8 @@ import (
 	"tappet/internal/testbed/imagebed"
 )
 
-// BenchmarkDeflation gives the mean service time of an instance of half a core that has lost part of it, as a ratio to a whole one.
+// BenchmarkDeflation gives the mean service time of an instance of half a core that has lost part of it,
+// as a ratio to a whole one.
 // One function only computes. The other also pauses for twice as long, which is slack.
 func BenchmarkDeflation(b *testing.B) {
 	env, _ := containerbed.Use(b, containerbed.Runc)

@@ -23,13 +23,15 @@ func statusMiB(b *testing.B, pid int, field string) float64 {
 	return kib / 1024
 }
 
-// BenchmarkIdleInvoker reads the resident size of a tappet-invoker that has pulled an image, run calls, and then rested.
+// BenchmarkIdleInvoker reads the resident size of a tappet-invoker that has pulled an image, run calls,
+// and then rested.
 // The baseline is the Go example, an HTTP server that does nothing else.
 func BenchmarkIdleInvoker(b *testing.B) {
 	env, _ := containerbed.Use(b, containerbed.Runc)
 	cluster := testbed.NewCluster(b)
 	control, gateway := cluster.Control("control"), cluster.Gateway("gateway", "")
-	cmd := exec.Command(containerbed.BuildStatic(b, "cmd/tappet-invoker"), append(cluster.Args, "--label", "local", "--listen", testbed.FreeAddress(b), "--state-dir", b.TempDir())...)
+	cmd := exec.Command(containerbed.BuildStatic(b, "cmd/tappet-invoker"),
+		append(cluster.Args, "--label", "local", "--listen", testbed.FreeAddress(b), "--state-dir", b.TempDir())...)
 	cmd.Env = append(env, "PATH="+os.Getenv("PATH"))
 	invoker := testbed.Start(b, cmd)
 	cmd = exec.Command(containerbed.BuildStatic(b, "examples/containers/go"))

@@ -14,13 +14,15 @@ import (
 	"tappet/internal/testbed/imagebed"
 )
 
-// workloads have the paper's users. Those that take seconds make fewer calls, and nobody waits 11 minutes for an instance to expire.
+// workloads have the paper's users. Those that take seconds make fewer calls,
+// and nobody waits 11 minutes for an instance to expire.
 var workloads = []struct {
 	function     string
 	users, calls int
 }{{"hellojs", 4, 200}, {"sleep", 4, 2}, {"matrixMult", 4, 200}, {"cold-start", 1, 3}}
 
-// BenchmarkPaper runs the overhead functions of the tAPP paper's section 5 with no script, and then with one under each distribution.
+// BenchmarkPaper runs the overhead functions of the tAPP paper's section 5 with no script,
+// and then with one under each distribution.
 func BenchmarkPaper(b *testing.B) {
 	env, _ := containerbed.Use(b, containerbed.Runc)
 	image := imagebed.Layout(b, containerbed.ActionRuntime(b))
@@ -39,7 +41,9 @@ func BenchmarkPaper(b *testing.B) {
 			}
 			testbed.Files{"tappet.yaml": text}.WriteTo(b, dir)
 			s := testbed.UpWith(b, dir, env...)
-			testbed.Await(b, "every worker to have the image", func() bool { return s.Metric("tappet_prepared_containers") == float64(3*len(workloads)) })
+			testbed.Await(b, "every worker to have the image", func() bool {
+				return s.Metric("tappet_prepared_containers") == float64(3*len(workloads))
+			})
 			for _, w := range workloads {
 				b.Run(w.function, func(b *testing.B) {
 					var all samples
@@ -64,7 +68,9 @@ func runUsers(b *testing.B, s *testbed.System, function string, users, calls int
 	times := make([]samples, users)
 	for range calls {
 		if function == "cold-start" {
-			testbed.Await(b, "the instance to expire", func() bool { return s.Metric("tappet_instances", `function="cold-start"`) == 0 })
+			testbed.Await(b, "the instance to expire", func() bool {
+				return s.Metric("tappet_instances", `function="cold-start"`) == 0
+			})
 		}
 		replies := make([]testbed.Reply, users)
 		var callers sync.WaitGroup

@@ -18,7 +18,12 @@ import (
 	"tappet/internal/testbed/consultest"
 )
 
-var policyHeadings = map[spec.Role]string{spec.RoleControl: "Control plane", spec.RoleWorker: "Worker", spec.RoleController: "Controller", spec.RoleGateway: "Gateway"}
+var policyHeadings = map[spec.Role]string{
+	spec.RoleControl:    "Control plane",
+	spec.RoleWorker:     "Worker",
+	spec.RoleController: "Controller",
+	spec.RoleGateway:    "Gateway",
+}
 
 // documentedPolicy returns the role's rules, one to a line, from the manual.
 func documentedPolicy(t *testing.T, role spec.Role) []string {

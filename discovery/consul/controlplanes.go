@@ -53,11 +53,14 @@ func bestFirst(answers map[string]answer) []string {
 	var candidates []candidate
 	for datacenter, a := range answers {
 		for _, found := range a.instances {
-			candidates = append(candidates, candidate{found.Address, found.Healthy && !found.Draining, datacenter == ownDatacenter})
+			candidates = append(candidates, candidate{
+				found.Address, found.Healthy && !found.Draining, datacenter == ownDatacenter,
+			})
 		}
 	}
 	slices.SortFunc(candidates, func(a, b candidate) int {
-		return cmp.Or(sorting.TrueFirst(a.passing, b.passing), sorting.TrueFirst(a.own, b.own), cmp.Compare(a.address, b.address))
+		return cmp.Or(sorting.TrueFirst(a.passing, b.passing),
+			sorting.TrueFirst(a.own, b.own), cmp.Compare(a.address, b.address))
 	})
 	var addresses []string
 	for _, c := range candidates {

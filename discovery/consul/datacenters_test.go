@@ -42,7 +42,8 @@ func TestDeadDatacenterKeepsItsMembers(t *testing.T) {
 func TestStarFollowsConsulsList(t *testing.T) {
 	t.Parallel()
 	dc1 := consultest.Start(t)
-	seen := watchTopology(t, clientOf(t, dc1, Options{Datacenters: []string{"*"}, Grace: 300 * time.Millisecond}), discovery.Topology{})
+	seen := watchTopology(t, clientOf(t, dc1, Options{Datacenters: []string{"*"}, Grace: 300 * time.Millisecond}),
+		discovery.Topology{})
 	seen.await("")
 	dc2 := consultest.Start(t, consultest.Datacenter("dc2"), consultest.JoinWAN(dc1))
 	add(t, dc2, spec.RoleWorker, "b", 2)
@@ -82,7 +83,9 @@ func TestPolicyLivesInItsHome(t *testing.T) {
 }
 
 func TestUnclearDatacentersAreRefused(t *testing.T) {
-	for _, options := range []Options{{Datacenters: []string{"*", "dc1"}}, {Datacenters: []string{"dc1", ""}}, {Home: "*"}} {
+	for _, options := range []Options{
+		{Datacenters: []string{"*", "dc1"}}, {Datacenters: []string{"dc1", ""}}, {Home: "*"},
+	} {
 		if _, err := New(options); err == nil {
 			t.Errorf("accepted %+v", options)
 		}

@@ -51,9 +51,20 @@ func byPrecedence(a, b contender) int {
 		age = -age
 	}
 	return cmp.Or(
-		sorting.TrueFirst(a.Healthy, b.Healthy), sorting.TrueFirst(!a.unconfirmed, !b.unconfirmed), sorting.TrueFirst(!a.held, !b.held), age,
-		cmp.Compare(a.id.datacenter, b.id.datacenter), cmp.Compare(a.id.node, b.id.node), cmp.Compare(a.id.service, b.id.service),
-		cmp.Compare(a.role, b.role), cmp.Compare(a.Label, b.Label))
+		sorting.TrueFirst(
+			a.Healthy,
+			b.Healthy,
+		),
+		sorting.TrueFirst(!a.unconfirmed, !b.unconfirmed),
+		sorting.TrueFirst(!a.held, !b.held),
+		age,
+		cmp.Compare(a.id.datacenter, b.id.datacenter),
+		cmp.Compare(a.id.node, b.id.node),
+		cmp.Compare(a.id.service,
+			b.id.service),
+		cmp.Compare(a.role, b.role),
+		cmp.Compare(a.Label, b.Label),
+	)
 }
 
 func describeClash(loser, winner *contender) string {

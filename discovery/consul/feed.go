@@ -77,7 +77,8 @@ func send[T any](ctx context.Context, to chan<- T, value T) {
 	}
 }
 
-// followListing calls use with Consul's datacenters at each change. One that leaves the list stays for the grace period.
+// followListing calls use with Consul's datacenters at each change.
+// One that leaves the list stays for the grace period.
 func (c *Client) followListing(ctx context.Context, use func([]string)) {
 	trouble := outage{log: c.log.With("watching", "datacenters")}
 	missingSince := map[string]time.Time{}
@@ -119,7 +120,12 @@ func (c *Client) followListing(ctx context.Context, use func([]string)) {
 	}
 }
 
-func (c *Client) followDatacenter(ctx context.Context, datacenter string, roles []spec.Role, reports chan<- report) (stop func()) {
+func (c *Client) followDatacenter(
+	ctx context.Context,
+	datacenter string,
+	roles []spec.Role,
+	reports chan<- report,
+) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	var running sync.WaitGroup
 	for _, role := range roles {
@@ -155,7 +161,12 @@ func (c *Client) followFeed(ctx context.Context, f feed, reports chan<- report) 
 	})
 }
 
-func (c *Client) askFeed(ctx context.Context, f feed, query *api.QueryOptions, book *addressBook) (answer, uint64, error) {
+func (c *Client) askFeed(
+	ctx context.Context,
+	f feed,
+	query *api.QueryOptions,
+	book *addressBook,
+) (answer, uint64, error) {
 	entries, meta, err := c.api.Health().Service(cmp.Or(c.foreign, serviceOf(f.role)), "", false, query)
 	if err != nil {
 		return answer{}, 0, err

@@ -32,7 +32,9 @@ func follow(ctx context.Context, log *slog.Logger, datacenter string, ask func(*
 			timeout += blockFor
 		}
 		call, cancel := context.WithTimeout(ctx, timeout)
-		next, err := ask((&api.QueryOptions{Datacenter: datacenter, AllowStale: true, WaitIndex: index, WaitTime: blockFor}).WithContext(call))
+		next, err := ask((&api.QueryOptions{
+			Datacenter: datacenter, AllowStale: true, WaitIndex: index, WaitTime: blockFor,
+		}).WithContext(call))
 		cancel()
 		if ctx.Err() != nil {
 			return

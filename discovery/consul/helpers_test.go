@@ -175,7 +175,9 @@ func watchTopology(t *testing.T, client *Client, last discovery.Topology) *recor
 }
 
 func watchControlPlanes(t *testing.T, client *Client) *recorder[[]string] {
-	return recordWatch(t, client.WatchControlPlanes, func(addresses []string) string { return strings.Join(addresses, " ") })
+	return recordWatch(t, client.WatchControlPlanes, func(addresses []string) string {
+		return strings.Join(addresses, " ")
+	})
 }
 
 func keepRegistered(t *testing.T, client *Client, role spec.Role, label string, port int) (stop func()) {
@@ -185,7 +187,14 @@ func keepRegistered(t *testing.T, client *Client, role spec.Role, label string, 
 }
 
 // add registers an instance whose check passes until it is told otherwise, and returns its ID.
-func add(t *testing.T, agent *consultest.Agent, role spec.Role, label string, port int, edits ...func(*api.AgentServiceRegistration)) string {
+func add(
+	t *testing.T,
+	agent *consultest.Agent,
+	role spec.Role,
+	label string,
+	port int,
+	edits ...func(*api.AgentServiceRegistration),
+) string {
 	t.Helper()
 	service, err := registrationOf(role, spec.Profile{Label: label}, fmt.Sprint("127.0.0.1:", port))
 	must(t, err)

@@ -48,7 +48,8 @@ func (k kv) getFixed(ctx context.Context, key string) (*api.KVPair, error) {
 func (k kv) put(ctx context.Context, key string, value []byte) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	if _, err := k.api.KV().Put(&api.KVPair{Key: key, Value: value}, (&api.WriteOptions{Datacenter: k.home}).WithContext(ctx)); err != nil {
+	_, err := k.api.KV().Put(&api.KVPair{Key: key, Value: value}, (&api.WriteOptions{Datacenter: k.home}).WithContext(ctx))
+	if err != nil {
 		return fmt.Errorf("write %s to Consul: %w", key, err)
 	}
 	return nil

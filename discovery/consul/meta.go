@@ -15,10 +15,15 @@ func serviceOf(role spec.Role) string { return "tappet-" + string(role) }
 // metaOf leaves out what the profile does not state.
 func metaOf(profile spec.Profile) map[string]string {
 	meta := map[string]string{
-		"label": profile.Label, "zone": profile.Zone, "sets": strings.Join(profile.Sets, ","), "distribution": profile.Distribution,
+		"label":        profile.Label,
+		"zone":         profile.Zone,
+		"sets":         strings.Join(profile.Sets, ","),
+		"distribution": profile.Distribution,
 	}
 	maps.DeleteFunc(meta, func(_, value string) bool { return value == "" })
-	for key, number := range map[string]int64{"weight": int64(profile.Weight), "slots": int64(profile.Slots), "memory": profile.Memory} {
+	for key, number := range map[string]int64{
+		"weight": int64(profile.Weight), "slots": int64(profile.Slots), "memory": profile.Memory,
+	} {
 		if number != 0 {
 			meta[key] = strconv.FormatInt(number, 10)
 		}
@@ -42,7 +47,8 @@ func profileOf(role spec.Role, meta map[string]string) (spec.Profile, error) {
 		}
 	}
 	for _, err := range []error{
-		readNumber(meta, "weight", &profile.Weight), readNumber(meta, "slots", &profile.Slots), readNumber(meta, "memory", &profile.Memory),
+		readNumber(meta, "weight", &profile.Weight), readNumber(meta, "slots", &profile.Slots), readNumber(meta,
+			"memory", &profile.Memory),
 	} {
 		if err != nil {
 			return profile, err

@@ -15,10 +15,19 @@ func TestProfileTravelsThroughConsul(t *testing.T) {
 	t.Parallel()
 	agent := consultest.Start(t)
 	client := clientOf(t, agent, Options{})
-	profile := spec.Profile{Label: "é //../w?", Zone: "plant", Sets: []string{"edge", "gpu"}, Weight: 3, Distribution: "isolated", Slots: 8, Memory: 1 << 33}
+	profile := spec.Profile{
+		Label:        "é //../w?",
+		Zone:         "plant",
+		Sets:         []string{"edge", "gpu"},
+		Weight:       3,
+		Distribution: "isolated",
+		Slots:        8,
+		Memory:       1 << 33,
+	}
 	stop := background(t, func(ctx context.Context) { client.Register(ctx, spec.RoleWorker, profile, "0.0.0.0:7000") })
 	got := watchTopology(t, client, discovery.Topology{}).await(profile.Label + ":7000")
-	if diff := cmp.Diff([]discovery.Member{{Profile: profile, Address: "127.0.0.1:7000", Healthy: true}}, got.Workers); diff != "" {
+	diff := cmp.Diff([]discovery.Member{{Profile: profile, Address: "127.0.0.1:7000", Healthy: true}}, got.Workers)
+	if diff != "" {
 		t.Error(diff)
 	}
 	stop()

@@ -25,7 +25,9 @@ type roster struct {
 
 func newRoster(last discovery.Topology, grace time.Duration) *roster {
 	r := &roster{roles: memberRoles, grace: grace, beliefs: map[feed]*belief{}}
-	for role, members := range map[spec.Role][]discovery.Member{spec.RoleWorker: last.Workers, spec.RoleController: last.Controllers} {
+	for role, members := range map[spec.Role][]discovery.Member{
+		spec.RoleWorker: last.Workers, spec.RoleController: last.Controllers,
+	} {
 		for _, member := range members {
 			r.inherited = append(r.inherited, contender{instance{Member: member, unconfirmed: true, held: true}, role})
 		}

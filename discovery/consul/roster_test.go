@@ -19,7 +19,11 @@ func answerFrom(datacenter, text string) answer {
 		label, port, _ := strings.Cut(name, ":")
 		created, _ := strconv.ParseUint(port, 10, 64)
 		id := instanceID{datacenter, "node", name}
-		a.instances[id] = instance{id: id, created: created, Member: discovery.Member{Profile: spec.Profile{Label: label}, Address: "127.0.0.1:" + port, Healthy: !down}}
+		a.instances[id] = instance{
+			id:      id,
+			created: created,
+			Member:  discovery.Member{Profile: spec.Profile{Label: label}, Address: "127.0.0.1:" + port, Healthy: !down},
+		}
 	}
 	return a
 }
@@ -119,7 +123,8 @@ func TestFlappingCausesFewChanges(t *testing.T) {
 				t.Errorf("beside %q, an hour of flapping every %v made %d changes", others, period, changes)
 			}
 			s.play("dc1 a:1 " + others)
-			if got := s.play(maxHoldDown.String()); !strings.HasPrefix(got, "a:1") || strings.Contains(got, "down") || strings.Contains(got, "stale") {
+			got := s.play(maxHoldDown.String())
+			if !strings.HasPrefix(got, "a:1") || strings.Contains(got, "down") || strings.Contains(got, "stale") {
 				t.Errorf("beside %q, it settled at %q", others, got)
 			}
 		}

@@ -9,7 +9,8 @@ import (
 	"tappet/internal/spec"
 )
 
-// Service follows a service that is not Tappet's, as Topology does its own. Its instances are workers, labelled by their addresses.
+// Service follows a service that is not Tappet's, as Topology does its own.
+// Its instances are workers, labelled by their addresses.
 func (c *Client) Service(name string, last discovery.Topology) discovery.Source {
 	other := *c
 	other.foreign = name

@@ -93,7 +93,8 @@ func TestMarksFromManyControlPlanesAllCount(t *testing.T) {
 	for _, label := range []string{"a", "b", "c", "d"} {
 		s := storeOf(t, agent, store.State{})
 		racers.Go(func() {
-			if err := s.Mark(t.Context(), func(m *store.Marks) { m.DrainedWorkers = append(m.DrainedWorkers, label) }); err != nil {
+			err := s.Mark(t.Context(), func(m *store.Marks) { m.DrainedWorkers = append(m.DrainedWorkers, label) })
+			if err != nil {
 				t.Error(err)
 			}
 		})
@@ -118,7 +119,8 @@ func TestOnlyGarbageIsCollected(t *testing.T) {
 	must(t, err)
 	must(t, k.discard(t.Context(), h.Releases[0].ID))
 	keys := keysUnder(t, agent, releasesPrefix)
-	if all := strings.Join(keys, " "); len(keys) != store.Kept+1 || !strings.Contains(all, inFlight.ID) || strings.Contains(all, abandoned.ID) {
+	all := strings.Join(keys, " ")
+	if len(keys) != store.Kept+1 || !strings.Contains(all, inFlight.ID) || strings.Contains(all, abandoned.ID) {
 		t.Errorf("%d uploads remain: %s", len(keys), all)
 	}
 

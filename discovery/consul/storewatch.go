@@ -22,7 +22,8 @@ func (s *kvStore) Watch(ctx context.Context, publish func(store.State)) {
 		known, changed := s.recall()
 		state := store.State{Release: known.release, Marks: known.marks.Marks}
 		ready := known.releaseHeard && known.marksHeard || patience == nil && state.Release != nil
-		if ready && (published == nil || state.Release != published.Release || !reflect.DeepEqual(state.Marks, published.Marks)) {
+		if ready &&
+			(published == nil || state.Release != published.Release || !reflect.DeepEqual(state.Marks, published.Marks)) {
 			published = &state
 			publish(store.State{Release: state.Release, Marks: state.Marks.Clone()})
 		}

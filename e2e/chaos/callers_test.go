@@ -85,7 +85,14 @@ func (c caller) number(function, tag string, work time.Duration) (number int) {
 	c.record.write(func() {
 		number = len(c.record.Calls)
 		c.record.Calls = append(c.record.Calls, history.Call{
-			Span: history.Span{From: c.record.now()}, Gateway: c.label, Tag: tag, Function: function, Idempotent: function == idempotent, Work: work,
+			Span: history.Span{
+				From: c.record.now(),
+			},
+			Gateway:    c.label,
+			Tag:        tag,
+			Function:   function,
+			Idempotent: function == idempotent,
+			Work:       work,
 		})
 	})
 	return number
@@ -96,7 +103,9 @@ func (c caller) send(number, times int) history.Outcome {
 	var call history.Call
 	c.record.write(func() { call = c.record.Calls[number] })
 	body := bytes.Repeat(fmt.Append(nil, number, " "), times)
-	reply := c.Do(testbed.Call{Target: fmt.Sprintf("%s?call=%d&work=%s", call.Function, number, call.Work), Tag: call.Tag, Body: body})
+	reply := c.Do(testbed.Call{
+		Target: fmt.Sprintf("%s?call=%d&work=%s", call.Function, number, call.Work), Tag: call.Tag, Body: body,
+	})
 	call.To, call.Outcome = c.record.now(), outcomeOf(reply, body)
 	if call.Outcome == history.Served {
 		call.Worker, call.Controller = reply.Worker, reply.Controller

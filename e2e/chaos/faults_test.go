@@ -62,7 +62,8 @@ func envoyOf(s *system, label string) int { return testbed.EnvoyOf(s.t, own(s, l
 
 func (s *system) signal(pid int, signal syscall.Signal) { testbed.Must(s.t, syscall.Kill(pid, signal)) }
 
-// kill returns when the process's children have ended too. They outlive it by a moment, and hold its port and its calls meanwhile.
+// kill returns when the process's children have ended too.
+// They outlive it by a moment, and hold its port and its calls meanwhile.
 func (s *system) kill(e *entry, pid int) {
 	doomed := append(testbed.Descendants(pid), pid)
 	s.record.write(func() { e.From = s.record.now() })
@@ -89,7 +90,9 @@ func (s *system) drain(e *entry, kind admin.Kind) (undrain func()) {
 	mark := func(drained bool) {
 		s.askUntil("the mark of "+e.target, func(status admin.Status) bool {
 			marked := slices.Concat(status.Marks.DrainedWorkers, status.Marks.DrainedControllers, status.Marks.DrainedZones)
-			return s.views.agree(func(other admin.Status) bool { return reflect.DeepEqual(other.Marks, status.Marks) }) && slices.Contains(marked, e.target) == drained
+			return s.views.agree(func(other admin.Status) bool {
+				return reflect.DeepEqual(other.Marks, status.Marks)
+			}) && slices.Contains(marked, e.target) == drained
 		}, func(ctx context.Context, api *admin.Client) {
 			_, _ = api.Drain(ctx, admin.Drain{Kind: kind, Name: e.target, Drained: drained})
 		})
@@ -99,7 +102,10 @@ func (s *system) drain(e *entry, kind admin.Kind) (undrain func()) {
 	confirmed := history.Never
 	for began := time.Now(); time.Since(began) < time.Second && confirmed == history.Never; time.Sleep(50 * time.Millisecond) {
 		if s.views.agree(func(status admin.Status) bool {
-			return !slices.ContainsFunc(e.Parts, func(label string) bool { m := member(status, label); return !m.Drained || !m.Idle })
+			return !slices.ContainsFunc(e.Parts, func(label string) bool {
+				m := member(status, label)
+				return !m.Drained || !m.Idle
+			})
 		}) {
 			confirmed = s.record.now()
 		}

@@ -30,29 +30,66 @@ var kinds = []kind{
 	onConsul("stop", func(s *system) func() { s.consul.Leave(); return s.consul.Restart }),
 	onConsul("pause", func(s *system) func() { return s.freeze(s.consul.Pid()) }),
 	onConsul("cut off", func(s *system) func() { return s.cut("consul") }),
-	controlPlanes.kill(), controlPlanes.stop(), controlPlanes.pause("", own), controlPlanes.cut(),
-	gateways.kill(), gateways.stop(), gateways.pause("'s supervisor", own), gateways.cut(), gateways.killEnvoy(), gateways.pause("'s Envoy", envoyOf),
-	controllers.kill(), controllers.stop(), controllers.pause("'s supervisor", own), controllers.cut(), controllers.killEnvoy(), controllers.pause("'s Envoy", envoyOf),
-	workers.kill(), workers.stop(), workers.pause("", own), workers.cut(),
-	controllers.drain(admin.KindController), workers.drain(admin.KindWorker), drainZone, cutZone,
-	killInstance("command"), killInstance(idempotent), killInstance("container"), pauseInstance,
-	visit, changeScript, changeScript, changeScript,
+	controlPlanes.kill(),
+	controlPlanes.stop(),
+	controlPlanes.pause("", own),
+	controlPlanes.cut(),
+	gateways.kill(),
+	gateways.stop(),
+	gateways.pause("'s supervisor", own),
+	gateways.cut(),
+	gateways.killEnvoy(),
+	gateways.pause("'s Envoy", envoyOf),
+	controllers.kill(),
+	controllers.stop(),
+	controllers.pause("'s supervisor", own),
+	controllers.cut(),
+	controllers.killEnvoy(),
+	controllers.pause("'s Envoy", envoyOf),
+	workers.kill(),
+	workers.stop(),
+	workers.pause("", own),
+	workers.cut(),
+	controllers.drain(admin.KindController),
+	workers.drain(admin.KindWorker),
+	drainZone,
+	cutZone,
+	killInstance("command"),
+	killInstance(idempotent),
+	killInstance("container"),
+	pauseInstance,
+	visit,
+	changeScript,
+	changeScript,
+	changeScript,
 }
 
 func onConsul(verb string, strike func(*system) func()) kind {
 	return func(s *system, random *rand.Rand) fault {
-		return fault{name: verb + " Consul", target: "consul", blinds: true, hold: hold(random), strike: func(*entry) func() { return strike(s) }}
+		return fault{
+			name:   verb + " Consul",
+			target: "consul",
+			blinds: true,
+			hold:   hold(random),
+			strike: func(*entry) func() { return strike(s) },
+		}
 	}
 }
 
 func (g group) mortal() group {
-	return group{g.name, slices.DeleteFunc(slices.Clone(g.labels), func(label string) bool { return slices.Contains(survivors, label) })}
+	return group{
+		g.name, slices.DeleteFunc(slices.Clone(g.labels), func(label string) bool {
+			return slices.Contains(survivors, label)
+		}),
+	}
 }
 
 func (g group) kind(name string, effect history.Effect, strike func(s *system, e *entry) func()) kind {
 	return func(s *system, random *rand.Rand) fault {
 		label := pick(random, g.labels...)
-		f := fault{name: name, target: label, effect: effect, parts: []string{label}, hold: hold(random), back: []string{label}}
+		f := fault{
+			name: name, target: label, effect: effect, parts: []string{label}, hold: hold(random), back: []string{label},
+		}
 		f.strike = func(e *entry) func() { return strike(s, e) }
 		if effect == history.Cuts {
 			f.parts = []string{history.Link(label)}
@@ -86,7 +123,9 @@ func (g group) stop() kind {
 }
 
 func (g group) pause(whose string, find process) kind {
-	return g.kind("pause "+g.name+whose, history.Stalls, func(s *system, e *entry) func() { return s.freeze(find(s, e.target)) })
+	return g.kind("pause "+g.name+whose, history.Stalls, func(s *system, e *entry) func() {
+		return s.freeze(find(s, e.target))
+	})
 }
 
 func (g group) cut() kind {
@@ -104,31 +143,61 @@ func within(zone string, members ...[]history.Member) []string {
 func drainZone(s *system, random *rand.Rand) fault {
 	zone := pick(random, zones...)
 	members := within(zone, layout.Controllers, layout.Workers)
-	return fault{name: "drain zone", target: zone, effect: history.Withdraws, parts: members, hold: hold(random), back: members,
-		strike: func(e *entry) func() { return s.drain(e, admin.KindZone) }}
+	return fault{
+		name:   "drain zone",
+		target: zone,
+		effect: history.Withdraws,
+		parts:  members,
+		hold:   hold(random),
+		back:   members,
+		strike: func(e *entry) func() { return s.drain(e, admin.KindZone) },
+	}
 }
 
 func cutZone(s *system, random *rand.Rand) fault {
 	zone := pick(random, zones...)
-	return fault{name: "cut off zone", target: zone, effect: history.Cuts, parts: []string{history.Link(zone)}, blinds: true, hold: hold(random),
-		back: within(zone, layout.Gateways, layout.Controllers, layout.Workers), strike: func(*entry) func() { return s.cut(zone) }}
+	return fault{
+		name:   "cut off zone",
+		target: zone,
+		effect: history.Cuts,
+		parts:  []string{history.Link(zone)},
+		blinds: true,
+		hold:   hold(random),
+		back: within(
+			zone,
+			layout.Gateways,
+			layout.Controllers,
+			layout.Workers,
+		),
+		strike: func(*entry) func() { return s.cut(zone) },
+	}
 }
 
 func killInstance(function string) kind {
 	return func(s *system, random *rand.Rand) fault {
 		worker := pick(random, workers.labels...)
-		return fault{name: "kill instance (" + function + ")", target: worker, effect: history.Kills, parts: []string{history.Instance(worker, function)},
+		return fault{
+			name:   "kill instance (" + function + ")",
+			target: worker,
+			effect: history.Kills,
+			parts:  []string{history.Instance(worker, function)},
 			strike: func(e *entry) func() {
 				s.kill(e, s.instance(worker, function))
 				return func() { s.instance(worker, function) }
-			}}
+			},
+		}
 	}
 }
 
 func pauseInstance(s *system, random *rand.Rand) fault {
 	worker, function := pick(random, workers.labels...), pick(random, functions...)
-	return fault{name: "pause instance", target: worker, parts: []string{history.Instance(worker, function)}, hold: hold(random),
-		strike: func(*entry) func() { return s.freeze(s.instance(worker, function)) }}
+	return fault{
+		name:   "pause instance",
+		target: worker,
+		parts:  []string{history.Instance(worker, function)},
+		hold:   hold(random),
+		strike: func(*entry) func() { return s.freeze(s.instance(worker, function)) },
+	}
 }
 
 func visit(s *system, random *rand.Rand) fault {

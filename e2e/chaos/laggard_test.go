@@ -11,7 +11,8 @@ import (
 	"tappet/internal/testbed/containerbed"
 )
 
-// A controller hears of no change until it has given up its frozen control plane, and gateways must not run ahead of it.
+// A controller hears of no change until it has given up its frozen control plane,
+// and gateways must not run ahead of it.
 func TestChangeWaitsForAControllerWhoseControlPlaneFroze(t *testing.T) {
 	containerbed.Need(t)
 	cluster, witness := testbed.NewCluster(t, "--consul", consultest.Start(t).Address).Secured(), testbed.NewWitness(t)

@@ -49,13 +49,15 @@ func (s *system) withOnePlane(measure func()) {
 	s.await("every member to move", func() bool {
 		views := s.views.current()
 		return len(views) == 1 && len(views[0].ControlPlanes) == 1 &&
-			!slices.ContainsFunc(regulars(layout.Gateways, layout.Controllers, layout.Workers), func(label string) bool { return !member(views[0], label).Current })
+			!slices.ContainsFunc(regulars(layout.Gateways, layout.Controllers, layout.Workers),
+				func(label string) bool { return !member(views[0], label).Current })
 	})
 	measure()
 	survivor := planes[0].Label
 	for _, profile := range []string{"goroutine", "heap"} {
 		text := s.get(s.hosts[survivor].Dial, "https://"+s.adminAddress(survivor)+"/debug/pprof/"+profile+"?debug=1")
-		testbed.Files{fmt.Sprintf("%s.%s.%.0fs", survivor, profile, s.record.now().Seconds()): string(text)}.WriteTo(s.t, s.t.ArtifactDir())
+		testbed.Files{fmt.Sprintf("%s.%s.%.0fs", survivor, profile, s.record.now().Seconds()): string(text)}.WriteTo(s.t,
+			s.t.ArtifactDir())
 	}
 	s.restart(other)
 	s.awaitBack()
@@ -70,7 +72,9 @@ func (s *system) usage() (gauges []gauge) {
 			// Each thread of a proxy opens a connection for its errors when it first has one, and keeps it.
 			const goroutinesEach = 4
 			threads := float64(proxyThreads * len(regulars(layout.Gateways, layout.Controllers)))
-			url, goroutines, descriptors = "https://"+s.adminAddress(label)+"/metrics", goroutines+goroutinesEach*threads, descriptors+threads
+			url, goroutines, descriptors = "https://"+s.adminAddress(
+				label,
+			)+"/metrics", goroutines+goroutinesEach*threads, descriptors+threads
 		case slices.Contains(workers.labels, label):
 			pooledFor = idleConnections
 		default:
@@ -78,7 +82,12 @@ func (s *system) usage() (gauges []gauge) {
 			open, err := inspect(envoyOf(s, label)).NumFDs()
 			testbed.Must(s.t, err)
 			gauges = append(gauges,
-				gauge{label + " Envoy clusters", stats("cluster_manager.active_clusters:") + stats("cluster_manager.warming_clusters:"), 0, retiredWalks},
+				gauge{
+					label + " Envoy clusters",
+					stats("cluster_manager.active_clusters:") + stats("cluster_manager.warming_clusters:"),
+					0,
+					retiredWalks,
+				},
 				gauge{label + " Envoy descriptors", float64(open), jitter, idleConnections},
 				gauge{label + " Envoy heap, MiB", stats("server.memory_allocated:") / (1 << 20), heapSlackMiB, retiredWalks})
 		}
@@ -86,7 +95,12 @@ func (s *system) usage() (gauges []gauge) {
 		gauges = append(gauges,
 			gauge{label + " goroutines", metrics("go_goroutines"), goroutines, pooledFor},
 			gauge{label + " descriptors", metrics("process_open_fds"), descriptors, pooledFor},
-			gauge{label + " heap goal, MiB", metrics("go_memstats_next_gc_bytes") / (1 << 20), goalSlackMiB, retiredWalks + betweenCollections},
+			gauge{
+				label + " heap goal, MiB",
+				metrics("go_memstats_next_gc_bytes") / (1 << 20),
+				goalSlackMiB,
+				retiredWalks + betweenCollections,
+			},
 			gauge{label + " child processes", float64(len(testbed.Descendants(role.Pid()))), 0, pooledFor})
 	}
 	return gauges
@@ -95,7 +109,9 @@ func (s *system) usage() (gauges []gauge) {
 type dialer = func(ctx context.Context, network, address string) (net.Conn, error)
 
 func (s *system) get(dial dialer, url string) []byte {
-	client := http.Client{Transport: &http.Transport{DialContext: dial, TLSClientConfig: s.trust(), DisableKeepAlives: true}}
+	client := http.Client{
+		Transport: &http.Transport{DialContext: dial, TLSClientConfig: s.trust(), DisableKeepAlives: true},
+	}
 	response, err := client.Get(url)
 	testbed.Must(s.t, err)
 	defer response.Body.Close()
@@ -136,7 +152,8 @@ func (s *system) mustReturnTo(before []gauge, linger bool) {
 	var text strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	for i, g := range before {
-		fmt.Fprintf(table, "%s\t%.4g\t%.4g\t%s\n", g.name, g.value, after[i].value, map[bool]string{false: "not judged"}[linger || g.keptFor == 0])
+		fmt.Fprintf(table, "%s\t%.4g\t%.4g\t%s\n", g.name,
+			g.value, after[i].value, map[bool]string{false: "not judged"}[linger || g.keptFor == 0])
 		if high(i) {
 			s.t.Errorf("%s began at %.4g, and ends at %.4g", g.name, g.value, after[i].value)
 		}

@@ -15,7 +15,9 @@ func (s *system) plantEachKind() {
 	c := s.callerOf("gateway-a")
 	only := func(worker string) history.Script {
 		script := maps.Clone(firstScript)
-		script[tag] = history.Tag{Blocks: []history.Block{{Workers: []string{worker}, Strategy: "random"}}, Strategy: "best_first"}
+		script[tag] = history.Tag{
+			Blocks: []history.Block{{Workers: []string{worker}, Strategy: "random"}}, Strategy: "best_first",
+		}
 		return script
 	}
 	call := func(work time.Duration) int {
@@ -46,7 +48,9 @@ func (s *system) plantEachKind() {
 	// This one keeps every promise.
 	call(0)
 
-	stop := s.record.begin(fault{name: "a kill that is called a stop", target: worker, effect: history.Withdraws, parts: []string{worker}})
+	stop := s.record.begin(fault{
+		name: "a kill that is called a stop", target: worker, effect: history.Withdraws, parts: []string{worker},
+	})
 	runs, lost := len(s.record.take().Runs), make(chan int)
 	go func() { lost <- call(time.Minute) }()
 	s.await("the call to run", func() bool { return len(s.record.take().Runs) > runs })
@@ -56,7 +60,9 @@ func (s *system) plantEachKind() {
 
 	record := s.record.take()
 	found := map[int]history.Promise{}
-	for _, v := range slices.DeleteFunc(record.Check().Violations, func(v history.Violation) bool { return v.Call < first }) {
+	for _, v := range slices.DeleteFunc(record.Check().Violations, func(v history.Violation) bool {
+		return v.Call < first
+	}) {
 		found[v.Call] = v.Promise
 		s.t.Logf("planted, and caught: promise %d: %s", v.Promise, v.Why)
 	}

@@ -16,7 +16,8 @@ import (
 
 func inspect(pid int) *processes.Process { return &processes.Process{Pid: int32(pid)} }
 
-// instance returns the process of a function that has started on a worker. One that is killed sooner would count as failing to start.
+// instance returns the process of a function that has started on a worker.
+// One that is killed sooner would count as failing to start.
 func (s *system) instance(worker, function string) (pid int) {
 	var ready time.Time
 	s.await(function+" to run on "+worker, func() bool {

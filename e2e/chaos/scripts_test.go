@@ -53,11 +53,15 @@ func (s *system) applyAs(script, recorded history.Script) {
 		s.t.Fatal(diagnostics)
 	}
 	s.record.write(func() {
-		s.record.Releases = append(s.record.Releases, history.Release{Script: recorded, Offered: s.record.now(), Replaced: map[string]history.Time{}})
+		s.record.Releases = append(s.record.Releases, history.Release{
+			Script: recorded, Offered: s.record.now(), Replaced: map[string]history.Time{},
+		})
 	})
 	before := s.version
 	s.version++
-	s.askUntil("the release to be stored", func(status admin.Status) bool { return status.Version > before }, func(ctx context.Context, api *admin.Client) {
+	s.askUntil("the release to be stored", func(status admin.Status) bool {
+		return status.Version > before
+	}, func(ctx context.Context, api *admin.Client) {
 		_, _ = api.Apply(ctx, admin.Apply{Content: loaded.Content(), Author: "campaign", IfVersion: &before})
 	})
 	s.await("the release to be served", func() (served bool) {

@@ -23,9 +23,13 @@ func TestStopLosesNoCallOnItsWay(t *testing.T) {
 			link, near := network.Host(), testbed.NewCluster(t, "--insecure")
 			control := near.Control("control", "--listen", network.Hub+":7071")
 			near.Args = []string{"--insecure", "--control", network.Hub + ":7071"}
-			hosts := map[string]*testbed.Cluster{"far": near.On(network.Host()), "far-ctl": near.On(network.Host()), victim: near.On(link)}
+			hosts := map[string]*testbed.Cluster{
+				"far": near.On(network.Host()), "far-ctl": near.On(network.Host()), victim: near.On(link),
+			}
 			gateway := near.Gateway("gateway", "")
-			roles := map[string]*testbed.Role{"far": hosts["far"].Worker(spec.Profile{Label: "far"}), "far-ctl": hosts["far-ctl"].Controller("far-ctl", "")}
+			roles := map[string]*testbed.Role{
+				"far": hosts["far"].Worker(spec.Profile{Label: "far"}), "far-ctl": hosts["far-ctl"].Controller("far-ctl", ""),
+			}
 			near.Controller("near-ctl", "")
 			near.Worker(spec.Profile{Label: "near"})
 			control.AwaitHealthy("gateway", "far", "far-ctl", "near", "near-ctl")

@@ -84,10 +84,12 @@ func startSystem(t *testing.T) *system {
 		s.admins[m.Label] = admin.NewClient(s.adminAddress(m.Label), "", s.trust())
 	}
 	for _, m := range layout.Gateways {
-		s.roles[m.Label] = hostFor(m).Gateway(m.Label, m.Zone, "--metrics", metricsAddress, "--threads", fmt.Sprint(proxyThreads)).Role
+		s.roles[m.Label] = hostFor(m).Gateway(m.Label, m.Zone,
+			"--metrics", metricsAddress, "--threads", fmt.Sprint(proxyThreads)).Role
 	}
 	for _, m := range layout.Controllers {
-		s.roles[m.Label] = hostFor(m).Controller(m.Label, m.Zone, "--metrics", metricsAddress, "--threads", fmt.Sprint(proxyThreads))
+		s.roles[m.Label] = hostFor(m).Controller(m.Label,
+			m.Zone, "--metrics", metricsAddress, "--threads", fmt.Sprint(proxyThreads))
 	}
 	for _, m := range layout.Workers {
 		on := hostFor(m)
@@ -135,7 +137,8 @@ var functions = []string{"command", idempotent, "container"}
 // Its wait and timeouts outlast every fault, so that none excuses running out of either.
 func config(t *testing.T) string {
 	const program = "e2e/chaos/testdata/function"
-	image := imagebed.Layout(t, imagebed.Image(t, v1.Config{Entrypoint: []string{"/app"}}, containerbed.GoLayer(t, program)))
+	image := imagebed.Layout(t,
+		imagebed.Image(t, v1.Config{Entrypoint: []string{"/app"}}, containerbed.GoLayer(t, program)))
 	return fmt.Sprintf(`version: 1
 wait: 1m
 functions:

@@ -99,7 +99,8 @@ func (s *system) await(what string, holds func() bool) {
 func (s *system) awaitBack(labels ...string) {
 	s.t.Helper()
 	inStep := func(status admin.Status) bool {
-		return status.Settled && !slices.ContainsFunc(slices.Concat(labels, regulars(layout.Gateways, layout.Controllers)), func(label string) bool {
+		return status.Settled && !slices.ContainsFunc(slices.Concat(labels,
+			regulars(layout.Gateways, layout.Controllers)), func(label string) bool {
 			m := member(status, label)
 			if slices.Contains(labels, label) {
 				return !m.Current || m.Draining

@@ -19,13 +19,19 @@ import (
 
 func TestLambda(t *testing.T) {
 	onBoth(t, func(t *site) {
-		image := imagebed.Image(t, v1.Config{Entrypoint: []string{"/app"}, Cmd: []string{"http-v2"}}, containerbed.GoLayer(t, "internal/testbed/containerbed/handler"))
+		image := imagebed.Image(t, v1.Config{Entrypoint: []string{"/app"}, Cmd: []string{"http-v2"}},
+			containerbed.GoLayer(t, "internal/testbed/containerbed/handler"))
 		s := t.up(project(`web: &f {image: %q, contract: lambda, max: 1, timeout: 2s}
 rest: {<<: *f, event: http-v1, args: [http-v1]}
 sum: {<<: *f, event: raw, args: [raw], max: 2}
 
 wait: 1m`, imagebed.Layout(t, image)))
-		reply := s.Do(call{Target: "web/a/b?x=1&x=2", Method: http.MethodPut, Body: []byte("\xff\x00"), Header: http.Header{"Cookie": {"a=1; b=2"}}})
+		reply := s.Do(call{
+			Target: "web/a/b?x=1&x=2",
+			Method: http.MethodPut,
+			Body:   []byte("\xff\x00"),
+			Header: http.Header{"Cookie": {"a=1; b=2"}},
+		})
 		left, _ := time.ParseDuration(reply.Header.Get("x-left"))
 		if reply.Status != 201 || reply.Body != "\xff\x00" || reply.Header.Get("x-saw") != "web PUT /a/b map[x:1,2]" ||
 			!slices.Equal(reply.Header["Set-Cookie"], []string{"a=1", "b=2"}) || left <= 0 || left > 2*time.Second {
@@ -76,7 +82,9 @@ broken: {<<: *f, code: broken.js}`, imagebed.Layout(t, containerbed.ActionRuntim
 			status       int
 			want         string
 		}{
-			{"count?a=query&b=query", `{"a": 1}`, 200, `{"n":1,"p":{"a":1,"b":"query"},"unit":"cm","name":"/guest/count","due":true}`},
+			{
+				"count?a=query&b=query", `{"a": 1}`, 200, `{"n":1,"p":{"a":1,"b":"query"},"unit":"cm","name":"/guest/count","due":true}`,
+			},
 			{"count", `[1]`, 400, "takes a JSON object"},
 			{"count", `{"reply": {"error": "no"}}`, 502, `{"error":"no"}`},
 			{"count", "", 200, `"n":2`},
@@ -97,14 +105,17 @@ broken: {<<: *f, code: broken.js}`, imagebed.Layout(t, containerbed.ActionRuntim
 func TestExamples(t *testing.T) {
 	containerbed.Need(t, "npm")
 	dir := testbed.Example(t, "containers")
-	testbed.Run(t, containerbed.Outside(filepath.Join(dir, "node"), "npm", "install", "--omit=dev", "--ignore-scripts", "--no-audit", "--no-fund")).Must(t)
+	testbed.Run(t, containerbed.Outside(filepath.Join(dir, "node"),
+		"npm", "install", "--omit=dev", "--ignore-scripts", "--no-audit", "--no-fund")).Must(t)
 	script := func(base v1.Layer, folder string, command ...string) v1.Image {
 		config := v1.Config{Cmd: command, User: "1000", WorkingDir: "/srv", Env: []string{"PATH=/usr/local/bin"}}
 		return imagebed.Image(t, config, base, imagebed.Layer(t, containerbed.Tree(t, "srv", filepath.Join(dir, folder))...))
 	}
 	for file, image := range map[string]v1.Image{
-		"go.tar":     imagebed.Image(t, v1.Config{Entrypoint: []string{"/app"}, User: "65534"}, containerbed.GoLayer(t, "examples/containers/go")),
-		"node.tar":   script(containerbed.NodeLayer(t), "node", "node", "node_modules/@google-cloud/functions-framework/build/src/main.js", "--target=hello"),
+		"go.tar": imagebed.Image(t, v1.Config{Entrypoint: []string{"/app"}, User: "65534"},
+			containerbed.GoLayer(t, "examples/containers/go")),
+		"node.tar": script(containerbed.NodeLayer(t),
+			"node", "node", "node_modules/@google-cloud/functions-framework/build/src/main.js", "--target=hello"),
 		"python.tar": script(containerbed.PythonLayer(t), "python", "python3", "app.py"),
 	} {
 		testbed.Must(t, os.Rename(strings.TrimPrefix(imagebed.Archive(t, image), "archive:"), filepath.Join(dir, file)))
@@ -115,7 +126,8 @@ func TestExamples(t *testing.T) {
 			return s.Metric("tappet_prepared_containers") == 3 || len(s.Member("local").Load.Problems) > 0
 		})
 		for function, language := range map[string]string{"go": "Go", "node": "Node", "python": "Python"} {
-			if reply := s.Do(call{Target: function + "?name=Ada", Method: http.MethodGet}); reply.Body != "hello Ada, from "+language+"\n" {
+			reply := s.Do(call{Target: function + "?name=Ada", Method: http.MethodGet})
+			if reply.Body != "hello Ada, from "+language+"\n" {
 				t.Errorf("%s: %s", function, reply)
 			}
 		}

@@ -1,4 +1,5 @@
-// Package containers tests image functions as their users meet them: real containers, under runc and under Podman's service.
+// Package containers tests image functions as their users meet them:
+// real containers, under runc and under Podman's service.
 package containers
 
 import (
@@ -94,7 +95,9 @@ func (t *site) mustBeRefused(s *testbed.System, function, why string) {
 	testbed.Must(t, json.Unmarshal([]byte(s.MustFailWith(call{Target: function}, wire.NoWorker).Body), &failure))
 	t.mustHave(failure.Message, why)
 	if !t.Failed() {
-		testbed.Await(t, "the status to say "+why, func() bool { return strings.Contains(s.Member("local").Load.Problems[function], why) })
+		testbed.Await(t, "the status to say "+why, func() bool {
+			return strings.Contains(s.Member("local").Load.Problems[function], why)
+		})
 	}
 }
 

@@ -80,13 +80,16 @@ func TestCallMovesOnFromAWorkerThatCannotStartIt(t *testing.T) {
 	for range 20 {
 		gateway.MustRunOn("f", "", "has")
 	}
-	testbed.Await(t, "the status to say why", func() bool { return strings.Contains(control.Member("lacks").Load.Problems["f"], "does not exist") })
+	testbed.Await(t, "the status to say why", func() bool {
+		return strings.Contains(control.Member("lacks").Load.Problems["f"], "does not exist")
+	})
 }
 
 func TestNoRuntimeSaysWhatIsMissing(t *testing.T) {
 	site := on(t, containerbed.Runc)
 	site.env = append(site.env, "TAPPET_RUNTIME=auto", "PATH="+t.TempDir(), "DOCKER_HOST=unix://"+t.TempDir()+"/absent")
-	site.mustBeRefused(site.up(project("f: {image: 'oci:f'}")), "f", "for the runtime runc, runc is not installed, and slirp4netns is not installed; for the runtime docker, ")
+	site.mustBeRefused(site.up(project("f: {image: 'oci:f'}")),
+		"f", "for the runtime runc, runc is not installed, and slirp4netns is not installed; for the runtime docker, ")
 }
 
 func TestAutoFallsBackOnDocker(t *testing.T) {
@@ -109,6 +112,13 @@ func TestWrongFlags(t *testing.T) {
 	containerbed.Need(t)
 	for _, flag := range []string{"--runtime=lxc", "--image-cache-size=0", "--prepared=-1", "--pull=never"} {
 		name, _, _ := strings.Cut(flag, "=")
-		testbed.Run(t, testbed.Command(t, "invoker", "--listen", testbed.FreeAddress(t), "--state-dir", t.TempDir(), flag)).MustFail(t, 2, name+" takes")
+		testbed.Run(
+			t,
+			testbed.Command(t, "invoker", "--listen", testbed.FreeAddress(t), "--state-dir", t.TempDir(), flag),
+		).MustFail(
+			t,
+			2,
+			name+" takes",
+		)
 	}
 }

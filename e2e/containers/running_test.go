@@ -23,20 +23,33 @@ import (
 
 func TestImageIsHonoured(t *testing.T) {
 	onBoth(t, func(t *site) {
-		config := v1.Config{Entrypoint: []string{"/app"}, Cmd: []string{"own"}, Env: []string{"KEPT=image", "REPLACED=image", "PORT=1"}, User: "fn", WorkingDir: "/srv"}
+		config := v1.Config{
+			Entrypoint: []string{
+				"/app",
+			},
+			Cmd:        []string{"own"},
+			Env:        []string{"KEPT=image", "REPLACED=image", "PORT=1"},
+			User:       "fn",
+			WorkingDir: "/srv",
+		}
 		image := Image(t, config, containerbed.ProbeLayer(t),
-			Layer(t, Dir("srv"), Dir("etc"), File("etc/passwd", "fn:x:1234:2345::/srv:/app\n"), File("etc/group", "fn:x:2345:\nmore:x:77:fn\n"),
+			Layer(t, Dir("srv"), Dir("etc"), File("etc/passwd", "fn:x:1234:2345::/srv:/app\n"), File("etc/group",
+				"fn:x:2345:\nmore:x:77:fn\n"),
 				File("gone", "1"), Dir("emptied"), File("emptied/old", "2"), File("first", "3"), HardLink("second", "first")),
 			Layer(t, File(".wh.gone", ""), Dir("emptied"), File("emptied/.wh..wh..opq", ""), File("emptied/new", "4")))
 		s := t.up(project(`own: {image: %q, env: {REPLACED: "a $b, 'c'"}}
 other: {image: %q, args: [x, "y z"], port: 80, ready: "/ready?after=400ms"}`, Layout(t, image), Archive(t, image)))
 
 		own := t.report(s.MustCall("own", ""))
-		if !slices.Equal(own.Args, []string{"/app", "own"}) || own.Dir != "/srv" || own.UID != 1234 || own.GID != 2345 || !slices.Contains(own.Groups, 77) {
+		if !slices.Equal(own.Args, []string{"/app", "own"}) || own.Dir != "/srv" || own.UID != 1234 || own.GID != 2345 ||
+			!slices.Contains(own.Groups, 77) {
 			t.Errorf("%+v", own)
 		}
-		t.mustHave("\n"+strings.Join(own.Env, "\n")+"\n", "\nKEPT=image\n", "\nREPLACED=a $b, 'c'\n", "\nPORT=8080\n", "\nport=8080\n", "\nK_SERVICE=own\n", "\nTAPPET_WORKER=local\n")
-		if other := t.report(s.MustCall("other", "")); !slices.Equal(other.Args, []string{"/app", "x", "y z"}) || !slices.Contains(other.Env, "PORT=80") || other.Age < 400*time.Millisecond {
+		t.mustHave("\n"+strings.Join(own.Env, "\n")+"\n", "\nKEPT=image\n",
+			"\nREPLACED=a $b, 'c'\n", "\nPORT=8080\n", "\nport=8080\n", "\nK_SERVICE=own\n", "\nTAPPET_WORKER=local\n")
+		other := t.report(s.MustCall("other", ""))
+		if !slices.Equal(other.Args, []string{"/app", "x", "y z"}) || !slices.Contains(other.Env, "PORT=80") ||
+			other.Age < 400*time.Millisecond {
 			t.Errorf("%+v", other)
 		}
 		for target, want := range map[string]string{
@@ -51,11 +64,15 @@ other: {image: %q, args: [x, "y z"], port: 80, ready: "/ready?after=400ms"}`, La
 func TestContainerIsConfined(t *testing.T) {
 	onBoth(t, func(t *site) {
 		s := t.up(project("a: {image: %[1]q, memory: 48MiB, cpu: 0.5}\nb: {image: %[1]q, processes: 32}", t.probe()))
-		t.mustHave(s.MustCall("a/read?q=/proc/self/status", "").Body, "\nPid:\t1\n", "CapBnd:\t00000000000004eb", "NoNewPrivs:\t1", "Seccomp:\t2")
-		t.mustHave(s.Do(call{Target: "a/read?q=/sys/fs/cgroup/cpu.max"}).Body+s.Do(call{Target: "a/read?q=/sys/fs/cgroup/cpu/cpu.cfs_quota_us"}).Body, "50000")
+		t.mustHave(s.MustCall("a/read?q=/proc/self/status", "").Body,
+			"\nPid:\t1\n", "CapBnd:\t00000000000004eb", "NoNewPrivs:\t1", "Seccomp:\t2")
+		t.mustHave(s.Do(call{Target: "a/read?q=/sys/fs/cgroup/cpu.max"}).Body+s.Do(call{
+			Target: "a/read?q=/sys/fs/cgroup/cpu/cpu.cfs_quota_us",
+		}).Body, "50000")
 		s.MustCall("a/write?q=/mine", "")
 		t.mustHave(s.Do(call{Target: "b/read?q=/mine"}).Body, "no such file")
-		if used := s.Metric("tappet_container_memory_bytes", `function="a"`); t.runtime == containerbed.Runc && (used <= 0 || used > 48<<20) {
+		used := s.Metric("tappet_container_memory_bytes", `function="a"`)
+		if t.runtime == containerbed.Runc && (used <= 0 || used > 48<<20) {
 			t.Errorf("the container is said to use %v bytes", used)
 		}
 		s.MustCall("b/spawn?q=1", "")
@@ -99,7 +116,9 @@ func serveNames(t testing.TB) {
 func serveText(t testing.TB, ip, text string) (port int) {
 	listener, err := net.Listen("tcp", ip+":0")
 	testbed.Must(t, err)
-	server := &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, text) })}
+	server := &http.Server{
+		Handler: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, text) }),
+	}
 	go func() { _ = server.Serve(listener) }()
 	t.Cleanup(func() { _ = server.Close() })
 	return listener.Addr().(*net.TCPAddr).Port
@@ -132,11 +151,16 @@ func TestSecrets(t *testing.T) {
 	onBoth(t, func(t *site) {
 		const first, second = "correct horse\nbattery staple\n", "another value"
 		image := Image(t, v1.Config{Entrypoint: []string{"/app"}, User: "1000"}, containerbed.ProbeLayer(t))
-		p := project("box: {image: %q, secrets: &s {key: my key}, idle_timeout: 300ms}\nbare: {command: [%q], secrets: *s}\nlacking: {image: %[1]q, secrets: {key: absent}}",
-			Layout(t, image), testbed.Build(t, "internal/testbed/containerbed/probe"))
+		p := project(
+			"box: {image: %q, secrets: &s {key: my key}, idle_timeout: 300ms}\nbare: {command: [%q], secrets: *s}\nlacking: {image: %[1]q, secrets: {key: absent}}",
+			Layout(t, image),
+			testbed.Build(t, "internal/testbed/containerbed/probe"),
+		)
 		p["my key"] = first
 		s := t.up(p)
-		for _, target := range []string{"box/read?q=/run/secrets/key", "box/read?q=/var/openfaas/secrets/key", "box/read?q=$TAPPET_SECRETS/key", "bare/read?q=$TAPPET_SECRETS/key"} {
+		for _, target := range []string{
+			"box/read?q=/run/secrets/key", "box/read?q=/var/openfaas/secrets/key", "box/read?q=$TAPPET_SECRETS/key", "bare/read?q=$TAPPET_SECRETS/key",
+		} {
 			if reply := s.MustCall(target, ""); reply.Body != first {
 				t.Errorf("%s: %s", target, reply)
 			}
@@ -154,7 +178,8 @@ func TestSecrets(t *testing.T) {
 		if reply := s.MustCall("box/read?q=/run/secrets/key", ""); reply.Body != second {
 			t.Errorf("a container that was created ahead kept the old secret: %s", reply)
 		}
-		public := strings.Join(s.Lines(), "\n") + s.Tappet("status", "--json").Must(t) + s.Metrics() + s.MustCall("box", "").Body
+		public := strings.Join(s.Lines(), "\n") + s.Tappet("status", "--json").Must(t) + s.Metrics() + s.MustCall("box",
+			"").Body
 		if strings.Contains(public, "horse") || strings.Contains(public, "staple") || strings.Contains(public, second) {
 			t.Errorf("a secret shows in\n%s", public)
 		}

@@ -19,7 +19,12 @@ import (
 
 func TestThousandCallsToAColdFunction(t *testing.T) {
 	onBoth(t, func(t *site) {
-		s := t.up(project("single: {image: %[1]q, concurrency: 1, memory: 32MiB}\nshared: {image: %[1]q}\n\nworkers: {local: {memory: 512MiB}}", t.probe()))
+		s := t.up(
+			project(
+				"single: {image: %[1]q, concurrency: 1, memory: 32MiB}\nshared: {image: %[1]q}\n\nworkers: {local: {memory: 512MiB}}",
+				t.probe(),
+			),
+		)
 		for _, function := range []string{"single", "shared"} {
 			instances, refused := map[string]bool{}, 0
 			for _, reply := range s.Burst(1000, call{Target: function + "?sleep=2ms"}) {
@@ -94,7 +99,8 @@ workers: {local: {memory: 100MiB}}`, t.probe()))
 			t.Error("a warm instance was not used")
 		}
 		s.MustCall("b", "")
-		if a, kept := s.Metric("tappet_instances", `function="a"`), s.Metric("tappet_instances", `function="kept"`); a != 0 || kept != 1 {
+		a, kept := s.Metric("tappet_instances", `function="a"`), s.Metric("tappet_instances", `function="kept"`)
+		if a != 0 || kept != 1 {
 			t.Errorf("to make room for b, a has %v instances and kept %v", a, kept)
 		}
 		awaitMetric(t, s, 32<<20, "tappet_memory_reserved_bytes")
@@ -106,7 +112,8 @@ func TestNewVersionReplacesTheOld(t *testing.T) {
 		registry := imagebed.NewRegistry(t, "password")
 		t.env = append(t.env, "DOCKER_CONFIG="+registry.Login())
 		version := func(v string) files {
-			image := imagebed.Image(t, v1.Config{Cmd: []string{"/app"}}, containerbed.ProbeLayer(t), imagebed.Layer(t, imagebed.File("version", v)))
+			image := imagebed.Image(t, v1.Config{Cmd: []string{"/app"}},
+				containerbed.ProbeLayer(t), imagebed.Layer(t, imagebed.File("version", v)))
 			return project("f: {image: %q, concurrency: 2, max: 2}", registry.Push("f:"+t.runtime+v, image))
 		}
 		s, next := t.up(version("1")), version("2")
@@ -118,7 +125,9 @@ func TestNewVersionReplacesTheOld(t *testing.T) {
 		defer finish()
 		registry.Gate.Store(new(func(*http.Request) { <-slow.Done() }))
 		s.Save(next)
-		testbed.Await(t, "the status to show the pull", func() bool { return strings.HasPrefix(s.Member("local").Load.Progress["f"], "pulling ") })
+		testbed.Await(t, "the status to show the pull", func() bool {
+			return strings.HasPrefix(s.Member("local").Load.Progress["f"], "pulling ")
+		})
 		load.AwaitMore(50)
 		finish()
 		testbed.Await(t, "the new version", func() bool { return s.Do(read).Body == "2" })
@@ -149,7 +158,8 @@ func TestWorkersShareTheCacheAndOutliveTheRegistry(t *testing.T) {
 func TestPullAtFirstCall(t *testing.T) {
 	site, registry := on(t, containerbed.Runc), imagebed.NewRegistry(t, "")
 	site.env = append(site.env, "TAPPET_PULL=call")
-	s := site.up(project("used: {image: %q}\nunused: {image: %q}", site.probe(), registry.Push("f:1", containerbed.Probe(t))))
+	s := site.up(project("used: {image: %q}\nunused: {image: %q}",
+		site.probe(), registry.Push("f:1", containerbed.Probe(t))))
 	s.MustCall("used", "")
 	if registry.Downloads.Load() != 0 {
 		t.Error("an image was pulled with no call")

@@ -38,10 +38,20 @@ type page struct {
 }
 
 func open(t *testing.T, address, excused string) *page {
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(testbed.Need(t, "chromium")), chromedp.DisableGPU, chromedp.StartTimeout(testbed.Patience),
-		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-sandbox", os.Geteuid() == 0),
-		chromedp.Flag("no-proxy-server", true), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
-		chromedp.Flag("disable-lcd-text", true), chromedp.Flag("font-render-hinting", "none"))
+	options := append(
+		chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.ExecPath(testbed.Need(t, "chromium")),
+		chromedp.DisableGPU,
+		chromedp.StartTimeout(testbed.Patience),
+		chromedp.Flag("disable-quic", true),
+		chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("no-sandbox",
+			os.Geteuid() == 0),
+		chromedp.Flag("no-proxy-server", true),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
+		chromedp.Flag("disable-lcd-text", true),
+		chromedp.Flag("font-render-hinting", "none"),
+	)
 	ctx, stopBrowser := chromedp.NewExecAllocator(context.Background(), options...)
 	ctx, closeTab := chromedp.NewContext(ctx)
 	p, origin := &page{ctx: ctx, t: t, excused: excused}, "http://"+address+"/"
@@ -119,7 +129,9 @@ func (p *page) do(steps ...chromedp.Action[chromedp.Void]) {
 
 func (p *page) prefer(scheme string) {
 	// Without a GPU, moving wires would take a core.
-	features := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}, {Name: "prefers-reduced-motion", Value: "reduce"}}
+	features := []*emulation.MediaFeature{
+		{Name: "prefers-color-scheme", Value: scheme}, {Name: "prefers-reduced-motion", Value: "reduce"},
+	}
 	_, err := chromedp.Call(p.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: features})
 	testbed.Must(p.t, err)
 }
@@ -165,7 +177,8 @@ func (p *page) goTo(view string) {
 
 func (p *page) texts(selector string) []string {
 	p.t.Helper()
-	return run(p, chromedp.Evaluate[[]string](fmt.Sprintf("[...document.querySelectorAll(%q)].map(e => e.textContent)", selector)))
+	return run(p,
+		chromedp.Evaluate[[]string](fmt.Sprintf("[...document.querySelectorAll(%q)].map(e => e.textContent)", selector)))
 }
 
 func (p *page) await(what string, holds func() bool) {
@@ -179,12 +192,16 @@ func (p *page) await(what string, holds func() bool) {
 // awaitTexts returns when the selected elements have exactly these texts.
 func (p *page) awaitTexts(selector string, want ...string) {
 	p.t.Helper()
-	p.await(fmt.Sprintf("%s to be %q", selector, want), func() bool { return fmt.Sprintf("%q", p.texts(selector)) == fmt.Sprintf("%q", want) })
+	p.await(fmt.Sprintf("%s to be %q", selector, want), func() bool {
+		return fmt.Sprintf("%q", p.texts(selector)) == fmt.Sprintf("%q", want)
+	})
 }
 
 func (p *page) awaitText(selector, part string) {
 	p.t.Helper()
-	p.await(fmt.Sprintf("%s to have %q", selector, part), func() bool { return strings.Contains(strings.Join(p.texts(selector), "\n"), part) })
+	p.await(fmt.Sprintf("%s to have %q", selector, part), func() bool {
+		return strings.Contains(strings.Join(p.texts(selector), "\n"), part)
+	})
 }
 
 func (p *page) awaitAny(selector string) {
@@ -193,5 +210,6 @@ func (p *page) awaitAny(selector string) {
 }
 
 func (p *page) keepPicture(name string) {
-	testbed.Must(p.t, os.WriteFile(filepath.Join(p.t.ArtifactDir(), name+".png"), run(p, chromedp.CaptureScreenshot()), 0o644))
+	testbed.Must(p.t,
+		os.WriteFile(filepath.Join(p.t.ArtifactDir(), name+".png"), run(p, chromedp.CaptureScreenshot()), 0o644))
 }

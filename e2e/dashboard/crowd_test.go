@@ -15,7 +15,13 @@ func TestHundredsOfWorkers(t *testing.T) {
 	platform := testbed.NewWitness(t)
 	config := "version: 1\nfunctions:\n  hello: {platform: true}\nworkers:\n"
 	for i := range workers {
-		config += fmt.Sprintf("  w-%d: {zone: zone-%d, sets: [rack-%d], direct: true, platform: {kind: fission, url: %q, health: tcp}}\n", i, i/100, i/40, platform.URL)
+		config += fmt.Sprintf(
+			"  w-%d: {zone: zone-%d, sets: [rack-%d], direct: true, platform: {kind: fission, url: %q, health: tcp}}\n",
+			i,
+			i/100,
+			i/40,
+			platform.URL,
+		)
 	}
 	script := "- near:\n    - workers: [{set: rack-2, strategy: random}]\n    - workers: [{set: rack-7}]\n  followup: fail\n"
 	system := testbed.Up(t, testbed.Files{"tappet.yaml": config, "policy.yaml": script}.Dir(t))

@@ -25,14 +25,23 @@ func TestMarkupShowsAsText(t *testing.T) {
 		comment    = `</pre><script>alert(1)</script>`
 	)
 	system := testbed.Up(t, testbed.Files{
-		"tappet.yaml": fmt.Sprintf("version: 1\ncontrollers:\n  %[1]q: {zone: %[2]q}\nworkers:\n  %[3]q: {zone: %[2]q, sets: [%[4]q]}\n  __proto__: {}\nfunctions:\n  hello: {url: %[5]q, tag: %[6]q}\n",
-			controller, zone, worker, set, testbed.NewWitness(t).URL, tag),
+		"tappet.yaml": fmt.Sprintf(
+			"version: 1\ncontrollers:\n  %[1]q: {zone: %[2]q}\nworkers:\n  %[3]q: {zone: %[2]q, sets: [%[4]q]}\n  __proto__: {}\nfunctions:\n  hello: {url: %[5]q, tag: %[6]q}\n",
+			controller,
+			zone,
+			worker,
+			set,
+			testbed.NewWitness(t).URL,
+			tag,
+		),
 		"policy.yaml": fmt.Sprintf("# %s\n- %q:\n    - workers: [{set: %q}]\n  followup: fail\n", comment, tag, set),
 	}.Dir(t))
 	release, err := system.Client.Release(context.Background(), 1)
 	testbed.Must(t, err)
 	release.Invariants = []spec.Invariant{{Name: invariant, Tag: tag, Survives: []spec.Loss{"worker"}}}
-	_, err = system.Client.Apply(context.Background(), admin.Apply{Content: release.Content, Author: note, Note: note, Force: reason})
+	_, err = system.Client.Apply(context.Background(), admin.Apply{
+		Content: release.Content, Author: note, Note: note, Force: reason,
+	})
 	testbed.Must(t, err)
 	system.Do(testbed.Call{Target: "hello", Header: http.Header{"X-Request-Id": {id}}})
 

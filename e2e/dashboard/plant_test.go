@@ -24,7 +24,14 @@ func upPlant(t *testing.T) (*testbed.System, *testbed.Load) {
 	system := testbed.Up(t, dir, "--token-file", filepath.Join(testbed.Files{"token": token}.Dir(t), "token"))
 	callers := func(n int, target string) []testbed.Call { return slices.Repeat([]testbed.Call{{Target: target}}, n) }
 	return system, system.StartLoad(slices.Concat(
-		callers(12, "inspect?sleep=180ms"), callers(1, "stop-line?sleep=60ms"), callers(3, "predict?sleep=400ms"), callers(6, "report?sleep=250ms"))...)
+		callers(
+			12,
+			"inspect?sleep=180ms",
+		),
+		callers(1, "stop-line?sleep=60ms"),
+		callers(3, "predict?sleep=400ms"),
+		callers(6, "report?sleep=250ms"),
+	)...)
 }
 
 func (p *page) signIn() {
@@ -37,7 +44,9 @@ func (p *page) signIn() {
 func TestByKeyboard(t *testing.T) {
 	system, load := upPlant(t)
 	p := open(t, system.AdminAddress, "status of 401")
-	for _, step := range []func(*page){askForToken, chooseTag, keepFocus, supposeFailures, listFunctions, listCalls, listVersions, listInvariants, switchTheme, fitPhone} {
+	for _, step := range []func(*page){
+		askForToken, chooseTag, keepFocus, supposeFailures, listFunctions, listCalls, listVersions, listInvariants, switchTheme, fitPhone,
+	} {
 		step(p)
 	}
 	load.Stop()
@@ -166,7 +175,8 @@ func listVersions(p *page) {
 
 func listInvariants(p *page) {
 	p.goTo("invariants")
-	p.awaitTexts("[data-verdict=holds] th", "Critical calls never leave the floor", "Inspection outlives any zone", "Training stays in the cloud")
+	p.awaitTexts("[data-verdict=holds] th", "Critical calls never leave the floor",
+		"Inspection outlives any zone", "Training stays in the cloud")
 }
 
 func fitPhone(p *page) {

@@ -31,7 +31,8 @@ func exported(text string) map[string]bool {
 	return names
 }
 
-// needs lists what a query names, in the same form. A label that it groups by or prints must be on each metric that is not a scalar.
+// needs lists what a query names, in the same form.
+// A label that it groups by or prints must be on each metric that is not a scalar.
 func (q query) needs() (names []string) {
 	var labels []string
 	for _, grouping := range groupingPattern.FindAllStringSubmatch(q.expression, -1) {
@@ -59,8 +60,12 @@ func (q query) needs() (names []string) {
 }
 
 func TestNeeds(t *testing.T) {
-	got := query{expression: `sum by (a) (rate(tappet_x{b=~"c|d", e=~".*"}[1m])) < scalar(max(tappet_y))`, template: "{{ $labels.f }} {{g}}"}.needs()
-	if want := "[tappet_x tappet_x{a} tappet_x{f} tappet_x{g} tappet_x{b=c} tappet_x{b=d} tappet_x{e} tappet_y]"; fmt.Sprint(got) != want {
+	got := query{
+		expression: `sum by (a) (rate(tappet_x{b=~"c|d", e=~".*"}[1m])) < scalar(max(tappet_y))`,
+		template:   "{{ $labels.f }} {{g}}",
+	}.needs()
+	want := "[tappet_x tappet_x{a} tappet_x{f} tappet_x{g} tappet_x{b=c} tappet_x{b=d} tappet_x{e} tappet_y]"
+	if fmt.Sprint(got) != want {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
@@ -85,7 +90,9 @@ functions:
 		"tests.yaml":  "version: 1\ninvariants:\n  - {name: stays, tag: near, only_in: {zones: [plant]}}\n",
 	}.Dir(t))
 	witness.Hold(system.Gateway, "remote", "near")
-	for _, call := range []testbed.Call{{Target: "remote", Tag: "near"}, {Target: "remote/fail"}, {Target: "hasty?sleep=1m"}, {Target: "dying/exit"}, {Target: "broken"}} {
+	for _, call := range []testbed.Call{
+		{Target: "remote", Tag: "near"}, {Target: "remote/fail"}, {Target: "hasty?sleep=1m"}, {Target: "dying/exit"}, {Target: "broken"},
+	} {
 		system.Do(call)
 	}
 	system.StartLoad(testbed.Call{Target: "sized?sleep=20ms"})

@@ -1,4 +1,5 @@
-// Package monitoring holds the Grafana dashboard and the alert rules in examples/monitoring to promtool and to a running system.
+// Package monitoring holds the Grafana dashboard and the alert rules in examples/monitoring to promtool and to a
+// running system.
 package monitoring
 
 import (

@@ -125,7 +125,8 @@ func TestCommandLinesParse(t *testing.T) {
 func TestSystemdAcceptsTheUnits(t *testing.T) {
 	verify := exec.Command(testbed.Need(t, "systemd-analyze"), "verify", "--man=no")
 	// It wants the programs to exist.
-	programs := strings.NewReplacer("/usr/local/bin/tappet-invoker", testbed.Tappet(t), "/usr/local/bin/tappet", testbed.Tappet(t))
+	programs := strings.NewReplacer("/usr/local/bin/tappet-invoker",
+		testbed.Tappet(t), "/usr/local/bin/tappet", testbed.Tappet(t))
 	units := texts(t, "systemd/*.service")
 	for name, text := range units {
 		units[name], verify.Args = programs.Replace(text), append(verify.Args, "./"+name)
@@ -144,7 +145,8 @@ func TestComposeRolesServeTheProject(t *testing.T) {
 	testbed.Must(t, os.Symlink(testbed.Build(t, "examples/quickstart/hello"), filepath.Join(dir, "hello")))
 	commands := composeCommands(t)
 	for _, command := range commands {
-		addresses := strings.NewReplacer("control:7071", links, ":7071", links, ":7070", api, ":8080", calls, ":7081", testbed.FreeAddress(t))
+		addresses := strings.NewReplacer("control:7071",
+			links, ":7071", links, ":7070", api, ":8080", calls, ":7081", testbed.FreeAddress(t))
 		cmd := testbed.Command(t, append(strings.Fields(addresses.Replace(command)), "--state-dir", t.TempDir())...)
 		cmd.Dir = dir
 		testbed.Start(t, cmd)

@@ -30,12 +30,14 @@ func expect(t *testing.T, cmd *exec.Cmd, status int, wanted ...finding) []findin
 		OK     bool
 		Checks []finding
 	}
-	if err := json.Unmarshal([]byte(result.Stdout), &report); err != nil || result.Status != status || report.OK != (status == 0) {
+	err := json.Unmarshal([]byte(result.Stdout), &report)
+	if err != nil || result.Status != status || report.OK != (status == 0) {
 		t.Fatalf("want exit status %d, got %+v", status, result)
 	}
 	for _, want := range wanted {
 		if !slices.ContainsFunc(report.Checks, func(f finding) bool {
-			return f.Check == want.Check && f.Verdict == want.Verdict && strings.Contains(f.Detail, want.Detail) && (f.Fix == "") == (f.Verdict == "ok")
+			return f.Check == want.Check && f.Verdict == want.Verdict && strings.Contains(f.Detail, want.Detail) &&
+				(f.Fix == "") == (f.Verdict == "ok")
 		}) {
 			t.Errorf("want %+v, with a fix unless it is ok, in %s", want, result.Stdout)
 		}
@@ -52,10 +54,19 @@ func TestDoctorOnTheMachine(t *testing.T) {
 	}
 
 	empty := t.TempDir()
-	bare := doctor(t, []string{"TAPPET_ENVOY=", "PATH=" + empty, "HOME=" + empty, "XDG_CACHE_HOME=" + empty}, "--ports", strings.TrimPrefix(testbed.NewWitness(t).URL, "http://"))
+	bare := doctor(t, []string{"TAPPET_ENVOY=", "PATH=" + empty, "HOME=" + empty, "XDG_CACHE_HOME=" + empty},
+		"--ports", strings.TrimPrefix(testbed.NewWitness(t).URL, "http://"))
 	bare.Path, bare.Args = "/bin/sh", append([]string{"sh", "-c", `ulimit -n 256 && exec "$@"`, "sh"}, bare.Args...)
-	expect(t, bare, 0, found("envoy", "warning", "none is installed"), found("port", "warning", "in use"), found("open files", "warning", "256"),
-		found("containers", "warning", "runtime runc"), found("containers", "warning", "runtime docker"))
+	expect(
+		t,
+		bare,
+		0,
+		found("envoy", "warning", "none is installed"),
+		found("port", "warning", "in use"),
+		found("open files", "warning", "256"),
+		found("containers", "warning", "runtime runc"),
+		found("containers", "warning", "runtime docker"),
+	)
 
 	testbed.Run(t, doctor(t, []string{"TAPPET_ENVOY=true"})).MustFail(t, 1, "fix: set TAPPET_ENVOY")
 	testbed.Run(t, doctor(t, nil, "--ports", "eighty")).MustFail(t, 2, `--ports takes HOST:PORT, not "eighty"`)
@@ -68,8 +79,10 @@ func TestDoctorOnServices(t *testing.T) {
 	services := []string{"--consul", agent.Address, "--admin", control.AdminAddress}
 	expect(t, doctor(t, []string{"CONSUL_HTTP_TOKEN=" + agent.Token, "TAPPET_TOKEN=secret"}, services...), 0,
 		found("consul", "ok", "leader"), found("admin API", "ok", "version 0"))
-	expect(t, doctor(t, []string{"CONSUL_HTTP_TOKEN=wrong"}, services...), 1, found("consul", "failed", "403"), found("admin API", "failed", "token"))
+	expect(t, doctor(t, []string{"CONSUL_HTTP_TOKEN=wrong"}, services...),
+		1, found("consul", "failed", "403"), found("admin API", "failed", "token"))
 
 	nobody := testbed.FreeAddress(t)
-	expect(t, doctor(t, nil, "--consul", nobody, "--admin", nobody), 1, found("consul", "failed", "refused"), found("admin API", "failed", "no answer"))
+	expect(t, doctor(t, nil, "--consul", nobody, "--admin", nobody),
+		1, found("consul", "failed", "refused"), found("admin API", "failed", "no answer"))
 }

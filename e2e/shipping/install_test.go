@@ -34,7 +34,8 @@ func TestInstalledOutsideTheCheckout(t *testing.T) {
 		var build version.Build
 		testbed.Must(t, json.Unmarshal([]byte(testbed.Run(t, installed(program, flag, "--json")).Must(t)), &build))
 		line := testbed.Run(t, installed(program, flag)).Must(t)
-		if build.Version == "" || build.Platform != runtime.GOOS+"/"+runtime.GOARCH || !strings.HasPrefix(line, program+" "+build.Version) {
+		if build.Version == "" || build.Platform != runtime.GOOS+"/"+runtime.GOARCH ||
+			!strings.HasPrefix(line, program+" "+build.Version) {
 			t.Errorf("%s says %q and %+v", program, line, build)
 		}
 	}
@@ -42,8 +43,10 @@ func TestInstalledOutsideTheCheckout(t *testing.T) {
 
 	testbed.Run(t, installed("tappet", "init", "first")).Must(t)
 	listen := testbed.FreeAddress(t)
-	testbed.Start(t, installed("tappet", "up", "first", "--listen", listen, "--admin", testbed.FreeAddress(t))).AwaitLine(0, "ready: calls")
-	if reply := testbed.NewGateway(t, listen).MustCall("hello", ""); reply.Worker == "" || !strings.Contains(reply.Body, reply.Worker) {
+	testbed.Start(t, installed("tappet", "up", "first",
+		"--listen", listen, "--admin", testbed.FreeAddress(t))).AwaitLine(0, "ready: calls")
+	reply := testbed.NewGateway(t, listen).MustCall("hello", "")
+	if reply.Worker == "" || !strings.Contains(reply.Body, reply.Worker) {
 		t.Errorf("the new project's function does not name its worker: %s", reply)
 	}
 }

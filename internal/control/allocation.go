@@ -48,7 +48,8 @@ func (p *Plane) allocate(ctx context.Context) {
 	}
 }
 
-// allocatingPeer returns the leader, unless that is us: of those that are ready and that we hear, the one with the lowest address.
+// allocatingPeer returns the leader, unless that is us:
+// of those that are ready and that we hear, the one with the lowest address.
 // So each side of a cut link has its own, and needs no Consul to find it.
 func (p *Plane) allocatingPeer() (leader *share) {
 	lowest := p.options.Address
@@ -77,9 +78,17 @@ func (p *Plane) allocationInput() *allocate.Input {
 		return nil
 	}
 	r := g.release
-	input := &allocate.Input{Generation: g.id, Script: r.script, Functions: r.Functions, Scaling: r.Settings.Scaling, Topology: g.config.Topology(), Loads: map[string]*spec.Load{}}
+	input := &allocate.Input{
+		Generation: g.id,
+		Script:     r.script,
+		Functions:  r.Functions,
+		Scaling:    r.Settings.Scaling,
+		Topology:   g.config.Topology(),
+		Loads:      map[string]*spec.Load{},
+	}
 	for _, w := range g.members.Workers {
-		if s := p.roster.members[keyOf(spec.RoleWorker, w)]; !w.Draining && s != nil && s.linked && s.Load != nil && s.Profile.Platform == nil {
+		s := p.roster.members[keyOf(spec.RoleWorker, w)]
+		if !w.Draining && s != nil && s.linked && s.Load != nil && s.Profile.Platform == nil {
 			input.Loads[w.Label] = s.Load
 		}
 	}

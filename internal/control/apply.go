@@ -41,7 +41,9 @@ func (p *Plane) Apply(ctx context.Context, request admin.Apply) (store.Entry, er
 }
 
 func releaseOf(request admin.Apply) (*release, error) {
-	next, err := prepare(&store.Release{Entry: store.Entry{Author: request.Author, Note: request.Note}, Content: request.Content})
+	next, err := prepare(&store.Release{
+		Entry: store.Entry{Author: request.Author, Note: request.Note}, Content: request.Content,
+	})
 	if err == nil {
 		err = spec.CheckInvariants(request.Content.Invariants)
 	}
@@ -54,7 +56,12 @@ func releaseOf(request admin.Apply) (*release, error) {
 	return next, nil
 }
 
-func (p *Plane) replace(ctx context.Context, current store.State, next *release, request admin.Apply) (store.Entry, error) {
+func (p *Plane) replace(
+	ctx context.Context,
+	current store.State,
+	next *release,
+	request admin.Apply,
+) (store.Entry, error) {
 	if request.IfVersion != nil && *request.IfVersion != store.AnyVersion {
 		if err := store.CheckVersion(current.Version(), *request.IfVersion); err != nil {
 			return store.Entry{}, err
@@ -82,7 +89,13 @@ func (p *Plane) ApplyJudged(ctx context.Context, request admin.Apply, breaches p
 	return p.commit(ctx, *next.Release, request.Force, breaches, store.AnyVersion)
 }
 
-func (p *Plane) commit(ctx context.Context, release store.Release, reason string, breaches proof.Breaches, ifVersion int64) (store.Entry, error) {
+func (p *Plane) commit(
+	ctx context.Context,
+	release store.Release,
+	reason string,
+	breaches proof.Breaches,
+	ifVersion int64,
+) (store.Entry, error) {
 	if len(breaches) > 0 {
 		if reason == "" {
 			return store.Entry{}, breaches

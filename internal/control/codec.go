@@ -33,7 +33,9 @@ func (codec) Marshal(v any) (mem.BufferSlice, error) {
 	}
 	// The fields that lead from a response to a resource, to its Any, and to the body.
 	const resourcesField, anyField, bodyField = 2, 2, 2
-	rest, err := proto.Marshal(&discoveryv3.DeltaDiscoveryResponse{TypeUrl: response.TypeUrl, Nonce: response.Nonce, RemovedResources: response.RemovedResources})
+	rest, err := proto.Marshal(&discoveryv3.DeltaDiscoveryResponse{
+		TypeUrl: response.TypeUrl, Nonce: response.Nonce, RemovedResources: response.RemovedResources,
+	})
 	pieces := append(make(mem.BufferSlice, 0, 1+2*len(response.Resources)), mem.SliceBuffer(rest))
 	for _, r := range response.Resources {
 		body := r.Resource.GetValue()
@@ -41,9 +43,12 @@ func (codec) Marshal(v any) (mem.BufferSlice, error) {
 		for _, level := range []struct {
 			fields proto.Message
 			next   protowire.Number
-		}{{&anypb.Any{TypeUrl: r.Resource.GetTypeUrl()}, bodyField}, {&discoveryv3.Resource{Name: r.Name, Version: r.Version}, anyField}, {nil, resourcesField}} {
+		}{{&anypb.Any{TypeUrl: r.Resource.GetTypeUrl()}, bodyField}, {
+			&discoveryv3.Resource{Name: r.Name, Version: r.Version}, anyField,
+		}, {nil, resourcesField}} {
 			fields, fieldsErr := proto.Marshal(level.fields)
-			fields = protowire.AppendVarint(protowire.AppendTag(fields, level.next, protowire.BytesType), uint64(len(opening)+len(body)))
+			fields = protowire.AppendVarint(protowire.AppendTag(fields, level.next, protowire.BytesType),
+				uint64(len(opening)+len(body)))
 			opening, err = append(fields, opening...), errors.Join(err, fieldsErr)
 		}
 		pieces = append(pieces, mem.SliceBuffer(opening), mem.SliceBuffer(body))

@@ -12,7 +12,9 @@ import (
 func TestAResponseArrivesAsItWasSent(t *testing.T) {
 	sent := &discoveryv3.DeltaDiscoveryResponse{TypeUrl: "kind", Nonce: "1", RemovedResources: []string{"old"}}
 	for _, size := range []int{0, 1, 127, 128, 1 << 20} {
-		sent.Resources = append(sent.Resources, &discoveryv3.Resource{Name: "name", Version: "v", Resource: &anypb.Any{TypeUrl: "type", Value: bytes.Repeat([]byte{7}, size)}})
+		sent.Resources = append(sent.Resources, &discoveryv3.Resource{
+			Name: "name", Version: "v", Resource: &anypb.Any{TypeUrl: "type", Value: bytes.Repeat([]byte{7}, size)},
+		})
 	}
 	data, err := codec{}.Marshal(sent)
 	received := &discoveryv3.DeltaDiscoveryResponse{}

@@ -71,7 +71,8 @@ func (p *Plane) withDirect(topology *discovery.Topology) {
 		case name == "":
 			direct = append(direct, discovery.Member{Profile: w, Address: w.Platform.URL, Healthy: true})
 		case p.options.Service == nil:
-			topology.Problems = append(topology.Problems, fmt.Sprintf("the worker %q is the service %q, and this control plane has no Consul", w.Label, name))
+			topology.Problems = append(topology.Problems,
+				fmt.Sprintf("the worker %q is the service %q, and this control plane has no Consul", w.Label, name))
 		case p.services[name] != nil && p.services[name].topology != nil:
 			found := p.services[name].topology
 			topology.Problems = append(topology.Problems, found.Problems...)
@@ -83,7 +84,8 @@ func (p *Plane) withDirect(topology *discovery.Topology) {
 	topology.Workers = append(slices.DeleteFunc(topology.Workers, func(m discovery.Member) bool {
 		taken := slices.ContainsFunc(direct, func(d discovery.Member) bool { return d.Label == m.Label })
 		if taken && !m.Draining {
-			topology.Problems = append(topology.Problems, fmt.Sprintf("the worker at %s is left out: a direct worker has its label, %q", m.Address, m.Label))
+			topology.Problems = append(topology.Problems,
+				fmt.Sprintf("the worker at %s is left out: a direct worker has its label, %q", m.Address, m.Label))
 		}
 		return taken
 	}), direct...)

@@ -22,10 +22,14 @@ func (p *Plane) retarget() {
 	}
 	var members discovery.Topology
 	var membersID string
-	if last := p.target; last != nil && sameMembers(last.members.Workers, p.topology.Workers) && sameMembers(last.members.Controllers, p.topology.Controllers) {
+	last := p.target
+	if last != nil && sameMembers(last.members.Workers, p.topology.Workers) &&
+		sameMembers(last.members.Controllers, p.topology.Controllers) {
 		members, membersID = last.members, last.membersID
 	} else {
-		members = discovery.Topology{Workers: withoutHealth(p.topology.Workers), Controllers: withoutHealth(p.topology.Controllers)}
+		members = discovery.Topology{
+			Workers: withoutHealth(p.topology.Workers), Controllers: withoutHealth(p.topology.Controllers),
+		}
 		membersID = digest(members)
 	}
 	id := digest(p.release.id, membersID)

@@ -22,7 +22,8 @@ func (p *Plane) Logs(ctx context.Context, query logs.Query) (logs.Answer, error)
 	}
 	p.mu.Unlock()
 	if !slices.Contains(names, query.Function) {
-		return logs.Answer{}, admin.Invalid(withSuggestion(fmt.Errorf("no function is named %q", query.Function), source.Suggest(query.Function, names)))
+		return logs.Answer{}, admin.Invalid(withSuggestion(fmt.Errorf("no function is named %q", query.Function),
+			source.Suggest(query.Function, names)))
 	}
 	if query.Tail < 0 || query.Tail > logs.MaxTail {
 		return logs.Answer{}, admin.Invalid(fmt.Errorf("the tail is from 0 to %d lines", logs.MaxTail))

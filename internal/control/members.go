@@ -36,7 +36,13 @@ func (p *Plane) join(conn grpc.BidiStreamingServer[link.Report, link.DesiredStat
 	if err != nil {
 		return err
 	}
-	stream := &memberStream{sent: link.DesiredState{CatalogID: first.CatalogID}, questions: make(chan *link.Question), wake: make(chan struct{}, 1)}
+	stream := &memberStream{
+		sent: link.DesiredState{
+			CatalogID: first.CatalogID,
+		},
+		questions: make(chan *link.Question),
+		wake:      make(chan struct{}, 1),
+	}
 	first.Answers = nil
 	ctx, stop := context.WithCancelCause(conn.Context())
 	defer stop(nil)
@@ -105,13 +111,21 @@ func (p *Plane) update(stream *memberStream, report *link.Report) {
 	}
 }
 
-func (p *Plane) sendOrders(ctx context.Context, stream *memberStream, conn grpc.BidiStreamingServer[link.Report, link.DesiredState]) error {
+func (p *Plane) sendOrders(
+	ctx context.Context,
+	stream *memberStream,
+	conn grpc.BidiStreamingServer[link.Report, link.DesiredState],
+) error {
 	heartbeat := time.NewTicker(link.Heartbeat)
 	defer heartbeat.Stop()
 	for due := true; ; {
 		p.mu.Lock()
 		report := p.roster.own[stream]
-		orders, changed, outranked, g := p.ordersFor(report), p.orders.wait(), p.isOutranked(report.Version), p.rollout.generation
+		orders, changed, outranked, g := p.ordersFor(
+			report,
+		), p.orders.wait(), p.isOutranked(
+			report.Version,
+		), p.rollout.generation
 		p.mu.Unlock()
 		if outranked {
 			return status.Error(codes.Unavailable, "this control plane is cut off from the store, and may be out of date")
@@ -173,7 +187,8 @@ func (p *Plane) ordersFor(report *link.Report) link.DesiredState {
 	return orders
 }
 
-// drained is never true of a member that we merely do not list: a peer that has already heard of it may be sending it calls.
+// drained is never true of a member that we merely do not list:
+// a peer that has already heard of it may be sending it calls.
 func (p *Plane) drained(key memberKey, leaving bool) bool {
 	r := &p.rollout
 	if !r.finished || r.inUse[key] {
@@ -186,7 +201,8 @@ func (p *Plane) drained(key memberKey, leaving bool) bool {
 func (p *Plane) latencies() map[string]spec.Latencies {
 	all := map[string]spec.Latencies{}
 	for _, w := range p.topology.Workers {
-		if s := p.roster.members[keyOf(spec.RoleWorker, w)]; s != nil && s.linked && s.Load != nil && len(s.Load.Latencies) > 0 {
+		s := p.roster.members[keyOf(spec.RoleWorker, w)]
+		if s != nil && s.linked && s.Load != nil && len(s.Load.Latencies) > 0 {
 			all[w.Label] = s.Load.Latencies
 		}
 	}

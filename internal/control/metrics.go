@@ -15,26 +15,46 @@ type metrics struct {
 }
 
 var (
-	versionDesc      = prometheus.NewDesc("tappet_policy_version", "The version that this control plane serves.", nil, nil)
-	staleDesc        = prometheus.NewDesc("tappet_discovery_stale", "1 while the last good topology is served in place of a fresh one.", nil, nil)
+	versionDesc = prometheus.NewDesc("tappet_policy_version", "The version that this control plane serves.", nil, nil)
+	staleDesc   = prometheus.NewDesc("tappet_discovery_stale",
+		"1 while the last good topology is served in place of a fresh one.", nil, nil)
 	problemsDesc     = prometheus.NewDesc("tappet_problems", "Problems that the status lists.", nil, nil)
 	memberLabels     = []string{"role", "label", "zone", "address"}
-	proxyVersionDesc = prometheus.NewDesc("tappet_proxy_version", "The version that a connected proxy holds.", memberLabels, nil)
-	rejectedDesc     = prometheus.NewDesc("tappet_proxy_rejected", "1 while a proxy refuses what it was last sent.", memberLabels, nil)
-	healthyDesc      = prometheus.NewDesc("tappet_member_healthy", "1 while a worker, controller or gateway is healthy.", memberLabels, nil)
-	brokenDesc       = prometheus.NewDesc("tappet_invariant_broken", "1 while an invariant is broken on the live topology.", []string{"invariant"}, nil)
-	unprovedDesc     = prometheus.NewDesc("tappet_invariant_unknown", "1 while an invariant can be neither proved nor shown broken.", []string{"invariant"}, nil)
+	proxyVersionDesc = prometheus.NewDesc("tappet_proxy_version",
+		"The version that a connected proxy holds.", memberLabels, nil)
+	rejectedDesc = prometheus.NewDesc("tappet_proxy_rejected",
+		"1 while a proxy refuses what it was last sent.", memberLabels, nil)
+	healthyDesc = prometheus.NewDesc("tappet_member_healthy",
+		"1 while a worker, controller or gateway is healthy.", memberLabels, nil)
+	brokenDesc = prometheus.NewDesc("tappet_invariant_broken",
+		"1 while an invariant is broken on the live topology.", []string{"invariant"}, nil)
+	unprovedDesc = prometheus.NewDesc("tappet_invariant_unknown",
+		"1 while an invariant can be neither proved nor shown broken.", []string{"invariant"}, nil)
 )
 
 // functionGauges give nil for a function that has no such figure.
 var functionGauges = map[*prometheus.Desc]func(allocate.Function) *float64{
-	functionDesc("arrival_rate", "Calls a second that it is sized for."):        func(f allocate.Function) *float64 { return f.Rate },
-	functionDesc("slo_met_ratio", "Recent calls that were within its SLO."):     func(f allocate.Function) *float64 { return f.Met },
-	functionDesc("instances_wanted", "Instances that its load needs."):          func(f allocate.Function) *float64 { return new(float64(f.Wanted)) },
-	functionDesc("instances_granted", "Instances that it is given."):            func(f allocate.Function) *float64 { return new(float64(f.Granted)) },
-	functionDesc("share_cores", "Its fair share of CPU."):                       func(f allocate.Function) *float64 { return &f.ShareCPU },
-	functionDesc("share_bytes", "Its fair share of memory."):                    func(f allocate.Function) *float64 { return new(float64(f.ShareMemory)) },
-	functionDesc("granted_cores", "The CPU of the instances that it is given."): func(f allocate.Function) *float64 { return &f.CPU },
+	functionDesc("arrival_rate", "Calls a second that it is sized for."): func(f allocate.Function) *float64 {
+		return f.Rate
+	},
+	functionDesc("slo_met_ratio", "Recent calls that were within its SLO."): func(f allocate.Function) *float64 {
+		return f.Met
+	},
+	functionDesc("instances_wanted", "Instances that its load needs."): func(f allocate.Function) *float64 {
+		return new(float64(f.Wanted))
+	},
+	functionDesc("instances_granted", "Instances that it is given."): func(f allocate.Function) *float64 {
+		return new(float64(f.Granted))
+	},
+	functionDesc("share_cores", "Its fair share of CPU."): func(f allocate.Function) *float64 {
+		return &f.ShareCPU
+	},
+	functionDesc("share_bytes", "Its fair share of memory."): func(f allocate.Function) *float64 {
+		return new(float64(f.ShareMemory))
+	},
+	functionDesc("granted_cores", "The CPU of the instances that it is given."): func(f allocate.Function) *float64 {
+		return &f.CPU
+	},
 }
 
 func functionDesc(name, help string) *prometheus.Desc {
@@ -58,7 +78,9 @@ func (m *metrics) failed(tag, code string) { m.failures.WithLabelValues(tag, cod
 func (m *metrics) Describe(out chan<- *prometheus.Desc) {
 	m.failures.Describe(out)
 	m.rollouts.Describe(out)
-	for _, desc := range []*prometheus.Desc{versionDesc, staleDesc, problemsDesc, proxyVersionDesc, rejectedDesc, healthyDesc, brokenDesc, unprovedDesc} {
+	for _, desc := range []*prometheus.Desc{
+		versionDesc, staleDesc, problemsDesc, proxyVersionDesc, rejectedDesc, healthyDesc, brokenDesc, unprovedDesc,
+	} {
 		out <- desc
 	}
 	for desc := range functionGauges {

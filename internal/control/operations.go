@@ -39,7 +39,9 @@ func (p *Plane) Drain(ctx context.Context, request admin.Drain) (admin.Drain, er
 
 func drainLists(marks *store.Marks) map[admin.Kind]*[]string {
 	return map[admin.Kind]*[]string{
-		admin.KindWorker: &marks.DrainedWorkers, admin.KindController: &marks.DrainedControllers, admin.KindZone: &marks.DrainedZones,
+		admin.KindWorker:     &marks.DrainedWorkers,
+		admin.KindController: &marks.DrainedControllers,
+		admin.KindZone:       &marks.DrainedZones,
 	}
 }
 
@@ -50,7 +52,9 @@ func (p *Plane) kindOf(request admin.Drain) (admin.Kind, error) {
 	for kind, list := range drainLists(&status.Marks) {
 		names[kind] = slices.Clone(*list)
 	}
-	for kind, members := range map[admin.Kind][]admin.Member{admin.KindWorker: status.Workers, admin.KindController: status.Controllers} {
+	for kind, members := range map[admin.Kind][]admin.Member{
+		admin.KindWorker: status.Workers, admin.KindController: status.Controllers,
+	} {
 		for _, m := range members {
 			names[kind] = append(names[kind], m.Label)
 			if m.Zone != "" {
@@ -107,6 +111,7 @@ func (p *Plane) Forget(ctx context.Context, label string) error {
 	})
 	return p.options.Store.Mark(ctx, func(marks *store.Marks) {
 		delete(marks.ControllerZones, label)
-		marks.DrainedControllers = slices.DeleteFunc(marks.DrainedControllers, func(name string) bool { return name == label })
+		marks.DrainedControllers = slices.DeleteFunc(marks.DrainedControllers,
+			func(name string) bool { return name == label })
 	})
 }

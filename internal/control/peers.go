@@ -50,8 +50,14 @@ func (p *Plane) share(conn grpc.BidiStreamingServer[struct{}, share]) error {
 	for {
 		p.mu.Lock()
 		message := share{
-			Version: p.version(), Fresh: p.target != nil && !p.topology.Stale,
-			Members: slices.Collect(maps.Values(p.roster.own)), Proxies: p.xds.Proxies(), CanAllocate: p.canAllocate, Allocation: p.allocated,
+			Version: p.version(),
+			Fresh:   p.target != nil && !p.topology.Stale,
+			Members: slices.Collect(
+				maps.Values(p.roster.own),
+			),
+			Proxies:     p.xds.Proxies(),
+			CanAllocate: p.canAllocate,
+			Allocation:  p.allocated,
 		}
 		changed := p.news.wait()
 		p.mu.Unlock()
@@ -100,16 +106,21 @@ func (p *Plane) followPeers(ctx context.Context) {
 func (p *Plane) followPeer(ctx context.Context, address string) {
 	for complained := false; ctx.Err() == nil; {
 		began := time.Now()
-		err := shareMethod.Converse(ctx, address, p.options.Credentials, link.Conversation[struct{}, share]{Receive: func(s *share) error {
-			complained, s.since = false, began
-			p.change(func() {
-				p.roster.peers[address] = s
-				if s.Allocation != nil {
-					p.orders.fire()
-				}
-			})
-			return nil
-		}})
+		err := shareMethod.Converse(
+			ctx,
+			address,
+			p.options.Credentials,
+			link.Conversation[struct{}, share]{Receive: func(s *share) error {
+				complained, s.since = false, began
+				p.change(func() {
+					p.roster.peers[address] = s
+					if s.Allocation != nil {
+						p.orders.fire()
+					}
+				})
+				return nil
+			}},
+		)
 		p.change(func() { delete(p.roster.peers, address) })
 		if ctx.Err() == nil && !complained {
 			complained = true

@@ -1,7 +1,8 @@
 // Package control is the control plane: it follows the store and the topology, and rolls each change out in order.
 //
 // Every input only records what it learned and wakes one loop, which does all the deciding. Control planes
-// that have the same inputs make the same generations, and share their members' acknowledgements, so none leads in that.
+// that have the same inputs make the same generations, and share their members' acknowledgements,
+// so none leads in that.
 package control
 
 import (
@@ -92,7 +93,15 @@ type Plane struct {
 
 // New returns a control plane that does nothing until it is run.
 func New(options Options) *Plane {
-	p := &Plane{options: options, wake: make(chan struct{}, 1), roster: newRoster(), rollout: newRollout(), complaints: map[string]time.Time{}, dismissed: map[string]time.Time{}, services: map[string]*service{}}
+	p := &Plane{
+		options:    options,
+		wake:       make(chan struct{}, 1),
+		roster:     newRoster(),
+		rollout:    newRollout(),
+		complaints: map[string]time.Time{},
+		dismissed:  map[string]time.Time{},
+		services:   map[string]*service{},
+	}
 	p.metrics = newMetrics(p.Status)
 	options.Metrics.MustRegister(p.metrics)
 	p.xds = xds.NewServer(xds.Hooks{
@@ -205,7 +214,8 @@ func (p *Plane) SetProfiles(workers, controllers []spec.Profile) {
 	})
 }
 
-// Dismiss leaves the members at these addresses out of the topology, although discovery may list them until they have stopped.
+// Dismiss leaves the members at these addresses out of the topology,
+// although discovery may list them until they have stopped.
 func (p *Plane) Dismiss(addresses []string) {
 	p.change(func() {
 		for _, address := range addresses {

@@ -133,7 +133,8 @@ func (p *Plane) records() (good record, zones map[string]string, known bool) {
 	}
 	zones = map[string]string{}
 	for _, c := range p.topology.Controllers {
-		if zone, has := p.stored.Marks.ControllerZones[c.Label]; c.Healthy && (!has || zone != c.Zone) && !p.options.Supervised && !p.topology.Stale {
+		zone, has := p.stored.Marks.ControllerZones[c.Label]
+		if c.Healthy && (!has || zone != c.Zone) && !p.options.Supervised && !p.topology.Stale {
 			zones[c.Label] = c.Zone
 		}
 	}

@@ -42,7 +42,8 @@ type release struct {
 // nothingApplied lets proxies start, and answer that no function is known.
 var nothingApplied = &store.Release{Content: spec.Content{Settings: spec.DefaultSettings()}}
 
-// lastPrepared spares a second look at what has just been applied, when it comes back from the store, and at functions that have not changed.
+// lastPrepared spares a second look at what has just been applied, when it comes back from the store,
+// and at functions that have not changed.
 var lastPrepared atomic.Pointer[release]
 
 // prepare returns an error unless the release can be served exactly as it is written.
@@ -59,7 +60,8 @@ func prepare(stored *store.Release) (*release, error) {
 		return nil, err
 	}
 	next, problems := release{Release: stored, script: script}, checkScript(script, stored.Content)
-	if last != nil && reflect.DeepEqual(last.Functions, stored.Functions) && reflect.DeepEqual(last.Settings.Services, stored.Settings.Services) {
+	if last != nil && reflect.DeepEqual(last.Functions, stored.Functions) &&
+		reflect.DeepEqual(last.Settings.Services, stored.Settings.Services) {
 		next.functionsID = last.functionsID
 	} else {
 		next.functionsID, problems = digest(stored.Functions), append(problems, checkFunctions(stored.Content)...)
@@ -85,7 +87,8 @@ func checkScript(script *policy.Script, content spec.Content) (problems []error)
 		}
 	}
 	for _, name := range slices.Sorted(slices.Values(astray)) {
-		problems = append(problems, fmt.Errorf("function %q: it is pinned to the tag %q, which the script lacks", name, content.Functions[name].Tag))
+		problems = append(problems,
+			fmt.Errorf("function %q: it is pinned to the tag %q, which the script lacks", name, content.Functions[name].Tag))
 	}
 	return problems
 }
@@ -113,16 +116,24 @@ func checkFunctions(content spec.Content) (problems []error) {
 func (r *release) follow(previous *release) *release {
 	s := r.Settings
 	catalog := &spec.Catalog{
-		Tags: r.script.Tags(), Wait: s.Wait, Queue: s.Queue, MaxBody: s.MaxBody, Services: s.Services, Scheduling: s.Scheduling,
+		Tags:       r.script.Tags(),
+		Wait:       s.Wait,
+		Queue:      s.Queue,
+		MaxBody:    s.MaxBody,
+		Services:   s.Services,
+		Scheduling: s.Scheduling,
 	}
-	r.helped, r.allocated = len(spec.Steps(r.Functions)) > 0 || slices.ContainsFunc(catalog.Tags, r.script.UsesCosts), spec.Allocated(r.Functions)
+	r.helped, r.allocated = len(spec.Steps(r.Functions)) > 0 || slices.ContainsFunc(catalog.Tags,
+		r.script.UsesCosts), spec.Allocated(r.Functions)
 	r.catalog, r.catalogID = catalog, digest(catalog, r.functionsID)
 	catalog.Functions = r.Functions
 	r.id = digest(r.Version, r.Script, s, r.catalogID)
 	r.whole = sync.OnceValue(func() link.EncodedCatalog { return link.EncodeCatalog(catalog, nil, "") })
 	if previous != nil {
 		base, baseID := previous.catalog, previous.catalogID
-		r.base, r.changes = baseID, sync.OnceValue(func() link.EncodedCatalog { return link.EncodeCatalog(catalog, base, baseID) })
+		r.base, r.changes = baseID, sync.OnceValue(func() link.EncodedCatalog {
+			return link.EncodeCatalog(catalog, base, baseID)
+		})
 	}
 	return r
 }

@@ -13,7 +13,8 @@ var stages = []spec.Role{spec.RoleWorker, spec.RoleController, spec.RoleGateway}
 const (
 	// A stage waits this long for somebody who has a stream, and this long for somebody who should have one.
 	linkedDeadline, unlinkedDeadline = 5 * time.Second, 3 * time.Second
-	// Somebody on a peer gets this much more. If the peer has frozen or been cut off, it takes that long to notice and to move.
+	// Somebody on a peer gets this much more. If the peer has frozen or been cut off,
+	// it takes that long to notice and to move.
 	silentPeer = 7 * time.Second
 )
 
@@ -23,7 +24,8 @@ type rollout struct {
 	// stage indexes stages, and is len(stages) once all are done.
 	stage int
 	began time.Time
-	// behind says since when each participant has kept a stage waiting. One that is overdue holds up no later change either.
+	// behind says since when each participant has kept a stage waiting.
+	// One that is overdue holds up no later change either.
 	behind map[memberKey]time.Time
 	// inUse holds the members that some gateway may still lead to. It is complete once any rollout has finished.
 	inUse    map[memberKey]bool
@@ -75,7 +77,8 @@ func (p *Plane) begin(now time.Time) {
 	r.generation, r.stage, r.began, r.wasDraining = p.target, 0, now, r.draining
 	r.use()
 	// Those for whom nothing changes hear of it last, so that the gateways do not wait behind them.
-	if r.generation.release.helped || slices.ContainsFunc(p.participants(spec.RoleWorker), func(who participant) bool { return !who.holds }) {
+	if r.generation.release.helped ||
+		slices.ContainsFunc(p.participants(spec.RoleWorker), func(who participant) bool { return !who.holds }) {
 		p.orders.fire()
 	}
 }
@@ -103,7 +106,8 @@ func (p *Plane) nextStage(now time.Time) {
 		r.finished = true
 		p.orders.fire()
 		p.metrics.rollouts.Observe(now.Sub(r.began).Seconds())
-		p.options.Log.Debug("rolled out", "version", r.generation.release.Version, "generation", r.generation.id, "took", now.Sub(r.began))
+		p.options.Log.Debug("rolled out", "version", r.generation.release.Version,
+			"generation", r.generation.id, "took", now.Sub(r.began))
 	case stages[r.stage] == spec.RoleController:
 		p.xds.ServeControllers(r.generation.config)
 	default:

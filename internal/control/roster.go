@@ -70,7 +70,9 @@ func (r *roster) recall(topology discovery.Topology) {
 	for role, members := range byRole(&topology) {
 		for _, m := range *members {
 			if m.Address != "" {
-				r.members[keyOf(role, m)] = &sighting{Report: &link.Report{Role: role, Profile: m.Profile, Address: m.Address, Ready: m.Healthy}}
+				r.members[keyOf(role, m)] = &sighting{
+					Report: &link.Report{Role: role, Profile: m.Profile, Address: m.Address, Ready: m.Healthy},
+				}
 			}
 		}
 	}

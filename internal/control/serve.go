@@ -25,7 +25,9 @@ func (p *Plane) Serve(ctx context.Context, listener net.Listener) error {
 		// Thousands of connections each carry a small message a second.
 		grpc.ReadBufferSize(4 << 10), grpc.StaticStreamWindowSize(link.Window), grpc.StaticConnWindowSize(link.Window),
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: 2 * time.Second, Timeout: 6 * time.Second}),
-		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 500 * time.Millisecond, PermitWithoutStream: true}),
+		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{
+			MinTime: 500 * time.Millisecond, PermitWithoutStream: true,
+		}),
 	}
 	if own := p.options.Credentials; own != nil {
 		options = append(options, grpc.Creds(credentials.NewTLS(own.ServerTLS(spec.Roles...))))

@@ -18,10 +18,16 @@ func (p *Plane) Status() admin.Status {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	status := admin.Status{
-		Version: p.version(), Ready: p.rollout.finished, Stale: p.topology.Stale,
-		Settled:  p.target != nil && p.rollout.done() && p.rollout.generation.id == p.target.id && p.holds == 0,
-		Workers:  p.describe(spec.RoleWorker, p.topology.Workers),
-		Gateways: p.describe(spec.RoleGateway, p.gatewayMembers()), Controllers: p.describe(spec.RoleController, p.topology.Controllers),
+		Version: p.version(),
+		Ready:   p.rollout.finished,
+		Stale:   p.topology.Stale,
+		Settled: p.target != nil && p.rollout.done() && p.rollout.generation.id == p.target.id && p.holds == 0,
+		Workers: p.describe(spec.RoleWorker, p.topology.Workers),
+		Gateways: p.describe(
+			spec.RoleGateway,
+			p.gatewayMembers(),
+		),
+		Controllers:   p.describe(spec.RoleController, p.topology.Controllers),
 		ControlPlanes: []admin.ControlPlane{{Address: p.options.Address, Version: p.version(), Stale: p.topology.Stale}},
 		Invariants:    append([]proof.Result{}, p.verdicts...),
 		Problems:      append([]string{}, p.topology.Problems...),
@@ -31,7 +37,9 @@ func (p *Plane) Status() admin.Status {
 	}
 	for _, address := range slices.Sorted(maps.Keys(p.roster.peers)) {
 		peer := p.roster.peers[address]
-		status.ControlPlanes = append(status.ControlPlanes, admin.ControlPlane{Address: address, Version: peer.Version, Stale: !peer.Fresh})
+		status.ControlPlanes = append(status.ControlPlanes, admin.ControlPlane{
+			Address: address, Version: peer.Version, Stale: !peer.Fresh,
+		})
 	}
 	if result := p.allocation(); result != nil {
 		status.Functions = result.Functions
@@ -56,12 +64,21 @@ func (p *Plane) gatewayMembers() []discovery.Member {
 	var gateways []discovery.Member
 	for key, s := range p.roster.members {
 		if key.role == spec.RoleGateway && (s.linked || !s.Leaving) {
-			gateways = append(gateways, discovery.Member{Profile: s.Profile, Address: s.Address, Healthy: s.linked && s.Ready, Draining: s.Leaving})
+			gateways = append(gateways, discovery.Member{
+				Profile: s.Profile, Address: s.Address, Healthy: s.linked && s.Ready, Draining: s.Leaving,
+			})
 		}
 	}
 	for key, streams := range p.roster.streams {
 		if proxy := streams[0]; proxy.Role == spec.RoleGateway && proxy.Stock && p.roster.members[key] == nil {
-			gateways = append(gateways, discovery.Member{Profile: spec.Profile{Label: proxy.Label, Zone: proxy.Zone}, Address: proxy.Address, Healthy: proxy.Generation != ""})
+			gateways = append(gateways, discovery.Member{
+				Profile: spec.Profile{
+					Label: proxy.Label,
+					Zone:  proxy.Zone,
+				},
+				Address: proxy.Address,
+				Healthy: proxy.Generation != "",
+			})
 		}
 	}
 	slices.SortFunc(gateways, func(a, b discovery.Member) int {
@@ -75,8 +92,15 @@ func (p *Plane) describe(role spec.Role, members []discovery.Member) []admin.Mem
 	for _, m := range members {
 		key := keyOf(role, m)
 		d := admin.Member{
-			Label: m.Label, Zone: m.Zone, Sets: m.Sets, Weight: m.Weight, Slots: m.Slots, Distribution: m.Distribution, Address: m.Address,
-			Healthy: m.Healthy, Draining: m.Draining && m.Address != "",
+			Label:        m.Label,
+			Zone:         m.Zone,
+			Sets:         m.Sets,
+			Weight:       m.Weight,
+			Slots:        m.Slots,
+			Distribution: m.Distribution,
+			Address:      m.Address,
+			Healthy:      m.Healthy,
+			Draining:     m.Draining && m.Address != "",
 		}
 		d.Drained = d.Draining && p.drained(key, false)
 		if p.target != nil {
@@ -111,7 +135,12 @@ func platformOf(worker spec.Profile) *admin.Platform {
 	if worker.Platform == nil {
 		return nil
 	}
-	return &admin.Platform{Kind: worker.Platform.Kind, Direct: worker.Platform.Direct, Metered: worker.Platform.Load != "", Functions: worker.Platform.Functions}
+	return &admin.Platform{
+		Kind:      worker.Platform.Kind,
+		Direct:    worker.Platform.Direct,
+		Metered:   worker.Platform.Load != "",
+		Functions: worker.Platform.Functions,
+	}
 }
 
 // Await returns the status once it satisfies done, or the last one with an error when ctx ends.

@@ -32,13 +32,17 @@ func (p *Plane) compose() discovery.Topology {
 	p.withDirect(&topology)
 	for role, members := range byRole(&topology) {
 		for i, m := range *members {
-			(*members)[i].Draining = m.Draining || slices.Contains(drained[role], m.Label) || slices.Contains(marks.DrainedZones, m.Zone)
+			(*members)[i].Draining = m.Draining || slices.Contains(drained[role], m.Label) ||
+				slices.Contains(marks.DrainedZones, m.Zone)
 		}
 	}
 	// A controller that has gone is down, which is not the same as never having been there.
 	for label, zone := range marks.ControllerZones {
-		if !p.options.Supervised && !slices.ContainsFunc(topology.Controllers, func(c discovery.Member) bool { return c.Label == label }) {
-			topology.Controllers = append(topology.Controllers, discovery.Member{Profile: spec.Profile{Label: label, Zone: zone}, Draining: true})
+		if !p.options.Supervised &&
+			!slices.ContainsFunc(topology.Controllers, func(c discovery.Member) bool { return c.Label == label }) {
+			topology.Controllers = append(topology.Controllers, discovery.Member{
+				Profile: spec.Profile{Label: label, Zone: zone}, Draining: true,
+			})
 		}
 	}
 	return topology.Sorted()
@@ -61,7 +65,8 @@ func (p *Plane) alive(s *sighting) bool {
 	return s != nil && s.Ready && (s.linked || !p.options.Supervised && s.absence <= relinkGrace)
 }
 
-// withJoined adds the members that have a link. With no discovery, or none that can be reached, their word is the best there is.
+// withJoined adds the members that have a link.
+// With no discovery, or none that can be reached, their word is the best there is.
 func (p *Plane) withJoined(role spec.Role, members []discovery.Member, problems *[]string) []discovery.Member {
 	var joined []*sighting
 	for key, s := range p.roster.members {
@@ -86,8 +91,11 @@ func (p *Plane) withJoined(role spec.Role, members []discovery.Member, problems 
 	for _, s := range joined {
 		if other := cmp.Or(labels[s.Profile.Label], addresses[s.Address]); other != nil {
 			if s.linked && !s.Leaving {
-				*problems = append(*problems, fmt.Sprintf("the %s %q at %s is left out: %q at %s came first, and has its label or address",
-					role, s.Profile.Label, s.Address, other.Profile.Label, other.Address))
+				*problems = append(
+					*problems,
+					fmt.Sprintf("the %s %q at %s is left out: %q at %s came first, and has its label or address",
+						role, s.Profile.Label, s.Address, other.Profile.Label, other.Address),
+				)
 			}
 			continue
 		}
@@ -100,7 +108,9 @@ func (p *Plane) withJoined(role spec.Role, members []discovery.Member, problems 
 	slices.SortFunc(chosen, func(a, b *sighting) int { return cmp.Compare(a.Profile.Label, b.Profile.Label) })
 	merged := slices.Grow([]discovery.Member(nil), len(chosen))
 	for _, s := range chosen {
-		merged = append(merged, discovery.Member{Profile: s.Profile, Address: s.Address, Healthy: p.alive(s), Draining: draining[s.Profile.Label]})
+		merged = append(merged, discovery.Member{
+			Profile: s.Profile, Address: s.Address, Healthy: p.alive(s), Draining: draining[s.Profile.Label],
+		})
 	}
 	for _, m := range members {
 		if labels[m.Label] == nil && addresses[m.Address] == nil {
@@ -117,7 +127,8 @@ func count(condition bool) int {
 	return 0
 }
 
-// health does not give up a member that we can hear, whatever discovery says: its check may only be late, as after a cut link.
+// health does not give up a member that we can hear, whatever discovery says:
+// its check may only be late, as after a cut link.
 func (p *Plane) health() xds.Health {
 	health := xds.Health{Failing: map[string]bool{}, Lost: map[string]bool{}}
 	for role, members := range byRole(&p.topology) {

@@ -49,19 +49,25 @@ func listen(flag string, address netip.AddrPort, connections int) (net.Listener,
 	if err != nil {
 		return nil, address, fmt.Errorf("%s: %w", flag, err)
 	}
-	return descriptors.Cap(listener.(*net.TCPListener), connections), netip.AddrPortFrom(address.Addr(), uint16(listener.Addr().(*net.TCPAddr).Port)), nil
+	return descriptors.Cap(listener.(*net.TCPListener), connections), netip.AddrPortFrom(address.Addr(),
+		uint16(listener.Addr().(*net.TCPAddr).Port)), nil
 }
 
 // Permit is Bind for an address on which another program will listen.
 func (s *Self) Permit(flag, text string) (netip.AddrPort, error) {
 	address, err := ParseListen(flag, text)
 	if err == nil && !address.Addr().IsLoopback() && s.Credentials == nil && !s.flags.Insecure {
-		err = fmt.Errorf("%s %s is beyond loopback, where anybody could reach it: give --certs, or --insecure if the network is trusted", flag, text)
+		err = fmt.Errorf(
+			"%s %s is beyond loopback, where anybody could reach it: give --certs, or --insecure if the network is trusted",
+			flag,
+			text,
+		)
 	}
 	return address, err
 }
 
-// Claim checks that a port is free for another program, and picks one if it is zero. Release may be called once that program has ended.
+// Claim checks that a port is free for another program, and picks one if it is zero.
+// Release may be called once that program has ended.
 func Claim(flag string, address netip.AddrPort) (claimed netip.AddrPort, release func(), err error) {
 	release = func() {}
 	if address.Port() == 0 {
@@ -103,12 +109,14 @@ func onlyAddress() (netip.Addr, error) {
 	all, err := net.InterfaceAddrs()
 	var found []netip.Addr
 	for _, a := range all {
-		if prefix, err := netip.ParsePrefix(a.String()); err == nil && prefix.Addr().Is4() && prefix.Addr().IsGlobalUnicast() {
+		prefix, err := netip.ParsePrefix(a.String())
+		if err == nil && prefix.Addr().Is4() && prefix.Addr().IsGlobalUnicast() {
 			found = append(found, prefix.Addr())
 		}
 	}
 	if len(found) != 1 {
-		return netip.Addr{}, errors.Join(err, fmt.Errorf("this machine has the addresses %v: say with --advertise which one others should use", found))
+		return netip.Addr{}, errors.Join(err,
+			fmt.Errorf("this machine has the addresses %v: say with --advertise which one others should use", found))
 	}
 	return found[0], nil
 }

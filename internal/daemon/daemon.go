@@ -1,4 +1,5 @@
-// Package daemon holds what the control plane, proxies and invokers share as processes: their flags, addresses and trust.
+// Package daemon holds what the control plane, proxies and invokers share as processes:
+// their flags, addresses and trust.
 package daemon
 
 import (
@@ -36,12 +37,15 @@ func (f *Flags) Add(cmd *cobra.Command, listenDefault, listenUse string) {
 	flags.StringVar(&f.Profile.Label, "label", "", "its name (default: the certificate's, or the host name)")
 	flags.StringVar(&f.Profile.Zone, "zone", "", "its zone (default: the certificate's, or none)")
 	flags.StringVar(&f.Listen, "listen", listenDefault, listenUse)
-	flags.StringVar(&f.Advertise, "advertise", "", "the IP or IP:PORT at which others reach --listen, if that does not say")
+	flags.StringVar(&f.Advertise, "advertise", "",
+		"the IP or IP:PORT at which others reach --listen, if that does not say")
 	flags.StringVar(&f.Consul.Address, "consul", "", "the Consul agent's address (default: CONSUL_HTTP_ADDR)")
-	flags.StringSliceVar(&f.Consul.Datacenters, "datacenters", nil, `the Consul datacenters to search, or "*" (default: the agent's own)`)
+	flags.StringSliceVar(&f.Consul.Datacenters, "datacenters",
+		nil, `the Consul datacenters to search, or "*" (default: the agent's own)`)
 	flags.StringVar(&f.Certs, "certs", "", `the folder that "tappet certs issue" made for it`)
 	flags.BoolVar(&f.Insecure, "insecure", false, "listen beyond loopback without certificates")
-	flags.StringVar(&f.StateDir, "state-dir", "", "where it keeps what it must know after a restart (default: below ~/.local/state/tappet)")
+	flags.StringVar(&f.StateDir, "state-dir", "",
+		"where it keeps what it must know after a restart (default: below ~/.local/state/tappet)")
 	f.Log.Add(cmd)
 }
 
@@ -58,7 +62,8 @@ type Self struct {
 	flags *Flags
 }
 
-// Resolve checks the flags against each other and against the certificate. Consul's own variable counts only if envConsul is set.
+// Resolve checks the flags against each other and against the certificate.
+// Consul's own variable counts only if envConsul is set.
 func (f *Flags) Resolve(cmd *cobra.Command, role spec.Role, envConsul bool) (*Self, error) {
 	log, err := f.Log.Logger(cmd.ErrOrStderr())
 	if err != nil {

@@ -15,8 +15,13 @@ func NewServer(handler http.Handler, log *slog.Logger) *http.Server {
 	var protocols http.Protocols
 	protocols.SetHTTP1(true)
 	return &http.Server{
-		Handler: handler, Protocols: &protocols, ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelDebug),
-		MaxHeaderBytes: wire.MaxHeaderBytes, ReadHeaderTimeout: wire.HeaderTimeout, ReadTimeout: wire.BodyTimeout, IdleTimeout: wire.IdleTimeout,
+		Handler:           handler,
+		Protocols:         &protocols,
+		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelDebug),
+		MaxHeaderBytes:    wire.MaxHeaderBytes,
+		ReadHeaderTimeout: wire.HeaderTimeout,
+		ReadTimeout:       wire.BodyTimeout,
+		IdleTimeout:       wire.IdleTimeout,
 	}
 }
 

@@ -32,8 +32,10 @@ type MemberFlags struct {
 // Add adds the flags to a command.
 func (f *MemberFlags) Add(cmd *cobra.Command, listenDefault, listenUse string) {
 	f.Flags.Add(cmd, listenDefault, listenUse)
-	cmd.Flags().StringSliceVar(&f.Control, "control", nil, "control planes, as HOST:PORT (default: those in Consul, or else "+ControlAddress+")")
-	cmd.Flags().DurationVar(&f.DrainTimeout, "drain-timeout", 5*time.Minute, "how long running calls may take to finish after SIGTERM")
+	cmd.Flags().StringSliceVar(&f.Control, "control",
+		nil, "control planes, as HOST:PORT (default: those in Consul, or else "+ControlAddress+")")
+	cmd.Flags().DurationVar(&f.DrainTimeout, "drain-timeout",
+		5*time.Minute, "how long running calls may take to finish after SIGTERM")
 }
 
 // Resolve checks the flags.

@@ -14,7 +14,8 @@ type TraceFlags struct{ Collector string }
 
 // Add adds the flag to a command.
 func (f *TraceFlags) Add(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.Collector, "otlp", os.Getenv("OTEL_EXPORTER_OTLP_ENDPOINT"), "send traces to this URL, by OTLP over HTTP, such as http://127.0.0.1:4318")
+	cmd.Flags().StringVar(&f.Collector, "otlp", os.Getenv("OTEL_EXPORTER_OTLP_ENDPOINT"),
+		"send traces to this URL, by OTLP over HTTP, such as http://127.0.0.1:4318")
 }
 
 // Check says what is wrong with the flag.

@@ -71,9 +71,11 @@ func (f files) parse() (*material, error) {
 	pair.Leaf = chain[0]
 	switch now := time.Now(); {
 	case now.After(pair.Leaf.NotAfter):
-		return nil, fmt.Errorf(`%s expired at %s: renew it with "tappet certs issue"`, certFile, pair.Leaf.NotAfter.Format(time.RFC3339))
+		return nil, fmt.Errorf(`%s expired at %s: renew it with "tappet certs issue"`,
+			certFile, pair.Leaf.NotAfter.Format(time.RFC3339))
 	case now.Before(pair.Leaf.NotBefore):
-		return nil, fmt.Errorf("%s is not valid until %s: check this machine's clock", certFile, pair.Leaf.NotBefore.Format(time.RFC3339))
+		return nil, fmt.Errorf("%s is not valid until %s: check this machine's clock",
+			certFile, pair.Leaf.NotBefore.Format(time.RFC3339))
 	}
 	roots := poolOf(authorities)
 	if err := verifyChain(chain, roots, x509.ExtKeyUsageClientAuth); err != nil {

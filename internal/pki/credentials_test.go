@@ -66,7 +66,9 @@ func TestCertificateCarriesItsIdentity(t *testing.T) {
 		t.Errorf("the key has mode %v", info.Mode())
 	}
 
-	control, err := authority.Issue(t.TempDir(), Request{spec.Identity{Role: spec.RoleControl, Label: "c"}, []string{"a.example", "::1"}, 2 * authorityLifetime})
+	control, err := authority.Issue(t.TempDir(), Request{
+		spec.Identity{Role: spec.RoleControl, Label: "c"}, []string{"a.example", "::1"}, 2 * authorityLifetime,
+	})
 	must(t, err)
 	for _, host := range []string{"localhost", "127.0.0.1", "a.example", "::1"} {
 		must(t, control.current.Load().pair.Leaf.VerifyHostname(host))
@@ -109,7 +111,9 @@ func TestBadFilesAreRefusedAtStartAndReportedOnceLater(t *testing.T) {
 func TestAnotherIdentityIsNotTakenUp(t *testing.T) {
 	authority := newCA(t)
 	running := issue(t, authority, edge)
-	_, err := authority.Issue(running.dir, Request{Identity: spec.Identity{Role: spec.RoleWorker, Label: edge.Label, Zone: "cloud"}})
+	_, err := authority.Issue(running.dir, Request{
+		Identity: spec.Identity{Role: spec.RoleWorker, Label: edge.Label, Zone: "cloud"},
+	})
 	must(t, err)
 	w, logged := newWatcher(running)
 	w.reload()
@@ -138,7 +142,8 @@ func TestExpiryIsAnnouncedDaily(t *testing.T) {
 	for hours := -60 * 24; hours < 24; hours++ {
 		w.warnOfExpiry(running.Expires().Add(time.Duration(hours) * time.Hour))
 	}
-	if soon, past := strings.Count(logged.String(), "expires soon"), strings.Count(logged.String(), "has expired"); soon != 30 || past != 1 {
+	soon, past := strings.Count(logged.String(), "expires soon"), strings.Count(logged.String(), "has expired")
+	if soon != 30 || past != 1 {
 		t.Errorf("got %d warnings and %d errors, want 30 and 1", soon, past)
 	}
 }

@@ -35,7 +35,9 @@ func (c *Credentials) ServerTLS(allowed ...spec.Role) *tls.Config {
 // ClientTLS presents the current certificate, and accepts any server of the role that the current CAs vouch for.
 func (c *Credentials) ClientTLS(server spec.Role) *tls.Config {
 	config := clientTLS(func() *x509.CertPool { return c.current.Load().roots }, server)
-	config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return &c.current.Load().pair, nil }
+	config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) {
+		return &c.current.Load().pair, nil
+	}
 	return config
 }
 
@@ -82,6 +84,8 @@ func verifyPeer(chain []*x509.Certificate, roots *x509.CertPool, usage x509.ExtK
 }
 
 func verifyChain(chain []*x509.Certificate, roots *x509.CertPool, usage x509.ExtKeyUsage) error {
-	_, err := chain[0].Verify(x509.VerifyOptions{Roots: roots, Intermediates: poolOf(chain[1:]), KeyUsages: []x509.ExtKeyUsage{usage}})
+	_, err := chain[0].Verify(x509.VerifyOptions{
+		Roots: roots, Intermediates: poolOf(chain[1:]), KeyUsages: []x509.ExtKeyUsage{usage},
+	})
 	return err
 }

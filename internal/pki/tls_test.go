@@ -54,11 +54,16 @@ func TestWhoMayConnect(t *testing.T) {
 		server, client *tls.Config
 		allowed        bool
 	}{
-		{"an allowed role", worker.ServerTLS(spec.RoleController, spec.RoleGateway), gateway.ClientTLS(spec.RoleWorker), true},
+		{
+			"an allowed role", worker.ServerTLS(spec.RoleController, spec.RoleGateway), gateway.ClientTLS(spec.RoleWorker), true,
+		},
 		{"another role", worker.ServerTLS(spec.RoleController), gateway.ClientTLS(spec.RoleWorker), false},
 		{"a server of another role", worker.ServerTLS(spec.RoleGateway), gateway.ClientTLS(spec.RoleControl), false},
 		{"a client of our CA", worker.ServerTLS(spec.RoleGateway), presenting(filesOf(gateway)), true},
-		{"a client of another CA", worker.ServerTLS(spec.RoleGateway), presenting(filesOf(issue(t, newCA(t), gatewayID))), false},
+		{
+			"a client of another CA", worker.ServerTLS(spec.RoleGateway), presenting(filesOf(issue(t,
+				newCA(t), gatewayID))), false,
+		},
 		{"an expired client", worker.ServerTLS(spec.RoleGateway), presenting(expiredFiles(t, authority, gatewayID)), false},
 		{"no certificate where none is asked for", worker.ServerTLS(), anonymous, true},
 		{"no certificate", worker.ServerTLS(spec.RoleGateway), anonymous, false},

@@ -25,7 +25,8 @@ var caseOptions = options[proof.Case]{
 	"runs_in": func(d *decoder, c *proof.Case, f source.Field) { c.RunsIn = d.mentionSet(f, aZone) },
 	"through": func(d *decoder, c *proof.Case, f source.Field) { c.Through = d.mentionSet(f, aController) },
 	"fails": func(d *decoder, c *proof.Case, f source.Field) {
-		c.Fails = word(d, f, "true", wire.NoWorker.Code, wire.UnknownTag.Code, wire.UnknownFunction.Code, wire.TagConflict.Code)
+		c.Fails = word(d, f, "true", wire.NoWorker.Code,
+			wire.UnknownTag.Code, wire.UnknownFunction.Code, wire.TagConflict.Code)
 		if c.Fails == "true" {
 			c.Fails = wire.NoWorker.Code
 		}
@@ -72,7 +73,8 @@ func (d *decoder) testCase(entry *source.Node) (c proof.Case) {
 	}
 	// A case about an unknown name needs one.
 	own := slices.DeleteFunc(d.mentions[mentioned:], func(m mention) bool {
-		return m.kind == aTag && m.name.Text == c.Tag && c.Fails == wire.UnknownTag.Code || m.kind == aFunction && c.Fails == wire.UnknownFunction.Code
+		return m.kind == aTag && m.name.Text == c.Tag && c.Fails == wire.UnknownTag.Code ||
+			m.kind == aFunction && c.Fails == wire.UnknownFunction.Code
 	})
 	d.mentions = d.mentions[:mentioned+len(own)]
 	return c

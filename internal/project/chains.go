@@ -27,7 +27,8 @@ func (d *decoder) checkChains(functions map[string]spec.Function) {
 			case d.report.Full():
 			case !defined && slices.Contains(names, spec.AnyFunction):
 			case !defined:
-				d.errorf(step.Pos, source.Suggest(step.Text, names), "function %q: its chain names %s, which is not a function", name, step)
+				d.errorf(step.Pos, source.Suggest(step.Text, names),
+					"function %q: its chain names %s, which is not a function", name, step)
 			case entered[step.Text] && !left[step.Text]:
 				d.errorf(step.Pos, "", "function %q: the step %s leads back to this chain", name, step)
 			default:

@@ -86,7 +86,8 @@ func (d *decoder) root(file source.File, example string) *source.Node {
 		d.errorf(source.Pos{File: file.Name, Line: 1, Column: 1}, example, "the file is empty")
 		return nil
 	case len(documents) > 1:
-		d.errorf(documents[1].Pos, `remove the "---" above`, "%s holds one document, and a second starts here", filepath.Base(file.Name))
+		d.errorf(documents[1].Pos, `remove the "---" above`,
+			"%s holds one document, and a second starts here", filepath.Base(file.Name))
 		return nil
 	case documents[0].Kind != source.Mapping:
 		d.errorf(documents[0].Pos, example, "expected a mapping, found %s", documents[0])

@@ -67,11 +67,15 @@ func TestConfig(t *testing.T) {
 			Functions: map[string]spec.Function{"f": withDefaults(func(f *spec.Function) { f.Command = []string{"./f"} })},
 		},
 		fullest: {
-			Settings:    spec.Settings{Distribution: "isolated", TagFrom: []spec.TagSource{"query", "header"}, UnknownTagIsDefault: true, MaxBody: 1024, Scheduling: schedule.Default()},
+			Settings: spec.Settings{
+				Distribution: "isolated", TagFrom: []spec.TagSource{"query", "header"}, UnknownTagIsDefault: true, MaxBody: 1024, Scheduling: schedule.Default(),
+			},
 			Controllers: []spec.Profile{{Label: "no", Zone: "1e3"}},
 			Workers: []spec.Profile{
 				{Label: "007", Weight: 1, Slots: spec.DefaultSlots},
-				{Label: "b", Zone: "plant", Sets: []string{"gpu", "010"}, Weight: 100, Slots: 8, Memory: 1 << 30, Distribution: "shared"},
+				{
+					Label: "b", Zone: "plant", Sets: []string{"gpu", "010"}, Weight: 100, Slots: 8, Memory: 1 << 30, Distribution: "shared",
+				},
 				{Label: "c", Zone: "plant", Sets: []string{"edge"}, Weight: 2, Slots: 8, Memory: 1 << 30, Distribution: "shared"},
 			},
 			Functions: map[string]spec.Function{
@@ -139,7 +143,11 @@ var mistakes = []struct{ text, at, want string }{
 	{smallest + `workers: {w: {platform: {path: "{path}/x"}}}`, "3:32: error", "comes last"},
 	{smallest + `workers: {w: {platform: {host: "{path}.x"}}}`, "3:32: error", "not a host"},
 	{smallest + "workers: {w: {platform: {ca: nope.pem}}}", "3:30: error", "nope.pem"},
-	{smallest + `workers: {w: {direct: true, slots: 1, platform: {kind: http, url: "http://h"}}}`, "3:29: error", "needs an invoker"},
+	{
+		smallest + `workers: {w: {direct: true, slots: 1, platform: {kind: http, url: "http://h"}}}`,
+		"3:29: error",
+		"needs an invoker",
+	},
 	{smallest + "gateway: {routes: [{path: /a, function: g}]}", "3:41: error", "no function"},
 	{smallest + "gateway: {routes: [{path: /a/../b, function: f}]}", "3:20: error", "not a path prefix"},
 	{smallest + "gateway: {routes: [{host: h}]}", "3:20: error", "either a function"},
@@ -162,11 +170,26 @@ var mistakes = []struct{ text, at, want string }{
 	{withFunction("{command: f, idempotent: yes}"), "3:31: error", "true, false"},
 	{"version: 1\nfunctions: {\"*\": {command: f}}", "2:13: error", "what the platforms have"},
 	{withFunction("{chain: [g], memory: 1GiB}") + "\n  g: {command: g}", "3:19: error", "chain's steps"},
-	{withFunction("{chain: ["+strings.Repeat("g, ", 40)+"]}") + "\n  g: {chain: [" + strings.Repeat("h, ", 40) + "]}\n  h: {command: h}", "3:3: error", "more than 1000 calls"},
+	{
+		withFunction(
+			"{chain: ["+strings.Repeat("g, ", 40)+"]}",
+		) + "\n  g: {chain: [" + strings.Repeat(
+			"h, ",
+			40,
+		) + "]}\n  h: {command: h}",
+		"3:3: error",
+		"more than 1000 calls",
+	},
 	{withFunction("{command: f, slo: {percentile: 95}}"), "3:24: error", "either a wait or a deadline"},
 	{withFunction("{command: f, slo: {wait: 1s, percentile: 0.95}}"), "3:47: error", "from 1 to 99.999"},
 	{withFunction(`{url: "http://h", slo: {wait: 1s}}`), "3:24: error", "command or an image"},
-	{withFunction("{command: f, tenant: biling}") + "\ntenants: {billing: {weight: 2}}", "3:27: error", `did you mean "billing"`},
+	{
+		withFunction(
+			"{command: f, tenant: biling}",
+		) + "\ntenants: {billing: {weight: 2}}",
+		"3:27: error",
+		`did you mean "billing"`,
+	},
 	{smallest + "scaling: {deflation: 0.3}", "3:22: error", "write the sign"},
 	{withFunction("{timeout: 1s}"), "3:3: error", "how to run it"},
 	{withFunction("{comand: f}"), "3:7: error", `did you mean "command"`},
@@ -210,7 +233,8 @@ var mistakes = []struct{ text, at, want string }{
 func TestMistakes(t *testing.T) {
 	for _, test := range mistakes {
 		_, found := decode(test.text)
-		if got := found.String(); len(found) != 1 || !strings.HasPrefix(got, "f:"+test.at) || !strings.Contains(got, test.want) {
+		got := found.String()
+		if len(found) != 1 || !strings.HasPrefix(got, "f:"+test.at) || !strings.Contains(got, test.want) {
 			t.Errorf("%s\nwant only f:%s with %q, got\n%s", test.text, test.at, test.want, got)
 		}
 	}

@@ -16,7 +16,8 @@ func (d *decoder) checkedText(field source.Field, check func(string) error) stri
 }
 
 func readArgs(d *decoder, fn *function, field source.Field) {
-	if field.Value.Kind != source.List && (field.Value.Kind != source.Scalar || strings.ContainsAny(field.Value.Text, " \t\n")) {
+	if field.Value.Kind != source.List &&
+		(field.Value.Kind != source.Scalar || strings.ContainsAny(field.Value.Text, " \t\n")) {
 		d.refuse(field, "no shell splits the words: write them as in [--target, hello]", "a list of arguments")
 		return
 	}

@@ -100,7 +100,10 @@ func (d *decoder) settleCosts(c *config) {
 			c.Functions[written.function] = d.settleCost(written, c.Functions[written.function], c.Settings.Services)
 		}
 	}
-	if len(d.costs) == 0 || d.report.Errors() > before || !slices.ContainsFunc(slices.Collect(maps.Values(c.Settings.Services)), func(s spec.Service) bool { return s.Function != "" }) {
+	if len(d.costs) == 0 || d.report.Errors() > before ||
+		!slices.ContainsFunc(slices.Collect(maps.Values(c.Settings.Services)), func(s spec.Service) bool {
+			return s.Function != ""
+		}) {
 		return
 	}
 	if _, err := costs.New(c.Functions, c.Settings.Services, nil); err != nil {
@@ -122,14 +125,18 @@ func (d *decoder) settleCost(written writtenCost, f spec.Function, services map[
 	}
 	for _, argument := range written.arguments {
 		if !slices.Contains(cost.Params(), argument.Text) {
-			d.errorf(argument.Pos, source.Suggest(argument.Text, cost.Params()), "function %q: its cost has no parameter %s", written.function, argument)
+			d.errorf(argument.Pos, source.Suggest(argument.Text, cost.Params()),
+				"function %q: its cost has no parameter %s", written.function, argument)
 		}
 	}
 	switch tag := cost.Tag(); {
 	case tag != "" && f.Tag == "":
-		f.Tag, d.pins = tag, append(d.pins, reference{written.function, &source.Node{Kind: source.Scalar, Text: tag, Pos: written.value.Pos}})
+		f.Tag, d.pins = tag, append(d.pins, reference{
+			written.function, &source.Node{Kind: source.Scalar, Text: tag, Pos: written.value.Pos},
+		})
 	case tag != "" && tag != f.Tag:
-		d.errorf(written.value.Pos, "keep one of them", "function %q: its cost gives the tag %q, and its own is %q", written.function, tag, f.Tag)
+		d.errorf(written.value.Pos, "keep one of them",
+			"function %q: its cost gives the tag %q, and its own is %q", written.function, tag, f.Tag)
 	}
 	return f
 }
@@ -153,7 +160,12 @@ func (w writtenCost) place(pos source.Pos) source.Pos {
 func (d *decoder) warnOfUnknownCosts(c *config) {
 	for _, pin := range d.pins {
 		if f := c.Functions[pin.function]; f.Cost == "" && len(f.Chain) == 0 && c.Script.UsesCosts(f.Tag) {
-			d.report.Warnf(pin.name.Pos, `give it a "cost"`, "function %q: its tag goes by cost, and its own is unknown: min_latency keeps the order as written, and max_latency refuses it", pin.function)
+			d.report.Warnf(
+				pin.name.Pos,
+				`give it a "cost"`,
+				"function %q: its tag goes by cost, and its own is unknown: min_latency keeps the order as written, and max_latency refuses it",
+				pin.function,
+			)
 		}
 	}
 }

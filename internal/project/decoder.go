@@ -46,7 +46,8 @@ func (o options[T]) read(d *decoder, into *T, fields []source.Field) (allKnown b
 			continue
 		}
 		allKnown = false
-		d.errorf(field.Key.Pos, source.SuggestOrList(field.Key.Text, slices.Sorted(maps.Keys(o))), "unknown key %s", field.Key)
+		d.errorf(field.Key.Pos, source.SuggestOrList(field.Key.Text, slices.Sorted(maps.Keys(o))),
+			"unknown key %s", field.Key)
 	}
 	return allKnown
 }

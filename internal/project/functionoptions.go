@@ -53,8 +53,10 @@ var functionOptions = options[function]{
 }
 
 func readCommand(d *decoder, fn *function, field source.Field) {
-	if field.Value.Kind != source.List && (field.Value.Kind != source.Scalar || strings.ContainsAny(field.Value.Text, " \t\n")) {
-		d.refuse(field, "no shell splits the words: write them as in [python3, app.py]", "a list of a program and its arguments")
+	if field.Value.Kind != source.List &&
+		(field.Value.Kind != source.Scalar || strings.ContainsAny(field.Value.Text, " \t\n")) {
+		d.refuse(field, "no shell splits the words: write them as in [python3, app.py]",
+			"a list of a program and its arguments")
 		return
 	}
 	before := d.report.Errors()

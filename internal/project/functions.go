@@ -28,7 +28,8 @@ func readFunctions(d *decoder, c *config, field source.Field) {
 		if err := spec.CheckFunctionName(name.Text); err != nil && name.Text != spec.AnyFunction {
 			d.errorf(name.Pos, "", "%v", err)
 		} else if first := folded[strings.ToLower(name.Text)]; first != nil {
-			d.errorf(name.Pos, "the other is at "+first.Pos.String(), "the function names %s and %s differ only in case", first, name)
+			d.errorf(name.Pos, "the other is at "+first.Pos.String(),
+				"the function names %s and %s differ only in case", first, name)
 		}
 		folded[strings.ToLower(name.Text)] = name
 		c.Functions[name.Text], c.FunctionPos[name.Text] = d.function(entry), name.Pos
@@ -49,7 +50,9 @@ func (d *decoder) function(entry source.Field) spec.Function {
 	fields, ok := d.mapping(entry, "{command: [./hello]}")
 	before := d.report.Errors()
 	allKnown := functionOptions.read(d, &f, fields)
-	kinds := slices.DeleteFunc(slices.Clone(fields), func(f source.Field) bool { return !slices.Contains(functionKinds, f.Key.Text) })
+	kinds := slices.DeleteFunc(slices.Clone(fields), func(f source.Field) bool {
+		return !slices.Contains(functionKinds, f.Key.Text)
+	})
 	if !has(fields, "platform") {
 		f.OnPlatforms = len(f.Names) > 0 || f.name == spec.AnyFunction
 	}
@@ -57,7 +60,8 @@ func (d *decoder) function(entry source.Field) spec.Function {
 	case len(kinds) > 1:
 		d.errorf(kinds[1].Key.Pos, "keep one of them", "it has both %s and %s", kinds[0].Key, kinds[1].Key)
 	case len(kinds) == 0 && ok && allKnown && !f.OnPlatforms: // An unknown key is probably the missing one misspelt.
-		d.errorf(entry.Key.Pos, "add one of: "+strings.Join(functionKinds, ", ")+`; or "platform: true"`, "nothing says how to run it")
+		d.errorf(entry.Key.Pos, "add one of: "+strings.Join(functionKinds, ", ")+`; or "platform: true"`,
+			"nothing says how to run it")
 	case d.report.Errors() == before && f.name == spec.AnyFunction:
 		if err := f.CheckAs(f.name); err != nil {
 			d.errorf(entry.Key.Pos, "", "%v", err)
@@ -79,7 +83,8 @@ func (d *decoder) checkPins(script *policy.Script) {
 	}
 	for _, pin := range d.pins {
 		if !script.HasTag(pin.name.Text) && !d.report.Full() {
-			d.errorf(pin.name.Pos, source.SuggestOrList(pin.name.Text, script.Tags()), "function %q: the script has no tag %s", pin.function, pin.name)
+			d.errorf(pin.name.Pos, source.SuggestOrList(pin.name.Text, script.Tags()),
+				"function %q: the script has no tag %s", pin.function, pin.name)
 		}
 	}
 }

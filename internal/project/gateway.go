@@ -29,7 +29,13 @@ func readGateway(d *decoder, c *config, field source.Field) {
 }
 
 // readChecked reads a mapping, and then checks it as a whole if its parts were good.
-func readChecked[T any](d *decoder, field source.Field, example string, known options[T], check func(*T) error) (value T) {
+func readChecked[T any](
+	d *decoder,
+	field source.Field,
+	example string,
+	known options[T],
+	check func(*T) error,
+) (value T) {
 	before := d.report.Errors()
 	fields, _ := d.mapping(field, example)
 	known.read(d, &value, fields)
@@ -52,7 +58,8 @@ var routeOptions = options[spec.Route]{
 
 func readRoutes(d *decoder, c *config, field source.Field) {
 	for _, item := range each(field) {
-		c.Settings.Gateway.Routes = append(c.Settings.Gateway.Routes, readChecked(d, item, "{path: /api, function: hello}", routeOptions, (*spec.Route).Check))
+		c.Settings.Gateway.Routes = append(c.Settings.Gateway.Routes,
+			readChecked(d, item, "{path: /api, function: hello}", routeOptions, (*spec.Route).Check))
 	}
 }
 
@@ -154,12 +161,15 @@ var rateLimitOptions = options[spec.RateLimit]{
 
 func readRateLimits(d *decoder, c *config, field source.Field) {
 	for _, item := range each(field) {
-		c.Settings.Gateway.RateLimits = append(c.Settings.Gateway.RateLimits, readChecked(d, item, "{rate: 100/s, per: caller}", rateLimitOptions, func(l *spec.RateLimit) error {
-			if l.Calls == 0 {
-				return fmt.Errorf("a limit needs a rate")
-			}
-			return nil
-		}))
+		c.Settings.Gateway.RateLimits = append(
+			c.Settings.Gateway.RateLimits,
+			readChecked(d, item, "{rate: 100/s, per: caller}", rateLimitOptions, func(l *spec.RateLimit) error {
+				if l.Calls == 0 {
+					return fmt.Errorf("a limit needs a rate")
+				}
+				return nil
+			}),
+		)
 	}
 }
 
@@ -178,12 +188,19 @@ func (d *decoder) settleGateway(c *config) {
 		if w.Platform != nil && c.management != nil {
 			labels = append(labels, w.Label)
 			if w.Label == c.management.Text {
-				c.Settings.Gateway.Management = &spec.Platform{Kind: w.Platform.Kind, URL: w.Platform.URL, CA: w.Platform.CA, ServerName: w.Platform.ServerName, Host: w.Platform.Host}
+				c.Settings.Gateway.Management = &spec.Platform{
+					Kind:       w.Platform.Kind,
+					URL:        w.Platform.URL,
+					CA:         w.Platform.CA,
+					ServerName: w.Platform.ServerName,
+					Host:       w.Platform.Host,
+				}
 			}
 		}
 	}
 	if c.management != nil && c.Settings.Gateway.Management == nil {
-		d.errorf(c.management.Pos, source.Suggest(c.management.Text, labels), "management takes the label of a worker with a platform, found %s", c.management)
+		d.errorf(c.management.Pos, source.Suggest(c.management.Text, labels),
+			"management takes the label of a worker with a platform, found %s", c.management)
 	}
 	if err := c.Settings.Gateway.Check(); err != nil && d.report.Errors() == 0 {
 		d.errorf(c.gatewayPos, "", "%v", err)

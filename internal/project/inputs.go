@@ -8,8 +8,9 @@ import (
 	"tappet/internal/source"
 )
 
-// Inputs returns the absolute paths whose change can change the project in dir: its tappet.yaml and the files that it takes in,
-// its tests.yaml, the script's file or folder, the files in that folder, and where any of these lead by symlinks. Some may not exist yet.
+// Inputs returns the absolute paths whose change can change the project in dir:
+// its tappet.yaml and the files that it takes in, its tests.yaml, the script's file or folder,
+// the files in that folder, and where any of these lead by symlinks. Some may not exist yet.
 // It does its best with a broken project, so that the edit that mends it is noticed.
 func Inputs(dir string) []string {
 	dir = absolute(dir)

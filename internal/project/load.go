@@ -96,7 +96,8 @@ func (d *decoder) loadScript(c *config, dir string) (found source.Diagnostics) {
 func (d *decoder) warnOfUnusedScript(dir string) {
 	for _, name := range []string{"policy.yml", "policy"} {
 		if path := filepath.Join(dir, name); exists(path) {
-			d.report.Warnf(source.Pos{File: path}, `to use it, add "policy: `+name+`" to `+FileName, "this is not read, so the project has no script")
+			d.report.Warnf(source.Pos{File: path}, `to use it, add "policy: `+name+`" to `+FileName,
+				"this is not read, so the project has no script")
 		}
 	}
 }

@@ -51,9 +51,13 @@ func TestLoadFindsTheScript(t *testing.T) {
 			"p/rules/.hidden.yaml": "[", "p/rules/.#b.yaml": "-> lock", "p/rules/b.yaml~": "[", "p/rules/#b.yaml#": "[", "p/rules/old/c.yaml": "[",
 		}, []string{"rules/a.yml", "rules/b.yaml"}},
 		"its own folder": {tree{"p/tappet.yaml": smallest + "policy: .", "p/a.yaml": everywhere}, []string{"a.yaml"}},
-		"above":          {tree{"p/tappet.yaml": smallest + "policy: ../a.yaml", "a.yaml": everywhere}, []string{"../a.yaml"}},
+		"above": {
+			tree{"p/tappet.yaml": smallest + "policy: ../a.yaml", "a.yaml": everywhere}, []string{"../a.yaml"},
+		},
 		"above a symlink's target": {
-			tree{"p": "-> real/q", "real/q/tappet.yaml": smallest + "policy: ../a.yaml", "real/a.yaml": everywhere, "a.yaml": "["},
+			tree{
+				"p": "-> real/q", "real/q/tappet.yaml": smallest + "policy: ../a.yaml", "real/a.yaml": everywhere, "a.yaml": "[",
+			},
 			[]string{"../real/a.yaml"},
 		},
 	} {
@@ -83,16 +87,40 @@ func TestLoadReports(t *testing.T) {
 		files tree
 		want  []string
 	}{
-		"no folder":        {tree{}, []string{"p: error: cannot be read"}},
-		"no project":       {tree{"p/policy.yaml": everywhere}, []string{"p: error: not a project"}},
-		"a missing script": {tree{"p/tappet.yaml": smallest + "policy: policy.yaml"}, []string{"p/tappet.yaml:3:9: error: the script"}},
-		"a dangling link":  {tree{"p/tappet.yaml": smallest, "p/policy.yaml": "-> gone"}, []string{"p/policy.yaml: error: cannot be read"}},
-		"an empty script":  {tree{"p/tappet.yaml": smallest, "p/policy.yaml": ""}, []string{"p/policy.yaml:1:1: error: the file is empty"}},
-		"an empty folder":  {tree{"p/tappet.yaml": smallest + "policy: r", "p/r/notes.txt": ""}, []string{"p/r: error: the folder holds no script"}},
-		"a large folder":   {tree{"p/tappet.yaml": smallest + "policy: r", "p/r/a.yaml": half, "p/r/b.yaml": half}, []string{"p/r: error: the script is larger"}},
-		"an unused script": {tree{"p/tappet.yaml": smallest, "p/policy.yml": everywhere}, []string{"p/policy.yml: warning: this is not read"}},
-		"a label":          {tree{"p/tappet.yaml": smallest, "p/policy.yaml": "default: [workers: lokal]"}, []string{"p/policy.yaml:1:20: warning"}},
-		"a pin":            {tree{"p/tappet.yaml": pinned, "p/policy.yaml": "urgent: [workers: local]\n" + everywhere}, []string{"p/tappet.yaml:3:24: error"}},
+		"no folder":  {tree{}, []string{"p: error: cannot be read"}},
+		"no project": {tree{"p/policy.yaml": everywhere}, []string{"p: error: not a project"}},
+		"a missing script": {
+			tree{"p/tappet.yaml": smallest + "policy: policy.yaml"}, []string{"p/tappet.yaml:3:9: error: the script"},
+		},
+		"a dangling link": {
+			tree{"p/tappet.yaml": smallest, "p/policy.yaml": "-> gone"}, []string{"p/policy.yaml: error: cannot be read"},
+		},
+		"an empty script": {
+			tree{"p/tappet.yaml": smallest, "p/policy.yaml": ""}, []string{"p/policy.yaml:1:1: error: the file is empty"},
+		},
+		"an empty folder": {
+			tree{
+				"p/tappet.yaml": smallest + "policy: r", "p/r/notes.txt": "",
+			}, []string{"p/r: error: the folder holds no script"},
+		},
+		"a large folder": {
+			tree{
+				"p/tappet.yaml": smallest + "policy: r", "p/r/a.yaml": half, "p/r/b.yaml": half,
+			}, []string{"p/r: error: the script is larger"},
+		},
+		"an unused script": {
+			tree{"p/tappet.yaml": smallest, "p/policy.yml": everywhere}, []string{"p/policy.yml: warning: this is not read"},
+		},
+		"a label": {
+			tree{
+				"p/tappet.yaml": smallest, "p/policy.yaml": "default: [workers: lokal]",
+			}, []string{"p/policy.yaml:1:20: warning"},
+		},
+		"a pin": {
+			tree{
+				"p/tappet.yaml": pinned, "p/policy.yaml": "urgent: [workers: local]\n" + everywhere,
+			}, []string{"p/tappet.yaml:3:24: error"},
+		},
 		"both files": {
 			tree{"p/tappet.yaml": pinned + "wait: x\nqueue: x", "p/policy.yaml": "urgnet:"},
 			[]string{"p/policy.yaml:1:1: error", "p/tappet.yaml:4:7: error", "p/tappet.yaml:5:8: error"},
@@ -101,7 +129,9 @@ func TestLoadReports(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			test.files.enter(t)
 			p, found := Load("p")
-			if !slices.EqualFunc(found, test.want, func(d source.Diagnostic, want string) bool { return strings.HasPrefix(d.String(), want) }) {
+			if !slices.EqualFunc(found, test.want, func(d source.Diagnostic, want string) bool {
+				return strings.HasPrefix(d.String(), want)
+			}) {
 				t.Errorf("got\n%s\nwant %q", found, test.want)
 			}
 			if (p == nil) != found.HasErrors() {
@@ -116,9 +146,11 @@ func TestInputs(t *testing.T) {
 		files tree
 		want  string
 	}{
-		"nothing yet":      {tree{}, "policy.yaml tappet.yaml"},
-		"not YAML":         {tree{"tappet.yaml": "["}, "policy.yaml tappet.yaml"},
-		"other mistakes":   {tree{"tappet.yaml": "policy: r\nwait: x", "r/a.yaml": "", "r/a.yaml~": ""}, "r r/a.yaml tappet.yaml"},
+		"nothing yet": {tree{}, "policy.yaml tappet.yaml"},
+		"not YAML":    {tree{"tappet.yaml": "["}, "policy.yaml tappet.yaml"},
+		"other mistakes": {
+			tree{"tappet.yaml": "policy: r\nwait: x", "r/a.yaml": "", "r/a.yaml~": ""}, "r r/a.yaml tappet.yaml",
+		},
 		"a missing script": {tree{"tappet.yaml": "policy: r"}, "r tappet.yaml"},
 		"a symlink":        {tree{"policy.yaml": "-> v/2.yaml", "v/2.yaml": ""}, "policy.yaml tappet.yaml v/2.yaml"},
 		"a dangling one":   {tree{"policy.yaml": "-> v/2.yaml"}, "policy.yaml tappet.yaml v/2.yaml"},

@@ -53,7 +53,12 @@ func readControllers(d *decoder, c *config, field source.Field) {
 	c.Controllers = d.members(entries, "controller", spec.Profile{}, controllerOptions)
 }
 
-func (d *decoder) members(entries []source.Field, role string, defaults spec.Profile, known options[worker]) []spec.Profile {
+func (d *decoder) members(
+	entries []source.Field,
+	role string,
+	defaults spec.Profile,
+	known options[worker],
+) []spec.Profile {
 	var members []spec.Profile
 	for _, entry := range entries {
 		member := worker{Profile: defaults}

@@ -58,7 +58,8 @@ func (d *decoder) checkSubjects(p *Project) {
 		switch _, defined := p.Functions[m.name.Text]; {
 		case d.report.Full():
 		case m.kind == aFunction && !defined && !anyFunction:
-			d.errorf(m.name.Pos, source.Suggest(m.name.Text, slices.Collect(maps.Keys(p.Functions))), "%sno function is named %s", m.subject, m.name)
+			d.errorf(m.name.Pos, source.Suggest(m.name.Text, slices.Collect(maps.Keys(p.Functions))),
+				"%sno function is named %s", m.subject, m.name)
 		case m.kind != aTag || p.Script.HasTag(m.name.Text):
 		case p.Settings.UnknownTagIsDefault:
 			d.report.Warnf(m.name.Pos, "", "%sthe script has no tag %s, so the default tag places it", m.subject, m.name)
@@ -68,7 +69,15 @@ func (d *decoder) checkSubjects(p *Project) {
 	}
 	for _, i := range p.Tests.Invariants {
 		if pin := p.Functions[i.Function].Tag; pin != "" && i.Tag != "" && i.Tag != pin {
-			d.errorf(p.Tests.Pos[i.Name], "keep one of them", "invariant %q: the function %q is pinned to %q, so no call to it has the tag %q", i.Name, i.Function, pin, i.Tag)
+			d.errorf(
+				p.Tests.Pos[i.Name],
+				"keep one of them",
+				"invariant %q: the function %q is pinned to %q, so no call to it has the tag %q",
+				i.Name,
+				i.Function,
+				pin,
+				i.Tag,
+			)
 		}
 	}
 }
@@ -88,7 +97,8 @@ func (t Tests) CheckPlaces(workers, controllers []spec.Profile) source.Diagnosti
 	warned := 0
 	for _, m := range t.mentions {
 		if names := known[m.kind]; names != nil && !names[m.name.Text] && warned <= source.MaxDiagnostics {
-			report.Warnf(m.name.Pos, source.Suggest(m.name.Text, slices.Collect(maps.Keys(names))), "%sthere is no %s %s", m.subject, m.kind, m.name)
+			report.Warnf(m.name.Pos, source.Suggest(m.name.Text, slices.Collect(maps.Keys(names))),
+				"%sthere is no %s %s", m.subject, m.kind, m.name)
 			warned++
 		}
 	}

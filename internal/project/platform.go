@@ -12,22 +12,31 @@ import (
 )
 
 var platformOptions = options[spec.Platform]{
-	"kind":        func(d *decoder, p *spec.Platform, f source.Field) { p.Kind = word(d, f, spec.PlatformKinds()...) },
-	"url":         func(d *decoder, p *spec.Platform, f source.Field) { p.URL = d.checkedText(f, spec.CheckURL) },
-	"service":     func(d *decoder, p *spec.Platform, f source.Field) { p.Service = d.checkedText(f, spec.CheckDNSName) },
-	"namespace":   func(d *decoder, p *spec.Platform, f source.Field) { p.Namespace = d.checkedText(f, spec.CheckDNSName) },
-	"domain":      func(d *decoder, p *spec.Platform, f source.Field) { p.Domain = d.checkedText(f, spec.CheckDNSName) },
-	"path":        func(d *decoder, p *spec.Platform, f source.Field) { p.Path = d.checkedText(f, spec.CheckPathTemplate) },
-	"host":        func(d *decoder, p *spec.Platform, f source.Field) { p.Host = d.checkedText(f, spec.CheckHostTemplate) },
-	"health":      func(d *decoder, p *spec.Platform, f source.Field) { p.Health = d.checkedText(f, spec.CheckHealth) },
-	"load":        func(d *decoder, p *spec.Platform, f source.Field) { p.Load = d.checkedText(f, spec.CheckLoad) },
-	"ca":          func(d *decoder, p *spec.Platform, f source.Field) { p.CA = d.fileText(f, spec.CheckCA) },
-	"server_name": func(d *decoder, p *spec.Platform, f source.Field) { p.ServerName = d.checkedText(f, spec.CheckDNSName) },
-	"functions":   func(d *decoder, p *spec.Platform, f source.Field) { p.Functions = d.texts(f, spec.CheckPlatformName) },
+	"kind":    func(d *decoder, p *spec.Platform, f source.Field) { p.Kind = word(d, f, spec.PlatformKinds()...) },
+	"url":     func(d *decoder, p *spec.Platform, f source.Field) { p.URL = d.checkedText(f, spec.CheckURL) },
+	"service": func(d *decoder, p *spec.Platform, f source.Field) { p.Service = d.checkedText(f, spec.CheckDNSName) },
+	"namespace": func(d *decoder, p *spec.Platform, f source.Field) {
+		p.Namespace = d.checkedText(f, spec.CheckDNSName)
+	},
+	"domain": func(d *decoder, p *spec.Platform, f source.Field) { p.Domain = d.checkedText(f, spec.CheckDNSName) },
+	"path": func(d *decoder, p *spec.Platform, f source.Field) {
+		p.Path = d.checkedText(f, spec.CheckPathTemplate)
+	},
+	"host": func(d *decoder, p *spec.Platform, f source.Field) {
+		p.Host = d.checkedText(f, spec.CheckHostTemplate)
+	},
+	"health": func(d *decoder, p *spec.Platform, f source.Field) { p.Health = d.checkedText(f, spec.CheckHealth) },
+	"load":   func(d *decoder, p *spec.Platform, f source.Field) { p.Load = d.checkedText(f, spec.CheckLoad) },
+	"ca":     func(d *decoder, p *spec.Platform, f source.Field) { p.CA = d.fileText(f, spec.CheckCA) },
+	"server_name": func(d *decoder, p *spec.Platform, f source.Field) {
+		p.ServerName = d.checkedText(f, spec.CheckDNSName)
+	},
+	"functions": func(d *decoder, p *spec.Platform, f source.Field) { p.Functions = d.texts(f, spec.CheckPlatformName) },
 	"credentials": func(d *decoder, p *spec.Platform, f source.Field) {
 		// The value is not shown, since a mistaken one is probably the secret.
 		if f.Value.Kind != source.Mapping {
-			d.errorf(f.Value.Pos, "for example: credentials: {file: wsk.auth}", "credentials says where the secret is, by file or env")
+			d.errorf(f.Value.Pos, "for example: credentials: {file: wsk.auth}",
+				"credentials says where the secret is, by file or env")
 			return
 		}
 		credentialsOptions.read(d, &p.Credentials, f.Value.Fields)
@@ -139,7 +148,8 @@ func (d *decoder) checkNameKeys(workers []spec.Profile) {
 	}
 	for _, key := range d.nameKeys {
 		if len(known) > 0 && !slices.Contains(known, key.name.Text) {
-			d.report.Warnf(key.name.Pos, source.SuggestOrList(key.name.Text, known), "function %q: %s is neither the label nor the kind of a platform", key.function, key.name)
+			d.report.Warnf(key.name.Pos, source.SuggestOrList(key.name.Text, known),
+				"function %q: %s is neither the label nor the kind of a platform", key.function, key.name)
 		}
 	}
 }

@@ -83,7 +83,8 @@ func (d *decoder) checkTenants(tenants map[string]float64) {
 	known := slices.Sorted(maps.Keys(tenants))
 	for _, used := range d.tenants {
 		if !slices.Contains(known, used.name.Text) {
-			d.errorf(used.name.Pos, source.Suggest(used.name.Text, known), `function %q: "tenants" does not list %s`, used.function, used.name)
+			d.errorf(used.name.Pos, source.Suggest(used.name.Text, known),
+				`function %q: "tenants" does not list %s`, used.function, used.name)
 		}
 	}
 }

@@ -8,7 +8,9 @@ import (
 	"tappet/internal/spec"
 )
 
-var overdueRange = spec.Range[time.Duration]{Min: schedule.MinOverdueAfter, Max: schedule.MaxOverdueAfter, Text: "a duration from 1ms to 24h"}
+var overdueRange = spec.Range[time.Duration]{
+	Min: schedule.MinOverdueAfter, Max: schedule.MaxOverdueAfter, Text: "a duration from 1ms to 24h",
+}
 
 var schedulingOptions = options[schedule.Settings]{
 	"ordering": func(d *decoder, s *schedule.Settings, f source.Field) {
@@ -19,8 +21,10 @@ var schedulingOptions = options[schedule.Settings]{
 	"placement": func(d *decoder, s *schedule.Settings, f source.Field) {
 		s.Placement = word(d, f, schedule.Placements()...)
 	},
-	"wait":          func(d *decoder, s *schedule.Settings, f source.Field) { s.Wait = d.yesOrNo(f) },
-	"overdue_after": func(d *decoder, s *schedule.Settings, f source.Field) { s.OverdueAfter = d.duration(f, overdueRange) },
+	"wait": func(d *decoder, s *schedule.Settings, f source.Field) { s.Wait = d.yesOrNo(f) },
+	"overdue_after": func(d *decoder, s *schedule.Settings, f source.Field) {
+		s.OverdueAfter = d.duration(f, overdueRange)
+	},
 }
 
 func readScheduling(d *decoder, c *config, field source.Field) {

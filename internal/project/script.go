@@ -52,7 +52,8 @@ func scriptPaths(path string) ([]string, error) {
 // isScriptName passes over hidden files, what editors leave while a file is open, and the project's own files.
 func isScriptName(name string) bool {
 	extension := strings.ToLower(filepath.Ext(name))
-	return (extension == ".yaml" || extension == ".yml") && !strings.ContainsAny(name[:1], ".#~") && name != FileName && name != TestsFileName
+	return (extension == ".yaml" || extension == ".yml") && !strings.ContainsAny(name[:1], ".#~") && name != FileName &&
+		name != TestsFileName
 }
 
 func isFolder(path string) bool {

@@ -38,7 +38,9 @@ var testsOptions = options[Tests]{
 		d.entries(t, f, "case", maxCases, func(entry *source.Node) { t.Cases = append(t.Cases, d.testCase(entry)) })
 	},
 	"invariants": func(d *decoder, t *Tests, f source.Field) {
-		d.entries(t, f, "invariant", spec.MaxInvariants, func(entry *source.Node) { t.Invariants = append(t.Invariants, d.invariant(entry)) })
+		d.entries(t, f, "invariant", spec.MaxInvariants, func(entry *source.Node) {
+			t.Invariants = append(t.Invariants, d.invariant(entry))
+		})
 	},
 }
 

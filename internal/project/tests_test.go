@@ -66,8 +66,12 @@ func TestUnusedTags(t *testing.T) {
 		open + "\ngateway: {keys: {k: {env: KEY, tags: [t]}}}":        true,
 		open + "\ngateway: {keys: {k: {env: KEY, tags: [t, spare]}}}": false,
 	} {
-		tree{FileName: "version: 1\n" + config, "policy.yaml": "t: [workers: local]\nspare: [workers: local]\n" + everywhere}.enter(t)
-		if _, found := Load("."); len(found) > 1 || (len(found) == 1) != warned || warned && !strings.Contains(found.String(), `2:1: warning: tag "spare": no function`) {
+		tree{
+			FileName: "version: 1\n" + config, "policy.yaml": "t: [workers: local]\nspare: [workers: local]\n" + everywhere,
+		}.enter(t)
+		_, found := Load(".")
+		if len(found) > 1 || (len(found) == 1) != warned ||
+			warned && !strings.Contains(found.String(), `2:1: warning: tag "spare": no function`) {
 			t.Errorf("%s\ngave %s", config, found)
 		}
 	}
@@ -112,7 +116,8 @@ func TestMQTTLeavesTheEdgeUnlessIsolated(t *testing.T) {
 		"shared":   "broken: with W_2 full, a call tagged MQTT can run on W_1 (zone cloud) through LocalCtl (zone edge)",
 	} {
 		p.Settings.Distribution = distribution
-		if got := p.System().JudgeAll()[0]; got.Name != "MQTT stays at the edge" || string(got.Verdict)+": "+got.Scenario != want {
+		got := p.System().JudgeAll()[0]
+		if got.Name != "MQTT stays at the edge" || string(got.Verdict)+": "+got.Scenario != want {
 			t.Errorf("under %s: %+v", distribution, got)
 		}
 	}

@@ -6,7 +6,8 @@ import (
 	"tappet/internal/spec"
 )
 
-// usedTags returns a test of whether a call can have a tag. A function that is not pinned takes any that the gateway permits.
+// usedTags returns a test of whether a call can have a tag.
+// A function that is not pinned takes any that the gateway permits.
 func (p *Project) usedTags() func(tag string) bool {
 	pinned, open := map[string]bool{}, false
 	for _, f := range p.Functions {

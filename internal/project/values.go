@@ -102,7 +102,8 @@ func (d *decoder) size(field source.Field, bounds spec.Range[int64]) int64 {
 func (d *decoder) memory(field source.Field) int64 {
 	size := d.size(field, spec.MemoryRange)
 	if size > 0 && size < 1<<20 && decimal.MatchString(field.Value.Text) {
-		d.report.Warnf(field.Value.Pos, "add a unit, as in "+field.Value.Text+"MiB", "%smemory is only %d bytes", d.subject, size)
+		d.report.Warnf(field.Value.Pos, "add a unit, as in "+field.Value.Text+"MiB",
+			"%smemory is only %d bytes", d.subject, size)
 	}
 	return size
 }

@@ -95,7 +95,8 @@ func (b *builder) alias(from *yaml.Node, blank *Node, depth int) *Node {
 func (b *builder) scalar(from *yaml.Node, n *Node) {
 	if from.Value == "" && from.Style == 0 {
 		if from.Anchor != "" {
-			b.report.Errorf(n.Pos, `if it is a name, put it in quotes or drop the "&"`, "the anchor &%s has no value", from.Anchor)
+			b.report.Errorf(n.Pos, `if it is a name, put it in quotes or drop the "&"`,
+				"the anchor &%s has no value", from.Anchor)
 		}
 		return
 	}

@@ -2,7 +2,8 @@ package source
 
 import "strings"
 
-// Line is the outline of one line: enough to repair its layout and keep its comment, even in a file that is not valid YAML.
+// Line is the outline of one line: enough to repair its layout and keep its comment,
+// even in a file that is not valid YAML.
 type Line struct {
 	Number int
 	Text   string
@@ -130,7 +131,8 @@ func (o *outliner) skipToken(line *Line, i int) int {
 func (o *outliner) skipPlain(text string, i int) int {
 	for ; i < len(text); i++ {
 		c := text[i]
-		if c == ':' && isBlankAt(text, i+1) || c == '#' && isBlankAt(text, i-1) || o.brackets > 0 && strings.IndexByte(",[]{}", c) >= 0 {
+		if c == ':' && isBlankAt(text, i+1) || c == '#' && isBlankAt(text, i-1) ||
+			o.brackets > 0 && strings.IndexByte(",[]{}", c) >= 0 {
 			break
 		}
 	}

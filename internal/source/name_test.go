@@ -23,7 +23,8 @@ func TestNames(t *testing.T) {
 		{"a\u00a0b", false, false},
 		{"\xff", false, false},
 	} {
-		if tag, label := CheckName(test.name), CheckLabel(test.name); (tag == nil) != test.isTag || (label == nil) != test.isLabel {
+		tag, label := CheckName(test.name), CheckLabel(test.name)
+		if (tag == nil) != test.isTag || (label == nil) != test.isLabel {
 			t.Errorf("%q: as a tag %v, as a label %v", test.name, tag, label)
 		}
 	}

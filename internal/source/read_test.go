@@ -24,7 +24,8 @@ func TestReadFile(t *testing.T) {
 	for path, want := range map[string]string{
 		"larger": "larger than 8 MiB", "pipe": "not a regular file", ".": "it is a folder", filepath.Join("no", "file"): "no such file",
 	} {
-		if _, found := ReadFile(path); !strings.HasPrefix(found.String(), path+": error") || !strings.Contains(found.String(), want) {
+		_, found := ReadFile(path)
+		if !strings.HasPrefix(found.String(), path+": error") || !strings.Contains(found.String(), want) {
 			t.Errorf("ReadFile(%q) gave %q, want %q", path, found, want)
 		}
 	}

@@ -26,14 +26,26 @@ var syntaxHints = []struct {
 	problem, hint string
 	atStart       bool
 }{
-	{"unknown anchor", `a value that starts with "*" is an alias: put it in quotes, or define the anchor above it with "&"`, false},
-	{"mapping values are not allowed", `line this key up with its neighbours, check that the line above has its colon, and quote a value that holds ": "`, false},
+	{
+		"unknown anchor",
+		`a value that starts with "*" is an alias: put it in quotes, or define the anchor above it with "&"`,
+		false,
+	},
+	{
+		"mapping values are not allowed",
+		`line this key up with its neighbours, check that the line above has its colon, and quote a value that holds ": "`,
+		false,
+	},
 	{"sequence entries are not allowed", "start the list on a line of its own", false},
 	{"expected key", "line this up with the keys or dashes that it belongs with, and check the quotes", false},
 	{"expected '-' indicator", "line this up with the keys that it belongs with, or start it with a dash", false},
 	{"expected ':'", `write "key: value", with a space after the colon`, true},
 	{"expected ',' or ']'", `close this list with "]", and put commas between its items`, true},
-	{"expected ',' or '}'", `close this mapping with "}", put commas between its entries, and quote a value that holds any of ? [ ] { }`, true},
+	{
+		"expected ',' or '}'",
+		`close this mapping with "}", put commas between its entries, and quote a value that holds any of ? [ ] { }`,
+		true,
+	},
 	{"unexpected end of stream", "close this quote", true},
 	{"unexpected document indicator", "close this quote", true},
 	{"escape", "in double quotes a backslash starts an escape: use single quotes", false},

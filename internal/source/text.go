@@ -84,7 +84,8 @@ func (t *Text) IsEmpty() bool {
 }
 
 // Documents reads the text as YAML, and returns the documents that are not blank, with aliases and merges resolved.
-// A value that starts with a lone "*" or with "!" is text. If it cannot read to the end, it reports why and ok is false.
+// A value that starts with a lone "*" or with "!" is text.
+// If it cannot read to the end, it reports why and ok is false.
 func (t *Text) Documents(report *Report) (documents []*Node, ok bool) {
 	decoder := yaml.NewDecoder(strings.NewReader(t.repaired()))
 	builder := builder{text: t, report: report, anchored: map[*yaml.Node]*Node{}}

@@ -86,10 +86,12 @@ func TestRefusals(t *testing.T) {
 		"misaligned dashes":  {"- a\n  - b", "f:1:3", "line up the dashes"},
 		"alias in itself":    {"a: &x [*x]", "f:1:8", "contains itself"},
 		"alias bomb":         {aliasBomb(), "f:6:", "aliases expand"},
-		"aliased long text":  {"a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a, ", 20) + "]", "f:2:", "aliases expand"},
-		"deep nesting":       {strings.Repeat("[", 40) + strings.Repeat("]", 40), "f:1:34", "nested"},
-		"too large":          {strings.Repeat("#", MaxSize+1), "f", "larger than 8 MiB"},
-		"too many values":    {"[" + strings.Repeat("a,", maxValues) + "]", "f", "lines or values"},
+		"aliased long text": {
+			"a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a, ", 20) + "]", "f:2:", "aliases expand",
+		},
+		"deep nesting":    {strings.Repeat("[", 40) + strings.Repeat("]", 40), "f:1:34", "nested"},
+		"too large":       {strings.Repeat("#", MaxSize+1), "f", "larger than 8 MiB"},
+		"too many values": {"[" + strings.Repeat("a,", maxValues) + "]", "f", "lines or values"},
 	} {
 		_, found := read(test.text)
 		if got := found.String(); len(found) != 1 || !strings.HasPrefix(got, test.at) || !strings.Contains(got, test.want) {

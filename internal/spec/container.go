@@ -81,7 +81,8 @@ func CheckImage(text string) error {
 		}
 	}
 	// The text is not repeated, since a mistaken one may hold a password.
-	if _, err := name.ParseReference(text); err != nil || strings.Contains(text, "://") || strings.IndexAny(text, "./") == 0 {
+	_, err := name.ParseReference(text)
+	if err != nil || strings.Contains(text, "://") || strings.IndexAny(text, "./") == 0 {
 		return errors.New("this is not an image: write [REGISTRY/]NAME[:TAG][@DIGEST] in lower case, oci:DIR or archive:FILE")
 	}
 	return nil
@@ -98,7 +99,10 @@ func CheckPath(text string) error {
 // CheckSecret says why a function cannot have a secret with this name and path.
 func CheckSecret(name, path string) error {
 	if CheckFunctionName(name) != nil {
-		return fmt.Errorf(`%.70q cannot be the name of a secret, which starts with a letter or digit and has up to 63 of A-Z, a-z, 0-9, "_", "." and "-"`, name)
+		return fmt.Errorf(
+			`%.70q cannot be the name of a secret, which starts with a letter or digit and has up to 63 of A-Z, a-z, 0-9, "_", "." and "-"`,
+			name,
+		)
 	}
 	if err := CheckPath(path); err != nil {
 		return fmt.Errorf("the secret %s: %w", name, err)
@@ -109,7 +113,8 @@ func CheckSecret(name, path string) error {
 // CheckReady says why text cannot be the path that shows an instance to be ready.
 func CheckReady(text string) error {
 	_, err := url.ParseRequestURI(text)
-	if err != nil || !strings.HasPrefix(text, "/") || strings.ContainsFunc(text, func(r rune) bool { return r <= ' ' || r > '~' }) {
+	if err != nil || !strings.HasPrefix(text, "/") ||
+		strings.ContainsFunc(text, func(r rune) bool { return r <= ' ' || r > '~' }) {
 		return errors.New("ready takes a URL's path, which starts with / and is in ASCII with no spaces")
 	}
 	return nil
@@ -157,7 +162,8 @@ func (f Function) Conflicts() (found []Conflict) {
 	refuse("event", !lambda && f.Event != "", `needs "contract: lambda"`)
 	refuse("ready", lambda && f.Ready != "", "has no use: a Lambda handler does not listen")
 	refuse("port", lambda && f.Port != 0, "has no use: a Lambda handler does not listen")
-	refuse("concurrency", (lambda || openWhisk) && f.Concurrency > 1, "cannot be above 1: this contract takes one call at a time")
+	refuse("concurrency", (lambda || openWhisk) && f.Concurrency > 1,
+		"cannot be above 1: this contract takes one call at a time")
 	refuse("names", len(f.Names) > 0 && !f.OnPlatforms, `has no use with "platform: false"`)
 	refuse("platform", f.OnPlatforms && len(f.Chain) > 0, "is not for a chain")
 	refuse("arguments", len(f.Arguments) > 0 && f.Cost == "", `needs a "cost"`)

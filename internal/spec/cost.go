@@ -28,7 +28,10 @@ var identifier = regexp.MustCompile(`^[A-Za-z_]\w{0,62}$`)
 // CheckIdentifier says why a cost could not refer to this name.
 func CheckIdentifier(name string) error {
 	if !identifier.MatchString(name) {
-		return fmt.Errorf(`%.70q cannot be a name in a cost: write up to 63 letters, digits and "_", and start with a letter`, name)
+		return fmt.Errorf(
+			`%.70q cannot be a name in a cost: write up to 63 letters, digits and "_", and start with a letter`,
+			name,
+		)
 	}
 	return nil
 }

@@ -10,7 +10,8 @@ import (
 	"tappet/internal/scheduling/schedule"
 )
 
-// Function says how to run one function. At most one of Command, URL, Image and Chain is set, and without any, OnPlatforms is.
+// Function says how to run one function. At most one of Command, URL, Image and Chain is set, and without any,
+// OnPlatforms is.
 type Function struct {
 	// Command is a program, with its arguments, that listens on $PORT.
 	Command []string `json:"command,omitempty"`
@@ -69,5 +70,7 @@ type Function struct {
 
 // DefaultFunction returns the values of a function's options when they are left out.
 func DefaultFunction() Function {
-	return Function{Timeout: time.Minute, StartTimeout: 30 * time.Second, IdleTimeout: 5 * time.Minute, EjectFor: 10 * time.Second}
+	return Function{
+		Timeout: time.Minute, StartTimeout: 30 * time.Second, IdleTimeout: 5 * time.Minute, EjectFor: 10 * time.Second,
+	}
 }

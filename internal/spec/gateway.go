@@ -57,7 +57,8 @@ func (r Route) Check() error {
 // Key is an API key, which cannot be recovered from it.
 type Key struct {
 	Name string `json:"name"`
-	// End is the key's last KeyEnd characters, in hex, by which the gateway finds it. Digest is in the one form that Envoy checks.
+	// End is the key's last KeyEnd characters, in hex, by which the gateway finds it.
+	// Digest is in the one form that Envoy checks.
 	End    string `json:"end"`
 	Digest string `json:"digest"`
 	// Tags are those that its holder may use. With none, it may use all.
@@ -75,10 +76,14 @@ var (
 // NewKey takes the key itself.
 func NewKey(name, secret string) (Key, error) {
 	if !keyText.MatchString(secret) {
-		return Key{}, errors.New(`a key is 20 to 500 characters of ASCII, on one line with no spaces: make one with "openssl rand -hex 24"`)
+		return Key{}, errors.New(
+			`a key is 20 to 500 characters of ASCII, on one line with no spaces: make one with "openssl rand -hex 24"`,
+		)
 	}
 	digest := sha1.Sum([]byte(secret))
-	return Key{Name: name, End: fmt.Sprintf("%x", secret[len(secret)-KeyEnd:]), Digest: base64.StdEncoding.EncodeToString(digest[:])}, nil
+	return Key{
+		Name: name, End: fmt.Sprintf("%x", secret[len(secret)-KeyEnd:]), Digest: base64.StdEncoding.EncodeToString(digest[:]),
+	}, nil
 }
 
 // JWT admits the holders of one issuer's tokens.
@@ -146,7 +151,8 @@ func (g Gateway) Check() error {
 	ends := map[string]string{}
 	for _, key := range g.Keys {
 		if other, taken := ends[key.End]; taken {
-			found = append(found, fmt.Errorf("the keys %q and %q end in the same %d characters: make one anew", other, key.Name, KeyEnd))
+			found = append(found,
+				fmt.Errorf("the keys %q and %q end in the same %d characters: make one anew", other, key.Name, KeyEnd))
 		}
 		ends[key.End] = key.Name
 		if source.CheckName(key.Name) != nil || !keyStored.MatchString(key.End+":"+key.Digest) {

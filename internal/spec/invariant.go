@@ -12,7 +12,8 @@ import (
 // MaxInvariants is how many invariants a release may have.
 const MaxInvariants = 10_000
 
-// Invariant is a promise about every state of a system. It has exactly one of OnlyIn, NeverOn, Survives and NeverTogether.
+// Invariant is a promise about every state of a system.
+// It has exactly one of OnlyIn, NeverOn, Survives and NeverTogether.
 type Invariant struct {
 	Name string `json:"name"`
 	// Tag and Function say which calls are meant. With only a function, those are all that it can be given.
@@ -65,7 +66,8 @@ func Losses() []Loss { return []Loss{LoseWorker, LoseController, LoseZone} }
 
 // Check says why the invariant cannot be judged.
 func (i Invariant) Check() error {
-	claims := slices.DeleteFunc([]bool{i.OnlyIn != nil, i.NeverOn != nil, len(i.Survives) > 0, len(i.NeverTogether) > 0}, func(stated bool) bool { return !stated })
+	claims := slices.DeleteFunc([]bool{i.OnlyIn != nil, i.NeverOn != nil, len(i.Survives) > 0, len(i.NeverTogether) > 0},
+		func(stated bool) bool { return !stated })
 	switch pair, subject := len(i.NeverTogether) > 0, i.Tag != "" || i.Function != ""; {
 	case len(claims) != 1:
 		return errors.New("an invariant takes exactly one of only_in, never_on, survives and never_together")

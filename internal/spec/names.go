@@ -71,7 +71,10 @@ func CheckFunctionName(name string) error {
 	case len(name) > maxLength:
 		return fmt.Errorf("the function name %.*q... is longer than %d characters", maxLength, name, maxLength)
 	case !functionPattern.MatchString(name):
-		return fmt.Errorf(`the function name %q must start with a letter or digit, and hold only A-Z, a-z, 0-9, "_", "." and "-"`, name)
+		return fmt.Errorf(
+			`the function name %q must start with a letter or digit, and hold only A-Z, a-z, 0-9, "_", "." and "-"`,
+			name,
+		)
 	}
 	return nil
 }
@@ -156,7 +159,9 @@ func (f Function) CheckAs(name string) error {
 	case name != AnyFunction:
 		return cmp.Or(CheckFunctionName(name), f.Check())
 	case f.Native() || len(f.Chain) > 0 || len(f.Names) > 0 || f.EjectAfter > 0:
-		return errors.New(`"*" stands for what the platforms have, so it takes no command, url, image, chain, names or eject_after`)
+		return errors.New(
+			`"*" stands for what the platforms have, so it takes no command, url, image, chain, names or eject_after`,
+		)
 	}
 	return f.Check()
 }

@@ -18,7 +18,9 @@ func TestCheckFunctionName(t *testing.T) {
 }
 
 func TestParseSize(t *testing.T) {
-	for text, want := range map[string]int64{"0": 0, "4096": 4096, "128MiB": 128 << 20, "128Mi": 128 << 20, "1G": 1e9, "1.5 gib": 3 << 29} {
+	for text, want := range map[string]int64{
+		"0": 0, "4096": 4096, "128MiB": 128 << 20, "128Mi": 128 << 20, "1G": 1e9, "1.5 gib": 3 << 29,
+	} {
 		if got, err := ParseSize(text); got != want || err != nil {
 			t.Errorf("ParseSize(%q) = %d, %v", text, got, err)
 		}

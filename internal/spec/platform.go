@@ -82,7 +82,8 @@ type Dialect struct {
 	Health                string
 	// Lookup answers 404 for a function that the platform lacks. It is empty if nothing does.
 	Lookup string
-	// Scheme goes before the secret in Authorization. It is empty if calls need none, and would only show it to the function.
+	// Scheme goes before the secret in Authorization.
+	// It is empty if calls need none, and would only show it to the function.
 	Scheme string
 }
 
@@ -98,7 +99,9 @@ func (p *Platform) Dialect() Dialect {
 		d = Dialect{Path: "/" + call + "{path}", AsyncPath: "/async-" + call + "{path}", Health: "/healthz", Lookup: lookup}
 	case OpenWhisk:
 		action := "/api/v1/namespaces/" + cmp.Or(p.Namespace, "_") + "/actions/{name}"
-		d = Dialect{Path: action + "?blocking=true&result=true", AsyncPath: action + "?blocking=false", Health: "/ping", Scheme: "Basic"}
+		d = Dialect{
+			Path: action + "?blocking=true&result=true", AsyncPath: action + "?blocking=false", Health: "/ping", Scheme: "Basic",
+		}
 	case Knative:
 		d.Path, d.Host = "{path}", "{name}."+cmp.Or(p.Namespace, "default")+"."+cmp.Or(p.Domain, "svc.cluster.local")
 	case Fission:
@@ -109,7 +112,8 @@ func (p *Platform) Dialect() Dialect {
 	return d
 }
 
-// NameOn returns what a worker's platform calls the function. An instance of a service goes by that service's label, its first set.
+// NameOn returns what a worker's platform calls the function.
+// An instance of a service goes by that service's label, its first set.
 func (f Function) NameOn(name string, worker Profile) string {
 	return cmp.Or(f.Names[worker.NamesKey()], f.Names[string(worker.Platform.Kind)], name)
 }
@@ -128,7 +132,8 @@ func (p Profile) Direct() bool { return p.Platform != nil && p.Platform.Direct }
 // Native reports whether the function has a definition that an invoker runs by itself.
 func (f Function) Native() bool { return len(f.Command) > 0 || f.URL != "" || f.Image != "" }
 
-// Aliases maps each name by which a platform knows a listed function, in lower case and with dots for slashes, to that function.
+// Aliases maps each name by which a platform knows a listed function, in lower case and with dots for slashes,
+// to that function.
 // AnyFunction never stands for one of these, since that would get round the function's tag.
 func Aliases(functions map[string]Function) map[string]string {
 	aliases := map[string]string{}
@@ -153,7 +158,10 @@ var (
 // CheckPlatformName says why a platform cannot know a function by this name.
 func CheckPlatformName(name string) error {
 	if !platformName.MatchString(name) {
-		return fmt.Errorf(`%.100q cannot be a name on a platform: write letters, digits, "_", ".", "@" and "-", with "/" only between parts`, name)
+		return fmt.Errorf(
+			`%.100q cannot be a name on a platform: write letters, digits, "_", ".", "@" and "-", with "/" only between parts`,
+			name,
+		)
 	}
 	return nil
 }
@@ -232,15 +240,28 @@ func (p *Platform) Check() error {
 		return errors.New("ca and server_name need an https url")
 	case c != Credentials{} && (c.File == "") == (c.Env == ""):
 		return errors.New("credentials need either a file or an env")
-	case c.Header != "" && (!httpguts.ValidHeaderFieldName(c.Header) || strings.HasPrefix(strings.ToLower(c.Header), "x-tappet-")):
+	case c.Header != "" && (!httpguts.ValidHeaderFieldName(c.Header) || strings.HasPrefix(strings.ToLower(c.Header),
+		"x-tappet-")):
 		return fmt.Errorf("%q cannot be the credentials' header", c.Header)
 	case len(p.Functions) > maxListedFunctions:
 		return fmt.Errorf("a platform may list at most %d functions", maxListedFunctions)
 	}
 	found := []error{
-		ifStated(p.URL, CheckURL), ifStated(p.Namespace, CheckDNSName), ifStated(p.Domain, CheckDNSName), ifStated(p.ServerName, CheckDNSName),
-		ifStated(p.Service, CheckDNSName), ifStated(p.Path, CheckPathTemplate), ifStated(p.Host, CheckHostTemplate), ifStated(p.CA, CheckCA),
-		ifStated(p.Health, CheckHealth), ifStated(p.Load, CheckLoad), ifStated(c.File, CheckPath),
+		ifStated(
+			p.URL,
+			CheckURL,
+		),
+		ifStated(p.Namespace, CheckDNSName),
+		ifStated(p.Domain, CheckDNSName),
+		ifStated(p.ServerName, CheckDNSName),
+		ifStated(p.Service, CheckDNSName),
+		ifStated(p.Path, CheckPathTemplate),
+		ifStated(p.Host,
+			CheckHostTemplate),
+		ifStated(p.CA, CheckCA),
+		ifStated(p.Health, CheckHealth),
+		ifStated(p.Load, CheckLoad),
+		ifStated(c.File, CheckPath),
 	}
 	for _, name := range p.Functions {
 		found = append(found, CheckPlatformName(name))

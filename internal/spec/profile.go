@@ -29,5 +29,6 @@ type Profile struct {
 // Equal reports whether every field is.
 func (p Profile) Equal(o Profile) bool {
 	return p.Label == o.Label && p.Zone == o.Zone && slices.Equal(p.Sets, o.Sets) && p.Weight == o.Weight && p.Distribution == o.Distribution &&
-		p.Slots == o.Slots && p.Memory == o.Memory && p.CPU == o.CPU && (p.Platform == o.Platform || reflect.DeepEqual(p.Platform, o.Platform))
+		p.Slots == o.Slots && p.Memory == o.Memory && p.CPU == o.CPU &&
+		(p.Platform == o.Platform || reflect.DeepEqual(p.Platform, o.Platform))
 }

@@ -93,9 +93,11 @@ func Allocated(functions map[string]Function) bool {
 	return false
 }
 
-// Usage is one function's on one worker. Its counters run from the invoker's start, so that a lost report loses nothing.
+// Usage is one function's on one worker. Its counters run from the invoker's start,
+// so that a lost report loses nothing.
 type Usage struct {
-	// Arrivals counts the calls for which this was the first worker to hear of them, Served those that ran here, and Met those within the SLO.
+	// Arrivals counts the calls for which this was the first worker to hear of them, Served those that ran here,
+	// and Met those within the SLO.
 	Arrivals int64 `json:"arrivals,omitempty"`
 	Served   int64 `json:"served,omitempty"`
 	Met      int64 `json:"met,omitempty"`

@@ -28,7 +28,8 @@ func Decode(data []byte, value any) error {
 	case doc.Format < 1:
 		return errors.New("not a Tappet document: it states no format")
 	case doc.Format > Format:
-		return fmt.Errorf("%w, in format %d, and this one reads up to format %d: upgrade it", ErrNewerFormat, doc.Format, Format)
+		return fmt.Errorf("%w, in format %d, and this one reads up to format %d: upgrade it",
+			ErrNewerFormat, doc.Format, Format)
 	}
 	return json.Unmarshal(doc.Data, value)
 }

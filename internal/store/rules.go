@@ -30,7 +30,13 @@ func (s State) Version() int64 {
 // Its map is nil if it would be empty.
 func (m Marks) Clone() Marks {
 	tidy := func(list []string) []string { return slices.Compact(slices.Sorted(slices.Values(list))) }
-	clone := Marks{DrainedWorkers: tidy(m.DrainedWorkers), DrainedControllers: tidy(m.DrainedControllers), DrainedZones: tidy(m.DrainedZones)}
+	clone := Marks{
+		DrainedWorkers: tidy(
+			m.DrainedWorkers,
+		),
+		DrainedControllers: tidy(m.DrainedControllers),
+		DrainedZones:       tidy(m.DrainedZones),
+	}
 	if len(m.ControllerZones) > 0 {
 		clone.ControllerZones = maps.Clone(m.ControllerZones)
 	}

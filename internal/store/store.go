@@ -62,7 +62,8 @@ type Store interface {
 	// While the truth cannot be learned, the last state stands. Publish must not block.
 	Watch(ctx context.Context, publish func(State))
 	// Commit stores a release whole or not at all, as the next version, and returns its entry with Version and Time set.
-	// Unless ifVersion is AnyVersion it must be the current version, which is 0 for an empty store, or Commit returns ErrConflict.
+	// Unless ifVersion is AnyVersion it must be the current version, which is 0 for an empty store,
+	// or Commit returns ErrConflict.
 	// The store may keep the release's maps and slices.
 	Commit(ctx context.Context, release Release, ifVersion int64) (Entry, error)
 	// History lists the releases that are kept, newest first.

@@ -79,9 +79,16 @@ func TestDirHasOneOwnerAndOutlivesIt(t *testing.T) {
 func TestFormat1IsStillRead(t *testing.T) {
 	release := storetest.Release("hello")
 	release.Version, release.Time = 7, time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC)
-	release.Settings = spec.Settings{Distribution: "isolated", TagFrom: []spec.TagSource{"header"}, MaxBody: 16 << 20, Wait: 10 * time.Second, Queue: 1000}
+	release.Settings = spec.Settings{
+		Distribution: "isolated", TagFrom: []spec.TagSource{"header"}, MaxBody: 16 << 20, Wait: 10 * time.Second, Queue: 1000,
+	}
 	want := store.State{Release: &release, Marks: store.Marks{
-		DrainedWorkers: []string{"w"}, DrainedControllers: []string{"c"}, DrainedZones: []string{"z"}, ControllerZones: map[string]string{"c": "plant"},
+		DrainedWorkers: []string{
+			"w",
+		},
+		DrainedControllers: []string{"c"},
+		DrainedZones:       []string{"z"},
+		ControllerZones:    map[string]string{"c": "plant"},
 	}}
 	if diff := cmp.Diff(want, stateOf(mustOpen(t, copyOfFormat1(t)))); diff != "" {
 		t.Error(diff)

@@ -130,21 +130,25 @@ type GatewayRole struct {
 // Gateway starts a gateway.
 func (c *Cluster) Gateway(label, zone string, args ...string) *GatewayRole {
 	c.t.Helper()
-	r := c.start(spec.RoleGateway, spec.Profile{Label: label, Zone: zone}, append([]string{"proxy", "--role", "gateway"}, args...)...)
+	r := c.start(spec.RoleGateway, spec.Profile{Label: label, Zone: zone},
+		append([]string{"proxy", "--role", "gateway"}, args...)...)
 	return &GatewayRole{r, NewGateway(c.t, r.Address)}
 }
 
 // Controller starts a controller.
 func (c *Cluster) Controller(label, zone string, args ...string) *Role {
 	c.t.Helper()
-	return c.start(spec.RoleController, spec.Profile{Label: label, Zone: zone}, append([]string{"proxy", "--role", "controller"}, args...)...)
+	return c.start(spec.RoleController, spec.Profile{Label: label, Zone: zone},
+		append([]string{"proxy", "--role", "controller"}, args...)...)
 }
 
 // Worker starts an invoker.
 func (c *Cluster) Worker(profile spec.Profile, args ...string) *Role {
 	c.t.Helper()
 	own := []string{"invoker", "--sets", strings.Join(profile.Sets, ","), "--distribution", profile.Distribution}
-	for flag, value := range map[string]int64{"--weight": int64(profile.Weight), "--slots": int64(profile.Slots), "--memory": profile.Memory} {
+	for flag, value := range map[string]int64{
+		"--weight": int64(profile.Weight), "--slots": int64(profile.Slots), "--memory": profile.Memory,
+	} {
 		if value > 0 {
 			own = append(own, flag, fmt.Sprint(value))
 		}

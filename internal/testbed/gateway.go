@@ -69,7 +69,8 @@ func (r Reply) String() string {
 
 // Request returns the call as a request with a number of its own.
 func (g *Gateway) Request(ctx context.Context, call Call) *http.Request {
-	request, err := http.NewRequestWithContext(ctx, cmp.Or(call.Method, http.MethodPost), "http://"+g.Address+wire.FunctionPrefix+call.Target, bytes.NewReader(call.Body))
+	request, err := http.NewRequestWithContext(ctx, cmp.Or(call.Method, http.MethodPost),
+		"http://"+g.Address+wire.FunctionPrefix+call.Target, bytes.NewReader(call.Body))
 	if err != nil {
 		panic(err)
 	}

@@ -109,7 +109,8 @@ func (n *Network) hostBehind(neighbour *Host, neighbourIP string) *Host {
 		n.ip(nil, fmt.Sprintf("link set %s netns %d", near, neighbour.pid))
 	}
 	n.ip(neighbour, "link set "+near+" up", fmt.Sprintf("route add %s/32 dev %s src %s", h.IP, near, neighbourIP))
-	n.ip(h, "link set lo up", "link set "+far+" up", fmt.Sprintf("address add %s/32 dev %s", h.IP, far), "route add default dev "+far)
+	n.ip(h, "link set lo up", "link set "+far+" up",
+		fmt.Sprintf("address add %s/32 dev %s", h.IP, far), "route add default dev "+far)
 	go h.carry(a, b)
 	go h.carry(b, a)
 	return h
@@ -162,14 +163,16 @@ func (h *Host) Enter(cmd *exec.Cmd) *exec.Cmd {
 	if h == nil {
 		return cmd
 	}
-	entered := exec.Command("nsenter", append([]string{"--net", "--target", strconv.Itoa(h.pid), cmd.Path}, cmd.Args[1:]...)...)
+	entered := exec.Command("nsenter",
+		append([]string{"--net", "--target", strconv.Itoa(h.pid), cmd.Path}, cmd.Args[1:]...)...)
 	entered.Env, entered.Dir = cmd.Env, cmd.Dir
 	return entered
 }
 
 // Dial connects from the host.
 func (h *Host) Dial(ctx context.Context, network, address string) (conn net.Conn, err error) {
-	if enterErr := inNamespaceOf(h.pid, func() { conn, err = new(net.Dialer).DialContext(ctx, network, address) }); enterErr != nil {
+	enterErr := inNamespaceOf(h.pid, func() { conn, err = new(net.Dialer).DialContext(ctx, network, address) })
+	if enterErr != nil {
 		return nil, enterErr
 	}
 	return conn, err

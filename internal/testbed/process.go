@@ -34,7 +34,8 @@ func Command(t testing.TB, args ...string) *exec.Cmd { return CommandOf(t, Tappe
 func CommandOf(t testing.TB, program string, args ...string) *exec.Cmd {
 	cmd := exec.Command(program, args...)
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool {
-		return strings.HasPrefix(entry, "CONSUL_") || strings.HasPrefix(entry, "TAPPET_") && !strings.HasPrefix(entry, "TAPPET_ENVOY_LOG")
+		return strings.HasPrefix(entry, "CONSUL_") || strings.HasPrefix(entry, "TAPPET_") && !strings.HasPrefix(entry,
+			"TAPPET_ENVOY_LOG")
 	})
 	cmd.Env = append(cmd.Env, "TAPPET_ENVOY="+Envoy(t), "GORACE=atexit_sleep_ms=0")
 	return cmd

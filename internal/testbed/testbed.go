@@ -1,4 +1,5 @@
-// Package testbed runs Tappet's real binaries for tests and benchmarks. A package that uses it calls Main from TestMain.
+// Package testbed runs Tappet's real binaries for tests and benchmarks.
+// A package that uses it calls Main from TestMain.
 package testbed
 
 import (
@@ -61,7 +62,8 @@ func Root() string {
 
 var builds sync.Map
 
-// Build compiles a main package, named from Root, once, and returns the program. It has the race detector if the test has.
+// Build compiles a main package, named from Root, once, and returns the program.
+// It has the race detector if the test has.
 func Build(t testing.TB, pkg string) string {
 	t.Helper()
 	build, _ := builds.LoadOrStore(pkg, sync.OnceValues(func() (string, error) {

@@ -42,7 +42,8 @@ func (s *System) Save(files Files) {
 	s.t.Helper()
 	seen := len(s.Lines())
 	files.WriteTo(s.t, s.Dir)
-	if line := s.AwaitLine(seen, "reloaded: "); !strings.HasPrefix(line, "reloaded") || strings.Contains(line, "do not have it") {
+	line := s.AwaitLine(seen, "reloaded: ")
+	if !strings.HasPrefix(line, "reloaded") || strings.Contains(line, "do not have it") {
 		s.t.Fatal(line)
 	}
 }

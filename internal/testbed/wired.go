@@ -12,7 +12,8 @@ type wiring struct {
 }
 
 // WiredHost adds a host that every other can reach, on a link that can be cut but not delayed.
-// Given a router, which is another wired host with none, it is also cut off with that router, but not from the others behind it.
+// Given a router, which is another wired host with none, it is also cut off with that router,
+// but not from the others behind it.
 func (n *Network) WiredHost(router *Host) *Host {
 	n.t.Helper()
 	h := n.unlinkedHost()
@@ -23,7 +24,8 @@ func (n *Network) WiredHost(router *Host) *Host {
 		n.forward(router)
 		n.ip(nil, fmt.Sprintf("route add %s/32 via %s dev %s onlink src %s", h.IP, router.IP, router.wire.near, n.Hub))
 	}
-	n.ip(router, fmt.Sprintf("link add %s address %s type veth peer name %s address %s netns %d", w.near, nearMAC, w.far, farMAC, h.pid),
+	n.ip(router, fmt.Sprintf("link add %s address %s type veth peer name %s address %s netns %d",
+		w.near, nearMAC, w.far, farMAC, h.pid),
 		"link set "+w.near+" up", fmt.Sprintf("route add %s/32 dev %s src %s", h.IP, w.near, w.routerIP))
 	n.ip(h, "link set lo up", "link set "+w.far+" up", fmt.Sprintf("address add %s/32 dev %s", h.IP, w.far),
 		fmt.Sprintf("route add default via %s dev %s onlink", w.routerIP, w.far))

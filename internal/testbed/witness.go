@@ -35,7 +35,14 @@ type Witness struct {
 
 // NewWitness starts one on loopback.
 func NewWitness(t testing.TB) *Witness {
-	w := &Witness{ServeMux: http.NewServeMux(), t: t, runs: map[string][]string{}, running: map[string]int{}, peak: map[string]int{}, release: make(chan struct{})}
+	w := &Witness{
+		ServeMux: http.NewServeMux(),
+		t:        t,
+		runs:     map[string][]string{},
+		running:  map[string]int{},
+		peak:     map[string]int{},
+		release:  make(chan struct{}),
+	}
 	w.HandleFunc("/", w.answer)
 	server := httptest.NewServer(w)
 	t.Cleanup(func() {

@@ -56,11 +56,15 @@ func build(name, version, goos, goarch string) ([]byte, error) {
 		return nil, err
 	}
 	defer os.RemoveAll(dir)
-	cmd := exec.Command("go", "build", "-trimpath", "-ldflags", "-s -w -X tappet/internal/cli/version.release="+version, "-o", dir+"/", "./cmd/...")
-	cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+goos, "GOARCH="+goarch, "GOAMD64=v1", "GOARM64=v8.0", "GOFLAGS=-mod=readonly")
+	cmd := exec.Command("go", "build", "-trimpath", "-ldflags",
+		"-s -w -X tappet/internal/cli/version.release="+version, "-o", dir+"/", "./cmd/...")
+	cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+goos,
+		"GOARCH="+goarch, "GOAMD64=v1", "GOARM64=v8.0", "GOFLAGS=-mod=readonly")
 	cmd.Stderr = os.Stderr
 	if err := cmd.Run(); err != nil {
 		return nil, err
 	}
-	return pack(name, []entry{{"LICENSE", 0o644}, {"README.md", 0o644}, {dir + "/tappet", 0o755}, {dir + "/tappet-invoker", 0o755}})
+	return pack(name, []entry{
+		{"LICENSE", 0o644}, {"README.md", 0o644}, {dir + "/tappet", 0o755}, {dir + "/tappet-invoker", 0o755},
+	})
 }

@@ -25,7 +25,14 @@ func pack(folder string, entries []entry) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		header := &tar.Header{Name: folder + "/" + filepath.Base(e.path), Mode: e.mode, Size: int64(len(data)), ModTime: time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)}
+		header := &tar.Header{
+			Name: folder + "/" + filepath.Base(
+				e.path,
+			),
+			Mode:    e.mode,
+			Size:    int64(len(data)),
+			ModTime: time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC),
+		}
 		if err := writer.WriteHeader(header); err != nil {
 			return nil, err
 		}

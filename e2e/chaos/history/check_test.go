@@ -11,7 +11,9 @@ const s = time.Second
 var twoZones = Layout{
 	Gateways:    []Member{{Label: "g", Zone: "x"}},
 	Controllers: []Member{{Label: "cx", Zone: "x"}, {Label: "cy", Zone: "y"}},
-	Workers:     []Member{{Label: "x1", Zone: "x", Slots: 3}, {Label: "x2", Zone: "x", Slots: 3}, {Label: "y1", Zone: "y", Slots: 3}},
+	Workers: []Member{
+		{Label: "x1", Zone: "x", Slots: 3}, {Label: "x2", Zone: "x", Slots: 3}, {Label: "y1", Zone: "y", Slots: 3},
+	},
 }
 
 func script(blocks ...Block) Script { return Script{"t": {Blocks: blocks}} }
@@ -26,7 +28,9 @@ func call(outcome Outcome, ranOn ...string) sample {
 }
 
 func (h sample) and(outcome Outcome, ranOn ...string) sample {
-	c := Call{Span: Span{10 * s, 11 * s}, Gateway: "g", Tag: "t", Function: "f", Work: s / 2, Outcome: outcome, Controller: "cx"}
+	c := Call{
+		Span: Span{10 * s, 11 * s}, Gateway: "g", Tag: "t", Function: "f", Work: s / 2, Outcome: outcome, Controller: "cx",
+	}
 	for _, c.Worker = range ranOn {
 		c.Run = len(h.Runs)
 		h.Runs = append(h.Runs, Run{len(h.Calls), c.Worker, 10 * s})
@@ -72,39 +76,108 @@ func TestEachBreachIsCaughtAndItsNeighbourIsNot(t *testing.T) {
 		broken, kept sample
 	}{
 		"a worker outside the script": {Permitted, call(Served, "x2"), call(Served, "x1")},
-		"even if the call failed":     {Permitted, call(NoReply, "x2").during(Kills, "g"), call(NoReply, "x1").during(Kills, "g")},
-		"a version that was replaced": {Permitted, call(Served, "x1").thenUnder(on("x2"), s, 2*s), call(Served, "x1").thenUnder(on("x2"), s, 10*s)},
-		"a version yet to come":       {Permitted, call(Served, "x2").thenUnder(on("x2"), 12*s, 13*s), call(Served, "x2").thenUnder(on("x2"), 10*s, 13*s)},
-		"a forbidden stand-in":        {Permitted, call(Served, "x1").under(named("none")), call(Served, "x1").under(named("all"))},
-		"a stand-in out of its zone":  {Permitted, call(Served, "x1").under(named("same")), call(Served, "x1").under(named("all"))},
-		"a drained worker":            {Permitted, call(Served, "x1").barred(Span{s, 12 * s}), call(Served, "x1").barred(Span{s, 10 * s})},
-		"over a rule's limit":         {Permitted, call(Served, "x1").and(Served, "x1").under(limited), call(Served, "x1").and(Served, "x1").under(limited, on("x1"))},
-		"over the slots":              {Permitted, call(Served, "x1").and(Served, "x1").and(Served, "x1").and(Served, "x1"), call(Served, "x1").and(Served, "x1").and(Served, "x1").and(Served, "y1")},
-		"another's reply":             {Permitted, call(Served, "x1").and(Served, "x1").with(func(h *History) { h.Calls[1].Run = 0 }), call(Served, "x1").and(Served, "x1")},
+		"even if the call failed": {
+			Permitted, call(NoReply, "x2").during(Kills, "g"), call(NoReply, "x1").during(Kills, "g"),
+		},
+		"a version that was replaced": {
+			Permitted, call(Served, "x1").thenUnder(on("x2"), s, 2*s), call(Served, "x1").thenUnder(on("x2"), s, 10*s),
+		},
+		"a version yet to come": {
+			Permitted, call(Served, "x2").thenUnder(on("x2"), 12*s, 13*s), call(Served, "x2").thenUnder(on("x2"), 10*s, 13*s),
+		},
+		"a forbidden stand-in": {
+			Permitted, call(Served, "x1").under(named("none")), call(Served, "x1").under(named("all")),
+		},
+		"a stand-in out of its zone": {
+			Permitted, call(Served, "x1").under(named("same")), call(Served, "x1").under(named("all")),
+		},
+		"a drained worker": {
+			Permitted, call(Served, "x1").barred(Span{s, 12 * s}), call(Served, "x1").barred(Span{s, 10 * s}),
+		},
+		"over a rule's limit": {
+			Permitted, call(Served, "x1").and(Served, "x1").under(limited), call(Served, "x1").and(Served, "x1").under(limited,
+				on("x1")),
+		},
+		"over the slots": {
+			Permitted, call(Served, "x1").and(Served, "x1").and(Served, "x1").and(Served, "x1"), call(Served, "x1").and(Served, "x1").and(Served, "x1").and(Served, "y1"),
+		},
+		"another's reply": {
+			Permitted, call(Served, "x1").and(Served, "x1").with(func(h *History) {
+				h.Calls[1].Run = 0
+			}), call(Served, "x1").and(Served, "x1"),
+		},
 
-		"two starts":               {AtMostOnce, call(Served, "x1", "y1").during(Kills, "x1"), call(Served, "x1", "y1").during(Kills, "x1").idempotent()},
-		"a repeat with no loss":    {AtMostOnce, call(Served, "x1", "y1").during(Stalls, "x1").idempotent(), call(Served, "x1", "y1").during(Cuts, Link("x1")).idempotent()},
-		"more starts than offers":  {AtMostOnce, call(Served, "x1", "x1", "x1", "x1", "x1").during(Kills, "cx").idempotent(), call(Served, "x1", "x1").during(Kills, "cx").idempotent()},
-		"told that it had not run": {AtMostOnce, call(NoWorker, "x1").during(Kills, "x1", "y1"), call(NoWorker, "x1").during(Kills, "x1", "y1").idempotent()},
+		"two starts": {
+			AtMostOnce, call(Served, "x1", "y1").during(Kills, "x1"), call(Served, "x1", "y1").during(Kills, "x1").idempotent(),
+		},
+		"a repeat with no loss": {
+			AtMostOnce, call(Served, "x1", "y1").during(Stalls, "x1").idempotent(), call(Served, "x1", "y1").during(Cuts,
+				Link("x1")).idempotent(),
+		},
+		"more starts than offers": {
+			AtMostOnce, call(Served, "x1", "x1", "x1", "x1", "x1").during(Kills, "cx").idempotent(), call(Served, "x1", "x1").during(Kills, "cx").idempotent(),
+		},
+		"told that it had not run": {
+			AtMostOnce, call(NoWorker, "x1").during(Kills, "x1", "y1"), call(NoWorker, "x1").during(Kills,
+				"x1", "y1").idempotent(),
+		},
 
-		"one worker was left":         {TurnedAwayLast, call(NoWorker).during(Kills, "x1"), call(NoWorker).during(Kills, "x1").during(Stalls, "y1")},
-		"one controller was left":     {TurnedAwayLast, call(NoWorker).during(Kills, "cx"), call(NoWorker).during(Kills, "cx").during(Cuts, Link("y"))},
-		"the zone could serve itself": {TurnedAwayLast, call(NoWorker).during(Cuts, Link("x")), call(NoWorker).during(Cuts, Link("x")).under(on("y1"))},
-		"the workers were back":       {TurnedAwayLast, call(NoWorker).fault(Kills, s, 9*s, "x1", "y1"), call(NoWorker).fault(Kills, s, 10*s, "x1", "y1")},
-		"only instances died":         {TurnedAwayLast, call(NoWorker).during(Kills, Instance("x1", "f"), Instance("y1", "f")), call(NoWorker).during(Kills, Instance("x1", "f"), Instance("y1", "f")).idempotent()},
-		"a stand-in was left":         {TurnedAwayLast, call(NoWorker).under(named("all")).during(Kills, "cy"), call(NoWorker).under(named("none")).during(Kills, "cy")},
-		"both versions would serve":   {TurnedAwayLast, call(NoWorker).thenUnder(on("x2"), 10*s, 12*s), call(NoWorker).thenUnder(on("x2"), 10*s, 12*s).during(Withdraws, "x2")},
-		"no rule could refuse":        {TurnedAwayLast, call(NoWorker).under(limited, on("y1")), call(NoWorker).under(limited)},
+		"one worker was left": {
+			TurnedAwayLast, call(NoWorker).during(Kills, "x1"), call(NoWorker).during(Kills, "x1").during(Stalls, "y1"),
+		},
+		"one controller was left": {
+			TurnedAwayLast, call(NoWorker).during(Kills, "cx"), call(NoWorker).during(Kills, "cx").during(Cuts, Link("y")),
+		},
+		"the zone could serve itself": {
+			TurnedAwayLast, call(NoWorker).during(Cuts, Link("x")), call(NoWorker).during(Cuts, Link("x")).under(on("y1")),
+		},
+		"the workers were back": {
+			TurnedAwayLast, call(NoWorker).fault(Kills, s, 9*s, "x1", "y1"), call(NoWorker).fault(Kills, s, 10*s, "x1", "y1"),
+		},
+		"only instances died": {
+			TurnedAwayLast, call(NoWorker).during(Kills, Instance("x1", "f"), Instance("y1", "f")), call(NoWorker).during(Kills, Instance("x1", "f"), Instance("y1", "f")).idempotent(),
+		},
+		"a stand-in was left": {
+			TurnedAwayLast, call(NoWorker).under(named("all")).during(Kills, "cy"), call(NoWorker).under(named("none")).during(Kills, "cy"),
+		},
+		"both versions would serve": {
+			TurnedAwayLast, call(NoWorker).thenUnder(on("x2"), 10*s, 12*s), call(NoWorker).thenUnder(on("x2"),
+				10*s, 12*s).during(Withdraws, "x2"),
+		},
+		"no rule could refuse": {
+			TurnedAwayLast, call(NoWorker).under(limited, on("y1")), call(NoWorker).under(limited),
+		},
 
-		"lost by an orderly stop":      {NoNeedlessFailure, call(ConnectionLost, "x1").during(Withdraws, "x1"), call(ConnectionLost, "x1").during(Kills, "x1")},
-		"lost by a pause":              {NoNeedlessFailure, call(ConnectionLost, "x1").during(Stalls, "cx"), call(ConnectionLost, "x1").during(Cuts, Link("cx"))},
-		"lost by a control plane":      {NoNeedlessFailure, call(ConnectionLost).during(Kills, "control"), call(ConnectionLost).during(Kills, "cy")},
-		"lost by another's death":      {NoNeedlessFailure, call(ConnectionLost, "x1").during(Kills, "y1"), call(ConnectionLost).during(Kills, "y1")},
-		"lost long after a death":      {NoNeedlessFailure, call(ConnectionLost).fault(Kills, 5*s, 20*s, "x1"), call(ConnectionLost).fault(Kills, 5*s, 20*s, "x1").fault(Stalls, 4*s, 11*s, "cx")},
-		"another function's instance":  {NoNeedlessFailure, call(FunctionFailed, "x1").during(Kills, Instance("x1", "e")), call(FunctionFailed, "x1").during(Kills, Instance("x1", "f"))},
-		"idempotent, and not moved on": {NoNeedlessFailure, call(ConnectionLost, "x1").during(Kills, "x1").idempotent(), call(BrokenOff, "x1").during(Kills, "x1").idempotent()},
-		"dropped by a gateway's stop":  {NoNeedlessFailure, call(NoReply, "x1").during(Withdraws, "g"), call(NoReply).during(Withdraws, "g")},
-		"an error that nothing allows": {NoNeedlessFailure, call("timeout", "x1").during(Kills, "x1"), call(BrokenOff, "x1").during(Kills, "x1")},
+		"lost by an orderly stop": {
+			NoNeedlessFailure, call(ConnectionLost, "x1").during(Withdraws, "x1"), call(ConnectionLost, "x1").during(Kills,
+				"x1"),
+		},
+		"lost by a pause": {
+			NoNeedlessFailure, call(ConnectionLost, "x1").during(Stalls, "cx"), call(ConnectionLost, "x1").during(Cuts,
+				Link("cx")),
+		},
+		"lost by a control plane": {
+			NoNeedlessFailure, call(ConnectionLost).during(Kills, "control"), call(ConnectionLost).during(Kills, "cy"),
+		},
+		"lost by another's death": {
+			NoNeedlessFailure, call(ConnectionLost, "x1").during(Kills, "y1"), call(ConnectionLost).during(Kills, "y1"),
+		},
+		"lost long after a death": {
+			NoNeedlessFailure, call(ConnectionLost).fault(Kills, 5*s, 20*s, "x1"), call(ConnectionLost).fault(Kills, 5*s, 20*s, "x1").fault(Stalls, 4*s, 11*s, "cx"),
+		},
+		"another function's instance": {
+			NoNeedlessFailure, call(FunctionFailed, "x1").during(Kills, Instance("x1", "e")), call(FunctionFailed, "x1").during(Kills, Instance("x1", "f")),
+		},
+		"idempotent, and not moved on": {
+			NoNeedlessFailure, call(ConnectionLost, "x1").during(Kills, "x1").idempotent(), call(BrokenOff, "x1").during(Kills,
+				"x1").idempotent(),
+		},
+		"dropped by a gateway's stop": {
+			NoNeedlessFailure, call(NoReply, "x1").during(Withdraws, "g"), call(NoReply).during(Withdraws, "g"),
+		},
+		"an error that nothing allows": {
+			NoNeedlessFailure, call("timeout", "x1").during(Kills, "x1"), call(BrokenOff, "x1").during(Kills, "x1"),
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			found := c.broken.Check().Violations
@@ -121,7 +194,9 @@ func TestEachBreachIsCaughtAndItsNeighbourIsNot(t *testing.T) {
 func TestVerdictCountsWhatHadNoExcuse(t *testing.T) {
 	h := call(Served, "x1").and(Served, "x1").and(ConnectionLost, "x1").and(Served, "y1").during(Kills, "x1")
 	h.Calls[0].Span = Span{s, 2 * s}
-	if v := h.Check(); v.Strict != 2 || v.StrictInFault != 1 || v.Servable != 4 || v.Excused[ConnectionLost] != 1 || len(v.Violations) > 0 {
+	v := h.Check()
+	if v.Strict != 2 || v.StrictInFault != 1 || v.Servable != 4 || v.Excused[ConnectionLost] != 1 ||
+		len(v.Violations) > 0 {
 		t.Error(v)
 	}
 }

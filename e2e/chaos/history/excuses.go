@@ -5,7 +5,8 @@ import (
 	"time"
 )
 
-// lag is how long news takes to be acted on, on a busy machine: a closed connection, or a version that Envoy has acknowledged.
+// lag is how long news takes to be acted on, on a busy machine:
+// a closed connection, or a version that Envoy has acknowledged.
 const lag = time.Second
 
 // circumstances is all that bears on one call.
@@ -30,7 +31,8 @@ func (c *circumstances) under(effect Effect, parts ...string) bool {
 	return slices.ContainsFunc(c.open, func(f *Fault) bool { return f.Effect == effect && f.touches(parts...) })
 }
 
-// killedOn reports whether one of the victims died under the call, or so shortly before it that its connections looked open.
+// killedOn reports whether one of the victims died under the call,
+// or so shortly before it that its connections looked open.
 func (c *circumstances) killedOn(r route, victims ...string) bool {
 	unheard := c.Span
 	for _, f := range c.open {

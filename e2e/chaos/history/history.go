@@ -114,7 +114,8 @@ type Fault struct {
 }
 
 func (f Fault) String() string {
-	return fmt.Sprintf("%s %s, %s (struck %.3fs, mended %.3fs)", f.Name, f.Parts, f.Span, f.Struck.Seconds(), f.Mended.Seconds())
+	return fmt.Sprintf("%s %s, %s (struck %.3fs, mended %.3fs)",
+		f.Name, f.Parts, f.Span, f.Struck.Seconds(), f.Mended.Seconds())
 }
 
 // Link names the link of a member's host, or of a zone.

@@ -45,9 +45,13 @@ func (h *History) checkLoads(loads []load) (violations []Violation) {
 			}
 		}
 		if slots := find(h.Layout.Workers, next.worker).Slots; len(now) > slots {
-			violations = append(violations, Violation{Permitted, next.call, fmt.Sprintf("%s ran %d calls in %d slots", next.worker, len(now), slots)})
+			violations = append(violations, Violation{
+				Permitted, next.call, fmt.Sprintf("%s ran %d calls in %d slots", next.worker, len(now), slots),
+			})
 		} else if next.limit > 0 && limited > loosest {
-			violations = append(violations, Violation{Permitted, next.call, fmt.Sprintf("%s ran %d calls that were limited to %d", next.worker, limited, loosest)})
+			violations = append(violations, Violation{
+				Permitted, next.call, fmt.Sprintf("%s ran %d calls that were limited to %d", next.worker, limited, loosest),
+			})
 		}
 	}
 	return violations

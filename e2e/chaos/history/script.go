@@ -56,7 +56,8 @@ func (s Script) String() string {
 		for _, block := range tag.Blocks {
 			fmt.Fprintf(&text, "    - %s\n", block)
 		}
-		fmt.Fprintf(&text, "  strategy: %s\n  followup: %s\n", tag.Strategy, map[bool]string{true: "default", false: "fail"}[tag.Follows])
+		fmt.Fprintf(&text, "  strategy: %s\n  followup: %s\n",
+			tag.Strategy, map[bool]string{true: "default", false: "fail"}[tag.Follows])
 	}
 	return text.String()
 }
@@ -79,7 +80,8 @@ func (b Block) String() string {
 type route struct {
 	controller, worker Member
 	limit              int
-	// parts has the processes and links on the way, and needs also what else must work for the call to be offered this way.
+	// parts has the processes and links on the way,
+	// and needs also what else must work for the call to be offered this way.
 	parts, needs []string
 }
 
@@ -97,7 +99,8 @@ func (s Script) routes(layout Layout, gateway Member, tag string) (routes []rout
 			}
 			for _, controller := range layout.Controllers {
 				r := route{controller: controller, worker: worker, limit: block.Limit}
-				r.parts = slices.Concat([]string{gateway.Label, controller.Label, worker.Label}, links(gateway, controller), links(controller, worker))
+				r.parts = slices.Concat([]string{gateway.Label, controller.Label, worker.Label},
+					links(gateway, controller), links(controller, worker))
 				r.needs = r.parts
 				if block.Controller != "" && controller.Label != named.Label {
 					if block.Tolerance == "none" || block.Tolerance == "same" && worker.Zone != named.Zone {

@@ -26,7 +26,8 @@ type Violation struct {
 // Verdict is what Check found. Every call is held to the first two promises, whatever the faults.
 type Verdict struct {
 	Calls, Faults int
-	// Strict counts the calls for which no error would have been excused, and StrictInFault those of them that met some fault.
+	// Strict counts the calls for which no error would have been excused,
+	// and StrictInFault those of them that met some fault.
 	Strict, StrictInFault int
 	// Servable counts the calls that could not have been turned away.
 	Servable int
@@ -62,15 +63,29 @@ func (v Verdict) String() string {
 func (h *History) Explain(v Violation) string {
 	var text strings.Builder
 	call := h.Calls[v.Call]
-	fmt.Fprintf(&text, "promise %d, call %d: %s\n  %s with the tag %s at %s, %s: %s %s %s %s\n",
-		v.Promise, v.Call, v.Why, call.Function, call.Tag, call.Gateway, call.Span, call.Outcome, call.Controller, call.Worker, call.Detail)
+	fmt.Fprintf(
+		&text,
+		"promise %d, call %d: %s\n  %s with the tag %s at %s, %s: %s %s %s %s\n",
+		v.Promise,
+		v.Call,
+		v.Why,
+		call.Function,
+		call.Tag,
+		call.Gateway,
+		call.Span,
+		call.Outcome,
+		call.Controller,
+		call.Worker,
+		call.Detail,
+	)
 	for _, run := range h.Runs {
 		if run.Call == v.Call {
 			fmt.Fprintf(&text, "  ran on %s at %.3fs\n", run.Worker, run.At.Seconds())
 		}
 	}
 	for _, release := range h.Releases {
-		if replaced, seen := release.Replaced[call.Gateway]; release.Offered <= call.To && (!seen || replaced+lag >= call.From) {
+		replaced, seen := release.Replaced[call.Gateway]
+		if release.Offered <= call.To && (!seen || replaced+lag >= call.From) {
 			fmt.Fprintf(&text, "  under %v\n", release.Script[call.Tag])
 		}
 	}

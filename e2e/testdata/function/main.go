@@ -1,4 +1,5 @@
-// A function for tests. It takes $SETUP to start, and answers with its process id and $GREETING. /exit ends it in the middle of a call.
+// A function for tests. It takes $SETUP to start, and answers with its process id and $GREETING.
+// /exit ends it in the middle of a call.
 // It sleeps for ?sleep, and on the worker that ?slow names for as long as if it had lost 30% of its speed.
 package main
 

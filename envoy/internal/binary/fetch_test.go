@@ -43,7 +43,9 @@ func TestSearchOrder(t *testing.T) {
 	cached, _ := cachePath()
 	named := filepath.Join(home, "named")
 	for _, path := range []string{cached, filepath.Join(home, "bin", "envoy"), named} {
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte("#!/bin/sh\necho 'version: a/2.0.0/Clean'\n"), 0o755)); err != nil {
+		err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755),
+			os.WriteFile(path, []byte("#!/bin/sh\necho 'version: a/2.0.0/Clean'\n"), 0o755))
+		if err != nil {
 			t.Fatal(err)
 		}
 		if path == named {

@@ -64,7 +64,8 @@ func checked(ctx context.Context, path string) (string, error) {
 	major, _ := strconv.Atoi(string(match[1]))
 	minor, _ := strconv.Atoi(string(match[2]))
 	if major < minMajor || major == minMajor && minor < minMinor {
-		return "", fmt.Errorf("%s is Envoy %d.%d, and Tappet needs %d.%d or later: %s", path, major, minor, minMajor, minMinor, howToGet)
+		return "", fmt.Errorf("%s is Envoy %d.%d, and Tappet needs %d.%d or later: %s",
+			path, major, minor, minMajor, minMinor, howToGet)
 	}
 	return filepath.Abs(path)
 }

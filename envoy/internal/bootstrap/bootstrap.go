@@ -49,8 +49,10 @@ const maxConnections = 100000
 func supervised(proxy node.Proxy, maxHeap int64, connections int) object {
 	fromADS := object{"ads": object{}, "initial_fetch_timeout": "0s"}
 	return object{
-		"node":  object{"id": proxy.Label, "cluster": proxy.Role, "metadata": proxy},
-		"admin": object{"address": object{"pipe": object{"path": AdminSocket, "mode": 0o600}}, "ignore_global_conn_limit": true},
+		"node": object{"id": proxy.Label, "cluster": proxy.Role, "metadata": proxy},
+		"admin": object{
+			"address": object{"pipe": object{"path": AdminSocket, "mode": 0o600}}, "ignore_global_conn_limit": true,
+		},
 		"dynamic_resources": object{"cds_config": fromADS, "lds_config": fromADS, "ads_config": object{
 			"api_type": "DELTA_GRPC", "set_node_on_first_message_only": true,
 			"grpc_services": list{object{"envoy_grpc": object{
@@ -58,9 +60,13 @@ func supervised(proxy node.Proxy, maxHeap int64, connections int) object {
 				"retry_policy": object{"retry_back_off": object{"base_interval": "0.1s", "max_interval": "1s"}},
 			}}},
 		}},
-		"static_resources":     object{"clusters": list{controlCluster(proxy)}},
-		"bootstrap_extensions": list{object{"name": "internal", "typed_config": typed("extensions.bootstrap.internal_listener.v3.InternalListener", object{})}},
-		"overload_manager":     overload(maxHeap, connections),
+		"static_resources": object{"clusters": list{controlCluster(proxy)}},
+		"bootstrap_extensions": list{
+			object{
+				"name": "internal", "typed_config": typed("extensions.bootstrap.internal_listener.v3.InternalListener", object{}),
+			},
+		},
+		"overload_manager": overload(maxHeap, connections),
 		// Each cluster's statistics would take more memory than the cluster.
 		"stats_config": object{"stats_matcher": object{"inclusion_list": object{"patterns": list{
 			object{"prefix": "http." + node.CallStats + "."}, object{"prefix": "server."}, object{"prefix": "control_plane."},
@@ -74,25 +80,33 @@ func controlCluster(proxy node.Proxy) object {
 		"name": node.ControlCluster, "type": "EDS", "connect_timeout": "2s",
 		"eds_cluster_config": object{"eds_config": fromFile(controlFile)},
 		"typed_extension_protocol_options": object{
-			"envoy.extensions.upstreams.http.v3.HttpProtocolOptions": typed("extensions.upstreams.http.v3.HttpProtocolOptions", object{
-				"explicit_http_config": object{"http2_protocol_options": object{"connection_keepalive": object{"interval": "2s", "timeout": "5s"}}},
-			}),
+			"envoy.extensions.upstreams.http.v3.HttpProtocolOptions": typed(
+				"extensions.upstreams.http.v3.HttpProtocolOptions",
+				object{
+					"explicit_http_config": object{
+						"http2_protocol_options": object{"connection_keepalive": object{"interval": "2s", "timeout": "5s"}},
+					},
+				},
+			),
 		},
 	}
 	if proxy.TLS {
-		cluster["transport_socket"] = object{"name": "tls", "typed_config": typed("extensions.transport_sockets.tls.v3.UpstreamTlsContext", object{
-			"max_session_keys": 0,
-			"common_tls_context": object{
-				"alpn_protocols":                     list{"h2"},
-				"tls_certificate_sds_secret_configs": list{secret(proxy, node.IdentitySecret)},
-				"combined_validation_context": object{
-					"validation_context_sds_secret_config": secret(proxy, node.TrustSecret),
-					"default_validation_context": object{"match_typed_subject_alt_names": list{
-						object{"san_type": "URI", "matcher": object{"prefix": spec.RoleControl.URIPrefix()}},
-					}},
+		cluster["transport_socket"] = object{
+			"name": "tls",
+			"typed_config": typed("extensions.transport_sockets.tls.v3.UpstreamTlsContext", object{
+				"max_session_keys": 0,
+				"common_tls_context": object{
+					"alpn_protocols":                     list{"h2"},
+					"tls_certificate_sds_secret_configs": list{secret(proxy, node.IdentitySecret)},
+					"combined_validation_context": object{
+						"validation_context_sds_secret_config": secret(proxy, node.TrustSecret),
+						"default_validation_context": object{"match_typed_subject_alt_names": list{
+							object{"san_type": "URI", "matcher": object{"prefix": spec.RoleControl.URIPrefix()}},
+						}},
+					},
 				},
-			},
-		})}
+			}),
+		}
 	}
 	return cluster
 }
@@ -116,14 +130,29 @@ func overload(maxHeap int64, connections int) object {
 	return object{
 		"refresh_interval": "0.05s",
 		"resource_monitors": list{
-			object{"name": heap, "typed_config": typed("extensions.resource_monitors.fixed_heap.v3.FixedHeapConfig", object{"max_heap_size_bytes": maxHeap})},
 			object{
-				"name":         "envoy.resource_monitors.global_downstream_max_connections",
-				"typed_config": typed("extensions.resource_monitors.downstream_connections.v3.DownstreamConnectionsConfig", object{"max_active_downstream_connections": connections}),
+				"name": heap,
+				"typed_config": typed(
+					"extensions.resource_monitors.fixed_heap.v3.FixedHeapConfig",
+					object{"max_heap_size_bytes": maxHeap},
+				),
+			},
+			object{
+				"name": "envoy.resource_monitors.global_downstream_max_connections",
+				"typed_config": typed("extensions.resource_monitors.downstream_connections.v3.DownstreamConnectionsConfig",
+					object{"max_active_downstream_connections": connections}),
 			},
 		},
-		"actions":         list{at("envoy.overload_actions.shrink_heap", 0.6), at("envoy.overload_actions.stop_accepting_requests", 0.8)},
-		"loadshed_points": list{at("envoy.load_shed_points.http1_server_abort_dispatch", 0.95), at("envoy.load_shed_points.http2_server_go_away_and_close_on_dispatch", 0.95)},
+		"actions": list{
+			at("envoy.overload_actions.shrink_heap", 0.6), at("envoy.overload_actions.stop_accepting_requests", 0.8),
+		},
+		"loadshed_points": list{
+			at(
+				"envoy.load_shed_points.http1_server_abort_dispatch",
+				0.95,
+			),
+			at("envoy.load_shed_points.http2_server_go_away_and_close_on_dispatch", 0.95),
+		},
 	}
 }
 
@@ -133,7 +162,9 @@ func WriteControlPlanes(dir string, addresses []netip.AddrPort) error {
 	for _, a := range addresses {
 		endpoints = append(endpoints, endpoint(a.Addr().String(), a.Port()))
 	}
-	return write(dir, controlFile, object{"resources": list{typed("config.endpoint.v3.ClusterLoadAssignment", assignment(endpoints))}})
+	return write(dir, controlFile, object{
+		"resources": list{typed("config.endpoint.v3.ClusterLoadAssignment", assignment(endpoints))},
+	})
 }
 
 func endpoint(host string, port uint16) object {
@@ -151,9 +182,13 @@ func WriteTrust(dir string, ca []byte) error {
 
 // WriteCertificate does the same for one of its own.
 func WriteCertificate(dir, name string, cert, key []byte) error {
-	return writeSecret(dir, name, "tls_certificate", object{"certificate_chain": object{"inline_bytes": cert}, "private_key": object{"inline_bytes": key}})
+	return writeSecret(dir, name, "tls_certificate", object{
+		"certificate_chain": object{"inline_bytes": cert}, "private_key": object{"inline_bytes": key},
+	})
 }
 
 func writeSecret(dir, name, kind string, fields object) error {
-	return write(dir, node.SecretFile(name), object{"resources": list{typed("extensions.transport_sockets.tls.v3.Secret", object{"name": name, kind: fields})}})
+	return write(dir, node.SecretFile(name), object{
+		"resources": list{typed("extensions.transport_sockets.tls.v3.Secret", object{"name": name, kind: fields})},
+	})
 }

@@ -33,17 +33,25 @@ func ForStock(s Stock) ([]byte, error) {
 	}
 	control := controlCluster(s.Proxy)
 	delete(control, "eds_cluster_config")
-	control["type"], control["dns_lookup_family"], control["load_assignment"] = "STRICT_DNS", "V4_PREFERRED", assignment(endpoints)
+	control["type"], control["dns_lookup_family"], control["load_assignment"] = "STRICT_DNS", "V4_PREFERRED", assignment(
+		endpoints,
+	)
 
 	file := func(parts ...string) object { return object{"filename": path.Join(parts...)} }
 	secrets := list{}
 	if s.Certs != "" {
 		secrets = append(secrets,
-			object{"name": node.IdentitySecret, "tls_certificate": object{"certificate_chain": file(s.Certs, "cert.pem"), "private_key": file(s.Certs, "key.pem")}},
+			object{
+				"name":            node.IdentitySecret,
+				"tls_certificate": object{"certificate_chain": file(s.Certs, "cert.pem"), "private_key": file(s.Certs, "key.pem")},
+			},
 			object{"name": node.TrustSecret, "validation_context": object{"trusted_ca": file(s.Certs, "ca.pem")}})
 	}
 	if s.ServingCert != "" {
-		secrets = append(secrets, object{"name": node.ServingSecret, "tls_certificate": object{"certificate_chain": file(s.ServingCert), "private_key": file(s.ServingKey)}})
+		secrets = append(secrets, object{
+			"name":            node.ServingSecret,
+			"tls_certificate": object{"certificate_chain": file(s.ServingCert), "private_key": file(s.ServingKey)},
+		})
 	}
 	content := supervised(s.Proxy, s.MaxHeap, maxConnections)
 	delete(content, "admin")

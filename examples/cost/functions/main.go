@@ -29,16 +29,18 @@ func servicesFor(r *http.Request) []string {
 }
 
 func main() {
-	log.Fatal(http.ListenAndServe("127.0.0.1:"+os.Getenv("PORT"), http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		services := servicesFor(r)
-		for _, service := range services {
-			response, err := http.Get("http://" + os.Getenv("SERVICES") + "/" + service + "?zone=" + os.Getenv("TAPPET_ZONE"))
-			if err != nil {
-				http.Error(w, err.Error(), http.StatusInternalServerError)
-				return
+	log.Fatal(
+		http.ListenAndServe("127.0.0.1:"+os.Getenv("PORT"), http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			services := servicesFor(r)
+			for _, service := range services {
+				response, err := http.Get("http://" + os.Getenv("SERVICES") + "/" + service + "?zone=" + os.Getenv("TAPPET_ZONE"))
+				if err != nil {
+					http.Error(w, err.Error(), http.StatusInternalServerError)
+					return
+				}
+				_ = response.Body.Close()
 			}
-			_ = response.Body.Close()
-		}
-		fmt.Fprintf(w, "%d calls from %s\n", len(services), os.Getenv("TAPPET_ZONE"))
-	})))
+			fmt.Fprintf(w, "%d calls from %s\n", len(services), os.Getenv("TAPPET_ZONE"))
+		})),
+	)
 }

@@ -1,6 +1,7 @@
 // Data serves a small and a large document at two addresses, one 2 ms away and one 80 ms.
 //
-// The distance is simulated. A reply takes a round trip, and one more for each further MiB, as it would with TCP's window full.
+// The distance is simulated. A reply takes a round trip, and one more for each further MiB,
+// as it would with TCP's window full.
 package main
 
 import (
@@ -23,7 +24,8 @@ func document(title string, size int) []byte {
 }
 
 func main() {
-	near, far := flag.String("near", "127.0.0.1:7201", "the address that is 2 ms away"), flag.String("far", "127.0.0.1:7202", "the address that is 80 ms away")
+	near, far := flag.String("near", "127.0.0.1:7201", "the address that is 2 ms away"), flag.String("far",
+		"127.0.0.1:7202", "the address that is 80 ms away")
 	flag.Parse()
 	go serve(*near, 2*time.Millisecond)
 	serve(*far, 80*time.Millisecond)

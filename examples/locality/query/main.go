@@ -11,14 +11,16 @@ import (
 
 func main() {
 	data := "http://" + os.Getenv("DATA_"+os.Getenv("TAPPET_ZONE"))
-	log.Fatal(http.ListenAndServe("127.0.0.1:"+os.Getenv("PORT"), http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		title, err := titleOf(data + r.URL.EscapedPath())
-		if err != nil {
-			http.Error(w, err.Error(), http.StatusInternalServerError)
-			return
-		}
-		fmt.Fprintln(w, title)
-	})))
+	log.Fatal(
+		http.ListenAndServe("127.0.0.1:"+os.Getenv("PORT"), http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			title, err := titleOf(data + r.URL.EscapedPath())
+			if err != nil {
+				http.Error(w, err.Error(), http.StatusInternalServerError)
+				return
+			}
+			fmt.Fprintln(w, title)
+		})),
+	)
 }
 
 func titleOf(url string) (string, error) {

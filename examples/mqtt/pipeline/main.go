@@ -76,7 +76,8 @@ func publish() {
 			signal[i] = float32(0.25 * float64(sensor) * math.Sin(2*math.Pi*100*float64(i)/samples))
 		}
 		data, _ := json.Marshal(signal)
-		if _, err := mosquitto("mosquitto_pub", fmt.Sprint("sensors/", sensor), data, "--retain", "--qos", "1", "--stdin-file"); err != nil {
+		_, err := mosquitto("mosquitto_pub", fmt.Sprint("sensors/", sensor), data, "--retain", "--qos", "1", "--stdin-file")
+		if err != nil {
 			log.Fatal(err)
 		}
 	}

@@ -10,9 +10,11 @@ import (
 )
 
 func main() {
-	log.Fatal(http.ListenAndServe("127.0.0.1:"+os.Getenv("PORT"), http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		pause, _ := time.ParseDuration(r.URL.Query().Get("sleep"))
-		time.Sleep(pause)
-		fmt.Fprintf(w, "hello from %s\n", r.Header.Get("x-tappet-worker"))
-	})))
+	log.Fatal(
+		http.ListenAndServe("127.0.0.1:"+os.Getenv("PORT"), http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			pause, _ := time.ParseDuration(r.URL.Query().Get("sleep"))
+			time.Sleep(pause)
+			fmt.Fprintf(w, "hello from %s\n", r.Header.Get("x-tappet-worker"))
+		})),
+	)
 }

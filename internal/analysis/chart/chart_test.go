@@ -54,13 +54,16 @@ func TestLinesBreakAtAGap(t *testing.T) {
 func TestTextStaysText(t *testing.T) {
 	const text = `</text><script>"&%d`
 	svg, err := Chart{text, text, text, []Series{{text, []float64{0}}, {"\x00\xff", []float64{0}}}}.Bars([]string{text})
-	if got := strings.Count(strings.Join(read(t, svg, err).Texts, " "), text); got != 5 || strings.Contains(string(svg), "<script") {
+	got := strings.Count(strings.Join(read(t, svg, err).Texts, " "), text)
+	if got != 5 || strings.Contains(string(svg), "<script") {
 		t.Errorf("the text shows %d times in %s", got, svg)
 	}
 }
 
 func TestTicksAreRound(t *testing.T) {
-	for span, want := range map[[2]float64]string{{0, 0.55}: "0 0.1 0.2 0.3 0.4 0.5 0.6", {0, 0}: "0 1", {130, 990}: "0 200 400 600 800 1000"} {
+	for span, want := range map[[2]float64]string{
+		{0, 0.55}: "0 0.1 0.2 0.3 0.4 0.5 0.6", {0, 0}: "0 1", {130, 990}: "0 200 400 600 800 1000",
+	} {
 		var got []string
 		for _, tick := range newScale(span[0], span[1]).ticks() {
 			got = append(got, number(tick))

@@ -34,7 +34,11 @@ func (c Chart) start(values int, extra float64) (*picture, error) {
 	p, rows := &picture{up: newScale(0, highest)}, (len(c.Series)+1)/2
 	legendTop := bottom + 64 + extra
 	height := legendTop + lineHeight*float64(rows)
-	p.printf(`<svg xmlns="http://www.w3.org/2000/svg" role="img" width="%g" height="%g" viewBox="0 0 %[1]g %[2]g" font-family="sans-serif" font-size="12" fill="#222">`, width, height)
+	p.printf(
+		`<svg xmlns="http://www.w3.org/2000/svg" role="img" width="%g" height="%g" viewBox="0 0 %[1]g %[2]g" font-family="sans-serif" font-size="12" fill="#222">`,
+		width,
+		height,
+	)
 	p.printf(`<title>%s</title><rect width="%g" height="%g" fill="#fff"/>`, escape(c.Title), width, height)
 	p.text(left, 24, `font-size="14" font-weight="bold"`, shorten(c.Title, plotWidth*0.8))
 	p.text(left+plotWidth/2, bottom+40+extra, `text-anchor="middle"`, shorten(c.XLabel, plotWidth))
@@ -66,7 +70,8 @@ func (p *picture) text(x, y float64, attributes, text string) {
 
 func (p *picture) groupLabel(x float64, name string, slanted bool) {
 	if slanted {
-		p.text(x, bottom+14, fmt.Sprintf(`text-anchor="end" transform="rotate(-35 %.1f %g)"`, x, bottom+14), shorten(name, slantedWidth))
+		p.text(x, bottom+14, fmt.Sprintf(`text-anchor="end" transform="rotate(-35 %.1f %g)"`, x, bottom+14),
+			shorten(name, slantedWidth))
 	} else {
 		p.text(x, bottom+18, `text-anchor="middle"`, name)
 	}

@@ -47,20 +47,36 @@ func Between(before, after *proof.System, gatewayZone string) Report {
 	label := func(p spec.Profile) string { return p.Label }
 	name := func(i spec.Invariant) string { return i.Name }
 	r := Report{
-		Tags:        tagChanges(before, after, gatewayZone),
-		Workers:     changes(index(topologies.Profiles(before.Workers), label), index(topologies.Profiles(after.Workers), label)),
-		Controllers: changes(index(topologies.Profiles(before.Controllers), label), index(topologies.Profiles(after.Controllers), label)),
-		Functions:   changes(before.Functions, after.Functions),
-		Invariants:  changes(index(before.Invariants, name), index(after.Invariants, name)),
-		Settings:    differingKeys(before.Settings, after.Settings),
-		Breaches:    append(proof.Breaches{}, proof.Guard(before, after)...),
+		Tags: tagChanges(before, after, gatewayZone),
+		Workers: changes(index(topologies.Profiles(before.Workers), label),
+			index(topologies.Profiles(after.Workers), label)),
+		Controllers: changes(index(topologies.Profiles(before.Controllers), label),
+			index(topologies.Profiles(after.Controllers), label)),
+		Functions:  changes(before.Functions, after.Functions),
+		Invariants: changes(index(before.Invariants, name), index(after.Invariants, name)),
+		Settings:   differingKeys(before.Settings, after.Settings),
+		Breaches:   append(proof.Breaches{}, proof.Guard(before, after)...),
 	}
 	for i, f := range r.Functions {
 		if slices.Contains(f.Keys, "tag") {
 			r.Functions[i].Retagged = []string{before.Functions[f.Name].Tag, after.Functions[f.Name].Tag}
 		}
 	}
-	r.Same = len(r.Tags)+len(r.Workers)+len(r.Controllers)+len(r.Functions)+len(r.Invariants)+len(r.Settings)+len(r.Breaches) == 0
+	r.Same = len(
+		r.Tags,
+	)+len(
+		r.Workers,
+	)+len(
+		r.Controllers,
+	)+len(
+		r.Functions,
+	)+len(
+		r.Invariants,
+	)+len(
+		r.Settings,
+	)+len(
+		r.Breaches,
+	) == 0
 	return r
 }
 
@@ -99,7 +115,8 @@ func differingKeys(before, after any) []string {
 		return byKey
 	}
 	old, next := fields(before), fields(after)
-	return append([]string{}, slices.DeleteFunc(keysOf(old, next), func(key string) bool { return reflect.DeepEqual(old[key], next[key]) })...)
+	return append([]string{},
+		slices.DeleteFunc(keysOf(old, next), func(key string) bool { return reflect.DeepEqual(old[key], next[key]) })...)
 }
 
 func keysOf[T any](all ...map[string]T) (keys []string) {

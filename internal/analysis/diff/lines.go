@@ -67,7 +67,8 @@ func (c TagChange) phrases() (phrases []string) {
 	case len(c.Order[0])+len(c.Order[1]) > 200:
 		phrases = append(phrases, "order changes")
 	default:
-		phrases = append(phrases, fmt.Sprintf("order changes from %s to %s", cmp.Or(c.Order[0], "none"), cmp.Or(c.Order[1], "none")))
+		phrases = append(phrases,
+			fmt.Sprintf("order changes from %s to %s", cmp.Or(c.Order[0], "none"), cmp.Or(c.Order[1], "none")))
 	}
 	say("conditions change on", "worker", c.Terms)
 	say("controllers change on the way to", "worker", c.Ways)

@@ -63,7 +63,8 @@ func (o *orderer) choice(n policy.Node) []string {
 	for _, weight := range weights {
 		divisor = arith.GCD(divisor, weight)
 	}
-	if n.Order != policy.MinLatency && slices.ContainsFunc(texts, func(text string) bool { return weights[text] != divisor }) {
+	if n.Order != policy.MinLatency &&
+		slices.ContainsFunc(texts, func(text string) bool { return weights[text] != divisor }) {
 		for i, text := range texts {
 			texts[i] = fmt.Sprintf("%s [weight %d]", text, weights[text]/divisor)
 		}

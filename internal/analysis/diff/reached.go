@@ -25,7 +25,9 @@ type terms struct {
 }
 
 func termsOf(o *policy.Offer) terms {
-	return terms{o.Worker, strings.Join(o.Rule.Affinity, "\n"), o.Rule.CapacityUsed, o.Rule.MaxLatency, o.Rule.MaxConcurrent, o.Share}
+	return terms{
+		o.Worker, strings.Join(o.Rule.Affinity, "\n"), o.Rule.CapacityUsed, o.Rule.MaxLatency, o.Rule.MaxConcurrent, o.Share,
+	}
 }
 
 type way struct{ worker, controller, standingInFor string }
@@ -68,7 +70,9 @@ func reacher(s *proof.System) func(plan policy.Node) reached {
 
 func (r reached) note(n policy.Node, standingInFor string) {
 	if o := n.Offer; o != nil {
-		r.workers[o.Worker], r.controllers[o.Controller], r.ways[way{o.Worker, o.Controller, standingInFor}] = true, true, true
+		r.workers[o.Worker], r.controllers[o.Controller], r.ways[way{
+			o.Worker, o.Controller, standingInFor,
+		}] = true, true, true
 		r.terms[termsOf(o)] = true
 	}
 	for _, child := range n.Children {

@@ -22,7 +22,12 @@ func (s *System) company() *company { return &company{s, map[[2]string][]policy.
 func (c *company) offersOn(worker, tag string) []policy.Offer {
 	offers, known := c.offers[[2]string{worker, tag}]
 	if !known {
-		alone := policy.Topology{Workers: []policy.Worker{topologies.WorkerForScript(c.workers[worker].Profile, c.Settings)}, Controllers: c.Topology.Controllers}
+		alone := policy.Topology{
+			Workers: []policy.Worker{
+				topologies.WorkerForScript(c.workers[worker].Profile, c.Settings),
+			},
+			Controllers: c.Topology.Controllers,
+		}
 		offers = slices.Collect(offersOf(c.Parsed.Plan(tag, &alone, "")))
 		c.offers[[2]string{worker, tag}] = offers
 	}
@@ -41,7 +46,9 @@ func required(offer policy.Offer) (tags []string) {
 
 // possible is false only if the offer can never be accepted beside the given tags. It errs toward true.
 func (c *company) possible(offer policy.Offer, beside ...string) bool {
-	return c.fits(offer, beside) && !slices.ContainsFunc(required(offer), func(tag string) bool { return !c.canRun(offer.Worker, tag) })
+	return c.fits(offer, beside) && !slices.ContainsFunc(required(offer), func(tag string) bool {
+		return !c.canRun(offer.Worker, tag)
+	})
 }
 
 // fits reports whether the offer's rule leaves room for the calls that it requires, and for those beside.

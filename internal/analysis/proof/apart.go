@@ -35,9 +35,14 @@ func (s *System) apart(a, b string) Result {
 		switch found := company.meet(first, second); {
 		case found != nil && (best == nil || found.size < best.size):
 			best = found
-			result = Result{Verdict: Broken, Steps: best.steps, Scenario: s.tell(best.steps[0]) + "; while it runs, " + s.tell(best.steps[1])}
+			result = Result{
+				Verdict: Broken, Steps: best.steps, Scenario: s.tell(best.steps[0]) + "; while it runs, " + s.tell(best.steps[1]),
+			}
 		case best == nil:
-			result = Result{Verdict: Unknown, Scenario: fmt.Sprintf("both are offered to %s, and affinity decides whether they can meet there", suspect.Worker)}
+			result = Result{
+				Verdict:  Unknown,
+				Scenario: fmt.Sprintf("both are offered to %s, and affinity decides whether they can meet there", suspect.Worker),
+			}
 		}
 	}
 	result.Smallest = best != nil && best.size <= company.doubt
@@ -66,9 +71,21 @@ func (c *company) meet(first, second string) (best *meeting) {
 				continue
 			}
 			tried[w] = true
-			join := search{company: c, call: Call{Tag: second}, drained: c.controllersIn(w.drainedZone), want: func(o policy.Offer) (string, Load, bool) {
-				return key(o.Worker, w.through), Load{Through: w.through}.with(first), arrive.found[key(o.Worker, w.through)] != nil
-			}}
+			join := search{
+				company: c,
+				call:    Call{Tag: second},
+				drained: c.controllersIn(w.drainedZone),
+				want: func(o policy.Offer) (string, Load, bool) {
+					return key(
+							o.Worker,
+							w.through,
+						), Load{
+							Through: w.through,
+						}.with(
+							first,
+						), arrive.found[key(o.Worker, w.through)] != nil
+				},
+			}
 			join.run()
 			for _, k := range sortedKeys(join.found) {
 				if size := arrive.found[k].size + join.found[k].size; best == nil || size < best.size {

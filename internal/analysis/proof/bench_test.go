@@ -25,8 +25,10 @@ func fleet(b *testing.B, broken int) *System {
 	for n := range size {
 		tag, zone, team := fmt.Sprint("tag", n), fmt.Sprint("zone", n%zones), fmt.Sprint("team", n%teams)
 		workers = append(workers, spec.Profile{Label: fmt.Sprint("w", n), Zone: zone, Sets: []string{zone, team}})
-		fmt.Fprintf(&script, "- %s:\n    - workers: [wrk: w%d, set: %s]\n      invalidate: capacity_used 80%%\n", tag, n, team)
-		fmt.Fprintf(&script, "    - {controller: ctl%d, topology_tolerance: same, workers: [set: %s]}\n  followup: fail\n", n%zones, zone)
+		fmt.Fprintf(&script, "- %s:\n    - workers: [wrk: w%d, set: %s]\n      invalidate: capacity_used 80%%\n",
+			tag, n, team)
+		fmt.Fprintf(&script, "    - {controller: ctl%d, topology_tolerance: same, workers: [set: %s]}\n  followup: fail\n",
+			n%zones, zone)
 		i := []spec.Invariant{
 			{Tag: tag, OnlyIn: &spec.Places{Sets: []string{zone}}},
 			{Tag: tag, NeverOn: &spec.Places{Sets: []string{fmt.Sprint("zone", (n+1)%zones)}}},

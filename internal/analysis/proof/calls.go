@@ -126,7 +126,8 @@ func (s *System) runs(call Call, worker string) bool {
 	if w.Platform == nil {
 		return f.Native()
 	}
-	return f.OnPlatforms && (len(w.Platform.Functions) == 0 || slices.Contains(w.Platform.Functions, f.NameOn(call.Function, w.Profile)))
+	return f.OnPlatforms && (len(w.Platform.Functions) == 0 || slices.Contains(w.Platform.Functions,
+		f.NameOn(call.Function, w.Profile)))
 }
 
 // distinct drops calls that are placed as an earlier one is.

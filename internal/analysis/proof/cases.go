@@ -50,7 +50,8 @@ func (s *System) problem(c Case) string {
 		for _, o := range offers {
 			w := *s.workers[o.Worker]
 			if stray == "" && (c.Fails != "" || !c.RunsOn.Empty() && !c.RunsOn.HasWorker(w.Profile) ||
-				len(c.RunsIn) > 0 && !slices.Contains(c.RunsIn, w.Zone) || len(c.Through) > 0 && !slices.Contains(c.Through, o.Controller)) {
+				len(c.RunsIn) > 0 && !slices.Contains(c.RunsIn, w.Zone) || len(c.Through) > 0 && !slices.Contains(c.Through,
+				o.Controller)) {
 				stray = fmt.Sprintf("%s can run on %s", call, s.destination(o.Worker, o.Controller))
 			}
 		}

@@ -24,20 +24,23 @@ func (s *System) fence(i spec.Invariant, excused spec.Places) fence {
 // barsWorker leaves workers alone if only controllers are listed.
 func (f fence) barsWorker(label string) bool {
 	p, w := f.places, *f.workers[label]
-	return len(p.Zones)+len(p.Sets)+len(p.Workers) > 0 && p.HasWorker(w.Profile) != f.inside && !f.excused.HasWorker(w.Profile)
+	return len(p.Zones)+len(p.Sets)+len(p.Workers) > 0 && p.HasWorker(w.Profile) != f.inside &&
+		!f.excused.HasWorker(w.Profile)
 }
 
 // barsController leaves controllers alone unless zones or controllers are listed.
 func (f fence) barsController(label string) bool {
 	p, c := f.places, f.controllers[label]
-	return c != nil && len(p.Zones)+len(p.Controllers) > 0 && p.HasController(c.Profile) != f.inside && !f.excused.HasController(c.Profile)
+	return c != nil && len(p.Zones)+len(p.Controllers) > 0 && p.HasController(c.Profile) != f.inside &&
+		!f.excused.HasController(c.Profile)
 }
 
 func (f fence) bars(o policy.Offer) bool {
 	return f.barsWorker(o.Worker) || f.barsController(o.Controller)
 }
 
-// fenced returns the calls that the invariant confines. A request that the gateway refuses runs nowhere, so it is not among them.
+// fenced returns the calls that the invariant confines.
+// A request that the gateway refuses runs nowhere, so it is not among them.
 func (s *System) fenced(i spec.Invariant) []Call {
 	calls, _ := s.subjects(i)
 	if i.Function == "" && len(calls) > 0 && (len(cmp.Or(i.OnlyIn, i.NeverOn).Zones) > 0 || i.LaterSteps) {
@@ -74,18 +77,32 @@ func (s *System) confined(i spec.Invariant, excused spec.Places) Result {
 	var best *finding
 	for _, call := range s.fenced(i) {
 		plan := s.Parsed.Plan(call.Tag, s.sample(1, named, call.Tag), "")
-		suspect, suspected := firstOffer(plan, func(o policy.Offer) bool { return fence.bars(o) && s.runs(call, o.Worker) && company.possible(o) })
+		suspect, suspected := firstOffer(plan, func(o policy.Offer) bool {
+			return fence.bars(o) && s.runs(call, o.Worker) && company.possible(o)
+		})
 		if !suspected || best != nil && best.size == 0 {
 			continue
 		}
-		search := search{company: company, call: call, single: true, want: func(o policy.Offer) (string, Load, bool) { return "", Load{}, fence.bars(o) }}
+		search := search{
+			company: company,
+			call:    call,
+			single:  true,
+			want:    func(o policy.Offer) (string, Load, bool) { return "", Load{}, fence.bars(o) },
+		}
 		search.run()
 		switch f := search.found[""]; {
 		case f != nil && (best == nil || f.size < best.size):
 			step := search.step(f)
 			best, result = f, Result{Verdict: Broken, Steps: []Step{step}, Scenario: s.tell(step)}
 		case best == nil:
-			result = Result{Verdict: Unknown, Scenario: fmt.Sprintf("%s is offered to %s, and affinity decides whether it can ever run there", call, s.destination(suspect.Worker, suspect.Controller))}
+			result = Result{
+				Verdict: Unknown,
+				Scenario: fmt.Sprintf(
+					"%s is offered to %s, and affinity decides whether it can ever run there",
+					call,
+					s.destination(suspect.Worker, suspect.Controller),
+				),
+			}
 		}
 	}
 	result.Smallest = best != nil && best.size <= company.doubt

@@ -65,7 +65,8 @@ func Claim(i spec.Invariant) string {
 	return string(text)
 }
 
-// Guard returns the invariants that a change adds broken, and those from before that it makes worse, whether or not it keeps them.
+// Guard returns the invariants that a change adds broken, and those from before that it makes worse,
+// whether or not it keeps them.
 func Guard(before, after *System) (breaches Breaches) {
 	claims := func(s *System) map[string]bool {
 		set := map[string]bool{}
@@ -85,7 +86,9 @@ func Guard(before, after *System) (breaches Breaches) {
 		}
 		seen[claim] = true
 		for n, view := range views {
-			if n > 0 && (len(i.Survives) == 0 || !slices.ContainsFunc(slices.Concat(after.Workers, after.Controllers), topologies.Unavailable)) {
+			if n > 0 &&
+				(len(i.Survives) == 0 || !slices.ContainsFunc(slices.Concat(after.Workers, after.Controllers),
+					topologies.Unavailable)) {
 				break
 			}
 			if result, worse := worsens(view[0], view[1], i, had[claim] || n > 0); worse {

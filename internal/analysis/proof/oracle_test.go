@@ -35,7 +35,8 @@ func (o oracle) admits(offer policy.Offer, at occupancy) bool {
 		}
 	}
 	return at.calls < o.workers[offer.Worker].Slots && (offer.Rule.MaxConcurrent == 0 || at.calls < offer.Rule.MaxConcurrent) &&
-		(offer.Rule.CapacityUsed == 0 || !at.hot) && (offer.Share == policy.Share{} || at.spent&(1<<carrier) == 0) &&
+		(offer.Rule.CapacityUsed == 0 || !at.hot) &&
+		(offer.Share == policy.Share{} || at.spent&(1<<carrier) == 0) &&
 		(!offer.Share.OneCall || at.busyFor != offer.Controller)
 }
 
@@ -53,7 +54,9 @@ func (o oracle) networks(tag string) iter.Seq[network] {
 			n, topology := network{down: map[string]bool{}}, policy.Topology{Workers: o.Topology.Workers}
 			for _, c := range o.Controllers {
 				n.down[c.Label], n.size = code%3 == 1, n.size+min(code%3, 1)
-				topology.Controllers = append(topology.Controllers, policy.Controller{Label: c.Label, Zone: c.Zone, Down: code%3 == 2})
+				topology.Controllers = append(topology.Controllers, policy.Controller{
+					Label: c.Label, Zone: c.Zone, Down: code%3 == 2,
+				})
 				code /= 3
 			}
 			for _, zone := range append([]string{"elsewhere"}, someZones...) {
@@ -80,7 +83,10 @@ func (o oracle) company(worker string) [][]string {
 	for i := 0; i < len(states); i++ {
 		for _, tag := range someTags {
 			next := slices.DeleteFunc(slices.Clone(states[i]), func(running string) bool { return running == tag })
-			if len(next) == len(states[i]) && slices.ContainsFunc(offers[tag], func(of policy.Offer) bool { return o.admits(of, occupancy{calls: len(next), running: next}) }) {
+			if len(next) == len(states[i]) &&
+				slices.ContainsFunc(offers[tag], func(of policy.Offer) bool {
+					return o.admits(of, occupancy{calls: len(next), running: next})
+				}) {
 				next = slices.Sorted(slices.Values(append(next, tag)))
 			}
 			if !slices.ContainsFunc(states, func(known []string) bool { return slices.Equal(known, next) }) {
@@ -101,7 +107,9 @@ func (o oracle) occupancies(worker string, base occupancy) []occupancy {
 		for spent := range uint(1) << len(o.Controllers) {
 			least := len(running) + bits.OnesCount(spent)
 			for calls := least; calls <= max(least, 2); calls++ {
-				all = append(all, occupancy{calls, false, spent, running, base.busyFor}, occupancy{calls, true, spent, running, base.busyFor})
+				all = append(all, occupancy{calls, false, spent, running, base.busyFor}, occupancy{
+					calls, true, spent, running, base.busyFor,
+				})
 			}
 		}
 	}
@@ -156,7 +164,8 @@ func (o oracle) forbids(i spec.Invariant, worker, controller string) bool {
 	if p := i.OnlyIn; len(p.Controllers) > 0 {
 		return c != nil && !p.HasController(c.Profile)
 	}
-	return !i.OnlyIn.HasWorker(w.Profile) || c != nil && len(i.OnlyIn.Zones) > 0 && !slices.Contains(i.OnlyIn.Zones, c.Zone)
+	return !i.OnlyIn.HasWorker(w.Profile) || c != nil && len(i.OnlyIn.Zones) > 0 && !slices.Contains(i.OnlyIn.Zones,
+		c.Zone)
 }
 
 // smallest returns the size of the smallest scenario that breaks only_in, never_on or never_together.
@@ -170,7 +179,9 @@ func (o oracle) smallest(i spec.Invariant) int {
 		}
 		for n, first := range i.NeverTogether {
 			for by, size := range o.arrivals(first, w.Label, occupancy{}) {
-				for _, more := range o.arrivals(i.NeverTogether[1-n], w.Label, occupancy{calls: 1, running: []string{first}, busyFor: by.controller}) {
+				for _, more := range o.arrivals(i.NeverTogether[1-n], w.Label, occupancy{
+					calls: 1, running: []string{first}, busyFor: by.controller,
+				}) {
 					best = min(best, size+more)
 				}
 			}
@@ -183,7 +194,9 @@ func (o oracle) smallest(i spec.Invariant) int {
 func (o oracle) fails(i spec.Invariant) bool {
 	scenarios := []spec.Places{{}}
 	for _, m := range slices.Concat(o.Workers, o.Controllers) {
-		lost := map[spec.Loss]spec.Places{spec.LoseWorker: {Workers: []string{m.Label}}, spec.LoseController: {Controllers: []string{m.Label}}}
+		lost := map[spec.Loss]spec.Places{
+			spec.LoseWorker: {Workers: []string{m.Label}}, spec.LoseController: {Controllers: []string{m.Label}},
+		}
 		if m.Zone != "" {
 			lost[spec.LoseZone] = spec.Places{Zones: []string{m.Zone}}
 		}

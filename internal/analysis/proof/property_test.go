@@ -22,7 +22,8 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// disagreement compares a result with trying every state. Affinity excuses an unknown, and a scenario that does not claim to be the smallest.
+// disagreement compares a result with trying every state.
+// Affinity excuses an unknown, and a scenario that does not claim to be the smallest.
 func disagreement(s *System, i spec.Invariant, got Result, affinity bool) error {
 	o, smallest := oracle{s}, never
 	if len(i.Survives) == 0 {
@@ -55,7 +56,9 @@ func replay(s *System, i spec.Invariant, steps []Step) error {
 		step.Loads = map[string]Load{first.Worker: {Calls: 1, Running: []string{first.Call.Tag}, Through: first.Controller}}
 	}
 	offers := s.Candidates(step.Call, step.Situation)
-	happens := slices.ContainsFunc(offers, func(o policy.Offer) bool { return o.Worker == step.Worker && o.Controller == step.Controller })
+	happens := slices.ContainsFunc(offers, func(o policy.Offer) bool {
+		return o.Worker == step.Worker && o.Controller == step.Controller
+	})
 	switch {
 	case len(i.Survives) > 0:
 		happens = len(offers) == 0

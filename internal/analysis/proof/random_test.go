@@ -60,8 +60,14 @@ func randomSystem(t *rapid.T, affinity bool) *System {
 	var workers, controllers []spec.Profile
 	for i := range pick(t, 1, 2, 3, 4) {
 		workers = append(workers, spec.Profile{
-			Label: fmt.Sprint("w", i), Zone: pick(t, someZones...), Sets: pick(t, []string{"s"}, nil, []string{"r"}, []string{"r", "s"}),
-			Slots: pick(t, 8, 8, 8, 1), Distribution: pick(t, "", "", "", "isolated", "min_memory"),
+			Label: fmt.Sprint(
+				"w",
+				i,
+			),
+			Zone:         pick(t, someZones...),
+			Sets:         pick(t, []string{"s"}, nil, []string{"r"}, []string{"r", "s"}),
+			Slots:        pick(t, 8, 8, 8, 1),
+			Distribution: pick(t, "", "", "", "isolated", "min_memory"),
 		})
 	}
 	for i := range pick(t, 0, 1, 2, 2, 3) {
@@ -79,11 +85,29 @@ func randomSystem(t *rapid.T, affinity bool) *System {
 
 func randomInvariant(t *rapid.T) spec.Invariant {
 	tag := pick(t, someTags...)
-	places := pick(t,
-		spec.Places{Zones: []string{"x"}}, spec.Places{Zones: []string{"y"}}, spec.Places{Zones: []string{"x", "y"}}, spec.Places{Sets: []string{"s"}},
-		spec.Places{Workers: []string{"w2"}}, spec.Places{Zones: []string{"y"}, Sets: []string{"r"}}, spec.Places{Controllers: []string{"c1"}})
+	places := pick(
+		t,
+		spec.Places{
+			Zones: []string{"x"},
+		},
+		spec.Places{Zones: []string{"y"}},
+		spec.Places{Zones: []string{"x", "y"}},
+		spec.Places{Sets: []string{"s"}},
+		spec.Places{Workers: []string{"w2"}},
+		spec.Places{
+			Zones: []string{"y"}, Sets: []string{"r"},
+		},
+		spec.Places{Controllers: []string{"c1"}},
+	)
 	losses := pick(t, spec.Losses(), spec.Losses()[:1], spec.Losses()[1:2], spec.Losses()[2:])
-	return pick(t,
-		spec.Invariant{Tag: tag, OnlyIn: &places}, spec.Invariant{Tag: tag, NeverOn: &places}, spec.Invariant{Tag: tag, Survives: losses},
-		spec.Invariant{NeverTogether: []string{tag, pick(t, someTags...)}})
+	return pick(
+		t,
+		spec.Invariant{
+			Tag:    tag,
+			OnlyIn: &places,
+		},
+		spec.Invariant{Tag: tag, NeverOn: &places},
+		spec.Invariant{Tag: tag, Survives: losses},
+		spec.Invariant{NeverTogether: []string{tag, pick(t, someTags...)}},
+	)
 }

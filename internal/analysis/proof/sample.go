@@ -25,7 +25,12 @@ func (s *System) classify() *classes {
 	}
 	c, numbers := &classes{byLabel: map[string]int{}, bySet: map[string][]int{}}, map[traits]int{}
 	for i, w := range s.Workers {
-		key := traits{zone: w.Zone, distribution: s.Topology.Workers[i].Distribution, oneSlot: w.Slots == 1, out: topologies.Unavailable(w)}
+		key := traits{
+			zone:         w.Zone,
+			distribution: s.Topology.Workers[i].Distribution,
+			oneSlot:      w.Slots == 1,
+			out:          topologies.Unavailable(w),
+		}
 		if w.Platform != nil {
 			key.platform = w.Label
 		}

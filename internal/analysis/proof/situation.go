@@ -42,7 +42,8 @@ func (l Load) Refusal(offer policy.Offer, slots int) string {
 		return "max_latency"
 	case slots > 0 && l.Calls >= slots:
 		return "overload"
-	case offer.Share != policy.Share{} && slices.Contains(l.Spent, offer.Controller), offer.Share.OneCall && l.Through == offer.Controller:
+	case offer.Share != policy.Share{} && slices.Contains(l.Spent, offer.Controller),
+		offer.Share.OneCall && l.Through == offer.Controller:
 		return "share"
 	}
 	for _, entry := range offer.Rule.Affinity {

@@ -25,7 +25,11 @@ func (l loss) takes(kind spec.Loss, member discovery.Member) bool {
 func (s *System) survives(i spec.Invariant) Result {
 	calls, refusal := s.subjects(i)
 	if refusal != "" {
-		return Result{Verdict: Broken, Smallest: true, Scenario: fmt.Sprintf("%s gets %s", Call{Tag: i.Tag, Function: i.Function}, refusal)}
+		return Result{
+			Verdict:  Broken,
+			Smallest: true,
+			Scenario: fmt.Sprintf("%s gets %s", Call{Tag: i.Tag, Function: i.Function}, refusal),
+		}
 	}
 	result := Result{Verdict: Holds}
 	for _, call := range distinct(calls) {
@@ -39,9 +43,17 @@ func (s *System) survives(i spec.Invariant) Result {
 		fatal, broken := s.fatal(call, plan, i.Survives, func(o policy.Offer) bool { return company.possible(o) })
 		switch {
 		case broken && (result.Verdict != Broken || fatal == loss{}):
-			result = Result{Verdict: Broken, Smallest: true, Steps: []Step{{Situation: s.after(fatal), Call: call}}, Scenario: fmt.Sprintf("%s, %s has no worker", s.tellLoss(fatal), call)}
+			result = Result{
+				Verdict:  Broken,
+				Smallest: true,
+				Steps:    []Step{{Situation: s.after(fatal), Call: call}},
+				Scenario: fmt.Sprintf("%s, %s has no worker", s.tellLoss(fatal), call),
+			}
 		case result.Verdict == Holds:
-			result = Result{Verdict: Unknown, Scenario: fmt.Sprintf("%s, %s has only offers that depend on affinity or max_latency", s.tellLoss(doubtful), call)}
+			result = Result{
+				Verdict:  Unknown,
+				Scenario: fmt.Sprintf("%s, %s has only offers that depend on affinity or max_latency", s.tellLoss(doubtful), call),
+			}
 		}
 	}
 	return result
@@ -55,7 +67,9 @@ func (s *System) fatal(call Call, plan policy.Plan, kinds []spec.Loss, usable fu
 			down[c.Label] = topologies.Unavailable(c) || l.takes(spec.LoseController, c)
 		}
 		return plan.Candidates(policy.State{Down: down, Accepts: func(o policy.Offer) bool {
-			return !topologies.Unavailable(*s.workers[o.Worker]) && !l.takes(spec.LoseWorker, *s.workers[o.Worker]) && s.runs(call, o.Worker) && usable(o)
+			return !topologies.Unavailable(*s.workers[o.Worker]) && !l.takes(spec.LoseWorker, *s.workers[o.Worker]) &&
+				s.runs(call, o.Worker) &&
+				usable(o)
 		}})
 	}
 	offers := remaining(loss{})
@@ -63,7 +77,11 @@ func (s *System) fatal(call Call, plan policy.Plan, kinds []spec.Loss, usable fu
 		return loss{}, true
 	}
 	first := offers[0]
-	losses := []loss{{spec.LoseWorker, first.Worker}, {spec.LoseController, first.Controller}, {spec.LoseZone, s.workers[first.Worker].Zone}}
+	losses := []loss{
+		{spec.LoseWorker, first.Worker}, {
+			spec.LoseController, first.Controller,
+		}, {spec.LoseZone, s.workers[first.Worker].Zone},
+	}
 	if first.Controller != "" {
 		losses = append(losses, loss{spec.LoseZone, s.controllers[first.Controller].Zone})
 	}

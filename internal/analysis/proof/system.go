@@ -17,7 +17,8 @@ import (
 	"tappet/policy"
 )
 
-// Site is the topology that a release is judged on. Members that are down or draining may return, so only "survives" does without them.
+// Site is the topology that a release is judged on.
+// Members that are down or draining may return, so only "survives" does without them.
 type Site = discovery.Topology
 
 // System is a release on a site.
@@ -36,7 +37,14 @@ type System struct {
 
 // New takes content together with its parsed script.
 func New(content spec.Content, script *policy.Script, site Site) *System {
-	s := &System{Content: content, Site: site, Parsed: script, workers: map[string]*discovery.Member{}, controllers: map[string]*discovery.Member{}, budget: systemBudget}
+	s := &System{
+		Content:     content,
+		Site:        site,
+		Parsed:      script,
+		workers:     map[string]*discovery.Member{},
+		controllers: map[string]*discovery.Member{},
+		budget:      systemBudget,
+	}
 	s.Topology = topologies.ForScript(topologies.Restored(site), content.Settings)
 	for i, w := range site.Workers {
 		s.workers[w.Label] = &site.Workers[i]
@@ -74,7 +82,9 @@ func (s *System) draining(workers, controllers []string) *policy.Topology {
 	topology := policy.Topology{Workers: s.Topology.Workers, Controllers: slices.Clone(s.Topology.Controllers)}
 	if len(workers) > 0 {
 		drained := setOf(workers)
-		topology.Workers = slices.DeleteFunc(slices.Clone(topology.Workers), func(w policy.Worker) bool { return drained[w.Label] })
+		topology.Workers = slices.DeleteFunc(slices.Clone(topology.Workers), func(w policy.Worker) bool {
+			return drained[w.Label]
+		})
 	}
 	for i, c := range topology.Controllers {
 		topology.Controllers[i].Down = slices.Contains(controllers, c.Label)

@@ -46,7 +46,8 @@ func (s *System) tell(step Step) string {
 	if step.GatewayZone != "" {
 		facts = append(facts, "the gateway in "+step.GatewayZone)
 	}
-	return fmt.Sprintf("%s, %s can run on %s", circumstances(facts), step.Call, s.destination(step.Worker, step.Controller))
+	return fmt.Sprintf("%s, %s can run on %s", circumstances(facts),
+		step.Call, s.destination(step.Worker, step.Controller))
 }
 
 func circumstances(facts []string) string {

@@ -143,11 +143,14 @@ func (w *walk) consider(offer policy.Offer) {
 	}
 }
 
-// affinityMayHelp reports whether some mix of running calls that was not tried might bring a call to the offer after all.
+// affinityMayHelp reports whether some mix of running calls that was not tried might bring a call to the offer after
+// all.
 func (w *walk) affinityMayHelp(offer policy.Offer, earlier *passed, given Load) bool {
 	involved := len(required(offer)) > 0
 	for p := earlier; p != nil; p = p.onWorker {
-		involved = involved || slices.ContainsFunc(p.offer.Rule.Affinity, func(entry string) bool { return !slices.Contains(offer.Rule.Affinity, entry) })
+		involved = involved || slices.ContainsFunc(p.offer.Rule.Affinity, func(entry string) bool {
+			return !slices.Contains(offer.Rule.Affinity, entry)
+		})
 	}
 	return involved && w.possible(offer, given.Running...)
 }

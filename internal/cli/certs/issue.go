@@ -53,9 +53,12 @@ A role that is running on that folder takes up the new files without a restart.`
 		}
 		id := issued.Identity()
 		if *asJSON {
-			return command.PrintJSON(cmd.OutOrStdout(), issueReport{*out, id.Role, id.Label, id.Zone, id.Sets, id.ServerName(), issued.Expires()})
+			return command.PrintJSON(cmd.OutOrStdout(), issueReport{
+				*out, id.Role, id.Label, id.Zone, id.Sets, id.ServerName(), issued.Expires(),
+			})
 		}
-		fmt.Fprintf(cmd.OutOrStdout(), "issued %s to %s, valid until %s\n", *out, id.Describe(), issued.Expires().Format(time.RFC3339))
+		fmt.Fprintf(cmd.OutOrStdout(), "issued %s to %s, valid until %s\n",
+			*out, id.Describe(), issued.Expires().Format(time.RFC3339))
 		return nil
 	}
 	return cmd
@@ -69,7 +72,8 @@ func issue(cmd *cobra.Command, caDir, out string, request pki.Request) (*pki.Cre
 	previous, _ := pki.Load(out) // Only for the note below: a new or broken folder is simply written.
 	issued, err := authority.Issue(out, request)
 	if err == nil && previous != nil && previous.Identity().Vouches(request.Identity) != nil {
-		fmt.Fprintf(cmd.ErrOrStderr(), "note: %s was for %s, and a running role keeps that identity until it restarts\n", out, previous.Identity().Describe())
+		fmt.Fprintf(cmd.ErrOrStderr(), "note: %s was for %s, and a running role keeps that identity until it restarts\n",
+			out, previous.Identity().Describe())
 	}
 	return issued, err
 }

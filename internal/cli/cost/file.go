@@ -96,7 +96,9 @@ func newFileReport(opening verdict, cost *policy.Cost, opts options) fileReport 
 	lacking := missing{[]string{}, []string{}}
 	switch ms, known := cost.Eval(opts.args.lookup(&lacking.Args), opts.latencies.lookup(&lacking.Latencies)); {
 	case !known:
-		lacking.Latencies = slices.DeleteFunc(lacking.Latencies, func(service string) bool { return !canCall(cost, opts.args, service) })
+		lacking.Latencies = slices.DeleteFunc(lacking.Latencies, func(service string) bool {
+			return !canCall(cost, opts.args, service)
+		})
 		report.Missing = &lacking
 	case math.IsInf(ms, 1):
 		report.Unreachable = true
@@ -108,7 +110,9 @@ func newFileReport(opening verdict, cost *policy.Cost, opts options) fileReport 
 
 // canCall reports whether a service may be called with these arguments: if so, losing it makes the cost infinite.
 func canCall(cost *policy.Cost, args values, service string) bool {
-	ms, _ := cost.Eval(args.lookup(new([]string)), func(name string) (float64, bool) { return math.Inf(1), name == service })
+	ms, _ := cost.Eval(args.lookup(new([]string)), func(name string) (float64, bool) {
+		return math.Inf(1), name == service
+	})
 	return math.IsInf(ms, 1)
 }
 

@@ -59,7 +59,9 @@ func runProject(cmd *cobra.Command, path string, opts options, api *remote.Flags
 	for _, name := range slices.Sorted(maps.Keys(p.Functions)) {
 		if cost := model.Solved(name); cost != nil {
 			params = append(params, cost.Params()...)
-			reports = append(reports, functionReport{name, cost.String(), costsOn(model, name, costs.Arguments(opts.args), workers, latencies)})
+			reports = append(reports, functionReport{
+				name, cost.String(), costsOn(model, name, costs.Arguments(opts.args), workers, latencies),
+			})
 		}
 	}
 	switch {
@@ -81,7 +83,13 @@ func runProject(cmd *cobra.Command, path string, opts options, api *remote.Flags
 	return nil
 }
 
-func costsOn(model *costs.Model, function string, arguments costs.Arguments, workers []string, latencies map[string]spec.Latencies) (all []workerCost) {
+func costsOn(
+	model *costs.Model,
+	function string,
+	arguments costs.Arguments,
+	workers []string,
+	latencies map[string]spec.Latencies,
+) (all []workerCost) {
 	for _, worker := range workers {
 		ms, known := model.Cost(function, arguments, latencies[worker])
 		entry := workerCost{Worker: worker, Unreachable: known && math.IsInf(ms, 1)}
@@ -110,7 +118,11 @@ func givenLatencies(p *project.Project, given values) (map[string]spec.Latencies
 	return latencies, given.check("--latency", "service", append(known, slices.Sorted(maps.Keys(p.Settings.Services))...))
 }
 
-func liveLatencies(cmd *cobra.Command, api *remote.Flags, otherwise map[string]spec.Latencies) map[string]spec.Latencies {
+func liveLatencies(
+	cmd *cobra.Command,
+	api *remote.Flags,
+	otherwise map[string]spec.Latencies,
+) map[string]spec.Latencies {
 	client, err := api.Client()
 	latencies := map[string]spec.Latencies{}
 	if err == nil {

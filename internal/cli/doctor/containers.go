@@ -15,7 +15,8 @@ import (
 func checkContainers(ctx context.Context) []finding {
 	runtimes := []finding{
 		checkRuntime(ctx, invoker.RuntimeRunc, "install runc and slirp4netns, and run the invoker as root on Linux"),
-		checkRuntime(ctx, invoker.RuntimeDocker, "start Docker or Podman's socket, and name it in DOCKER_HOST if it is in an unusual place"),
+		checkRuntime(ctx, invoker.RuntimeDocker,
+			"start Docker or Podman's socket, and name it in DOCKER_HOST if it is in an unusual place"),
 	}
 	// One is enough.
 	if i := slices.IndexFunc(runtimes, func(f finding) bool { return f.Verdict == fine }); i >= 0 {
@@ -52,8 +53,12 @@ func checkCgroups(mount fs.FS) finding {
 		}
 	}
 	if missing != nil {
-		return finding{"cgroups", limited, "containers cannot be held to their limits, for lack of the controllers: " + strings.Join(missing, ", "),
-			"mount them at /sys/fs/cgroup; some kernels need cgroup_enable=memory on their command line"}
+		return finding{
+			"cgroups",
+			limited,
+			"containers cannot be held to their limits, for lack of the controllers: " + strings.Join(missing, ", "),
+			"mount them at /sys/fs/cgroup; some kernels need cgroup_enable=memory on their command line",
+		}
 	}
 	return finding{"cgroups", fine, version + ", with cpu, memory and pids", ""}
 }

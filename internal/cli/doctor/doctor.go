@@ -47,8 +47,11 @@ type flags struct {
 // Command returns the command.
 func Command() *cobra.Command {
 	var f flags
-	cmd := &cobra.Command{Use: "doctor", Short: "Check that this machine can run Tappet, and say how to fix what it lacks", Args: cobra.NoArgs}
-	cmd.Flags().StringSliceVar(&f.ports, "ports", []string{proxy.GatewayAddress, admin.DefaultAddress}, "the ports or addresses that should be free")
+	cmd := &cobra.Command{
+		Use: "doctor", Short: "Check that this machine can run Tappet, and say how to fix what it lacks", Args: cobra.NoArgs,
+	}
+	cmd.Flags().StringSliceVar(&f.ports, "ports", []string{proxy.GatewayAddress, admin.DefaultAddress},
+		"the ports or addresses that should be free")
 	cmd.Flags().StringVar(&f.consul, "consul", "", "a Consul agent to check (default: CONSUL_HTTP_ADDR, or none)")
 	f.admin.Add(cmd)
 	cmd.Flags().Lookup("admin").Usage = "a control plane's admin address to check (default: TAPPET_ADMIN, or none)"

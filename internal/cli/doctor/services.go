@@ -23,7 +23,9 @@ func checkConsul(ctx context.Context, address string) finding {
 	case err != nil:
 		return finding{"consul", failed, err.Error(), "start the agent, or correct --consul; for HTTPS, set CONSUL_CACERT"}
 	case leader == "":
-		return finding{"consul", failed, "the agent answers, but its datacenter has no leader", "bring back a majority of Consul's servers"}
+		return finding{
+			"consul", failed, "the agent answers, but its datacenter has no leader", "bring back a majority of Consul's servers",
+		}
 	}
 	// Anybody may ask for the leader, so only another question shows that a token is unknown.
 	if _, _, err := client.Catalog().Services(query); err != nil {
@@ -40,9 +42,16 @@ func checkAdmin(ctx context.Context, flags *remote.Flags) finding {
 	status, err := client.Status(ctx)
 	switch {
 	case err != nil:
-		return finding{"admin API", failed, err.Error(), "start the control plane, or correct --admin; beyond loopback it needs --token-file and --ca"}
+		return finding{
+			"admin API",
+			failed,
+			err.Error(),
+			"start the control plane, or correct --admin; beyond loopback it needs --token-file and --ca",
+		}
 	case !status.Ready:
-		return finding{"admin API", failed, "the control plane has rolled nothing out yet", "see in its log whether it can reach Consul"}
+		return finding{
+			"admin API", failed, "the control plane has rolled nothing out yet", "see in its log whether it can reach Consul",
+		}
 	case status.Stale:
 		return finding{"admin API", limited, "the control plane serves its last good topology", "restore its link to Consul"}
 	case len(status.Problems) > 0:

@@ -43,7 +43,8 @@ A file with errors is left as it is.`,
 		Args: cobra.MinimumNArgs(1),
 	}
 	var f formatter
-	cmd.Flags().BoolVar(&f.checkOnly, "check", false, "only list the files that would change, and exit with 1 if there are any")
+	cmd.Flags().BoolVar(&f.checkOnly, "check", false,
+		"only list the files that would change, and exit with 1 if there are any")
 	cmd.Flags().BoolVar(&f.toStdout, "stdout", false, "print the result instead of rewriting the files")
 	asJSON := command.JSONFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {

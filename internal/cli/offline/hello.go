@@ -16,13 +16,18 @@ import (
 // helloCommand is the function of a new project, which so needs no compiler or interpreter.
 func helloCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "hello", Short: "Be a function that says where it runs, after ?sleep=2s if asked", Args: cobra.NoArgs, Hidden: true,
+		Use:    "hello",
+		Short:  "Be a function that says where it runs, after ?sleep=2s if asked",
+		Args:   cobra.NoArgs,
+		Hidden: true,
 		RunE: func(*cobra.Command, []string) error {
 			port := os.Getenv("PORT")
 			if port == "" {
 				return command.Usagef("PORT is not set: this is a function, for a worker to start")
 			}
-			server := http.Server{Addr: net.JoinHostPort("127.0.0.1", port), Handler: http.HandlerFunc(hello), ReadHeaderTimeout: time.Minute}
+			server := http.Server{
+				Addr: net.JoinHostPort("127.0.0.1", port), Handler: http.HandlerFunc(hello), ReadHeaderTimeout: time.Minute,
+			}
 			return server.ListenAndServe()
 		},
 	}

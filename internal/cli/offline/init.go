@@ -23,7 +23,9 @@ import (
 var starter embed.FS
 
 func initCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "init [DIR]", Short: "Start a project that runs at once, with tests", Args: cobra.MaximumNArgs(1)}
+	cmd := &cobra.Command{
+		Use: "init [DIR]", Short: "Start a project that runs at once, with tests", Args: cobra.MaximumNArgs(1),
+	}
 	asJSON := command.JSONFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		dir := append(args, ".")[0]
@@ -41,7 +43,12 @@ func initCommand() *cobra.Command {
 		if strings.ContainsAny(dir, " \t'\"\\$&;|<>()*?#~`") {
 			dir = "'" + strings.ReplaceAll(dir, "'", `'\''`) + "'"
 		}
-		fmt.Fprintf(cmd.OutOrStdout(), "wrote %s\n\nNext:\n  tappet test %s\n  tappet up %[2]s\n  tappet invoke hello --tag private    # in another terminal\n", strings.Join(paths, "\nwrote "), dir)
+		fmt.Fprintf(
+			cmd.OutOrStdout(),
+			"wrote %s\n\nNext:\n  tappet test %s\n  tappet up %[2]s\n  tappet invoke hello --tag private    # in another terminal\n",
+			strings.Join(paths, "\nwrote "),
+			dir,
+		)
 		return nil
 	}
 	return cmd
@@ -62,12 +69,14 @@ func starterFiles() (map[string]string, error) {
 		schema, _ := schemas.Get(name)
 		schemaPath := ".schemas/" + name + ".json"
 		files[schemaPath] = string(schema)
-		files[name+".yaml"] = "# yaml-language-server: $schema=" + schemaPath + "\n" + strings.Replace(string(text), "[tappet, hello]", "["+program+", hello]", 1)
+		files[name+".yaml"] = "# yaml-language-server: $schema=" + schemaPath + "\n" + strings.Replace(string(text),
+			"[tappet, hello]", "["+program+", hello]", 1)
 	}
 	return files, nil
 }
 
-// ownName is how a project can start this program: by name if that finds it, so that the project works on other machines too.
+// ownName is how a project can start this program:
+// by name if that finds it, so that the project works on other machines too.
 func ownName() (string, error) {
 	own, err := os.Executable()
 	if err != nil {

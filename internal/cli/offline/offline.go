@@ -20,7 +20,15 @@ import (
 // Commands returns them all.
 func Commands() []*cobra.Command {
 	return []*cobra.Command{
-		initCommand(), checkCommand(), testCommand(), diffCommand(), fmtCommand(), explainCommand(), schemaCommand(), xdsCommand(), helloCommand(),
+		initCommand(),
+		checkCommand(),
+		testCommand(),
+		diffCommand(),
+		fmtCommand(),
+		explainCommand(),
+		schemaCommand(),
+		xdsCommand(),
+		helloCommand(),
 	}
 }
 
@@ -81,7 +89,8 @@ func zoneFlag(cmd *cobra.Command) func(proof.Site) (string, error) {
 		// A gateway may well be alone in its zone, so this is no error.
 		if !slices.Contains(zones, *zone) {
 			var found source.Diagnostics
-			found.Warnf(source.Pos{File: "--zone"}, source.Suggest(*zone, zones), "no worker or controller is in the zone %q", *zone)
+			found.Warnf(source.Pos{File: "--zone"}, source.Suggest(*zone, zones),
+				"no worker or controller is in the zone %q", *zone)
 			printDiagnostics(cmd, found)
 		}
 		return *zone, nil
@@ -90,10 +99,13 @@ func zoneFlag(cmd *cobra.Command) func(proof.Site) (string, error) {
 
 // completeFlag takes a flag's values from the project that the command line names, or that is in the working directory.
 func completeFlag(cmd *cobra.Command, flag string, values func(*project.Project) []string) {
-	_ = cmd.RegisterFlagCompletionFunc(flag, func(_ *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
-		if p, _ := project.Load(append(args, ".")[0]); p != nil {
-			return command.Completions(values(p), prefix)
-		}
-		return command.Completions(nil, prefix)
-	})
+	_ = cmd.RegisterFlagCompletionFunc(
+		flag,
+		func(_ *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
+			if p, _ := project.Load(append(args, ".")[0]); p != nil {
+				return command.Completions(values(p), prefix)
+			}
+			return command.Completions(nil, prefix)
+		},
+	)
 }

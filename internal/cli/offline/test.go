@@ -60,9 +60,11 @@ The exit status is 1 unless every case passes and every invariant holds.`,
 func nothingToTest(s subject) (found source.Diagnostics) {
 	switch {
 	case s.project == nil:
-		found.Errorf(source.Pos{File: "--live"}, "name a project, or apply one that has some", "the version that is served has no invariants")
+		found.Errorf(source.Pos{File: "--live"}, "name a project, or apply one that has some",
+			"the version that is served has no invariants")
 	case s.project.Tests.File == "":
-		found.Errorf(source.Pos{File: filepath.Join(s.project.Dir, project.TestsFileName)}, `"tappet init" in an empty folder writes one to start from`, "there is no such file")
+		found.Errorf(source.Pos{File: filepath.Join(s.project.Dir, project.TestsFileName)},
+			`"tappet init" in an empty folder writes one to start from`, "there is no such file")
 	default:
 		found.Errorf(source.Pos{File: s.project.Tests.File}, "", "it has no cases and no invariants")
 	}
@@ -70,7 +72,13 @@ func nothingToTest(s subject) (found source.Diagnostics) {
 }
 
 func runTests(s subject, tests project.Tests) testReport {
-	r := testReport{Cases: []proof.Outcome{}, Invariants: s.JudgeAll(), Strays: append(source.Diagnostics{}, tests.CheckPlaces(topologies.Profiles(s.Workers), topologies.Profiles(s.Controllers))...)}
+	r := testReport{
+		Cases:      []proof.Outcome{},
+		Invariants: s.JudgeAll(),
+		Strays: append(
+			source.Diagnostics{},
+			tests.CheckPlaces(topologies.Profiles(s.Workers), topologies.Profiles(s.Controllers))...),
+	}
 	// Live members come and go, but in a project's own files a name that matches nothing is a slip.
 	r.OK = len(r.Strays) == 0 || s.status != nil
 	for _, c := range tests.Cases {
@@ -101,7 +109,8 @@ func (r testReport) lines(written map[string]source.Pos) (lines []string) {
 	}
 	passed := good
 	for _, i := range r.Invariants {
-		add(map[proof.Verdict]string{proof.Holds: "holds", proof.Broken: "BROKEN", proof.Unknown: "UNKNOWN"}[i.Verdict], i.Name, i.Scenario)
+		add(map[proof.Verdict]string{proof.Holds: "holds", proof.Broken: "BROKEN", proof.Unknown: "UNKNOWN"}[i.Verdict],
+			i.Name, i.Scenario)
 	}
 	summary := fmt.Sprintf("%d/%d cases pass, %d/%d invariants hold", passed, len(r.Cases), good-passed, len(r.Invariants))
 	if len(r.Strays) > 0 {

@@ -73,7 +73,12 @@ func controllerProxy(p *project.Project, label string) (node.Proxy, error) {
 
 func dump(cmd *cobra.Command, p *project.Project, proxy node.Proxy) error {
 	config, err := xds.NewConfig(xds.Input{
-		Generation: "dump", Version: 1, Script: p.Script, Functions: p.Functions, Settings: p.Settings, Members: madeUpMembers(p),
+		Generation: "dump",
+		Version:    1,
+		Script:     p.Script,
+		Functions:  p.Functions,
+		Settings:   p.Settings,
+		Members:    madeUpMembers(p),
 	})
 	if err != nil {
 		return err
@@ -92,7 +97,9 @@ func madeUpMembers(p *project.Project) discovery.Topology {
 	members := func(profiles []spec.Profile) (all []discovery.Member) {
 		for _, profile := range profiles {
 			address = address.Next()
-			all = append(all, discovery.Member{Profile: profile, Address: netip.AddrPortFrom(address, 9000).String(), Healthy: true})
+			all = append(all, discovery.Member{
+				Profile: profile, Address: netip.AddrPortFrom(address, 9000).String(), Healthy: true,
+			})
 		}
 		return all
 	}

@@ -30,18 +30,23 @@ type releaseFlags struct {
 }
 
 func (f *releaseFlags) add(cmd *cobra.Command) {
-	cmd.Flags().Int64Var(&f.ifVersion, "if-version", 0, "fail unless this is the stored version; 0 means that nothing is stored")
+	cmd.Flags().Int64Var(&f.ifVersion, "if-version",
+		0, "fail unless this is the stored version; 0 means that nothing is stored")
 	cmd.Flags().StringVar(&f.author, "author", "", "who made the change, for the history (default: user@host)")
 	cmd.Flags().StringVarP(&f.note, "note", "m", "", "why, for the history")
-	cmd.Flags().StringVar(&f.force, "force", "", "store it even if it breaks invariants, for this `REASON`, which the history keeps")
+	cmd.Flags().StringVar(&f.force, "force", "",
+		"store it even if it breaks invariants, for this `REASON`, which the history keeps")
 	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "say what would change, and store nothing")
-	cmd.Flags().DurationVar(&f.timeout, "timeout", 15*time.Second, "how long to wait for every proxy and worker to have it")
+	cmd.Flags().DurationVar(&f.timeout, "timeout", 15*time.Second,
+		"how long to wait for every proxy and worker to have it")
 }
 
 func applyCommand() *cobra.Command {
 	var f releaseFlags
 	cmd := remote(&cobra.Command{
-		Use: "apply [DIR]", Short: "Store a project's script, functions and settings, and wait until they are served", Args: cobra.MaximumNArgs(1),
+		Use:   "apply [DIR]",
+		Short: "Store a project's script, functions and settings, and wait until they are served",
+		Args:  cobra.MaximumNArgs(1),
 	}, func(s session, args []string) error {
 		loaded, diagnostics := project.Load(append(args, ".")[0])
 		if diagnostics.HasErrors() {
@@ -63,14 +68,16 @@ func applyCommand() *cobra.Command {
 }
 
 func refuse(s session, diagnostics source.Diagnostics) error {
-	return errors.Join(command.ErrReported, s.report(map[string]source.Diagnostics{"diagnostics": diagnostics}, func() { printDiagnostics(s, diagnostics) }))
+	return errors.Join(command.ErrReported,
+		s.report(map[string]source.Diagnostics{"diagnostics": diagnostics}, func() { printDiagnostics(s, diagnostics) }))
 }
 
 // AgainstLive swaps the warnings about the file's workers and controllers for those about the ones that are running.
 func AgainstLive(warnings source.Diagnostics, loaded *project.Project, status admin.Status) source.Diagnostics {
 	written := loaded.Topology()
 	outdated := map[source.Diagnostic]bool{}
-	for _, warning := range slices.Concat(loaded.Script.Check(&written), loaded.Tests.CheckPlaces(loaded.Workers, loaded.Controllers)) {
+	for _, warning := range slices.Concat(loaded.Script.Check(&written),
+		loaded.Tests.CheckPlaces(loaded.Workers, loaded.Controllers)) {
 		outdated[warning] = true
 	}
 	site := topologies.ReplaceDirect(status.Topology(), loaded.Settings, loaded.Settings)
@@ -79,7 +86,8 @@ func AgainstLive(warnings source.Diagnostics, loaded *project.Project, status ad
 	running := topologies.Listed(append(invokers, loaded.Settings.Direct...), topologies.Profiles(site.Controllers))
 	live := topologies.ForScript(running, loaded.Settings)
 	warnings = slices.DeleteFunc(warnings, func(d source.Diagnostic) bool { return outdated[d] })
-	return slices.Concat(warnings, loaded.Script.Check(&live), loaded.Tests.CheckPlaces(topologies.Profiles(site.Workers), topologies.Profiles(site.Controllers)))
+	return slices.Concat(warnings, loaded.Script.Check(&live),
+		loaded.Tests.CheckPlaces(topologies.Profiles(site.Workers), topologies.Profiles(site.Controllers)))
 }
 
 func printDiagnostics(s session, diagnostics source.Diagnostics) {
@@ -158,7 +166,8 @@ func (a applied) print(s session, timeout time.Duration) {
 	if len(a.Lagging) == 0 {
 		fmt.Fprintf(s.OutOrStdout(), "applied version %d\n", a.Version)
 	} else {
-		fmt.Fprintf(s.OutOrStdout(), "stored version %d, but after %s these still lag: %s\n", a.Version, timeout, strings.Join(a.Lagging, ", "))
+		fmt.Fprintf(s.OutOrStdout(), "stored version %d, but after %s these still lag: %s\n",
+			a.Version, timeout, strings.Join(a.Lagging, ", "))
 	}
 	if a.Forced != "" {
 		fmt.Fprintf(s.OutOrStdout(), "forced, against: %s\n", command.Printable(a.Broke))

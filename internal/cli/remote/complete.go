@@ -18,7 +18,9 @@ import (
 type names func(*proof.System) []string
 
 func functions(s *proof.System) []string {
-	return slices.DeleteFunc(slices.Collect(maps.Keys(s.Functions)), func(name string) bool { return name == spec.AnyFunction })
+	return slices.DeleteFunc(slices.Collect(maps.Keys(s.Functions)), func(name string) bool {
+		return name == spec.AnyFunction
+	})
 }
 
 func tags(s *proof.System) []string        { return s.Parsed.Tags() }
@@ -37,7 +39,9 @@ func labels(members []spec.Profile) (all []string) {
 
 // completed lets a shell complete the commands' names of things, by asking the control plane.
 func completed(commands []*cobra.Command) []*cobra.Command {
-	arguments := map[string]names{"invoke": functions, "logs": functions, "drain": drainable, "undrain": drainable, "forget": controllers}
+	arguments := map[string]names{
+		"invoke": functions, "logs": functions, "drain": drainable, "undrain": drainable, "forget": controllers,
+	}
 	for _, cmd := range commands {
 		if list := arguments[cmd.Name()]; list != nil {
 			cmd.ValidArgsFunction = func(cmd *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
@@ -47,7 +51,9 @@ func completed(commands []*cobra.Command) []*cobra.Command {
 				return list.complete(cmd, args, prefix)
 			}
 		}
-		for flag, list := range map[string]names{"tag": tags, "function": functions, "worker": workers, "controller": controllers, "zone": zones} {
+		for flag, list := range map[string]names{
+			"tag": tags, "function": functions, "worker": workers, "controller": controllers, "zone": zones,
+		} {
 			if cmd.Flags().Lookup(flag) != nil {
 				_ = cmd.RegisterFlagCompletionFunc(flag, list.complete)
 			}

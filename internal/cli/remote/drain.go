@@ -13,7 +13,8 @@ import (
 )
 
 func drainCommand() *cobra.Command {
-	return markCommand(true, "drain", "Send no new calls to a worker, a controller or a zone, and wait for its running calls")
+	return markCommand(true, "drain",
+		"Send no new calls to a worker, a controller or a zone, and wait for its running calls")
 }
 
 func undrainCommand() *cobra.Command {
@@ -23,7 +24,9 @@ func undrainCommand() *cobra.Command {
 func markCommand(drained bool, verb, short string) *cobra.Command {
 	var timeout time.Duration
 	named := map[admin.Kind]*string{}
-	cmd := remote(&cobra.Command{Use: verb + " [NAME]", Short: short, Args: cobra.MaximumNArgs(1)}, func(s session, args []string) error {
+	cmd := remote(&cobra.Command{
+		Use: verb + " [NAME]", Short: short, Args: cobra.MaximumNArgs(1),
+	}, func(s session, args []string) error {
 		var requests []admin.Drain
 		for _, name := range args {
 			requests = append(requests, admin.Drain{Name: name, Drained: drained})
@@ -63,7 +66,8 @@ func awaitDrain(s session, request admin.Drain, timeout time.Duration) error {
 			break
 		}
 		if time.Now().After(deadline) {
-			return fmt.Errorf("the %s %s is marked, but after %s: %s", request.Kind, request.Name, timeout, strings.Join(pending, "; "))
+			return fmt.Errorf("the %s %s is marked, but after %s: %s",
+				request.Kind, request.Name, timeout, strings.Join(pending, "; "))
 		}
 	}
 	return nil
@@ -77,7 +81,8 @@ func pendingDrain(status admin.Status, request admin.Drain) (pending []string) {
 		return []string{"the change has not reached every gateway"}
 	}
 	for role, m := range status.Members() {
-		meant := role == string(request.Kind) && m.Label == request.Name || request.Kind == admin.KindZone && m.Zone == request.Name
+		meant := role == string(request.Kind) && m.Label == request.Name ||
+			request.Kind == admin.KindZone && m.Zone == request.Name
 		if request.Drained && meant && role != "gateway" && m.Connected && !m.Idle {
 			pending = append(pending, fmt.Sprintf("the %s %s still has calls", role, m.Label))
 		}
@@ -87,11 +92,15 @@ func pendingDrain(status admin.Status, request admin.Drain) (pending []string) {
 
 func forgetCommand() *cobra.Command {
 	return remote(&cobra.Command{
-		Use: "forget CONTROLLER", Short: "Drop a controller that has gone for good, so that it no longer counts as down", Args: cobra.ExactArgs(1),
+		Use:   "forget CONTROLLER",
+		Short: "Drop a controller that has gone for good, so that it no longer counts as down",
+		Args:  cobra.ExactArgs(1),
 	}, func(s session, args []string) error {
 		if err := s.client.Forget(s.Context(), args[0]); err != nil {
 			return err
 		}
-		return s.report(map[string]string{"forgotten": args[0]}, func() { fmt.Fprintf(s.OutOrStdout(), "forgot controller %s\n", args[0]) })
+		return s.report(map[string]string{"forgotten": args[0]}, func() {
+			fmt.Fprintf(s.OutOrStdout(), "forgot controller %s\n", args[0])
+		})
 	})
 }

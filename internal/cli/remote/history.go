@@ -14,7 +14,9 @@ import (
 )
 
 func historyCommand() *cobra.Command {
-	return remote(&cobra.Command{Use: "history", Short: "List the stored versions, with who applied each and when", Args: cobra.NoArgs},
+	return remote(&cobra.Command{
+		Use: "history", Short: "List the stored versions, with who applied each and when", Args: cobra.NoArgs,
+	},
 		func(s session, _ []string) error {
 			entries, err := s.client.History(s.Context())
 			if err != nil {
@@ -36,7 +38,9 @@ func historyCommand() *cobra.Command {
 func rollbackCommand() *cobra.Command {
 	var f releaseFlags
 	cmd := remote(&cobra.Command{
-		Use: "rollback [VERSION]", Short: "Store an earlier version again, by default the one before the current", Args: cobra.MaximumNArgs(1),
+		Use:   "rollback [VERSION]",
+		Short: "Store an earlier version again, by default the one before the current",
+		Args:  cobra.MaximumNArgs(1),
 	}, func(s session, args []string) error {
 		version, err := rollbackTarget(s, args)
 		if err != nil {

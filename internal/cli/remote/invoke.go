@@ -49,8 +49,10 @@ func invokeCommand() *cobra.Command {
 	cmd.Flags().StringVarP(&f.method, "method", "X", "", "the HTTP method (default: GET, or POST with --data)")
 	cmd.Flags().StringVarP(&f.data, "data", "d", "", "the body: text, @FILE, or @- for standard input")
 	cmd.Flags().StringArrayVarP(&f.headers, "header", "H", nil, `a header, as "Name: value"`)
-	cmd.Flags().BoolVarP(&f.verbose, "verbose", "v", false, "also show the offers that the call went through, and the reason for each refusal")
-	cmd.Flags().StringVar(&f.gateway, "gateway", "", "the gateway's address or URL (default: one that the control plane knows)")
+	cmd.Flags().BoolVarP(&f.verbose, "verbose", "v",
+		false, "also show the offers that the call went through, and the reason for each refusal")
+	cmd.Flags().StringVar(&f.gateway, "gateway", "",
+		"the gateway's address or URL (default: one that the control plane knows)")
 	return cmd
 }
 
@@ -73,7 +75,8 @@ func (f *invokeFlags) request(s session, target string) (*http.Request, error) {
 	if err != nil {
 		return nil, err
 	}
-	request, err := http.NewRequestWithContext(s.Context(), method, gateway+wire.FunctionPrefix+target, bytes.NewReader(body))
+	request, err := http.NewRequestWithContext(s.Context(),
+		method, gateway+wire.FunctionPrefix+target, bytes.NewReader(body))
 	if err != nil {
 		return nil, command.Usagef("%w", err)
 	}

@@ -18,7 +18,11 @@ func logsCommand() *cobra.Command {
 	var follow bool
 	var tail int
 	var id string
-	cmd := remote(&cobra.Command{Use: "logs {NAME | --call ID}", Short: "Show what a function has printed, or the offers that a call went through", Args: cobra.MaximumNArgs(1)},
+	cmd := remote(&cobra.Command{
+		Use:   "logs {NAME | --call ID}",
+		Short: "Show what a function has printed, or the offers that a call went through",
+		Args:  cobra.MaximumNArgs(1),
+	},
 		func(s session, args []string) error {
 			if (id == "") == (len(args) == 0) {
 				return command.Usagef("name either a function or, with --call, a request id")

@@ -17,7 +17,8 @@ func printOffers(w io.Writer, found admin.Calls) {
 		fmt.Fprintln(w, command.Printable(fmt.Sprintf("call %s, at %s", call.ID, call.Time.Local().Format(logTime))))
 		table := command.NewTable(w, "AFTER", "FUNCTION", "TAG", "WORKER", "THROUGH", "ANSWER")
 		for _, offer := range call.Offers {
-			table.Row(milliseconds(offer.Time.Sub(call.Time)), offer.Function, offer.Tag, offer.Worker, offer.Controller, answerTo(offer))
+			table.Row(milliseconds(offer.Time.Sub(call.Time)),
+				offer.Function, offer.Tag, offer.Worker, offer.Controller, answerTo(offer))
 		}
 		table.Flush()
 	}
@@ -41,7 +42,8 @@ func answerTo(offer journal.Event) string {
 	if answer == journal.OutcomeOf(offer.Status) {
 		answer = fmt.Sprint(offer.Status)
 	}
-	return fmt.Sprintf("ran: %s in %s, of which it waited %s", answer, milliseconds(offer.Took), milliseconds(offer.Waited))
+	return fmt.Sprintf("ran: %s in %s, of which it waited %s",
+		answer, milliseconds(offer.Took), milliseconds(offer.Waited))
 }
 
 func milliseconds(d time.Duration) string { return fmt.Sprintf("%.1f ms", 1000*d.Seconds()) }

@@ -27,9 +27,11 @@ type Flags struct{ address, tokenFile, ca string }
 
 // Add adds the flags to a command.
 func (f *Flags) Add(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.address, "admin", "", "a control plane's admin address (default: TAPPET_ADMIN, or "+admin.DefaultAddress+")")
+	cmd.Flags().StringVar(&f.address, "admin", "",
+		"a control plane's admin address (default: TAPPET_ADMIN, or "+admin.DefaultAddress+")")
 	cmd.Flags().StringVar(&f.tokenFile, "token-file", "", "a file with the admin token (default: "+admin.TokenVariable+")")
-	cmd.Flags().StringVar(&f.ca, "ca", "", "the ca.pem that the control plane's certificate is from, for HTTPS (default: TAPPET_CA)")
+	cmd.Flags().StringVar(&f.ca, "ca", "",
+		"the ca.pem that the control plane's certificate is from, for HTTPS (default: TAPPET_CA)")
 }
 
 // Client returns the client that the flags describe.

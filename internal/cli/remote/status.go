@@ -17,7 +17,9 @@ import (
 )
 
 func statusCommand() *cobra.Command {
-	return remote(&cobra.Command{Use: "status", Short: "Show zones, workers and proxies, with their health, load and version", Args: cobra.NoArgs},
+	return remote(&cobra.Command{
+		Use: "status", Short: "Show zones, workers and proxies, with their health, load and version", Args: cobra.NoArgs,
+	},
 		func(s session, _ []string) error {
 			status, err := s.client.Status(s.Context())
 			if err != nil {
@@ -31,7 +33,8 @@ func printStatus(w io.Writer, status admin.Status) {
 	fmt.Fprintf(w, "version %d\n\n", status.Version)
 	table := command.NewTable(w, "ZONE", "WORKERS UP", "CONTROLLERS UP", "CALLS")
 	for _, z := range status.Zones {
-		table.Row(z.Name, outOf(z.HealthyWorkers, z.Workers), outOf(z.HealthyControllers, z.Controllers), outOf(z.Running, z.Slots))
+		table.Row(z.Name, outOf(z.HealthyWorkers, z.Workers),
+			outOf(z.HealthyControllers, z.Controllers), outOf(z.Running, z.Slots))
 	}
 	table.Flush()
 
@@ -102,13 +105,16 @@ func printFunctions(w io.Writer, status admin.Status) {
 		if f.Met != nil {
 			met = fmt.Sprintf("%.1f%%", 100**f.Met)
 		}
-		table.Row(f.Name, f.Tenant, rate, f.Wanted, f.Granted, f.Spare, f.CPU, fmt.Sprintf("%g cores, %s", f.ShareCPU, humanize.IBytes(uint64(f.ShareMemory))), met)
+		table.Row(f.Name, f.Tenant, rate, f.Wanted, f.Granted,
+			f.Spare, f.CPU, fmt.Sprintf("%g cores, %s", f.ShareCPU, humanize.IBytes(uint64(f.ShareMemory))), met)
 	}
 	table.Flush()
 }
 
 func printLatencies(w io.Writer, workers []admin.Member) {
-	workers = slices.DeleteFunc(slices.Clone(workers), func(m admin.Member) bool { return m.Load == nil || len(m.Load.Latencies) == 0 })
+	workers = slices.DeleteFunc(slices.Clone(workers), func(m admin.Member) bool {
+		return m.Load == nil || len(m.Load.Latencies) == 0
+	})
 	var services []string
 	for _, m := range workers {
 		services = slices.AppendSeq(services, maps.Keys(m.Load.Latencies))

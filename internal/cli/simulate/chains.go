@@ -117,7 +117,8 @@ func (r *chainsRun) compare(cases []chains.Case, variants []chains.Variant, note
 // begin finds, before a long run, what would spoil it.
 func (r *chainsRun) begin(runs int) error {
 	if runs > chains.MaxRuns {
-		return command.Usagef("that is %d simulations, and the most is %d: list fewer values, or lower --samples", runs, chains.MaxRuns)
+		return command.Usagef("that is %d simulations, and the most is %d: list fewer values, or lower --samples",
+			runs, chains.MaxRuns)
 	}
 	return r.makeChartFolder()
 }

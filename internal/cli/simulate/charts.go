@@ -51,7 +51,9 @@ func fastest(rows []chains.Row) (kept []chains.Row, all int) {
 		return cmp.Or(cmp.Compare(refused[a], refused[b]), cmp.Compare(speedup[b], speedup[a]))
 	})
 	best := names[:min(len(names), chart.MaxSeries)]
-	return slices.DeleteFunc(slices.Clone(rows), func(row chains.Row) bool { return !slices.Contains(best, row.Name) }), len(names)
+	return slices.DeleteFunc(slices.Clone(rows), func(row chains.Row) bool {
+		return !slices.Contains(best, row.Name)
+	}), len(names)
 }
 
 // pivot makes a series of each scheduler, with a gap where it served nothing.

@@ -56,7 +56,13 @@ func (r *chainsRun) runFigures() error {
 }
 
 func (r *chainsRun) measureFigures() (report figuresReport, err error) {
-	study, figures := chains.PolicyStudy(r.generator.tasks, problemsPerSample*r.samples, r.seed), chains.Figures(r.generator.tasks)
+	study, figures := chains.PolicyStudy(
+		r.generator.tasks,
+		problemsPerSample*r.samples,
+		r.seed,
+	), chains.Figures(
+		r.generator.tasks,
+	)
 	runs := study.Runs()
 	for _, figure := range figures {
 		runs += r.comparison(figure.Cases, chains.FigureVariants()).Runs()
@@ -110,7 +116,8 @@ func (r *chainsRun) drawFigures(report figuresReport) error {
 			Title: fmt.Sprintf("Figure %d: by %s", figure.Number, figure.Across), Series: series,
 			XLabel: figure.Across, YLabel: "times faster than OpenWhisk",
 		}
-		if err := r.draw(fmt.Sprintf("figure-%d.svg", figure.Number), func() ([]byte, error) { return c.Bars(cases) }); err != nil {
+		err := r.draw(fmt.Sprintf("figure-%d.svg", figure.Number), func() ([]byte, error) { return c.Bars(cases) })
+		if err != nil {
 			return err
 		}
 	}

@@ -27,10 +27,12 @@ func (g *generatorFlags) add(cmd *cobra.Command) {
 	flags, p := cmd.Flags(), chains.DefaultParameters()
 	flags.IntVar(&g.tasks, "tasks", p.Tasks, "draw `N` tasks for each problem")
 	flags.IntSliceVar(&g.families, "families", []int{p.Families}, "a `LIST` of numbers of functions")
-	flags.StringSliceVar(&g.setups, "setup", []string{p.Setup.String()}, "a `LIST` of ranges of setup time, in units of 10 ms")
+	flags.StringSliceVar(&g.setups, "setup", []string{p.Setup.String()},
+		"a `LIST` of ranges of setup time, in units of 10 ms")
 	flags.StringSliceVar(&g.lengths, "length", []string{p.Length.String()}, "a `LIST` of ranges of tasks in a chain")
 	flags.IntSliceVar(&g.machines, "machines", []int{p.Machines}, "a `LIST` of numbers of machines")
-	flags.IntSliceVar(&g.capacities, "capacity", []int{p.Capacity}, "a `LIST` of machine sizes; a function takes from 1 to 10")
+	flags.IntSliceVar(&g.capacities, "capacity", []int{p.Capacity},
+		"a `LIST` of machine sizes; a function takes from 1 to 10")
 }
 
 func (r *chainsRun) runGenerated(variants []chains.Variant) error {

@@ -50,7 +50,8 @@ Each way of reclaiming meets the same calls.`,
 	flags.Float64Var(&r.cores, "cores", 4, "each worker has `N` cores")
 	r.target.Add(cmd, 100*time.Millisecond)
 	flags.StringSliceVar(&r.reclaim, "reclaim", []string{"terminate", "deflate"}, "the `WAYS` of reclaiming to compare")
-	flags.Float64Var(&r.settings.Deflation, "deflation", 100*scale.DefaultDeflation, "an instance may lose this `PERCENT` of its CPU")
+	flags.Float64Var(&r.settings.Deflation, "deflation",
+		100*scale.DefaultDeflation, "an instance may lose this `PERCENT` of its CPU")
 	flags.Float64Var(&r.settings.Slack, "slack", 25, "an instance can lose this `PERCENT` of its CPU before it slows down")
 	flags.DurationVar(&r.settings.ColdStart, "cold-start", 500*time.Millisecond, "an instance takes `D` to start")
 	flags.Uint64Var(&r.settings.Seed, "seed", 1, "the `SEED` of arrivals and service times")
@@ -130,7 +131,9 @@ func (r *scalingRun) run(scenario scaling.Scenario) error {
 	if err := r.makeChartFolder(); err != nil {
 		return err
 	}
-	report := scalingReport{Workers: scenario.Workers, Cores: r.cores, Minutes: scenario.Minutes, SampleSeconds: scaling.SampleSeconds}
+	report := scalingReport{
+		Workers: scenario.Workers, Cores: r.cores, Minutes: scenario.Minutes, SampleSeconds: scaling.SampleSeconds,
+	}
 	for _, way := range sorting.Distinct(r.reclaim) {
 		r.settings.Reclaim = reclaims[way]
 		result, err := scaling.Run(scenario, r.settings)

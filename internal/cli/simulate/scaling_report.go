@@ -28,7 +28,17 @@ func (r scalingReport) tables() []table {
 		headings: []string{"reclaim", "utilisation_percent", "overload_percent", "overload_cpu_percent"},
 	}
 	functions := table{title: "Functions", headings: []string{
-		"reclaim", "function", "tenant", "calls", "refused", "met_percent", "wait_ms", "wanted", "instances", "overload_cpu_percent", "starts",
+		"reclaim",
+		"function",
+		"tenant",
+		"calls",
+		"refused",
+		"met_percent",
+		"wait_ms",
+		"wanted",
+		"instances",
+		"overload_cpu_percent",
+		"starts",
 	}}
 	tenths := func(value float64) string { return strconv.FormatFloat(value, 'f', 1, 64) }
 	for _, run := range r.Runs {
@@ -38,7 +48,9 @@ func (r scalingReport) tables() []table {
 			}
 			return tenths(value)
 		}
-		zone.rows = append(zone.rows, []string{run.Reclaim, tenths(run.Utilisation), tenths(run.Overload), inOverload(run.OverloadUtilisation)})
+		zone.rows = append(zone.rows, []string{
+			run.Reclaim, tenths(run.Utilisation), tenths(run.Overload), inOverload(run.OverloadUtilisation),
+		})
 		for _, f := range run.Functions {
 			functions.rows = append(functions.rows, []string{
 				run.Reclaim, f.Name, f.Tenant, strconv.Itoa(f.Calls), strconv.Itoa(f.Refused), tenths(f.Met), tenths(f.WaitMS),

@@ -30,7 +30,8 @@ func (t *traceFlags) add(cmd *cobra.Command) {
 	flags.IntVar(&t.selection.From, "from", 0, "start at the trace's column `MINUTE` (default: its first)")
 	flags.IntVar(&t.selection.Minutes, "minutes", 0, "run `N` minutes of the trace (default: up to 60)")
 	flags.IntVar(&t.selection.Functions, "functions", 6, "take the trace's `N` busiest functions")
-	flags.Float64SliceVar(&t.sizes, "cpu", []float64{1, 2, 1, 0.5, 0.8, 0.3}, "the `CORES` of an instance, dealt to the trace's functions from the busiest down")
+	flags.Float64SliceVar(&t.sizes, "cpu", []float64{1, 2, 1, 0.5, 0.8, 0.3},
+		"the `CORES` of an instance, dealt to the trace's functions from the busiest down")
 	flags.Lookup("cpu").DefValue = "1,2,1,0.5,0.8,0.3"
 }
 

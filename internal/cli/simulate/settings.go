@@ -31,7 +31,8 @@ var (
 
 func (s *settingsFlags) add(cmd *cobra.Command) {
 	list := func(into *[]string, name string, value any, known []string) {
-		cmd.Flags().StringSliceVar(into, name, []string{fmt.Sprint(value)}, "a `LIST` of "+strings.Join(known, ", ")+"; or all")
+		cmd.Flags().StringSliceVar(into, name, []string{fmt.Sprint(value)},
+			"a `LIST` of "+strings.Join(known, ", ")+"; or all")
 	}
 	d := schedule.Default()
 	list(&s.ordering, "ordering", d.Ordering, words(schedule.Orderings()))
@@ -39,7 +40,8 @@ func (s *settingsFlags) add(cmd *cobra.Command) {
 	list(&s.wait, "wait", d.Wait, words(waits))
 	list(&s.prepare, "prepare", d.Prepare, words(schedule.Prepares()))
 	list(&s.placement, "placement", d.Placement, words(schedule.Placements()))
-	cmd.Flags().DurationSliceVar(&s.overdueAfter, "overdue-after", []time.Duration{d.OverdueAfter}, "a `LIST` of waits after which a task goes before newer ones")
+	cmd.Flags().DurationSliceVar(&s.overdueAfter, "overdue-after",
+		[]time.Duration{d.OverdueAfter}, "a `LIST` of waits after which a task goes before newer ones")
 	list(&s.dispatch, "dispatch", chains.Tappet, words(dispatches))
 }
 
@@ -49,19 +51,31 @@ func (s *settingsFlags) variants() ([]chains.Variant, error) {
 		return nil, fmt.Errorf("--overdue-after takes at most %d values", maxOverdueValues)
 	}
 	c := &combinations{all: []chains.Variant{{}}}
-	combine(c, choose(c, "dispatch", s.dispatch, dispatches), func(v *chains.Variant) *chains.Dispatch { return &v.Dispatch })
-	combine(c, choose(c, "placement", s.placement, schedule.Placements()), func(v *chains.Variant) *schedule.Placement { return &v.Placement })
-	combine(c, choose(c, "ordering", s.ordering, schedule.Orderings()), func(v *chains.Variant) *schedule.Ordering { return &v.Ordering })
-	combine(c, choose(c, "removal", s.removal, schedule.Removals()), func(v *chains.Variant) *schedule.Removal { return &v.Removal })
+	combine(c, choose(c, "dispatch", s.dispatch, dispatches), func(v *chains.Variant) *chains.Dispatch {
+		return &v.Dispatch
+	})
+	combine(c, choose(c, "placement", s.placement, schedule.Placements()), func(v *chains.Variant) *schedule.Placement {
+		return &v.Placement
+	})
+	combine(c, choose(c, "ordering", s.ordering, schedule.Orderings()), func(v *chains.Variant) *schedule.Ordering {
+		return &v.Ordering
+	})
+	combine(c, choose(c, "removal", s.removal, schedule.Removals()), func(v *chains.Variant) *schedule.Removal {
+		return &v.Removal
+	})
 	combine(c, choose(c, "wait", s.wait, waits), func(v *chains.Variant) *bool { return &v.Wait })
-	combine(c, choose(c, "prepare", s.prepare, schedule.Prepares()), func(v *chains.Variant) *schedule.Prepare { return &v.Prepare })
+	combine(c, choose(c, "prepare", s.prepare, schedule.Prepares()), func(v *chains.Variant) *schedule.Prepare {
+		return &v.Prepare
+	})
 	combine(c, s.overdueAfter, func(v *chains.Variant) *time.Duration { return &v.OverdueAfter })
 	for _, v := range c.all {
 		if err := v.Check(); err != nil {
 			return nil, err
 		}
 	}
-	return sorting.Distinct(append([]chains.Variant{chains.Baseline(), {Dispatch: chains.Tappet, Settings: schedule.Plain()}}, c.all...)), c.err
+	return sorting.Distinct(append([]chains.Variant{
+		chains.Baseline(), {Dispatch: chains.Tappet, Settings: schedule.Plain()},
+	}, c.all...)), c.err
 }
 
 type combinations struct {
@@ -91,7 +105,8 @@ func choose[T comparable](c *combinations, flag string, given []string, known []
 		} else if word == "all" {
 			chosen = append(chosen, known...)
 		} else if c.err == nil {
-			c.err = fmt.Errorf("--%s does not take %.64q: %s", flag, word, source.SuggestOrList(word, append(words(known), "all")))
+			c.err = fmt.Errorf("--%s does not take %.64q: %s",
+				flag, word, source.SuggestOrList(word, append(words(known), "all")))
 		}
 	}
 	return sorting.Distinct(chosen)

@@ -42,9 +42,11 @@ Calls are taken to arrive at random, and to share one queue.`,
 	flags.Float64Var(&load.Rate, "rate", 0, "`R` calls a second")
 	flags.DurationVar(&load.Service.Mean, "service-time", 0, "the mean time `D` that a call runs")
 	target.Add(cmd, 0)
-	flags.DurationVar(&load.Service.Tail, "service-tail", 0, "with --deadline, the service time `D` at the percentile (default: that of an exponential time)")
+	flags.DurationVar(&load.Service.Tail, "service-tail",
+		0, "with --deadline, the service time `D` at the percentile (default: that of an exponential time)")
 	flags.IntVar(&load.Concurrency, "concurrency", 1, "an instance takes `N` calls at once")
-	flags.DurationSliceVar(&beside, "beside", nil, "count the instances to add to some that have these mean service `TIMES`")
+	flags.DurationSliceVar(&beside, "beside", nil,
+		"count the instances to add to some that have these mean service `TIMES`")
 	flags.Lookup("beside").DefValue = ""
 	asJSON := command.JSONFlag(cmd)
 	_ = cmd.MarkFlagRequired("rate")
@@ -68,7 +70,9 @@ Calls are taken to arrive at random, and to share one queue.`,
 		}
 		if *asJSON {
 			wait, _ := goal.Allowance(load.Service)
-			return command.PrintJSON(cmd.OutOrStdout(), report{instances, target.rule, float64(wait) / float64(time.Millisecond), 100 * within})
+			return command.PrintJSON(cmd.OutOrStdout(), report{
+				instances, target.rule, float64(wait) / float64(time.Millisecond), 100 * within,
+			})
 		}
 		_, err = fmt.Fprintln(cmd.OutOrStdout(), instances)
 		return err

@@ -67,6 +67,7 @@ func report(cmd *cobra.Command, json bool) error {
 	if json {
 		return command.PrintJSON(cmd.OutOrStdout(), build)
 	}
-	_, err := fmt.Fprintf(cmd.OutOrStdout(), "%s %s (%s, %s)\n", cmd.Root().Name(), build.Version, build.Go, build.Platform)
+	_, err := fmt.Fprintf(cmd.OutOrStdout(), "%s %s (%s, %s)\n",
+		cmd.Root().Name(), build.Version, build.Go, build.Platform)
 	return err
 }

@@ -35,7 +35,8 @@ type Result struct {
 type Function struct {
 	Name   string `json:"name"`
 	Tenant string `json:"tenant,omitempty"`
-	// Rate is in calls a second, and Met the share of recent calls that were within the SLO. Both need an SLO, and Met some calls.
+	// Rate is in calls a second, and Met the share of recent calls that were within the SLO.
+	// Both need an SLO, and Met some calls.
 	Rate *float64 `json:"rate,omitempty"`
 	Met  *float64 `json:"slo_met,omitempty"`
 	// These count instances. Spare ones run beyond those granted.
@@ -84,7 +85,9 @@ func (a *Allocator) Allocate(in Input) (*Result, error) {
 	used := map[string][]string{}
 	for _, label := range slices.Sorted(maps.Keys(in.Loads)) {
 		load := in.Loads[label]
-		snapshot.Workers = append(snapshot.Workers, scale.Worker{Label: label, Capacity: scale.Room{CPU: milli(load.CPUs), Memory: load.Memory}})
+		snapshot.Workers = append(snapshot.Workers, scale.Worker{
+			Label: label, Capacity: scale.Room{CPU: milli(load.CPUs), Memory: load.Memory},
+		})
 		for name := range load.Functions {
 			used[name] = append(used[name], label)
 		}
@@ -104,8 +107,13 @@ func (a *Allocator) Allocate(in Input) (*Result, error) {
 func (a *Allocator) describe(in Input, name string, usedOn []string) scale.Function {
 	f := in.Functions[name]
 	described := scale.Function{
-		Name: name, Tenant: f.Tenant, Weight: f.Weight, Size: scale.Room{CPU: milli(f.CPU), Memory: f.Memory}, MaxPerWorker: f.Max,
-		Target: targetOf(f.SLO), Tiers: a.tiersOf(in, cmp.Or(f.Tag, policy.DefaultTag)),
+		Name:         name,
+		Tenant:       f.Tenant,
+		Weight:       f.Weight,
+		Size:         scale.Room{CPU: milli(f.CPU), Memory: f.Memory},
+		MaxPerWorker: f.Max,
+		Target:       targetOf(f.SLO),
+		Tiers:        a.tiersOf(in, cmp.Or(f.Tag, policy.DefaultTag)),
 	}
 	// Nothing limits a bare process's CPU, so it cannot be deflated.
 	if f.Image != "" {
@@ -158,7 +166,13 @@ func (a *Allocator) result(in Input, plan scale.Plan) *Result {
 			allocation.Functions[name] = spec.Allotment{Sized: true}
 		}
 		for _, order := range worker.Orders {
-			allotment := spec.Allotment{Spare: order.Spare, Trim: order.End > 0, Cap: order.Cap, Sized: sized[order.Function], Keep: make([]float64, order.Keep)}
+			allotment := spec.Allotment{
+				Spare: order.Spare,
+				Trim:  order.End > 0,
+				Cap:   order.Cap,
+				Sized: sized[order.Function],
+				Keep:  make([]float64, order.Keep),
+			}
 			for i, cpu := range order.CPU {
 				allotment.Keep[i] = cores(cpu)
 			}
@@ -168,8 +182,14 @@ func (a *Allocator) result(in Input, plan scale.Plan) *Result {
 	}
 	for _, grant := range plan.Functions {
 		f := Function{
-			Name: grant.Name, Tenant: in.Functions[grant.Name].Tenant, Wanted: grant.Wanted, Granted: grant.Granted, Spare: spare[grant.Name],
-			ShareCPU: cores(grant.Share.CPU), ShareMemory: grant.Share.Memory, CPU: cores(grant.CPU),
+			Name:        grant.Name,
+			Tenant:      in.Functions[grant.Name].Tenant,
+			Wanted:      grant.Wanted,
+			Granted:     grant.Granted,
+			Spare:       spare[grant.Name],
+			ShareCPU:    cores(grant.Share.CPU),
+			ShareMemory: grant.Share.Memory,
+			CPU:         cores(grant.CPU),
 		}
 		if grant.Problem != nil {
 			f.Problem = grant.Problem.Error()

@@ -6,7 +6,8 @@ import (
 	"tappet/policy"
 )
 
-// tiersOf lists the workers that a tag permits, the most preferred first. Those that the script leaves unordered share a tier.
+// tiersOf lists the workers that a tag permits, the most preferred first.
+// Those that the script leaves unordered share a tier.
 func (a *Allocator) tiersOf(in Input, tag string) [][]string {
 	if a.generation != in.Generation || a.tiers == nil {
 		a.generation, a.tiers = in.Generation, map[string][][]string{}

@@ -33,11 +33,13 @@ func Around(api http.Handler, plane Plane, guard admin.Guard) http.Handler {
 	mux.Handle("/", api)
 	mux.Handle("GET /{$}", file(func(*http.Request) string { return "index.html" }))
 	mux.Handle("GET /dashboard/{path...}", file(func(r *http.Request) string { return r.PathValue("path") }))
-	mux.Handle("GET /v1/dashboard/release", guard.Answer(func(*http.Request) (any, error) { return look(plane).summary(), nil }))
+	mux.Handle("GET /v1/dashboard/release",
+		guard.Answer(func(*http.Request) (any, error) { return look(plane).summary(), nil }))
 	mux.Handle("GET /v1/dashboard/plan", guard.Answer(func(r *http.Request) (any, error) {
 		return look(plane).order(r.URL.Query().Get("tag"), r.URL.Query().Get("zone")), nil
 	}))
-	mux.Handle("POST /v1/dashboard/what-if", admin.Posted(guard, func(s supposition) ([]comparison, error) { return look(plane).suppose(s) }))
+	mux.Handle("POST /v1/dashboard/what-if",
+		admin.Posted(guard, func(s supposition) ([]comparison, error) { return look(plane).suppose(s) }))
 	return mux
 }
 

@@ -27,7 +27,9 @@ func momentOf(t *testing.T, text string, topology policy.Topology) moment {
 	if diagnostics.HasErrors() {
 		t.Fatal(diagnostics)
 	}
-	return moment{release: &store.Release{Content: spec.Content{Settings: spec.DefaultSettings()}}, script: script, topology: topology}
+	return moment{
+		release: &store.Release{Content: spec.Content{Settings: spec.DefaultSettings()}}, script: script, topology: topology,
+	}
 }
 
 func twoZones(t *testing.T) moment {
@@ -73,7 +75,8 @@ func TestALongListEndsInOneChoice(t *testing.T) {
 	for i := range maxChoices + 7 {
 		topology.Workers = append(topology.Workers, policy.Worker{Label: fmt.Sprint("w", i), Sets: []string{"all"}})
 	}
-	choices := momentOf(t, "- default:\n    - workers: [{set: all, strategy: best_first}]\n", topology).order("default", "").Choices
+	choices := momentOf(t, "- default:\n    - workers: [{set: all, strategy: best_first}]\n", topology).order("default",
+		"").Choices
 	if last := choices[len(choices)-1]; len(choices) != maxChoices+1 || !last.Rest || len(last.Targets) != 7 {
 		t.Errorf("got %d choices, the last %+v", len(choices), last)
 	}
@@ -96,7 +99,9 @@ func TestWhatIf(t *testing.T) {
 		{suppose: supposition{DownWorkers: edge, DownControllers: []string{"B"}}, want: "fails "},
 		{workers: []admin.Member{{Label: "e1"}}, want: "runs e2@A"},
 		{suppose: supposition{DownWorkers: all[1:]}, workers: []admin.Member{{Label: "e1"}}, want: "fails "},
-		{suppose: supposition{DownWorkers: all[1:]}, workers: []admin.Member{{Label: "e1", Connected: true}}, want: "runs e1@A"},
+		{
+			suppose: supposition{DownWorkers: all[1:]}, workers: []admin.Member{{Label: "e1", Connected: true}}, want: "runs e1@A",
+		},
 	} {
 		m := twoZones(t)
 		m.status.Workers = c.workers
@@ -116,7 +121,9 @@ func TestWhatIf(t *testing.T) {
 
 func TestOnlyThePagesFilesNeedNoToken(t *testing.T) {
 	m := twoZones(t)
-	m.release.Functions = map[string]spec.Function{"hello": {Command: []string{"./hello"}, Env: map[string]string{"KEY": "private"}}}
+	m.release.Functions = map[string]spec.Function{
+		"hello": {Command: []string{"./hello"}, Env: map[string]string{"KEY": "private"}},
+	}
 	tooMany, _ := json.Marshal(supposition{Tags: make([]string, maxSupposedTags+1)})
 	for _, c := range []struct {
 		plane                     fixed
@@ -140,7 +147,8 @@ func TestOnlyThePagesFilesNeedNoToken(t *testing.T) {
 		request, reply := httptest.NewRequest(c.method, c.path, strings.NewReader(c.body)), httptest.NewRecorder()
 		request.Header.Set("Authorization", "Bearer "+c.token)
 		Around(api, c.plane, admin.Guard{Token: "secret"}).ServeHTTP(reply, request)
-		if body := reply.Body.String(); reply.Code != c.status || !strings.Contains(body, c.has) || strings.Contains(body, "private") {
+		if body := reply.Body.String(); reply.Code != c.status || !strings.Contains(body, c.has) ||
+			strings.Contains(body, "private") {
 			t.Errorf("%s %s: %d %.200s", c.method, c.path, reply.Code, body)
 		}
 		if c.path == "/" && !strings.HasPrefix(reply.Header().Get("Content-Security-Policy"), "default-src 'none'") {

@@ -39,7 +39,9 @@ type targetKey struct {
 }
 
 func keyOf(o policy.Offer) targetKey {
-	return targetKey{o.Worker, strings.Join(o.Rule.Affinity, "\n"), o.Rule.CapacityUsed, o.Rule.MaxLatency, o.Rule.MaxConcurrent}
+	return targetKey{
+		o.Worker, strings.Join(o.Rule.Affinity, "\n"), o.Rule.CapacityUsed, o.Rule.MaxLatency, o.Rule.MaxConcurrent,
+	}
 }
 
 func targetsOf(offers []policy.Offer) (targets []target) {

@@ -10,7 +10,8 @@ import (
 
 const maxSupposedTags = 100
 
-// supposition adds failures to those that there are. A label that nobody has is no error, since its member may just have left.
+// supposition adds failures to those that there are.
+// A label that nobody has is no error, since its member may just have left.
 type supposition struct {
 	Tags []string `json:"tags"`
 	// Zone is the gateway's.

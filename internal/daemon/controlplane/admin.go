@@ -19,8 +19,10 @@ type AdminFlags struct{ address, tokenFile string }
 
 // Add adds the flags to a command.
 func (f *AdminFlags) Add(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.address, "admin", admin.DefaultAddress, "where to serve the dashboard, the admin API and /metrics")
-	cmd.Flags().StringVar(&f.tokenFile, "token-file", "", "a file with the token that the admin API asks for (default: "+admin.TokenVariable+")")
+	cmd.Flags().StringVar(&f.address, "admin", admin.DefaultAddress,
+		"where to serve the dashboard, the admin API and /metrics")
+	cmd.Flags().StringVar(&f.tokenFile, "token-file",
+		"", "a file with the token that the admin API asks for (default: "+admin.TokenVariable+")")
 }
 
 // Admin is the admin API's listener.
@@ -53,7 +55,10 @@ func (f *AdminFlags) Bind(security *tls.Config, insecure bool) (*Admin, error) {
 	}
 	loopback := address.Addr().IsLoopback()
 	if !loopback && !insecure && (token == "" || security == nil) {
-		return nil, fmt.Errorf("--admin %s is beyond loopback, and whoever reaches it can run commands on every worker: it needs a token and certificates, or --insecure", f.address)
+		return nil, fmt.Errorf(
+			"--admin %s is beyond loopback, and whoever reaches it can run commands on every worker: it needs a token and certificates, or --insecure",
+			f.address,
+		)
 	}
 	listener, bound, err := daemon.Listen("--admin", address)
 	if err != nil {

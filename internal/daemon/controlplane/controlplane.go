@@ -31,13 +31,15 @@ func Command() *cobra.Command {
 	}
 	f.Add(cmd, daemon.ControlAddress, "where proxies, invokers and other control planes connect")
 	f.admin.Add(cmd)
-	cmd.Flags().StringVar(&f.Consul.Home, "home-datacenter", "", "the Consul datacenter that stores the policy (default: the agent's own)")
+	cmd.Flags().StringVar(&f.Consul.Home, "home-datacenter",
+		"", "the Consul datacenter that stores the policy (default: the agent's own)")
 	return cmd
 }
 
 func run(cmd *cobra.Command, f *flags) error {
 	shutdown := command.OnSignals()
-	if len(f.Consul.Datacenters) > 0 && f.Consul.Home == "" && (len(f.Consul.Datacenters) > 1 || f.Consul.Datacenters[0] == "*") {
+	if len(f.Consul.Datacenters) > 0 && f.Consul.Home == "" &&
+		(len(f.Consul.Datacenters) > 1 || f.Consul.Datacenters[0] == "*") {
 		return command.Usagef("with several datacenters, name the one that stores the policy with --home-datacenter")
 	}
 	self, err := f.Resolve(cmd, spec.RoleControl, true)
@@ -81,7 +83,8 @@ func run(cmd *cobra.Command, f *flags) error {
 	}
 	tasks.Go(func() {
 		if _, err := plane.Await(ctx, func(s admin.Status) bool { return s.Ready }); err == nil {
-			command.Ready(cmd, "control plane %q serves roles at %s, and the admin API at %s", self.Profile.Label, options.Address, api.URL)
+			command.Ready(cmd, "control plane %q serves roles at %s, and the admin API at %s",
+				self.Profile.Label, options.Address, api.URL)
 		}
 	})
 	return plane.Serve(ctx, listener)

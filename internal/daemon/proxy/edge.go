@@ -28,15 +28,23 @@ type EdgeFlags struct {
 // Add adds the flags to a command.
 func (f *EdgeFlags) Add(cmd *cobra.Command) {
 	f.TraceFlags.Add(cmd)
-	cmd.Flags().StringVar(&f.Cert, "tls-cert", "", "serve callers by HTTPS, with this certificate chain; it is reloaded when it changes")
+	cmd.Flags().StringVar(&f.Cert, "tls-cert", "",
+		"serve callers by HTTPS, with this certificate chain; it is reloaded when it changes")
 	cmd.Flags().StringVar(&f.Key, "tls-key", "", "the key of --tls-cert")
-	cmd.Flags().StringVar(&f.AccessLog, "access-log", "", `write a line of JSON for each call to this file, or with "-" to standard output`)
-	cmd.Flags().Float64Var(&f.tracePercent, "trace-percent", 100, "the share of calls to trace, of those whose caller has not decided")
+	cmd.Flags().StringVar(&f.AccessLog, "access-log",
+		"", `write a line of JSON for each call to this file, or with "-" to standard output`)
+	cmd.Flags().Float64Var(&f.tracePercent, "trace-percent",
+		100, "the share of calls to trace, of those whose caller has not decided")
 }
 
 // Args gives the flags again, for another process.
 func (f *EdgeFlags) Args() []string {
-	return []string{"--tls-cert=" + f.Cert, "--tls-key=" + f.Key, "--access-log=" + f.AccessLog, "--trace-percent=" + strconv.FormatFloat(f.tracePercent, 'f', -1, 64)}
+	return []string{
+		"--tls-cert=" + f.Cert,
+		"--tls-key=" + f.Key,
+		"--access-log=" + f.AccessLog,
+		"--trace-percent=" + strconv.FormatFloat(f.tracePercent, 'f', -1, 64),
+	}
 }
 
 // Check says what is wrong with the flags.
@@ -86,7 +94,8 @@ func (s *supervisor) passServing() error {
 	}
 	cert, certErr := os.ReadFile(pair.certFile)
 	key, keyErr := os.ReadFile(pair.keyFile)
-	if err := errors.Join(certErr, keyErr); err != nil || pair.cert != nil && bytes.Equal(cert, pair.cert) && bytes.Equal(key, pair.key) {
+	err := errors.Join(certErr, keyErr)
+	if err != nil || pair.cert != nil && bytes.Equal(cert, pair.cert) && bytes.Equal(key, pair.key) {
 		return err
 	}
 	if _, err := tls.X509KeyPair(cert, key); err != nil {

@@ -35,16 +35,21 @@ type flags struct {
 func Command() *cobra.Command {
 	var f flags
 	cmd := &cobra.Command{
-		Use: "proxy", Short: "Run a gateway, which takes calls, or a controller, which carries them within a zone", Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return run(cmd, &f) },
+		Use:   "proxy",
+		Short: "Run a gateway, which takes calls, or a controller, which carries them within a zone",
+		Args:  cobra.NoArgs,
+		RunE:  func(cmd *cobra.Command, _ []string) error { return run(cmd, &f) },
 	}
-	f.Add(cmd, "", "where it takes calls (default: "+GatewayAddress+" for a gateway, "+controllerAddress+" for a controller)")
+	f.Add(cmd, "",
+		"where it takes calls (default: "+GatewayAddress+" for a gateway, "+controllerAddress+" for a controller)")
 	cmd.Flags().StringVar(&f.role, "role", "", "gateway or controller (default: the certificate's, or gateway)")
 	cmd.Flags().StringVar(&f.memory, "memory", "2GiB", "Envoy's memory, which bounds the requests that it buffers")
 	cmd.Flags().IntVar(&f.threads, "threads", 0, "Envoy's worker threads (default: one for each CPU)")
 	cmd.Flags().StringVar(&f.dir, "dir", ".", "where the relative paths of direct workers' credentials start")
-	cmd.Flags().StringVar(&f.metrics, "metrics", "", "where to serve the supervisor's own /metrics and /healthz (default: nowhere)")
-	cmd.Flags().BoolVar(&f.bootstrap, "print-bootstrap", false, "run nothing, and print the bootstrap for an Envoy of your own")
+	cmd.Flags().StringVar(&f.metrics, "metrics", "",
+		"where to serve the supervisor's own /metrics and /healthz (default: nowhere)")
+	cmd.Flags().BoolVar(&f.bootstrap, "print-bootstrap",
+		false, "run nothing, and print the bootstrap for an Envoy of your own")
 	f.edge.Add(cmd)
 	return cmd
 }
@@ -53,7 +58,8 @@ func (f *flags) kind() (spec.Role, error) {
 	kind := spec.Role(f.role)
 	if kind == "" {
 		kind = spec.RoleGateway
-		if credentials, err := pki.Load(f.Certs); f.Certs != "" && err == nil && credentials.Identity().Role == spec.RoleController {
+		credentials, err := pki.Load(f.Certs)
+		if f.Certs != "" && err == nil && credentials.Identity().Role == spec.RoleController {
 			kind = spec.RoleController
 		}
 	}
@@ -122,10 +128,16 @@ func supervise(cmd *cobra.Command, f *flags, kind spec.Role, maxHeap int64) erro
 		return err
 	}
 	defer stopMetrics()
-	options := envoy.Options{MaxHeap: maxHeap, Threads: f.threads, Output: cmd.OutOrStdout(), Log: member.Log, Proxy: node.Proxy{
-		Role: kind, Label: member.Profile.Label, Zone: member.Profile.Zone, Listen: listen.String(), Address: address,
-		TLS: member.Credentials != nil, Linux: runtime.GOOS == "linux", Roots: systemRoots(),
-	}}
+	options := envoy.Options{
+		MaxHeap: maxHeap,
+		Threads: f.threads,
+		Output:  cmd.OutOrStdout(),
+		Log:     member.Log,
+		Proxy: node.Proxy{
+			Role: kind, Label: member.Profile.Label, Zone: member.Profile.Zone, Listen: listen.String(), Address: address,
+			TLS: member.Credentials != nil, Linux: runtime.GOOS == "linux", Roots: systemRoots(),
+		},
+	}
 	f.edge.describe(&options.Proxy)
 	if options.FilesDir, err = filepath.Abs(f.dir); err != nil {
 		return err
@@ -137,7 +149,12 @@ func supervise(cmd *cobra.Command, f *flags, kind spec.Role, maxHeap int64) erro
 		return err
 	}
 	defer os.RemoveAll(options.Dir)
-	s := &supervisor{Member: member, address: address, drainTimeout: f.DrainTimeout, serving: servingPair{certFile: f.edge.Cert, keyFile: f.edge.Key}}
+	s := &supervisor{
+		Member:       member,
+		address:      address,
+		drainTimeout: f.DrainTimeout,
+		serving:      servingPair{certFile: f.edge.Cert, keyFile: f.edge.Key},
+	}
 	if s.envoy, err = envoy.New(options); err != nil {
 		return err
 	}

@@ -23,7 +23,8 @@ func printBootstrap(cmd *cobra.Command, f *flags, kind spec.Role, maxHeap int64)
 		return err
 	}
 	if !listen.Addr().IsLoopback() && f.Certs == "" && !f.Insecure {
-		return command.Usagef("--listen %s is beyond loopback: give --certs, or --insecure if the network is trusted", f.Listen)
+		return command.Usagef("--listen %s is beyond loopback: give --certs, or --insecure if the network is trusted",
+			f.Listen)
 	}
 	if len(f.Control) == 0 {
 		f.Control = []string{daemon.ControlAddress}
@@ -43,11 +44,24 @@ func printBootstrap(cmd *cobra.Command, f *flags, kind spec.Role, maxHeap int64)
 		return command.Usagef("%w", err)
 	}
 	proxy := node.Proxy{
-		Role: kind, Label: f.Profile.Label, Zone: f.Profile.Zone, Listen: listen.String(), Address: cmp.Or(f.Advertise, listen.String()),
-		TLS: f.Certs != "", Linux: true, Stock: true,
+		Role:    kind,
+		Label:   f.Profile.Label,
+		Zone:    f.Profile.Zone,
+		Listen:  listen.String(),
+		Address: cmp.Or(f.Advertise, listen.String()),
+		TLS:     f.Certs != "",
+		Linux:   true,
+		Stock:   true,
 	}
 	f.edge.describe(&proxy)
-	text, err := envoy.StockBootstrap(envoy.Stock{Proxy: proxy, MaxHeap: maxHeap, ControlPlanes: f.Control, Certs: f.Certs, ServingCert: f.edge.Cert, ServingKey: f.edge.Key})
+	text, err := envoy.StockBootstrap(envoy.Stock{
+		Proxy:         proxy,
+		MaxHeap:       maxHeap,
+		ControlPlanes: f.Control,
+		Certs:         f.Certs,
+		ServingCert:   f.edge.Cert,
+		ServingKey:    f.edge.Key,
+	})
 	if err == nil {
 		_, err = io.WriteString(cmd.OutOrStdout(), string(text)+"\n")
 	}

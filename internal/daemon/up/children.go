@@ -45,11 +45,34 @@ type children struct {
 	count   int
 }
 
-func newChildren(f *flags, projectDir, envoy, control string, accessLog, output io.Writer, log *slog.Logger) (*children, error) {
+func newChildren(
+	f *flags,
+	projectDir, envoy, control string,
+	accessLog, output io.Writer,
+	log *slog.Logger,
+) (*children, error) {
 	c := &children{
-		projectDir: projectDir, accessLog: accessLog, output: output, log: log, died: make(chan error, 1), members: map[memberName]*member{},
-		shared: []string{"--control", control, "--consul", f.consul, "--dir", projectDir, "--otlp", f.edge.Collector, "--log-level", f.log.Level, "--log-format", f.log.Format},
-		env:    append(os.Environ(), "TAPPET_ENVOY="+envoy),
+		projectDir: projectDir,
+		accessLog:  accessLog,
+		output:     output,
+		log:        log,
+		died:       make(chan error, 1),
+		members:    map[memberName]*member{},
+		shared: []string{
+			"--control",
+			control,
+			"--consul",
+			f.consul,
+			"--dir",
+			projectDir,
+			"--otlp",
+			f.edge.Collector,
+			"--log-level",
+			f.log.Level,
+			"--log-format",
+			f.log.Format,
+		},
+		env: append(os.Environ(), "TAPPET_ENVOY="+envoy),
 	}
 	c.forced, c.force = context.WithCancel(context.Background())
 	var err error
@@ -64,7 +87,11 @@ func (c *children) startGateway(listen netip.AddrPort, zone string, args []strin
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	// Only callers reach the address that the user chose. Every link between roles stays on loopback.
-	c.launch(&member{role: spec.RoleGateway, address: listen.String(), extra: append([]string{"proxy", "--role", "gateway", "--insecure"}, args...)}, spec.Profile{Label: "gateway", Zone: zone})
+	c.launch(&member{
+		role:    spec.RoleGateway,
+		address: listen.String(),
+		extra:   append([]string{"proxy", "--role", "gateway", "--insecure"}, args...),
+	}, spec.Profile{Label: "gateway", Zone: zone})
 }
 
 // start starts the project's members that are not running, and returns them.
@@ -126,11 +153,14 @@ func (c *children) launch(m *member, profile spec.Profile) {
 // arguments leave out a worker's platform, which comes with its first orders, before any function does.
 func (c *children) arguments(m *member) []string {
 	p := m.profile.Load()
-	args := slices.Concat(m.extra, c.shared, []string{"--label=" + p.Label, "--zone=" + p.Zone, "--listen", m.address, "--state-dir", m.stateDir})
+	args := slices.Concat(m.extra, c.shared, []string{
+		"--label=" + p.Label, "--zone=" + p.Zone, "--listen", m.address, "--state-dir", m.stateDir,
+	})
 	if m.role != spec.RoleWorker {
 		return args
 	}
-	args = append(args, "--weight", strconv.Itoa(p.Weight), "--slots", strconv.Itoa(p.Slots), "--distribution="+p.Distribution)
+	args = append(args, "--weight", strconv.Itoa(p.Weight),
+		"--slots", strconv.Itoa(p.Slots), "--distribution="+p.Distribution)
 	for _, set := range p.Sets {
 		// The flag's value is read as CSV.
 		args = append(args, `--sets="`+strings.ReplaceAll(set, `"`, `""`)+`"`)

@@ -1,6 +1,7 @@
 // Package up is the "up" command: a whole project on this machine, reloaded on save.
 //
-// The control plane runs in this process. Each proxy and invoker is a child that runs the same command as in production.
+// The control plane runs in this process. Each proxy and invoker is a child that runs the same command as in
+// production.
 package up
 
 import (
@@ -102,7 +103,9 @@ func run(cmd *cobra.Command, f *flags, path string) (err error) {
 	if err := s.makePlane(f, links.Addr().String(), registry); err != nil {
 		return err
 	}
-	server := daemon.NewServer(api.Handler(s, prometheus.Gatherers{registry, prometheus.GathererFunc(s.children.gather)}), s.log)
+	server := daemon.NewServer(api.Handler(s, prometheus.Gatherers{
+		registry, prometheus.GathererFunc(s.children.gather),
+	}), s.log)
 	defer server.Close()
 	go func() { _ = server.Serve(api.Listener) }()
 
@@ -121,7 +124,8 @@ func run(cmd *cobra.Command, f *flags, path string) (err error) {
 		}
 		return err
 	}
-	command.Ready(cmd, "calls at %s://%s%sNAME, admin at %s", map[bool]string{false: "http", true: "https"}[f.edge.Cert != ""], listen, wire.FunctionPrefix, api.URL)
+	command.Ready(cmd, "calls at %s://%s%sNAME, admin at %s",
+		map[bool]string{false: "http", true: "https"}[f.edge.Cert != ""], listen, wire.FunctionPrefix, api.URL)
 	for watcher.Next(shutdown.Asked) {
 		s.reload(shutdown.Asked, watcher)
 	}
@@ -139,7 +143,11 @@ func (s *system) makePlane(f *flags, address string, metrics prometheus.Register
 			return err
 		}
 		options.Service = client.Service
-		options.Store, options.Source, options.SourceKnowsHealth = client.Store(store.State{}), client.Topology(discovery.Topology{}), true
+		options.Store, options.Source, options.SourceKnowsHealth = client.Store(
+			store.State{},
+		), client.Topology(
+			discovery.Topology{},
+		), true
 	}
 	s.Plane = control.New(options)
 	return nil

@@ -10,7 +10,8 @@ import (
 	"tappet/internal/store"
 )
 
-// atStart is the reason for serving a project whose invariants are broken from the first, when there is nothing else to serve.
+// atStart is the reason for serving a project whose invariants are broken from the first,
+// when there is nothing else to serve.
 const atStart = "tappet up started with it"
 
 // verdict is what an edit goes against, and the reason why it may.
@@ -40,7 +41,10 @@ func (s *system) guard(ctx context.Context, next *project.Project) (verdict, err
 		return v, fmt.Errorf("%w\nto serve it anyway, add \"force: REASON\" to %s", v.breaches, project.TestsFileName)
 	case v.reason == s.spentReason:
 		// Otherwise a line that was left behind would wave every later edit through.
-		return v, fmt.Errorf("%w\nthe reason under \"force\" is from an earlier change; to serve this one anyway, write a new one", v.breaches)
+		return v, fmt.Errorf(
+			"%w\nthe reason under \"force\" is from an earlier change; to serve this one anyway, write a new one",
+			v.breaches,
+		)
 	}
 	fmt.Fprintf(s.errors, "forced, although %v\n", v.breaches)
 	return v, nil

@@ -15,7 +15,8 @@ import (
 	"tappet/internal/util/ports"
 )
 
-// member is one proxy or invoker, over all its restarts. It keeps its ports, so that a restart changes no configuration.
+// member is one proxy or invoker, over all its restarts.
+// It keeps its ports, so that a restart changes no configuration.
 type member struct {
 	role             spec.Role
 	address, metrics string

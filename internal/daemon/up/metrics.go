@@ -21,7 +21,8 @@ var scraper = &http.Client{Timeout: 2 * time.Second, Transport: &http.Transport{
 func (c *children) gather() ([]*dto.MetricFamily, error) {
 	var workers prometheus.Gatherers
 	for _, m := range c.where(func(name memberName) bool { return name.role == spec.RoleWorker }) {
-		workers = append(workers, prometheus.GathererFunc(func() ([]*dto.MetricFamily, error) { return scrape(m.metrics), nil }))
+		workers = append(workers,
+			prometheus.GathererFunc(func() ([]*dto.MetricFamily, error) { return scrape(m.metrics), nil }))
 	}
 	return workers.Gather()
 }

@@ -21,7 +21,8 @@ func missingPrograms(p *project.Project) (found source.Diagnostics) {
 			path = filepath.Join(p.Dir, program)
 		}
 		if _, err := exec.LookPath(path); err != nil {
-			found.Warnf(p.FunctionPos[name], "its calls are refused until it is there", "function %q: the program %s is missing or not executable", name, program)
+			found.Warnf(p.FunctionPos[name], "its calls are refused until it is there",
+				"function %q: the program %s is missing or not executable", name, program)
 		}
 	}
 	return found

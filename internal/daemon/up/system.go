@@ -42,7 +42,9 @@ type system struct {
 // Status adds what only the supervisor knows.
 func (s *system) Status() admin.Status {
 	status := s.Plane.Status()
-	for role, members := range map[spec.Role][]admin.Member{spec.RoleWorker: status.Workers, spec.RoleController: status.Controllers, spec.RoleGateway: status.Gateways} {
+	for role, members := range map[spec.Role][]admin.Member{
+		spec.RoleWorker: status.Workers, spec.RoleController: status.Controllers, spec.RoleGateway: status.Gateways,
+	} {
 		for i := range members {
 			members[i].Pid = s.children.pid(role, members[i].Label)
 		}
@@ -66,7 +68,8 @@ func (s *system) read() (*project.Project, source.Diagnostics) {
 	}
 	// Without a script every call may go anywhere, which a deleted or half-replaced file must not bring about.
 	if s.serving != nil && len(s.serving.ScriptFiles) > 0 && len(loaded.ScriptFiles) == 0 {
-		diagnostics.Errorf(source.Pos{File: s.serving.ScriptFiles[0].Name}, "put it back, or restart to run without a script", "the script has gone")
+		diagnostics.Errorf(source.Pos{File: s.serving.ScriptFiles[0].Name},
+			"put it back, or restart to run without a script", "the script has gone")
 	}
 	if diagnostics.HasErrors() {
 		loaded = nil
@@ -105,7 +108,8 @@ func (s *system) start(ctx context.Context, first *project.Project) error {
 		case <-ctx.Done():
 		}
 	}()
-	// The first generation goes out at once, with no members in Consul's case: a controller registers only when it has one.
+	// The first generation goes out at once, with no members in Consul's case:
+	// a controller registers only when it has one.
 	if _, err := s.apply(ctx, first); err != nil {
 		return errors.Join(err, context.Cause(ctx))
 	}
@@ -139,7 +143,8 @@ func absent(status admin.Status, p *project.Project, good func(admin.Member) boo
 	check := func(profiles []spec.Profile, members []admin.Member) {
 		for _, want := range profiles {
 			if !want.Direct() && !slices.ContainsFunc(members, func(m admin.Member) bool {
-				return m.Label == want.Label && m.Zone == want.Zone && max(m.Weight, 1) == max(want.Weight, 1) && sameSets(m.Sets, want.Sets) && good(m)
+				return m.Label == want.Label && m.Zone == want.Zone && max(m.Weight, 1) == max(want.Weight, 1) && sameSets(m.Sets,
+					want.Sets) && good(m)
 			}) {
 				labels = append(labels, want.Label)
 			}
@@ -229,7 +234,8 @@ func (s *system) awaitMembers(ctx context.Context, version int64, next *project.
 	// Nothing goes out while the plane is held, so leavers keep serving until the generation without them has.
 	s.Dismiss(addressesOf(leavers))
 	_, _ = s.Await(ctx, func(status admin.Status) bool {
-		return status.StoredVersion >= version && !slices.ContainsFunc(slices.Concat(status.Workers, status.Controllers), func(m admin.Member) bool { return among(leavers, m) }) &&
+		return status.StoredVersion >= version && !slices.ContainsFunc(slices.Concat(status.Workers, status.Controllers),
+			func(m admin.Member) bool { return among(leavers, m) }) &&
 			len(absent(status, next, func(m admin.Member) bool { return m.Healthy || !among(started, m) })) == 0
 	})
 	s.children.stop(leavers)
@@ -238,9 +244,12 @@ func (s *system) awaitMembers(ctx context.Context, version int64, next *project.
 // commit stores nothing when only the topology has changed, unless that was forced and the history must say so.
 func (s *system) commit(ctx context.Context, next *project.Project, judged verdict) (int64, error) {
 	content, current := next.Content(), s.Plane.Status().StoredVersion
-	if stored, err := s.Release(ctx, current); err == nil && len(judged.breaches) == 0 && reflect.DeepEqual(stored.Content, content) {
+	if stored, err := s.Release(ctx, current); err == nil && len(judged.breaches) == 0 &&
+		reflect.DeepEqual(stored.Content, content) {
 		return current, nil
 	}
-	entry, err := s.ApplyJudged(ctx, admin.Apply{Content: content, Author: admin.Author(), Note: "tappet up", Force: judged.reason}, judged.breaches)
+	entry, err := s.ApplyJudged(ctx, admin.Apply{
+		Content: content, Author: admin.Author(), Note: "tappet up", Force: judged.reason,
+	}, judged.breaches)
 	return entry.Version, err
 }

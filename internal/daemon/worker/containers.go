@@ -21,9 +21,12 @@ func (f *containerFlags) add(cmd *cobra.Command) {
 		cmd.Flags().StringVar(value, name, cmp.Or(os.Getenv(variable), fallback), use+"; also "+variable)
 	}
 	add(&f.runtime, "runtime", "TAPPET_RUNTIME", "auto", "what runs containers: runc, docker or auto")
-	add(&f.cache, "image-cache", "TAPPET_IMAGE_CACHE", "", "the folder for images and containers, by default below ~/.cache/tappet")
-	add(&f.cacheSize, "image-cache-size", "TAPPET_IMAGE_CACHE_SIZE", "10GiB", "what unpacked images may take together, under runc")
-	add(&f.prepared, "prepared", "TAPPET_PREPARED", "8", "how many functions have a container created ahead of their next cold start")
+	add(&f.cache, "image-cache", "TAPPET_IMAGE_CACHE",
+		"", "the folder for images and containers, by default below ~/.cache/tappet")
+	add(&f.cacheSize, "image-cache-size", "TAPPET_IMAGE_CACHE_SIZE",
+		"10GiB", "what unpacked images may take together, under runc")
+	add(&f.prepared, "prepared", "TAPPET_PREPARED", "8",
+		"how many functions have a container created ahead of their next cold start")
 	add(&f.pull, "pull", "TAPPET_PULL", "deploy", "when an image is first pulled: at deploy, or at its first call")
 }
 

@@ -21,14 +21,20 @@ func startTracer(collector string, log *slog.Logger) (tracer trace.Tracer, flush
 	if collector == "" {
 		return nil, func() {}, nil
 	}
-	exporter, err := otlptracehttp.New(context.Background(), otlptracehttp.WithEndpointURL(strings.TrimSuffix(collector, "/")+node.TracesPath))
+	exporter, err := otlptracehttp.New(context.Background(),
+		otlptracehttp.WithEndpointURL(strings.TrimSuffix(collector, "/")+node.TracesPath))
 	if err != nil {
 		return nil, nil, err
 	}
 	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) { log.Warn("cannot send traces", "error", err) }))
 	provider := sdktrace.NewTracerProvider(
-		sdktrace.WithBatcher(exporter, sdktrace.WithBatchTimeout(time.Second)), sdktrace.WithSampler(sdktrace.ParentBased(sdktrace.NeverSample())),
-		sdktrace.WithResource(resource.NewSchemaless(attribute.String("service.name", "tappet-invoker"))))
+		sdktrace.WithBatcher(
+			exporter,
+			sdktrace.WithBatchTimeout(time.Second),
+		),
+		sdktrace.WithSampler(sdktrace.ParentBased(sdktrace.NeverSample())),
+		sdktrace.WithResource(resource.NewSchemaless(attribute.String("service.name", "tappet-invoker"))),
+	)
 	return provider.Tracer("tappet"), func() {
 		ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
 		defer cancel()

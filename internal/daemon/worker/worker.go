@@ -38,13 +38,17 @@ func Command() *cobra.Command {
 	set.StringSliceVar(&f.Profile.Sets, "sets", nil, "the sets that it is in (default: the certificate's, or none)")
 	set.IntVar(&f.Profile.Weight, "weight", 1, "its share under the random and platform strategies, from 1 to 100")
 	set.IntVar(&f.Profile.Slots, "slots", spec.DefaultSlots, "how many calls it runs at once")
-	set.StringVar(&f.memory, "memory", "", "what its functions may take together (default: the cgroup's limit, or the machine's)")
-	set.Float64Var(&f.Profile.CPU, "cpu", 0, "the cores that its functions may take together (default: the cgroup's limit, or the machine's)")
-	set.StringVar(&f.Profile.Distribution, "distribution", "", "shared, isolated, min_memory or default (default: the policy's)")
+	set.StringVar(&f.memory, "memory", "",
+		"what its functions may take together (default: the cgroup's limit, or the machine's)")
+	set.Float64Var(&f.Profile.CPU, "cpu", 0,
+		"the cores that its functions may take together (default: the cgroup's limit, or the machine's)")
+	set.StringVar(&f.Profile.Distribution, "distribution",
+		"", "shared, isolated, min_memory or default (default: the policy's)")
 	set.StringVar(&f.dir, "dir", ".", "where commands run, and where functions' relative paths start")
 	set.StringVar(&f.metrics, "metrics", "", "where to serve /metrics and /healthz (default: nowhere)")
 	f.traces.Add(cmd)
-	set.StringVar(&f.platform, "platform", "", "stand in front of the FaaS that this YAML file describes, and run nothing here")
+	set.StringVar(&f.platform, "platform", "",
+		"stand in front of the FaaS that this YAML file describes, and run nothing here")
 	f.containers.add(cmd)
 	return cmd
 }
@@ -88,7 +92,9 @@ func run(cmd *cobra.Command, f *flags) (err error) {
 	defer stopMetrics()
 	w := &worker{Member: member}
 	w.Link.Answer = w.answer
-	options := invoker.Options{Profile: member.Profile, Dir: f.dir, StateDir: member.StateDir, Output: w.output, Log: member.Log, Metrics: registry}
+	options := invoker.Options{
+		Profile: member.Profile, Dir: f.dir, StateDir: member.StateDir, Output: w.output, Log: member.Log, Metrics: registry,
+	}
 	if err := f.containers.fill(&options); err != nil {
 		return err
 	}

@@ -58,7 +58,8 @@ func (r *Runner) Add(version int64, catalog *spec.Catalog) {
 	r.releases = append(earlier[max(0, len(earlier)-kept):], release{version, catalog})
 }
 
-// catalogOf waits a little for a release that Envoy has heard of first. One that is long gone gives way to the oldest that is kept.
+// catalogOf waits a little for a release that Envoy has heard of first.
+// One that is long gone gives way to the oldest that is kept.
 func (r *Runner) catalogOf(ctx context.Context, version int64) *spec.Catalog {
 	const patience = 3 * time.Second
 	for began := time.Now(); ; time.Sleep(2 * time.Millisecond) {

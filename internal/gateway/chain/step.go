@@ -29,13 +29,16 @@ func describing(header http.Header) http.Header {
 
 // send makes a request once: Go's transport repeats none whose body it cannot rewind.
 func (c *call) send(ctx context.Context, function, tag string, in message, ours http.Header) (*http.Response, error) {
-	request, err := http.NewRequestWithContext(ctx, in.method, "http://gateway"+wire.FunctionPrefix+function+in.path, io.NopCloser(bytes.NewReader(in.body)))
+	request, err := http.NewRequestWithContext(ctx, in.method,
+		"http://gateway"+wire.FunctionPrefix+function+in.path, io.NopCloser(bytes.NewReader(in.body)))
 	if err != nil {
 		return nil, err
 	}
 	request.Host, request.ContentLength, request.Header = c.request.Host, int64(len(in.body)), c.request.Header.Clone()
 	maps.DeleteFunc(request.Header, func(name string, _ []string) bool {
-		return spec.ReservedHeader(name) || slices.Contains(bodyHeaders, name) || name == "Accept-Encoding" || name == "Expect" || strings.EqualFold(name, wire.TagHeader)
+		return spec.ReservedHeader(name) || slices.Contains(bodyHeaders, name) || name == "Accept-Encoding" ||
+			name == "Expect" ||
+			strings.EqualFold(name, wire.TagHeader)
 	})
 	maps.Copy(request.Header, in.header)
 	maps.Copy(request.Header, ours)
@@ -88,7 +91,8 @@ func (c *call) prepare(ctx context.Context, next upcoming, lead, after time.Dura
 	ours := http.Header{}
 	ours.Set(wire.StepHeader, strconv.FormatInt(after.Microseconds(), 10))
 	ours.Set(wire.PrepareHeader, strconv.FormatInt(lead.Microseconds(), 10))
-	if response, err := c.send(ctx, next.function, next.tag, message{method: http.MethodPost, path: "/" + c.query}, ours); err == nil {
+	response, err := c.send(ctx, next.function, next.tag, message{method: http.MethodPost, path: "/" + c.query}, ours)
+	if err == nil {
 		_ = response.Body.Close()
 	}
 }
@@ -105,12 +109,16 @@ func broken(ctx context.Context, function string, err error) error {
 
 func (c *call) refusedOrFailed(function string, response *http.Response) error {
 	text, _ := io.ReadAll(io.LimitReader(response.Body, 2000))
-	failed := &stepError{function, response.StatusCode, response.Header.Get(wire.ErrorHeader), fmt.Sprintf("it answered %d: %s", response.StatusCode, bytes.TrimSpace(text))}
+	failed := &stepError{
+		function, response.StatusCode, response.Header.Get(wire.ErrorHeader), fmt.Sprintf("it answered %d: %s",
+			response.StatusCode, bytes.TrimSpace(text)),
+	}
 	var own wire.ErrorBody
 	if failed.code != "" && json.Unmarshal(text, &own) == nil {
 		failed.message = own.Message
 	}
-	if failed.code != "" && failed.status != http.StatusBadGateway && failed.status != http.StatusGatewayTimeout && !c.catalog.Functions[function].Idempotent {
+	if failed.code != "" && failed.status != http.StatusBadGateway && failed.status != http.StatusGatewayTimeout &&
+		!c.catalog.Functions[function].Idempotent {
 		c.sent.Add(-1)
 	}
 	return failed

@@ -22,7 +22,11 @@ type visit struct {
 }
 
 func visitOf(function string, header http.Header) visit {
-	return visit{Step: function, Worker: header.Get(wire.WorkerHeader), waited: time.Duration(wire.Number(header.Get(wire.WaitedHeader))) * time.Microsecond}
+	return visit{
+		Step:   function,
+		Worker: header.Get(wire.WorkerHeader),
+		waited: time.Duration(wire.Number(header.Get(wire.WaitedHeader))) * time.Microsecond,
+	}
 }
 
 func milliseconds(d time.Duration) float64 { return float64(d.Microseconds()/100) / 10 }

@@ -1,4 +1,5 @@
-// Package picker orders a call's offers where that depends on the moment. It runs beside a gateway's Envoy, which asks it by ext_proc.
+// Package picker orders a call's offers where that depends on the moment.
+// It runs beside a gateway's Envoy, which asks it by ext_proc.
 //
 // It only reorders. If it does not answer, or does not know the plan, the call takes the order as written.
 package picker

@@ -69,7 +69,8 @@ func TestNearTiesDoNotFlap(t *testing.T) {
 }
 
 func TestGroupIsExhaustedAndCostsAsItsCheapest(t *testing.T) {
-	p := pickerOf(group(policy.BestFirst, group(policy.MinLatency, unit(1), group(policy.BestFirst, unit(2), unit(3))), unit(4)))
+	p := pickerOf(group(policy.BestFirst, group(policy.MinLatency, unit(1), group(policy.BestFirst, unit(2), unit(3))),
+		unit(4)))
 	expect(t, p, []int{2, 3, 1, 4}, pair{20, 0}, pair{30, 0}, pair{10, 0}, pair{1, 0})
 }
 

@@ -44,7 +44,9 @@ func (p processor) Process(stream extprocv3.ExternalProcessor_ProcessServer) err
 
 	// Envoy clears its choice of route only for an answer that also changes headers.
 	common := &extprocv3.CommonResponse{HeaderMutation: &extprocv3.HeaderMutation{RemoveHeaders: []string{node.PickKey}}}
-	answer := &extprocv3.ProcessingResponse{Response: &extprocv3.ProcessingResponse_RequestHeaders{RequestHeaders: &extprocv3.HeadersResponse{Response: common}}}
+	answer := &extprocv3.ProcessingResponse{
+		Response: &extprocv3.ProcessingResponse_RequestHeaders{RequestHeaders: &extprocv3.HeadersResponse{Response: common}},
+	}
 	size, _ := strconv.Atoi(strings.Join(call.Header("content-length"), ""))
 	if model := p.picker.costs(); size > 0 && size <= costs.MaxBody && model != nil && model.ReadsBody(function) {
 		if call.Body, err = askForBody(stream); err != nil {
@@ -61,8 +63,10 @@ func (p processor) Process(stream extprocv3.ExternalProcessor_ProcessServer) err
 
 func askForBody(stream extprocv3.ExternalProcessor_ProcessServer) ([]byte, error) {
 	if err := stream.Send(&extprocv3.ProcessingResponse{
-		Response:     &extprocv3.ProcessingResponse_RequestHeaders{RequestHeaders: &extprocv3.HeadersResponse{}},
-		ModeOverride: &filterv3.ProcessingMode{RequestBodyMode: filterv3.ProcessingMode_BUFFERED, ResponseHeaderMode: filterv3.ProcessingMode_SKIP},
+		Response: &extprocv3.ProcessingResponse_RequestHeaders{RequestHeaders: &extprocv3.HeadersResponse{}},
+		ModeOverride: &filterv3.ProcessingMode{
+			RequestBodyMode: filterv3.ProcessingMode_BUFFERED, ResponseHeaderMode: filterv3.ProcessingMode_SKIP,
+		},
 	}); err != nil {
 		return nil, err
 	}

@@ -140,7 +140,19 @@ func (j *Journal) newestFirst(yield func(*entry) bool) {
 func (e *entry) event() Event {
 	k := e.kind.Value()
 	return Event{
-		Call: string(e.id[:e.idLength]), Time: time.Unix(0, e.time).UTC(), Function: k.function, Tag: k.tag, Worker: k.worker, Controller: k.controller,
-		MayWait: k.mayWait, Refused: k.refused, Outcome: k.outcome, Status: int(e.status), Waited: e.waited, Took: e.took,
+		Call: string(
+			e.id[:e.idLength],
+		),
+		Time:       time.Unix(0, e.time).UTC(),
+		Function:   k.function,
+		Tag:        k.tag,
+		Worker:     k.worker,
+		Controller: k.controller,
+		MayWait:    k.mayWait,
+		Refused:    k.refused,
+		Outcome:    k.outcome,
+		Status:     int(e.status),
+		Waited:     e.waited,
+		Took:       e.took,
 	}
 }

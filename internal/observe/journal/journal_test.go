@@ -23,7 +23,8 @@ func TestOnlyTheLastEventsAreKept(t *testing.T) {
 			t.Errorf("call %d: %v", id, got)
 		}
 	}
-	if last := j.Answer(Query{Last: 2}, origin).Events; len(last) != 2 || last[0].Call != fmt.Sprint(Kept+8) || last[1].Call != fmt.Sprint(Kept+9) {
+	last := j.Answer(Query{Last: 2}, origin).Events
+	if len(last) != 2 || last[0].Call != fmt.Sprint(Kept+8) || last[1].Call != fmt.Sprint(Kept+9) {
 		t.Error(last)
 	}
 }
@@ -31,7 +32,19 @@ func TestOnlyTheLastEventsAreKept(t *testing.T) {
 func TestALongIDIsFound(t *testing.T) {
 	var j Journal
 	id := strings.Repeat("x", 300)
-	want := Event{Call: id, Time: origin, Function: "f", Tag: "t", Worker: "w", Controller: "c", MayWait: true, Outcome: OK, Status: 200, Waited: 1, Took: 2}
+	want := Event{
+		Call:       id,
+		Time:       origin,
+		Function:   "f",
+		Tag:        "t",
+		Worker:     "w",
+		Controller: "c",
+		MayWait:    true,
+		Outcome:    OK,
+		Status:     200,
+		Waited:     1,
+		Took:       2,
+	}
 	j.Add(&want)
 	want.Call = id[:MaxID]
 	if got := j.Answer(Query{Call: id, Last: 1}, origin).Events; !slices.Equal(got, []Event{want}) {
@@ -44,7 +57,8 @@ func TestCallsAreNewestFirstWithTheirOffersInOrder(t *testing.T) {
 		return Event{Call: call, Time: origin.Add(ms * time.Millisecond), Worker: worker}
 	}
 	var got []string
-	for _, c := range Calls([]Event{at(4, "a", "second"), at(3, "b", "only"), at(2, "a", "first"), at(1, "old", "cut")}, 2) {
+	for _, c := range Calls([]Event{at(4, "a", "second"), at(3, "b", "only"), at(2, "a", "first"), at(1, "old", "cut")},
+		2) {
 		for _, offer := range c.Offers {
 			got = append(got, c.ID+" "+offer.Worker)
 		}
@@ -60,16 +74,36 @@ func TestTrafficAddsUpQuietAndBusyWorkers(t *testing.T) {
 	quiet.Add(&Event{Time: origin, Worker: "quiet", Function: "f", Outcome: OK})
 	for range 1000 {
 		quiet.Add(&Event{Time: now, Worker: "quiet", Refused: wire.NoSlot})
-		quiet.Add(&Event{Time: now.Add(-time.Second), Worker: "quiet", Function: "f", Outcome: ServerError, Took: time.Second})
+		quiet.Add(&Event{
+			Time: now.Add(-time.Second), Worker: "quiet", Function: "f", Outcome: ServerError, Took: time.Second,
+		})
 	}
 	// A call each millisecond fills the journal in less than the window.
 	for i := 2 * Kept; i > 0; i-- {
-		busy.Add(&Event{Time: now.Add(-time.Duration(i+1) * time.Millisecond), Worker: "busy", Function: "f", Outcome: OK, Took: time.Millisecond})
+		busy.Add(&Event{
+			Time: now.Add(
+				-time.Duration(i+1) * time.Millisecond,
+			),
+			Worker:   "busy",
+			Function: "f",
+			Outcome:  OK,
+			Took:     time.Millisecond,
+		})
 	}
-	traffic := Sum(slices.Concat(quiet.Answer(Query{Traffic: true}, now).Rates, busy.Answer(Query{Traffic: true}, now).Rates))
+	traffic := Sum(slices.Concat(quiet.Answer(Query{Traffic: true}, now).Rates,
+		busy.Answer(Query{Traffic: true}, now).Rates))
 	f := traffic.Functions[0]
-	got := []float64{traffic.Flows[0].Calls, traffic.Flows[1].Calls, traffic.Flows[1].Refused, f.Calls, f.Errors, f.P50.Seconds(), f.P95.Seconds()}
-	if want := []float64{1000, 100, 100, 1100, 100, 0.001, 1}; !slices.EqualFunc(got, want, func(a, b float64) bool { return math.Abs(a/b-1) < 0.05 }) {
+	got := []float64{
+		traffic.Flows[0].Calls,
+		traffic.Flows[1].Calls,
+		traffic.Flows[1].Refused,
+		f.Calls,
+		f.Errors,
+		f.P50.Seconds(),
+		f.P95.Seconds(),
+	}
+	want := []float64{1000, 100, 100, 1100, 100, 0.001, 1}
+	if !slices.EqualFunc(got, want, func(a, b float64) bool { return math.Abs(a/b-1) < 0.05 }) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }

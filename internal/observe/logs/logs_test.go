@@ -37,7 +37,8 @@ func TestNoisyFunctionsKeepWithinBoundsAndSpareTheQuiet(t *testing.T) {
 	for i := range 40 {
 		kept += 1000 * len(log.Answer("w", Query{Function: fmt.Sprint("noisy-", i), Tail: MaxTail}).Lines)
 	}
-	if quiet := log.Answer("w", Query{Function: "quiet", Tail: 5}).Lines; len(quiet) != 1 || kept > totalBytes || kept < totalBytes/2 {
+	quiet := log.Answer("w", Query{Function: "quiet", Tail: 5}).Lines
+	if len(quiet) != 1 || kept > totalBytes || kept < totalBytes/2 {
 		t.Errorf("kept %d bytes, and of the quiet one %v", kept, quiet)
 	}
 }

@@ -49,7 +49,8 @@ func (g Guard) protect(next http.Handler) http.Handler {
 		switch {
 		case g.Token != "" && subtle.ConstantTimeCompare(got[:], want[:]) != 1:
 			w.Header().Set("WWW-Authenticate", "Bearer")
-			refuse(w, http.StatusUnauthorized, "unauthorized", "the token is missing or wrong: give it with --token-file or in "+TokenVariable)
+			refuse(w, http.StatusUnauthorized, "unauthorized",
+				"the token is missing or wrong: give it with --token-file or in "+TokenVariable)
 		case g.Token == "" && g.Loopback && !isLiteral(r.Host):
 			// A web page can point a name of its own at loopback, and would then count as the same origin.
 			refuse(w, http.StatusForbidden, "forbidden", "without a token, the API answers only at an IP address or localhost")

@@ -20,7 +20,8 @@ type sentApply struct {
 	} `json:"content"`
 }
 
-// applyHandler decodes the functions only if they differ from the last request's. Most changes are to the script, and most bytes are theirs.
+// applyHandler decodes the functions only if they differ from the last request's.
+// Most changes are to the script, and most bytes are theirs.
 func applyHandler(plane Plane) http.Handler {
 	type decoded struct {
 		text      []byte

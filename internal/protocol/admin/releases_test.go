@@ -16,7 +16,9 @@ import (
 type echoingPlane struct{ Plane }
 
 func (echoingPlane) Apply(_ context.Context, a Apply) (store.Entry, error) {
-	return store.Entry{Note: fmt.Sprint(a.Note, slices.Sorted(maps.Keys(a.Content.Functions)), a.Content.Settings.Queue)}, nil
+	return store.Entry{
+		Note: fmt.Sprint(a.Note, slices.Sorted(maps.Keys(a.Content.Functions)), a.Content.Settings.Queue),
+	}, nil
 }
 
 func TestEachApplyHasItsOwnFunctions(t *testing.T) {
@@ -31,7 +33,8 @@ func TestEachApplyHasItsOwnFunctions(t *testing.T) {
 		{`"novel": 1`, `unknown field \"novel\"`},
 	} {
 		reply := httptest.NewRecorder()
-		handler.ServeHTTP(reply, httptest.NewRequest(http.MethodPost, "/", strings.NewReader(`{"note": "n", "content": {`+c[0]+`}}`)))
+		handler.ServeHTTP(reply,
+			httptest.NewRequest(http.MethodPost, "/", strings.NewReader(`{"note": "n", "content": {`+c[0]+`}}`)))
 		if !strings.Contains(reply.Body.String(), c[1]) {
 			t.Errorf("%s: %s", c[0], reply.Body)
 		}

@@ -94,7 +94,8 @@ func posted[In, Out any](do func(context.Context, In) (Out, error)) http.Handler
 	})
 }
 
-// decodeStrictly refuses a field that we do not know. It comes from a newer client, and dropping it would store something else than was meant.
+// decodeStrictly refuses a field that we do not know.
+// It comes from a newer client, and dropping it would store something else than was meant.
 func decodeStrictly(r io.Reader, into any) error {
 	decoder := json.NewDecoder(r)
 	decoder.DisallowUnknownFields()

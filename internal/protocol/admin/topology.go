@@ -5,7 +5,8 @@ import (
 	"tappet/internal/spec"
 )
 
-// unknownLoadURL stands for a platform's load URL, which the status leaves out. A plan needs to know only that there is one.
+// unknownLoadURL stands for a platform's load URL, which the status leaves out.
+// A plan needs to know only that there is one.
 const unknownLoadURL = "metered"
 
 // Topology returns the workers and controllers, as far as the status describes them.
@@ -15,7 +16,9 @@ func (s Status) Topology() discovery.Topology {
 
 func discovered(members []Member) (list []discovery.Member) {
 	for _, m := range members {
-		profile := spec.Profile{Label: m.Label, Zone: m.Zone, Sets: m.Sets, Weight: m.Weight, Distribution: m.Distribution, Slots: m.Slots}
+		profile := spec.Profile{
+			Label: m.Label, Zone: m.Zone, Sets: m.Sets, Weight: m.Weight, Distribution: m.Distribution, Slots: m.Slots,
+		}
 		if p := m.Platform; p != nil {
 			profile.Platform = &spec.Platform{Kind: p.Kind, Direct: p.Direct, Functions: p.Functions}
 			if p.Metered {

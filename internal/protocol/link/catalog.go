@@ -9,7 +9,8 @@ import (
 	"tappet/internal/spec"
 )
 
-// CatalogDelta is a catalog as it is sent. With a Base, it has only the functions that differ from those of the catalog with that id.
+// CatalogDelta is a catalog as it is sent. With a Base,
+// it has only the functions that differ from those of the catalog with that id.
 type CatalogDelta struct {
 	spec.Catalog
 	Base    string   `json:"base,omitempty"`

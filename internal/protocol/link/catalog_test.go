@@ -9,8 +9,12 @@ import (
 )
 
 func TestAMemberIsSentOnlyWhatChanged(t *testing.T) {
-	first := &spec.Catalog{Queue: 1, Functions: map[string]spec.Function{"same": {URL: "same"}, "changed": {URL: "old", Min: 1}, "removed": {}}}
-	second := &spec.Catalog{Queue: 2, Functions: map[string]spec.Function{"same": {URL: "same"}, "changed": {URL: "new"}, "added": {}}}
+	first := &spec.Catalog{
+		Queue: 1, Functions: map[string]spec.Function{"same": {URL: "same"}, "changed": {URL: "old", Min: 1}, "removed": {}},
+	}
+	second := &spec.Catalog{
+		Queue: 2, Functions: map[string]spec.Function{"same": {URL: "same"}, "changed": {URL: "new"}, "added": {}},
+	}
 	var obeyed []*spec.Catalog
 	m := &Member{Apply: func(desired *DesiredState) { obeyed = append(obeyed, desired.Catalog) }}
 	send := func(id string, encoded EncodedCatalog) error {
@@ -28,7 +32,8 @@ func TestAMemberIsSentOnlyWhatChanged(t *testing.T) {
 	if send("2", changes) == nil {
 		t.Error("changes were taken without their base")
 	}
-	if send("1", EncodeCatalog(first, nil, "")) != nil || send("1", nil) != nil || send("2", changes) != nil || !reflect.DeepEqual(obeyed, []*spec.Catalog{first, nil, second}) {
+	if send("1", EncodeCatalog(first, nil, "")) != nil || send("1", nil) != nil || send("2", changes) != nil ||
+		!reflect.DeepEqual(obeyed, []*spec.Catalog{first, nil, second}) {
 		t.Errorf("%+v", obeyed)
 	}
 }

@@ -38,17 +38,27 @@ func (c heardConn) Read(p []byte) (int, error) {
 
 // Converse talks to the control plane at address until the stream ends or falls silent, and says why it did.
 // Without credentials it speaks in the clear.
-func (m Method[In, Out]) Converse(ctx context.Context, address string, own *pki.Credentials, talk Conversation[In, Out]) error {
+func (m Method[In, Out]) Converse(
+	ctx context.Context,
+	address string,
+	own *pki.Credentials,
+	talk Conversation[In, Out],
+) error {
 	security := insecure.NewCredentials()
 	if own != nil {
 		security = credentials.NewTLS(own.ClientTLS(spec.RoleControl))
 	}
 	var heard atomic.Bool
-	conn, err := grpc.NewClient("passthrough:///"+address, grpc.WithTransportCredentials(security), grpc.WithStaticStreamWindowSize(Window), grpc.WithStaticConnWindowSize(Window),
+	conn, err := grpc.NewClient(
+		"passthrough:///"+address,
+		grpc.WithTransportCredentials(security),
+		grpc.WithStaticStreamWindowSize(Window),
+		grpc.WithStaticConnWindowSize(Window),
 		grpc.WithContextDialer(func(ctx context.Context, address string) (net.Conn, error) {
 			raw, err := (&net.Dialer{Timeout: 2 * time.Second}).DialContext(ctx, "tcp", address)
 			return heardConn{raw, &heard}, err
-		}))
+		}),
+	)
 	if err != nil {
 		return err
 	}

@@ -48,7 +48,8 @@ type DesiredState struct {
 	// Generation is empty while the control plane has nothing to say.
 	Generation string `json:"generation"`
 	Version    int64  `json:"version"`
-	// The catalog is sent as EncodedCatalog, arrives as CatalogDelta, and is obeyed as Catalog. It is left out when the member has the one with this id.
+	// The catalog is sent as EncodedCatalog, arrives as CatalogDelta, and is obeyed as Catalog.
+	// It is left out when the member has the one with this id.
 	CatalogID      string         `json:"catalog_id,omitempty"`
 	EncodedCatalog EncodedCatalog `json:"-"`
 	CatalogDelta   *CatalogDelta  `json:"catalog,omitempty"`
@@ -96,7 +97,9 @@ func (m Method[In, Out]) Serve(server *grpc.Server, handle func(grpc.BidiStreami
 }
 
 func (m Method[In, Out]) open(ctx context.Context, conn *grpc.ClientConn) (grpc.BidiStreamingClient[In, Out], error) {
-	stream, err := conn.NewStream(ctx, &grpc.StreamDesc{ServerStreams: true, ClientStreams: true}, "/"+m.service()+"/Stream",
+	stream, err := conn.NewStream(ctx, &grpc.StreamDesc{
+		ServerStreams: true, ClientStreams: true,
+	}, "/"+m.service()+"/Stream",
 		grpc.CallContentSubtype(codec{}.Name()), grpc.MaxCallRecvMsgSize(MaxMessage))
 	return &grpc.GenericClientStream[In, Out]{ClientStream: stream}, err
 }

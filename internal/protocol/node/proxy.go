@@ -57,7 +57,12 @@ const (
 )
 
 // UsualRoots is where systems keep the certificates that they trust.
-var UsualRoots = []string{"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}
+var UsualRoots = []string{
+	"/etc/ssl/certs/ca-certificates.crt",
+	"/etc/pki/tls/certs/ca-bundle.crt",
+	"/etc/ssl/ca-bundle.pem",
+	"/etc/ssl/cert.pem",
+}
 
 // SecretFile is where Envoy reads the named secret.
 func SecretFile(name string) string { return "./" + name + ".json" }

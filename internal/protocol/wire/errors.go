@@ -35,8 +35,20 @@ var (
 
 // Failures lists them all.
 var Failures = []Failure{
-	BadRequest, UnknownTag, TagConflict, Unauthenticated, Forbidden, RateLimited, UnknownFunction, TooLarge, NoWorker, Overloaded,
-	FunctionFailed, ConnectionLost, StepFailed, Timeout,
+	BadRequest,
+	UnknownTag,
+	TagConflict,
+	Unauthenticated,
+	Forbidden,
+	RateLimited,
+	UnknownFunction,
+	TooLarge,
+	NoWorker,
+	Overloaded,
+	FunctionFailed,
+	ConnectionLost,
+	StepFailed,
+	Timeout,
 }
 
 // ErrorBody is the JSON body of a Failure.

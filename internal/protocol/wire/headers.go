@@ -45,7 +45,8 @@ const (
 	PrepareHeader = "x-tappet-prepare"
 	// IdempotentHeader lets a controller move the call on after a lost connection.
 	IdempotentHeader = "x-tappet-idempotent"
-	// RanHeader lists, in hex, the workers on which an idempotent call has failed, and says if the allocator has counted the call.
+	// RanHeader lists, in hex, the workers on which an idempotent call has failed,
+	// and says if the allocator has counted the call.
 	// It comes with a refusal, and goes with later offers.
 	RanHeader = "x-tappet-ran"
 	// AsyncHeader marks a platform's own asynchronous call, and names that kind of platform.

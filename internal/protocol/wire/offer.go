@@ -97,7 +97,8 @@ func (o *Offer) set(field string) (err error) {
 	case "calls":
 		o.MaxConcurrent, err = positive(value)
 	case "ms":
-		if o.MaxLatency, err = strconv.ParseFloat(value, 64); err == nil && (!(o.MaxLatency > 0) || math.IsInf(o.MaxLatency, 0)) {
+		o.MaxLatency, err = strconv.ParseFloat(value, 64)
+		if err == nil && (!(o.MaxLatency > 0) || math.IsInf(o.MaxLatency, 0)) {
 			err = strconv.ErrRange
 		}
 	case "with":

@@ -40,7 +40,8 @@ const (
 	StartFailed Reason = "start_failed"
 	Unreachable Reason = "unreachable"
 	Ejected     Reason = "ejected"
-	// WrongKind is for another platform's asynchronous call, and PlatformRefused for a status which proves that nothing ran.
+	// WrongKind is for another platform's asynchronous call,
+	// and PlatformRefused for a status which proves that nothing ran.
 	WrongKind       Reason = "wrong_kind"
 	PlatformRefused Reason = "platform_refused"
 

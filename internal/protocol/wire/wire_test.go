@@ -9,14 +9,29 @@ import (
 )
 
 func TestOfferSurvivesAnyLabel(t *testing.T) {
-	want := Offer{Worker: "a&calls=1 é%", Controller: "c\r\n", CapacityUsed: 12.5, MaxConcurrent: 3, MaxLatency: 0.5, Affinity: []string{"a b", "!c&"}, Want: WantSoon, OneCall: true, MemoryParts: 2, MayWait: true, Spilled: true}
-	if got, err := ParseOffer(want.String()); err != nil || !reflect.DeepEqual(got, want) || !httpguts.ValidHeaderFieldValue(want.String()) {
+	want := Offer{
+		Worker:        "a&calls=1 é%",
+		Controller:    "c\r\n",
+		CapacityUsed:  12.5,
+		MaxConcurrent: 3,
+		MaxLatency:    0.5,
+		Affinity:      []string{"a b", "!c&"},
+		Want:          WantSoon,
+		OneCall:       true,
+		MemoryParts:   2,
+		MayWait:       true,
+		Spilled:       true,
+	}
+	got, err := ParseOffer(want.String())
+	if err != nil || !reflect.DeepEqual(got, want) || !httpguts.ValidHeaderFieldValue(want.String()) {
 		t.Errorf("%q gave %+v, %v", want.String(), got, err)
 	}
 }
 
 func TestOfferThatCannotBeCheckedIsAnError(t *testing.T) {
-	for _, text := range []string{"", "calls=1", "worker=a&newer=1", "worker=a&calls=0", "worker=a&calls=x", "worker=a&cpu=NaN", "worker=a&cpu=101", "worker=%"} {
+	for _, text := range []string{
+		"", "calls=1", "worker=a&newer=1", "worker=a&calls=0", "worker=a&calls=x", "worker=a&cpu=NaN", "worker=a&cpu=101", "worker=%",
+	} {
 		if offer, err := ParseOffer(text); err == nil {
 			t.Errorf("%q gave %+v", text, offer)
 		}

@@ -72,7 +72,9 @@ func (m *Model) Circular() string {
 			return entered[function] && !left[function]
 		}
 		entered[function] = true
-		left[function] = !slices.ContainsFunc(m.costs[function].Services(), func(service string) bool { return visit(m.services[service].Function) })
+		left[function] = !slices.ContainsFunc(m.costs[function].Services(), func(service string) bool {
+			return visit(m.services[service].Function)
+		})
 		return !left[function]
 	}
 	for _, name := range slices.Sorted(maps.Keys(m.costs)) {
@@ -111,7 +113,8 @@ func (m *Model) Measured(functions map[string]spec.Function) map[string]spec.Ser
 
 // ReadsBody reports whether a function has an argument there.
 func (m *Model) ReadsBody(function string) bool {
-	return slices.ContainsFunc(slices.Collect(maps.Values(m.functions[function].Arguments)), func(a spec.Argument) bool { return a.From == spec.TagFromBody })
+	return slices.ContainsFunc(slices.Collect(maps.Values(m.functions[function].Arguments)),
+		func(a spec.Argument) bool { return a.From == spec.TagFromBody })
 }
 
 // Call is the parts of a call that may hold arguments. Body is nil if it is larger than MaxBody.

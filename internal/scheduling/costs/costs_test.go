@@ -12,7 +12,12 @@ import (
 
 func TestArguments(t *testing.T) {
 	m, err := New(map[string]spec.Function{"f": {Cost: "q + h + b", Arguments: map[string]spec.Argument{
-		"q": {From: spec.TagFromQuery, Key: "n"}, "h": {From: spec.TagFromHeader, Key: "x-n"}, "b": {From: spec.TagFromBody, Key: "job.n"},
+		"q": {
+			From: spec.TagFromQuery,
+			Key:  "n",
+		},
+		"h": {From: spec.TagFromHeader, Key: "x-n"},
+		"b": {From: spec.TagFromBody, Key: "job.n"},
 	}}}, nil, nil)
 	if err != nil {
 		t.Fatal(err)
@@ -26,7 +31,8 @@ func TestArguments(t *testing.T) {
 		{"n=1&n=1000", "NaN", `{"job": {"n": "3"}}`, Arguments{}},
 		{"n=1e999", "inf", `{"job": 3}`, Arguments{}},
 	} {
-		if got := m.Arguments("f", Call{c.query, http.Header{"X-N": {c.header}}.Values, []byte(c.body)}); !maps.Equal(got, c.want) {
+		got := m.Arguments("f", Call{c.query, http.Header{"X-N": {c.header}}.Values, []byte(c.body)})
+		if !maps.Equal(got, c.want) {
 			t.Errorf("%+v gave %v", c, got)
 		}
 	}
@@ -34,7 +40,9 @@ func TestArguments(t *testing.T) {
 
 func TestFunctionsAsServices(t *testing.T) {
 	functions := map[string]spec.Function{"outer": {Cost: "2*inner + plain"}, "inner": {Cost: "db + 1"}, "plain": {}}
-	services := map[string]spec.Service{"inner": {Function: "inner"}, "plain": {Function: "plain"}, "db": {Address: "db:1"}, "outer": {Function: "outer"}}
+	services := map[string]spec.Service{
+		"inner": {Function: "inner"}, "plain": {Function: "plain"}, "db": {Address: "db:1"}, "outer": {Function: "outer"},
+	}
 	m, err := New(functions, services, nil)
 	if ms, known := m.Cost("outer", nil, spec.Latencies{"db": 10, "plain": 5}); err != nil || !known || ms != 27 {
 		t.Errorf("%v, %t, %v", ms, known, err)
@@ -42,7 +50,8 @@ func TestFunctionsAsServices(t *testing.T) {
 	if _, known := m.Cost("outer", nil, spec.Latencies{"plain": 5}); known {
 		t.Error("a cost is known without db")
 	}
-	if measured := slices.Sorted(maps.Keys(m.Measured(map[string]spec.Function{"outer": {}}))); !slices.Equal(measured, []string{"db", "plain"}) {
+	measured := slices.Sorted(maps.Keys(m.Measured(map[string]spec.Function{"outer": {}})))
+	if !slices.Equal(measured, []string{"db", "plain"}) {
 		t.Error(measured)
 	}
 	functions["inner"] = spec.Function{Cost: "outer"}

@@ -53,13 +53,29 @@ func TestPlacement(t *testing.T) {
 		functions []Function
 		want      string
 	}{
-		{"instances stay together", []Function{onDemand("f", 3, "a b", ""), onDemand("g", 3, "a b", "")}, "a/f [1 1 1]; b/g [1 1 1]"},
+		{
+			"instances stay together", []Function{
+				onDemand("f", 3, "a b", ""), onDemand("g", 3, "a b", ""),
+			}, "a/f [1 1 1]; b/g [1 1 1]",
+		},
 		{"the first tier fills first", []Function{onDemand("f", 5, "b, a", "")}, "a/f [1]; b/f [1 1 1 1]"},
 		{"instances return to the first tier", []Function{onDemand("f", 1, "b, a", "a")}, "a/f [] spare 1; b/f [1]"},
 		{"spares are only marked", []Function{onDemand("f", 1, "a", "a a a")}, "a/f [1] spare 2"},
-		{"spares end when their room is needed", []Function{onDemand("f", 1, "a", "a a a"), onDemand("g", 2, "a", "")}, "a/f [1] spare 1 end 1; a/g [1 1]"},
-		{"a busy neighbour is capped", []Function{onDemand("f", 9, "a", "a a a a"), onDemand("g", 1, "a", "")}, "a/f [1 1 1] end 1 cap 3; a/g [1] cap 1"},
-		{"a neighbour with a choice makes way", []Function{onDemand("f", 4, "a b", "a a a a"), onDemand("g", 4, "a", "")}, "a/f [] end 4; a/g [1 1 1 1]; b/f [1 1 1 1]"},
+		{
+			"spares end when their room is needed", []Function{
+				onDemand("f", 1, "a", "a a a"), onDemand("g", 2, "a", ""),
+			}, "a/f [1] spare 1 end 1; a/g [1 1]",
+		},
+		{
+			"a busy neighbour is capped", []Function{
+				onDemand("f", 9, "a", "a a a a"), onDemand("g", 1, "a", ""),
+			}, "a/f [1 1 1] end 1 cap 3; a/g [1] cap 1",
+		},
+		{
+			"a neighbour with a choice makes way", []Function{
+				onDemand("f", 4, "a b", "a a a a"), onDemand("g", 4, "a", ""),
+			}, "a/f [] end 4; a/g [1 1 1 1]; b/f [1 1 1 1]",
+		},
 		{"a worker that is not permitted keeps none", []Function{onDemand("f", 1, "a gone", "b")}, "a/f [1]; b/f [] spare 1"},
 	} {
 		if got := describe(allocate(t, Snapshot{Workers: zone(4000, "a", "b"), Functions: c.functions})); got != c.want {
@@ -83,7 +99,11 @@ func TestTheSmallestIsSpareAndIsReused(t *testing.T) {
 }
 
 func TestDeflationStepsDownAndInflatesAgain(t *testing.T) {
-	s := Snapshot{Reclaim: Deflate, Workers: zone(4000, "a"), Functions: []Function{onDemand("f", 4, "a", "a a a a"), onDemand("g", 0, "a", "")}}
+	s := Snapshot{
+		Reclaim:   Deflate,
+		Workers:   zone(4000, "a"),
+		Functions: []Function{onDemand("f", 4, "a", "a a a a"), onDemand("g", 0, "a", "")},
+	}
 	for i, step := range []struct {
 		demand int
 		want   string
@@ -174,7 +194,8 @@ func TestWanted(t *testing.T) {
 		{Function{Load: load(10, 200*ms), Demand: 2}, 2, nil},
 		{Function{Target: &Target{Deadline: 100 * ms, Percentile: 95}, Load: load(10, 200*ms)}, 6, ErrDeadline},
 	} {
-		if g := allocate(t, Snapshot{Functions: []Function{c.f}}).Functions[0]; g.Wanted != c.wanted || !errors.Is(g.Problem, c.problem) {
+		g := allocate(t, Snapshot{Functions: []Function{c.f}}).Functions[0]
+		if g.Wanted != c.wanted || !errors.Is(g.Problem, c.problem) {
 			t.Errorf("%+v: got %+v", c.f, g)
 		}
 	}

@@ -34,7 +34,8 @@ func (r *round) short(f *function) bool {
 	if f.Granted < f.Wanted {
 		return true
 	}
-	if f.CPU >= int64(f.Wanted)*f.Size.CPU || !f.sized() || f.Load.Rate == 0 || f.Granted*max(f.Load.Concurrency, 1) > MaxBusy {
+	if f.CPU >= int64(f.Wanted)*f.Size.CPU || !f.sized() || f.Load.Rate == 0 ||
+		f.Granted*max(f.Load.Concurrency, 1) > MaxBusy {
 		return false
 	}
 	services := make([]time.Duration, 0, f.Granted)
@@ -58,14 +59,16 @@ func (s *seat) keepsDeflated() bool {
 	return s.keep < len(s.running) && !s.running[s.keep].Spare
 }
 
-// squeeze adds an instance where the function's CPU and the leftover can carry one more. With asBefore, it takes no more
-// of the leftover than it has now or must have, and leaves the rest to neighbours that are in the same case.
+// squeeze adds an instance where the function's CPU and the leftover can carry one more.
+// With asBefore, it takes no more of the leftover than it has now or must have,
+// and leaves the rest to neighbours that are in the same case.
 func (f *function) squeeze(allowed func(*seat) bool, asBefore bool) bool {
 	var best *seat
 	least, unmet := f.leastCPU(), int64(f.Wanted)*f.Size.CPU-f.CPU
 	for i := range f.seats {
 		s := &f.seats[i]
-		if int64(s.keep+1)*least > s.cpu+min(s.w.free.CPU, unmet) || s.keep >= f.perWorker() || f.Size.Memory > s.w.free.Memory || !allowed(s) {
+		if int64(s.keep+1)*least > s.cpu+min(s.w.free.CPU, unmet) || s.keep >= f.perWorker() ||
+			f.Size.Memory > s.w.free.Memory || !allowed(s) {
 			continue
 		}
 		if best == nil || cmp.Or(cmp.Compare(s.tier, best.tier), cmp.Compare(best.w.free.CPU, s.w.free.CPU),

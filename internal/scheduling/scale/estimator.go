@@ -2,7 +2,8 @@ package scale
 
 import "time"
 
-// Estimator learns one function's arrival rate and service time. The zero value is ready. It is not safe for concurrent use.
+// Estimator learns one function's arrival rate and service time. The zero value is ready.
+// It is not safe for concurrent use.
 type Estimator struct {
 	arrivals rateEstimator
 	service  serviceEstimator
@@ -24,7 +25,8 @@ func (e *Estimator) Complete(took time.Duration, level float64) {
 	}
 }
 
-// Rate is the calls a second to provide for. It errs upward by the noise of the count, and so holds still under steady load.
+// Rate is the calls a second to provide for. It errs upward by the noise of the count,
+// and so holds still under steady load.
 func (e *Estimator) Rate() float64 { return e.arrivals.held }
 
 // Service is the service time so far. Its Tail is at percentile; pass zero when the target is no deadline.

@@ -35,7 +35,8 @@ func TestSteadyLoadHoldsTheCountStill(t *testing.T) {
 			}
 		}
 		if changes > 12 || off > 36 {
-			t.Errorf("at %v a second, in an hour: %d changes, and %d s outside %d to %d instances", rate, changes, off, model, model+1)
+			t.Errorf("at %v a second, in an hour: %d changes, and %d s outside %d to %d instances",
+				rate, changes, off, model, model+1)
 		}
 	}
 }

@@ -15,7 +15,8 @@ const (
 	trusted = 30
 )
 
-// runningMean is a mean of nanoseconds. held moves only when the mean has moved by more than noise, and sooner up than down.
+// runningMean is a mean of nanoseconds. held moves only when the mean has moved by more than noise,
+// and sooner up than down.
 type runningMean struct {
 	calls      int
 	mean, held float64
@@ -35,7 +36,8 @@ func (m *runningMean) add(value float64) {
 
 type serviceEstimator struct {
 	byLevel [levels + 1]runningMean
-	// recent is a ring of the last calls at any level, so that a deadline allows for deflation. sorted is its copy for one epoch.
+	// recent is a ring of the last calls at any level, so that a deadline allows for deflation.
+	// sorted is its copy for one epoch.
 	recent, sorted []time.Duration
 	next           int
 }

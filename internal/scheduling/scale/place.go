@@ -64,7 +64,8 @@ func (f *function) findHomes() {
 		if f.goal == f.Wanted {
 			bySize = cmp.Compare(b.CPU, a.CPU)
 		}
-		return cmp.Or(sorting.TrueFirst(!a.Spare, !b.Spare), bySize, sorting.TrueFirst(a.backed, b.backed), cmp.Compare(a.tier, b.tier),
+		return cmp.Or(sorting.TrueFirst(!a.Spare, !b.Spare), bySize, sorting.TrueFirst(a.backed,
+			b.backed), cmp.Compare(a.tier, b.tier),
 			cmp.Compare(len(b.running), len(a.running)), cmp.Compare(a.w.index, b.w.index))
 	})
 	for _, h := range homes[:min(len(homes), f.Wanted)] {
@@ -88,11 +89,13 @@ func (r *round) keepRunning() {
 	}
 }
 
-// startShares takes one function at a time, so that its instances stay together, and the largest first, as they are hardest to fit.
+// startShares takes one function at a time, so that its instances stay together, and the largest first,
+// as they are hardest to fit.
 func (r *round) startShares() {
 	bySize := slices.Clone(r.functions)
 	slices.SortStableFunc(bySize, func(a, b *function) int {
-		return cmp.Or(cmp.Compare(b.Size.CPU, a.Size.CPU), cmp.Compare(b.Size.Memory, a.Size.Memory), cmp.Compare(len(a.seats), len(b.seats)))
+		return cmp.Or(cmp.Compare(b.Size.CPU, a.Size.CPU),
+			cmp.Compare(b.Size.Memory, a.Size.Memory), cmp.Compare(len(a.seats), len(b.seats)))
 	})
 	for _, f := range bySize {
 		for f.Granted < f.goal {
@@ -103,7 +106,8 @@ func (r *round) startShares() {
 	}
 }
 
-// roundUp spends the fractions of instances in a tenant's shares on whole ones, or a tenant of many small functions would lose them.
+// roundUp spends the fractions of instances in a tenant's shares on whole ones,
+// or a tenant of many small functions would lose them.
 func roundUp(functions []*function) {
 	var left Room
 	for _, f := range functions {
@@ -111,7 +115,8 @@ func roundUp(functions []*function) {
 	}
 	functions = slices.Clone(functions)
 	slices.SortStableFunc(functions, func(a, b *function) int {
-		return cmp.Or(sorting.TrueFirst(a.Granted == 0, b.Granted == 0), sorting.TrueFirst(len(a.homes) > 0, len(b.homes) > 0))
+		return cmp.Or(sorting.TrueFirst(a.Granted == 0, b.Granted == 0),
+			sorting.TrueFirst(len(a.homes) > 0, len(b.homes) > 0))
 	})
 	for _, f := range functions {
 		if f.Granted == f.goal && f.goal < f.Wanted && left.holds(f.Size) {
@@ -156,7 +161,8 @@ func (t *turns) Pop() any {
 
 // served is what f has, as a part of its share.
 func (f *function) served() float64 {
-	return max(float64(f.CPU)/float64(max(f.Share.CPU, 1)), float64(f.Granted)*float64(f.Size.Memory)/float64(max(f.Share.Memory, 1)))
+	return max(float64(f.CPU)/float64(max(f.Share.CPU, 1)),
+		float64(f.Granted)*float64(f.Size.Memory)/float64(max(f.Share.Memory, 1)))
 }
 
 // start grants one more instance on the best worker with room, if there is one.
@@ -182,7 +188,8 @@ func (f *function) bestSeat(except *worker) (best *seat) {
 // harmless says that one more instance would displace none that is wanted.
 func (s *seat) harmless() bool { return s.w.free.plus(s.w.pending, -1).holds(s.f.Size) }
 
-// better prefers to displace nobody, then the earlier tier, an instance that runs, the function's company, and room to grow.
+// better prefers to displace nobody, then the earlier tier, an instance that runs, the function's company,
+// and room to grow.
 func (s *seat) better(other *seat) bool {
 	if a, b := s.harmless(), other.harmless(); a != b {
 		return a
@@ -190,6 +197,15 @@ func (s *seat) better(other *seat) bool {
 	if s.tier != other.tier {
 		return s.tier < other.tier
 	}
-	return cmp.Or(sorting.TrueFirst(s.keep < len(s.running), other.keep < len(other.running)), cmp.Compare(other.keep, s.keep),
-		cmp.Compare(other.w.free.CPU, s.w.free.CPU), cmp.Compare(other.w.free.Memory, s.w.free.Memory), cmp.Compare(s.w.index, other.w.index)) < 0
+	return cmp.Or(
+		sorting.TrueFirst(s.keep < len(s.running), other.keep < len(other.running)),
+		cmp.Compare(other.keep,
+			s.keep),
+		cmp.Compare(
+			other.w.free.CPU,
+			s.w.free.CPU,
+		),
+		cmp.Compare(other.w.free.Memory, s.w.free.Memory),
+		cmp.Compare(s.w.index, other.w.index),
+	) < 0
 }

@@ -31,8 +31,17 @@ func drawSnapshot(t *rapid.T) Snapshot {
 	}
 	for i := range n(1, 6) {
 		f := Function{
-			Name: fmt.Sprint("f", i), Tenant: fmt.Sprint(n(0, 2)), Weight: float64(n(1, 3)), Size: Room{int64(n(0, 8)) * 250, int64(n(0, 4))},
-			MaxPerWorker: n(0, 1) * n(1, 6), Deflation: float64(n(0, 5)) / 10, Demand: n(0, 16), Tiers: make([][]string, 2),
+			Name: fmt.Sprint(
+				"f",
+				i,
+			),
+			Tenant:       fmt.Sprint(n(0, 2)),
+			Weight:       float64(n(1, 3)),
+			Size:         Room{int64(n(0, 8)) * 250, int64(n(0, 4))},
+			MaxPerWorker: n(0, 1) * n(1, 6),
+			Deflation:    float64(n(0, 5)) / 10,
+			Demand:       n(0, 16),
+			Tiers:        make([][]string, 2),
 		}
 		if n(0, 1) == 1 {
 			f.Target, f.Load = &Target{Wait: 100 * ms, Percentile: 95}, load(float64(n(0, 100)), 100*ms)
@@ -65,7 +74,9 @@ func apply(s Snapshot, plan Plan) Snapshot {
 	running := map[string][]Instance{}
 	for _, w := range plan.Workers {
 		for _, o := range w.Orders {
-			old := slices.Clone(s.Functions[slices.IndexFunc(s.Functions, func(f Function) bool { return f.Name == o.Function })].Running)
+			old := slices.Clone(s.Functions[slices.IndexFunc(s.Functions, func(f Function) bool {
+				return f.Name == o.Function
+			})].Running)
 			old = slices.DeleteFunc(old, func(i Instance) bool { return i.Worker != w.Label })
 			slices.SortFunc(old, func(a, b Instance) int { return cmp.Compare(b.CPU, a.CPU) })
 			for _, cpu := range o.CPU {
@@ -147,7 +158,13 @@ func guarantee(s Snapshot, plan Plan, f Function) (instances int) {
 		}
 		if may(f) && siblings > 0 {
 			own := int64(cmp.Or(s.Tenants[f.Tenant], 1) * f.Weight)
-			cpu, memory := w.Capacity.CPU-w.Capacity.CPU%max(grain.CPU, 1), w.Capacity.Memory-w.Capacity.Memory%max(grain.Memory, 1)
+			cpu, memory := w.Capacity.CPU-w.Capacity.CPU%max(
+				grain.CPU,
+				1,
+			), w.Capacity.Memory-w.Capacity.Memory%max(
+				grain.Memory,
+				1,
+			)
 			part := Room{cpu * own / (tenants * siblings), memory * own / (tenants * siblings)}
 			instances += min(part.count(f.Size), cmp.Or(f.MaxPerWorker, maxInstances))
 		}
@@ -161,7 +178,8 @@ func TestEachGetsItsGuaranteeOrItsDemand(t *testing.T) {
 		plan := allocate(t, s)
 		for i, g := range plan.Functions {
 			f := s.Functions[i]
-			if want := min(guarantee(s, plan, f), g.Wanted); g.Guaranteed != want || g.Granted < want || g.CPU < int64(want)*f.Size.CPU {
+			want := min(guarantee(s, plan, f), g.Wanted)
+			if g.Guaranteed != want || g.Granted < want || g.CPU < int64(want)*f.Size.CPU {
 				t.Fatalf("%+v, but the guarantee is %d", g, want)
 			}
 			if g.CPU > int64(g.Wanted)*f.Size.CPU {
@@ -188,7 +206,8 @@ func TestEqualInstancesGetThePapersGuarantee(t *testing.T) {
 		}
 		for i, g := range allocate(t, s).Functions {
 			f := s.Functions[i]
-			if want := min(g.Wanted, capacity*int(cmp.Or(s.Tenants[f.Tenant], 1)*f.Weight)/int(tenants*siblings[f.Tenant])); g.Granted < want {
+			want := min(g.Wanted, capacity*int(cmp.Or(s.Tenants[f.Tenant], 1)*f.Weight)/int(tenants*siblings[f.Tenant]))
+			if g.Granted < want {
 				t.Fatalf("%+v, want %d", g, want)
 			}
 		}
@@ -269,8 +288,8 @@ func TestOrderOfTheSnapshotMakesNoDifference(t *testing.T) {
 	})
 }
 
-// BenchmarkRound1000 has 1,000 functions of 20 tenants on 100 workers in 5 zones. Each prefers one zone and may use all,
-// but when scattered it lacks some workers, so that no two workers are alike.
+// BenchmarkRound1000 has 1,000 functions of 20 tenants on 100 workers in 5 zones.
+// Each prefers one zone and may use all, but when scattered it lacks some workers, so that no two workers are alike.
 func BenchmarkRound1000(b *testing.B) {
 	for name, cores := range map[string]int64{"roomy": 128, "overloaded": 32, "scattered": 32} {
 		random := rand.New(rand.NewPCG(1, 1))
@@ -282,9 +301,13 @@ func BenchmarkRound1000(b *testing.B) {
 		for i := range 1000 {
 			home := random.IntN(5)
 			s.Functions = append(s.Functions, Function{
-				Name: fmt.Sprint("function-", i), Tenant: fmt.Sprint(i % 20), Size: Room{250 * (1 + random.Int64N(6)), 256 << 20},
-				Deflation: DefaultDeflation, Target: &Target{Wait: 100 * ms, Percentile: 95}, Load: load(100*random.Float64(), 100*ms),
-				Tiers: [][]string{zones[home], slices.Concat(slices.Concat(zones[:home], zones[home+1:])...)},
+				Name:      fmt.Sprint("function-", i),
+				Tenant:    fmt.Sprint(i % 20),
+				Size:      Room{250 * (1 + random.Int64N(6)), 256 << 20},
+				Deflation: DefaultDeflation,
+				Target:    &Target{Wait: 100 * ms, Percentile: 95},
+				Load:      load(100*random.Float64(), 100*ms),
+				Tiers:     [][]string{zones[home], slices.Concat(slices.Concat(zones[:home], zones[home+1:])...)},
 			})
 			tiers := s.Functions[i].Tiers
 			if name == "scattered" {

@@ -21,7 +21,8 @@ func (s span) plus(other span) span { return span{s.seconds + other.seconds, s.c
 
 func (s span) rate() float64 { return s.calls / s.seconds }
 
-// deviations is how far the count lies above that expected at rate. Square roots make Poisson noise the same at any rate.
+// deviations is how far the count lies above that expected at rate.
+// Square roots make Poisson noise the same at any rate.
 func (s span) deviations(rate float64) float64 {
 	return 2 * (math.Sqrt(s.calls) - math.Sqrt(rate*s.seconds))
 }

@@ -26,7 +26,8 @@ type worker struct {
 	index int
 	// free is the room not granted yet. pending is that of instances that run and are wanted, but not granted yet.
 	free, pending Room
-	// seats are those of the functions that want an instance and may use it, by tenant. users spells them out with their tiers.
+	// seats are those of the functions that want an instance and may use it, by tenant.
+	// users spells them out with their tiers.
 	seats []*seat
 	users []byte
 	// occupied are the seats that get an order. It starts with those that run here unwanted or without leave.

@@ -53,7 +53,8 @@ func (s ServiceTime) check() error {
 	above := 1.0
 	for _, p := range s.Deflated {
 		if !(p.Level > 0 && p.Level < above) || p.Mean <= 0 {
-			return fmt.Errorf("deflated service times must be above zero, at levels that fall from 1 to 0, found %v at %v", p.Mean, p.Level)
+			return fmt.Errorf("deflated service times must be above zero, at levels that fall from 1 to 0, found %v at %v",
+				p.Mean, p.Level)
 		}
 		above = p.Level
 	}

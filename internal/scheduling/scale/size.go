@@ -73,7 +73,8 @@ func (t Target) Allowance(service ServiceTime) (time.Duration, error) {
 	}
 	tail := service.tail(t.Percentile)
 	if tail > t.Deadline {
-		return 0, fmt.Errorf("%w: %v at percentile %v, against %v", ErrDeadline, tail.Round(time.Microsecond), t.Percentile, t.Deadline)
+		return 0, fmt.Errorf("%w: %v at percentile %v, against %v",
+			ErrDeadline, tail.Round(time.Microsecond), t.Percentile, t.Deadline)
 	}
 	return t.Deadline - tail, nil
 }
@@ -130,7 +131,8 @@ func sizeUnequal(existing []time.Duration, load Load, wait, goal float64, rule R
 	faster, _ := slices.BinarySearch(sorted, load.Service.Mean)
 	slower := newQueue(load.Rate).with(sorted[faster:], load.Concurrency)
 	with := func(n int) float64 {
-		q := slower.with(slices.Repeat([]time.Duration{load.Service.Mean}, n), load.Concurrency).with(sorted[:faster], load.Concurrency)
+		q := slower.with(slices.Repeat([]time.Duration{load.Service.Mean}, n), load.Concurrency).with(sorted[:faster],
+			load.Concurrency)
 		return q.within(wait, rule)
 	}
 	short, enough := -1, 0

@@ -57,7 +57,12 @@ func TestUnequalSpeeds(t *testing.T) {
 func TestEqualSpeedsAreACaseOfUnequalOnes(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		l := load(rapid.Float64Range(0.01, 3000).Draw(t, "rate"), time.Duration(rapid.IntRange(1, 500).Draw(t, "service"))*ms)
-		target := Target{Wait: time.Duration(rapid.IntRange(0, 300).Draw(t, "wait")) * ms, Percentile: rapid.Float64Range(50, 99.99).Draw(t, "percentile")}
+		target := Target{
+			Wait: time.Duration(
+				rapid.IntRange(0, 300).Draw(t, "wait"),
+			) * ms,
+			Percentile: rapid.Float64Range(50, 99.99).Draw(t, "percentile"),
+		}
 		equal, _, _ := Size(l, target, Exact)
 		if added, _, _ := SizeBeside([]time.Duration{l.Service.Mean}, l, target, Exact); added+1 != equal {
 			t.Fatalf("%d instances beside one, but %d from none", added, equal)
@@ -92,10 +97,13 @@ func TestSizeRefuses(t *testing.T) {
 }
 
 func BenchmarkSize1000(b *testing.B) {
-	for name, existing := range map[string][]time.Duration{"equal": nil, "unequal": slices.Repeat([]time.Duration{100 * ms, 130 * ms}, 500)} {
+	for name, existing := range map[string][]time.Duration{
+		"equal": nil, "unequal": slices.Repeat([]time.Duration{100 * ms, 130 * ms}, 500),
+	} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				if added, _, err := SizeBeside(existing, load(10_000, 100*ms), Target{Wait: 10 * ms, Percentile: 99}, Exact); added == 0 || err != nil {
+				added, _, err := SizeBeside(existing, load(10_000, 100*ms), Target{Wait: 10 * ms, Percentile: 99}, Exact)
+				if added == 0 || err != nil {
 					b.Fatal(added, err)
 				}
 			}

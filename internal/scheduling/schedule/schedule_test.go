@@ -71,7 +71,10 @@ func TestOrderings(t *testing.T) {
 
 func TestOnlyAnOverdueTaskBlocks(t *testing.T) {
 	s, old, peer, young := Settings{OverdueAfter: 10}, &Task{Release: 0}, &Task{Release: 5}, &Task{Release: 10}
-	got := []bool{s.Blocks(old, peer, 9), s.Blocks(old, peer, 10), s.Blocks(old, peer, 15), s.Blocks(old, young, 99), s.Blocks(young, old, 99)}
+	got := []bool{
+		s.Blocks(old, peer, 9), s.Blocks(old, peer, 10), s.Blocks(old, peer, 15), s.Blocks(old,
+			young, 99), s.Blocks(young, old, 99),
+	}
 	if want := []bool{false, true, false, true, false}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
@@ -145,7 +148,9 @@ func TestOrderMachines(t *testing.T) {
 }
 
 func TestSuccessor(t *testing.T) {
-	for prepare, want := range map[Prepare]Successor{PrepareNone: {false, 7, false}, PrepareStart: {true, 7, false}, PrepareBreak: {true, 7, true}} {
+	for prepare, want := range map[Prepare]Successor{
+		PrepareNone: {false, 7, false}, PrepareStart: {true, 7, false}, PrepareBreak: {true, 7, true},
+	} {
 		if got := (&Settings{Prepare: prepare}).Successor(3, 4); got != want {
 			t.Errorf("%s: got %+v, want %+v", prepare, got, want)
 		}

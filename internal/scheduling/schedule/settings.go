@@ -89,7 +89,14 @@ type Settings struct {
 
 // Default returns the settings that apply when none are stated. docs/simulation.md has the measurements behind them.
 func Default() Settings {
-	return Settings{Ordering: ExistingFirst, Removal: LRU, Wait: true, Prepare: PrepareNone, Placement: Warm, OverdueAfter: 5 * time.Second}
+	return Settings{
+		Ordering:     ExistingFirst,
+		Removal:      LRU,
+		Wait:         true,
+		Prepare:      PrepareNone,
+		Placement:    Warm,
+		OverdueAfter: 5 * time.Second,
+	}
 }
 
 // Plain returns the settings that use no knowledge of instances or durations: hash placement, FIFO and LRU.

@@ -47,7 +47,8 @@ func Zones(t discovery.Topology) (zones []string) {
 	return slices.Compact(slices.Sorted(slices.Values(zones)))
 }
 
-// ForScript returns the members as a script sees them. A draining worker is left out, and a draining controller is down.
+// ForScript returns the members as a script sees them.
+// A draining worker is left out, and a draining controller is down.
 // Health plays no part: it changes no plan.
 func ForScript(t discovery.Topology, settings spec.Settings) (topology policy.Topology) {
 	for _, w := range t.Workers {

@@ -38,7 +38,8 @@ func MustDrain(t testing.TB, s store.Store, label string) {
 	must(t, s.Mark(t.Context(), func(m *store.Marks) { m.DrainedWorkers = append(m.DrainedWorkers, label) }))
 }
 
-// awaitState watches until the store publishes a state that satisfies the condition. It calls act after the first state.
+// awaitState watches until the store publishes a state that satisfies the condition.
+// It calls act after the first state.
 func awaitState(t testing.TB, s store.Store, act func(), satisfies func(store.State) bool) store.State {
 	t.Helper()
 	var watching sync.WaitGroup

@@ -133,7 +133,9 @@ func letsOneConditionalRacerWin(t *testing.T, s store.Store) {
 
 func publishesChanges(t *testing.T, s store.Store) {
 	awaitState(t, s, func() { MustCommit(t, s, "a") }, func(state store.State) bool { return state.Version() == 1 })
-	state := awaitState(t, s, func() { MustDrain(t, s, "w") }, func(state store.State) bool { return len(state.Marks.DrainedWorkers) > 0 })
+	state := awaitState(t, s, func() {
+		MustDrain(t, s, "w")
+	}, func(state store.State) bool { return len(state.Marks.DrainedWorkers) > 0 })
 	wantEqual(t, state.Version(), int64(1))
 }
 
@@ -145,7 +147,8 @@ func losesNoMarkInARace(t *testing.T, s store.Store) {
 		}), nil)
 	})
 	marks := currentState(t, s).Marks
-	if len(marks.DrainedWorkers) != racers || !slices.IsSorted(marks.DrainedWorkers) || len(marks.ControllerZones) != racers {
+	if len(marks.DrainedWorkers) != racers || !slices.IsSorted(marks.DrainedWorkers) ||
+		len(marks.ControllerZones) != racers {
 		t.Errorf("got %+v", marks)
 	}
 }

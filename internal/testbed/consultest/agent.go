@@ -135,7 +135,8 @@ func (a *Agent) launch() error {
 	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = log, log, diesWithParent()
 	started, exited := make(chan error), make(chan struct{})
 	go func() {
-		// The kernel takes the end of the starting thread for the parent's death, and tests that enter namespaces end threads.
+		// The kernel takes the end of the starting thread for the parent's death,
+		// and tests that enter namespaces end threads.
 		runtime.LockOSThread()
 		defer runtime.UnlockOSThread()
 		defer close(exited)

@@ -34,7 +34,8 @@ func Binary(t testing.TB) string {
 	return path
 }
 
-// Prefetch installs Consul if need be, for tests that are about to leave the machine's network. Binary reports a failure.
+// Prefetch installs Consul if need be, for tests that are about to leave the machine's network.
+// Binary reports a failure.
 func Prefetch() {
 	if os.Getenv("TAPPET_CONSUL") == "" {
 		_, _ = find()
@@ -74,7 +75,18 @@ func install(dir string) (string, error) {
 	if err := os.RemoveAll(dir); err != nil {
 		return "", err
 	}
-	if output, err := exec.Command(micromamba, "create", "-y", "-q", "-p", dir, "--override-channels", "-c", "conda-forge", "consul").CombinedOutput(); err != nil {
+	if output, err := exec.Command(
+		micromamba,
+		"create",
+		"-y",
+		"-q",
+		"-p",
+		dir,
+		"--override-channels",
+		"-c",
+		"conda-forge",
+		"consul",
+	).CombinedOutput(); err != nil {
 		return "", fmt.Errorf("install it with micromamba: %w\n%s", err, output)
 	}
 	return path, nil

@@ -39,7 +39,14 @@ func TLS() Option {
 		dir := filepath.Join(a.dir, "tls")
 		_, err = authority.Issue(dir, pki.Request{Identity: spec.Identity{Role: spec.RoleControl, Label: "consul"}})
 		a.must(err)
-		a.TLS = api.TLSConfig{CAFile: filepath.Join(dir, "ca.pem"), CertFile: filepath.Join(dir, "cert.pem"), KeyFile: filepath.Join(dir, "key.pem")}
+		a.TLS = api.TLSConfig{
+			CAFile: filepath.Join(
+				dir,
+				"ca.pem",
+			),
+			CertFile: filepath.Join(dir, "cert.pem"),
+			KeyFile:  filepath.Join(dir, "key.pem"),
+		}
 	}
 }
 
@@ -57,7 +64,14 @@ type object = map[string]any
 
 // config uses the spellings of the agent's own version, since each version refuses keys that it does not know.
 func (a *Agent) config() object {
-	ports := object{"http": a.ports.api, "server": a.ports.server, "serf_lan": a.ports.lan, "serf_wan": a.ports.wan, "dns": -1, "grpc": -1}
+	ports := object{
+		"http":     a.ports.api,
+		"server":   a.ports.server,
+		"serf_lan": a.ports.lan,
+		"serf_wan": a.ports.wan,
+		"dns":      -1,
+		"grpc":     -1,
+	}
 	config := object{
 		"datacenter": a.Datacenter, "node_name": "node-" + a.Datacenter, "bind_addr": loopback, "client_addr": a.host,
 		"ports": ports, "disable_update_check": true, "log_level": "warn", "connect": object{"enabled": false},
@@ -72,7 +86,9 @@ func (a *Agent) config() object {
 			management = "initial_management"
 		}
 		config["primary_datacenter"] = a.Datacenter
-		config["acl"] = object{"enabled": true, "default_policy": "deny", "tokens": object{management: a.Token, "agent": a.Token}}
+		config["acl"] = object{
+			"enabled": true, "default_policy": "deny", "tokens": object{management: a.Token, "agent": a.Token},
+		}
 	}
 	if a.TLS.CAFile != "" {
 		ports["http"], ports["https"] = -1, a.ports.api

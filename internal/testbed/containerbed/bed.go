@@ -77,7 +77,16 @@ func isolate() (status int, err error) {
 	if runtime.GOOS != "linux" || os.Geteuid() != 0 {
 		return 0, errors.New("container tests need root on Linux")
 	}
-	if output, err := exec.Command("unshare", "--net", "--mount", "ip", "link", "set", "lo", "up").CombinedOutput(); err != nil {
+	if output, err := exec.Command(
+		"unshare",
+		"--net",
+		"--mount",
+		"ip",
+		"link",
+		"set",
+		"lo",
+		"up",
+	).CombinedOutput(); err != nil {
 		return 0, fmt.Errorf("cannot make a network namespace: %w: %s", err, output)
 	}
 	dir, err := os.MkdirTemp("", "containerbed-")
@@ -90,7 +99,8 @@ func isolate() (status int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	cmd := exec.Command("unshare", slices.Concat([]string{"--net", "--mount", "sh", "-c", enter, "sh", dir}, groups, []string{"--"}, os.Args)...)
+	cmd := exec.Command("unshare",
+		slices.Concat([]string{"--net", "--mount", "sh", "-c", enter, "sh", dir}, groups, []string{"--"}, os.Args)...)
 	cmd.Env, cmd.Stdout, cmd.Stderr = append(os.Environ(), scratchVariable+"="+dir), os.Stdout, os.Stderr
 	tests, err := child.Start(cmd)
 	if err != nil {
@@ -121,7 +131,8 @@ func Need(t testing.TB, programs ...string) {
 
 // Outside returns a command that runs in dir with the machine's own network, to fetch something.
 func Outside(dir string, args ...string) *exec.Cmd {
-	return exec.Command("nsenter", append([]string{"--net", "--mount", "--target", strconv.Itoa(os.Getppid()), "env", "--chdir", dir}, args...)...)
+	return exec.Command("nsenter",
+		append([]string{"--net", "--mount", "--target", strconv.Itoa(os.Getppid()), "env", "--chdir", dir}, args...)...)
 }
 
 var fetchTools = sync.OnceValue(func() error {

@@ -36,7 +36,8 @@ func ownCgroups() (dirs []string) {
 	return dirs
 }
 
-// makeCgroups makes a group below our own, or in version 2 beside it, since there a group with processes has no controllers to give.
+// makeCgroups makes a group below our own, or in version 2 beside it,
+// since there a group with processes has no controllers to give.
 func makeCgroups(name string) (groups []string, err error) {
 	for _, parent := range ownCgroups() {
 		if unifiedOnly() && parent != cgroupMount {

@@ -63,7 +63,8 @@ var startPodman = sync.OnceValues(func() (*child.Process, error) {
 	}
 	defer log.Close()
 	cmd := exec.Command("unshare", "--mount", "sh", "-c", podman, "sh", dir)
-	cmd.Env = append(os.Environ(), "CONTAINERS_CONF="+dir+"/containers.conf", "CONTAINERS_REGISTRIES_CONF="+dir+"/registries.conf")
+	cmd.Env = append(os.Environ(), "CONTAINERS_CONF="+dir+"/containers.conf",
+		"CONTAINERS_REGISTRIES_CONF="+dir+"/registries.conf")
 	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, log, log
 	return child.Start(cmd)
 })

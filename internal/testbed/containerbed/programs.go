@@ -73,7 +73,8 @@ func NodeLayer(t testing.TB) v1.Layer {
 func PythonLayer(t testing.TB) v1.Layer {
 	Need(t, "python3", "ldd")
 	return once(t, "python", func() []imagebed.Entry {
-		paths := ask(t, "python3", "-c", "import os, sys; print(os.path.realpath(sys.executable)); print(os.path.dirname(os.__file__))")
+		paths := ask(t, "python3", "-c",
+			"import os, sys; print(os.path.realpath(sys.executable)); print(os.path.dirname(os.__file__))")
 		extensions, _ := filepath.Glob(paths[1] + "/lib-dynload/*.so")
 		return slices.Concat(libraries(t, append(extensions, paths[0])...),
 			Tree(t, paths[1][1:], paths[1], "site-packages", "test", "__pycache__", "config-*", "idlelib", "ensurepip"),
@@ -87,7 +88,8 @@ func ask(t testing.TB, program string, args ...string) []string {
 
 func libraries(t testing.TB, programs ...string) (entries []imagebed.Entry) {
 	var paths []string
-	for _, match := range regexp.MustCompile(`(/\S+) \(0x`).FindAllStringSubmatch(strings.Join(ask(t, "ldd", programs...), "\n"), -1) {
+	for _, match := range regexp.MustCompile(`(/\S+) \(0x`).FindAllStringSubmatch(strings.Join(ask(t,
+		"ldd", programs...), "\n"), -1) {
 		paths = append(paths, filepath.Clean(match[1]))
 	}
 	slices.Sort(paths)

@@ -1,4 +1,5 @@
-// Package fakefaas answers as other FaaS platforms do, by their documents. It is for the examples and tests, which cannot run the real ones.
+// Package fakefaas answers as other FaaS platforms do, by their documents.
+// It is for the examples and tests, which cannot run the real ones.
 package fakefaas
 
 import (

@@ -78,7 +78,8 @@ func Tar(t testing.TB, entries ...Entry) []byte {
 func Layer(t testing.TB, entries ...Entry) v1.Layer {
 	data := Tar(t, entries...)
 	open := func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(data)), nil }
-	layer, err := tarball.LayerFromOpener(open, tarball.WithCompressionLevel(gzip.NoCompression), tarball.WithCompressedCaching)
+	layer, err := tarball.LayerFromOpener(open, tarball.WithCompressionLevel(gzip.NoCompression),
+		tarball.WithCompressedCaching)
 	must(t, err)
 	return layer
 }
@@ -90,7 +91,8 @@ func Image(t testing.TB, config v1.Config, layers ...v1.Layer) v1.Image {
 
 // ImageFor is for Linux on an architecture.
 func ImageFor(t testing.TB, architecture string, config v1.Config, layers ...v1.Layer) v1.Image {
-	image, err := mutate.ConfigFile(empty.Image, &v1.ConfigFile{OS: "linux", Architecture: architecture, Config: config, RootFS: v1.RootFS{Type: "layers"}})
+	image, err := mutate.ConfigFile(empty.Image,
+		&v1.ConfigFile{OS: "linux", Architecture: architecture, Config: config, RootFS: v1.RootFS{Type: "layers"}})
 	must(t, err)
 	image, err = mutate.AppendLayers(image, layers...)
 	must(t, err)

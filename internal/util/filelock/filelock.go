@@ -1,4 +1,5 @@
-// Package filelock lets processes share files and folders, with flock(2). The kernel releases a lock when its holder dies.
+// Package filelock lets processes share files and folders, with flock(2).
+// The kernel releases a lock when its holder dies.
 //
 // Closing the returned file releases the lock. Unlike the usual libraries it locks folders too, and notices one
 // that its last holder removed.

@@ -28,7 +28,9 @@ func withPath[T any](dir, name string, use func(path string) (T, error)) (none T
 // Dialer returns a function for http.Transport that always leads to one socket.
 func Dialer(dir, name string) func(ctx context.Context, _, _ string) (net.Conn, error) {
 	return func(ctx context.Context, _, _ string) (net.Conn, error) {
-		return withPath(dir, name, func(path string) (net.Conn, error) { return new(net.Dialer).DialContext(ctx, "unix", path) })
+		return withPath(dir, name, func(path string) (net.Conn, error) {
+			return new(net.Dialer).DialContext(ctx, "unix", path)
+		})
 	}
 }
 

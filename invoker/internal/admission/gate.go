@@ -36,7 +36,8 @@ type Call struct {
 	Age, WorkAfter time.Duration
 
 	// These two run under the gate's lock, so they must not block.
-	// Reserve takes room for the call's function, or says why not. It may say wire.SoonFree only to a call that is patient.
+	// Reserve takes room for the call's function, or says why not.
+	// It may say wire.SoonFree only to a call that is patient.
 	Reserve func(patient bool, ahead int) wire.Reason
 	Outlook func() (warm bool, duration, patience time.Duration)
 
@@ -67,7 +68,13 @@ type usage struct {
 
 // NewGate returns a gate with no slots.
 func NewGate(cpuPercent func() float64) *Gate {
-	return &Gate{cpuPercent: cpuPercent, origin: time.Now(), queued: map[string]int{}, tags: map[string]int{}, shares: map[string]usage{}}
+	return &Gate{
+		cpuPercent: cpuPercent,
+		origin:     time.Now(),
+		queued:     map[string]int{},
+		tags:       map[string]int{},
+		shares:     map[string]usage{},
+	}
 }
 
 // SetLimits applies to calls from now on. Those that are running or queued stay.
@@ -205,7 +212,8 @@ func (g *Gate) withinShare(call *Call) bool {
 	if used.calls == 0 {
 		return true
 	}
-	return !offer.OneCall && (offer.MemoryParts == 0 || used.memory+call.Memory <= g.limits.Memory/int64(offer.MemoryParts))
+	return !offer.OneCall &&
+		(offer.MemoryParts == 0 || used.memory+call.Memory <= g.limits.Memory/int64(offer.MemoryParts))
 }
 
 func (g *Gate) charge(call *Call, sign int) {

@@ -18,8 +18,12 @@ func newGate(cpu float64) *Gate {
 
 func callWith(offer wire.Offer) *Call {
 	return &Call{
-		Offer: offer, Memory: 100, Patience: time.Second, Tag: "t",
-		Reserve: func(bool, int) wire.Reason { return "" }, Outlook: func() (bool, time.Duration, time.Duration) { return false, 0, 0 },
+		Offer:    offer,
+		Memory:   100,
+		Patience: time.Second,
+		Tag:      "t",
+		Reserve:  func(bool, int) wire.Reason { return "" },
+		Outlook:  func() (bool, time.Duration, time.Duration) { return false, 0, 0 },
 	}
 }
 
@@ -149,7 +153,9 @@ func TestOrderings(t *testing.T) {
 func TestRoomIsSavedForAnOverdueCall(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g, large := newGate(0), callWith(wire.Offer{MayWait: true})
-		large.Patience, large.TakesRoom, large.Reserve = time.Minute, true, func(bool, int) wire.Reason { return wire.NoMemory }
+		large.Patience, large.TakesRoom, large.Reserve = time.Minute, true, func(bool, int) wire.Reason {
+			return wire.NoMemory
+		}
 		go g.Enter(t.Context(), large)
 		admits := func(takesRoom bool) bool {
 			small := callWith(wire.Offer{})

@@ -26,7 +26,9 @@ func (g *Gate) wait(ctx context.Context, call *Call, reason wire.Reason, patienc
 	_, duration, _ := call.Outlook()
 	w := &waiter{
 		call: call, lacksRoom: reason.LacksRoom(), verdict: make(chan wire.Reason, 1),
-		task: schedule.Task{Arrival: g.arrivals, Release: g.now() - call.Age, Duration: duration, Work: duration + call.WorkAfter},
+		task: schedule.Task{
+			Arrival: g.arrivals, Release: g.now() - call.Age, Duration: duration, Work: duration + call.WorkAfter,
+		},
 	}
 	g.queue = append(g.queue, w)
 	g.queued[call.Function]++
@@ -59,7 +61,9 @@ func (g *Gate) dequeue(w *waiter) {
 
 // heldBack reports whether room is being saved for a call that has waited too long for it.
 func (g *Gate) heldBack(call *Call, task *schedule.Task, now time.Duration) bool {
-	return call.TakesRoom && slices.ContainsFunc(g.queue, func(w *waiter) bool { return w.lacksRoom && g.limits.Scheduling.Blocks(&w.task, task, now) })
+	return call.TakesRoom && slices.ContainsFunc(g.queue, func(w *waiter) bool {
+		return w.lacksRoom && g.limits.Scheduling.Blocks(&w.task, task, now)
+	})
 }
 
 // serveQueue gives free slots, in the scheduler's order, to the calls that can use them.

@@ -78,7 +78,9 @@ func SecretDirs() []string { return []string{"/run/secrets", "/var/openfaas/secr
 
 // Capabilities returns those that a container's root keeps: enough to arrange its own files and to become another user.
 func Capabilities() []string {
-	return []string{"CAP_CHOWN", "CAP_DAC_OVERRIDE", "CAP_FOWNER", "CAP_KILL", "CAP_NET_BIND_SERVICE", "CAP_SETGID", "CAP_SETUID"}
+	return []string{
+		"CAP_CHOWN", "CAP_DAC_OVERRIDE", "CAP_FOWNER", "CAP_KILL", "CAP_NET_BIND_SERVICE", "CAP_SETGID", "CAP_SETUID",
+	}
 }
 
 // Outcome words a container's end. By custom, the status of one that a signal ended is 128 plus the signal.

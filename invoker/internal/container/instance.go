@@ -113,7 +113,8 @@ func (r *Runtime) config(name string, function spec.Function) (Config, error) {
 	if function.Contract == spec.ContractLambda {
 		config.CallbackVariable = contract.RuntimeAPIVariable
 		env["AWS_LAMBDA_FUNCTION_NAME"], env["AWS_LAMBDA_FUNCTION_VERSION"] = name, "$LATEST"
-		env["AWS_LAMBDA_FUNCTION_MEMORY_SIZE"], env["AWS_LAMBDA_INITIALIZATION_TYPE"] = strconv.FormatInt(config.Memory>>20, 10), "on-demand"
+		env["AWS_LAMBDA_FUNCTION_MEMORY_SIZE"], env["AWS_LAMBDA_INITIALIZATION_TYPE"] = strconv.FormatInt(config.Memory>>20,
+			10), "on-demand"
 		env["AWS_LAMBDA_LOG_GROUP_NAME"], env["AWS_LAMBDA_LOG_STREAM_NAME"] = "/aws/lambda/"+name, "$LATEST"
 	} else {
 		config.Port = cmp.Or(function.Port, defaultPort)
@@ -134,12 +135,16 @@ func (r *Runtime) config(name string, function spec.Function) (Config, error) {
 func (i *instance) greet(ctx context.Context, function spec.Function, code []byte) (err error) {
 	name := i.config.Function
 	if function.Contract == spec.ContractLambda {
-		i.adapter, err = contract.Lambda(ctx, i, i.Callback(), contract.Handler{Name: name, Event: function.Event, Timeout: i.timeout})
+		i.adapter, err = contract.Lambda(ctx, i, i.Callback(), contract.Handler{
+			Name: name, Event: function.Event, Timeout: i.timeout,
+		})
 	} else {
 		err = contract.AwaitReady(ctx, i, i.Dial, "port "+strconv.Itoa(i.config.Port), function.Ready)
 	}
 	if err == nil && function.Contract == spec.ContractOpenWhisk {
-		i.adapter, err = contract.OpenWhisk(ctx, i, i.Dial, contract.Action{Name: name, Main: function.Main, Code: code, Env: function.Env, Timeout: i.timeout})
+		i.adapter, err = contract.OpenWhisk(ctx, i, i.Dial, contract.Action{
+			Name: name, Main: function.Main, Code: code, Env: function.Env, Timeout: i.timeout,
+		})
 	}
 	i.target.Dial = i.Dial
 	if i.adapter != nil {

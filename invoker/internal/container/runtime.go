@@ -98,7 +98,8 @@ func (r *Runtime) canServe(name string) bool {
 	return served && (definition.Image == "" || v != nil && v.image != nil)
 }
 
-// Servable returns the functions for the pool: the newest, but with the old version of any whose image is still on its way.
+// Servable returns the functions for the pool:
+// the newest, but with the old version of any whose image is still on its way.
 func (r *Runtime) Servable() map[string]spec.Function {
 	r.mu.Lock()
 	defer r.mu.Unlock()

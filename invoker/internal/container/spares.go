@@ -43,7 +43,9 @@ func (r *Runtime) nextToPrepare() (next *version) {
 			candidates = append(candidates, v)
 		}
 	}
-	slices.SortFunc(candidates, func(a, b *version) int { return cmp.Or(b.lastUsed.Compare(a.lastUsed), cmp.Compare(a.name, b.name)) })
+	slices.SortFunc(candidates, func(a, b *version) int {
+		return cmp.Or(b.lastUsed.Compare(a.lastUsed), cmp.Compare(a.name, b.name))
+	})
 	for rank, v := range candidates {
 		if rank >= r.options.Prepared {
 			r.discardSpare(v)

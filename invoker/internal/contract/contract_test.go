@@ -21,19 +21,36 @@ var results = []struct {
 	want               string
 }{
 	{spec.EventHTTPv2, "", `{"statusCode": 404, "body": "no"}`, "404 map[] no"},
-	{spec.EventHTTPv2, "", `{"statusCode": "201", "headers": {"n": 1, "b": true, "z": null}}`, "201 map[B:[true] N:[1] Z:[]] "},
+	{
+		spec.EventHTTPv2,
+		"",
+		`{"statusCode": "201", "headers": {"n": 1, "b": true, "z": null}}`,
+		"201 map[B:[true] N:[1] Z:[]] ",
+	},
 	{spec.EventHTTPv2, "", `{"body": "inferred"}`, `200 map[Content-Type:[application/json]] {"body": "inferred"}`},
 	{spec.EventHTTPv2, streamType, `{"statusCode": 202}` + streamSeparator + "a\x00", "202 map[] a\x00"},
-	{spec.EventHTTPv1, "", `{"statusCode": 200, "headers": {"a": "1"}, "multiValueHeaders": {"a": ["1", "2"]}}`, "200 map[A:[1 2]] "},
+	{
+		spec.EventHTTPv1,
+		"",
+		`{"statusCode": 200, "headers": {"a": "1"}, "multiValueHeaders": {"a": ["1", "2"]}}`,
+		"200 map[A:[1 2]] ",
+	},
 	{spec.EventRaw, "", `{"statusCode": 404}`, `200 map[Content-Type:[application/json]] {"statusCode": 404}`},
 	{spec.EventHTTPv1, "", `"text"`, "it has no statusCode"},
 	{spec.EventHTTPv2, "", `{"statusCode": 101}`, "its statusCode is 101"},
-	{spec.EventHTTPv2, "", `{"statusCode": 200, "isBase64Encoded": true, "body": "!"}`, "illegal base64 data at input byte 0"},
+	{
+		spec.EventHTTPv2,
+		"",
+		`{"statusCode": 200, "isBase64Encoded": true, "body": "!"}`,
+		"illegal base64 data at input byte 0",
+	},
 }
 
 func TestDecodeResult(t *testing.T) {
 	for _, test := range results {
-		status, header, body, err := decodeResult(test.format, result{payload: []byte(test.given), contentType: test.contentType})
+		status, header, body, err := decodeResult(test.format, result{
+			payload: []byte(test.given), contentType: test.contentType,
+		})
 		got := fmt.Sprintf("%d %v %s", status, header, body)
 		if err != nil {
 			got = err.Error()
@@ -51,7 +68,8 @@ func FuzzDecodeResult(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, contentType string, payload []byte) {
 		for _, format := range spec.Events() {
-			if status, _, _, err := decodeResult(format, result{payload: payload, contentType: contentType}); err == nil && (status < 200 || status > 599) {
+			status, _, _, err := decodeResult(format, result{payload: payload, contentType: contentType})
+			if err == nil && (status < 200 || status > 599) {
 				t.Fatalf("status %d", status)
 			}
 		}
@@ -69,11 +87,14 @@ func TestLambdaInitError(t *testing.T) {
 		t.Fatal(err)
 	}
 	go func() {
-		if response, err := http.Post("http://"+api.Addr().String()+"/2018-06-01/runtime/init/error", "", strings.NewReader("no such module")); err == nil {
+		response, err := http.Post("http://"+api.Addr().String()+"/2018-06-01/runtime/init/error",
+			"", strings.NewReader("no such module"))
+		if err == nil {
 			_ = response.Body.Close()
 		}
 	}()
-	if _, err := Lambda(t.Context(), running{}, api, Handler{}); err == nil || !strings.Contains(err.Error(), "no such module") {
+	if _, err := Lambda(t.Context(), running{}, api, Handler{}); err == nil ||
+		!strings.Contains(err.Error(), "no such module") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -91,7 +112,9 @@ func TestOpenWhiskArchiveAndPayloadLimit(t *testing.T) {
 	}))
 	defer runtime.Close()
 	dial := func(context.Context) (net.Conn, error) { return net.Dial("tcp", runtime.Listener.Addr().String()) }
-	adapter, err := OpenWhisk(t.Context(), running{}, dial, Action{Code: []byte("PK\x03\x04"), Timeout: func() time.Duration { return time.Minute }})
+	adapter, err := OpenWhisk(t.Context(), running{}, dial, Action{
+		Code: []byte("PK\x03\x04"), Timeout: func() time.Duration { return time.Minute },
+	})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -100,7 +123,8 @@ func TestOpenWhiskArchiveAndPayloadLimit(t *testing.T) {
 		t.Errorf("/init got %v", value)
 	}
 	for _, test := range []struct{ size, status int }{{maxPayload + 1, 413}, {maxPayload, 502}} {
-		response, err := (&http.Client{Transport: transport(adapter.Dial)}).Post("http://function", "", strings.NewReader(strings.Repeat(" ", test.size)))
+		response, err := (&http.Client{Transport: transport(adapter.Dial)}).Post("http://function",
+			"", strings.NewReader(strings.Repeat(" ", test.size)))
 		if err != nil {
 			t.Fatal(err)
 		}

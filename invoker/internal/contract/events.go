@@ -57,7 +57,12 @@ func eventV2(id string, r *http.Request, header http.Header) events.APIGatewayV2
 		Version: "2.0", RouteKey: "$default", RawPath: r.URL.EscapedPath(), RawQueryString: r.URL.RawQuery,
 		Headers: map[string]string{}, QueryStringParameters: map[string]string{},
 		RequestContext: events.APIGatewayV2HTTPRequestContext{
-			RouteKey: "$default", Stage: "$default", RequestID: id, DomainName: r.Host, Time: now.Format(eventTime), TimeEpoch: now.UnixMilli(),
+			RouteKey:   "$default",
+			Stage:      "$default",
+			RequestID:  id,
+			DomainName: r.Host,
+			Time:       now.Format(eventTime),
+			TimeEpoch:  now.UnixMilli(),
 			HTTP: events.APIGatewayV2HTTPRequestContextHTTPDescription{
 				Method: r.Method, Path: r.URL.Path, Protocol: r.Proto, SourceIP: sourceIP(header), UserAgent: r.UserAgent(),
 			},
@@ -82,13 +87,25 @@ func eventV2(id string, r *http.Request, header http.Header) events.APIGatewayV2
 func eventV1(id string, r *http.Request, header http.Header) events.APIGatewayProxyRequest {
 	now := time.Now().UTC()
 	return events.APIGatewayProxyRequest{
-		Resource: "/{proxy+}", Path: r.URL.Path, HTTPMethod: r.Method, PathParameters: map[string]string{"proxy": strings.TrimPrefix(r.URL.Path, "/")},
-		Headers: lastValues(header), MultiValueHeaders: header,
-		QueryStringParameters: lastValues(r.URL.Query()), MultiValueQueryStringParameters: r.URL.Query(),
+		Resource:                        "/{proxy+}",
+		Path:                            r.URL.Path,
+		HTTPMethod:                      r.Method,
+		PathParameters:                  map[string]string{"proxy": strings.TrimPrefix(r.URL.Path, "/")},
+		Headers:                         lastValues(header),
+		MultiValueHeaders:               header,
+		QueryStringParameters:           lastValues(r.URL.Query()),
+		MultiValueQueryStringParameters: r.URL.Query(),
 		RequestContext: events.APIGatewayProxyRequestContext{
-			Stage: "$default", RequestID: id, DomainName: r.Host, Protocol: r.Proto, ResourcePath: "/{proxy+}", Path: r.URL.Path, HTTPMethod: r.Method,
-			RequestTime: now.Format(eventTime), RequestTimeEpoch: now.UnixMilli(),
-			Identity: events.APIGatewayRequestIdentity{SourceIP: sourceIP(header), UserAgent: r.UserAgent()},
+			Stage:            "$default",
+			RequestID:        id,
+			DomainName:       r.Host,
+			Protocol:         r.Proto,
+			ResourcePath:     "/{proxy+}",
+			Path:             r.URL.Path,
+			HTTPMethod:       r.Method,
+			RequestTime:      now.Format(eventTime),
+			RequestTimeEpoch: now.UnixMilli(),
+			Identity:         events.APIGatewayRequestIdentity{SourceIP: sourceIP(header), UserAgent: r.UserAgent()},
 		},
 	}
 }

@@ -60,12 +60,22 @@ type result struct {
 // Lambda serves the Runtime API, and returns once the program asks for its first call.
 // Its errors read on from the program's name.
 func Lambda(ctx context.Context, program Program, api net.Listener, handler Handler) (*Adapter, error) {
-	l := &lambda{Handler: handler, program: program, pending: make(chan *invocation), initFailed: make(chan []byte, 1), polling: make(chan struct{})}
+	l := &lambda{
+		Handler:    handler,
+		program:    program,
+		pending:    make(chan *invocation),
+		initFailed: make(chan []byte, 1),
+		polling:    make(chan struct{}),
+	}
 	const prefix = " /2018-06-01/runtime/"
 	routes := http.NewServeMux()
 	routes.HandleFunc("GET"+prefix+"invocation/next", l.next)
-	routes.HandleFunc("POST"+prefix+"invocation/{id}/response", func(w http.ResponseWriter, r *http.Request) { l.finish(w, r, false) })
-	routes.HandleFunc("POST"+prefix+"invocation/{id}/error", func(w http.ResponseWriter, r *http.Request) { l.finish(w, r, true) })
+	routes.HandleFunc("POST"+prefix+"invocation/{id}/response", func(w http.ResponseWriter, r *http.Request) {
+		l.finish(w, r, false)
+	})
+	routes.HandleFunc("POST"+prefix+"invocation/{id}/error", func(w http.ResponseWriter, r *http.Request) {
+		l.finish(w, r, true)
+	})
 	routes.HandleFunc("POST"+prefix+"init/error", l.failInit)
 	adapter := newAdapter(l.invoke, func(ctx context.Context) error {
 		// A runtime exits after reporting a panic. Waiting for its poll keeps the next call from being lost with it.

@@ -111,7 +111,12 @@ func (o *openWhisk) run(w http.ResponseWriter, r *http.Request) {
 	}
 	id := newID()
 	status, result, err := o.post(r.Context(), "/run", map[string]any{
-		"value": value, "namespace": namespace, "action_name": o.fullName(), "action_version": "0.0.1", "activation_id": id, "transaction_id": id,
+		"value":          value,
+		"namespace":      namespace,
+		"action_name":    o.fullName(),
+		"action_version": "0.0.1",
+		"activation_id":  id,
+		"transaction_id": id,
 		// Runtimes copy these fields into the environment, and some take only text.
 		"deadline": strconv.FormatInt(time.Now().Add(o.Timeout()).UnixMilli(), 10),
 	})

@@ -48,7 +48,15 @@ type dockerContainer struct {
 
 func (s *stored) NewContainer(config container.Config, output io.Writer) container.Container {
 	name := fmt.Sprintf("%s-%d", s.engine.dir.ID, s.engine.count.Add(1))
-	return &dockerContainer{stored: s, api: s.engine.api, config: config, output: output, name: name, detach: func() {}, done: make(chan struct{})}
+	return &dockerContainer{
+		stored: s,
+		api:    s.engine.api,
+		config: config,
+		output: output,
+		name:   name,
+		detach: func() {},
+		done:   make(chan struct{}),
+	}
 }
 
 func (c *dockerContainer) port() network.Port {
@@ -86,7 +94,9 @@ func (c *dockerContainer) Create(ctx context.Context) (err error) {
 
 func (c *dockerContainer) describe() client.ContainerCreateOptions {
 	config := &containerapi.Config{
-		Image: c.id, Cmd: c.config.Args, Labels: map[string]string{ownerLabel: c.engine.dir.ID, functionLabel: c.config.Function},
+		Image:       c.id,
+		Cmd:         c.config.Args,
+		Labels:      map[string]string{ownerLabel: c.engine.dir.ID, functionLabel: c.config.Function},
 		Healthcheck: &containerapi.HealthConfig{Test: []string{"NONE"}},
 	}
 	for name, value := range c.config.Env {
@@ -95,10 +105,15 @@ func (c *dockerContainer) describe() client.ContainerCreateOptions {
 		}
 	}
 	host := &containerapi.HostConfig{
-		NetworkMode: network.NetworkBridge, CapDrop: []string{"ALL"}, CapAdd: container.Capabilities(), SecurityOpt: []string{"no-new-privileges"},
+		NetworkMode: network.NetworkBridge,
+		CapDrop:     []string{"ALL"},
+		CapAdd:      container.Capabilities(),
+		SecurityOpt: []string{"no-new-privileges"},
 		// The engine's log would keep what we hide.
 		LogConfig: containerapi.LogConfig{Type: "none"},
-		Resources: containerapi.Resources{Memory: c.config.Memory, MemorySwap: c.config.Memory, PidsLimit: &c.config.Processes},
+		Resources: containerapi.Resources{
+			Memory: c.config.Memory, MemorySwap: c.config.Memory, PidsLimit: &c.config.Processes,
+		},
 	}
 	if !c.asRoot {
 		// Podman hands added capabilities to any user.
@@ -110,7 +125,9 @@ func (c *dockerContainer) describe() client.ContainerCreateOptions {
 	}
 	if c.config.Port != 0 {
 		config.ExposedPorts = network.PortSet{c.port(): {}}
-		host.PortBindings = network.PortMap{c.port(): {{HostIP: netip.AddrFrom4([4]byte{127, 0, 0, 1}), HostPort: strconv.Itoa(c.published.Port)}}}
+		host.PortBindings = network.PortMap{
+			c.port(): {{HostIP: netip.AddrFrom4([4]byte{127, 0, 0, 1}), HostPort: strconv.Itoa(c.published.Port)}},
+		}
 	}
 	return client.ContainerCreateOptions{Name: c.name, Config: config, HostConfig: host}
 }
@@ -170,7 +187,9 @@ func (c *dockerContainer) Start(ctx context.Context) error {
 // and that sometimes fails just after secrets were copied in.
 func (c *dockerContainer) attach(ctx context.Context) (client.ContainerAttachResult, error) {
 	for attempt := 1; ; attempt++ {
-		stream, err := c.api.ContainerAttach(ctx, c.name, client.ContainerAttachOptions{Stream: true, Stdout: true, Stderr: true})
+		stream, err := c.api.ContainerAttach(ctx, c.name, client.ContainerAttachOptions{
+			Stream: true, Stdout: true, Stderr: true,
+		})
 		if err == nil || attempt == 3 || len(c.config.Secrets) == 0 {
 			return stream, err
 		}
@@ -192,11 +211,14 @@ func (c *dockerContainer) findPeer(ctx context.Context) error {
 
 func (c *dockerContainer) await(life context.Context) {
 	defer close(c.done)
-	waiting := c.api.ContainerWait(life, c.name, client.ContainerWaitOptions{Condition: containerapi.WaitConditionNotRunning})
+	waiting := c.api.ContainerWait(life, c.name, client.ContainerWaitOptions{
+		Condition: containerapi.WaitConditionNotRunning,
+	})
 	select {
 	case result := <-waiting.Result:
 		found, err := c.api.ContainerInspect(life, c.name, client.ContainerInspectOptions{})
-		c.outcome = c.config.Outcome(int(result.StatusCode), err == nil && found.Container.State != nil && found.Container.State.OOMKilled)
+		c.outcome = c.config.Outcome(int(result.StatusCode),
+			err == nil && found.Container.State != nil && found.Container.State.OOMKilled)
 	case err := <-waiting.Error:
 		c.outcome = "lost by the engine: " + err.Error()
 	}

@@ -77,7 +77,8 @@ func findHost() (string, error) {
 	}
 	sockets := []string{"/var/run/docker.sock"}
 	if home, err := os.UserHomeDir(); err == nil {
-		sockets = append(sockets, filepath.Join(home, ".docker/run/docker.sock"), filepath.Join(home, ".docker/desktop/docker.sock"))
+		sockets = append(sockets, filepath.Join(home, ".docker/run/docker.sock"),
+			filepath.Join(home, ".docker/desktop/docker.sock"))
 	}
 	if dir := os.Getenv("XDG_RUNTIME_DIR"); dir != "" {
 		sockets = append(sockets, filepath.Join(dir, "docker.sock"), filepath.Join(dir, "podman/podman.sock"))
@@ -111,7 +112,9 @@ func CleanUp(dir *workdir.Dir) error {
 func removeAll(api *client.Client, owner string) error {
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
-	found, err := api.ContainerList(ctx, client.ContainerListOptions{All: true, Filters: client.Filters{}.Add("label", ownerLabel+"="+owner)})
+	found, err := api.ContainerList(ctx, client.ContainerListOptions{
+		All: true, Filters: client.Filters{}.Add("label", ownerLabel+"="+owner),
+	})
 	for _, item := range found.Items {
 		err = errors.Join(err, remove(api, item.ID))
 	}
@@ -123,7 +126,8 @@ func remove(api *client.Client, name string) error {
 	defer cancel()
 	// Asked to remove a running container, Podman would give it ten seconds.
 	_, _ = api.ContainerKill(ctx, name, client.ContainerKillOptions{Signal: "KILL"})
-	if _, err := api.ContainerRemove(ctx, name, client.ContainerRemoveOptions{Force: true, RemoveVolumes: true}); err != nil && !errdefs.IsNotFound(err) {
+	_, err := api.ContainerRemove(ctx, name, client.ContainerRemoveOptions{Force: true, RemoveVolumes: true})
+	if err != nil && !errdefs.IsNotFound(err) {
 		return fmt.Errorf("remove the container %s: %w", name, err)
 	}
 	return nil

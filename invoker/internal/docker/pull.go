@@ -98,7 +98,10 @@ func credentialsFor(ctx context.Context, reference string) (string, error) {
 		return "", err
 	}
 	return authconfig.Encode(registry.AuthConfig{
-		Username: auth.Username, Password: auth.Password, IdentityToken: auth.IdentityToken, RegistryToken: auth.RegistryToken,
+		Username:      auth.Username,
+		Password:      auth.Password,
+		IdentityToken: auth.IdentityToken,
+		RegistryToken: auth.RegistryToken,
 		ServerAddress: parsed.Context().RegistryStr(),
 	})
 }

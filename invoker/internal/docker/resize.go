@@ -18,7 +18,9 @@ func (c *dockerContainer) SetCPU(cores float64) error {
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
 	quota := int64(cores * cpuPeriod)
-	_, err := c.api.ContainerUpdate(ctx, c.name, client.ContainerUpdateOptions{Resources: &containerapi.Resources{CPUPeriod: cpuPeriod, CPUQuota: quota}})
+	_, err := c.api.ContainerUpdate(ctx, c.name, client.ContainerUpdateOptions{
+		Resources: &containerapi.Resources{CPUPeriod: cpuPeriod, CPUQuota: quota},
+	})
 	if err == nil {
 		return nil
 	}
@@ -31,7 +33,8 @@ func (c *dockerContainer) SetCPU(cores float64) error {
 // updateOnPodman uses Podman's own API, since older ones lack this part of Docker's.
 func (c *dockerContainer) updateOnPodman(ctx context.Context, quota int64) error {
 	body := strings.NewReader(fmt.Sprintf(`{"cpu": {"period": %d, "quota": %d}}`, cpuPeriod, quota))
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://podman/v4.3.0/libpod/containers/"+c.name+"/update", body)
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost,
+		"http://podman/v4.3.0/libpod/containers/"+c.name+"/update", body)
 	if err != nil {
 		return err
 	}

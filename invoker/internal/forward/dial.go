@@ -27,7 +27,8 @@ var (
 	dotDots = regexp.MustCompile(`[/\\]\.\.([/\\;]|$)`)
 )
 
-// Climbs reports whether a path could lead above its start. Servers differ in what they decode before they resolve "..", so every reading counts.
+// Climbs reports whether a path could lead above its start.
+// Servers differ in what they decode before they resolve "..", so every reading counts.
 func Climbs(path string) bool {
 	for range 4 {
 		if dotDots.MatchString(path) {

@@ -154,7 +154,8 @@ func (e *exchange) relay(response *http.Response) error {
 	buffer := buffers.Get().(*[32 << 10]byte)
 	defer buffers.Put(buffer)
 	caller := http.NewResponseController(e.w)
-	// A caller that does not read must not hold the slot past the timeout. A reply that is here whole frees it before any write.
+	// A caller that does not read must not hold the slot past the timeout.
+	// A reply that is here whole frees it before any write.
 	if response.ContentLength < 0 || response.ContentLength > int64(e.conn.reader.Buffered()) {
 		_ = caller.SetWriteDeadline(e.deadline.Add(time.Second))
 	}

@@ -25,7 +25,8 @@ func passes(name string, connection []string) bool {
 }
 
 func wantsWebSocket(header http.Header) bool {
-	return httpguts.HeaderValuesContainsToken(header["Connection"], "upgrade") && strings.EqualFold(header.Get("Upgrade"), "websocket")
+	return httpguts.HeaderValuesContainsToken(header["Connection"], "upgrade") &&
+		strings.EqualFold(header.Get("Upgrade"), "websocket")
 }
 
 // writeRequest sends the call. The server has checked every name and value, so none can break a line.

@@ -61,7 +61,9 @@ func (t *Target) Connect(ctx context.Context) (*Conn, error) {
 		return nil, err
 	}
 	raw = http1.Direct(raw)
-	conn := &Conn{Conn: raw, target: t, allowance: io.LimitedReader{R: raw, N: math.MaxInt64}, writer: bufio.NewWriter(raw)}
+	conn := &Conn{
+		Conn: raw, target: t, allowance: io.LimitedReader{R: raw, N: math.MaxInt64}, writer: bufio.NewWriter(raw),
+	}
 	conn.reader = bufio.NewReader(&conn.allowance)
 	return conn, nil
 }

@@ -39,7 +39,13 @@ type conn struct {
 
 func newConn(server *Server, accepted net.Conn) *conn {
 	ctx, hangUp := context.WithCancel(context.Background())
-	c := &conn{Conn: accepted, server: server, allowance: io.LimitedReader{R: accepted}, writer: bufio.NewWriter(accepted), hangUp: hangUp}
+	c := &conn{
+		Conn:      accepted,
+		server:    server,
+		allowance: io.LimitedReader{R: accepted},
+		writer:    bufio.NewWriter(accepted),
+		hangUp:    hangUp,
+	}
 	c.reader, c.watch.conn = bufio.NewReader(&c.allowance), c
 	c.plain, c.reply.header = (&http.Request{Header: http.Header{}}).WithContext(ctx), http.Header{}
 	return c
@@ -134,7 +140,8 @@ func (c *conn) reject(err error) {
 // answerAndLinger lingers, since closing with bytes unread would reset the connection, and could lose the answer.
 func (c *conn) answerAndLinger(status int, header http.Header) {
 	_ = c.SetDeadline(time.Now().Add(time.Second))
-	_, _ = fmt.Fprintf(c.writer, "HTTP/1.1 %d %s\r\nConnection: close\r\nContent-Length: 0\r\n", status, http.StatusText(status))
+	_, _ = fmt.Fprintf(c.writer, "HTTP/1.1 %d %s\r\nConnection: close\r\nContent-Length: 0\r\n",
+		status, http.StatusText(status))
 	_ = header.Write(c.writer)
 	_, _ = c.writer.WriteString("\r\n")
 	if c.writer.Flush() == nil {

@@ -65,7 +65,8 @@ func peekHead(r *bufio.Reader, header http.Header) (h head, plain bool) {
 	return h, true
 }
 
-// canonicalize puts the fields' names in Go's letter case, and counts them. It returns -1 if a line is not a valid field.
+// canonicalize puts the fields' names in Go's letter case, and counts them.
+// It returns -1 if a line is not a valid field.
 func canonicalize(lines []byte) (fields int) {
 	for i, first := 0, true; i < len(lines); i, first = i+2, false {
 		start := i
@@ -90,13 +91,15 @@ func canonicalize(lines []byte) (fields int) {
 	return fields
 }
 
-// readPlainRequest fills in request, but for its URL, and reports whether it has read one. It uses the request's Header again.
+// readPlainRequest fills in request, but for its URL, and reports whether it has read one.
+// It uses the request's Header again.
 func readPlainRequest(r *bufio.Reader, request *http.Request) bool {
 	clear(request.Header)
 	h, plain := peekHead(r, request.Header)
 	method, rest, _ := strings.Cut(h.first, " ")
 	target, protocol, _ := strings.Cut(rest, " ")
-	if !plain || protocol != "HTTP/1.1" || !httpguts.ValidHeaderFieldName(method) || !strings.HasPrefix(target, "/") || len(h.header["Host"]) != 1 {
+	if !plain || protocol != "HTTP/1.1" || !httpguts.ValidHeaderFieldName(method) || !strings.HasPrefix(target, "/") ||
+		len(h.header["Host"]) != 1 {
 		return false
 	}
 	if strings.Contains(target, "%") {

@@ -18,7 +18,8 @@ type Limits struct {
 	Head, Body, Idle time.Duration
 }
 
-// Server serves one listener. Its Handler must keep neither a request nor its Header, and finds the target in RequestURI, not in URL.
+// Server serves one listener. Its Handler must keep neither a request nor its Header,
+// and finds the target in RequestURI, not in URL.
 type Server struct {
 	Handler http.Handler
 	Limits  Limits

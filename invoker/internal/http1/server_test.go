@@ -19,7 +19,9 @@ func dial(t *testing.T, limits Limits, handler http.HandlerFunc) (*Server, *net.
 	if err != nil {
 		t.Fatal(err)
 	}
-	server := &Server{Handler: handler, Limits: limits, Farewell: http.Header{"Bye": {"1"}}, Log: slog.New(slog.DiscardHandler)}
+	server := &Server{
+		Handler: handler, Limits: limits, Farewell: http.Header{"Bye": {"1"}}, Log: slog.New(slog.DiscardHandler),
+	}
 	go func() { _ = server.Serve(listener) }()
 	t.Cleanup(server.Close)
 	conn, err := net.Dial("tcp", listener.Addr().String())
@@ -68,11 +70,13 @@ func TestExchanges(t *testing.T) {
 		"HEAD":                    {with("HEAD /sized", "hi"), ok + "Content-Length: 2\r\n\r\n" + nextReply},
 		"no content":              {with("POST /empty", "hi"), "HTTP/1.1 204 No Content\r\n\r\n" + nextReply},
 		"a line break in a value": {with("GET /broken", ""), nextReply + nextReply},
-		"unannounced trailers":    {"POST / HTTP/1.1\r\nhost: h\r\n" + chunkedHi + "sum: 1\r\n\r\n", ok + chunkedHi + "Sum: 1\r\n\r\n" + nextReply},
-		"a wish to close":         {"GET / HTTP/1.1\r\nhost: h\r\nconnection: close\r\n\r\n", nextReply},
-		"a panic":                 {with("GET /panic", ""), ""},
-		"a space in a name":       {"GET / HTTP/1.1\r\nhost: h\r\ncontent-length : 1\r\n\r\n", bad},
-		"HTTP/1.0":                {"GET / HTTP/1.0\r\n\r\n", bad},
+		"unannounced trailers": {
+			"POST / HTTP/1.1\r\nhost: h\r\n" + chunkedHi + "sum: 1\r\n\r\n", ok + chunkedHi + "Sum: 1\r\n\r\n" + nextReply,
+		},
+		"a wish to close":   {"GET / HTTP/1.1\r\nhost: h\r\nconnection: close\r\n\r\n", nextReply},
+		"a panic":           {with("GET /panic", ""), ""},
+		"a space in a name": {"GET / HTTP/1.1\r\nhost: h\r\ncontent-length : 1\r\n\r\n", bad},
+		"HTTP/1.0":          {"GET / HTTP/1.0\r\n\r\n", bad},
 		"a huge head": {
 			"GET / HTTP/1.1\r\na: " + strings.Repeat("b", 9<<10) + "\r\n\r\n", "HTTP/1.1 431 Request Header Fields Too Large\r\nConnection: close\r\nContent-Length: 0\r\n\r\n",
 		},

@@ -12,7 +12,8 @@ const watchAfter = 20 * time.Millisecond
 
 var longAgo = time.Unix(1, 0)
 
-// watch notices a caller that hangs up while its request is being served. Only the connection's goroutine starts and stops it.
+// watch notices a caller that hangs up while its request is being served.
+// Only the connection's goroutine starts and stops it.
 type watch struct {
 	conn    *conn
 	timer   *time.Timer

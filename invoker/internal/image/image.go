@@ -82,10 +82,15 @@ func openRemote(ctx context.Context, reference string) (v1.Image, error) {
 	if err != nil {
 		return nil, err
 	}
-	found, err := remote.Get(parsed, remote.WithContext(ctx), remote.WithAuthFromKeychain(authn.DefaultKeychain), remote.WithUserAgent("tappet"),
+	found, err := remote.Get(
+		parsed,
+		remote.WithContext(ctx),
+		remote.WithAuthFromKeychain(authn.DefaultKeychain),
+		remote.WithUserAgent("tappet"),
 		remote.WithTransport(registryTransport()),
 		// The caller tries again, with a back-off of its own.
-		remote.WithRetryBackoff(remote.Backoff{Steps: 1}))
+		remote.WithRetryBackoff(remote.Backoff{Steps: 1}),
+	)
 	if err != nil {
 		return nil, Explain(err)
 	}

@@ -18,11 +18,27 @@ import (
 func TestOpen(t *testing.T) {
 	t.Setenv("DOCKER_CONFIG", t.TempDir())
 	layer := imagebed.Layer(t, imagebed.File("a", ""))
-	native, another, foreign := imagebed.Image(t, v1.Config{User: "wanted"}, layer), imagebed.Image(t, v1.Config{}, layer), imagebed.ImageFor(t, "s390x", v1.Config{}, layer)
+	native, another, foreign := imagebed.Image(
+		t,
+		v1.Config{User: "wanted"},
+		layer,
+	), imagebed.Image(
+		t,
+		v1.Config{},
+		layer,
+	), imagebed.ImageFor(
+		t,
+		"s390x",
+		v1.Config{},
+		layer,
+	)
 	entry := func(image v1.Image, os, architecture string) mutate.IndexAddendum {
-		return mutate.IndexAddendum{Add: image, Descriptor: v1.Descriptor{Platform: &v1.Platform{OS: os, Architecture: architecture}}}
+		return mutate.IndexAddendum{
+			Add: image, Descriptor: v1.Descriptor{Platform: &v1.Platform{OS: os, Architecture: architecture}},
+		}
 	}
-	foreignOnly := mutate.AppendManifests(empty.Index, entry(foreign, "linux", "s390x"), entry(another, "unknown", "unknown"))
+	foreignOnly := mutate.AppendManifests(empty.Index,
+		entry(foreign, "linux", "s390x"), entry(another, "unknown", "unknown"))
 	registry, closed := imagebed.NewRegistry(t, ""), imagebed.NewRegistry(t, "")
 	closed.Close()
 
@@ -31,7 +47,9 @@ func TestOpen(t *testing.T) {
 	var zipped bytes.Buffer
 	writer := gzip.NewWriter(&zipped)
 	_, _ = writer.Write(saved)
-	if err = errors.Join(err, writer.Close(), os.WriteFile(dir+"/a b.tgz", zipped.Bytes(), 0o600), os.WriteFile(dir+"/text", []byte("text"), 0o600)); err != nil {
+	err = errors.Join(err, writer.Close(), os.WriteFile(dir+"/a b.tgz", zipped.Bytes(), 0o600),
+		os.WriteFile(dir+"/text", []byte("text"), 0o600))
+	if err != nil {
 		t.Fatal(err)
 	}
 

@@ -7,7 +7,8 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 )
 
-// choose returns an index's first image for this machine. A layout's own index has no order of preference, and must have only one.
+// choose returns an index's first image for this machine.
+// A layout's own index has no order of preference, and must have only one.
 func choose(index v1.ImageIndex, onlyOne bool) (v1.Image, error) {
 	var c choice
 	switch err := c.search(index, 0); {

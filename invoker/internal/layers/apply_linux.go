@@ -151,7 +151,8 @@ func setAttributes(at string, entry *tar.Header) error {
 		// Other attributes could give orders to overlayfs or to a security module.
 		name, ok := strings.CutPrefix(key, "SCHILY.xattr.")
 		if ok && (name == "security.capability" || strings.HasPrefix(name, "user.")) {
-			if err := unix.Lsetxattr(at, name, []byte(value), 0); err != nil && !errors.Is(err, unix.ENOTSUP) && !errors.Is(err, unix.EPERM) {
+			err := unix.Lsetxattr(at, name, []byte(value), 0)
+			if err != nil && !errors.Is(err, unix.ENOTSUP) && !errors.Is(err, unix.EPERM) {
 				return err
 			}
 		}

@@ -45,19 +45,32 @@ var histories = map[string]struct {
 	lower, upper []Entry
 	want         string
 }{
-	"replaced":               {[]Entry{File("a", "1"), File("d/x", "")}, []Entry{Dir("a"), File("d", "2")}, "a/ d=2"},
-	"whiteout":               {[]Entry{File("a", "1"), File("d/x", ""), File("k", "")}, []Entry{File(".wh.a", ""), File(".wh.d", ""), File("k/.wh.no", "")}, "k="},
-	"opaque, written late":   {[]Entry{File("d/old", ""), File("d/e/old", "")}, []Entry{File("d/e/new", ""), File("d/.wh..wh..opq", "")}, "d/ d/e/ d/e/new="},
+	"replaced": {[]Entry{File("a", "1"), File("d/x", "")}, []Entry{Dir("a"), File("d", "2")}, "a/ d=2"},
+	"whiteout": {
+		[]Entry{File("a", "1"), File("d/x", ""), File("k", "")}, []Entry{
+			File(".wh.a", ""), File(".wh.d", ""), File("k/.wh.no", ""),
+		}, "k=",
+	},
+	"opaque, written late": {
+		[]Entry{File("d/old", ""), File("d/e/old", "")}, []Entry{
+			File("d/e/new", ""), File("d/.wh..wh..opq", ""),
+		}, "d/ d/e/ d/e/new=",
+	},
 	"whiteout spares itself": {[]Entry{File("a", "1")}, []Entry{File("a", "2"), File(".wh.a", "")}, "a=2"},
 	"hard link downwards":    {[]Entry{File("a", "1")}, []Entry{HardLink("b", "/a")}, "a=1 b=1"},
 	"hard link, one changed": {[]Entry{File("a", "1"), HardLink("b", "a")}, []Entry{File("a", "2")}, "a=2 b=1"},
-	"through a link":         {[]Entry{Dir("usr"), Symlink("lib", "usr")}, []Entry{File("/lib/x", "1")}, "lib>usr usr/ usr/x=1"},
-	"link's own root":        {[]Entry{Symlink("l", "/inner")}, []Entry{File("l/x", "1")}, "inner/ inner/x=1 l>/inner"},
-	"link is not followed":   {[]Entry{File("a", "1"), Symlink("l", "a")}, []Entry{File("l", "2")}, "a=1 l=2"},
-	"links that climb in turn": {
-		[]Entry{Dir("d"), Symlink("d/up", ".."), Symlink("d/up/more", "..")}, []Entry{File("more/x", "1")}, "d/ d/up>.. more>.. x=1",
+	"through a link": {
+		[]Entry{Dir("usr"), Symlink("lib", "usr")}, []Entry{File("/lib/x", "1")}, "lib>usr usr/ usr/x=1",
 	},
-	"device": {[]Entry{File("a", "")}, []Entry{{Header: tar.Header{Typeflag: tar.TypeBlock, Name: "disk", Devmajor: 8}}}, "a="},
+	"link's own root":      {[]Entry{Symlink("l", "/inner")}, []Entry{File("l/x", "1")}, "inner/ inner/x=1 l>/inner"},
+	"link is not followed": {[]Entry{File("a", "1"), Symlink("l", "a")}, []Entry{File("l", "2")}, "a=1 l=2"},
+	"links that climb in turn": {
+		[]Entry{Dir("d"), Symlink("d/up", ".."), Symlink("d/up/more", "..")}, []Entry{File("more/x",
+			"1")}, "d/ d/up>.. more>.. x=1",
+	},
+	"device": {
+		[]Entry{File("a", "")}, []Entry{{Header: tar.Header{Typeflag: tar.TypeBlock, Name: "disk", Devmajor: 8}}}, "a=",
+	},
 }
 
 func TestApply(t *testing.T) {
@@ -81,7 +94,9 @@ func TestModesIgnoreTheUmask(t *testing.T) {
 	if err := apply(root, ours(t, []Entry{program}), unlimited); err != nil {
 		t.Fatal(err)
 	}
-	for name, want := range map[string]fs.FileMode{"implied": fs.ModeDir | 0o755, "implied/program": fs.ModeSetuid | 0o751} {
+	for name, want := range map[string]fs.FileMode{
+		"implied": fs.ModeDir | 0o755, "implied/program": fs.ModeSetuid | 0o751,
+	} {
 		if info, err := os.Stat(filepath.Join(root, name)); err != nil || info.Mode() != want {
 			t.Errorf("%s: %v, %v", name, info, err)
 		}
@@ -94,7 +109,9 @@ func TestLeadingOutIsRefused(t *testing.T) {
 		Symlink("l", ".."), Symlink("a/l", "../../x"), Symlink("l", "/../x"), HardLink("l", "../x"),
 	} {
 		outer := t.TempDir()
-		for _, err := range []error{Check(ours(t, []Entry{entry})), apply(outer+"/root", ours(t, []Entry{entry}), unlimited)} {
+		for _, err := range []error{
+			Check(ours(t, []Entry{entry})), apply(outer+"/root", ours(t, []Entry{entry}), unlimited),
+		} {
 			if err == nil || !strings.Contains(err.Error(), "leads out of the image's root") || list(outer) != "" {
 				t.Errorf("%s %s: %v, and wrote %q", entry.Name, entry.Linkname, err, list(outer))
 			}
@@ -116,13 +133,16 @@ func FuzzApply(f *testing.F) {
 			words := append(strings.Fields(line), "0", "x", "x")
 			var layer bytes.Buffer
 			writer := tar.NewWriter(&layer)
-			if writer.WriteHeader(&tar.Header{Typeflag: words[0][0], Name: words[1], Linkname: words[2], Mode: 0o700, Uid: os.Getuid(), Gid: os.Getgid()}) == nil {
+			if writer.WriteHeader(&tar.Header{
+				Typeflag: words[0][0], Name: words[1], Linkname: words[2], Mode: 0o700, Uid: os.Getuid(), Gid: os.Getgid(),
+			}) == nil {
 				_ = apply(root, &layer, unlimited)
 			}
 		}
 		var kept syscall.Stat_t
 		entries, _ := os.ReadDir(outer)
-		if err := syscall.Stat(out+"/kept", &kept); err != nil || kept.Nlink != 1 || kept.Mode&0o777 != 0o755 || list(out) != "kept=1" || len(entries) != 2 {
+		err := syscall.Stat(out+"/kept", &kept)
+		if err != nil || kept.Nlink != 1 || kept.Mode&0o777 != 0o755 || list(out) != "kept=1" || len(entries) != 2 {
 			t.Fatalf("outside the root: %s", list(outer))
 		}
 	})

@@ -85,7 +85,8 @@ func TestLimit(t *testing.T) {
 func TestLayerMustMatchItsDigest(t *testing.T) {
 	c := newCache(t, 1<<20)
 	genuine, other := Image(t, v1.Config{}, Layer(t, File("a", "1"))), Image(t, v1.Config{}, Layer(t, File("a", "2")))
-	if _, err := c.Fetch(t.Context(), digests(t, genuine), other, func(string) {}); err == nil || !strings.Contains(err.Error(), "digest") || has(t, c, genuine) {
+	_, err := c.Fetch(t.Context(), digests(t, genuine), other, func(string) {})
+	if err == nil || !strings.Contains(err.Error(), "digest") || has(t, c, genuine) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -95,7 +96,8 @@ func TestUnfinishedLayerIsUnpackedAgain(t *testing.T) {
 	stack, err := fetch(t, c, image)
 	testbed.Must(t, err)
 	stack.Release()
-	testbed.Must(t, errors.Join(os.Remove(filepath.Join(stack.Dirs[0], "..", sizeFile)), os.Truncate(stack.Dirs[0]+"/a", 2)))
+	testbed.Must(t,
+		errors.Join(os.Remove(filepath.Join(stack.Dirs[0], "..", sizeFile)), os.Truncate(stack.Dirs[0]+"/a", 2)))
 	stack, err = fetch(t, c, image)
 	testbed.Must(t, err)
 	defer stack.Release()

@@ -48,7 +48,8 @@ func confine(entry *tar.Header) error {
 	written := entry.Name
 	entry.Name = relative(written)
 	hidden, isWhiteout := strings.CutPrefix(path.Base(entry.Name), whiteoutPrefix)
-	if climbs(entry.Name) || entry.Name == "." && entry.Typeflag != tar.TypeDir || isWhiteout && (hidden == "" || hidden == "." || hidden == "..") {
+	if climbs(entry.Name) || entry.Name == "." && entry.Typeflag != tar.TypeDir ||
+		isWhiteout && (hidden == "" || hidden == "." || hidden == "..") {
 		return fmt.Errorf("the path %.200q leads out of the image's root", written)
 	}
 	target := relative(entry.Linkname)

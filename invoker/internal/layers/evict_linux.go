@@ -31,7 +31,8 @@ func (a *allowance) spend(bytes int64) error {
 			return nil
 		}
 	}
-	return fmt.Errorf("it does not fit in the image cache's %s beside the images in use: raise --image-cache-size", humanize.IBytes(uint64(a.cache.Limit)))
+	return fmt.Errorf("it does not fit in the image cache's %s beside the images in use: raise --image-cache-size",
+		humanize.IBytes(uint64(a.cache.Limit)))
 }
 
 type cached struct {

@@ -20,7 +20,14 @@ import (
 
 // unpack applies a layer through an overlay of those below it. So it sees their files and links,
 // and the kernel records its deletions in the kernel's own way.
-func (c Cache) unpack(ctx context.Context, dir string, below []string, layer v1.Layer, diffID v1.Hash, report func(string)) error {
+func (c Cache) unpack(
+	ctx context.Context,
+	dir string,
+	below []string,
+	layer v1.Layer,
+	diffID v1.Hash,
+	report func(string),
+) error {
 	report("starting")
 	stream, err := layer.Uncompressed()
 	if err != nil {
@@ -60,7 +67,8 @@ func (c Cache) unpack(ctx context.Context, dir string, below []string, layer v1.
 	if err := removeAllBut(dir, namespace.Changes); err != nil {
 		return err
 	}
-	if err := atomicfile.Write(filepath.Join(dir, sizeFile), []byte(strconv.FormatInt(room.spent, 10)), 0o600); err != nil {
+	if err := atomicfile.Write(filepath.Join(dir, sizeFile),
+		[]byte(strconv.FormatInt(room.spent, 10)), 0o600); err != nil {
 		return err
 	}
 	// Other pulls may have taken room meanwhile.
@@ -82,7 +90,9 @@ type watcher struct {
 }
 
 func watch(ctx context.Context, stream io.ReadCloser, report func(string)) *watcher {
-	return &watcher{ctx: ctx, stream: stream, report: report, stalled: time.AfterFunc(maxSilence, func() { _ = stream.Close() })}
+	return &watcher{
+		ctx: ctx, stream: stream, report: report, stalled: time.AfterFunc(maxSilence, func() { _ = stream.Close() }),
+	}
 }
 
 func (w *watcher) Read(data []byte) (int, error) {

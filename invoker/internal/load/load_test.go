@@ -49,7 +49,9 @@ func TestMeterForgetsAfterASecond(t *testing.T) {
 	var broken error
 	m := &Meter{read: func() (sample, error) { return now, broken }}
 	samples := m.record(nil)
-	for i, c := range []struct{ used, want float64 }{{1, 100}, {0, 50}, {0.5, 50}, {0.5, 50}, {0, 40}, {0, 20}, {0, 20}, {0, 10}, {0, 0}} {
+	for i, c := range []struct{ used, want float64 }{
+		{1, 100}, {0, 50}, {0.5, 50}, {0.5, 50}, {0, 40}, {0, 20}, {0, 20}, {0, 10}, {0, 0},
+	} {
 		now = sample{now.used + c.used, now.available + 1}
 		samples = m.record(samples)
 		if m.Percent() != c.want {

@@ -48,7 +48,10 @@ func MountOverlay(layers []string, disposable bool) error {
 		err = unix.Mount("overlay", Merged, "overlay", 0, options)
 	}
 	if err != nil {
-		return fmt.Errorf("mount an overlay in the image cache, which must be on a local file system such as ext4 or xfs: %w", err)
+		return fmt.Errorf(
+			"mount an overlay in the image cache, which must be on a local file system such as ext4 or xfs: %w",
+			err,
+		)
 	}
 	return nil
 }

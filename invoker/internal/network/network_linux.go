@@ -64,9 +64,22 @@ func (n *Network) startHelper(ctx context.Context) error {
 	}
 	var complaints firstBytes
 	n.leash = leash
-	n.helper = exec.Command(Helper, "--configure", "--mtu=65520", "--disable-host-loopback", "--enable-sandbox", "--enable-seccomp",
-		"--ready-fd=3", "--exit-fd=4", "--netns-type=path", "/proc/self/fd/5", "eth0")
-	n.helper.ExtraFiles, n.helper.Stderr, n.helper.Env = []*os.File{readyEnd, leashEnd, n.namespace}, &complaints, []string{}
+	n.helper = exec.Command(
+		Helper,
+		"--configure",
+		"--mtu=65520",
+		"--disable-host-loopback",
+		"--enable-sandbox",
+		"--enable-seccomp",
+		"--ready-fd=3",
+		"--exit-fd=4",
+		"--netns-type=path",
+		"/proc/self/fd/5",
+		"eth0",
+	)
+	n.helper.ExtraFiles, n.helper.Stderr, n.helper.Env = []*os.File{
+		readyEnd, leashEnd, n.namespace,
+	}, &complaints, []string{}
 	// A terminal's Ctrl-C must not cut off the calls that are still finishing.
 	n.helper.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	err = n.helper.Start()

@@ -88,7 +88,9 @@ func (c *runcContainer) describeProcess() (*specs.Process, error) {
 	if len(args) == 0 {
 		args = image.Cmd
 	}
-	process := &specs.Process{Args: slices.Concat(image.Entrypoint, args), Cwd: path.Join("/", image.WorkingDir), NoNewPrivileges: true}
+	process := &specs.Process{
+		Args: slices.Concat(image.Entrypoint, args), Cwd: path.Join("/", image.WorkingDir), NoNewPrivileges: true,
+	}
 	if len(process.Args) == 0 {
 		return nil, errors.New("the image has no ENTRYPOINT or CMD, and the function no args")
 	}
@@ -96,7 +98,9 @@ func (c *runcContainer) describeProcess() (*specs.Process, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the image's user %q: %w", image.User, err)
 	}
-	process.User = specs.User{UID: uint32(account.Uid), GID: uint32(account.Gid), AdditionalGids: []uint32{uint32(account.Gid)}}
+	process.User = specs.User{
+		UID: uint32(account.Uid), GID: uint32(account.Gid), AdditionalGids: []uint32{uint32(account.Gid)},
+	}
 	for _, group := range account.Sgids {
 		process.User.AdditionalGids = append(process.User.AdditionalGids, uint32(group))
 	}
@@ -107,7 +111,11 @@ func (c *runcContainer) describeProcess() (*specs.Process, error) {
 		process.Capabilities = &specs.LinuxCapabilities{Bounding: kept}
 	}
 
-	env := map[string]string{"PATH": "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", "HOME": cmp.Or(account.Home, "/"), "HOSTNAME": hostname}
+	env := map[string]string{
+		"PATH":     "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
+		"HOME":     cmp.Or(account.Home, "/"),
+		"HOSTNAME": hostname,
+	}
 	for _, entry := range image.Env {
 		if name, value, ok := strings.Cut(entry, "="); ok && name != "" {
 			env[name] = value
@@ -144,7 +152,9 @@ func (c *runcContainer) mounts() []specs.Mount {
 		return specs.Mount{Destination: at, Type: kind, Source: kind, Options: strings.Split("nosuid,"+options, ",")}
 	}
 	bind := func(at, source string) specs.Mount {
-		return specs.Mount{Destination: at, Type: "bind", Source: source, Options: []string{"bind", "ro", "nosuid", "nodev", "noexec"}}
+		return specs.Mount{
+			Destination: at, Type: "bind", Source: source, Options: []string{"bind", "ro", "nosuid", "nodev", "noexec"},
+		}
 	}
 	mounts := []specs.Mount{
 		special("/proc", "proc", "noexec,nodev"),
@@ -185,8 +195,18 @@ func (c *runcContainer) confinement() *specs.Linux {
 		CgroupsPath: c.cgroup.name, Resources: resources, Namespaces: namespaces,
 		Sysctl: map[string]string{"net.ipv4.ip_unprivileged_port_start": "0"},
 		MaskedPaths: []string{
-			"/proc/acpi", "/proc/asound", "/proc/interrupts", "/proc/kcore", "/proc/keys", "/proc/latency_stats", "/proc/sched_debug", "/proc/scsi",
-			"/proc/timer_list", "/proc/timer_stats", "/sys/devices/virtual/powercap", "/sys/firmware",
+			"/proc/acpi",
+			"/proc/asound",
+			"/proc/interrupts",
+			"/proc/kcore",
+			"/proc/keys",
+			"/proc/latency_stats",
+			"/proc/sched_debug",
+			"/proc/scsi",
+			"/proc/timer_list",
+			"/proc/timer_stats",
+			"/sys/devices/virtual/powercap",
+			"/sys/firmware",
 		},
 		ReadonlyPaths: []string{"/proc/bus", "/proc/fs", "/proc/irq", "/proc/sys", "/proc/sysrq-trigger"},
 	}

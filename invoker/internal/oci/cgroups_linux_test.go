@@ -16,7 +16,9 @@ func TestCgroupParents(t *testing.T) {
 		{"0::/system.slice/tappet.service\n", []string{"cgroup.controllers"}, []string{"/sys/fs/cgroup/system.slice"}},
 		{"0::/\n", []string{"cgroup.controllers"}, []string{"/sys/fs/cgroup"}},
 		{
-			"4:name=systemd:/a\n3:cpu,cpuacct:/outer/mine\n2:rdma:/\n0::/a\n", []string{"systemd/a/tasks", "cpu,cpuacct/tasks", "unified/a/cgroup.procs"},
+			"4:name=systemd:/a\n3:cpu,cpuacct:/outer/mine\n2:rdma:/\n0::/a\n", []string{
+				"systemd/a/tasks", "cpu,cpuacct/tasks", "unified/a/cgroup.procs",
+			},
 			[]string{"/sys/fs/cgroup/systemd/a", "/sys/fs/cgroup/cpu,cpuacct", "/sys/fs/cgroup/unified"},
 		},
 	} {

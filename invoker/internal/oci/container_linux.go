@@ -83,7 +83,9 @@ func (c *runcContainer) launch(ctx context.Context, command ...string) error {
 		if err := c.writeBundle(); err != nil {
 			return err
 		}
-		return adopting(func() error { return c.runc(output, append(command, "--bundle", c.bundle, "--pid-file", pidFile)...) })
+		return adopting(func() error {
+			return c.runc(output, append(command, "--bundle", c.bundle, "--pid-file", pidFile)...)
+		})
 	})
 	if err != nil {
 		if c.cgroup.ranOutOfMemory() {

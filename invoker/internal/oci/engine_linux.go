@@ -38,11 +38,16 @@ func New(options Options) (container.Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &engine{options: options, runc: runc, cache: layers.Cache{Dir: filepath.Join(options.CacheDir, "layers"), Limit: options.CacheSize}}
+	e := &engine{
+		options: options,
+		runc:    runc,
+		cache:   layers.Cache{Dir: filepath.Join(options.CacheDir, "layers"), Limit: options.CacheSize},
+	}
 	if e.dir, err = workdir.New(options.WorkRoot, workdir.Record{Cgroups: ownCgroupParents()}); err != nil {
 		return nil, fmt.Errorf("make a folder for containers: %w", err)
 	}
-	if err := errors.Join(e.writeShared("resolv.conf", network.ResolvConf()), e.writeShared("hosts", hosts), e.startJanitor()); err != nil {
+	if err := errors.Join(e.writeShared("resolv.conf", network.ResolvConf()),
+		e.writeShared("hosts", hosts), e.startJanitor()); err != nil {
 		return nil, errors.Join(err, e.Close())
 	}
 	e.cache.Trim(0)

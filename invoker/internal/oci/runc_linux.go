@@ -24,7 +24,8 @@ func (c *runcContainer) runc(output *os.File, args ...string) error {
 	ctx, cancel := context.WithTimeout(context.Background(), runcPatience)
 	defer cancel()
 	log := filepath.Join(c.bundle, "runc.json")
-	cmd := exec.CommandContext(ctx, c.engine.runc, "--root", filepath.Join(c.bundle, "state"), "--log", log, "--log-format", "json")
+	cmd := exec.CommandContext(ctx, c.engine.runc, "--root",
+		filepath.Join(c.bundle, "state"), "--log", log, "--log-format", "json")
 	cmd.Args = append(append(cmd.Args, args...), c.cgroup.name)
 	// With systemd's NOTIFY_SOCKET, runc would wait for the container to report to it.
 	cmd.Env = []string{"PATH=" + os.Getenv("PATH")}

@@ -50,10 +50,19 @@ func New(p *spec.Platform, dir string) *Front {
 		security.RootCAs = x509.NewCertPool()
 		security.RootCAs.AppendCertsFromPEM([]byte(p.CA))
 	}
-	f.target = forward.Target{Dial: forward.Dialer(base, security), Host: base.Host, BasePath: strings.TrimSuffix(base.EscapedPath(), "/"), MaxIdle: node.PlatformIdle}
+	f.target = forward.Target{
+		Dial: forward.Dialer(
+			base,
+			security,
+		),
+		Host:     base.Host,
+		BasePath: strings.TrimSuffix(base.EscapedPath(), "/"),
+		MaxIdle:  node.PlatformIdle,
+	}
 	dial := func(ctx context.Context, _, _ string) (net.Conn, error) { return f.target.Dial(ctx) }
 	f.client = &http.Client{
-		Timeout: probeTimeout, Transport: &http.Transport{DialContext: dial, DialTLSContext: dial, IdleConnTimeout: node.PlatformIdle},
+		Timeout:       probeTimeout,
+		Transport:     &http.Transport{DialContext: dial, DialTLSContext: dial, IdleConnTimeout: node.PlatformIdle},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
 	var ctx context.Context
@@ -97,7 +106,8 @@ func (f *Front) Has(ctx context.Context, name string) bool {
 		return true
 	}
 	// Neither an outage nor what is missing is remembered, so that a new deployment works at once.
-	if status, err := f.ask(ctx, strings.Replace(f.dialect.Lookup, "{name}", name, 1), true); err != nil || status == http.StatusNotFound || status >= 500 {
+	status, err := f.ask(ctx, strings.Replace(f.dialect.Lookup, "{name}", name, 1), true)
+	if err != nil || status == http.StatusNotFound || status >= 500 {
 		return status != http.StatusNotFound
 	}
 	f.mu.Lock()
@@ -150,7 +160,8 @@ func (f *Front) NeverRan(name string, reply *http.Response) bool {
 		f.mu.Unlock()
 	}
 	return f.Kind == spec.OpenWhisk && slices.Contains([]int{404, 429, 503}, reply.StatusCode) &&
-		reply.Header.Get("X-Openwhisk-Activation-Id") == "" && strings.HasPrefix(reply.Header.Get("Content-Type"), "application/json")
+		reply.Header.Get("X-Openwhisk-Activation-Id") == "" && strings.HasPrefix(reply.Header.Get("Content-Type"),
+		"application/json")
 }
 
 func (f *Front) ask(ctx context.Context, path string, authorized bool) (status int, err error) {

@@ -37,7 +37,8 @@ func (f *function) keepsGrant() bool { return f.sized() || f.pool.allocation.Con
 
 // capped reports whether one more instance would take room that is another function's share.
 func (f *function) capped() bool {
-	return f.pool.allocation.Contended && roomOf(f.definition) != Room{} && f.definition.URL == "" && f.size() >= f.allotment().Cap
+	return f.pool.allocation.Contended && roomOf(f.definition) != Room{} && f.definition.URL == "" &&
+		f.size() >= f.allotment().Cap
 }
 
 // patience is how long a call waits for a busy instance before it starts one after all.

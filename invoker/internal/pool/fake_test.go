@@ -79,7 +79,13 @@ var room = Room{Memory: 100, CPU: 2}
 func inWorld(t *testing.T, catalog functions, test func(*world)) {
 	synctest.Test(t, func(t *testing.T) {
 		w := &world{t: t}
-		w.Pool = New(Options{Runtime: w, MaxStarts: 4, Log: slog.New(slog.DiscardHandler), RoomChanged: func() {}, Started: func(string, time.Duration, error) {}})
+		w.Pool = New(Options{
+			Runtime:     w,
+			MaxStarts:   4,
+			Log:         slog.New(slog.DiscardHandler),
+			RoomChanged: func() {},
+			Started:     func(string, time.Duration, error) {},
+		})
 		defer func() {
 			w.Close()
 			for i, f := range w.started {

@@ -138,11 +138,13 @@ func (f *function) freeRoom(cpus ...float64) {
 	}
 }
 
-// assign prefers a kept instance to a spare one, then the fastest, and then the oldest, so that the newer ones fall idle and expire when the load drops.
+// assign prefers a kept instance to a spare one, then the fastest, and then the oldest,
+// so that the newer ones fall idle and expire when the load drops.
 func (f *function) assign(lease *Lease) bool {
 	var best *instance
 	for _, i := range f.instances {
-		if i.busy < f.concurrency() && (best == nil || cmp.Or(sorting.TrueFirst(!i.spare, !best.spare), cmp.Compare(best.cpu, i.cpu)) < 0) {
+		if i.busy < f.concurrency() &&
+			(best == nil || cmp.Or(sorting.TrueFirst(!i.spare, !best.spare), cmp.Compare(best.cpu, i.cpu)) < 0) {
 			best = i
 		}
 	}

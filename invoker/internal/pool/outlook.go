@@ -28,7 +28,8 @@ func (p *Pool) SetScheduling(settings schedule.Settings) {
 	p.scheduling = settings
 }
 
-// Outlook says whether an instance could take a call at once, how long a call runs, and how long one may wait for a busy instance.
+// Outlook says whether an instance could take a call at once, how long a call runs,
+// and how long one may wait for a busy instance.
 func (p *Pool) Outlook(name string) (warm bool, duration, patience time.Duration) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -56,13 +57,15 @@ func (f *function) weigh(ask Ask, now time.Time) wire.Reason {
 		return wire.NotWarm
 	case action == schedule.Await:
 		return wire.SoonFree
-	case ask.Want == wire.WantSoon && (!ask.MayQueue || f.size() == 0), ask.Want == wire.WantRoom && action != schedule.Start:
+	case ask.Want == wire.WantSoon && (!ask.MayQueue || f.size() == 0),
+		ask.Want == wire.WantRoom && action != schedule.Start:
 		return wire.NotWarm
 	}
 	return ""
 }
 
-// weighSized sends a call to the instances that are kept for it: a free one if any worker has one, and else a queue where they are.
+// weighSized sends a call to the instances that are kept for it:
+// a free one if any worker has one, and else a queue where they are.
 func (f *function) weighSized(ask Ask) wire.Reason {
 	switch {
 	case ask.Early, ask.Want != "" && f.size() == 0:
@@ -89,14 +92,22 @@ func (f *function) freeIn(ahead int, now time.Time) time.Duration {
 	return ends[ahead%len(ends)] + time.Duration(ahead/(len(ends)*f.concurrency()))*duration
 }
 
-// evictable lists every spare instance: first those that the removal policy would give up for so much memory, in its order.
+// evictable lists every spare instance: first those that the removal policy would give up for so much memory,
+// in its order.
 func (p *Pool) evictable(memory int64) []*instance {
 	var spare []*instance
 	var idle []schedule.Idle
 	for f := range p.active {
 		for _, i := range f.spare() {
 			idle = append(idle, schedule.Idle{
-				ID: len(spare), Function: f.name, Size: f.definition.Memory, Since: time.Duration(i.idleSince.UnixNano()), Setup: f.times.Setup.Value(), Family: len(f.instances),
+				ID: len(
+					spare,
+				),
+				Function: f.name,
+				Size:     f.definition.Memory,
+				Since:    time.Duration(i.idleSince.UnixNano()),
+				Setup:    f.times.Setup.Value(),
+				Family:   len(f.instances),
 			})
 			spare = append(spare, i)
 		}

@@ -86,7 +86,9 @@ func TestIdleInstancesExpireDownToTheMinimum(t *testing.T) {
 }
 
 func TestEvictionTakesTheLongestIdleAndSparesTheMinimum(t *testing.T) {
-	inWorld(t, functions{"kept": {Memory: 30, Min: 1}, "old": {Memory: 30}, "recent": {Memory: 30}, "new": {Memory: 30}, "large": {Memory: 80}}, func(w *world) {
+	inWorld(t, functions{
+		"kept": {Memory: 30, Min: 1}, "old": {Memory: 30}, "recent": {Memory: 30}, "new": {Memory: 30}, "large": {Memory: 80},
+	}, func(w *world) {
 		for _, name := range []string{"old", "recent", "new"} {
 			w.call(name)
 		}
@@ -235,7 +237,13 @@ func TestRandomHistories(t *testing.T) {
 				}
 			}
 			for range 200 {
-				name, lasts, patience := string(rune('a'+random.IntN(3))), time.Duration(random.IntN(900))*time.Millisecond, time.Duration(random.IntN(4))*startTime
+				name, lasts, patience := string(
+					rune('a'+random.IntN(3)),
+				), time.Duration(
+					random.IntN(900),
+				)*time.Millisecond, time.Duration(
+					random.IntN(4),
+				)*startTime
 				switch random.IntN(30) {
 				case 0:
 					w.deploy(catalog())
@@ -256,7 +264,9 @@ func TestRandomHistories(t *testing.T) {
 				})
 				time.Sleep(time.Duration(random.IntN(200)) * time.Millisecond)
 				synctest.Wait()
-				if status := w.Status(); status.Used.Memory > room.Memory || status.Used.Memory < 20*int64(status.Instances["a"]+status.Instances["b"]+status.Instances["c"]) {
+				status := w.Status()
+				if status.Used.Memory > room.Memory ||
+					status.Used.Memory < 20*int64(status.Instances["a"]+status.Instances["b"]+status.Instances["c"]) {
 					w.t.Fatalf("seed %d: %+v", seed, status)
 				}
 			}

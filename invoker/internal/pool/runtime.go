@@ -1,6 +1,7 @@
 // Package pool keeps the instances of a worker's functions: it starts them on demand, keeps them warm, and stops them.
 //
-// A call first reserves room with its function, which never blocks, and then waits for whichever instance is free first.
+// A call first reserves room with its function, which never blocks,
+// and then waits for whichever instance is free first.
 // One mutex guards the whole pool. Starting and stopping happen outside it.
 package pool
 

@@ -135,7 +135,12 @@ func (p *Prober) follow(ctx context.Context, s *service, worker spec.Profile) {
 }
 
 // measure leaves out the setting up of an HTTP connection, which a function would keep too.
-func measure(ctx context.Context, transport *http.Transport, s spec.Service, worker spec.Profile) (time.Duration, error) {
+func measure(
+	ctx context.Context,
+	transport *http.Transport,
+	s spec.Service,
+	worker spec.Profile,
+) (time.Duration, error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	began := time.Now()
@@ -147,7 +152,8 @@ func measure(ctx context.Context, transport *http.Transport, s spec.Service, wor
 		}
 		return took, conn.Close()
 	}
-	request, err := http.NewRequestWithContext(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { began = time.Now() }}), http.MethodGet, s.URL, nil)
+	request, err := http.NewRequestWithContext(httptrace.WithClientTrace(ctx,
+		&httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { began = time.Now() }}), http.MethodGet, s.URL, nil)
 	if err != nil {
 		return 0, err
 	}

@@ -35,7 +35,11 @@ type Runtime struct {
 
 // New returns a runtime whose commands run in dir. Env is what every instance is told about its worker,
 // and output returns the place for what one prints.
-func New(dir, stateDir string, env func() map[string]string, output func(function string, hidden secret.Set) io.WriteCloser) Runtime {
+func New(
+	dir, stateDir string,
+	env func() map[string]string,
+	output func(function string, hidden secret.Set) io.WriteCloser,
+) Runtime {
 	r := Runtime{dir: dir, env: env, output: output}
 	if stateDir != "" {
 		r.secretsDir = filepath.Join(stateDir, "secret-links")

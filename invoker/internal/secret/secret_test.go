@@ -13,7 +13,8 @@ import (
 func TestValueNeverPrints(t *testing.T) {
 	set := Set{"key": "hunter2"}
 	encoded, _ := json.Marshal(set)
-	if text := fmt.Sprintf("%v %+v %#v %s %q %s", set, set, set, set["key"], set["key"], encoded); strings.Contains(text, "hunter2") {
+	text := fmt.Sprintf("%v %+v %#v %s %q %s", set, set, set, set["key"], set["key"], encoded)
+	if strings.Contains(text, "hunter2") {
 		t.Error(text)
 	}
 }
@@ -27,11 +28,15 @@ func TestHider(t *testing.T) {
 
 func TestUnreadable(t *testing.T) {
 	dir := t.TempDir()
-	if err := errors.Join(syscall.Mkfifo(dir+"/pipe", 0o600), os.WriteFile(dir+"/large", make([]byte, maxSize+1), 0o600)); err != nil {
+	err := errors.Join(syscall.Mkfifo(dir+"/pipe", 0o600), os.WriteFile(dir+"/large", make([]byte, maxSize+1), 0o600))
+	if err != nil {
 		t.Fatal(err)
 	}
-	for path, want := range map[string]string{"hunter2": "no such file", "pipe": "not a regular file", dir + "/large": "larger than 1 MiB"} {
-		if _, err := Read(dir, map[string]string{"key": path}); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), path) {
+	for path, want := range map[string]string{
+		"hunter2": "no such file", "pipe": "not a regular file", dir + "/large": "larger than 1 MiB",
+	} {
+		_, err := Read(dir, map[string]string{"key": path})
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), path) {
 			t.Errorf("%s: %v", path, err)
 		}
 	}

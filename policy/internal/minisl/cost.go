@@ -35,7 +35,8 @@ func Parse(file source.File, names Names) (*Cost, source.Diagnostics) {
 	}
 	s := &solver{Cost: &Cost{fn: fn, space: lattice.NewSpace(syntax.MaxLoops, fn.Params)}, report: &report}
 	if err := s.space.Within(s.solve); err != nil {
-		report.Errorf(s.at, "simplify the bounds and guards here, or state the cost as a plain expression", "the cost is too hard to solve: %v", err)
+		report.Errorf(s.at, "simplify the bounds and guards here, or state the cost as a plain expression",
+			"the cost is too hard to solve: %v", err)
 		return nil, report.Diagnostics()
 	}
 	return s.Cost, report.Diagnostics()

@@ -46,7 +46,9 @@ func apply(name string, args []string) string { return name + "(" + strings.Join
 func (w *equationWriter) block(body []*syntax.Stmt) (all rightSide) {
 	for _, stmt := range body {
 		r := w.statement(stmt)
-		all = rightSide{append(all.direct, r.direct...), append(all.invoked, r.invoked...), append(all.variables, r.variables...)}
+		all = rightSide{
+			append(all.direct, r.direct...), append(all.invoked, r.invoked...), append(all.variables, r.variables...),
+		}
 	}
 	all.variables = sorting.Distinct(all.variables)
 	return all
@@ -61,7 +63,10 @@ func (w *equationWriter) statement(stmt *syntax.Stmt) rightSide {
 	}
 	service := w.fn.Services[stmt.Service]
 	then, otherwise := w.block(stmt.Body), w.block(stmt.Else)
-	r := rightSide{[]string{service}, slices.Concat(then.invoked, otherwise.invoked), slices.Concat([]string{service}, then.variables, otherwise.variables)}
+	r := rightSide{
+		[]string{service}, slices.Concat(then.invoked, otherwise.invoked), slices.Concat([]string{service},
+			then.variables, otherwise.variables),
+	}
 	if len(then.direct)+len(otherwise.direct) > 0 {
 		r.direct = append(r.direct, apply("max", []string{joinTerms(then.direct), joinTerms(otherwise.direct)}))
 	}

@@ -13,7 +13,9 @@ func TestMistakes(t *testing.T) {
 	for _, test := range []struct{ text, want string }{
 		{"", `1:1: error: the cost is empty`},
 		{"(m) => {\n  call cach(m)\n}", "2:8: error: unknown service \"cach\"\n  did you mean \"cache\"?"},
-		{"(size) => {\r\n  call A(siez)\r\n}", "2:10: error: unknown parameter or counter \"siez\"\n  did you mean \"size\"?"},
+		{
+			"(size) => {\r\n  call A(siez)\r\n}", "2:10: error: unknown parameter or counter \"siez\"\n  did you mean \"size\"?",
+		},
 		{"(m) => { for (i in range(0, i)) {} }", `1:29: error: unknown parameter or counter "i"`},
 		{"(m) => { for (i in range(0, m)) {} call A(i) }", `1:43: error: unknown parameter or counter "i"`},
 		{"(m, m) => {}", `1:5: error: "m" is already a parameter`},
@@ -43,7 +45,8 @@ func TestMistakes(t *testing.T) {
 		{"db*cache", `1:3: error: the services "db" and "cache" are multiplied together`},
 		{"m > 1", `1:3: error: a plain expression has no conditions`},
 	} {
-		if cost, found := parse(test.text); cost != nil || len(found) != 1 || !strings.HasPrefix(found.String(), "f:"+test.want) {
+		cost, found := parse(test.text)
+		if cost != nil || len(found) != 1 || !strings.HasPrefix(found.String(), "f:"+test.want) {
 			t.Errorf("%q: got\n%v\nwant\nf:%s", test.text, found, test.want)
 		}
 	}
@@ -83,22 +86,51 @@ func TestLimits(t *testing.T) {
 		make func(n int) string
 		want string
 	}{
-		{8, func(n int) string { return function(nest("\nfor (i# in range(0, m)) {", "call A()", n)) }, "f:10:1: error: loops are nested more than 8 deep"},
-		{63, func(n int) string { return function(nest("\nif (m) {", "call A()", n)) }, "f:65:8: error: nesting is deeper than 64 levels"},
-		{64, func(n int) string { return strings.Repeat("(", n) + "A" + strings.Repeat(")", n) }, "f:1:65: error: nesting is deeper than 64 levels"},
-		{64, func(n int) string { return "(" + numbered("\np#,", n) + ") => {}" }, "f:66:1: error: a cost may have at most 64 parameters"},
-		{64, func(n int) string { return function(numbered("\ncall S#()", n)) }, "f:66:6: error: a cost may name at most 64 services"},
-		{500, func(n int) string { return "A" + strings.Repeat("\n+ A", n) }, "f:502:1: error: an expression may have at most 500 operators"},
+		{
+			8, func(n int) string {
+				return function(nest("\nfor (i# in range(0, m)) {", "call A()", n))
+			}, "f:10:1: error: loops are nested more than 8 deep",
+		},
+		{
+			63, func(n int) string {
+				return function(nest("\nif (m) {", "call A()", n))
+			}, "f:65:8: error: nesting is deeper than 64 levels",
+		},
+		{
+			64, func(n int) string {
+				return strings.Repeat("(", n) + "A" + strings.Repeat(")", n)
+			}, "f:1:65: error: nesting is deeper than 64 levels",
+		},
+		{
+			64, func(n int) string {
+				return "(" + numbered("\np#,", n) + ") => {}"
+			}, "f:66:1: error: a cost may have at most 64 parameters",
+		},
+		{
+			64, func(n int) string {
+				return function(numbered("\ncall S#()", n))
+			}, "f:66:6: error: a cost may name at most 64 services",
+		},
+		{
+			500, func(n int) string {
+				return "A" + strings.Repeat("\n+ A", n)
+			}, "f:502:1: error: an expression may have at most 500 operators",
+		},
 		{30, func(n int) string { return strings.Repeat("9", n) }, "f:1:1: error: a number may have at most 30 digits"},
 		{128, func(n int) string { return strings.Repeat("a", n) }, "f:1:1: error: a name may be at most 128 bytes long"},
-		{64 << 10, func(n int) string { return "A" + strings.Repeat(" ", n-1) }, "f:1:65537: error: a cost may be at most 64 KiB long"},
+		{
+			64 << 10, func(n int) string {
+				return "A" + strings.Repeat(" ", n-1)
+			}, "f:1:65537: error: a cost may be at most 64 KiB long",
+		},
 		{31, func(n int) string { return function(loop("i", "m"+strings.Repeat("*m", n), "call A()")) },
 			"f:1:13: error: the cost is too hard to solve: its polynomial has a degree above 32"},
 	} {
 		if _, found := parseOpen(test.make(test.most)); len(found) > 0 {
 			t.Errorf("just within %q: %v", test.want, found)
 		}
-		if cost, found := parseOpen(test.make(test.most + 1)); cost != nil || len(found) != 1 || !strings.HasPrefix(found.String(), test.want) {
+		cost, found := parseOpen(test.make(test.most + 1))
+		if cost != nil || len(found) != 1 || !strings.HasPrefix(found.String(), test.want) {
 			t.Errorf("got\n%v\nwant\n%s", found, test.want)
 		}
 	}
@@ -106,10 +138,33 @@ func TestLimits(t *testing.T) {
 
 // hostile holds texts that would take long to read, solve or evaluate, each with the reason for refusing it.
 var hostile = []struct{ name, text, want string }{
-	{"cases that double", function(loop("i", "m", loop("j", "m", nest("if (i + j != #*r) {", "call A()", 40)))), "more than 200000 steps"},
-	{"terms that multiply", "(" + numbered("p#,", 40) + ") => {" + loop("i", strings.Repeat("("+numbered("p# + ", 40)+"1)*", 8)+"1", "call A()") + "}", "more than 200000 steps"},
-	{"numbers that grow", function(loop("i", strings.Repeat(strings.Repeat("9", 30)+"*", 400)+"m", "call A()")), "more than 1024 bits"},
-	{"one count used often", function(loop("i", "m*m*m + r*r*r + m*r", loop("j", "i", strings.Repeat("if (m) { call A() if (j) { call A() } }", 1000)))), "more than 10000 terms and factors"},
+	{
+		"cases that double", function(loop("i", "m",
+			loop("j", "m", nest("if (i + j != #*r) {", "call A()", 40)))), "more than 200000 steps",
+	},
+	{
+		"terms that multiply",
+		"(" + numbered(
+			"p#,",
+			40,
+		) + ") => {" + loop(
+			"i",
+			strings.Repeat("("+numbered("p# + ", 40)+"1)*", 8)+"1",
+			"call A()",
+		) + "}",
+		"more than 200000 steps",
+	},
+	{
+		"numbers that grow", function(loop("i", strings.Repeat(strings.Repeat("9", 30)+"*", 400)+"m",
+			"call A()")), "more than 1024 bits",
+	},
+	{
+		"one count used often",
+		function(
+			loop("i", "m*m*m + r*r*r + m*r", loop("j", "i", strings.Repeat("if (m) { call A() if (j) { call A() } }", 1000))),
+		),
+		"more than 10000 terms and factors",
+	},
 	{"a chain of else if", function(strings.Repeat("if (m) {} else ", 4000) + "{}"), "deeper than 64"},
 	{"signs", strings.Repeat("-", syntax.MaxSize), "deeper than 64"},
 	{"one dashed word", strings.Repeat("m-", syntax.MaxSize/2), "at most 500 operators"},

@@ -23,7 +23,9 @@ type evaluation struct {
 func (c *Cost) Eval(arg, latency func(name string) (float64, bool)) (ms float64, known bool) {
 	e, ok := c.evaluations.Get().(*evaluation)
 	if !ok {
-		e = &evaluation{args: make([]float64, len(c.fn.Params)), latencies: make([]float64, len(c.fn.Services)), values: c.space.NewValues()}
+		e = &evaluation{
+			args: make([]float64, len(c.fn.Params)), latencies: make([]float64, len(c.fn.Services)), values: c.space.NewValues(),
+		}
 	}
 	defer c.evaluations.Put(e)
 	// Reading every latency now keeps the callbacks out of e, so that a caller's closures stay on its stack.

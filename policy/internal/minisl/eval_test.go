@@ -63,7 +63,9 @@ func TestEval(t *testing.T) {
 		{"no overflow", nested, values{"m": 1e300, "r": 1e300, "A": 1e300}, math.MaxFloat64},
 		{"guard on a counter", prefix, values{"r": 3, "A": 100, "B": 1}, 307},
 		{"guard on a counter and an unknown", prefix, values{"A": 100, "B": 1}, 1000},
-		{"guard cut short", function(loop("i", "4", "if (1 || m > i) { call A() } else { call B() }")), values{"m": 1, "A": 1, "B": 9}, 4},
+		{
+			"guard cut short", function(loop("i", "4", "if (1 || m > i) { call A() } else { call B() }")), values{"m": 1, "A": 1, "B": 9}, 4,
+		},
 		{"else if", function("if (m == 1) { call A() } else if (m == 2) { call B() }"), values{"m": 2, "A": 1, "B": 9}, 9},
 		{"half a guard is enough", function("if (m > 0 && r > 0) { call A() }"), values{"m": 0, "A": 1}, 0},
 		{"precedence", function("if (m || r && 0) { call A() }"), values{"m": 1, "r": 1, "A": 1}, 1},
@@ -141,7 +143,9 @@ func TestClosedForms(t *testing.T) {
 		{loop("i", "m", loop("j", "i", "call A()")), "[m >= 1]*(m^2 - m)/2*A"},
 		{loop("i", "m", "if (i == 0) { call A() } call B()"), "m*B + [m >= 1]*A"},
 		{loop("i", "m", "if (i < 0) { call A() } call B()"), "m*B"},
-		{loop("i", "m", "if (call db()) { call A() } else { "+loop("j", "i", "call B()")+" }"), "m*db + m*A + [m >= 1]*(m^2 - m)/2*B"},
+		{
+			loop("i", "m", "if (call db()) { call A() } else { "+loop("j", "i", "call B()")+" }"), "m*db + m*A + [m >= 1]*(m^2 - m)/2*B",
+		},
 	} {
 		if got := mustParse(t, function(test[0])).String(); got != test[1] {
 			t.Errorf("%s: got %s, want %s", test[0], got, test[1])

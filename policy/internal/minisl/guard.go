@@ -62,7 +62,8 @@ func (s *solver) comparison(e *syntax.Expr) (difference lattice.Poly, holds [3]t
 	return s.poly(e), signs["!="]
 }
 
-// narrow returns the parts of the cases in which a guard has the wanted truth. They do not overlap, so their turns add up.
+// narrow returns the parts of the cases in which a guard has the wanted truth.
+// They do not overlap, so their turns add up.
 func (s *solver) narrow(cases []lattice.Conditions, e *syntax.Expr, want truth) (parts []lattice.Conditions) {
 	s.space.Spend(1)
 	switch {

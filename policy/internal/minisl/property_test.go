@@ -41,11 +41,13 @@ func compare(t *testing.T, seed uint64, f features) outcome {
 		}
 		got, known := cost.Eval(w.without(""), w.without(""))
 		if !known || got < want || got > want && len(found) == 0 && !f.serviceGuards {
-			t.Fatalf("seed %d: with %v the bound is %v (known: %v), and a run costs %v\n%s\n%v", seed, w, got, known, want, program.text, cost)
+			t.Fatalf("seed %d: with %v the bound is %v (known: %v), and a run costs %v\n%s\n%v",
+				seed, w, got, known, want, program.text, cost)
 		}
 		hidden := a.pick(testParams...)
 		if got, known := cost.Eval(w.without(hidden), w.without("")); known && got < want {
-			t.Fatalf("seed %d: with %v but for %s the bound is %v, and a run costs %v\n%s\n%v", seed, w, hidden, got, want, program.text, cost)
+			t.Fatalf("seed %d: with %v but for %s the bound is %v, and a run costs %v\n%s\n%v",
+				seed, w, hidden, got, want, program.text, cost)
 		}
 	}
 	if len(found) > 0 {

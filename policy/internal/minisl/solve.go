@@ -106,7 +106,8 @@ func (s *solver) branchOnCounter(stmt *syntax.Stmt, at *place) node {
 	skipped := at.enter(stmt, at.region.Loops, s.narrow(at.region.Cases, stmt.Expr, no))
 	if !s.count(taken).exact || len(stmt.Else) > 0 && !s.count(skipped).exact {
 		if s.count(at).exact {
-			s.report.Warnf(stmt.Pos, "", "the turns in which this guard holds have no closed form here, so each turn takes the worse branch")
+			s.report.Warnf(stmt.Pos, "",
+				"the turns in which this guard holds have no closed form here, so each turn takes the worse branch")
 		}
 		return s.eitherBranch(stmt, at)
 	}

@@ -14,7 +14,8 @@ func (p *parser) block(n *source.Node, governor carrier, inBlocksForm bool) (wri
 		p.errorf(n.Pos, `a block starts with "- workers:" or "- controller:"`, "expected a block, found %s", n)
 		return writtenBlock{}, false
 	}
-	fields := p.fields(n.Fields, "in a block", keyController, keyTolerance, keyWorkers, keyStrategy, keyInvalidate, keyAffinity)
+	fields := p.fields(n.Fields, "in a block", keyController,
+		keyTolerance, keyWorkers, keyStrategy, keyInvalidate, keyAffinity)
 	block := writtenBlock{pos: n.Pos}
 	switch workers, stated := fields[keyWorkers]; {
 	case stated:
@@ -53,7 +54,10 @@ func (p *parser) carrier(fields map[string]source.Field) carrier {
 
 // governed adds what the tag states for all its blocks. A block may repeat that, but not contradict it.
 func (p *parser) governed(own, governor carrier) carrier {
-	return carrier{agreed(p, keyController, own.controller, governor.controller), agreed(p, keyTolerance, own.tolerance, governor.tolerance)}
+	return carrier{
+		agreed(p, keyController, own.controller, governor.controller), agreed(p,
+			keyTolerance, own.tolerance, governor.tolerance),
+	}
 }
 
 func agreed[T comparable](p *parser, key string, own, governing option[T]) option[T] {
@@ -67,7 +71,8 @@ func agreed[T comparable](p *parser, key string, own, governing option[T]) optio
 func (p *parser) checkTolerance(c carrier) {
 	harmless := c.controller.stated() && c.tolerance.value == TolerateAll
 	if c.tolerance.stated() && c.controller.value == "" && !harmless {
-		p.errorf(c.tolerance.pos, `name one with "controller", or remove the tolerance`, "%s needs a controller, and the block names none", keyTolerance)
+		p.errorf(c.tolerance.pos, `name one with "controller", or remove the tolerance`,
+			"%s needs a controller, and the block names none", keyTolerance)
 	}
 }
 
@@ -82,12 +87,14 @@ func (p *parser) affinity(list *source.Node) []option[string] {
 		}
 		switch first := seen[tag.Text]; {
 		case n.Plain && (strings.Contains(n.Text, ",") || strings.Contains(n.Text, " !")):
-			p.errorf(n.Pos, `write a list, as in [a, "!b"]; if that is one tag, put it in quotes`, "%s looks like several tags", n)
+			p.errorf(n.Pos, `write a list, as in [a, "!b"]; if that is one tag, put it in quotes`,
+				"%s looks like several tags", n)
 		case first == nil:
 			seen[tag.Text] = n
 			tags = append(tags, option[string]{n.Pos, n.Text})
 		case first.Text != n.Text:
-			p.errorf(n.Pos, "remove this one or the one at "+first.Pos.String(), "affinity both requires and forbids %q", tag.Text)
+			p.errorf(n.Pos, "remove this one or the one at "+first.Pos.String(),
+				"affinity both requires and forbids %q", tag.Text)
 		}
 	}
 	return tags

@@ -105,7 +105,8 @@ func (p *parser) condition(c *conditions, name, value *source.Node) {
 	case homes[word] != "":
 		p.errorf(name.Pos, homes[word], "%s is not a condition", name)
 	default:
-		p.errorf(name.Pos, source.SuggestOrList(word, []string{overload, capacityUsed, maxConcurrent, maxLatency}), "unknown condition %s", name)
+		p.errorf(name.Pos, source.SuggestOrList(word, []string{overload, capacityUsed, maxConcurrent, maxLatency}),
+			"unknown condition %s", name)
 	}
 }
 

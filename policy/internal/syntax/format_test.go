@@ -99,7 +99,8 @@ func (a *author) strategy() string {
 
 func (a *author) conditions(indent int) {
 	if a.upTo(4) < 4 {
-		a.line(indent, a.pick("", "invalidate: overload", "invalidate: capacity_used 12.5%", "invalidate: {max_latency: 3ms, capacity_used: 9}"))
+		a.line(indent, a.pick("", "invalidate: overload",
+			"invalidate: capacity_used 12.5%", "invalidate: {max_latency: 3ms, capacity_used: 9}"))
 		return
 	}
 	dash := a.pick("- ", "  ")

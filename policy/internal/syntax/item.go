@@ -46,7 +46,8 @@ func (p *parser) item(n *source.Node) (writtenItem, bool) {
 	item, ok := p.subject(n, fields)
 	item.invalidate = p.conditions(fields[keyInvalidate])
 	if strategy, stated := fields[keyStrategy]; stated && ok && !item.isSet {
-		p.errorf(strategy.Key.Pos, `for the order among the block's items, line it up with "workers"`, "the single worker %q cannot have a strategy", item.label)
+		p.errorf(strategy.Key.Pos, `for the order among the block's items, line it up with "workers"`,
+			"the single worker %q cannot have a strategy", item.label)
 	} else {
 		item.strategy = p.strategy(strategy.Value)
 	}
@@ -65,7 +66,8 @@ func (p *parser) subject(n *source.Node, fields map[string]source.Field) (writte
 	case len(found) > 1:
 		p.errorf(found[1].Key.Pos, `start each with "- "`, "one item has both %s and %s", found[0].Key, found[1].Key)
 	case len(found) == 0 && len(fields) == len(n.Fields):
-		p.errorf(n.Pos, `drop the dash, and line the option up with "set", "wrk" or "workers"`, "the item names no worker or set")
+		p.errorf(n.Pos, `drop the dash, and line the option up with "set", "wrk" or "workers"`,
+			"the item names no worker or set")
 	case len(found) == 0:
 		// The key that was refused is probably the missing one misspelt.
 	case found[0] == fields[keyWrk]:
@@ -87,7 +89,8 @@ func (p *parser) plainItem(n *source.Node) (writtenItem, bool) {
 		first = first[:end]
 	}
 	if key := keyword(first); n.Plain && homes[key] != "" {
-		p.errorf(n.Pos, fmt.Sprintf("write %q with a colon and a space; if that is a worker's name, put it in quotes", key+": "),
+		p.errorf(n.Pos, fmt.Sprintf("write %q with a colon and a space; if that is a worker's name, put it in quotes",
+			key+": "),
 			"%s looks like a key, but reads as a worker's name", n)
 		return writtenItem{}, false
 	}
@@ -108,12 +111,14 @@ func (p *parser) set(field source.Field) (writtenItem, bool) {
 	everyWorker := writtenItem{pos: field.Key.Pos, isSet: true}
 	switch comment := p.text.Lines[field.Key.Pos.Line-1].Comment; {
 	case n.Kind == source.Blank && looksLikeHashtag(comment):
-		p.errorf(n.Pos, `for a set, drop the "#"; for a comment, put a space after it`, "%q is a comment, which leaves the set blank: every worker", comment)
+		p.errorf(n.Pos, `for a set, drop the "#"; for a comment, put a space after it`,
+			"%q is a comment, which leaves the set blank: every worker", comment)
 		return everyWorker, false
 	case n.Kind == source.Blank || n.Text == anyLabel:
 		return everyWorker, true
 	case n.IsNull():
-		p.warnf(n.Pos, everyWorkerHint+"; for a set of that name, put it in quotes", "%s leaves the set blank: every worker", n)
+		p.warnf(n.Pos, everyWorkerHint+"; for a set of that name, put it in quotes",
+			"%s leaves the set blank: every worker", n)
 		return everyWorker, true
 	case n.Kind == source.Scalar && n.Text == "":
 		p.errorf(n.Pos, everyWorkerHint, "the set's name is empty")
@@ -132,8 +137,14 @@ func (p *parser) starredSet(n *source.Node) (writtenItem, bool) {
 	name := *n
 	var starred bool
 	if name.Text, starred = strings.CutPrefix(n.Text, anyLabel); !starred {
-		p.errorf(n.Pos, `write "wrk: name" for a worker, or "set: name" for a set`, `"label" takes "*" or "*name", found %s`, n)
+		p.errorf(n.Pos, `write "wrk: name" for a worker, or "set: name" for a set`,
+			`"label" takes "*" or "*name", found %s`, n)
 		return writtenItem{}, false
 	}
-	return writtenItem{pos: n.Pos, isSet: true, label: name.Text}, name.Text == "" || p.name(&name, "set", source.CheckLabel)
+	return writtenItem{
+			pos:   n.Pos,
+			isSet: true,
+			label: name.Text,
+		}, name.Text == "" ||
+			p.name(&name, "set", source.CheckLabel)
 }

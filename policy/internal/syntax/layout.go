@@ -156,7 +156,8 @@ func (l *layout) misplaced(line *source.Line, previous []level) {
 		if i >= len(places) || !slices.Contains(places[i].keys, key) || key == keyStrategy && owner.key == keyWrk {
 			continue
 		}
-		reading := fmt.Sprintf("if it is the %s's, start it in column %d, under %q", places[i].name, owner.offset+1, owner.line.Key)
+		reading := fmt.Sprintf("if it is the %s's, start it in column %d, under %q",
+			places[i].name, owner.offset+1, owner.line.Key)
 		// Keep the nearest reading on each side.
 		if owner.offset < line.Indent() {
 			readings = readings[:0]

@@ -39,7 +39,8 @@ func parse(files []source.File) *parser {
 		p.file(file)
 	}
 	if len(files) > 0 && len(p.tags) == 0 && p.report.Errors() == 0 {
-		p.errorf(source.Pos{File: files[0].Name, Line: 1, Column: 1}, "write at least one, "+exampleTag, "the script has no tags")
+		p.errorf(source.Pos{File: files[0].Name, Line: 1, Column: 1},
+			"write at least one, "+exampleTag, "the script has no tags")
 	}
 	p.checkDefaultSpelling()
 	return p
@@ -60,7 +61,8 @@ func (p *parser) file(file source.File) {
 	}
 	if p.text.IsEmpty() {
 		// Editors empty a file before they write it, and a reload in between must not drop its tags.
-		p.errorf(source.Pos{File: file.Name, Line: 1, Column: 1}, "delete it, or write a tag, "+exampleTag, "the file is empty")
+		p.errorf(source.Pos{File: file.Name, Line: 1, Column: 1},
+			"delete it, or write a tag, "+exampleTag, "the file is empty")
 		return
 	}
 	var readable bool
@@ -105,8 +107,12 @@ func (p *parser) tagsOf(mapping *source.Node, isListItem bool) {
 	}
 	if len(tags) != 1 {
 		for _, stray := range options {
-			p.errorf(stray.Key.Pos, `indent it to the dashes of its tag's blocks; a tag cannot be called "strategy" or "followup"`,
-				"%s belongs to no one tag", stray.Key)
+			p.errorf(
+				stray.Key.Pos,
+				`indent it to the dashes of its tag's blocks; a tag cannot be called "strategy" or "followup"`,
+				"%s belongs to no one tag",
+				stray.Key,
+			)
 		}
 		options = nil
 	}
@@ -139,7 +145,8 @@ func (p *parser) checkDefaultSpelling() {
 	}
 	for _, tag := range p.tags {
 		if strings.EqualFold(tag.name, DefaultTag) {
-			p.report.Warnf(tag.pos, `did you mean "default"?`, "tag %q is not the default tag, since tags are case-sensitive", tag.name)
+			p.report.Warnf(tag.pos, `did you mean "default"?`,
+				"tag %q is not the default tag, since tags are case-sensitive", tag.name)
 		}
 	}
 }

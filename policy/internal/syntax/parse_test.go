@@ -245,7 +245,8 @@ Archive: [{workers: [{wrk: N_2, invalidate: {capacity_used: 30}}, N_1], strategy
 
 func TestFilesMakeOneScript(t *testing.T) {
 	a, b := source.File{Name: "a", Text: "x: [{workers: w}]"}, source.File{Name: "b", Text: "y: [{workers: w}]"}
-	if script, found := Parse([]source.File{a, {Name: "notes", Text: "# later"}, b}); len(found) > 0 || len(script.Tags) != 2 {
+	script, found := Parse([]source.File{a, {Name: "notes", Text: "# later"}, b})
+	if len(found) > 0 || len(script.Tags) != 2 {
 		t.Errorf("got %d tags, and %s", len(script.Tags), found)
 	}
 	half := source.File{Name: "half", Text: strings.Repeat("#", source.MaxSize/2)}
@@ -319,12 +320,22 @@ var mistakes = []struct{ text, at, want string }{
 	{asItems("- set: #edge"), "3:11: error", "leaves the set blank"},
 	{asItems(`- set: ""`), "3:12: error", "is empty"},
 	{asItems("- label: edge"), "3:14: error", `"*name"`},
-	{asItems("- set: s", " strategy: random"), "4:6: error", "two readings\n  if it is the block's, start it in column 5, under \"workers\"\n  if it is the item's"},
+	{
+		asItems(
+			"- set: s",
+			" strategy: random",
+		),
+		"4:6: error",
+		"two readings\n  if it is the block's, start it in column 5, under \"workers\"\n  if it is the item's",
+	},
 	{"- a:\n    - workers: v\n    strategy: random\n    - workers: w", "3:5: error", "two readings"},
 	{"a:\n  blocks:\n  - workers: w\n  - strategy: random", "4:5: error", "two readings"},
 	{"a:\n  blocks:\n  - controller: c\n  - workers: w", "3:5: error", "two readings"},
 	{"- a:\n    - workers: w\n    followup: nope", "3:15: error", "unknown followup"},
-	{"a:\n" + strings.Repeat("- workers: w\n", maxBlocks+1), fmt.Sprintf("%d:3: error", maxBlocks+2), "more than 256 blocks"},
+	{
+		"a:\n" + strings.Repeat("- workers: w\n", maxBlocks+1), fmt.Sprintf("%d:3: error",
+			maxBlocks+2), "more than 256 blocks",
+	},
 	{"- default: [{workers: w}]\n  followup: default", "2:13: warning", "cannot follow itself"},
 	{"- Default: [{workers: w}]", "1:3: warning", "case-sensitive"},
 	{inBlock("invalidate: capacity_used 0.5"), "3:17: warning", "not a fraction"},
@@ -334,7 +345,8 @@ var mistakes = []struct{ text, at, want string }{
 func TestMistakes(t *testing.T) {
 	for _, test := range mistakes {
 		_, found := parseText(test.text)
-		if got := found.String(); len(found) != 1 || !strings.HasPrefix(got, "f:"+test.at) || !strings.Contains(got, test.want) {
+		got := found.String()
+		if len(found) != 1 || !strings.HasPrefix(got, "f:"+test.at) || !strings.Contains(got, test.want) {
 			t.Errorf("%s\nwant only f:%s with %q, got\n%s", test.text, test.at, test.want, got)
 		}
 	}
@@ -342,7 +354,8 @@ func TestMistakes(t *testing.T) {
 
 func TestThresholdsAtTheirBounds(t *testing.T) {
 	script := mustMean(t, inBlock("invalidate: [capacity_used 100%, max_concurrent_invocations 1, max_latency .5]"))
-	if diff := cmp.Diff(Rule{CapacityUsed: 100, MaxConcurrent: 1, MaxLatency: 0.5}, script.Tags[0].Blocks[0].Items[0].Rule); diff != "" {
+	diff := cmp.Diff(Rule{CapacityUsed: 100, MaxConcurrent: 1, MaxLatency: 0.5}, script.Tags[0].Blocks[0].Items[0].Rule)
+	if diff != "" {
 		t.Error(diff)
 	}
 }

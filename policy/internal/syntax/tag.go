@@ -58,12 +58,16 @@ func (p *parser) tagOptions(tag *writtenTag, options []source.Field) {
 	tag.strategy = p.strategy(fields[keyStrategy].Value)
 	tag.followup = choice(p, fields[keyFollowup].Value, keyFollowup, DefaultTag, followFail)
 	if tag.name == DefaultTag && tag.followup.value == DefaultTag {
-		p.warnf(tag.followup.pos, `write "followup: fail", or leave it out`, "it cannot follow itself, so its followup is fail")
+		p.warnf(tag.followup.pos, `write "followup: fail", or leave it out`,
+			"it cannot follow itself, so its followup is fail")
 	}
 }
 
 // splitOptions takes the list items that hold only the tag's options out of its list of blocks.
-func (p *parser) splitOptions(items []*source.Node, inBlocksForm bool) (entries []*source.Node, options []source.Field) {
+func (p *parser) splitOptions(
+	items []*source.Node,
+	inBlocksForm bool,
+) (entries []*source.Node, options []source.Field) {
 	for _, item := range items {
 		if !holdsOnly(item, keyStrategy, keyFollowup) {
 			entries = append(entries, item)
@@ -71,7 +75,9 @@ func (p *parser) splitOptions(items []*source.Node, inBlocksForm bool) (entries 
 		}
 		// Under "blocks", a lone strategy is also a whole block, since workers may be left out there.
 		if inBlocksForm && !holds(item, keyFollowup) && !p.dashed[item.Pos.Line] {
-			if !slices.ContainsFunc(items, func(other *source.Node) bool { return other != item && !holds(other, keyFollowup) }) {
+			if !slices.ContainsFunc(items, func(other *source.Node) bool {
+				return other != item && !holds(other, keyFollowup)
+			}) {
 				entries = append(entries, item)
 				continue
 			}
@@ -114,7 +120,8 @@ func (p *parser) splitGovernor(entries []*source.Node, inBlocksForm bool) (gover
 			p.errorf(entry.Pos, "to govern the other blocks, write the controller in each of them\n"+
 				`for a block of every worker, add workers: "*"`, `a "controller" alone under "blocks" has two readings`)
 		case governor.controller.stated():
-			p.errorf(entry.Pos, fmt.Sprintf(`the first is at %s; put each controller in its own block, beside "workers"`, governor.controller.pos),
+			p.errorf(entry.Pos, fmt.Sprintf(`the first is at %s; put each controller in its own block, beside "workers"`,
+				governor.controller.pos),
 				"two controllers would each govern every block")
 		default:
 			governor = p.carrier(p.fields(entry.Fields, "in a block", keyController, keyTolerance))
@@ -128,5 +135,7 @@ func holds(n *source.Node, key string) bool {
 }
 
 func holdsOnly(n *source.Node, keys ...string) bool {
-	return len(n.Fields) > 0 && !slices.ContainsFunc(n.Fields, func(f source.Field) bool { return !slices.Contains(keys, keyword(f.Key.Text)) })
+	return len(n.Fields) > 0 && !slices.ContainsFunc(n.Fields, func(f source.Field) bool {
+		return !slices.Contains(keys, keyword(f.Key.Text))
+	})
 }

@@ -7,7 +7,8 @@ import (
 	"tappet/internal/source"
 )
 
-// The written types hold what the author stated, whatever the spelling. Format prints them, and resolve adds the defaults.
+// The written types hold what the author stated, whatever the spelling.
+// Format prints them, and resolve adds the defaults.
 
 // option is a value that may be left out, in which case it is zero throughout.
 type option[T comparable] struct {

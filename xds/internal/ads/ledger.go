@@ -28,8 +28,12 @@ type ledger struct {
 
 func newLedger(typeURL string, send func(*discoveryv3.DeltaDiscoveryResponse)) *ledger {
 	return &ledger{
-		typeURL: typeURL, send: send,
-		subscribed: map[string]bool{}, held: map[string]string{}, pending: map[string][]string{}, rejected: map[string]string{},
+		typeURL:    typeURL,
+		send:       send,
+		subscribed: map[string]bool{},
+		held:       map[string]string{},
+		pending:    map[string][]string{},
+		rejected:   map[string]string{},
 	}
 }
 
@@ -78,10 +82,13 @@ func (l *ledger) push(changed []resources.Resource, removed []string) {
 	}
 	l.answered = true
 	l.nonce++
-	response := &discoveryv3.DeltaDiscoveryResponse{TypeUrl: l.typeURL, Nonce: strconv.Itoa(l.nonce), RemovedResources: removed}
+	response := &discoveryv3.DeltaDiscoveryResponse{
+		TypeUrl: l.typeURL, Nonce: strconv.Itoa(l.nonce), RemovedResources: removed,
+	}
 	var names []string
 	for _, r := range changed {
-		response.Resources = append(response.Resources, &discoveryv3.Resource{Name: r.Name, Version: r.Version, Resource: r.Body})
+		response.Resources = append(response.Resources,
+			&discoveryv3.Resource{Name: r.Name, Version: r.Version, Resource: r.Body})
 		names = append(names, r.Name)
 		l.forget(r.Name)
 		l.held[r.Name] = r.Version

@@ -74,7 +74,8 @@ func (s *Session) Receive(request *discoveryv3.DeltaDiscoveryRequest) {
 	}
 }
 
-// PolicyVersion is the newest version of the policy that the proxy has been sent, by any server. It is zero for a new proxy.
+// PolicyVersion is the newest version of the policy that the proxy has been sent, by any server.
+// It is zero for a new proxy.
 func (s *Session) PolicyVersion() int64 { return s.version }
 
 // Complaint is why the proxy rejected something that it was sent, or empty.
@@ -185,7 +186,9 @@ func (s *Session) pushListeners() bool {
 }
 
 func (s *Session) pushRoutes() bool {
-	missing := slices.DeleteFunc(s.routes.missing(s.snapshot.Routes), func(r resources.Resource) bool { return !s.routes.subscribed[r.Name] })
+	missing := slices.DeleteFunc(s.routes.missing(s.snapshot.Routes), func(r resources.Resource) bool {
+		return !s.routes.subscribed[r.Name]
+	})
 	if len(missing) > 0 {
 		s.routes.push(missing, nil)
 	}

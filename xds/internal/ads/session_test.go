@@ -30,7 +30,14 @@ type proxy struct {
 func snapshotOf(worker string) *resources.Snapshot {
 	endpoints := []model.Endpoint{{Address: worker, Weight: 1}}
 	return &resources.Snapshot{
-		Clusters: []resources.Resource{{Name: "step.first-" + worker, Version: "1"}, {Name: "step.second-" + worker, Version: "1"}, {Name: "tag." + worker, Version: "1"}},
+		Clusters: []resources.Resource{
+			{
+				Name:    "step.first-" + worker,
+				Version: "1",
+			},
+			{Name: "step.second-" + worker, Version: "1"},
+			{Name: "tag." + worker, Version: "1"},
+		},
 		Steps: map[string]*resources.Step{
 			"step.first-" + worker:  {Name: "step.first-" + worker, Step: model.Step{Endpoints: endpoints, Ejects: true}},
 			"step.second-" + worker: {Name: "step.second-" + worker, Step: model.Step{Endpoints: endpoints}},
@@ -47,12 +54,16 @@ func (p *proxy) request(request *discoveryv3.DeltaDiscoveryRequest) {
 func (p *proxy) advance() { p.holds = p.Advance(p.target, p.now) }
 
 func (p *proxy) subscribe(worker string) {
-	p.request(&discoveryv3.DeltaDiscoveryRequest{TypeUrl: resource.EndpointType, ResourceNamesSubscribe: []string{"step.first-" + worker, "step.second-" + worker}})
+	p.request(&discoveryv3.DeltaDiscoveryRequest{
+		TypeUrl: resource.EndpointType, ResourceNamesSubscribe: []string{"step.first-" + worker, "step.second-" + worker},
+	})
 }
 
 func (p *proxy) answer(typeURL string, complaint error) {
 	i := slices.IndexFunc(p.unanswered, func(r *discoveryv3.DeltaDiscoveryResponse) bool { return r.TypeUrl == typeURL })
-	request := &discoveryv3.DeltaDiscoveryRequest{TypeUrl: typeURL, ResponseNonce: p.unanswered[i].Nonce, ErrorDetail: status.Convert(complaint).Proto()}
+	request := &discoveryv3.DeltaDiscoveryRequest{
+		TypeUrl: typeURL, ResponseNonce: p.unanswered[i].Nonce, ErrorDetail: status.Convert(complaint).Proto(),
+	}
 	p.unanswered, p.seen = slices.Delete(p.unanswered, i, i+1), max(p.seen-1, 0)
 	p.request(request)
 }

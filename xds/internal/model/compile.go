@@ -29,8 +29,16 @@ func (n Network) controller(label string) *Proxy {
 	return n.Controllers[label]
 }
 
-// Compile makes the walks for every tag of the script, but takes those of unchanged plans from an earlier network, which may be empty.
-func Compile(script *policy.Script, functions map[string]spec.Function, settings spec.Settings, members discovery.Topology, gatewayZone string, earlier Network) Network {
+// Compile makes the walks for every tag of the script, but takes those of unchanged plans from an earlier network,
+// which may be empty.
+func Compile(
+	script *policy.Script,
+	functions map[string]spec.Function,
+	settings spec.Settings,
+	members discovery.Topology,
+	gatewayZone string,
+	earlier Network,
+) Network {
 	c := compiler{
 		Network:     Network{Gateway: NewProxy(), Controllers: map[string]*Proxy{}, parts: map[partKey]*part{}},
 		direct:      map[string]spec.Profile{},
@@ -171,7 +179,8 @@ func (c compiler) warmFirst(proxy *Proxy, n policy.Node, p pass) (walk Walk) {
 		wants = []wire.Want{wire.WantIdle, wire.WantRoom}
 	}
 	for _, p.want = range wants {
-		if n.Order == policy.Platform && n.Flat() && !slices.ContainsFunc(n.Children, func(child policy.Node) bool { return c.direct[child.Offer.Worker].Direct() }) {
+		if n.Order == policy.Platform && n.Flat() &&
+			!slices.ContainsFunc(n.Children, func(child policy.Node) bool { return c.direct[child.Offer.Worker].Direct() }) {
 			walk = append(walk, proxy.addStep(c.step(n.Order, n.Children, p))...)
 		}
 	}
@@ -199,20 +208,33 @@ func (c compiler) step(strategy policy.Strategy, nodes []policy.Node, p pass) St
 func (c compiler) endpoint(n policy.Node, p pass) Endpoint {
 	if n.Offer == nil {
 		endpoint, controller := c.controllers[n.Controller], c.controller(n.Controller)
-		endpoint.Offer = controller.addWalk(RelayPrefix, c.walk(controller, policy.Node{Order: policy.BestFirst, Children: n.Children}, p))
+		endpoint.Offer = controller.addWalk(RelayPrefix,
+			c.walk(controller, policy.Node{Order: policy.BestFirst, Children: n.Children}, p))
 		return endpoint
 	}
 	o := n.Offer
 	endpoint := c.workers[o.Worker]
 	if worker, direct := c.direct[o.Worker]; direct {
 		proxy := cmp.Or(c.Controllers[o.Controller], c.Gateway)
-		return Endpoint{Label: o.Worker, Address: endpoint.Address, Offer: proxy.directOffer(worker, o.Controller, !p.second).Encode(), Direct: true}
+		return Endpoint{
+			Label:   o.Worker,
+			Address: endpoint.Address,
+			Offer:   proxy.directOffer(worker, o.Controller, !p.second).Encode(),
+			Direct:  true,
+		}
 	}
 	endpoint.Offer = wire.Offer{
-		Worker: o.Worker, Controller: o.Controller,
-		CapacityUsed: o.Rule.CapacityUsed, MaxConcurrent: o.Rule.MaxConcurrent, MaxLatency: o.Rule.MaxLatency, Affinity: o.Rule.Affinity,
-		OneCall: o.Share.OneCall, MemoryParts: o.Share.MemoryParts,
-		MayWait: p.second && c.waits, Spilled: p.spilled, Want: p.want,
+		Worker:        o.Worker,
+		Controller:    o.Controller,
+		CapacityUsed:  o.Rule.CapacityUsed,
+		MaxConcurrent: o.Rule.MaxConcurrent,
+		MaxLatency:    o.Rule.MaxLatency,
+		Affinity:      o.Rule.Affinity,
+		OneCall:       o.Share.OneCall,
+		MemoryParts:   o.Share.MemoryParts,
+		MayWait:       p.second && c.waits,
+		Spilled:       p.spilled,
+		Want:          p.want,
 	}.String()
 	return endpoint
 }

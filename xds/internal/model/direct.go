@@ -27,7 +27,9 @@ func (p *Proxy) AddUpstream(label string, upstream Upstream) string {
 // directOffer holds all that a proxy needs to call the platform, as an invoker's offer holds its rule.
 func (p *Proxy) directOffer(worker spec.Profile, controller string, ejects bool) url.Values {
 	platform, dialect := worker.Platform, worker.Platform.Dialect()
-	upstream := p.AddUpstream(worker.Label, Upstream{platform.URL, platform.CA, platform.ServerName, dialect.Health, ejects})
+	upstream := p.AddUpstream(worker.Label, Upstream{
+		platform.URL, platform.CA, platform.ServerName, dialect.Health, ejects,
+	})
 	// The URL was checked with the release.
 	base, _ := url.Parse(platform.URL)
 	offer := url.Values{}
@@ -51,5 +53,7 @@ func (p *Proxy) addManagement(platform *spec.Platform) {
 	const label = "management"
 	offer := p.directOffer(spec.Profile{Label: label, Platform: platform}, "", false)
 	offer.Set("management", "1")
-	p.Management = p.addWalk(RelayPrefix, p.addStep(Step{Pick: AtRandom, Endpoints: []Endpoint{{Label: label, Offer: offer.Encode(), Weight: 1, Direct: true}}}))
+	p.Management = p.addWalk(RelayPrefix, p.addStep(Step{
+		Pick: AtRandom, Endpoints: []Endpoint{{Label: label, Offer: offer.Encode(), Weight: 1, Direct: true}},
+	}))
 }

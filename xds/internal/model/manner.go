@@ -29,7 +29,8 @@ func Manners(functions map[string]spec.Function, settings spec.Settings) map[str
 		switch {
 		case f.SLO != nil:
 			manners[name] = Sized
-		case f.Placement == schedule.Warm, f.Placement == "" && steps[name] && f.Native() && settings.Scheduling.Placement == schedule.Warm:
+		case f.Placement == schedule.Warm,
+			f.Placement == "" && steps[name] && f.Native() && settings.Scheduling.Placement == schedule.Warm:
 			manners[name] = Warm
 		}
 	}

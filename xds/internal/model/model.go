@@ -84,7 +84,8 @@ type Route struct {
 	Choices []Choice
 	// Sticky chooses by the function's name, and not by chance.
 	Sticky bool
-	// Pick names the order that the picker settles, if it is asked. Groups, in place of Choices, are then the attempts as written.
+	// Pick names the order that the picker settles, if it is asked.
+	// Groups, in place of Choices, are then the attempts as written.
 	Pick   string
 	Groups []Group
 }

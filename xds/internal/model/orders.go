@@ -23,7 +23,8 @@ type order struct {
 
 // fixed reports whether Envoy can walk n with no choice made beforehand.
 func fixed(n *policy.Node) bool {
-	return len(n.Children) == 0 || n.Controller != "" || (n.Order == policy.Random || n.Order == policy.Platform) && (n.Flat() || amongControllers(n))
+	return len(n.Children) == 0 || n.Controller != "" ||
+		(n.Order == policy.Random || n.Order == policy.Platform) && (n.Flat() || amongControllers(n))
 }
 
 func amongControllers(n *policy.Node) bool {
@@ -65,7 +66,8 @@ func groupOf(strategy policy.Strategy, nodes []policy.Node) *tree {
 func (t *tree) shuffled() bool { return t.order != policy.BestFirst && len(t.children) > 1 }
 
 func (t *tree) uses(strategy policy.Strategy) bool {
-	return t.shuffled() && t.order == strategy || slices.ContainsFunc(t.children, func(c *tree) bool { return c.uses(strategy) })
+	return t.shuffled() && t.order == strategy || slices.ContainsFunc(t.children,
+		func(c *tree) bool { return c.uses(strategy) })
 }
 
 func (t *tree) has(part *policy.Node) bool {

@@ -69,7 +69,17 @@ func (c compiler) describe(key content, nodes []policy.Node) content {
 			key = key.text(n.Controller).endpoint(c.controllers[n.Controller])
 		}
 		if o := n.Offer; o != nil {
-			key = key.endpoint(c.workers[o.Worker]).text(o.Controller).flags(o.Share.OneCall).number(o.Share.MemoryParts).rule(o.Rule)
+			key = key.endpoint(
+				c.workers[o.Worker],
+			).text(
+				o.Controller,
+			).flags(
+				o.Share.OneCall,
+			).number(
+				o.Share.MemoryParts,
+			).rule(
+				o.Rule,
+			)
 			var direct []byte
 			if profile, isDirect := c.direct[o.Worker]; isDirect {
 				// These are our own plain types, which always encode.

@@ -50,7 +50,8 @@ func (c compiler) picked(root *tree) Route {
 	return route
 }
 
-// end is named for the whole route, so that it is retired with it, and a call that reaches it then follows the new plan.
+// end is named for the whole route, so that it is retired with it,
+// and a call that reaches it then follows the new plan.
 func (p *Proxy) end(groups []Group) Group {
 	var names []string
 	for _, group := range groups {

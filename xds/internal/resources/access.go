@@ -31,7 +31,8 @@ const (
 	keyMetadata, tokenMetadata = "key", "envoy.filters.http.jwt_authn"
 )
 
-// authenticate checks keys and tokens. Keys go through the filter for passwords, since that one needs only their digests.
+// authenticate checks keys and tokens. Keys go through the filter for passwords,
+// since that one needs only their digests.
 func authenticate(config *routev3.RouteConfiguration, gateway *model.Proxy, settings spec.Gateway) {
 	if !settings.Authenticates() {
 		return
@@ -43,29 +44,48 @@ func authenticate(config *routev3.RouteConfiguration, gateway *model.Proxy, sett
 			users.WriteString(key.End + ":{SHA}" + key.Digest + "\n")
 		}
 		filters = append(filters, extension(keyMetadata, &basicauthv3.BasicAuth{
-			Users: inline(users.String()), AuthenticationHeader: keyHeader, AllowMissing: true, EmitDynamicMetadata: true, Realm: "tappet",
+			Users: inline(
+				users.String(),
+			),
+			AuthenticationHeader: keyHeader,
+			AllowMissing:         true,
+			EmitDynamicMetadata:  true,
+			Realm:                "tappet",
 		}))
 	}
 	if settings.JWT != nil {
 		filters = append(filters, extension(tokenMetadata, verifyTokens(settings.JWT, gateway.JWKS)))
 	}
-	config.TypedPerFilterConfig[authenticateFilter] = enabled(&chainv3.FilterChainConfigPerRoute{FilterChain: &chainv3.FilterChain{Filters: filters}})
+	config.TypedPerFilterConfig[authenticateFilter] = enabled(&chainv3.FilterChainConfigPerRoute{
+		FilterChain: &chainv3.FilterChain{Filters: filters},
+	})
 	// This turns the filter on. Each tag's route has its own rules.
 	config.TypedPerFilterConfig[authorizeFilter] = enabled(&httprbacv3.RBACPerRoute{})
 	config.RequestHeadersToRemove = append(config.RequestHeadersToRemove, keyHeader, tokenHeader)
 	missing := failureRoute("", wire.Unauthenticated, "the call has no key or token")
-	missing.ResponseHeadersToAdd = append(missing.ResponseHeadersToAdd, setHeader("www-authenticate", `Bearer realm="tappet"`))
-	config.VirtualHosts = append(config.VirtualHosts, &routev3.VirtualHost{Name: "unauthenticated", Domains: []string{"unauthenticated"}, Routes: []*routev3.Route{missing}})
+	missing.ResponseHeadersToAdd = append(missing.ResponseHeadersToAdd,
+		setHeader("www-authenticate", `Bearer realm="tappet"`))
+	config.VirtualHosts = append(config.VirtualHosts, &routev3.VirtualHost{
+		Name: "unauthenticated", Domains: []string{"unauthenticated"}, Routes: []*routev3.Route{missing},
+	})
 }
 
 func verifyTokens(settings *spec.JWT, jwksCluster string) *jwtv3.JwtAuthentication {
 	provider := &jwtv3.JwtProvider{
-		Issuer: settings.Issuer, Audiences: settings.Audiences, PayloadInMetadata: "claims", FromHeaders: []*jwtv3.JwtHeader{{Name: tokenHeader}},
-		JwksSourceSpecifier: &jwtv3.JwtProvider_LocalJwks{LocalJwks: inline(settings.JWKS)}, JwtCacheConfig: &jwtv3.JwtCacheConfig{},
+		Issuer:            settings.Issuer,
+		Audiences:         settings.Audiences,
+		PayloadInMetadata: "claims",
+		FromHeaders:       []*jwtv3.JwtHeader{{Name: tokenHeader}},
+		JwksSourceSpecifier: &jwtv3.JwtProvider_LocalJwks{
+			LocalJwks: inline(settings.JWKS),
+		},
+		JwtCacheConfig: &jwtv3.JwtCacheConfig{},
 	}
 	if settings.JWKSURL != "" {
 		provider.JwksSourceSpecifier = &jwtv3.JwtProvider_RemoteJwks{RemoteJwks: &jwtv3.RemoteJwks{HttpUri: &corev3.HttpUri{
-			Uri: settings.JWKSURL, Timeout: durationpb.New(5 * time.Second), HttpUpstreamType: &corev3.HttpUri_Cluster{Cluster: jwksCluster},
+			Uri:              settings.JWKSURL,
+			Timeout:          durationpb.New(5 * time.Second),
+			HttpUpstreamType: &corev3.HttpUri_Cluster{Cluster: jwksCluster},
 		}}}
 	}
 	withToken := anyPath()
@@ -106,7 +126,9 @@ func authorize(route *routev3.Route, tag string, settings spec.Gateway) {
 	}
 	rules := &rbacv3.RBAC{Policies: map[string]*rbacv3.Policy{}}
 	if len(callers) > 0 {
-		rules.Policies["callers"] = &rbacv3.Policy{Principals: callers, Permissions: []*rbacv3.Permission{{Rule: &rbacv3.Permission_Any{Any: true}}}}
+		rules.Policies["callers"] = &rbacv3.Policy{
+			Principals: callers, Permissions: []*rbacv3.Permission{{Rule: &rbacv3.Permission_Any{Any: true}}},
+		}
 	}
 	route.TypedPerFilterConfig[authorizeFilter] = enabled(&httprbacv3.RBACPerRoute{Rbac: &httprbacv3.RBAC{Rules: rules}})
 }
@@ -118,7 +140,10 @@ func textValue(text *matcherv3.StringMatcher) *matcherv3.ValueMatcher {
 func verified(value *matcherv3.ValueMatcher, filter string, keys ...string) *rbacv3.Principal {
 	matcher := &matcherv3.MetadataMatcher{Filter: filter, Value: value}
 	for _, key := range keys {
-		matcher.Path = append(matcher.Path, &matcherv3.MetadataMatcher_PathSegment{Segment: &matcherv3.MetadataMatcher_PathSegment_Key{Key: key}})
+		matcher.Path = append(matcher.Path,
+			&matcherv3.MetadataMatcher_PathSegment{Segment: &matcherv3.MetadataMatcher_PathSegment_Key{Key: key}})
 	}
-	return &rbacv3.Principal{Identifier: &rbacv3.Principal_SourcedMetadata{SourcedMetadata: &rbacv3.SourcedMetadata{MetadataMatcher: matcher}}}
+	return &rbacv3.Principal{
+		Identifier: &rbacv3.Principal_SourcedMetadata{SourcedMetadata: &rbacv3.SourcedMetadata{MetadataMatcher: matcher}},
+	}
 }

@@ -23,7 +23,9 @@ func runnerCluster() Resource {
 // stepListener trusts our headers, and reads no tag from a step's input. The chain's caller has been checked already.
 func stepListener() Resource {
 	manager := routingManager(stepsListener, nil, chain{bufferRequests(), pickerFilter(), offeringRouter()})
-	return pack(stepsListener, &listenerv3.Listener{Name: stepsListener, Address: pipeAddress(node.StepsSocket), FilterChains: filterChains(manager)})
+	return pack(stepsListener, &listenerv3.Listener{
+		Name: stepsListener, Address: pipeAddress(node.StepsSocket), FilterChains: filterChains(manager),
+	})
 }
 
 // toRunner has no retries, since a chain's steps may have run.

@@ -77,7 +77,9 @@ func Retired(name string) Resource {
 		CircuitBreakers:               noBreakers(),
 		TypedExtensionProtocolOptions: http1Upstream(idleTimeout),
 		LoadAssignment: assignment(name, []*endpointv3.LbEndpoint{{
-			HostIdentifier: &endpointv3.LbEndpoint_Endpoint{Endpoint: &endpointv3.Endpoint{Address: internalAddress(replanListener)}},
+			HostIdentifier: &endpointv3.LbEndpoint_Endpoint{
+				Endpoint: &endpointv3.Endpoint{Address: internalAddress(replanListener)},
+			},
 		}}),
 	})}
 }
@@ -105,16 +107,20 @@ func stepCluster(name string, step model.Step, proxy node.Proxy) Resource {
 		}
 	}
 	if cluster.TransportSocket != nil && slices.ContainsFunc(step.Endpoints, model.Endpoint.Local) {
-		cluster.TransportSocketMatches = []*clusterv3.Cluster_TransportSocketMatch{{Name: "local", Match: textFields("local", "true"), TransportSocket: &corev3.TransportSocket{
-			Name: "raw", ConfigType: &corev3.TransportSocket_TypedConfig{TypedConfig: typed(&rawv3.RawBuffer{})},
-		}}}
+		cluster.TransportSocketMatches = []*clusterv3.Cluster_TransportSocketMatch{
+			{Name: "local", Match: textFields("local", "true"), TransportSocket: &corev3.TransportSocket{
+				Name: "raw", ConfigType: &corev3.TransportSocket_TypedConfig{TypedConfig: typed(&rawv3.RawBuffer{})},
+			}},
+		}
 	}
 	return pack(name, cluster)
 }
 
 // allOrNothing never falls back on unhealthy members, and takes a change of health at once.
 func allOrNothing() *clusterv3.Cluster_CommonLbConfig {
-	return &clusterv3.Cluster_CommonLbConfig{HealthyPanicThreshold: &typev3.Percent{Value: 0}, UpdateMergeWindow: durationpb.New(0)}
+	return &clusterv3.Cluster_CommonLbConfig{
+		HealthyPanicThreshold: &typev3.Percent{Value: 0}, UpdateMergeWindow: durationpb.New(0),
+	}
 }
 
 func detectSilence(cluster *clusterv3.Cluster, proxy node.Proxy) {
@@ -136,12 +142,16 @@ func http1Upstream(idle time.Duration) map[string]*anypb.Any {
 
 func http1Options(idle time.Duration) *upstreamhttpv3.HttpProtocolOptions {
 	return &upstreamhttpv3.HttpProtocolOptions{
-		CommonHttpProtocolOptions: &corev3.HttpProtocolOptions{IdleTimeout: durationpb.New(idle), MaxHeadersCount: uint32Of(maxInnerHeaders)},
-		UpstreamProtocolOptions: &upstreamhttpv3.HttpProtocolOptions_ExplicitHttpConfig_{ExplicitHttpConfig: &upstreamhttpv3.HttpProtocolOptions_ExplicitHttpConfig{
-			ProtocolConfig: &upstreamhttpv3.HttpProtocolOptions_ExplicitHttpConfig_HttpProtocolOptions{
-				HttpProtocolOptions: &corev3.Http1ProtocolOptions{EnableTrailers: true},
+		CommonHttpProtocolOptions: &corev3.HttpProtocolOptions{
+			IdleTimeout: durationpb.New(idle), MaxHeadersCount: uint32Of(maxInnerHeaders),
+		},
+		UpstreamProtocolOptions: &upstreamhttpv3.HttpProtocolOptions_ExplicitHttpConfig_{
+			ExplicitHttpConfig: &upstreamhttpv3.HttpProtocolOptions_ExplicitHttpConfig{
+				ProtocolConfig: &upstreamhttpv3.HttpProtocolOptions_ExplicitHttpConfig_HttpProtocolOptions{
+					HttpProtocolOptions: &corev3.Http1ProtocolOptions{EnableTrailers: true},
+				},
 			},
-		}},
+		},
 	}
 }
 
@@ -163,7 +173,9 @@ func balancer(step model.Step) *clusterv3.LoadBalancingPolicy {
 	default:
 		config = &randomv3.Random{}
 	}
-	return &clusterv3.LoadBalancingPolicy{Policies: []*clusterv3.LoadBalancingPolicy_Policy{{TypedExtensionConfig: extension("pick", config)}}}
+	return &clusterv3.LoadBalancingPolicy{
+		Policies: []*clusterv3.LoadBalancingPolicy_Policy{{TypedExtensionConfig: extension("pick", config)}},
+	}
 }
 
 func primeFrom(n int) uint64 {

@@ -17,7 +17,8 @@ import (
 	"tappet/xds/internal/model"
 )
 
-// directListener, inside each proxy, does for a direct worker what an invoker does for a platform, short of checking rules.
+// directListener, inside each proxy, does for a direct worker what an invoker does for a platform,
+// short of checking rules.
 // The name is also that of its routes and its filter.
 const directListener = "direct"
 
@@ -38,7 +39,11 @@ func directRouteConfig(proxy *model.Proxy, functions map[string]spec.Function) R
 	if len(proxy.Upstreams) > 0 {
 		for name, f := range functions {
 			known[strings.ToLower(name)] = table{
-				"name": name, "platform": f.OnPlatforms, "names": f.Names, "idempotent": f.Idempotent, "timeout": strconv.FormatInt(f.Timeout.Milliseconds(), 10),
+				"name":       name,
+				"platform":   f.OnPlatforms,
+				"names":      f.Names,
+				"idempotent": f.Idempotent,
+				"timeout":    strconv.FormatInt(f.Timeout.Milliseconds(), 10),
 			}
 		}
 	}

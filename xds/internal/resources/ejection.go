@@ -30,25 +30,36 @@ func ejectUnreachable() *clusterv3.OutlierDetection {
 	}
 }
 
-// ejectRefusers also sets a worker aside for 75 to 125 ms after three refusals in a row. The walk says which ones count.
+// ejectRefusers also sets a worker aside for 75 to 125 ms after three refusals in a row.
+// The walk says which ones count.
 func ejectRefusers() *clusterv3.OutlierDetection {
 	detection, brief := ejectUnreachable(), durationpb.New(75*time.Millisecond)
 	detection.Consecutive_5Xx, detection.EnforcingConsecutive_5Xx = uint32Of(3), uint32Of(100)
-	detection.Interval, detection.BaseEjectionTime, detection.MaxEjectionTime = durationpb.New(50*time.Millisecond), brief, brief
+	detection.Interval, detection.BaseEjectionTime, detection.MaxEjectionTime = durationpb.New(
+		50*time.Millisecond,
+	), brief, brief
 	return detection
 }
 
-// countRefusals is for a walk, since Envoy ignores it on a step. It counts what holds for every function under the step's rule.
+// countRefusals is for a walk, since Envoy ignores it on a step.
+// It counts what holds for every function under the step's rule.
 func countRefusals() map[string]*anypb.Any {
 	var reasons []*commonmatcherv3.MatchPredicate
 	for _, reason := range []wire.Reason{wire.NoSlot, wire.OverConcurrency, wire.OverCapacity} {
-		reasons = append(reasons, &commonmatcherv3.MatchPredicate{Rule: &commonmatcherv3.MatchPredicate_HttpResponseHeadersMatch{
-			HttpResponseHeadersMatch: &commonmatcherv3.HttpHeadersMatch{Headers: []*routev3.HeaderMatcher{equal(wire.RefusedHeader, string(reason))}},
-		}})
+		reasons = append(
+			reasons,
+			&commonmatcherv3.MatchPredicate{Rule: &commonmatcherv3.MatchPredicate_HttpResponseHeadersMatch{
+				HttpResponseHeadersMatch: &commonmatcherv3.HttpHeadersMatch{
+					Headers: []*routev3.HeaderMatcher{equal(wire.RefusedHeader, string(reason))},
+				},
+			}},
+		)
 	}
 	options := http1Options(idleTimeout)
-	options.OutlierDetection = &upstreamhttpv3.HttpProtocolOptions_OutlierDetection{ErrorMatcher: &commonmatcherv3.MatchPredicate{
-		Rule: &commonmatcherv3.MatchPredicate_OrMatch{OrMatch: &commonmatcherv3.MatchPredicate_MatchSet{Rules: reasons}},
-	}}
+	options.OutlierDetection = &upstreamhttpv3.HttpProtocolOptions_OutlierDetection{
+		ErrorMatcher: &commonmatcherv3.MatchPredicate{
+			Rule: &commonmatcherv3.MatchPredicate_OrMatch{OrMatch: &commonmatcherv3.MatchPredicate_MatchSet{Rules: reasons}},
+		},
+	}
 	return map[string]*anypb.Any{protocolOptions: typed(options)}
 }

@@ -86,7 +86,9 @@ func endpoint(e model.Endpoint, healthy bool) *endpointv3.LbEndpoint {
 		metadata["envoy.transport_socket_match"] = textFields("local", "true")
 	}
 	return &endpointv3.LbEndpoint{
-		HostIdentifier:      &endpointv3.LbEndpoint_Endpoint{Endpoint: &endpointv3.Endpoint{Address: address, Hostname: e.ServerName}},
+		HostIdentifier: &endpointv3.LbEndpoint_Endpoint{
+			Endpoint: &endpointv3.Endpoint{Address: address, Hostname: e.ServerName},
+		},
 		HealthStatus:        status,
 		LoadBalancingWeight: uint32Of(e.Weight),
 		Metadata:            &corev3.Metadata{FilterMetadata: metadata},

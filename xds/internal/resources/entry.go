@@ -24,10 +24,23 @@ func entryDefault() *luav3.Lua {
 
 // admitClients adds the script that knows other platforms' clients. Unless a setting concerns every call,
 // it runs only for the virtual hosts given, and a call to a listed function's own path pays nothing.
-func admitClients(config *routev3.RouteConfiguration, unlisted []*routev3.VirtualHost, gateway *model.Proxy, functions map[string]spec.Function, settings spec.Gateway) {
+func admitClients(
+	config *routev3.RouteConfiguration,
+	unlisted []*routev3.VirtualHost,
+	gateway *model.Proxy,
+	functions map[string]spec.Function,
+	settings spec.Gateway,
+) {
 	values := table{
-		"namespace": cmp.Or(settings.Namespace, "guest"), "aliases": spec.Aliases(functions), "routes": routePatterns(settings.Routes),
-		"keys": len(settings.Keys) > 0, "key_end": spec.KeyEnd, "jwt": settings.JWT != nil,
+		"namespace": cmp.Or(
+			settings.Namespace,
+			"guest",
+		),
+		"aliases": spec.Aliases(functions),
+		"routes":  routePatterns(settings.Routes),
+		"keys":    len(settings.Keys) > 0,
+		"key_end": spec.KeyEnd,
+		"jwt":     settings.JWT != nil,
 	}
 	if settings.Management != nil {
 		values["management"] = settings.Management.Kind
@@ -66,7 +79,11 @@ func managementHost(gateway *model.Proxy) *routev3.VirtualHost {
 	return &routev3.VirtualHost{Name: "management", Domains: []string{"management"}, Routes: []*routev3.Route{{
 		Match: anyPath(),
 		Action: &routev3.Route_Route{Route: &routev3.RouteAction{
-			ClusterSpecifier: &routev3.RouteAction_Cluster{Cluster: gateway.Management}, Timeout: durationpb.New(0), RetryPolicy: retry,
+			ClusterSpecifier: &routev3.RouteAction_Cluster{
+				Cluster: gateway.Management,
+			},
+			Timeout:     durationpb.New(0),
+			RetryPolicy: retry,
 		}},
 	}}}
 }

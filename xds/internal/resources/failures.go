@@ -15,9 +15,11 @@ import (
 // failureRoute answers with one of Tappet's errors. The message is in Envoy's format language.
 func failureRoute(tag string, failure wire.Failure, message string) *routev3.Route {
 	return &routev3.Route{
-		Name:                 tag,
-		Match:                anyPath(),
-		ResponseHeadersToAdd: []*corev3.HeaderValueOption{setHeader(wire.ErrorHeader, failure.Code), setHeader("content-type", "application/json")},
+		Name:  tag,
+		Match: anyPath(),
+		ResponseHeadersToAdd: []*corev3.HeaderValueOption{
+			setHeader(wire.ErrorHeader, failure.Code), setHeader("content-type", "application/json"),
+		},
 		Action: &routev3.Route_DirectResponse{DirectResponse: &routev3.DirectResponseAction{
 			Status: uint32(failure.Status), BodyFormat: failureBody(failure, message),
 		}},
@@ -47,7 +49,8 @@ func mapFailure(when *accesslogv3.AccessLogFilter, failure wire.Failure, message
 func brokenAttempts() []*hcmv3.ResponseMapper {
 	return []*hcmv3.ResponseMapper{
 		mapFailure(flagged("UT"), wire.Timeout, "the worker gave no answer in time; the call may have run"),
-		mapFailure(flagged("UC", "UR", "UPE", "LR", "UF"), wire.ConnectionLost, "the connection to the worker was lost; the call may have run"),
+		mapFailure(flagged("UC", "UR", "UPE", "LR", "UF"),
+			wire.ConnectionLost, "the connection to the worker was lost; the call may have run"),
 	}
 }
 
@@ -56,18 +59,28 @@ const conflictStatus = 409
 
 // gatewayFailures turns each reply that Envoy makes up into one of Tappet's errors.
 func gatewayFailures() *hcmv3.LocalReplyConfig {
-	malformed := mapFailure(holds("response.code_details != 'direct_response'"), wire.BadRequest, "the gateway cannot take this request: %RESPONSE_CODE_DETAILS%")
+	malformed := mapFailure(holds("response.code_details != 'direct_response'"),
+		wire.BadRequest, "the gateway cannot take this request: %RESPONSE_CODE_DETAILS%")
 	malformed.StatusCode = nil
 	return &hcmv3.LocalReplyConfig{Mappers: append(brokenAttempts(),
-		mapFailure(flagged("UH", "NC"), wire.NoWorker, `no worker that the tag "%ROUTE_NAME%" permits can take the call`+whyFormat),
-		mapFailure(holds("response.code_details.contains('overload')"), wire.Overloaded, "the gateway is out of memory for requests"),
-		mapFailure(holds(fmt.Sprint("response.code == ", conflictStatus)), wire.TagConflict,
-			`the function is pinned to the tag "%ROUTE_NAME%", and the call names "%REQ(`+wire.NamedTagHeader+"?"+wire.TagHeader+`):200%"`),
+		mapFailure(flagged("UH", "NC"), wire.NoWorker,
+			`no worker that the tag "%ROUTE_NAME%" permits can take the call`+whyFormat),
+		mapFailure(holds("response.code_details.contains('overload')"),
+			wire.Overloaded, "the gateway is out of memory for requests"),
+		mapFailure(
+			holds(fmt.Sprint("response.code == ", conflictStatus)),
+			wire.TagConflict,
+			`the function is pinned to the tag "%ROUTE_NAME%", and the call names "%REQ(`+wire.NamedTagHeader+"?"+wire.TagHeader+`):200%"`,
+		),
 		mapFailure(holds("response.code == 413"), wire.TooLarge, "the request body is larger than the max_body setting"),
-		mapFailure(holds("response.code_details.contains('response_payload_too_large')"), wire.FunctionFailed, "the reply is too large for an OpenWhisk client; the call has run"),
-		mapFailure(holds("response.code_details.contains('rbac_access_denied')"), wire.Forbidden, `the caller may not use the tag "%ROUTE_NAME%"`),
-		mapFailure(holds("response.code_details.contains('jwt_authn')"), wire.Unauthenticated, "the token is not accepted: %LOCAL_REPLY_BODY%"),
-		mapFailure(holds("response.code == 401 && response.code_details != 'direct_response'"), wire.Unauthenticated, "the key is not known"),
+		mapFailure(holds("response.code_details.contains('response_payload_too_large')"),
+			wire.FunctionFailed, "the reply is too large for an OpenWhisk client; the call has run"),
+		mapFailure(holds("response.code_details.contains('rbac_access_denied')"),
+			wire.Forbidden, `the caller may not use the tag "%ROUTE_NAME%"`),
+		mapFailure(holds("response.code_details.contains('jwt_authn')"),
+			wire.Unauthenticated, "the token is not accepted: %LOCAL_REPLY_BODY%"),
+		mapFailure(holds("response.code == 401 && response.code_details != 'direct_response'"),
+			wire.Unauthenticated, "the key is not known"),
 		mapFailure(holds("response.code_details == 'local_rate_limited'"), wire.RateLimited, "the call is over a rate limit"),
 		malformed,
 	)}
@@ -77,7 +90,8 @@ func gatewayFailures() *hcmv3.LocalReplyConfig {
 func relayFailures() *hcmv3.LocalReplyConfig {
 	refusal := func(when *accesslogv3.AccessLogFilter) *hcmv3.ResponseMapper {
 		return &hcmv3.ResponseMapper{Filter: when, StatusCode: uint32Of(503), HeadersToAdd: []*corev3.HeaderValueOption{
-			setHeader(wire.RefusedHeader, "exhausted"), setHeader(wire.WhyHeader, whyFormat), setHeader(wire.RanHeader, ranFormat),
+			setHeader(wire.RefusedHeader, "exhausted"), setHeader(wire.WhyHeader, whyFormat), setHeader(wire.RanHeader,
+				ranFormat),
 		}}
 	}
 	return &hcmv3.LocalReplyConfig{Mappers: append(brokenAttempts(),
@@ -93,8 +107,12 @@ func flagged(flags ...string) *accesslogv3.AccessLogFilter {
 }
 
 func holds(expression string) *accesslogv3.AccessLogFilter {
-	return &accesslogv3.AccessLogFilter{FilterSpecifier: &accesslogv3.AccessLogFilter_ExtensionFilter{ExtensionFilter: &accesslogv3.ExtensionFilter{
-		Name:       "envoy.access_loggers.extension_filters.cel",
-		ConfigType: &accesslogv3.ExtensionFilter_TypedConfig{TypedConfig: typed(&celv3.ExpressionFilter{Expression: expression})},
-	}}}
+	return &accesslogv3.AccessLogFilter{
+		FilterSpecifier: &accesslogv3.AccessLogFilter_ExtensionFilter{ExtensionFilter: &accesslogv3.ExtensionFilter{
+			Name: "envoy.access_loggers.extension_filters.cel",
+			ConfigType: &accesslogv3.ExtensionFilter_TypedConfig{
+				TypedConfig: typed(&celv3.ExpressionFilter{Expression: expression}),
+			},
+		}},
+	}
 }

@@ -85,9 +85,11 @@ func socketListener(address string, manager *hcmv3.HttpConnectionManager) *liste
 
 func internalListener(name string, manager *hcmv3.HttpConnectionManager) Resource {
 	return pack(name, &listenerv3.Listener{
-		Name:              name,
-		ListenerSpecifier: &listenerv3.Listener_InternalListener{InternalListener: &listenerv3.Listener_InternalListenerConfig{}},
-		FilterChains:      filterChains(manager),
+		Name: name,
+		ListenerSpecifier: &listenerv3.Listener_InternalListener{
+			InternalListener: &listenerv3.Listener_InternalListenerConfig{},
+		},
+		FilterChains: filterChains(manager),
 	})
 }
 
@@ -114,7 +116,8 @@ func callerManager(proxy node.Proxy) *hcmv3.HttpConnectionManager {
 	manager := routingManager(node.CallStats, dropReserved(), chain{
 		optionalFilter(entryFilter, entryDefault()), optionalFilter(authenticateFilter, &chainv3.FilterChainConfig{}),
 		bufferRequests(), bodyTag, nameTag,
-		optionalFilter(authorizeFilter, &httprbacv3.RBAC{}), optionalFilter(limitFilter, &locallimitv3.LocalRateLimit{StatPrefix: limitFilter}),
+		optionalFilter(authorizeFilter, &httprbacv3.RBAC{}), optionalFilter(limitFilter,
+			&locallimitv3.LocalRateLimit{StatPrefix: limitFilter}),
 		pickerFilter(), offeringRouter(),
 	})
 	observe(manager, proxy)
@@ -130,17 +133,20 @@ func callerManager(proxy node.Proxy) *hcmv3.HttpConnectionManager {
 
 func replanManager() *hcmv3.HttpConnectionManager {
 	bodyTag, nameTag := tagFilters()
-	return routingManager(replanListener, []*mutationv3.HeaderMutation{carryClock()}, chain{bufferRequests(), bodyTag, nameTag, pickerFilter(), offeringRouter()})
+	return routingManager(replanListener, []*mutationv3.HeaderMutation{carryClock()},
+		chain{bufferRequests(), bodyTag, nameTag, pickerFilter(), offeringRouter()})
 }
 
 func routingManager(stats string, early []*mutationv3.HeaderMutation, filters chain) *hcmv3.HttpConnectionManager {
-	manager := manager(stats, callRoutes, append(early, add(setHeader(functionHeader, "%PATH(NQ:PATH)%"+functionSuffix))), filters)
+	manager := manager(stats, callRoutes, append(early,
+		add(setHeader(functionHeader, "%PATH(NQ:PATH)%"+functionSuffix))), filters)
 	manager.LocalReplyConfig = gatewayFailures()
 	return manager
 }
 
 func relayManager(stats string) *hcmv3.HttpConnectionManager {
-	manager := manager(stats, relayRoutes, []*mutationv3.HeaderMutation{carryClock()}, chain{bufferRequests(), offeringRouter()})
+	manager := manager(stats, relayRoutes, []*mutationv3.HeaderMutation{carryClock()},
+		chain{bufferRequests(), offeringRouter()})
 	manager.LocalReplyConfig = relayFailures()
 	// A gateway that gave a connection up while its link was cut never says so.
 	manager.CommonHttpProtocolOptions.IdleTimeout = durationpb.New(3 * idleTimeout)
@@ -149,7 +155,9 @@ func relayManager(stats string) *hcmv3.HttpConnectionManager {
 
 // carryClock keeps the time that the call spent in the proxy before this one.
 func carryClock() *mutationv3.HeaderMutation {
-	return add(&corev3.HeaderValueOption{Header: &corev3.HeaderValue{Key: wire.SpentHeader, Value: "%REQ(" + wire.ClockHeader + ")%"}})
+	return add(&corev3.HeaderValueOption{
+		Header: &corev3.HeaderValue{Key: wire.SpentHeader, Value: "%REQ(" + wire.ClockHeader + ")%"},
+	})
 }
 
 func add(header *corev3.HeaderValueOption) *mutationv3.HeaderMutation {
@@ -165,33 +173,50 @@ type chain []*hcmv3.HttpFilter
 
 // forWebSockets leaves out the filters that wait for a request's end, since a WebSocket's never comes.
 func (c chain) forWebSockets() chain {
-	return slices.DeleteFunc(slices.Clone(c), func(f *hcmv3.HttpFilter) bool { return f.Name == bufferFilter || f.Name == bodyTagFilter })
+	return slices.DeleteFunc(slices.Clone(c), func(f *hcmv3.HttpFilter) bool {
+		return f.Name == bufferFilter || f.Name == bodyTagFilter
+	})
 }
 
 func manager(stats, routes string, early []*mutationv3.HeaderMutation, filters chain) *hcmv3.HttpConnectionManager {
 	return &hcmv3.HttpConnectionManager{
-		StatPrefix:                    stats,
-		RouteSpecifier:                &hcmv3.HttpConnectionManager_Rds{Rds: &hcmv3.Rds{RouteConfigName: routes, ConfigSource: fromADS()}},
-		EarlyHeaderMutationExtensions: []*corev3.TypedExtensionConfig{extension("prepare", &earlymutationv3.HeaderMutation{Mutations: early})},
-		HttpFilters:                   filters,
-		UpgradeConfigs:                []*hcmv3.HttpConnectionManager_UpgradeConfig{{UpgradeType: "websocket", Filters: filters.forWebSockets()}},
-		AccessLog:                     []*accesslogv3.AccessLog{errorLog()},
-		GenerateRequestId:             wrapperspb.Bool(false),
-		ServerHeaderTransformation:    hcmv3.HttpConnectionManager_PASS_THROUGH,
-		StreamIdleTimeout:             durationpb.New(0),
-		HttpProtocolOptions:           &corev3.Http1ProtocolOptions{EnableTrailers: true},
-		MaxRequestHeadersKb:           uint32Of(maxInnerHeadersKB),
-		CommonHttpProtocolOptions:     &corev3.HttpProtocolOptions{MaxHeadersCount: uint32Of(maxInnerHeaders)},
+		StatPrefix: stats,
+		RouteSpecifier: &hcmv3.HttpConnectionManager_Rds{
+			Rds: &hcmv3.Rds{RouteConfigName: routes, ConfigSource: fromADS()},
+		},
+		EarlyHeaderMutationExtensions: []*corev3.TypedExtensionConfig{
+			extension("prepare", &earlymutationv3.HeaderMutation{Mutations: early}),
+		},
+		HttpFilters: filters,
+		UpgradeConfigs: []*hcmv3.HttpConnectionManager_UpgradeConfig{
+			{UpgradeType: "websocket", Filters: filters.forWebSockets()},
+		},
+		AccessLog:                  []*accesslogv3.AccessLog{errorLog()},
+		GenerateRequestId:          wrapperspb.Bool(false),
+		ServerHeaderTransformation: hcmv3.HttpConnectionManager_PASS_THROUGH,
+		StreamIdleTimeout:          durationpb.New(0),
+		HttpProtocolOptions:        &corev3.Http1ProtocolOptions{EnableTrailers: true},
+		MaxRequestHeadersKb:        uint32Of(maxInnerHeadersKB),
+		CommonHttpProtocolOptions:  &corev3.HttpProtocolOptions{MaxHeadersCount: uint32Of(maxInnerHeaders)},
 	}
 }
 
 // offeringRouter stamps every attempt with its offer and the call's age.
 func offeringRouter() *hcmv3.HttpFilter {
-	return router([]*accesslogv3.AccessLog{brokenLog()}, keepWhy(), httpFilter("offer", &headermutationv3.HeaderMutation{Mutations: &headermutationv3.Mutations{RequestMutations: []*mutationv3.HeaderMutation{
-		add(setHeader(wire.OfferHeader, offerFormat)),
-		add(setHeader(wire.ClockHeader, wire.ClockFormat)),
-		add(setHeader(wire.RanHeader, ranFormat)),
-	}}}))
+	return router(
+		[]*accesslogv3.AccessLog{brokenLog()},
+		keepWhy(),
+		httpFilter(
+			"offer",
+			&headermutationv3.HeaderMutation{
+				Mutations: &headermutationv3.Mutations{RequestMutations: []*mutationv3.HeaderMutation{
+					add(setHeader(wire.OfferHeader, offerFormat)),
+					add(setHeader(wire.ClockHeader, wire.ClockFormat)),
+					add(setHeader(wire.RanHeader, ranFormat)),
+				}},
+			},
+		),
+	)
 }
 
 func router(logs []*accesslogv3.AccessLog, upstream ...*hcmv3.HttpFilter) *hcmv3.HttpFilter {

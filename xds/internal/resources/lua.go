@@ -77,7 +77,8 @@ func writeLua(text *strings.Builder, value reflect.Value) {
 	}
 }
 
-// optionalFilter is off until a route configuration turns it on, so that a setting changes no listener and costs others nothing.
+// optionalFilter is off until a route configuration turns it on,
+// so that a setting changes no listener and costs others nothing.
 func optionalFilter(name string, config proto.Message) *hcmv3.HttpFilter {
 	filter := httpFilter(name, config)
 	filter.Disabled = true

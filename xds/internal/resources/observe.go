@@ -29,21 +29,28 @@ const collectorCluster = "collector"
 func observe(manager *hcmv3.HttpConnectionManager, proxy node.Proxy) {
 	// A caller may choose a call's id, but not by that whether it is traced.
 	no := wrapperspb.Bool(false)
-	manager.GenerateRequestId, manager.PreserveExternalRequestId, manager.AlwaysSetRequestIdInResponse = wrapperspb.Bool(true), true, true
-	manager.RequestIdExtension = &hcmv3.RequestIDExtension{TypedConfig: typed(&uuidv3.UuidRequestIdConfig{PackTraceReason: no, UseRequestIdForTraceSampling: no})}
+	manager.GenerateRequestId, manager.PreserveExternalRequestId, manager.AlwaysSetRequestIdInResponse = wrapperspb.Bool(
+		true,
+	), true, true
+	manager.RequestIdExtension = &hcmv3.RequestIDExtension{
+		TypedConfig: typed(&uuidv3.UuidRequestIdConfig{PackTraceReason: no, UseRequestIdForTraceSampling: no}),
+	}
 	if proxy.AccessLog != "" {
 		manager.AccessLog = append(manager.AccessLog, accessLog(proxy.AccessLog))
 	}
 	if proxy.Collector != "" {
 		manager.Tracing = &hcmv3.HttpConnectionManager_Tracing{
 			RandomSampling: &typev3.Percent{Value: proxy.TracePercent},
-			Provider: &tracev3.Tracing_Http{Name: "otlp", ConfigType: &tracev3.Tracing_Http_TypedConfig{TypedConfig: typed(&tracev3.OpenTelemetryConfig{
-				ServiceName: "tappet-gateway",
-				HttpService: &corev3.HttpService{HttpUri: &corev3.HttpUri{
-					Uri: strings.TrimSuffix(proxy.Collector, "/") + node.TracesPath, Timeout: durationpb.New(5 * time.Second),
-					HttpUpstreamType: &corev3.HttpUri_Cluster{Cluster: collectorCluster},
-				}},
-			})}},
+			Provider: &tracev3.Tracing_Http{
+				Name: "otlp",
+				ConfigType: &tracev3.Tracing_Http_TypedConfig{TypedConfig: typed(&tracev3.OpenTelemetryConfig{
+					ServiceName: "tappet-gateway",
+					HttpService: &corev3.HttpService{HttpUri: &corev3.HttpUri{
+						Uri: strings.TrimSuffix(proxy.Collector, "/") + node.TracesPath, Timeout: durationpb.New(5 * time.Second),
+						HttpUpstreamType: &corev3.HttpUri_Cluster{Cluster: collectorCluster},
+					}},
+				})},
+			},
 		}
 	}
 }
@@ -51,13 +58,44 @@ func observe(manager *hcmv3.HttpConnectionManager, proxy node.Proxy) {
 // accessLog leaves the query out, since callers put secrets there.
 func accessLog(path string) *accesslogv3.AccessLog {
 	format := &corev3.SubstitutionFormatString{Format: &corev3.SubstitutionFormatString_JsonFormat{JsonFormat: textFields(
-		"time", "%START_TIME%", "request_id", "%REQ(x-request-id)%", "client", "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%",
-		"method", "%REQ(:method)%", "path", "%PATH(NQ:PATH)%", "tag", "%ROUTE_NAME%", "version", "%METADATA(VIRTUAL_HOST:tappet:version)%",
-		"worker", "%RESP("+wire.WorkerHeader+")%", "zone", "%RESP("+wire.ZoneHeader+")%", "controller", "%RESP("+wire.ControllerHeader+")%",
-		"attempts", "%UPSTREAM_REQUEST_ATTEMPT_COUNT%", "status", "%RESPONSE_CODE%", "error", "%RESP("+wire.ErrorHeader+")%",
-		"milliseconds", "%DURATION%", "bytes_received", "%BYTES_RECEIVED%", "bytes_sent", "%BYTES_SENT%", "trace_id", "%TRACE_ID%",
+		"time",
+		"%START_TIME%",
+		"request_id",
+		"%REQ(x-request-id)%",
+		"client",
+		"%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%",
+		"method",
+		"%REQ(:method)%",
+		"path",
+		"%PATH(NQ:PATH)%",
+		"tag",
+		"%ROUTE_NAME%",
+		"version",
+		"%METADATA(VIRTUAL_HOST:tappet:version)%",
+		"worker",
+		"%RESP("+wire.WorkerHeader+")%",
+		"zone",
+		"%RESP("+wire.ZoneHeader+")%",
+		"controller",
+		"%RESP("+wire.ControllerHeader+")%",
+		"attempts",
+		"%UPSTREAM_REQUEST_ATTEMPT_COUNT%",
+		"status",
+		"%RESPONSE_CODE%",
+		"error",
+		"%RESP("+wire.ErrorHeader+")%",
+		"milliseconds",
+		"%DURATION%",
+		"bytes_received",
+		"%BYTES_RECEIVED%",
+		"bytes_sent",
+		"%BYTES_SENT%",
+		"trace_id",
+		"%TRACE_ID%",
 	)}}
-	var sink proto.Message = &filelogv3.FileAccessLog{Path: path, AccessLogFormat: &filelogv3.FileAccessLog_LogFormat{LogFormat: format}}
+	var sink proto.Message = &filelogv3.FileAccessLog{
+		Path: path, AccessLogFormat: &filelogv3.FileAccessLog_LogFormat{LogFormat: format},
+	}
 	if path == "-" {
 		sink = &streamlogv3.StdoutAccessLog{AccessLogFormat: &streamlogv3.StdoutAccessLog_LogFormat{LogFormat: format}}
 	}

@@ -28,28 +28,42 @@ const (
 
 func pickerFilter() *hcmv3.HttpFilter {
 	return optionalFilter(picker, &extprocv3.ExternalProcessor{
-		GrpcService:      &corev3.GrpcService{TargetSpecifier: &corev3.GrpcService_EnvoyGrpc_{EnvoyGrpc: &corev3.GrpcService_EnvoyGrpc{ClusterName: picker}}},
+		GrpcService: &corev3.GrpcService{
+			TargetSpecifier: &corev3.GrpcService_EnvoyGrpc_{EnvoyGrpc: &corev3.GrpcService_EnvoyGrpc{ClusterName: picker}},
+		},
 		FailureModeAllow: true, AllowModeOverride: true, MessageTimeout: durationpb.New(pickTimeout),
 		RouteCacheAction: extprocv3.ExternalProcessor_CLEAR,
 		ProcessingMode:   &extprocv3.ProcessingMode{ResponseHeaderMode: extprocv3.ProcessingMode_SKIP},
-		MetadataOptions:  &extprocv3.MetadataOptions{ReceivingNamespaces: &extprocv3.MetadataOptions_MetadataNamespaces{Untyped: []string{node.PickMetadata}}},
+		MetadataOptions: &extprocv3.MetadataOptions{
+			ReceivingNamespaces: &extprocv3.MetadataOptions_MetadataNamespaces{Untyped: []string{node.PickMetadata}},
+		},
 	})
 }
 
 func pickerCluster() Resource {
 	cluster := socketCluster(picker, node.PickerSocket)
-	cluster.TypedExtensionProtocolOptions = map[string]*anypb.Any{protocolOptions: typed(&upstreamhttpv3.HttpProtocolOptions{
-		UpstreamProtocolOptions: &upstreamhttpv3.HttpProtocolOptions_ExplicitHttpConfig_{ExplicitHttpConfig: &upstreamhttpv3.HttpProtocolOptions_ExplicitHttpConfig{
-			ProtocolConfig: &upstreamhttpv3.HttpProtocolOptions_ExplicitHttpConfig_Http2ProtocolOptions{Http2ProtocolOptions: &corev3.Http2ProtocolOptions{}},
-		}},
-	})}
+	cluster.TypedExtensionProtocolOptions = map[string]*anypb.Any{
+		protocolOptions: typed(&upstreamhttpv3.HttpProtocolOptions{
+			UpstreamProtocolOptions: &upstreamhttpv3.HttpProtocolOptions_ExplicitHttpConfig_{
+				ExplicitHttpConfig: &upstreamhttpv3.HttpProtocolOptions_ExplicitHttpConfig{
+					ProtocolConfig: &upstreamhttpv3.HttpProtocolOptions_ExplicitHttpConfig_Http2ProtocolOptions{
+						Http2ProtocolOptions: &corev3.Http2ProtocolOptions{},
+					},
+				},
+			},
+		}),
+	}
 	return pack(picker, cluster)
 }
 
 func socketCluster(name, socket string) *clusterv3.Cluster {
-	return &clusterv3.Cluster{Name: name, CircuitBreakers: noBreakers(), LoadAssignment: assignment(name, []*endpointv3.LbEndpoint{{
-		HostIdentifier: &endpointv3.LbEndpoint_Endpoint{Endpoint: &endpointv3.Endpoint{Address: pipeAddress(socket)}},
-	}})}
+	return &clusterv3.Cluster{
+		Name:            name,
+		CircuitBreakers: noBreakers(),
+		LoadAssignment: assignment(name, []*endpointv3.LbEndpoint{{
+			HostIdentifier: &endpointv3.LbEndpoint_Endpoint{Endpoint: &endpointv3.Endpoint{Address: pipeAddress(socket)}},
+		}}),
+	}
 }
 
 func pipeAddress(socket string) *corev3.Address {
@@ -65,15 +79,20 @@ func pick(route *routev3.Route, picked model.Route, retry *routev3.RetryPolicy) 
 		})
 	}
 	action := route.GetRoute()
-	action.ClusterSpecifier = &routev3.RouteAction_InlineClusterSpecifierPlugin{InlineClusterSpecifierPlugin: &routev3.ClusterSpecifierPlugin{Extension: extension(picker, groups)}}
+	action.ClusterSpecifier = &routev3.RouteAction_InlineClusterSpecifierPlugin{
+		InlineClusterSpecifierPlugin: &routev3.ClusterSpecifierPlugin{Extension: extension(picker, groups)},
+	}
 	action.RetryPolicy = proto.CloneOf(retry)
 	action.RetryPolicy.RefreshClusterOnRetry, action.RetryPolicy.RetryHostPredicate = true, nil
-	route.TypedPerFilterConfig[picker] = enabled(&extprocv3.ExtProcPerRoute{Override: &extprocv3.ExtProcPerRoute_Overrides{Overrides: &extprocv3.ExtProcOverrides{
-		GrpcInitialMetadata: []*corev3.HeaderValue{{Key: node.PickKey, Value: picked.Pick}},
-	}}})
+	route.TypedPerFilterConfig[picker] = enabled(
+		&extprocv3.ExtProcPerRoute{Override: &extprocv3.ExtProcPerRoute_Overrides{Overrides: &extprocv3.ExtProcOverrides{
+			GrpcInitialMetadata: []*corev3.HeaderValue{{Key: node.PickKey, Value: picked.Pick}},
+		}}},
+	)
 }
 
-// keepPickerReady puts the filter, idle, where a call's first route may not be its last. Envoy chooses a call's filters by the first.
+// keepPickerReady puts the filter, idle, where a call's first route may not be its last.
+// Envoy chooses a call's filters by the first.
 func keepPickerReady(config *routev3.RouteConfiguration, unlisted []*routev3.VirtualHost) {
 	idle := enabled(&extprocv3.ExtProcPerRoute{Override: &extprocv3.ExtProcPerRoute_Disabled{Disabled: true}})
 	if config.TypedPerFilterConfig[entryFilter] != nil || config.TypedPerFilterConfig[nameTagFilter] != nil {

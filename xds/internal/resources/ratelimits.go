@@ -30,9 +30,14 @@ func limitRates(config *routev3.RouteConfiguration, settings spec.Gateway) {
 	}
 	always := &corev3.RuntimeFractionalPercent{DefaultValue: &typev3.FractionalPercent{Numerator: 100}}
 	limits := &locallimitv3.LocalRateLimit{
-		StatPrefix: limitFilter, FilterEnabled: always, FilterEnforced: always, MaxDynamicDescriptors: uint32Of(maxCallers), EnableRetryAfterHeader: true,
+		StatPrefix:             limitFilter,
+		FilterEnabled:          always,
+		FilterEnforced:         always,
+		MaxDynamicDescriptors:  uint32Of(maxCallers),
+		EnableRetryAfterHeader: true,
 		// Envoy insists on a bucket for the calls that no limit counts.
-		TokenBucket: bucket(math.MaxInt32, time.Second), AlwaysConsumeDefaultTokenBucket: wrapperspb.Bool(false),
+		TokenBucket:                     bucket(math.MaxInt32, time.Second),
+		AlwaysConsumeDefaultTokenBucket: wrapperspb.Bool(false),
 	}
 	for i, limit := range settings.RateLimits {
 		entries := []*limitv3.RateLimitDescriptor_Entry{{Key: limitFilter, Value: strconv.Itoa(i)}}
@@ -41,13 +46,16 @@ func limitRates(config *routev3.RouteConfiguration, settings spec.Gateway) {
 			// With no value, each caller gets a bucket of its own.
 			entries = append(entries, &limitv3.RateLimitDescriptor_Entry{Key: key})
 		}
-		limits.Descriptors = append(limits.Descriptors, &limitv3.LocalRateLimitDescriptor{Entries: entries, TokenBucket: bucket(limit.Calls, limit.Period)})
+		limits.Descriptors = append(limits.Descriptors,
+			&limitv3.LocalRateLimitDescriptor{Entries: entries, TokenBucket: bucket(limit.Calls, limit.Period)})
 	}
 	config.TypedPerFilterConfig[limitFilter] = enabled(limits)
 }
 
 func bucket(calls int, period time.Duration) *typev3.TokenBucket {
-	return &typev3.TokenBucket{MaxTokens: uint32(calls), TokensPerFill: uint32Of(calls), FillInterval: durationpb.New(period)}
+	return &typev3.TokenBucket{
+		MaxTokens: uint32(calls), TokensPerFill: uint32Of(calls), FillInterval: durationpb.New(period),
+	}
 }
 
 // limitsOf says which buckets the calls of a tag draw on.
@@ -55,9 +63,14 @@ func limitsOf(tag string, settings spec.Gateway) (limits []*routev3.RateLimit) {
 	for i, limit := range settings.RateLimits {
 		if limit.Tag == "" || limit.Tag == tag {
 			_, caller := callerOf(limit, settings)
-			limits = append(limits, &routev3.RateLimit{Actions: append([]*routev3.RateLimit_Action{{ActionSpecifier: &routev3.RateLimit_Action_GenericKey_{
-				GenericKey: &routev3.RateLimit_Action_GenericKey{DescriptorKey: limitFilter, DescriptorValue: strconv.Itoa(i)},
-			}}}, caller...)})
+			limits = append(
+				limits,
+				&routev3.RateLimit{
+					Actions: append([]*routev3.RateLimit_Action{{ActionSpecifier: &routev3.RateLimit_Action_GenericKey_{
+						GenericKey: &routev3.RateLimit_Action_GenericKey{DescriptorKey: limitFilter, DescriptorValue: strconv.Itoa(i)},
+					}}}, caller...),
+				},
+			)
 		}
 	}
 	return limits
@@ -68,7 +81,8 @@ func callerOf(limit spec.RateLimit, settings spec.Gateway) (keys []string, actio
 	fromMetadata := func(filter string, path ...string) *routev3.RateLimit_Action {
 		key := &metadatav3.MetadataKey{Key: filter}
 		for _, segment := range path {
-			key.Path = append(key.Path, &metadatav3.MetadataKey_PathSegment{Segment: &metadatav3.MetadataKey_PathSegment_Key{Key: segment}})
+			key.Path = append(key.Path,
+				&metadatav3.MetadataKey_PathSegment{Segment: &metadatav3.MetadataKey_PathSegment_Key{Key: segment}})
 		}
 		return &routev3.RateLimit_Action{ActionSpecifier: &routev3.RateLimit_Action_Metadata{
 			Metadata: &routev3.RateLimit_Action_MetaData{DescriptorKey: filter, MetadataKey: key, DefaultValue: "-"},
@@ -78,7 +92,11 @@ func callerOf(limit spec.RateLimit, settings spec.Gateway) (keys []string, actio
 	case !limit.PerCaller:
 		return nil, nil
 	case settings.Authenticates():
-		return []string{keyMetadata, tokenMetadata}, []*routev3.RateLimit_Action{fromMetadata(keyMetadata, "username"), fromMetadata(tokenMetadata, "claims", "sub")}
+		return []string{keyMetadata, tokenMetadata}, []*routev3.RateLimit_Action{
+			fromMetadata(keyMetadata, "username"), fromMetadata(tokenMetadata, "claims", "sub"),
+		}
 	}
-	return []string{"remote_address"}, []*routev3.RateLimit_Action{{ActionSpecifier: &routev3.RateLimit_Action_RemoteAddress_{RemoteAddress: &routev3.RateLimit_Action_RemoteAddress{}}}}
+	return []string{"remote_address"}, []*routev3.RateLimit_Action{
+		{ActionSpecifier: &routev3.RateLimit_Action_RemoteAddress_{RemoteAddress: &routev3.RateLimit_Action_RemoteAddress{}}},
+	}
 }

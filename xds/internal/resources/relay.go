@@ -20,7 +20,8 @@ func relayRouteConfig(proxy *model.Proxy) Resource {
 			Name: relayRoutes, Domains: []string{"*"},
 			RequestBodyBufferLimit: wrapperspb.UInt64(maxRelayedBody),
 			Routes: []*routev3.Route{
-				relayRoute(model.RelayPrefix, untilAccepted(proxy, true), idempotent), relayRoute(model.RelayPrefix, untilAccepted(proxy, false)),
+				relayRoute(model.RelayPrefix, untilAccepted(proxy, true), idempotent), relayRoute(model.RelayPrefix,
+					untilAccepted(proxy, false)),
 				relayRoute(model.ProbePrefix, untilAnswered(true), idempotent), relayRoute(model.ProbePrefix, untilAnswered(false)),
 			},
 		}},
@@ -30,9 +31,12 @@ func relayRouteConfig(proxy *model.Proxy) Resource {
 func relayRoute(prefix string, retry *routev3.RetryPolicy, also ...*routev3.HeaderMatcher) *routev3.Route {
 	match := anyPath()
 	if prefix != "" {
-		match.Headers = append(also, &routev3.HeaderMatcher{Name: wire.OfferHeader, HeaderMatchSpecifier: &routev3.HeaderMatcher_StringMatch{
-			StringMatch: &matcherv3.StringMatcher{MatchPattern: &matcherv3.StringMatcher_Prefix{Prefix: prefix}},
-		}})
+		match.Headers = append(
+			also,
+			&routev3.HeaderMatcher{Name: wire.OfferHeader, HeaderMatchSpecifier: &routev3.HeaderMatcher_StringMatch{
+				StringMatch: &matcherv3.StringMatcher{MatchPattern: &matcherv3.StringMatcher_Prefix{Prefix: prefix}},
+			}},
+		)
 	}
 	return &routev3.Route{Match: match, Action: &routev3.Route_Route{Route: &routev3.RouteAction{
 		ClusterSpecifier: &routev3.RouteAction_ClusterHeader{ClusterHeader: wire.OfferHeader},

@@ -13,7 +13,8 @@ import (
 
 // The logs that a proxy sends its control plane.
 const (
-	// ErrorLog has the errors that it gave callers, BrokenLog the attempts whose connection failed, and DirectLog the offers to direct workers.
+	// ErrorLog has the errors that it gave callers, BrokenLog the attempts whose connection failed,
+	// and DirectLog the offers to direct workers.
 	ErrorLog, BrokenLog, DirectLog = "errors", "broken", "direct"
 	// These are custom tags, for what the request's headers no longer say.
 	OfferTag, LabelTag, PathTag, TagTag = "offer", "label", "path", "tag"
@@ -21,9 +22,13 @@ const (
 
 // errorLog looks at the status first, so that a good call never pays for the expression.
 func errorLog() *accesslogv3.AccessLog {
-	failed := &accesslogv3.AccessLogFilter{FilterSpecifier: &accesslogv3.AccessLogFilter_StatusCodeFilter{StatusCodeFilter: &accesslogv3.StatusCodeFilter{
-		Comparison: &accesslogv3.ComparisonFilter{Op: accesslogv3.ComparisonFilter_GE, Value: &corev3.RuntimeUInt32{DefaultValue: 400}},
-	}}}
+	failed := &accesslogv3.AccessLogFilter{
+		FilterSpecifier: &accesslogv3.AccessLogFilter_StatusCodeFilter{StatusCodeFilter: &accesslogv3.StatusCodeFilter{
+			Comparison: &accesslogv3.ComparisonFilter{
+				Op: accesslogv3.ComparisonFilter_GE, Value: &corev3.RuntimeUInt32{DefaultValue: 400},
+			},
+		}},
+	}
 	own := holds("response.code_details != 'via_upstream' && '" + wire.ErrorHeader + "' in response.headers")
 	return report(ErrorLog, &accesslogv3.AccessLogFilter{FilterSpecifier: &accesslogv3.AccessLogFilter_AndFilter{
 		AndFilter: &accesslogv3.AndFilter{Filters: []*accesslogv3.AccessLogFilter{failed, own}},
@@ -31,7 +36,8 @@ func errorLog() *accesslogv3.AccessLog {
 }
 
 func brokenLog() *accesslogv3.AccessLog {
-	return report(BrokenLog, flagged("UF", "UC", "UR", "UPE"), customTag(OfferTag, offerFormat), customTag(LabelTag, "%UPSTREAM_METADATA(envoy.lb:hash_key)%"))
+	return report(BrokenLog, flagged("UF", "UC", "UR", "UPE"),
+		customTag(OfferTag, offerFormat), customTag(LabelTag, "%UPSTREAM_METADATA(envoy.lb:hash_key)%"))
 }
 
 func directLog() *accesslogv3.AccessLog {
@@ -46,14 +52,18 @@ func customTag(name, format string) *tracingv3.CustomTag {
 }
 
 func report(name string, when *accesslogv3.AccessLogFilter, tags ...*tracingv3.CustomTag) *accesslogv3.AccessLog {
-	return &accesslogv3.AccessLog{Name: name, Filter: when, ConfigType: &accesslogv3.AccessLog_TypedConfig{TypedConfig: typed(&grpclogv3.HttpGrpcAccessLogConfig{
-		AdditionalRequestHeadersToLog:  []string{wire.ChosenTagHeader},
-		AdditionalResponseHeadersToLog: []string{wire.ErrorHeader, wire.RefusedHeader},
-		CommonConfig: &grpclogv3.CommonGrpcAccessLogConfig{
-			LogName: name, CustomTags: tags, BufferFlushInterval: durationpb.New(node.ReportDelay),
-			GrpcService: &corev3.GrpcService{TargetSpecifier: &corev3.GrpcService_EnvoyGrpc_{
-				EnvoyGrpc: &corev3.GrpcService_EnvoyGrpc{ClusterName: node.ControlCluster},
-			}},
-		},
-	})}}
+	return &accesslogv3.AccessLog{
+		Name:   name,
+		Filter: when,
+		ConfigType: &accesslogv3.AccessLog_TypedConfig{TypedConfig: typed(&grpclogv3.HttpGrpcAccessLogConfig{
+			AdditionalRequestHeadersToLog:  []string{wire.ChosenTagHeader},
+			AdditionalResponseHeadersToLog: []string{wire.ErrorHeader, wire.RefusedHeader},
+			CommonConfig: &grpclogv3.CommonGrpcAccessLogConfig{
+				LogName: name, CustomTags: tags, BufferFlushInterval: durationpb.New(node.ReportDelay),
+				GrpcService: &corev3.GrpcService{TargetSpecifier: &corev3.GrpcService_EnvoyGrpc_{
+					EnvoyGrpc: &corev3.GrpcService_EnvoyGrpc{ClusterName: node.ControlCluster},
+				}},
+			},
+		})},
+	}
 }

@@ -66,9 +66,11 @@ func hostAddress(host string, port int) *corev3.Address {
 }
 
 func internalAddress(listener string) *corev3.Address {
-	return &corev3.Address{Address: &corev3.Address_EnvoyInternalAddress{EnvoyInternalAddress: &corev3.EnvoyInternalAddress{
-		AddressNameSpecifier: &corev3.EnvoyInternalAddress_ServerListenerName{ServerListenerName: listener},
-	}}}
+	return &corev3.Address{
+		Address: &corev3.Address_EnvoyInternalAddress{EnvoyInternalAddress: &corev3.EnvoyInternalAddress{
+			AddressNameSpecifier: &corev3.EnvoyInternalAddress_ServerListenerName{ServerListenerName: listener},
+		}},
+	}
 }
 
 // setHeader takes a value in Envoy's format language.

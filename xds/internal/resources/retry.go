@@ -34,11 +34,15 @@ func untilAnswered(idempotent bool) *routev3.RetryPolicy {
 }
 
 func present(header string) *routev3.HeaderMatcher {
-	return &routev3.HeaderMatcher{Name: header, HeaderMatchSpecifier: &routev3.HeaderMatcher_PresentMatch{PresentMatch: true}}
+	return &routev3.HeaderMatcher{
+		Name: header, HeaderMatchSpecifier: &routev3.HeaderMatcher_PresentMatch{PresentMatch: true},
+	}
 }
 
 func equal(header, value string) *routev3.HeaderMatcher {
-	return &routev3.HeaderMatcher{Name: header, HeaderMatchSpecifier: &routev3.HeaderMatcher_StringMatch{StringMatch: exactly(value)}}
+	return &routev3.HeaderMatcher{
+		Name: header, HeaderMatchSpecifier: &routev3.HeaderMatcher_StringMatch{StringMatch: exactly(value)},
+	}
 }
 
 // untilAccepted also moves a call on after a refusal. Nothing else proves that it has not run.
@@ -47,8 +51,10 @@ func untilAccepted(proxy *model.Proxy, idempotent bool) *routev3.RetryPolicy {
 	policy.RetryOn += ",retriable-headers"
 	policy.RetriableHeaders = []*routev3.HeaderMatcher{present(wire.RefusedHeader)}
 	policy.RetryHostPredicate = []*routev3.RetryPolicy_RetryHostPredicate{{
-		Name:       "untried",
-		ConfigType: &routev3.RetryPolicy_RetryHostPredicate_TypedConfig{TypedConfig: typed(&previoushostsv3.PreviousHostsPredicate{})},
+		Name: "untried",
+		ConfigType: &routev3.RetryPolicy_RetryHostPredicate_TypedConfig{
+			TypedConfig: typed(&previoushostsv3.PreviousHostsPredicate{}),
+		},
 	}}
 	policy.HostSelectionRetryMaxAttempts = draws(proxy)
 	return policy

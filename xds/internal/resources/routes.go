@@ -36,7 +36,10 @@ func callRouteConfig(routes tagRoutes, functions map[string]spec.Function) *rout
 	gateway, settings := routes.gateway, routes.settings
 	unknown := &routev3.VirtualHost{
 		Name: "unknown", Domains: append(slices.Sorted(maps.Keys(shadowedDomains(functions))), "*"),
-		Routes: []*routev3.Route{failureRoute("", wire.UnknownFunction, "no function is at %PATH(NQ:PATH):200%; calls go to "+wire.FunctionPrefix+"NAME")},
+		Routes: []*routev3.Route{
+			failureRoute("", wire.UnknownFunction,
+				"no function is at %PATH(NQ:PATH):200%; calls go to "+wire.FunctionPrefix+"NAME"),
+		},
 	}
 	config := &routev3.RouteConfiguration{
 		Name:                    callRoutes,
@@ -45,7 +48,9 @@ func callRouteConfig(routes tagRoutes, functions map[string]spec.Function) *rout
 		RequestHeadersToRemove:  []string{functionHeader},
 		ResponseHeadersToRemove: []string{wire.RefusedHeader, wire.WhyHeader, wire.RanHeader},
 		TypedPerFilterConfig: map[string]*anypb.Any{bufferFilter: typed(&bufferv3.BufferPerRoute{
-			Override: &bufferv3.BufferPerRoute_Buffer{Buffer: &bufferv3.Buffer{MaxRequestBytes: uint32Of(int(settings.MaxBody))}},
+			Override: &bufferv3.BufferPerRoute_Buffer{
+				Buffer: &bufferv3.Buffer{MaxRequestBytes: uint32Of(int(settings.MaxBody))},
+			},
 		})},
 		VirtualHosts: []*routev3.VirtualHost{unknown},
 	}
@@ -74,7 +79,8 @@ func callRouteConfig(routes tagRoutes, functions map[string]spec.Function) *rout
 		// A chain that is under way may have a step that this release has dropped. Invokers keep such a function for a while.
 		routes.treatment, routes.retry = treatment{}, untilAccepted(gateway, false)
 		isStep := notEmpty(matcherExtension(&matcherv3.HttpRequestHeaderMatchInput{HeaderName: wire.StepHeader}))
-		unknown.Matcher, unknown.Routes = when(isStep, descend(routes.choice().matcher(tagHeader)), take(unknown.Routes[0])), nil
+		unknown.Matcher, unknown.Routes = when(isStep, descend(routes.choice().matcher(tagHeader)),
+			take(unknown.Routes[0])), nil
 		unknown.RetryPolicy, unknown.RequestBodyBufferLimit = routes.retry, wrapperspb.UInt64(uint64(settings.MaxBody))
 	}
 	admitClients(config, unlisted, gateway, functions, settings.Gateway)

@@ -41,8 +41,16 @@ func StampedVersion(cluster string) int64 {
 	return version
 }
 
-// Translate writes a proxy's resources, but for its listeners. It takes what it can from earlier, which is nil or was made for the same proxy.
-func Translate(proxy node.Proxy, m *model.Proxy, version int64, functions map[string]spec.Function, settings spec.Settings, earlier *Snapshot) *Snapshot {
+// Translate writes a proxy's resources, but for its listeners.
+// It takes what it can from earlier, which is nil or was made for the same proxy.
+func Translate(
+	proxy node.Proxy,
+	m *model.Proxy,
+	version int64,
+	functions map[string]spec.Function,
+	settings spec.Settings,
+	earlier *Snapshot,
+) *Snapshot {
 	earlier = cmp.Or(earlier, &Snapshot{})
 	snapshot := &Snapshot{
 		Version: version, Routes: []Resource{directRouteConfig(m, functions), relayRouteConfig(m)},
@@ -59,7 +67,9 @@ func Translate(proxy node.Proxy, m *model.Proxy, version int64, functions map[st
 		add(name, func() Resource { return upstreamCluster(name, m.Upstreams[name], proxy) })
 	}
 	if proxy.Collector != "" {
-		add(collectorCluster, func() Resource { return upstreamCluster(collectorCluster, model.Upstream{URL: proxy.Collector}, proxy) })
+		add(collectorCluster, func() Resource {
+			return upstreamCluster(collectorCluster, model.Upstream{URL: proxy.Collector}, proxy)
+		})
 	}
 	for _, name := range slices.Sorted(maps.Keys(m.Steps)) {
 		add(name, func() Resource { return stepCluster(name, m.Steps[name], proxy) })

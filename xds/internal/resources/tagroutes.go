@@ -25,7 +25,8 @@ type tagRoutes struct {
 	retry *routev3.RetryPolicy
 }
 
-// lead gives a host its routes. Envoy builds every host anew for each change, so those of pinned functions are kept small.
+// lead gives a host its routes. Envoy builds every host anew for each change,
+// so those of pinned functions are kept small.
 func (r tagRoutes) lead(host *routev3.VirtualHost, tagHeader string) {
 	if r.pin == "" {
 		host.Matcher = r.choice().matcher(tagHeader)
@@ -42,12 +43,17 @@ func (r tagRoutes) lead(host *routev3.VirtualHost, tagHeader string) {
 
 func (r tagRoutes) choice() tagChoice {
 	untagged := r.route(policy.DefaultTag)
-	return tagChoice{tags: slices.Collect(maps.Keys(r.gateway.Routes)), known: r.route, untagged: untagged, other: func(named string) *routev3.Route {
-		if r.settings.UnknownTagIsDefault {
-			return untagged
-		}
-		return failureRoute("", wire.UnknownTag, `the script has no tag "`+named+`"`)
-	}}
+	return tagChoice{
+		tags:     slices.Collect(maps.Keys(r.gateway.Routes)),
+		known:    r.route,
+		untagged: untagged,
+		other: func(named string) *routev3.Route {
+			if r.settings.UnknownTagIsDefault {
+				return untagged
+			}
+			return failureRoute("", wire.UnknownTag, `the script has no tag "`+named+`"`)
+		},
+	}
 }
 
 func anyPath() *routev3.RouteMatch {
@@ -65,7 +71,12 @@ func (r tagRoutes) route(tag string) *routev3.Route {
 	}
 	// The invoker times calls, since it knows when each one starts.
 	action := &routev3.RouteAction{Timeout: durationpb.New(0), RateLimits: limitsOf(tag, r.settings.Gateway)}
-	route := &routev3.Route{Name: tag, Match: anyPath(), Action: &routev3.Route_Route{Route: action}, TypedPerFilterConfig: map[string]*anypb.Any{}}
+	route := &routev3.Route{
+		Name:                 tag,
+		Match:                anyPath(),
+		Action:               &routev3.Route_Route{Route: action},
+		TypedPerFilterConfig: map[string]*anypb.Any{},
+	}
 	switch {
 	case r.chain:
 		toRunner(route, r.version)
@@ -83,7 +94,8 @@ func (r tagRoutes) route(tag string) *routev3.Route {
 func chooseAmong(action *routev3.RouteAction, plan model.Route) {
 	choices := &routev3.WeightedCluster{}
 	for _, c := range plan.Choices {
-		choices.Clusters = append(choices.Clusters, &routev3.WeightedCluster_ClusterWeight{Name: c.Walk, Weight: uint32Of(c.Weight)})
+		choices.Clusters = append(choices.Clusters,
+			&routev3.WeightedCluster_ClusterWeight{Name: c.Walk, Weight: uint32Of(c.Weight)})
 	}
 	if plan.Sticky {
 		choices.RandomValueSpecifier = &routev3.WeightedCluster_UseHashPolicy{UseHashPolicy: wrapperspb.Bool(true)}

@@ -43,7 +43,9 @@ func bodyTagConfig() *jsonv3.JsonToMetadata {
 		AllowContentTypesRegex: &matcherv3.RegexMatcher{Regex: `\C*`},
 		Rules: []*jsonv3.JsonToMetadata_Rule{{
 			Selectors: []*jsonv3.JsonToMetadata_Selector{{Selector: &jsonv3.JsonToMetadata_Selector_Key{Key: "tag"}}},
-			OnPresent: &jsonv3.JsonToMetadata_KeyValuePair{MetadataNamespace: bodyTagFilter, Key: "tag", Type: jsonv3.JsonToMetadata_STRING},
+			OnPresent: &jsonv3.JsonToMetadata_KeyValuePair{
+				MetadataNamespace: bodyTagFilter, Key: "tag", Type: jsonv3.JsonToMetadata_STRING,
+			},
 		}},
 	}}
 }

@@ -14,7 +14,9 @@ import (
 // upstreamTLS accepts only the certificate that stands for the chosen endpoint's label, zone and sets.
 func upstreamTLS(proxy node.Proxy) *corev3.TransportSocket {
 	common := commonTLS(proxy, node.IdentitySecret)
-	common.ValidationContextType = &tlsv3.CommonTlsContext_ValidationContextSdsSecretConfig{ValidationContextSdsSecretConfig: secret(proxy, node.TrustSecret)}
+	common.ValidationContextType = &tlsv3.CommonTlsContext_ValidationContextSdsSecretConfig{
+		ValidationContextSdsSecretConfig: secret(proxy, node.TrustSecret),
+	}
 	// In TLS 1.3 a client learns that it was rejected only after it has sent the call, too late to offer it elsewhere.
 	common.TlsParams = &tlsv3.TlsParameters{TlsMaximumProtocolVersion: tlsv3.TlsParameters_TLSv1_2}
 	return tlsSocket(&tlsv3.UpstreamTlsContext{
@@ -27,14 +29,22 @@ func upstreamTLS(proxy node.Proxy) *corev3.TransportSocket {
 // gatewaysOnly admits no client but a gateway.
 func gatewaysOnly(proxy node.Proxy) *corev3.TransportSocket {
 	common := commonTLS(proxy, node.IdentitySecret)
-	common.ValidationContextType = &tlsv3.CommonTlsContext_CombinedValidationContext{CombinedValidationContext: &tlsv3.CommonTlsContext_CombinedCertificateValidationContext{
-		ValidationContextSdsSecretConfig: secret(proxy, node.TrustSecret),
-		DefaultValidationContext: &tlsv3.CertificateValidationContext{MatchTypedSubjectAltNames: []*tlsv3.SubjectAltNameMatcher{{
-			SanType: tlsv3.SubjectAltNameMatcher_URI,
-			Matcher: &matcherv3.StringMatcher{MatchPattern: &matcherv3.StringMatcher_Prefix{Prefix: spec.RoleGateway.URIPrefix()}},
-		}}},
-	}}
-	return tlsSocket(&tlsv3.DownstreamTlsContext{CommonTlsContext: common, RequireClientCertificate: wrapperspb.Bool(true)})
+	common.ValidationContextType = &tlsv3.CommonTlsContext_CombinedValidationContext{
+		CombinedValidationContext: &tlsv3.CommonTlsContext_CombinedCertificateValidationContext{
+			ValidationContextSdsSecretConfig: secret(proxy, node.TrustSecret),
+			DefaultValidationContext: &tlsv3.CertificateValidationContext{
+				MatchTypedSubjectAltNames: []*tlsv3.SubjectAltNameMatcher{{
+					SanType: tlsv3.SubjectAltNameMatcher_URI,
+					Matcher: &matcherv3.StringMatcher{
+						MatchPattern: &matcherv3.StringMatcher_Prefix{Prefix: spec.RoleGateway.URIPrefix()},
+					},
+				}},
+			},
+		},
+	}
+	return tlsSocket(&tlsv3.DownstreamTlsContext{
+		CommonTlsContext: common, RequireClientCertificate: wrapperspb.Bool(true),
+	})
 }
 
 func forCallers(proxy node.Proxy) *corev3.TransportSocket {
@@ -52,10 +62,14 @@ func secret(proxy node.Proxy, name string) *tlsv3.SdsSecretConfig {
 		return &tlsv3.SdsSecretConfig{Name: name}
 	}
 	return &tlsv3.SdsSecretConfig{Name: name, SdsConfig: &corev3.ConfigSource{
-		ConfigSourceSpecifier: &corev3.ConfigSource_PathConfigSource{PathConfigSource: &corev3.PathConfigSource{Path: node.SecretFile(name)}},
+		ConfigSourceSpecifier: &corev3.ConfigSource_PathConfigSource{
+			PathConfigSource: &corev3.PathConfigSource{Path: node.SecretFile(name)},
+		},
 	}}
 }
 
 func tlsSocket(context proto.Message) *corev3.TransportSocket {
-	return &corev3.TransportSocket{Name: "envoy.transport_sockets.tls", ConfigType: &corev3.TransportSocket_TypedConfig{TypedConfig: typed(context)}}
+	return &corev3.TransportSocket{
+		Name: "envoy.transport_sockets.tls", ConfigType: &corev3.TransportSocket_TypedConfig{TypedConfig: typed(context)},
+	}
 }

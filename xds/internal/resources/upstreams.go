@@ -33,9 +33,12 @@ func upstreamCluster(name string, upstream model.Upstream, proxy node.Proxy) Res
 		CircuitBreakers:               noBreakers(),
 		CommonLbConfig:                allOrNothing(),
 		TypedExtensionProtocolOptions: http1Upstream(node.PlatformIdle),
-		LoadAssignment: assignment(name, []*endpointv3.LbEndpoint{{HostIdentifier: &endpointv3.LbEndpoint_Endpoint{Endpoint: &endpointv3.Endpoint{
-			Address: hostAddress(u.Hostname(), port),
-		}}}}),
+		LoadAssignment: assignment(
+			name,
+			[]*endpointv3.LbEndpoint{{HostIdentifier: &endpointv3.LbEndpoint_Endpoint{Endpoint: &endpointv3.Endpoint{
+				Address: hostAddress(u.Hostname(), port),
+			}}}},
+		),
 	}
 	detectSilence(cluster, proxy)
 	if upstream.Health != "" {
@@ -55,12 +58,20 @@ func upstreamCluster(name string, upstream model.Upstream, proxy node.Proxy) Res
 func healthCheck(base *url.URL, health string) *corev3.HealthCheck {
 	every := durationpb.New(time.Second)
 	check := &corev3.HealthCheck{
-		Timeout: durationpb.New(connectTimeout), Interval: every, NoTrafficInterval: every, UnhealthyThreshold: uint32Of(2), HealthyThreshold: uint32Of(1),
-		HealthChecker: &corev3.HealthCheck_TcpHealthCheck_{TcpHealthCheck: &corev3.HealthCheck_TcpHealthCheck{}},
+		Timeout: durationpb.New(
+			connectTimeout,
+		),
+		Interval:           every,
+		NoTrafficInterval:  every,
+		UnhealthyThreshold: uint32Of(2),
+		HealthyThreshold:   uint32Of(1),
+		HealthChecker:      &corev3.HealthCheck_TcpHealthCheck_{TcpHealthCheck: &corev3.HealthCheck_TcpHealthCheck{}},
 	}
 	if health != spec.TCPHealth {
 		check.HealthChecker = &corev3.HealthCheck_HttpHealthCheck_{HttpHealthCheck: &corev3.HealthCheck_HttpHealthCheck{
-			Host: base.Host, Path: strings.TrimSuffix(base.EscapedPath(), "/") + health, ExpectedStatuses: []*typev3.Int64Range{{Start: 200, End: 300}},
+			Host:             base.Host,
+			Path:             strings.TrimSuffix(base.EscapedPath(), "/") + health,
+			ExpectedStatuses: []*typev3.Int64Range{{Start: 200, End: 300}},
 		}}
 	}
 	return check
@@ -69,7 +80,9 @@ func healthCheck(base *url.URL, health string) *corev3.HealthCheck {
 func serverTLS(name, ca string, proxy node.Proxy) *corev3.TransportSocket {
 	trusted := inline(ca)
 	if ca == "" {
-		trusted = &corev3.DataSource{Specifier: &corev3.DataSource_Filename{Filename: cmp.Or(proxy.Roots, node.UsualRoots[0])}}
+		trusted = &corev3.DataSource{
+			Specifier: &corev3.DataSource_Filename{Filename: cmp.Or(proxy.Roots, node.UsualRoots[0])},
+		}
 	}
 	san, sni := tlsv3.SubjectAltNameMatcher_DNS, name
 	if net.ParseIP(name) != nil {
@@ -77,10 +90,12 @@ func serverTLS(name, ca string, proxy node.Proxy) *corev3.TransportSocket {
 	}
 	return tlsSocket(&tlsv3.UpstreamTlsContext{Sni: sni, CommonTlsContext: &tlsv3.CommonTlsContext{
 		TlsParams: &tlsv3.TlsParameters{TlsMaximumProtocolVersion: tlsv3.TlsParameters_TLSv1_3},
-		ValidationContextType: &tlsv3.CommonTlsContext_ValidationContext{ValidationContext: &tlsv3.CertificateValidationContext{
-			TrustedCa:                 trusted,
-			MatchTypedSubjectAltNames: []*tlsv3.SubjectAltNameMatcher{{SanType: san, Matcher: exactly(name)}},
-		}},
+		ValidationContextType: &tlsv3.CommonTlsContext_ValidationContext{
+			ValidationContext: &tlsv3.CertificateValidationContext{
+				TrustedCa:                 trusted,
+				MatchTypedSubjectAltNames: []*tlsv3.SubjectAltNameMatcher{{SanType: san, Matcher: exactly(name)}},
+			},
+		},
 	}})
 }
 

@@ -24,17 +24,24 @@ const keepWhyScript = `function envoy_on_response(reply)
   if ran then kept:set("tappet", "ran", ran) end
 end`
 
-// keepWhy saves a refusal's explanation before the router throws the refusal away. Other replies never reach the script.
+// keepWhy saves a refusal's explanation before the router throws the refusal away.
+// Other replies never reach the script.
 func keepWhy() *hcmv3.HttpFilter {
-	skip := &xdsmatcherv3.Matcher_OnMatch{OnMatch: &xdsmatcherv3.Matcher_OnMatch_Action{Action: matcherExtension(&actionv3.SkipFilter{})}}
+	skip := &xdsmatcherv3.Matcher_OnMatch{
+		OnMatch: &xdsmatcherv3.Matcher_OnMatch_Action{Action: matcherExtension(&actionv3.SkipFilter{})},
+	}
 	has := func(header string) *predicate {
 		return notEmpty(matcherExtension(&matcherv3.HttpResponseHeaderMatchInput{HeaderName: header}))
 	}
 	explained := &predicate{MatchType: &xdsmatcherv3.Matcher_MatcherList_Predicate_OrMatcher{
-		OrMatcher: &xdsmatcherv3.Matcher_MatcherList_Predicate_PredicateList{Predicate: []*predicate{has(wire.WhyHeader), has(wire.RanHeader)}},
+		OrMatcher: &xdsmatcherv3.Matcher_MatcherList_Predicate_PredicateList{
+			Predicate: []*predicate{has(wire.WhyHeader), has(wire.RanHeader)},
+		},
 	}}
 	return httpFilter("why", &matchingv3.ExtensionWithMatcher{
-		XdsMatcher:      when(&predicate{MatchType: &xdsmatcherv3.Matcher_MatcherList_Predicate_NotMatcher{NotMatcher: explained}}, skip, nil),
+		XdsMatcher: when(&predicate{
+			MatchType: &xdsmatcherv3.Matcher_MatcherList_Predicate_NotMatcher{NotMatcher: explained},
+		}, skip, nil),
 		ExtensionConfig: extension("lua", &luav3.Lua{DefaultSourceCode: inline(keepWhyScript)}),
 	})
 }

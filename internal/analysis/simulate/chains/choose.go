@@ -99,7 +99,9 @@ func (w *walk) node(n *policy.Node) choice {
 	if n.Offer != nil {
 		return w.offer(w.byName[n.Offer.Worker], n.Offer.Rule.MaxConcurrent)
 	}
-	return w.among(n.Order, len(n.Children), func(i int) (choice, int) { return w.node(&n.Children[i]), max(n.Children[i].Weight, 1) })
+	return w.among(n.Order, len(n.Children), func(i int) (choice, int) {
+		return w.node(&n.Children[i]), max(n.Children[i].Weight, 1)
+	})
 }
 
 func (w *walk) offer(m *machine, limit int) choice {
@@ -158,7 +160,9 @@ func (s *simulation) home(t *task) *machine {
 
 // permits reports whether the plan offers calls to the worker while every controller is up.
 func permits(plan *policy.Plan, worker string) bool {
-	return plan == nil || len(plan.Candidates(policy.State{Accepts: func(o policy.Offer) bool { return o.Worker == worker }})) > 0
+	return plan == nil || len(plan.Candidates(policy.State{
+		Accepts: func(o policy.Offer) bool { return o.Worker == worker },
+	})) > 0
 }
 
 // checkFit names a function that could never run.

@@ -31,10 +31,22 @@ func Figures(tasks int) []Figure {
 	base := DefaultParameters()
 	base.Tasks = tasks
 	return []Figure{
-		{3, "chain length", sweep(base, paperLengths, func(p *Parameters, r Range) string { p.Length = r; return r.String() })},
-		{4, "families", sweep(base, paperFamilies, func(p *Parameters, n int) string { p.Families = n; return fmt.Sprint(n) })},
+		{
+			3, "chain length", sweep(base, paperLengths, func(p *Parameters, r Range) string {
+				p.Length = r
+				return r.String()
+			}),
+		},
+		{
+			4, "families", sweep(base, paperFamilies, func(p *Parameters, n int) string {
+				p.Families = n
+				return fmt.Sprint(n)
+			}),
+		},
 		{5, "setup time", sweep(base, paperSetups, func(p *Parameters, r Range) string { p.Setup = r; return r.String() })},
-		{6, "machines × capacity", sweep(base, [][2]int{{5, 20}, {20, 20}, {50, 10}, {50, 50}}, func(p *Parameters, m [2]int) string {
+		{6, "machines × capacity", sweep(base, [][2]int{
+			{5, 20}, {20, 20}, {50, 10}, {50, 50},
+		}, func(p *Parameters, m [2]int) string {
 			p.Machines, p.Capacity = m[0], m[1]
 			return fmt.Sprintf("%d×%d", m[0], m[1])
 		})},
@@ -52,9 +64,17 @@ func sweep[T any](base Parameters, values []T, set func(*Parameters, T) (name st
 
 // PaperVariant returns a variant as the paper has it: with warm placement, and no bound on starvation within reach.
 func PaperVariant(ordering schedule.Ordering, removal schedule.Removal, wait bool, prepare schedule.Prepare) Variant {
-	return Variant{Paper, schedule.Settings{
-		Ordering: ordering, Removal: removal, Wait: wait, Prepare: prepare, Placement: schedule.Warm, OverdueAfter: schedule.MaxOverdueAfter,
-	}}
+	return Variant{
+		Paper,
+		schedule.Settings{
+			Ordering:     ordering,
+			Removal:      removal,
+			Wait:         wait,
+			Prepare:      prepare,
+			Placement:    schedule.Warm,
+			OverdueAfter: schedule.MaxOverdueAfter,
+		},
+	}
 }
 
 // FigureVariants returns what Figures 3 to 6 compare, the baseline first, and then Tappet's plain and default settings.
@@ -76,8 +96,12 @@ func PolicyStudy(tasks, problems int, seed uint64) Comparison {
 	random := rand.New(rand.NewPCG(seed, 2))
 	for range problems {
 		p := Parameters{
-			Tasks: tasks, Families: pick(random, paperFamilies), Setup: pick(random, paperSetups), Length: pick(random, paperLengths),
-			Machines: pick(random, paperMachines), Capacity: pick(random, paperCapacities),
+			Tasks:    tasks,
+			Families: pick(random, paperFamilies),
+			Setup:    pick(random, paperSetups),
+			Length:   pick(random, paperLengths),
+			Machines: pick(random, paperMachines),
+			Capacity: pick(random, paperCapacities),
 		}
 		own := random.Uint64()
 		study.Cases = append(study.Cases, Case{fmt.Sprint(own), func(uint64) (*Problem, error) { return p.Generate(own) }})
@@ -85,7 +109,8 @@ func PolicyStudy(tasks, problems int, seed uint64) Comparison {
 	for _, ordering := range schedule.Orderings() {
 		for _, removal := range schedule.Removals() {
 			for _, prepare := range schedule.Prepares() {
-				study.Variants = append(study.Variants, PaperVariant(ordering, removal, false, prepare), PaperVariant(ordering, removal, true, prepare))
+				study.Variants = append(study.Variants, PaperVariant(ordering, removal, false, prepare),
+					PaperVariant(ordering, removal, true, prepare))
 			}
 		}
 	}
@@ -144,7 +169,9 @@ func standings[T comparable](rows []Row, setting string, field func(*Variant) *T
 	}
 	for _, value := range values {
 		r := ratios[value]
-		all = append(all, Standing{setting, fmt.Sprint(value), median(r), percentile(r, 75), percentile(r, 95), percentile(r, 100)})
+		all = append(all, Standing{
+			setting, fmt.Sprint(value), median(r), percentile(r, 75), percentile(r, 95), percentile(r, 100),
+		})
 	}
 	return all
 }

@@ -28,7 +28,9 @@ func (s *simulation) startMinimums() error {
 func (s *simulation) create(f *function, m *machine, at time.Duration) *instance {
 	i := &instance{id: len(s.instances), function: f, machine: m, ready: at + f.Setup}
 	s.instances, f.instances, m.instances = append(s.instances, i), append(f.instances, i), append(m.instances, i)
-	s.result.Instances = append(s.result.Instances, Instance{Function: f.index, Machine: m.index, Created: at, Removed: Forever})
+	s.result.Instances = append(s.result.Instances, Instance{
+		Function: f.index, Machine: m.index, Created: at, Removed: Forever,
+	})
 	m.free -= f.Size
 	return i
 }
@@ -87,7 +89,14 @@ func (s *simulation) victims(m *machine, f *function) ([]schedule.Idle, int64) {
 	for _, i := range m.instances {
 		of := i.function
 		if i.tasks == 0 && !i.pinned {
-			idle := schedule.Idle{ID: i.id, Function: of.Name, Size: of.Size, Since: i.idleSince, Setup: of.times.Setup.Value(), Family: len(of.instances)}
+			idle := schedule.Idle{
+				ID:       i.id,
+				Function: of.Name,
+				Size:     of.Size,
+				Since:    i.idleSince,
+				Setup:    of.times.Setup.Value(),
+				Family:   len(of.instances),
+			}
 			s.idle = append(s.idle, idle)
 		}
 	}

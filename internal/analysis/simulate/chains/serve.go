@@ -26,7 +26,9 @@ func (s *simulation) serve() {
 // serveBatch tries, in order, the tasks that are queued at a machine, or else those that are not.
 func (s *simulation) serveBatch(order *schedule.Settings, atMachine bool) {
 	s.survey()
-	batch := heap[*task]{items: s.batch[:0], less: func(a, b *task) bool { return order.Compare(&a.Task, &b.Task, s.now) < 0 }}
+	batch := heap[*task]{
+		items: s.batch[:0], less: func(a, b *task) bool { return order.Compare(&a.Task, &b.Task, s.now) < 0 },
+	}
 	for _, t := range s.queue {
 		if (t.at != nil) == atMachine && s.worthTrying(t) {
 			batch.items = append(batch.items, s.describe(t))

@@ -59,10 +59,27 @@ func TestSmallSchedules(t *testing.T) {
 	ab := Problem{Functions: []Function{a, b}, Machines: two, Chains: []Chain{Sequence(0, 0, 1)}}
 	aba := Problem{Functions: []Function{a, b}, Machines: one, Chains: calls(0, 1, 0)}
 	late := Problem{Functions: []Function{a}, Machines: two, Chains: []Chain{Sequence(0, 0), Sequence(11*ms, 0)}}
-	contested := Problem{Functions: []Function{fn("long", 5, 0, 1), fn("short", 1, 0, 1), fn("other", 9, 0, 1)}, Machines: two, Chains: []Chain{Sequence(0, 0, 1), Sequence(0, 2)}}
+	contested := Problem{
+		Functions: []Function{
+			fn("long", 5, 0, 1),
+			fn("short", 1, 0, 1),
+			fn("other", 9, 0, 1),
+		},
+		Machines: two,
+		Chains:   []Chain{Sequence(0, 0, 1), Sequence(0, 2)},
+	}
 	homed := Problem{
-		Functions: []Function{{Name: "a", Duration: 2 * ms, Setup: 10 * ms, Size: 1, Order: []int{0, 1}}, {Name: "b", Duration: ms, Setup: 10 * ms, Size: 1, Order: []int{0, 1}}},
-		Machines:  machines(1, 1), Chains: []Chain{Sequence(0, 0), Sequence(0, 1), Sequence(50*ms, 1)},
+		Functions: []Function{
+			{
+				Name:     "a",
+				Duration: 2 * ms,
+				Setup:    10 * ms,
+				Size:     1,
+				Order:    []int{0, 1},
+			},
+			{Name: "b", Duration: ms, Setup: 10 * ms, Size: 1, Order: []int{0, 1}},
+		},
+		Machines: machines(1, 1), Chains: []Chain{Sequence(0, 0), Sequence(0, 1), Sequence(50*ms, 1)},
 	}
 	for name, c := range map[string]struct {
 		problem Problem
@@ -81,23 +98,57 @@ func TestSmallSchedules(t *testing.T) {
 		"stbr lets it overtake":           {contested, paper(schedule.ShortestJob, false, stbr), []time.Duration{6, 14}},
 		"hash goes home":                  {homed, plain, []time.Duration{12, 11, 11}},
 		"warm goes to the instance":       {homed, Variant{Tappet, schedule.Default()}, []time.Duration{12, 11, 1}},
-		"a queued task stays put":         {Problem{Functions: homed.Functions, Machines: homed.Machines, Chains: calls(0, 1, 1)}, plain, []time.Duration{12, 11, 23}},
+		"a queued task stays put": {
+			Problem{
+				Functions: homed.Functions, Machines: homed.Machines, Chains: calls(0, 1, 1),
+			}, plain, []time.Duration{12, 11, 23},
+		},
 		"smallest work counts the chain": {
-			Problem{Functions: []Function{fn("a", 2, 0, 1), fn("b", 3, 0, 1)}, Machines: one, Chains: []Chain{Sequence(0, 0, 0), Sequence(0, 1)}},
+			Problem{
+				Functions: []Function{fn("a", 2, 0, 1), fn("b", 3, 0, 1)}, Machines: one, Chains: []Chain{Sequence(0, 0, 0), Sequence(0, 1)},
+			},
 			paper(schedule.SmallestWork, false, none), []time.Duration{7, 3},
 		},
 		"a join waits for the slower": {
-			Problem{Functions: []Function{a, b}, Machines: two, Chains: []Chain{{Tasks: []Task{{Function: 0}, {Function: 1}, {Function: 1, After: []int{0, 1}}}}}},
+			Problem{
+				Functions: []Function{a, b}, Machines: two, Chains: []Chain{{Tasks: []Task{{Function: 0}, {Function: 1}, {Function: 1, After: []int{0, 1}}}}},
+			},
 			fifo, []time.Duration{13},
 		},
-		"slots":        {Problem{Functions: []Function{a}, Machines: []Machine{{Capacity: 9, Slots: 1}}, Chains: calls(0, 0)}, plain, []time.Duration{12, 14}},
-		"concurrency":  {Problem{Functions: with(a, func(f *Function) { f.Concurrency = 2 }), Machines: one, Chains: calls(0, 0, 0)}, plain, []time.Duration{12, 12, 14}},
-		"max":          {Problem{Functions: with(a, func(f *Function) { f.Max = 1 }), Machines: two, Chains: calls(0, 0)}, plain, []time.Duration{12, 14}},
-		"min":          {Problem{Functions: with(a, func(f *Function) { f.Min = 1 }), Machines: two, Chains: calls(0, 0)}, plain, []time.Duration{2, 12}},
-		"patience":     {Problem{Functions: []Function{a}, Machines: one, Chains: calls(0, 0, 0), Patience: 13 * ms}, plain, []time.Duration{12, 14, Refused}},
-		"a full queue": {Problem{Functions: []Function{a}, Machines: one, Chains: calls(0, 0, 0), Queue: 1}, plain, []time.Duration{12, 14, Refused}},
+		"slots": {
+			Problem{
+				Functions: []Function{a}, Machines: []Machine{{Capacity: 9, Slots: 1}}, Chains: calls(0, 0),
+			}, plain, []time.Duration{12, 14},
+		},
+		"concurrency": {
+			Problem{
+				Functions: with(a, func(f *Function) { f.Concurrency = 2 }), Machines: one, Chains: calls(0, 0, 0),
+			}, plain, []time.Duration{12, 12, 14},
+		},
+		"max": {
+			Problem{
+				Functions: with(a, func(f *Function) { f.Max = 1 }), Machines: two, Chains: calls(0, 0),
+			}, plain, []time.Duration{12, 14},
+		},
+		"min": {
+			Problem{
+				Functions: with(a, func(f *Function) { f.Min = 1 }), Machines: two, Chains: calls(0, 0),
+			}, plain, []time.Duration{2, 12},
+		},
+		"patience": {
+			Problem{
+				Functions: []Function{a}, Machines: one, Chains: calls(0, 0, 0), Patience: 13 * ms,
+			}, plain, []time.Duration{12, 14, Refused},
+		},
+		"a full queue": {
+			Problem{
+				Functions: []Function{a}, Machines: one, Chains: calls(0, 0, 0), Queue: 1,
+			}, plain, []time.Duration{12, 14, Refused},
+		},
 		"idle timeout": {
-			Problem{Functions: with(a, func(f *Function) { f.IdleTimeout = 5 * ms }), Machines: one, Chains: []Chain{Sequence(0, 0), Sequence(16*ms, 0), Sequence(24*ms, 0)}},
+			Problem{
+				Functions: with(a, func(f *Function) { f.IdleTimeout = 5 * ms }), Machines: one, Chains: []Chain{Sequence(0, 0), Sequence(16*ms, 0), Sequence(24*ms, 0)},
+			},
 			plain, []time.Duration{12, 2, 12},
 		},
 	} {
@@ -130,7 +181,14 @@ func TestRemovalChoosesTheMachine(t *testing.T) {
 // A long task that needs the whole machine meets an unbroken stream of short, warm, overlapping ones.
 func TestNoOrderingStarvesATask(t *testing.T) {
 	const stream, bound = 1000 * ms, 50 * ms
-	p := &Problem{Functions: []Function{fn("small", 2, 0, 1), fn("large", 9, 0, 2)}, Machines: machines(2), Chains: []Chain{Sequence(20*ms+1, 1)}}
+	p := &Problem{
+		Functions: []Function{
+			fn("small", 2, 0, 1),
+			fn("large", 9, 0, 2),
+		},
+		Machines: machines(2),
+		Chains:   []Chain{Sequence(20*ms+1, 1)},
+	}
 	for at := time.Duration(0); at < stream; at += ms {
 		p.Chains = append(p.Chains, Sequence(at, 0))
 	}
@@ -192,7 +250,8 @@ func TestHashOrderIsWeightedAndConsistent(t *testing.T) {
 		if order[0] == 0 {
 			first++
 		}
-		if fewer := hashOrder(fmt.Sprint("f", i), all[:2]); !slices.Equal(fewer, slices.DeleteFunc(order, func(m int) bool { return m == 2 })) {
+		fewer := hashOrder(fmt.Sprint("f", i), all[:2])
+		if !slices.Equal(fewer, slices.DeleteFunc(order, func(m int) bool { return m == 2 })) {
 			t.Fatalf("removing a machine reorders the others for f%d", i)
 		}
 	}
@@ -222,7 +281,9 @@ func TestBadProblemsAreNamed(t *testing.T) {
 
 func TestComparisonRepeatsAndStops(t *testing.T) {
 	calls := 0
-	c := Comparison{Cases: Figures(40)[0].Cases, Variants: FigureVariants(), Samples: 2, Seed: 1, Progress: func() { calls++ }}
+	c := Comparison{
+		Cases: Figures(40)[0].Cases, Variants: FigureVariants(), Samples: 2, Seed: 1, Progress: func() { calls++ },
+	}
 	first, err := c.Run(t.Context())
 	if err != nil || calls != c.Runs() {
 		t.Fatalf("%d calls of Progress, %v", calls, err)
@@ -243,8 +304,17 @@ func TestComparisonRepeatsAndStops(t *testing.T) {
 
 func TestComparisonSummarizes(t *testing.T) {
 	// Twenty calls in turn end at 1 to 20 ms, and five more run out of patience.
-	p := &Problem{Functions: []Function{fn("a", 1, 0, 1)}, Machines: machines(1), Chains: slices.Repeat([]Chain{Sequence(0, 0)}, 25), Patience: 19*ms + 1}
-	rows, err := Comparison{Cases: []Case{{"c", func(uint64) (*Problem, error) { return p, nil }}}, Variants: []Variant{Baseline()}, Samples: 2}.Run(t.Context())
+	p := &Problem{
+		Functions: []Function{
+			fn("a", 1, 0, 1),
+		},
+		Machines: machines(1),
+		Chains:   slices.Repeat([]Chain{Sequence(0, 0)}, 25),
+		Patience: 19*ms + 1,
+	}
+	rows, err := Comparison{
+		Cases: []Case{{"c", func(uint64) (*Problem, error) { return p, nil }}}, Variants: []Variant{Baseline()}, Samples: 2,
+	}.Run(t.Context())
 	if want := []Row{{"c", "openwhisk", Baseline(), 10.5, 19, 1, 1, 20}}; err != nil || !slices.Equal(rows, want) {
 		t.Errorf("got %+v, %v", rows, err)
 	}
@@ -254,9 +324,12 @@ func TestThePapersTrendsHold(t *testing.T) {
 	long, instant := DefaultParameters(), DefaultParameters()
 	long.Length, instant.Setup = Range{50, 100}, Range{0, 0}
 	rows, err := Comparison{
-		Cases:    []Case{{"middle", DefaultParameters().Generate}, {"long", long.Generate}, {"instant", instant.Generate}},
-		Variants: []Variant{Baseline(), paper(schedule.ExistingFirst, true, schedule.PrepareNone), paper(schedule.ExistingFirst, true, schedule.PrepareStart)},
-		Samples:  3,
+		Cases: []Case{{"middle", DefaultParameters().Generate}, {"long", long.Generate}, {"instant", instant.Generate}},
+		Variants: []Variant{
+			Baseline(), paper(schedule.ExistingFirst, true, schedule.PrepareNone), paper(schedule.ExistingFirst,
+				true, schedule.PrepareStart),
+		},
+		Samples: 3,
 	}.Run(t.Context())
 	if err != nil {
 		t.Fatal(err)
@@ -287,7 +360,8 @@ func TestStandingsCompareAllElseEqual(t *testing.T) {
 func BenchmarkThousandTasks(b *testing.B) {
 	variants := []Variant{
 		Baseline(), {Tappet, schedule.Plain()}, {Tappet, schedule.Default()},
-		paper(schedule.ExistingFirst, true, schedule.PrepareStart), PaperVariant(schedule.SmallestWork, schedule.MinFamily, true, schedule.PrepareBreak),
+		paper(schedule.ExistingFirst, true, schedule.PrepareStart), PaperVariant(schedule.SmallestWork,
+			schedule.MinFamily, true, schedule.PrepareBreak),
 	}
 	for _, c := range Figures(1000)[0].Cases {
 		var problems []*Problem

@@ -127,7 +127,9 @@ func (s *simulation) addChain(index int) {
 	tasks, runs := make([]task, len(chain.Tasks)), make([]Run, len(chain.Tasks))
 	for i, given := range chain.Tasks {
 		t := &tasks[i]
-		*t = task{function: &s.functions[given.Function], plan: given.Plan, chain: index, index: i, blockers: len(given.After)}
+		*t = task{
+			function: &s.functions[given.Function], plan: given.Plan, chain: index, index: i, blockers: len(given.After),
+		}
 		t.Release, runs[i].Instance = chain.Release, -1
 		for _, before := range given.After {
 			tasks[before].next = append(tasks[before].next, t)

@@ -62,11 +62,13 @@ func verifyRun(p *Problem, r *Result, c, k int) error {
 		return ErrDependency
 	}
 	for _, before := range task.After {
-		if earlier := r.Runs[c][before]; earlier.Instance < 0 || run.Start < earlier.Start+p.Functions[chain.Tasks[before].Function].Duration {
+		earlier := r.Runs[c][before]
+		if earlier.Instance < 0 || run.Start < earlier.Start+p.Functions[chain.Tasks[before].Function].Duration {
 			return ErrDependency
 		}
 	}
-	if f := &p.Functions[task.Function]; i.Function != task.Function || run.Start < i.Created+f.Setup || run.Start+f.Duration > i.Removed {
+	f := &p.Functions[task.Function]
+	if i.Function != task.Function || run.Start < i.Created+f.Setup || run.Start+f.Duration > i.Removed {
 		return ErrScheduling
 	}
 	if name := p.Machines[i.Machine].Name; !permits(task.Plan, name) {

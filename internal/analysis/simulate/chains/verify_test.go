@@ -30,10 +30,18 @@ func TestVerifyCatchesPlantedFaults(t *testing.T) {
 		"its latency is given as": {func(_ *Problem, r *Result) { r.Latencies[0]-- }, nil},
 		"does not permit":         {func(p *Problem, _ *Result) { p.Chains[0].Tasks[0].Plan = elsewhere }, nil},
 	} {
-		p := &Problem{Functions: []Function{fn("a", 2, 10, 1), fn("b", 1, 10, 1)}, Machines: machines(1, 1), Chains: []Chain{Sequence(0, 0, 1), Sequence(0, 0)}}
+		p := &Problem{
+			Functions: []Function{
+				fn("a", 2, 10, 1),
+				fn("b", 1, 10, 1),
+			},
+			Machines: machines(1, 1),
+			Chains:   []Chain{Sequence(0, 0, 1), Sequence(0, 0)},
+		}
 		r := simulate(t, p, paper(schedule.FIFO, false, schedule.PrepareNone))
 		c.plant(p, r)
-		if err := Verify(p, r); err == nil || c.want != nil && !errors.Is(err, c.want) || c.want == nil && !strings.Contains(err.Error(), name) {
+		err := Verify(p, r)
+		if err == nil || c.want != nil && !errors.Is(err, c.want) || c.want == nil && !strings.Contains(err.Error(), name) {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}
@@ -51,8 +59,14 @@ func TestAnyProblemGetsAValidSchedule(t *testing.T) {
 		}
 		for i, name := range []string{"a", "b", "c", "d"} {
 			p.Functions = append(p.Functions, Function{
-				Name: name, Duration: Unit * time.Duration(upTo(1, 5)), Setup: Unit * time.Duration(upTo(0, 6)), Size: int64(upTo(0, 3)),
-				Concurrency: upTo(0, 3), Min: upTo(0, 1-min(i, 1)), Max: upTo(0, 2), IdleTimeout: Unit * time.Duration(upTo(0, 4)),
+				Name:        name,
+				Duration:    Unit * time.Duration(upTo(1, 5)),
+				Setup:       Unit * time.Duration(upTo(0, 6)),
+				Size:        int64(upTo(0, 3)),
+				Concurrency: upTo(0, 3),
+				Min:         upTo(0, 1-min(i, 1)),
+				Max:         upTo(0, 2),
+				IdleTimeout: Unit * time.Duration(upTo(0, 4)),
 			})
 		}
 		for range upTo(5, 25) {

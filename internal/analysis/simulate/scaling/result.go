@@ -36,8 +36,15 @@ func (s *simulation) result(scenario Scenario, overloadedSeconds int) Result {
 	for _, f := range s.functions {
 		calls, samples := len(f.waits)+f.refused, float64(len(f.samples))
 		r := FunctionResult{
-			Name: f.Name, Tenant: f.Tenant, Calls: calls, Refused: f.refused, Starts: f.starts, Ends: f.ends, Timeline: f.samples,
-			Met: percent(float64(f.met), float64(calls)), WaitMS: percentile(f.waits, s.Target.Percentile),
+			Name:        f.Name,
+			Tenant:      f.Tenant,
+			Calls:       calls,
+			Refused:     f.refused,
+			Starts:      f.starts,
+			Ends:        f.ends,
+			Timeline:    f.samples,
+			Met:         percent(float64(f.met), float64(calls)),
+			WaitMS:      percentile(f.waits, s.Target.Percentile),
 			OverloadCPU: percent(f.overloadCores, capacity*float64(overloadedSeconds)),
 		}
 		if f.problem != nil {

@@ -38,7 +38,9 @@ func Run(scenario Scenario, settings Settings) (Result, error) {
 				return Result{}, fmt.Errorf("the plan of second %d overfills %s", second, worker.Label)
 			}
 		}
-		full := slices.ContainsFunc(plan.Functions, func(g scale.Grant) bool { return g.CPU < int64(g.Wanted)*s.byName[g.Name].CPU })
+		full := slices.ContainsFunc(plan.Functions, func(g scale.Grant) bool {
+			return g.CPU < int64(g.Wanted)*s.byName[g.Name].CPU
+		})
 		if full {
 			overloaded++
 		}
@@ -56,13 +58,25 @@ func newSimulation(scenario Scenario, settings Settings) *simulation {
 	for w := range scenario.Workers {
 		// Plans list workers by label, which the padding makes the order of their numbers.
 		labels = append(labels, fmt.Sprintf("worker-%04d", w))
-		s.snapshot.Workers = append(s.snapshot.Workers, scale.Worker{Label: labels[w], Capacity: scale.Room{CPU: scenario.CPU}})
+		s.snapshot.Workers = append(s.snapshot.Workers, scale.Worker{
+			Label: labels[w], Capacity: scale.Room{CPU: scenario.CPU},
+		})
 	}
 	for i, spec := range scenario.Functions {
-		f := &function{Function: spec, settings: &s.Settings, random: rand.New(rand.NewPCG(s.Seed, uint64(i))), byWorker: make([][]*instance, len(labels))}
+		f := &function{
+			Function: spec,
+			settings: &s.Settings,
+			random:   rand.New(rand.NewPCG(s.Seed, uint64(i))),
+			byWorker: make([][]*instance, len(labels)),
+		}
 		s.functions, s.byName[f.Name] = append(s.functions, f), f
 		s.snapshot.Functions = append(s.snapshot.Functions, scale.Function{
-			Name: f.Name, Tenant: f.Tenant, Size: scale.Room{CPU: f.CPU}, Deflation: s.Deflation, Target: &s.Target, Tiers: [][]string{labels},
+			Name:      f.Name,
+			Tenant:    f.Tenant,
+			Size:      scale.Room{CPU: f.CPU},
+			Deflation: s.Deflation,
+			Target:    &s.Target,
+			Tiers:     [][]string{labels},
 		})
 	}
 	return s

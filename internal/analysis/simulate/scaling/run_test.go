@@ -48,7 +48,8 @@ func TestTargetsAreMetWithLittleToSpare(t *testing.T) {
 				model += float64(n) / float64(len(f.Timeline))
 			}
 			if f.Met < 95 || f.Refused > 0 || f.Instances > model+1 {
-				t.Errorf("%s, %s: %.1f%% met, %d refused, %.1f instances for the model's %.1f", name, f.Name, f.Met, f.Refused, f.Instances, model)
+				t.Errorf("%s, %s: %.1f%% met, %d refused, %.1f instances for the model's %.1f",
+					name, f.Name, f.Met, f.Refused, f.Instances, model)
 			}
 		}
 	}
@@ -57,7 +58,8 @@ func TestTargetsAreMetWithLittleToSpare(t *testing.T) {
 func TestDeflationUsesWhatTerminationLeaves(t *testing.T) {
 	terminated, deflated := run(t, "overload", scale.Terminate), run(t, "overload", scale.Deflate)
 	if terminated.OverloadUtilisation > 97 || deflated.OverloadUtilisation < 99 {
-		t.Errorf("in overload, utilisation is %.1f%% and %.1f%%", terminated.OverloadUtilisation, deflated.OverloadUtilisation)
+		t.Errorf("in overload, utilisation is %.1f%% and %.1f%%",
+			terminated.OverloadUtilisation, deflated.OverloadUtilisation)
 	}
 	if again := run(t, "overload", scale.Deflate); !reflect.DeepEqual(again, deflated) {
 		t.Error("the same seed gave another result")
@@ -77,8 +79,10 @@ func TestTenantsGetTheirWeights(t *testing.T) {
 func TestLimits(t *testing.T) {
 	for want, s := range map[string]Scenario{
 		"at most 50000000 calls": {Workers: 1, CPU: 1, Minutes: 1, Functions: []Function{{CPU: 1, Rate: steps(1, 1e6)}}},
-		"too large":              {Workers: 1000, CPU: 1000, Minutes: 1440, Functions: []Function{{CPU: 1, Service: time.Hour, Rate: steps(1, 9)}}},
-		"takes 2 cores":          {Workers: 1, CPU: 1000, Minutes: 1, Functions: []Function{{CPU: 2000}}},
+		"too large": {
+			Workers: 1000, CPU: 1000, Minutes: 1440, Functions: []Function{{CPU: 1, Service: time.Hour, Rate: steps(1, 9)}},
+		},
+		"takes 2 cores": {Workers: 1, CPU: 1000, Minutes: 1, Functions: []Function{{CPU: 2000}}},
 	} {
 		if _, err := Run(s, settings(0)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

@@ -70,7 +70,8 @@ func (s Scenario) check() error {
 		return fmt.Errorf("a simulation takes at most %d calls, and this one has %.0f", maxCalls, calls)
 	}
 	if effort > maxEffort {
-		return fmt.Errorf("the simulation is %.1f times too large: take fewer minutes, functions or workers", effort/maxEffort)
+		return fmt.Errorf("the simulation is %.1f times too large: take fewer minutes, functions or workers",
+			effort/maxEffort)
 	}
 	return nil
 }
@@ -83,7 +84,8 @@ func (s Scenario) WorkersForMeanDemand(settings Settings) int {
 	for _, f := range s.Functions {
 		for minute := range s.Minutes {
 			// A load that cannot be sized is refused when it is run.
-			n, _, _ := scale.Size(scale.Load{Rate: f.Rate(60 * minute), Service: scale.ServiceTime{Mean: f.Service}}, settings.Target, settings.Rule)
+			n, _, _ := scale.Size(scale.Load{Rate: f.Rate(60 * minute), Service: scale.ServiceTime{Mean: f.Service}},
+				settings.Target, settings.Rule)
 			total += int64(n) * f.CPU
 		}
 	}

@@ -34,7 +34,8 @@ type tally struct {
 
 func (t *tally) count(wait, took float64, target scale.Target) {
 	t.waits = append(t.waits, float32(1000*wait))
-	if target.Deadline > 0 && wait+took <= target.Deadline.Seconds() || target.Deadline == 0 && wait <= target.Wait.Seconds() {
+	if target.Deadline > 0 && wait+took <= target.Deadline.Seconds() ||
+		target.Deadline == 0 && wait <= target.Wait.Seconds() {
 		t.met++
 	}
 }

@@ -15,7 +15,8 @@ import (
 
 // Selection says which part of a trace to take.
 type Selection struct {
-	// From is the heading of the first minute, or negative for the trace's first. Zero Minutes is an hour, or all that is left.
+	// From is the heading of the first minute, or negative for the trace's first.
+	// Zero Minutes is an hour, or all that is left.
 	From, Minutes int
 	// Functions is how many of the busiest to keep.
 	Functions int
@@ -53,7 +54,8 @@ func ReadTrace(r io.Reader, selection Selection) (Trace, error) {
 		for i, column := range columns {
 			calls, err := strconv.ParseUint(strings.TrimSuffix(cell(row, column), ".0"), 10, 32)
 			if err != nil {
-				return fmt.Errorf("minute %s has %.40q, which is no count of calls: write a whole number in plain digits", t.header[column], cell(row, column))
+				return fmt.Errorf("minute %s has %.40q, which is no count of calls: write a whole number in plain digits",
+					t.header[column], cell(row, column))
 			}
 			f.Calls[i], f.total = uint32(calls), f.total+calls
 		}
@@ -118,7 +120,8 @@ func checkHeadings(header []string, byMinute map[int]int) error {
 	}
 	for column := start; column < len(header); column++ {
 		at, isMinute := slices.BinarySearch(minutes, column)
-		if heading := header[column]; !isMinute && !named(heading) && (at < len(minutes) || strings.ContainsFunc(heading, unicode.IsDigit)) {
+		heading := header[column]
+		if !isMinute && !named(heading) && (at < len(minutes) || strings.ContainsFunc(heading, unicode.IsDigit)) {
 			return fmt.Errorf("column %d is headed %.40q, where the number of a minute belongs", column+1, heading)
 		}
 	}
@@ -142,7 +145,8 @@ func (trace Trace) ReadDurations(r io.Reader) error {
 			}
 			ms, err := strconv.ParseFloat(cell(row, average), 64)
 			if err != nil || !(ms >= 0 && ms <= float64(MaxService.Milliseconds())) {
-				return fmt.Errorf("the Average is %.40q: write milliseconds up to %d, as 1250.5", cell(row, average), MaxService.Milliseconds())
+				return fmt.Errorf("the Average is %.40q: write milliseconds up to %d, as 1250.5",
+					cell(row, average), MaxService.Milliseconds())
 			}
 			// The trace rounds to milliseconds, so its fastest functions show zero.
 			trace[i].Service = time.Duration(max(ms, 1) * float64(time.Millisecond))

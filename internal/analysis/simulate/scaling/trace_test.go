@@ -36,7 +36,9 @@ func TestReadTrace(t *testing.T) {
 		{calls, everything, whole},
 		{calls, Selection{From: 7, Minutes: 1, Functions: 6}, "some[9]"},
 		{calls, Selection{From: 8, Functions: 1}, "most[30 60]"},
-		{"\ufeffMy trace\r\n\r\n" + strings.NewReplacer(",", "; ", "\n", ";\r\n;;\r\n").Replace(strings.ToLower(calls)), everything, whole},
+		{
+			"\ufeffMy trace\r\n\r\n" + strings.NewReplacer(",", "; ", "\n", ";\r\n;;\r\n").Replace(strings.ToLower(calls)), everything, whole,
+		},
 		{calls, Selection{From: 8, Minutes: 3, Functions: 6}, "it has no minute 10: its minutes run from 7 to 9"},
 		{calls + "o,x,f,http,1,-1,1\n", everything, `line 5: minute 8 has "-1", which is no count`},
 		{calls + "o,x,f,http,1,1\n", everything, `line 5: minute 9 has ""`},
@@ -50,7 +52,8 @@ func TestReadTrace(t *testing.T) {
 		{"", everything, "it has no header"},
 		{"\xff\xfeH\x00", everything, "it is not UTF-8"},
 	} {
-		if got := read(c.text, c.selection); !strings.HasPrefix(got, c.want) || c.want[len(c.want)-1] == ']' && got != c.want {
+		got := read(c.text, c.selection)
+		if !strings.HasPrefix(got, c.want) || c.want[len(c.want)-1] == ']' && got != c.want {
 			t.Errorf("%q:\n got %s\nwant %s", c.text, got, c.want)
 		}
 	}

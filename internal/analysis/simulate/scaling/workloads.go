@@ -19,14 +19,18 @@ func Workload(name string) (s Scenario, found bool) {
 	}
 	switch name {
 	case "steady":
-		s.Minutes, s.Functions = 30, []Function{micro("rate-10", steps(30, 10)), micro("rate-30", steps(30, 30)), micro("rate-50", steps(30, 50))}
+		s.Minutes, s.Functions = 30, []Function{
+			micro("rate-10", steps(30, 10)), micro("rate-30", steps(30, 30)), micro("rate-50", steps(30, 50)),
+		}
 	case "steps":
 		s.Workers, s.Minutes, s.Functions = 4, 44, []Function{
 			micro("micro", steps(2, 5, 10, 15, 20, 25, 30, 25, 20, 15, 10, 5)),
 			mobilenet(steps(2, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 4, 5, 6, 7, 8, 7, 6, 5, 4, 3)),
 		}
 	case "ramps":
-		s.Minutes, s.Functions = 20, []Function{micro("micro", func(second int) float64 { return 100 - 95*math.Abs(float64(second)/600-1) })}
+		s.Minutes, s.Functions = 20, []Function{
+			micro("micro", func(second int) float64 { return 100 - 95*math.Abs(float64(second)/600-1) }),
+		}
 	case "overload":
 		s.Minutes, s.Functions = 25, []Function{
 			{Name: "binaryalert", CPU: 500, Service: 200 * time.Millisecond, Rate: steps(5, 21, 21, 26, 47)},
@@ -42,7 +46,9 @@ func Workload(name string) (s Scenario, found bool) {
 			{"a1", "a", 500, steps(5, 80)}, {"a2", "a", 300, steps(5, 40)},
 			{"b1", "b", 1000, steps(5, 0, 60, 60, 0)}, {"b2", "b", 800, steps(5, 0, 40, 40, 0)},
 		} {
-			s.Functions = append(s.Functions, Function{Name: f.name, Tenant: f.tenant, CPU: f.cpu, Service: 100 * time.Millisecond, Rate: f.rate})
+			s.Functions = append(s.Functions, Function{
+				Name: f.name, Tenant: f.tenant, CPU: f.cpu, Service: 100 * time.Millisecond, Rate: f.rate,
+			})
 		}
 	}
 	return s, s.Minutes > 0

@@ -20,7 +20,8 @@ func (w *Workload) Copies(n int, labels []string) ([]spec.Profile, error) {
 	var workers []spec.Profile
 	for _, worker := range w.project.Workers {
 		workers = append(workers, worker)
-		for i := 2; i <= n && len(workers) <= chains.MaxMachines && (len(labels) == 0 || slices.Contains(labels, worker.Label)); i++ {
+		for i := 2; i <= n && len(workers) <= chains.MaxMachines && (len(labels) == 0 || slices.Contains(labels,
+			worker.Label)); i++ {
 			twin := worker
 			// No label of a project has a comma, so this one is not taken.
 			twin.Label = fmt.Sprintf("%s,%d", worker.Label, i)

@@ -102,7 +102,8 @@ func (d *decoder) readZone(field source.Field) {
 		zones = append(zones, member.Zone)
 	}
 	if !slices.Contains(zones, d.zone) {
-		d.report.Warnf(field.Value.Pos, source.Suggest(d.zone, zones), "no worker or controller is in the zone %s", field.Value)
+		d.report.Warnf(field.Value.Pos, source.Suggest(d.zone, zones),
+			"no worker or controller is in the zone %s", field.Value)
 	}
 }
 
@@ -174,7 +175,8 @@ func (d *decoder) checkCalls() {
 	for _, c := range d.calls {
 		total += d.size(c.function, c.pos, sizes) * c.count
 		if total > chains.MaxTasks {
-			d.report.Errorf(c.pos, "simulate a shorter time", "with these, the calls come to more than %d steps", chains.MaxTasks)
+			d.report.Errorf(c.pos, "simulate a shorter time",
+				"with these, the calls come to more than %d steps", chains.MaxTasks)
 			return
 		}
 	}
@@ -189,7 +191,8 @@ func (d *decoder) size(name string, pos source.Pos, sizes map[string]int) int {
 		size += d.size(step, pos, sizes)
 	}
 	if _, timed := d.times[name]; size == 0 && !timed {
-		d.report.Errorf(pos, "add under functions: "+name+": {duration: 20ms, setup: 500ms}", "these calls run %q, whose times are not given", name)
+		d.report.Errorf(pos, "add under functions: "+name+": {duration: 20ms, setup: 500ms}",
+			"these calls run %q, whose times are not given", name)
 	}
 	sizes[name] = max(size, 1)
 	return sizes[name]

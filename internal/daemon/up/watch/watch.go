@@ -69,7 +69,9 @@ func (w *Watcher) look() look {
 
 func (l look) equal(other look) bool {
 	return maps.EqualFunc(l, other, func(a, b os.FileInfo) bool {
-		return a == nil && b == nil || a != nil && b != nil && os.SameFile(a, b) && a.Size() == b.Size() && a.ModTime().Equal(b.ModTime()) && a.Mode() == b.Mode()
+		return a == nil && b == nil ||
+			a != nil && b != nil && os.SameFile(a, b) && a.Size() == b.Size() && a.ModTime().Equal(b.ModTime()) &&
+				a.Mode() == b.Mode()
 	})
 }
 

@@ -30,14 +30,17 @@ func v2(ctx context.Context, call events.APIGatewayV2HTTPRequest) (events.APIGat
 	return events.APIGatewayV2HTTPResponse{
 		StatusCode: 201, Body: call.Body, IsBase64Encoded: call.IsBase64Encoded, Cookies: call.Cookies,
 		Headers: map[string]string{
-			"x-saw":  fmt.Sprint(lambdacontext.FunctionName, " ", call.RequestContext.HTTP.Method, " ", call.RawPath, " ", call.QueryStringParameters),
+			"x-saw": fmt.Sprint(lambdacontext.FunctionName,
+				" ", call.RequestContext.HTTP.Method, " ", call.RawPath, " ", call.QueryStringParameters),
 			"x-left": time.Until(deadline).String(),
 		},
 	}, nil
 }
 
 func v1(call events.APIGatewayProxyRequest) (events.APIGatewayProxyResponse, error) {
-	return events.APIGatewayProxyResponse{StatusCode: 200, Body: fmt.Sprint(call.HTTPMethod, " ", call.Path, " ", call.MultiValueQueryStringParameters)}, nil
+	return events.APIGatewayProxyResponse{
+		StatusCode: 200, Body: fmt.Sprint(call.HTTPMethod, " ", call.Path, " ", call.MultiValueQueryStringParameters),
+	}, nil
 }
 
 func raw(terms struct{ A, B int }) (int, error) { return terms.A + terms.B, nil }

@@ -49,7 +49,8 @@ func tighten(p Poly) Poly {
 func (s *Space) neverNegative(p Poly) bool {
 	for m, coefficient := range p {
 		_, rest := s.splitCounters(m)
-		if coefficient.Sign() < 0 || strings.ContainsFunc(rest, func(v variable) bool { return strings.Count(rest, string(v))%2 == 1 }) {
+		if coefficient.Sign() < 0 ||
+			strings.ContainsFunc(rest, func(v variable) bool { return strings.Count(rest, string(v))%2 == 1 }) {
 			return false
 		}
 	}

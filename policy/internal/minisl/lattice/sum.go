@@ -92,7 +92,8 @@ func divide(p Poly, by *big.Rat) (exact, rest Poly) {
 	return exact, rest
 }
 
-// limit adds one condition to a span. Where the sign of v's coefficient depends on a parameter, it gives a span for each sign.
+// limit adds one condition to a span. Where the sign of v's coefficient depends on a parameter,
+// it gives a span for each sign.
 func (s *Space) limit(current span, condition Poly, v variable) (spans []span, ok bool) {
 	powers := condition.powers(v)
 	if len(powers) > 2 || len(powers) == 2 && s.hasCounter(powers[1]) {

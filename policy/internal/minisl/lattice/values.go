@@ -9,7 +9,8 @@ import (
 const mantissaBits = 53
 
 // Values evaluates formulas for one set of arguments, in whole numbers of any size: a closed form subtracts
-// large terms to get a small count, which floating point would lose. Once used, it can be used again without allocating.
+// large terms to get a small count, which floating point would lose.
+// Once used, it can be used again without allocating.
 type Values struct {
 	space *Space
 	// slots has the parameters and then the derived values.

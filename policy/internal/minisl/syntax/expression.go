@@ -65,7 +65,8 @@ func (p *parser) operand() *Expr {
 	case tok.text == "-" || tok.text == "!":
 		return p.signed()
 	case tok.text == "call" && !p.short:
-		p.errorf(tok.pos, "nest one if in another, or swap the branches", "a call must be a statement or the whole of a guard")
+		p.errorf(tok.pos, "nest one if in another, or swap the branches",
+			"a call must be a statement or the whole of a guard")
 		p.advance()
 		p.call()
 	case tok.word && (p.short || !slices.Contains(statementWords, tok.text)):

@@ -27,7 +27,8 @@ func (p *parser) checkAmount(e *Expr, at source.Pos) {
 	case e.IsCondition():
 		p.errorf(at, "write a miniSL function with an if", "a plain expression has no conditions")
 	case subtracts && e.HasService():
-		p.errorf(at, `only numbers and arguments may be subtracted, as in "(m - 1)*db"`, "the service %q is part of a subtraction", e.service.Text)
+		p.errorf(at, `only numbers and arguments may be subtracted, as in "(m - 1)*db"`,
+			"the service %q is part of a subtraction", e.service.Text)
 	case subtracts && e.Has(Max):
 		p.errorf(at, "subtract inside the max instead", "max is part of a subtraction")
 	case e.Op == "*" && e.X.HasService() && e.Y.HasService():

@@ -70,7 +70,8 @@ func (p *parser) resolveInFormula(e *Expr) {
 	case isService || p.names.Open && startsName(e.Text):
 		e.Op, e.Index, e.service = Service, p.service(token{text: e.Text, pos: e.Pos}), e
 	case !startsName(e.Text) && source.Suggest(e.Text, p.names.Services) == "":
-		p.errorf(e.Pos, `numbers are milliseconds, with no unit or exponent; a product needs its "*"`, "%q is neither a number nor a known name", e.Text)
+		p.errorf(e.Pos, `numbers are milliseconds, with no unit or exponent; a product needs its "*"`,
+			"%q is neither a number nor a known name", e.Text)
 	default:
 		p.unknown(e.Pos, "service or argument", e.Text, slices.Concat(p.names.Services, p.names.Params))
 	}

@@ -87,7 +87,8 @@ func (p *parser) setTag(tag string) {
 	case p.fn.Tag == "":
 		p.fn.Tag, p.tagPos = tag, p.pos
 	case p.fn.Tag != tag:
-		p.report.Errorf(p.pos, "keep one of the two", "the function already has the tag %q, from line %d", p.fn.Tag, p.tagPos.Line)
+		p.report.Errorf(p.pos, "keep one of the two", "the function already has the tag %q, from line %d",
+			p.fn.Tag, p.tagPos.Line)
 	}
 }
 

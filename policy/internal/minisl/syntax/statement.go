@@ -25,7 +25,8 @@ func (p *parser) function() {
 	for p.accept(";") {
 	}
 	if p.tok.text != "" && !p.scopeLost && !p.unbalanced {
-		p.errorf(p.tok.pos, "a file holds one function; check that its braces match", "found %v after the end of the function", p.tok)
+		p.errorf(p.tok.pos, "a file holds one function; check that its braces match",
+			"found %v after the end of the function", p.tok)
 	}
 }
 
