@@ -32,10 +32,7 @@ func (v *view) own() map[string]spec.Function {
 		case v.front == nil && f.Native():
 			own[name] = f
 		case v.front != nil && f.OnPlatforms:
-			own[name] = spec.Function{
-				URL: v.front.URL, Names: f.Names, Idempotent: f.Idempotent, EjectAfter: f.EjectAfter, EjectFor: f.EjectFor,
-				Timeout: f.Timeout, StartTimeout: f.StartTimeout, IdleTimeout: f.IdleTimeout,
-			}
+			own[name] = f.ServedAt(v.front.URL)
 		}
 	}
 	return own

@@ -62,7 +62,7 @@ func (d dials) config(t rapid.TB) *Config {
 	if url := pick("", "http://127.0.0.1:1", "http://127.0.0.1:2"); url != "" {
 		members.Workers[1].Platform = &spec.Platform{Kind: spec.OpenFaaS, URL: url, Direct: true}
 	}
-	f := spec.Function{Placement: schedule.Placement(pick("", "warm"))}
+	f := spec.Function{Routing: spec.Routing{Placement: schedule.Placement(pick("", "warm"))}}
 	config, err := NewConfig(Input{
 		Script: script, Functions: map[string]spec.Function{"f": f}, Settings: settings, Members: members,
 	})

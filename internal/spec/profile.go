@@ -26,9 +26,11 @@ type Profile struct {
 	Platform *Platform `json:"platform,omitempty"`
 }
 
-// Equal reports whether every field is.
+// Equal reports whether every field is equal. It is written out because it runs for each member on each change of the
+// topology. A test fails if it misses a field.
 func (p Profile) Equal(o Profile) bool {
-	return p.Label == o.Label && p.Zone == o.Zone && slices.Equal(p.Sets, o.Sets) && p.Weight == o.Weight && p.Distribution == o.Distribution &&
+	return p.Label == o.Label && p.Zone == o.Zone && slices.Equal(p.Sets, o.Sets) &&
+		p.Weight == o.Weight && p.Distribution == o.Distribution &&
 		p.Slots == o.Slots && p.Memory == o.Memory && p.CPU == o.CPU &&
 		(p.Platform == o.Platform || reflect.DeepEqual(p.Platform, o.Platform))
 }

@@ -34,7 +34,8 @@ func (o oracle) admits(offer policy.Offer, at occupancy) bool {
 			return false
 		}
 	}
-	return at.calls < o.workers[offer.Worker].Slots && (offer.Rule.MaxConcurrent == 0 || at.calls < offer.Rule.MaxConcurrent) &&
+	return at.calls < o.workers[offer.Worker].Slots &&
+		(offer.Rule.MaxConcurrent == 0 || at.calls < offer.Rule.MaxConcurrent) &&
 		(offer.Rule.CapacityUsed == 0 || !at.hot) &&
 		(offer.Share == policy.Share{} || at.spent&(1<<carrier) == 0) &&
 		(!offer.Share.OneCall || at.busyFor != offer.Controller)

@@ -31,7 +31,7 @@ func plant(t testing.TB, script, distribution string, controllers ...string) *Sy
 			{Text: script},
 		},
 		Settings:  spec.Settings{Distribution: distribution},
-		Functions: map[string]spec.Function{"f": {URL: "u"}},
+		Functions: map[string]spec.Function{"f": {Runtime: spec.Runtime{URL: "u"}}},
 	}
 	parsed, found := policy.Parse(content.Script...)
 	if found.HasErrors() {
@@ -126,12 +126,19 @@ func TestChainsCarryATag(t *testing.T) {
 	} {
 		s := plant(t, "t: [workers: p1]\nu: [workers: c1]", "")
 		s.Functions = map[string]spec.Function{
-			"open": {
-				URL: "u",
+			"open": {Runtime: spec.Runtime{URL: "u"}},
+			"inside": {
+				Runtime: spec.Runtime{URL: "u"},
+				Routing: spec.Routing{Tag: "t"},
 			},
-			"inside":  {URL: "u", Tag: "t"},
-			"outside": {URL: "u", Tag: "u"},
-			"chain":   {Tag: test.pin, Chain: test.steps},
+			"outside": {
+				Runtime: spec.Runtime{URL: "u"},
+				Routing: spec.Routing{Tag: "u"},
+			},
+			"chain": {
+				Routing: spec.Routing{Tag: test.pin},
+				Runtime: spec.Runtime{Chain: test.steps},
+			},
 		}
 		if got := s.intact().Judge(test.invariant); got.Verdict != test.want {
 			t.Errorf("%s of the chain %v pinned to %q: %s", Claim(test.invariant), test.steps, test.pin, told(got))

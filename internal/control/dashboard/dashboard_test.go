@@ -122,7 +122,10 @@ func TestWhatIf(t *testing.T) {
 func TestOnlyThePagesFilesNeedNoToken(t *testing.T) {
 	m := twoZones(t)
 	m.release.Functions = map[string]spec.Function{
-		"hello": {Command: []string{"./hello"}, Env: map[string]string{"KEY": "private"}},
+		"hello": {
+			Runtime: spec.Runtime{Command: []string{"./hello"}},
+			Process: spec.Process{Env: map[string]string{"KEY": "private"}},
+		},
 	}
 	tooMany, _ := json.Marshal(supposition{Tags: make([]string, maxSupposedTags+1)})
 	for _, c := range []struct {

@@ -22,7 +22,7 @@ func group(strategy policy.Strategy, children ...*node.PickTree) *node.PickTree 
 func pickerOf(order *node.PickTree) *Picker {
 	p := &Picker{}
 	p.SetPlans(&spec.Catalog{
-		Functions: map[string]spec.Function{"f": {Cost: "A + 2*B"}},
+		Functions: map[string]spec.Function{"f": {Routing: spec.Routing{Cost: "A + 2*B"}}},
 		Services:  map[string]spec.Service{"A": {Address: "a:1"}, "B": {Address: "b:1"}},
 	}, map[string]*node.PickTree{"id": order})
 	return p

@@ -10,10 +10,18 @@ import (
 
 func TestAMemberIsSentOnlyWhatChanged(t *testing.T) {
 	first := &spec.Catalog{
-		Queue: 1, Functions: map[string]spec.Function{"same": {URL: "same"}, "changed": {URL: "old", Min: 1}, "removed": {}},
+		Queue: 1, Functions: map[string]spec.Function{"same": {Runtime: spec.Runtime{URL: "same"}}, "changed": {
+			Runtime: spec.Runtime{URL: "old"},
+			Sizing:  spec.Sizing{Min: 1},
+		}, "removed": {}},
 	}
 	second := &spec.Catalog{
-		Queue: 2, Functions: map[string]spec.Function{"same": {URL: "same"}, "changed": {URL: "new"}, "added": {}},
+		Queue: 2,
+		Functions: map[string]spec.Function{
+			"same":    {Runtime: spec.Runtime{URL: "same"}},
+			"changed": {Runtime: spec.Runtime{URL: "new"}},
+			"added":   {},
+		},
 	}
 	var obeyed []*spec.Catalog
 	m := &Member{Apply: func(desired *DesiredState) { obeyed = append(obeyed, desired.Catalog) }}

@@ -11,14 +11,18 @@ import (
 )
 
 func TestArguments(t *testing.T) {
-	m, err := New(map[string]spec.Function{"f": {Cost: "q + h + b", Arguments: map[string]spec.Argument{
-		"q": {
-			From: spec.TagFromQuery,
-			Key:  "n",
-		},
-		"h": {From: spec.TagFromHeader, Key: "x-n"},
-		"b": {From: spec.TagFromBody, Key: "job.n"},
-	}}}, nil, nil)
+	m, err := New(
+		map[string]spec.Function{"f": {Routing: spec.Routing{Cost: "q + h + b", Arguments: map[string]spec.Argument{
+			"q": {
+				From: spec.TagFromQuery,
+				Key:  "n",
+			},
+			"h": {From: spec.TagFromHeader, Key: "x-n"},
+			"b": {From: spec.TagFromBody, Key: "job.n"},
+		}}}},
+		nil,
+		nil,
+	)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -39,7 +43,11 @@ func TestArguments(t *testing.T) {
 }
 
 func TestFunctionsAsServices(t *testing.T) {
-	functions := map[string]spec.Function{"outer": {Cost: "2*inner + plain"}, "inner": {Cost: "db + 1"}, "plain": {}}
+	functions := map[string]spec.Function{
+		"outer": {Routing: spec.Routing{Cost: "2*inner + plain"}},
+		"inner": {Routing: spec.Routing{Cost: "db + 1"}},
+		"plain": {},
+	}
 	services := map[string]spec.Service{
 		"inner": {Function: "inner"}, "plain": {Function: "plain"}, "db": {Address: "db:1"}, "outer": {Function: "outer"},
 	}
@@ -54,7 +62,7 @@ func TestFunctionsAsServices(t *testing.T) {
 	if !slices.Equal(measured, []string{"db", "plain"}) {
 		t.Error(measured)
 	}
-	functions["inner"] = spec.Function{Cost: "outer"}
+	functions["inner"] = spec.Function{Routing: spec.Routing{Cost: "outer"}}
 	if _, err := New(functions, services, m); err == nil || !strings.Contains(err.Error(), "depends on itself") {
 		t.Error(err)
 	}

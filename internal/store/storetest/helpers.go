@@ -17,9 +17,12 @@ func Release(name string) store.Release {
 	return store.Release{
 		Entry: store.Entry{Author: "ada", Note: name},
 		Content: spec.Content{
-			Script:    []source.File{{Name: "policy.yaml", Text: "# " + name}},
-			Functions: map[string]spec.Function{name: {Command: []string{"./" + name}, Timeout: time.Minute}},
-			Settings:  spec.DefaultSettings(),
+			Script: []source.File{{Name: "policy.yaml", Text: "# " + name}},
+			Functions: map[string]spec.Function{name: {
+				Runtime: spec.Runtime{Command: []string{"./" + name}},
+				Limits:  spec.Limits{Timeout: time.Minute},
+			}},
+			Settings: spec.DefaultSettings(),
 		},
 	}
 }

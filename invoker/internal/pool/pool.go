@@ -3,7 +3,6 @@ package pool
 import (
 	"context"
 	"log/slog"
-	"reflect"
 	"sync"
 	"time"
 
@@ -112,13 +111,7 @@ func (p *Pool) Update(total Room, functions map[string]spec.Function) {
 }
 
 // SameInstances reports whether an instance of a is as good as one of b.
-func SameInstances(a, b spec.Function) bool {
-	a.Tag, a.Min, a.Max, a.EjectAfter, a.EjectFor = b.Tag, b.Min, b.Max, b.EjectAfter, b.EjectFor
-	a.OnPlatforms, a.Names, a.Idempotent, a.Cost, a.Arguments, a.Placement = b.OnPlatforms, b.Names, b.Idempotent, b.Cost, b.Arguments, b.Placement
-	a.SLO, a.Tenant, a.Weight, a.Deflation = b.SLO, b.Tenant, b.Weight, b.Deflation
-	a.Timeout, a.StartTimeout, a.IdleTimeout = b.Timeout, b.StartTimeout, b.IdleTimeout
-	return reflect.DeepEqual(a, b)
-}
+func SameInstances(a, b spec.Function) bool { return a.SameInstances(b) }
 
 func (p *Pool) sweep(now time.Time) {
 	p.mu.Lock()

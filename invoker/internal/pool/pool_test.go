@@ -26,7 +26,7 @@ func TestBurstStartsNoMoreThanItCanUse(t *testing.T) {
 		"served by the first batches": {1, 1000, time.Millisecond, 8},
 	} {
 		t.Run(name, func(t *testing.T) {
-			inWorld(t, functions{"f": {Concurrency: test.concurrency}}, func(w *world) {
+			inWorld(t, functions{"f": {Process: spec.Process{Concurrency: test.concurrency}}}, func(w *world) {
 				var callers sync.WaitGroup
 				for range test.calls {
 					callers.Go(func() {
@@ -43,7 +43,7 @@ func TestBurstStartsNoMoreThanItCanUse(t *testing.T) {
 }
 
 func TestWaitingCallTakesWhicheverIsFreeFirst(t *testing.T) {
-	inWorld(t, functions{"f": {Concurrency: 1}}, func(w *world) {
+	inWorld(t, functions{"f": {Process: spec.Process{Concurrency: 1}}}, func(w *world) {
 		first := w.hold("f")
 		time.AfterFunc(startTime/10, func() { first.Release(Succeeded) })
 		began := time.Now()
@@ -55,11 +55,14 @@ func TestWaitingCallTakesWhicheverIsFreeFirst(t *testing.T) {
 
 func TestLimits(t *testing.T) {
 	for want, function := range map[wire.Reason]spec.Function{
-		wire.NoInstance: {Concurrency: 1, Max: 2},
-		wire.NoMemory:   {Concurrency: 1, Memory: 50},
-		wire.NoCPU:      {Container: spec.Container{Contract: spec.ContractLambda}, CPU: 1},
+		wire.NoInstance: {
+			Process: spec.Process{Concurrency: 1},
+			Sizing:  spec.Sizing{Max: 2},
+		},
+		wire.NoMemory: {Process: spec.Process{Concurrency: 1, Memory: 50}},
+		wire.NoCPU:    {Process: spec.Process{Container: spec.Container{Contract: spec.ContractLambda}, CPU: 1}},
 	} {
-		inWorld(t, functions{"f": function, "huge": {Memory: 101}}, func(w *world) {
+		inWorld(t, functions{"f": function, "huge": {Process: spec.Process{Memory: 101}}}, func(w *world) {
 			first, second := w.hold("f"), w.hold("f")
 			w.mustRefuse("f", want)
 			first.Release(Succeeded)
@@ -72,7 +75,10 @@ func TestLimits(t *testing.T) {
 }
 
 func TestIdleInstancesExpireDownToTheMinimum(t *testing.T) {
-	inWorld(t, functions{"f": {Concurrency: 1, Min: 1}}, func(w *world) {
+	inWorld(t, functions{"f": {
+		Process: spec.Process{Concurrency: 1},
+		Sizing:  spec.Sizing{Min: 1},
+	}}, func(w *world) {
 		time.Sleep(2 * startTime)
 		w.mustHave("f", 1)
 		for _, lease := range []*Lease{w.hold("f"), w.hold("f"), w.hold("f")} {
@@ -87,7 +93,10 @@ func TestIdleInstancesExpireDownToTheMinimum(t *testing.T) {
 
 func TestEvictionTakesTheLongestIdleAndSparesTheMinimum(t *testing.T) {
 	inWorld(t, functions{
-		"kept": {Memory: 30, Min: 1}, "old": {Memory: 30}, "recent": {Memory: 30}, "new": {Memory: 30}, "large": {Memory: 80},
+		"kept": {
+			Process: spec.Process{Memory: 30},
+			Sizing:  spec.Sizing{Min: 1},
+		}, "old": {Process: spec.Process{Memory: 30}}, "recent": {Process: spec.Process{Memory: 30}}, "new": {Process: spec.Process{Memory: 30}}, "large": {Process: spec.Process{Memory: 80}},
 	}, func(w *world) {
 		for _, name := range []string{"old", "recent", "new"} {
 			w.call(name)
@@ -101,7 +110,7 @@ func TestEvictionTakesTheLongestIdleAndSparesTheMinimum(t *testing.T) {
 }
 
 func TestFailedStartBacksOff(t *testing.T) {
-	inWorld(t, functions{"f": {Memory: 10}}, func(w *world) {
+	inWorld(t, functions{"f": {Process: spec.Process{Memory: 10}}}, func(w *world) {
 		w.setFailure(errors.New("no such image"))
 		for i, pause := range []time.Duration{500 * time.Millisecond, time.Second, 2 * time.Second} {
 			w.mustRefuse("f", wire.StartFailed)
@@ -121,13 +130,20 @@ func TestFailedStartBacksOff(t *testing.T) {
 }
 
 func TestNewVersion(t *testing.T) {
-	inWorld(t, functions{"f": {Image: "1", Min: 1}}, func(w *world) {
+	inWorld(t, functions{"f": {
+		Runtime: spec.Runtime{Image: "1"},
+		Sizing:  spec.Sizing{Min: 1},
+	}}, func(w *world) {
 		running := w.hold("f")
-		w.deploy(functions{"f": {Image: "1", Max: 5, Tag: "other"}})
+		w.deploy(functions{"f": {
+			Runtime: spec.Runtime{Image: "1"},
+			Sizing:  spec.Sizing{Max: 5},
+			Routing: spec.Routing{Tag: "other"},
+		}})
 		if w.call("f") != on(running) {
 			w.t.Error("a change that no instance can see replaced it")
 		}
-		w.deploy(functions{"f": {Image: "2"}})
+		w.deploy(functions{"f": {Runtime: spec.Runtime{Image: "2"}}})
 		if got := w.call("f").definition.Image; got != "2" {
 			w.t.Errorf("a new call ran version %s", got)
 		}
@@ -146,7 +162,7 @@ func TestNewVersion(t *testing.T) {
 }
 
 func TestDeadInstanceIsReplaced(t *testing.T) {
-	inWorld(t, functions{"f": {Memory: 100}}, func(w *world) {
+	inWorld(t, functions{"f": {Process: spec.Process{Memory: 100}}}, func(w *world) {
 		lease := w.hold("f")
 		close(on(lease).done)
 		if why := lease.Ended(); why != "crashed" {
@@ -163,7 +179,7 @@ func TestDeadInstanceIsReplaced(t *testing.T) {
 }
 
 func TestDeadInstanceKeepsItsRoomUntilItsLastCall(t *testing.T) {
-	inWorld(t, functions{"f": {Memory: 100}}, func(w *world) {
+	inWorld(t, functions{"f": {Process: spec.Process{Memory: 100}}}, func(w *world) {
 		w.call("f").deaf = true
 		var first, second Lease
 		w.Reserve("f", Ask{}, &first)
@@ -189,7 +205,7 @@ func TestInstanceThatMayStillBeBusyIsRetired(t *testing.T) {
 		"hung up": {1, 0, Unknown, 0}, "timed out": {1, time.Minute, Failed, 0}, "answered 500": {1, time.Second, Failed, 1}, "shared": {2, 0, Unknown, 1},
 	} {
 		t.Run(name, func(t *testing.T) {
-			inWorld(t, functions{"f": {Concurrency: test.concurrency}}, func(w *world) {
+			inWorld(t, functions{"f": {Process: spec.Process{Concurrency: test.concurrency}}}, func(w *world) {
 				lease := w.hold("f")
 				time.Sleep(test.lasts)
 				lease.Release(test.outcome)
@@ -200,7 +216,7 @@ func TestInstanceThatMayStillBeBusyIsRetired(t *testing.T) {
 }
 
 func TestEjection(t *testing.T) {
-	inWorld(t, functions{"f": {EjectAfter: 2}}, func(w *world) {
+	inWorld(t, functions{"f": {Limits: spec.Limits{EjectAfter: 2}}}, func(w *world) {
 		for _, outcome := range []Outcome{Failed, Succeeded, Failed, Failed} {
 			w.hold("f").Release(outcome)
 		}
@@ -220,7 +236,10 @@ func TestRandomHistories(t *testing.T) {
 		catalog := func() functions {
 			all := functions{}
 			for _, name := range []string{"a", "b", "c"} {
-				all[name] = spec.Function{Concurrency: 1 + random.IntN(2), Memory: 20, Min: random.IntN(2), Max: 3}
+				all[name] = spec.Function{
+					Process: spec.Process{Concurrency: 1 + random.IntN(2), Memory: 20},
+					Sizing:  spec.Sizing{Min: random.IntN(2), Max: 3},
+				}
 			}
 			return all
 		}
