@@ -23,7 +23,11 @@ func OnThread(work func() error) error {
 	return <-done
 }
 
-// WithPrivateMounts runs work in dir, where only it and the programs that it starts see what it mounts.
+// WithPrivateMounts runs work in dir, where only it and the programs that it starts see what it mounts or unmounts.
+// Every mount of ours, and every program that may mount, must run within it.
+//
+// The host's mounts become slaves rather than private copies. Nothing propagates to the host, but the host's own
+// unmounts still arrive, so that a long-lived program does not keep a removed disk busy.
 func WithPrivateMounts(dir string, work func() error) error {
 	return OnThread(func() error {
 		if err := unix.Unshare(unix.CLONE_NEWNS); err != nil {

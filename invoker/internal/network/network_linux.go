@@ -64,25 +64,17 @@ func (n *Network) startHelper(ctx context.Context) error {
 	}
 	var complaints firstBytes
 	n.leash = leash
-	n.helper = exec.Command(
-		Helper,
-		"--configure",
-		"--mtu=65520",
-		"--disable-host-loopback",
-		"--enable-sandbox",
-		"--enable-seccomp",
-		"--ready-fd=3",
-		"--exit-fd=4",
-		"--netns-type=path",
-		"/proc/self/fd/5",
-		"eth0",
-	)
-	n.helper.ExtraFiles, n.helper.Stderr, n.helper.Env = []*os.File{
-		readyEnd, leashEnd, n.namespace,
-	}, &complaints, []string{}
+	n.helper = exec.Command(Helper, "--configure", "--mtu=65520", "--disable-host-loopback",
+		"--enable-sandbox", "--enable-seccomp",
+		"--ready-fd=3", "--exit-fd=4", "--netns-type=path", "/proc/self/fd/5", "eth0")
+	n.helper.ExtraFiles = []*os.File{readyEnd, leashEnd, n.namespace}
+	n.helper.Stderr = &complaints
+	n.helper.Env = []string{}
 	// A terminal's Ctrl-C must not cut off the calls that are still finishing.
 	n.helper.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	err = n.helper.Start()
+	// The helper's sandbox mounts on /tmp and unmounts the old root, having made only "/" private.
+	// From the host's namespace, that would unmount the host's own shared mounts.
+	err = namespace.WithPrivateMounts("/", n.helper.Start)
 	_, _ = readyEnd.Close(), leashEnd.Close()
 	if err != nil {
 		_ = leash.Close()

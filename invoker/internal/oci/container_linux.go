@@ -55,7 +55,7 @@ func (c *runcContainer) Create(ctx context.Context) error { return c.launch(ctx,
 
 func (c *runcContainer) Start(ctx context.Context) error {
 	if c.process != nil {
-		return c.runc(nil, "start")
+		return namespace.WithPrivateMounts(c.bundle, func() error { return c.runc(nil, "start") })
 	}
 	return c.launch(ctx, "run", "--detach")
 }

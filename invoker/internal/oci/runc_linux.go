@@ -20,6 +20,7 @@ import (
 const runcPatience = time.Minute
 
 // runc runs one command on the container. If that creates it, output becomes the container's own.
+// Call it within namespace.WithPrivateMounts.
 func (c *runcContainer) runc(output *os.File, args ...string) error {
 	ctx, cancel := context.WithTimeout(context.Background(), runcPatience)
 	defer cancel()
