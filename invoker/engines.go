@@ -9,10 +9,10 @@ import (
 	"path/filepath"
 	"strings"
 
-	"tappet/invoker/internal/container"
-	"tappet/invoker/internal/docker"
-	"tappet/invoker/internal/oci"
-	"tappet/invoker/internal/workdir"
+	"tappet/invoker/internal/host/workdir"
+	"tappet/invoker/internal/runtime/container"
+	"tappet/invoker/internal/runtime/docker"
+	"tappet/invoker/internal/runtime/oci"
 )
 
 // The container runtimes.

@@ -7,7 +7,7 @@ import (
 
 	"tappet/internal/protocol/wire"
 	"tappet/internal/spec"
-	"tappet/invoker/internal/container"
+	"tappet/invoker/internal/runtime/container"
 )
 
 // metrics take label values only from the catalog and from fixed lists, never from a call.

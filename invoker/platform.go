@@ -6,7 +6,7 @@ import (
 
 	"tappet/internal/protocol/wire"
 	"tappet/internal/spec"
-	"tappet/invoker/internal/platform"
+	"tappet/invoker/internal/runtime/platform"
 )
 
 // frontFor keeps the previous view's front if the platform is the same.

@@ -16,8 +16,8 @@ import (
 	"github.com/containerd/errdefs"
 	"github.com/moby/moby/client"
 
-	"tappet/invoker/internal/container"
-	"tappet/invoker/internal/workdir"
+	"tappet/invoker/internal/host/workdir"
+	"tappet/invoker/internal/runtime/container"
 )
 
 // The labels of our containers.

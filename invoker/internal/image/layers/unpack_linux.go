@@ -15,7 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"tappet/internal/util/atomicfile"
-	"tappet/invoker/internal/namespace"
+	"tappet/invoker/internal/host/namespace"
 )
 
 // unpack applies a layer through an overlay of those below it. So it sees their files and links,

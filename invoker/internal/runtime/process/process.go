@@ -20,9 +20,9 @@ import (
 	"tappet/internal/spec"
 	"tappet/internal/util/child"
 	"tappet/internal/util/ports"
-	"tappet/invoker/internal/contract"
 	"tappet/invoker/internal/forward"
 	"tappet/invoker/internal/pool"
+	"tappet/invoker/internal/runtime/contract"
 	"tappet/invoker/internal/secret"
 )
 

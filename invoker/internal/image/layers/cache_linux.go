@@ -12,8 +12,8 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
 	"tappet/internal/util/filelock"
+	"tappet/invoker/internal/host/namespace"
 	"tappet/invoker/internal/image"
-	"tappet/invoker/internal/namespace"
 )
 
 // maxLayers is Docker's limit, near enough.

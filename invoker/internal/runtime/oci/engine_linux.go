@@ -13,11 +13,11 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"tappet/invoker/internal/container"
-	"tappet/invoker/internal/layers"
-	"tappet/invoker/internal/namespace"
-	"tappet/invoker/internal/network"
-	"tappet/invoker/internal/workdir"
+	"tappet/invoker/internal/host/namespace"
+	"tappet/invoker/internal/host/network"
+	"tappet/invoker/internal/host/workdir"
+	"tappet/invoker/internal/image/layers"
+	"tappet/invoker/internal/runtime/container"
 )
 
 type engine struct {

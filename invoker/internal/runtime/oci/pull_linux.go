@@ -13,9 +13,9 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
 	"tappet/internal/util/atomicfile"
-	"tappet/invoker/internal/container"
 	"tappet/invoker/internal/image"
-	"tappet/invoker/internal/layers"
+	"tappet/invoker/internal/image/layers"
+	"tappet/invoker/internal/runtime/container"
 )
 
 // unpacked is an image in the cache.

@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"tappet/internal/spec"
-	"tappet/invoker/internal/contract"
 	"tappet/invoker/internal/forward"
 	"tappet/invoker/internal/pool"
+	"tappet/invoker/internal/runtime/contract"
 	"tappet/invoker/internal/secret"
 )
 

@@ -18,9 +18,9 @@ import (
 	"github.com/moby/moby/api/types/registry"
 	"github.com/moby/moby/client"
 
-	"tappet/invoker/internal/container"
 	"tappet/invoker/internal/image"
-	"tappet/invoker/internal/layers"
+	"tappet/invoker/internal/image/layers"
+	"tappet/invoker/internal/runtime/container"
 )
 
 // loadedRepository names the images that we load from files. Each is tagged with its digest.

@@ -11,7 +11,7 @@ import (
 
 	"tappet/internal/testbed"
 	. "tappet/internal/testbed/imagebed" //nolint:staticcheck // Layers read best as plain lists.
-	"tappet/invoker/internal/namespace"
+	"tappet/invoker/internal/host/namespace"
 )
 
 func newCache(t *testing.T, limit int64) Cache {

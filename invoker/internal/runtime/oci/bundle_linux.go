@@ -21,8 +21,8 @@ import (
 	"github.com/opencontainers/runtime-spec/specs-go"
 	"golang.org/x/sys/unix"
 
-	"tappet/invoker/internal/container"
-	"tappet/invoker/internal/namespace"
+	"tappet/invoker/internal/host/namespace"
+	"tappet/invoker/internal/runtime/container"
 	"tappet/invoker/internal/secret"
 )
 

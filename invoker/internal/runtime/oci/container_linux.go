@@ -17,10 +17,10 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"tappet/invoker/internal/container"
-	"tappet/invoker/internal/contract"
-	"tappet/invoker/internal/namespace"
-	"tappet/invoker/internal/network"
+	"tappet/invoker/internal/host/namespace"
+	"tappet/invoker/internal/host/network"
+	"tappet/invoker/internal/runtime/container"
+	"tappet/invoker/internal/runtime/contract"
 )
 
 type runcContainer struct {

@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"tappet/invoker/internal/network"
+	"tappet/invoker/internal/host/network"
 )
 
 // networks keeps one ready, since any function can use it. None is used twice.

@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"tappet/invoker/internal/namespace"
+	"tappet/invoker/internal/host/namespace"
 )
 
 // Helper is the program that carries outgoing traffic.

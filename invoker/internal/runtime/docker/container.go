@@ -23,7 +23,7 @@ import (
 	"github.com/moby/moby/client"
 
 	"tappet/internal/util/ports"
-	"tappet/invoker/internal/container"
+	"tappet/invoker/internal/runtime/container"
 )
 
 type dockerContainer struct {

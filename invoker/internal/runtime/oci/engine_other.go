@@ -5,8 +5,8 @@ package oci
 import (
 	"errors"
 
-	"tappet/invoker/internal/container"
-	"tappet/invoker/internal/workdir"
+	"tappet/invoker/internal/host/workdir"
+	"tappet/invoker/internal/runtime/container"
 )
 
 var errNotLinux = errors.New("runc needs Linux")
