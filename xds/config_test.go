@@ -2,18 +2,12 @@ package xds
 
 import (
 	"bytes"
-	"flag"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
-
-	"google.golang.org/protobuf/reflect/protopath"
-	"google.golang.org/protobuf/reflect/protorange"
-	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"tappet/discovery"
 	"tappet/internal/project"
@@ -22,12 +16,11 @@ import (
 	"tappet/xds/internal/model"
 )
 
-var update = flag.Bool("update", false, "rewrite the golden files")
-
 var gateway = node.Proxy{Role: spec.RoleGateway, Listen: "127.0.0.1:8080", TLS: true, Linux: true}
 
-func configOf(t *testing.T, example string) *Config {
-	p, diagnostics := project.Load(filepath.Join("..", "examples", example))
+// inputOf loads a project, and makes up its members' addresses.
+func inputOf(t *testing.T, dir string) Input {
+	p, diagnostics := project.Load(dir)
 	if p == nil {
 		t.Fatal(diagnostics)
 	}
@@ -39,17 +32,25 @@ func configOf(t *testing.T, example string) *Config {
 		}
 		return all
 	}
-	p.Settings.TagFrom = []spec.TagSource{spec.TagFromBody, spec.TagFromHeader}
-	config, err := NewConfig(Input{
+	return Input{
 		Script:    p.Script,
 		Functions: p.Functions,
 		Settings:  p.Settings,
 		Members:   discovery.Topology{Workers: members(p.Workers), Controllers: members(p.Controllers)},
-	})
-	if err != nil {
-		t.Fatal(err)
 	}
+}
+
+func mustConfig(t *testing.T, input Input) *Config {
+	t.Helper()
+	config, err := NewConfig(input)
+	must(t, err)
 	return config
+}
+
+func configOf(t *testing.T, example string) *Config {
+	input := inputOf(t, filepath.Join("..", "examples", example))
+	input.Settings.TagFrom = []spec.TagSource{spec.TagFromBody, spec.TagFromHeader}
+	return mustConfig(t, input)
 }
 
 // outline writes a walk as the offers in it, following it through relays and controllers.
@@ -76,10 +77,9 @@ func outline(out *bytes.Buffer, network model.Network, proxy *model.Proxy, walk,
 }
 
 func TestWalks(t *testing.T) {
+	goldens := map[string]string{}
 	for _, example := range []string{"quickstart", "mqtt", "locality"} {
-		config := configOf(t, example)
-		config.snapshot(gateway)
-		network := config.networks[""]
+		network := configOf(t, example).build(gateway, built{}).network
 		var got bytes.Buffer
 		for _, tag := range slices.Sorted(maps.Keys(network.Gateway.Routes)) {
 			for _, choice := range network.Gateway.Routes[tag].Choices {
@@ -87,16 +87,9 @@ func TestWalks(t *testing.T) {
 				outline(&got, network, network.Gateway, choice.Walk, "  ")
 			}
 		}
-		golden := filepath.Join("testdata", example+".txt")
-		if *update {
-			if err := os.WriteFile(golden, got.Bytes(), 0o644); err != nil {
-				t.Fatal(err)
-			}
-		}
-		if want, _ := os.ReadFile(golden); !bytes.Equal(got.Bytes(), want) {
-			t.Errorf("%s differs; -update rewrites it:\n%s", golden, &got)
-		}
+		goldens["testdata/walks/"+example+".txt"] = got.String()
 	}
+	checkGoldens(t, "testdata/walks/*.txt", goldens)
 }
 
 func TestResourcesAreValidAndAlwaysTheSame(t *testing.T) {
@@ -104,17 +97,8 @@ func TestResourcesAreValidAndAlwaysTheSame(t *testing.T) {
 		gateway, {Role: spec.RoleController, Label: "CloudCtl", Listen: "127.0.0.1:7080", TLS: true},
 	} {
 		snapshot := configOf(t, "factory").snapshot(proxy)
-		for _, r := range slices.Concat(snapshot.Clusters, snapshot.Listeners, snapshot.Routes) {
-			// This goes into each Any, which Envoy's own validators do not.
-			err := protorange.Range(r.Body.ProtoReflect(), func(path protopath.Values) error {
-				if message, ok := path.Index(-1).Value.Interface().(protoreflect.Message); ok {
-					if checked, ok := message.Interface().(interface{ Validate() error }); ok {
-						return checked.Validate()
-					}
-				}
-				return nil
-			})
-			if err != nil {
+		for _, r := range allResources(snapshot) {
+			if err := validate(r); err != nil {
 				t.Errorf("%s: %v", r.Name, err)
 			}
 		}
