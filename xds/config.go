@@ -10,68 +10,60 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"sync"
 
 	"google.golang.org/protobuf/encoding/protojson"
 
-	"tappet/discovery"
-	"tappet/internal/protocol/node"
-	"tappet/internal/spec"
 	"tappet/internal/spec/topologies"
 	"tappet/policy"
 	"tappet/xds/internal/model"
 	"tappet/xds/internal/resources"
 )
 
-// Input is what a generation is made from.
-type Input struct {
-	// Generation names this input, and Version the policy within it.
-	Generation string
-	Version    int64
-	Script     *policy.Script
-	Functions  map[string]spec.Function
-	Settings   spec.Settings
-	Members    discovery.Topology
-}
-
 // Config is one generation of every proxy's configuration. It is safe for concurrent use.
+// Each part is compiled when it is first needed, and only callers that need the same part wait for it.
 type Config struct {
 	input     Input
 	usesCosts bool
 
-	mu sync.Mutex
-	// networks are by the gateway's zone. They and the snapshots are made when a proxy first needs them.
-	networks  map[string]model.Network
-	snapshots map[node.Proxy]*resources.Snapshot
+	// networks are by the gateway's zone.
+	networks memo[string, model.Network]
+	// translations lack listeners, so that gateways which differ only in where they listen share one.
+	translations memo[Proxy, *resources.Snapshot]
+	snapshots    memo[Proxy, *resources.Snapshot]
 }
 
-// NewConfig checks that the input can be served as it is written.
+// NewConfig compiles nothing yet. It returns an error if a function is pinned to a tag that the script lacks,
+// if a member's address cannot be served, or if two members of a role have one label.
+// It does not check the functions' and settings' own values. The Config keeps the input's maps and slices.
 func NewConfig(input Input) (*Config, error) {
-	for name, f := range input.Functions {
-		if tag := f.Tag; tag != "" && !input.Script.HasTag(tag) {
-			return nil, fmt.Errorf("function %q is pinned to the tag %q, which the script lacks", name, tag)
-		}
+	if err := input.check(); err != nil {
+		return nil, err
 	}
-	return &Config{input: input, usesCosts: slices.ContainsFunc(input.Script.Tags(), input.Script.UsesCosts),
-		networks: map[string]model.Network{}, snapshots: map[node.Proxy]*resources.Snapshot{}}, nil
+	usesCosts := slices.ContainsFunc(input.Script.Tags(), input.Script.UsesCosts)
+	return &Config{input: input, usesCosts: usesCosts}, nil
 }
 
-// network needs mu to be held.
 func (c *Config) network(zone string, earlier model.Network) model.Network {
-	if _, made := c.networks[zone]; !made {
-		c.networks[zone] = model.Compile(c.input.Script, c.input.Functions, c.input.Settings, c.input.Members, zone, earlier)
-	}
-	return c.networks[zone]
+	return c.networks.get(zone, func() model.Network {
+		in := c.input
+		return model.Compile(in.Script, in.Functions, in.Settings, in.Members, zone, earlier)
+	})
 }
 
-// Picks returns the orders that a gateway in the zone asks its picker for, by name.
-func (c *Config) Picks(zone string) map[string]*node.PickTree {
+// Picks returns the pick trees that a gateway in the zone asks its picker for, by name. It may compile the whole zone.
+func (c *Config) Picks(zone string) map[string]*PickTree { return c.PicksAfter(nil, zone) }
+
+// PicksAfter is Picks, but compiles only the plans that earlier has not compiled for the zone.
+// Earlier may be nil, and c keeps no reference to it.
+func (c *Config) PicksAfter(earlier *Config, zone string) map[string]*PickTree {
 	if !c.usesCosts {
 		return nil
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.network(zone, model.Network{}).Gateway.Picks
+	var network model.Network
+	if earlier != nil {
+		network = earlier.networks.peek(zone)
+	}
+	return c.network(zone, network).Gateway.Picks
 }
 
 // built is one proxy's configuration, with what it was made from. The zero value is nothing.
@@ -81,32 +73,32 @@ type built struct {
 }
 
 // build makes only what differs from the proxy's earlier configuration.
-func (c *Config) build(proxy node.Proxy, earlier built) built {
+func (c *Config) build(proxy Proxy, earlier built) built {
 	zone := ""
-	if proxy.Role == spec.RoleGateway {
-		zone, proxy.Label, proxy.Address = proxy.Zone, "", ""
+	if proxy.Role == RoleGateway {
+		zone = proxy.Zone
+		// Gateways' resources do not depend on these.
+		proxy.Label, proxy.Address = "", ""
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
 	network := c.network(zone, earlier.network)
-	if c.snapshots[proxy] == nil {
-		own := network.Gateway
-		if proxy.Role == spec.RoleController {
-			own = cmp.Or(network.Controllers[proxy.Label], model.NewProxy())
-		}
-		// Gateways that differ only in where they listen share the rest.
-		kind := proxy
-		kind.Listen = ""
-		if c.snapshots[kind] == nil {
-			c.snapshots[kind] = resources.Translate(kind, own,
-				c.input.Version, c.input.Functions, c.input.Settings, earlier.snapshot)
-		}
-		c.snapshots[proxy] = c.snapshots[kind].ListeningAs(proxy, earlier.snapshot)
-	}
-	return built{network, c.snapshots[proxy]}
+	snapshot := c.snapshots.get(proxy, func() *resources.Snapshot {
+		return c.translation(proxy, network, earlier.snapshot).ListeningAs(proxy, earlier.snapshot)
+	})
+	return built{network, snapshot}
 }
 
-func (c *Config) snapshot(proxy node.Proxy) *resources.Snapshot {
+func (c *Config) translation(proxy Proxy, network model.Network, earlier *resources.Snapshot) *resources.Snapshot {
+	proxy.Listen = ""
+	return c.translations.get(proxy, func() *resources.Snapshot {
+		own := network.Gateway
+		if proxy.Role == RoleController {
+			own = cmp.Or(network.Controllers[proxy.Label], model.NewProxy())
+		}
+		return resources.Translate(proxy, own, c.input.Version, c.input.Functions, c.input.Settings, earlier)
+	})
+}
+
+func (c *Config) snapshot(proxy Proxy) *resources.Snapshot {
 	return c.build(proxy, built{}).snapshot
 }
 
@@ -116,7 +108,10 @@ func (c *Config) Topology() policy.Topology {
 }
 
 // Dump returns a proxy's resources as JSON: lists named listeners, routes, clusters and endpoints.
-func (c *Config) Dump(proxy node.Proxy) ([]byte, error) {
+func (c *Config) Dump(proxy Proxy) ([]byte, error) {
+	if err := checkProxy(proxy); err != nil {
+		return nil, err
+	}
 	snapshot := c.snapshot(proxy)
 	kinds := map[string][]resources.Resource{
 		"listeners": snapshot.Listeners, "routes": snapshot.Routes, "clusters": snapshot.Clusters, "endpoints": nil,

@@ -62,7 +62,7 @@ func outline(out *bytes.Buffer, network model.Network, proxy *model.Proxy, walk,
 			if i == 0 {
 				lead = map[model.Pick]string{model.AtRandom: "try", model.ByFunction: "hash"}[step.Pick]
 			}
-			next := network.Controllers[strings.TrimSuffix(e.Label, "?")]
+			next := network.Controllers[model.MemberLabel(e.Label)]
 			if e.Address == "" {
 				next = proxy
 			}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"net/url"
 	"slices"
-	"strings"
 	"time"
 
 	datav3 "github.com/envoyproxy/go-control-plane/envoy/data/accesslog/v3"
@@ -13,6 +12,7 @@ import (
 	"tappet/internal/observe/journal"
 	"tappet/internal/protocol/wire"
 	"tappet/internal/spec"
+	"tappet/xds/internal/model"
 	"tappet/xds/internal/resources"
 )
 
@@ -23,7 +23,7 @@ type reportService struct {
 }
 
 // Journal answers a query about what the proxies have reported.
-func (s *Server) Journal(query journal.Query) journal.Answer {
+func (s *Server) Journal(query JournalQuery) JournalAnswer {
 	return s.journal.Answer(query, time.Now())
 }
 
@@ -70,7 +70,7 @@ func (s *Server) take(log string, entry *datav3.HTTPAccessLogEntry) {
 			event.Refused = wire.Unreachable
 		}
 		if !readOffer(&event, offer) {
-			event.Controller = strings.TrimSuffix(common.GetCustomTags()[resources.LabelTag], "?")
+			event.Controller = model.MemberLabel(common.GetCustomTags()[resources.LabelTag])
 		}
 	case log == resources.DirectLog && readOffer(&event, offer):
 		event.Refused = wire.Reason(reply.GetResponseHeaders()[wire.RefusedHeader])

@@ -3,6 +3,7 @@ package xds
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"maps"
 	"slices"
@@ -13,17 +14,19 @@ import (
 	"google.golang.org/grpc"
 
 	"tappet/internal/observe/journal"
-	"tappet/internal/protocol/node"
 	"tappet/internal/spec"
 	"tappet/xds/internal/ads"
 )
 
-// Hooks connect a Server to its owner. All are required. None may block, and none is called with a lock held.
+// Hooks connect a Server to its owner. Only Authorize is required.
+// They are called on a proxy's own stream with no lock held, so one that blocks delays that proxy.
 type Hooks struct {
+	// Log defaults to slog.Default.
 	Log *slog.Logger
-	// Authorize says whether the peer in ctx may be served as this proxy.
-	Authorize func(ctx context.Context, proxy node.Proxy) error
-	// Outranked says whether a proxy that holds this version of the policy should be left to another server.
+	// Authorize says whether the peer in ctx may be served as this proxy. Without it, every proxy is refused.
+	Authorize func(ctx context.Context, proxy Proxy) error
+	// Outranked says whether to disconnect a proxy that holds this version of the policy, so that it finds
+	// a more recent server. The default never does.
 	Outranked func(version int64) bool
 	// Changed is called when Proxies would give another answer.
 	Changed func()
@@ -31,9 +34,29 @@ type Hooks struct {
 	Failed func(tag, code string)
 }
 
+func (h Hooks) withDefaults() Hooks {
+	h.Log = cmp.Or(h.Log, slog.Default())
+	if h.Authorize == nil {
+		h.Log.Error(errNoAuthorize.Error())
+		h.Authorize = func(context.Context, Proxy) error { return errNoAuthorize }
+	}
+	if h.Outranked == nil {
+		h.Outranked = func(int64) bool { return false }
+	}
+	if h.Changed == nil {
+		h.Changed = func() {}
+	}
+	if h.Failed == nil {
+		h.Failed = func(string, string) {}
+	}
+	return h
+}
+
+var errNoAuthorize = errors.New("the xDS server has no Hooks.Authorize, so it refuses every proxy")
+
 // ProxyStatus is how far one connected proxy has come.
 type ProxyStatus struct {
-	node.Proxy
+	Proxy
 	// Generation and Version are what it has acknowledged in full. They are zero until it has.
 	Generation string `json:"generation"`
 	Version    int64  `json:"version"`
@@ -56,7 +79,7 @@ type Server struct {
 
 // NewServer returns a server that keeps proxies waiting until it is given a Config.
 func NewServer(hooks Hooks) *Server {
-	return &Server{hooks: hooks, configs: map[spec.Role]*Config{}, streams: map[*stream]ProxyStatus{}}
+	return &Server{hooks: hooks.withDefaults(), configs: map[spec.Role]*Config{}, streams: map[*stream]ProxyStatus{}}
 }
 
 // Register adds the services that proxies use.
@@ -87,7 +110,7 @@ func (s *Server) SetHealth(health Health) {
 	s.mu.Lock()
 	held := s.health
 	s.mu.Unlock()
-	next := (ads.Health{Failing: held.Failing.Become(health.Failing), Lost: held.Lost.Become(health.Lost)})
+	next := ads.Health{Failing: held.Failing.Become(health.Failing), Lost: held.Lost.Become(health.Lost)}
 	if next != held {
 		s.update(func() { s.health = next })
 	}

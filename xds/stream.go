@@ -3,9 +3,7 @@ package xds
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"net/netip"
 	"time"
 
 	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
@@ -13,7 +11,6 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"tappet/internal/protocol/node"
 	"tappet/internal/spec"
 	"tappet/xds/internal/ads"
 )
@@ -73,7 +70,7 @@ func (d discoveryService) DeltaAggregatedResources(
 	return s.run(ctx, requests)
 }
 
-func (s *Server) admit(ctx context.Context, node *corev3.Node) (node.Proxy, error) {
+func (s *Server) admit(ctx context.Context, node *corev3.Node) (Proxy, error) {
 	proxy, err := proxyOf(node)
 	if err == nil {
 		err = s.hooks.Authorize(ctx, proxy)
@@ -84,7 +81,7 @@ func (s *Server) admit(ctx context.Context, node *corev3.Node) (node.Proxy, erro
 	return proxy, nil
 }
 
-func proxyOf(node *corev3.Node) (proxy node.Proxy, err error) {
+func proxyOf(node *corev3.Node) (proxy Proxy, err error) {
 	text, err := json.Marshal(node.GetMetadata().AsMap())
 	if err == nil {
 		err = json.Unmarshal(text, &proxy)
@@ -92,16 +89,7 @@ func proxyOf(node *corev3.Node) (proxy node.Proxy, err error) {
 	if err != nil {
 		return proxy, fmt.Errorf("read the node's metadata: %w", err)
 	}
-	if proxy.Role != spec.RoleGateway && proxy.Role != spec.RoleController {
-		return proxy, errors.New("the node's metadata must give the role gateway or controller")
-	}
-	if _, err := netip.ParseAddrPort(proxy.Listen); err != nil {
-		return proxy, fmt.Errorf("the node's listen address: %w", err)
-	}
-	if err := spec.CheckURL(proxy.Collector); proxy.Collector != "" && err != nil {
-		return proxy, fmt.Errorf("the node's collector: %w", err)
-	}
-	return proxy, nil
+	return proxy, checkProxy(proxy)
 }
 
 func (s *stream) run(ctx context.Context, requests <-chan *discoveryv3.DeltaDiscoveryRequest) error {

@@ -250,7 +250,7 @@ func (c compiler) withStandIns(n policy.Node, p pass) Walk {
 
 	// The probe has a step of its own, so that ejection from the direct one proves nothing.
 	named.Endpoints = slices.Clone(named.Endpoints)
-	named.Endpoints[0].Label += "?"
+	named.Endpoints[0].Label = probeLabel(n.Controller)
 	probe := append(c.Gateway.addStep(named), c.viaRelay("stand-ins", c.Gateway.addWalk(RelayPrefix, standIns))...)
 	return append(direct, c.viaRelay(n.Controller, c.Gateway.addWalk(ProbePrefix, probe))...)
 }

@@ -52,9 +52,10 @@ func fromADS() *corev3.ConfigSource {
 	}
 }
 
-// socketAddress takes an address that discovery or the proxy's session has already checked.
+// socketAddress panics unless it is given an IP address and port.
+// Package xds refuses any other member or proxy with an error, before it translates anything.
 func socketAddress(address string) *corev3.Address {
-	parsed, _ := netip.ParseAddrPort(address)
+	parsed := netip.MustParseAddrPort(address)
 	return hostAddress(parsed.Addr().String(), int(parsed.Port()))
 }
 

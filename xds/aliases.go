@@ -1,0 +1,41 @@
+package xds
+
+import (
+	"tappet/internal/observe/journal"
+	"tappet/internal/protocol/node"
+	"tappet/internal/spec"
+)
+
+type (
+	// Function is a function's definition. Start from DefaultFunction.
+	Function = spec.Function
+	// Settings are a project's settings. Start from DefaultSettings.
+	Settings = spec.Settings
+	// Proxy is what an Envoy says about itself, as JSON in its node's metadata.
+	Proxy = node.Proxy
+	// Role is the part that a process plays.
+	Role = spec.Role
+	// PickTree is a part of a plan that a gateway's picker orders for each call.
+	PickTree = node.PickTree
+
+	// JournalQuery asks for the events of one call, for the latest events, or for traffic.
+	JournalQuery = journal.Query
+	// JournalAnswer holds the events or rates that were asked for.
+	JournalAnswer = journal.Answer
+	// JournalEvent is one offer with its answer, or an error that a gateway gave a caller.
+	JournalEvent = journal.Event
+	// JournalRate is the recent traffic of one kind of event.
+	JournalRate = journal.Rate
+)
+
+// A Proxy has one of these roles.
+const (
+	RoleGateway    = spec.RoleGateway
+	RoleController = spec.RoleController
+)
+
+// DefaultFunction returns a function with the default of each key. It still needs a command, URL or image.
+func DefaultFunction() Function { return spec.DefaultFunction() }
+
+// DefaultSettings returns the settings of a project that states none.
+func DefaultSettings() Settings { return spec.DefaultSettings() }
