@@ -12,6 +12,8 @@ import (
 	"github.com/hashicorp/consul/api"
 
 	"tappet/discovery"
+	"tappet/discovery/consul/internal/meta"
+	"tappet/discovery/consul/internal/registration"
 	"tappet/internal/spec"
 	"tappet/internal/store"
 	"tappet/internal/store/storetest"
@@ -63,7 +65,7 @@ func TestDocumentedPoliciesAreEnough(t *testing.T) {
 	watchStore(t, clients[spec.RoleControl].Store(store.State{})).await("51 a [w]")
 	for role, stop := range stops {
 		stop()
-		await(t, "", catalog(agent, role))
+		await(t, "", healthInConsul(agent, role))
 	}
 }
 
@@ -71,28 +73,28 @@ func TestDocumentedPoliciesAreEnough(t *testing.T) {
 func canPlay(ctx context.Context, client *Client, role spec.Role) bool {
 	watched := []spec.Role{spec.RoleControl}
 	if role == spec.RoleControl {
-		watched = memberRoles
+		watched = []spec.Role{spec.RoleWorker, spec.RoleController}
 		if _, err := client.Store(store.State{}).Commit(ctx, storetest.Release("a"), store.AnyVersion); err != nil {
 			return false
 		}
 	}
 	for _, other := range watched {
-		if found, _, _ := client.askFeed(ctx, feed{role: other}, nil, &addressBook{}); len(found.instances) == 0 {
+		if found, _, _ := client.api.Health().Service(meta.ServiceName(other), "", false, nil); len(found) == 0 {
 			return false
 		}
 	}
 	if role == spec.RoleGateway {
 		return true
 	}
-	service, err := registrationOf(role, spec.Profile{Label: "trial"}, "127.0.0.1:9")
-	return err == nil && (&registrar{agent: client.api.Agent(), service: service}).renew(ctx) == nil
+	service, err := registration.Service(role, spec.Profile{Label: "trial"}, "127.0.0.1:9")
+	return err == nil && (&registration.Heartbeat{Agent: client.api.Agent(), Service: service}).Renew(ctx) == nil
 }
 
 func TestDocumentedPoliciesAreTheLeast(t *testing.T) {
 	agent := consultest.Start(t, consultest.ACLs())
 	for i, role := range []spec.Role{spec.RoleControl, spec.RoleWorker, spec.RoleController} {
 		add(t, agent, role, "a", i+1)
-		await(t, "passing", catalog(agent, role))
+		await(t, "passing", healthInConsul(agent, role))
 	}
 	for _, role := range spec.Roles {
 		works := func(rules []string) bool {

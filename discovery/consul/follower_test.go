@@ -45,7 +45,7 @@ func TestLaggingFollowerIsNotBelieved(t *testing.T) {
 	writer := storeOf(t, agent, store.State{})
 	storetest.MustCommit(t, writer, "a")
 	add(t, agent, spec.RoleWorker, "a", 1)
-	await(t, "passing", catalog(agent, spec.RoleWorker))
+	await(t, "passing", healthInConsul(agent, spec.RoleWorker))
 	var lagging atomic.Bool
 	client := behindEmptyFollower(t, agent, &lagging)
 	members, states := watchTopology(t, client, discovery.Topology{}), watchStore(t, client.Store(store.State{}))

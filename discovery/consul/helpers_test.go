@@ -14,6 +14,8 @@ import (
 	"github.com/hashicorp/consul/api"
 
 	"tappet/discovery"
+	"tappet/discovery/consul/internal/meta"
+	"tappet/discovery/consul/internal/registration"
 	"tappet/internal/spec"
 	"tappet/internal/testbed/consultest"
 )
@@ -148,30 +150,8 @@ func (l *logbook) awaitText(t *testing.T, text string) {
 	})
 }
 
-// describeTopology gives each member as label:port, such as "a:1 b:2(down) stale".
-func describeTopology(topology discovery.Topology) string {
-	var words []string
-	for _, member := range slices.Concat(topology.Workers, topology.Controllers) {
-		word := member.Label + member.Address[strings.LastIndex(member.Address, ":"):]
-		if !member.Healthy {
-			word += "(down)"
-		}
-		if member.Draining {
-			word += "(draining)"
-		}
-		words = append(words, word)
-	}
-	if len(topology.Problems) > 0 {
-		words = append(words, fmt.Sprint("problems=", len(topology.Problems)))
-	}
-	if topology.Stale {
-		words = append(words, "stale")
-	}
-	return strings.Join(words, " ")
-}
-
 func watchTopology(t *testing.T, client *Client, last discovery.Topology) *recorder[discovery.Topology] {
-	return recordWatch(t, client.Topology(last).Watch, describeTopology)
+	return recordWatch(t, client.Topology(last).Watch, consultest.DescribeTopology)
 }
 
 func watchControlPlanes(t *testing.T, client *Client) *recorder[[]string] {
@@ -196,7 +176,7 @@ func add(
 	edits ...func(*api.AgentServiceRegistration),
 ) string {
 	t.Helper()
-	service, err := registrationOf(role, spec.Profile{Label: label}, fmt.Sprint("127.0.0.1:", port))
+	service, err := registration.Service(role, spec.Profile{Label: label}, fmt.Sprint("127.0.0.1:", port))
 	must(t, err)
 	service.Check.TTL = "1h"
 	for _, edit := range edits {
@@ -211,10 +191,10 @@ func setHealth(t *testing.T, agent *consultest.Agent, id, status string) {
 	must(t, agent.Client.Agent().UpdateTTL("service:"+id, "", status))
 }
 
-// catalog lists the health of the role's instances, as Consul sees it.
-func catalog(agent *consultest.Agent, role spec.Role) func() string {
+// healthInConsul lists the health of the role's instances, as Consul sees it.
+func healthInConsul(agent *consultest.Agent, role spec.Role) func() string {
 	return func() string {
-		entries, _, err := agent.Client.Health().Service(serviceOf(role), "", false, nil)
+		entries, _, err := agent.Client.Health().Service(meta.ServiceName(role), "", false, nil)
 		if err != nil {
 			return err.Error()
 		}

@@ -31,7 +31,7 @@ func TestProfileTravelsThroughConsul(t *testing.T) {
 		t.Error(diff)
 	}
 	stop()
-	await(t, "", catalog(agent, spec.RoleWorker))
+	await(t, "", healthInConsul(agent, spec.RoleWorker))
 }
 
 func TestRegisterOutlastsConsul(t *testing.T) {
@@ -43,7 +43,7 @@ func TestRegisterOutlastsConsul(t *testing.T) {
 	log.awaitText(t, "cannot use Consul")
 	for range 2 {
 		agent.Restart()
-		await(t, "passing", catalog(agent, spec.RoleController))
+		await(t, "passing", healthInConsul(agent, spec.RoleController))
 	}
 }
 
@@ -51,7 +51,7 @@ func TestRegisteringAgainKeepsMaintenance(t *testing.T) {
 	t.Parallel()
 	agent := consultest.Start(t)
 	keepRegistered(t, clientOf(t, agent, Options{}), spec.RoleWorker, "w", 1)
-	await(t, "passing", catalog(agent, spec.RoleWorker))
+	await(t, "passing", healthInConsul(agent, spec.RoleWorker))
 	const id = "tappet-worker-w-127.0.0.1:1"
 	must(t, agent.Client.Agent().EnableServiceMaintenance(id, ""))
 	must(t, agent.Client.Agent().CheckDeregister("service:"+id))
@@ -61,5 +61,5 @@ func TestRegisteringAgainKeepsMaintenance(t *testing.T) {
 		}
 		return "no check"
 	})
-	await(t, "maintenance", catalog(agent, spec.RoleWorker))
+	await(t, "maintenance", healthInConsul(agent, spec.RoleWorker))
 }

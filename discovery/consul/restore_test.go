@@ -2,6 +2,7 @@ package consul
 
 import (
 	"errors"
+	"strings"
 	"testing"
 	"time"
 
@@ -29,9 +30,7 @@ func TestWipedStateIsWrittenBack(t *testing.T) {
 	for _, lose := range []func(){func() { wipe(t, agent) }, agent.Restart} {
 		lose()
 		await(t, "head marks", func() string {
-			k := kv{api: agent.Client}
-			h, _ := k.readHead(t.Context())
-			if marks, _ := k.get(t.Context(), marksKey); marks == nil || !h.Restored {
+			if get(agent, marksKey) == "" || !strings.Contains(get(agent, headKey), `"restored":true`) {
 				return "not restored"
 			}
 			return "head marks"

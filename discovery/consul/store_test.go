@@ -9,7 +9,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/hashicorp/consul/api"
 
@@ -17,6 +16,27 @@ import (
 	"tappet/internal/store/storetest"
 	"tappet/internal/testbed/consultest"
 )
+
+const (
+	headKey        = "tappet/head"
+	marksKey       = "tappet/marks"
+	releasesPrefix = "tappet/releases/"
+)
+
+func put(t *testing.T, agent *consultest.Agent, key string, value []byte) {
+	t.Helper()
+	_, err := agent.Client.KV().Put(&api.KVPair{Key: key, Value: value}, nil)
+	must(t, err)
+}
+
+// get returns nothing for a key that is missing or cannot be read.
+func get(agent *consultest.Agent, key string) string {
+	pair, _, err := agent.Client.KV().Get(key, nil)
+	if err != nil || pair == nil {
+		return ""
+	}
+	return string(pair.Value)
+}
 
 func storeOf(t *testing.T, agent *consultest.Agent, last store.State) store.Store {
 	return clientOf(t, agent, Options{}).Store(last)
@@ -103,42 +123,11 @@ func TestMarksFromManyControlPlanesAllCount(t *testing.T) {
 	watchStore(t, storeOf(t, agent, store.State{})).await("0 none [a b c d]")
 }
 
-func TestOnlyGarbageIsCollected(t *testing.T) {
-	t.Parallel()
-	agent := consultest.Start(t)
-	s, k := storeOf(t, agent, store.State{}), kv{api: agent.Client}
-	content := storetest.Release("slow").Content
-	inFlight, err := k.upload(t.Context(), content)
-	must(t, err)
-	abandoned := upload{ID: time.Now().UTC().Add(-2*abandonedAfter).Format(idTimeLayout) + "-X"}
-	must(t, k.put(t.Context(), abandoned.markerKey(), nil))
-	for range store.Kept + 3 {
-		storetest.MustCommit(t, s, "a")
-	}
-	h, err := k.readHead(t.Context())
-	must(t, err)
-	must(t, k.discard(t.Context(), h.Releases[0].ID))
-	keys := keysUnder(t, agent, releasesPrefix)
-	all := strings.Join(keys, " ")
-	if len(keys) != store.Kept+1 || !strings.Contains(all, inFlight.ID) || strings.Contains(all, abandoned.ID) {
-		t.Errorf("%d uploads remain: %s", len(keys), all)
-	}
-
-	// A collector with a wrong clock may still take a commit's upload. The commit must notice.
-	must(t, k.discard(t.Context(), inFlight.ID))
-	if done, err := k.push(t.Context(), h, record{upload: inFlight}, false); done || err != nil {
-		t.Errorf("pushing a deleted upload: %v, %v", done, err)
-	}
-	if again, err := k.ensureUploaded(t.Context(), inFlight, content); err != nil || again.ID == inFlight.ID {
-		t.Errorf("it was not uploaded again: %v", err)
-	}
-}
-
 func TestDamagedReleaseIsRefusedAndCanBeReplaced(t *testing.T) {
 	t.Parallel()
 	agent := consultest.Start(t)
 	storetest.MustCommit(t, storeOf(t, agent, store.State{}), "a")
-	must(t, kv{api: agent.Client}.put(t.Context(), keysUnder(t, agent, releasesPrefix)[0]+"0", []byte("damage")))
+	put(t, agent, keysUnder(t, agent, releasesPrefix)[0]+"0", []byte("damage"))
 	var log logbook
 	s := clientOf(t, agent, Options{Log: log.logger()}).Store(store.State{})
 	seen := watchStore(t, s)

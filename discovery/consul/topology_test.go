@@ -37,7 +37,7 @@ func TestHealthAndMaintenance(t *testing.T) {
 	seen.await("a:1(draining) b:2(draining) a:3(draining)")
 	for i, all := 1, seen.all(); i < len(all); i++ {
 		if reflect.DeepEqual(all[i-1], all[i]) {
-			t.Errorf("published %q twice in a row", describeTopology(all[i]))
+			t.Errorf("published %q twice in a row", consultest.DescribeTopology(all[i]))
 		}
 	}
 }
@@ -62,7 +62,7 @@ func TestBadRegistrationsAreReported(t *testing.T) {
 	}
 	add(t, agent, spec.RoleWorker, "named", 1, func(s *service) { s.Address = "found.test" })
 	client := clientOf(t, agent, Options{})
-	client.lookup = func(_ context.Context, host string) ([]netip.Addr, error) {
+	client.catalog.Lookup = func(_ context.Context, host string) ([]netip.Addr, error) {
 		if host != "found.test" {
 			return nil, errors.New("no such host")
 		}
@@ -99,7 +99,7 @@ func TestMembersOutlastAWipe(t *testing.T) {
 	client := clientOf(t, agent, Options{})
 	keepRegistered(t, client, spec.RoleWorker, "a", 1)
 	add(t, agent, spec.RoleWorker, "b", 2)
-	await(t, "passing passing", catalog(agent, spec.RoleWorker))
+	await(t, "passing passing", healthInConsul(agent, spec.RoleWorker))
 	seen := watchTopology(t, client, discovery.Topology{})
 	seen.await("a:1 b:2")
 	agent.Kill()
@@ -120,7 +120,7 @@ func TestEmptyAnswerIsBelievedInTheEnd(t *testing.T) {
 	seen.await("a:1")
 	must(t, agent.Client.Agent().ServiceDeregister(id))
 	seen.await("")
-	if all := seen.all(); describeTopology(all[len(all)-2]) != "a:1 stale" {
+	if all := seen.all(); consultest.DescribeTopology(all[len(all)-2]) != "a:1 stale" {
 		t.Errorf("the answer was not held: %v", all)
 	}
 }

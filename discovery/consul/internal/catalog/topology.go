@@ -1,4 +1,4 @@
-package consul
+package catalog
 
 import (
 	"context"
@@ -6,30 +6,31 @@ import (
 	"time"
 
 	"tappet/discovery"
+	"tappet/discovery/consul/internal/query"
 	"tappet/internal/spec"
 )
 
 // reviewEvery is how often holds are looked at, while there are any.
 const reviewEvery = 200 * time.Millisecond
 
-// Topology follows the workers and controllers of the client's datacenters.
+// Topology follows the workers and controllers of the catalog's datacenters.
 // Last, which may be empty, is what was known before a restart. It stands in until Consul says better.
-func (c *Client) Topology(last discovery.Topology) discovery.Source { return topologySource{c, last} }
+func (c *Catalog) Topology(last discovery.Topology) discovery.Source { return topologySource{c, last} }
 
 type topologySource struct {
-	client *Client
-	last   discovery.Topology
+	catalog *Catalog
+	last    discovery.Topology
 }
 
 func (s topologySource) Watch(ctx context.Context, publish func(discovery.Topology)) {
-	members := newRoster(s.last, s.client.grace)
-	if s.client.foreign != "" {
+	members := newRoster(s.last, s.catalog.Grace)
+	if s.catalog.foreign != "" {
 		members.roles = []spec.Role{spec.RoleWorker}
 	}
-	feeds := s.client.startFeeds(ctx, s.client.datacenters, members.roles...)
+	feeds := s.catalog.startFeeds(ctx, s.catalog.Datacenters, members.roles...)
 	defer feeds.running.Wait()
 	hasLast := len(s.last.Workers)+len(s.last.Controllers) > 0
-	patience := time.After(startupPatience)
+	patience := time.After(query.StartupWait)
 	var review <-chan time.Time
 	var published *discovery.Topology
 	for {

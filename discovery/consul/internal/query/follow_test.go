@@ -1,21 +1,24 @@
-package consul
+package query
 
 import (
 	"errors"
+	"log/slog"
 	"net/url"
+	"strings"
 	"testing"
 
 	"github.com/hashicorp/consul/api"
 )
 
 func TestEachKindOfFailureIsLoggedOnce(t *testing.T) {
-	var log logbook
-	trouble := outage{log: log.logger()}
+	var log strings.Builder
+	trouble := Outage{Log: slog.New(slog.NewTextHandler(&log, nil))}
 	refused, denied := &url.Error{Err: errors.New("refused")}, api.StatusError{Code: 403, Body: "denied"}
 	for _, err := range []error{nil, refused, refused, denied, refused, denied, nil, nil, refused} {
-		trouble.note(err)
+		trouble.Note(err)
 	}
-	if log.count("refused") != 2 || log.count("denied") != 1 || log.count("works again") != 1 {
-		t.Errorf("logged %q", log.all())
+	count := func(text string) int { return strings.Count(log.String(), text) }
+	if count("refused") != 2 || count("denied") != 1 || count("works again") != 1 {
+		t.Errorf("logged %q", log.String())
 	}
 }

@@ -1,4 +1,4 @@
-package consul
+package catalog
 
 import (
 	"maps"

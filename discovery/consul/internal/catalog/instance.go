@@ -1,4 +1,4 @@
-package consul
+package catalog
 
 import (
 	"fmt"
@@ -7,6 +7,7 @@ import (
 	"github.com/hashicorp/consul/api"
 
 	"tappet/discovery"
+	"tappet/discovery/consul/internal/meta"
 	"tappet/internal/spec"
 )
 
@@ -60,7 +61,7 @@ func instanceOf(role spec.Role, foreign bool, entry *api.ServiceEntry, book *add
 		}
 	}
 	if role != spec.RoleControl && !foreign {
-		if found.Profile, err = profileOf(role, entry.Service.Meta); err != nil {
+		if found.Profile, err = meta.Profile(role, entry.Service.Meta); err != nil {
 			return found, err
 		}
 	}

@@ -1,4 +1,4 @@
-package consul
+package kvstore
 
 import (
 	"context"
@@ -8,6 +8,7 @@ import (
 
 	"github.com/hashicorp/consul/api"
 
+	"tappet/discovery/consul/internal/query"
 	"tappet/internal/store"
 )
 
@@ -16,7 +17,7 @@ func (s *kvStore) Watch(ctx context.Context, publish func(store.State)) {
 	defer running.Wait()
 	running.Go(func() { s.followKey(ctx, headKey, s.takeHead) })
 	running.Go(func() { s.followKey(ctx, marksKey, s.takeMarks) })
-	patience := time.After(startupPatience)
+	patience := time.After(query.StartupWait)
 	var published *store.State
 	for {
 		known, changed := s.recall()
@@ -38,12 +39,12 @@ func (s *kvStore) Watch(ctx context.Context, publish func(store.State)) {
 }
 
 func (s *kvStore) followKey(ctx context.Context, key string, take func(context.Context, *api.KVPair) error) {
-	follow(ctx, s.log.With("watching", key), s.kv.home, func(query *api.QueryOptions) (uint64, error) {
-		pair, meta, err := s.kv.api.KV().Get(key, query)
+	query.Follow(ctx, s.log.With("watching", key), s.kv.home, func(options *api.QueryOptions) (uint64, error) {
+		pair, info, err := s.kv.api.KV().Get(key, options)
 		if err != nil {
 			return 0, err
 		}
-		return meta.LastIndex, take(ctx, pair)
+		return info.LastIndex, take(ctx, pair)
 	})
 }
 

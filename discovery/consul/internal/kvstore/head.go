@@ -1,4 +1,4 @@
-package consul
+package kvstore
 
 import (
 	"context"

@@ -1,10 +1,12 @@
-package consul
+// Package registration keeps a process registered with its Consul agent, by a heartbeat against a TTL check.
+package registration
 
 import (
 	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net"
 	"regexp"
 	"strconv"
@@ -12,6 +14,8 @@ import (
 
 	"github.com/hashicorp/consul/api"
 
+	"tappet/discovery/consul/internal/meta"
+	"tappet/discovery/consul/internal/query"
 	"tappet/internal/spec"
 )
 
@@ -23,23 +27,25 @@ const (
 	forgetAfter = time.Hour
 )
 
-// Register keeps a worker, controller or control plane registered with the agent until ctx ends, and then removes it.
+// Keep keeps a worker, controller or control plane registered with the agent until ctx ends, and then removes it.
 // An address without a host, or with an unspecified one, stands for the address of the agent's node.
-func (c *Client) Register(ctx context.Context, role spec.Role, profile spec.Profile, address string) {
-	service, err := registrationOf(role, profile, address)
+func Keep(
+	ctx context.Context, agent *api.Agent, log *slog.Logger, role spec.Role, profile spec.Profile, address string,
+) {
+	service, err := Service(role, profile, address)
 	if err != nil {
-		c.log.Error("cannot register in Consul", "error", err)
+		log.Error("cannot register in Consul", "error", err)
 		<-ctx.Done()
 		return
 	}
-	r := registrar{agent: c.api.Agent(), service: service}
-	trouble := outage{log: c.log.With("registering", service.ID)}
+	r := Heartbeat{Agent: agent, Service: service}
+	trouble := query.Outage{Log: log.With("registering", service.ID)}
 	ticker := time.NewTicker(beatEvery)
 	defer ticker.Stop()
 	for ctx.Err() == nil {
-		err := r.renew(ctx)
+		err := r.Renew(ctx)
 		if ctx.Err() == nil {
-			trouble.note(err)
+			trouble.Note(err)
 		}
 		select {
 		case <-ticker.C:
@@ -47,25 +53,26 @@ func (c *Client) Register(ctx context.Context, role spec.Role, profile spec.Prof
 		}
 	}
 	if err := r.deregister(context.WithoutCancel(ctx)); err != nil && r.registered {
-		c.log.Warn("cannot deregister from Consul; the check will expire instead", "service", service.ID, "error", err)
+		log.Warn("cannot deregister from Consul; the check will expire instead", "service", service.ID, "error", err)
 	}
 }
 
-type registrar struct {
-	agent      *api.Agent
-	service    *api.AgentServiceRegistration
+// Heartbeat renews one registration.
+type Heartbeat struct {
+	Agent      *api.Agent
+	Service    *api.AgentServiceRegistration
 	registered bool
 }
 
-// renew registers after any failed beat, since versions of Consul differ in how they say that they lost a check.
-func (r *registrar) renew(ctx context.Context) error {
+// Renew registers after any failed beat, since versions of Consul differ in how they say that they lost a check.
+func (r *Heartbeat) Renew(ctx context.Context) error {
 	if r.registered && r.beat(ctx) == nil {
 		return nil
 	}
 	call, cancel := context.WithTimeout(ctx, beatEvery)
 	defer cancel()
 	// ReplaceExistingChecks would end maintenance mode.
-	err := r.agent.ServiceRegisterOpts(r.service, api.ServiceRegisterOpts{}.WithContext(call))
+	err := r.Agent.ServiceRegisterOpts(r.Service, api.ServiceRegisterOpts{}.WithContext(call))
 	r.registered = err == nil
 	if err != nil {
 		return err
@@ -74,19 +81,20 @@ func (r *registrar) renew(ctx context.Context) error {
 	return r.beat(ctx)
 }
 
-func (r *registrar) beat(ctx context.Context) error {
+func (r *Heartbeat) beat(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, beatEvery)
 	defer cancel()
-	return r.agent.UpdateTTLOpts(r.service.Check.CheckID, "", api.HealthPassing, new(api.QueryOptions).WithContext(ctx))
+	return r.Agent.UpdateTTLOpts(r.Service.Check.CheckID, "", api.HealthPassing, new(api.QueryOptions).WithContext(ctx))
 }
 
-func (r *registrar) deregister(ctx context.Context) error {
+func (r *Heartbeat) deregister(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, beatEvery)
 	defer cancel()
-	return r.agent.ServiceDeregisterOpts(r.service.ID, new(api.QueryOptions).WithContext(ctx))
+	return r.Agent.ServiceDeregisterOpts(r.Service.ID, new(api.QueryOptions).WithContext(ctx))
 }
 
-func registrationOf(role spec.Role, profile spec.Profile, address string) (*api.AgentServiceRegistration, error) {
+// Service returns the registration of a process, with its TTL check.
+func Service(role spec.Role, profile spec.Profile, address string) (*api.AgentServiceRegistration, error) {
 	if role == spec.RoleGateway {
 		return nil, errors.New("gateways have no service")
 	}
@@ -103,7 +111,7 @@ func registrationOf(role spec.Role, profile spec.Profile, address string) (*api.
 	}
 	id := serviceID(role, profile.Label, address)
 	return &api.AgentServiceRegistration{
-		ID: id, Name: serviceOf(role), Address: host, Port: int(port), Meta: metaOf(profile),
+		ID: id, Name: meta.ServiceName(role), Address: host, Port: int(port), Meta: meta.Of(profile),
 		Check: &api.AgentServiceCheck{
 			CheckID: "service:" + id, Name: "Tappet heartbeat", Status: api.HealthPassing,
 			TTL: checkTTL.String(), DeregisterCriticalServiceAfter: forgetAfter.String(),
@@ -115,7 +123,7 @@ var unsafeInPath = regexp.MustCompile(`[^\w.:-]`)
 
 // serviceID differs between two processes with one label, so that neither replaces the other unseen.
 func serviceID(role spec.Role, label, address string) string {
-	id := serviceOf(role) + "-" + label + "-" + address
+	id := meta.ServiceName(role) + "-" + label + "-" + address
 	if !unsafeInPath.MatchString(id) {
 		return id
 	}

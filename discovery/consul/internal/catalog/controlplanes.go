@@ -1,4 +1,4 @@
-package consul
+package catalog
 
 import (
 	"cmp"
@@ -7,20 +7,21 @@ import (
 	"slices"
 	"time"
 
+	"tappet/discovery/consul/internal/query"
 	"tappet/internal/spec"
 	"tappet/internal/util/sorting"
 )
 
 // WatchControlPlanes calls publish with the control planes' addresses, best first, at each change until ctx ends.
 // The list is never empty: when Consul knows of none, the last addresses are still the best guess.
-func (c *Client) WatchControlPlanes(ctx context.Context, publish func(addresses []string)) {
+func (c *Catalog) WatchControlPlanes(ctx context.Context, publish func(addresses []string)) {
 	// Asking for the agent's datacenter by name would need the right to read the agent.
-	datacenters := slices.Compact(append([]string{ownDatacenter}, c.datacenters...))
+	datacenters := slices.Compact(append([]string{OwnDatacenter}, c.Datacenters...))
 	feeds := c.startFeeds(ctx, datacenters, spec.RoleControl)
 	defer feeds.running.Wait()
 	answers := map[string]answer{}
 	// The first list waits a little for the own datacenter, lest a role settle on a distant control plane.
-	patience := time.After(startupPatience)
+	patience := time.After(query.StartupWait)
 	var published []string
 	for {
 		select {
@@ -32,7 +33,7 @@ func (c *Client) WatchControlPlanes(ctx context.Context, publish func(addresses 
 			if !news.failed {
 				answers[news.feed.datacenter] = news.answer
 			}
-			if news.feed.datacenter == ownDatacenter {
+			if news.feed.datacenter == OwnDatacenter {
 				patience = nil
 			}
 		case <-patience:
@@ -54,7 +55,7 @@ func bestFirst(answers map[string]answer) []string {
 	for datacenter, a := range answers {
 		for _, found := range a.instances {
 			candidates = append(candidates, candidate{
-				found.Address, found.Healthy && !found.Draining, datacenter == ownDatacenter,
+				found.Address, found.Healthy && !found.Draining, datacenter == OwnDatacenter,
 			})
 		}
 	}

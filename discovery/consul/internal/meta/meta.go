@@ -1,4 +1,5 @@
-package consul
+// Package meta writes a profile as the Meta of a Consul service, and reads it back.
+package meta
 
 import (
 	"errors"
@@ -10,10 +11,11 @@ import (
 	"tappet/internal/spec"
 )
 
-func serviceOf(role spec.Role) string { return "tappet-" + string(role) }
+// ServiceName is the Consul service under which a role registers.
+func ServiceName(role spec.Role) string { return "tappet-" + string(role) }
 
-// metaOf leaves out what the profile does not state.
-func metaOf(profile spec.Profile) map[string]string {
+// Of leaves out what the profile does not state.
+func Of(profile spec.Profile) map[string]string {
 	meta := map[string]string{
 		"label":        profile.Label,
 		"zone":         profile.Zone,
@@ -31,8 +33,8 @@ func metaOf(profile spec.Profile) map[string]string {
 	return meta
 }
 
-// profileOf ignores keys that it does not know, which other tools and later versions may add.
-func profileOf(role spec.Role, meta map[string]string) (spec.Profile, error) {
+// Profile ignores keys that it does not know, which other tools and later versions may add.
+func Profile(role spec.Role, meta map[string]string) (spec.Profile, error) {
 	profile := spec.Profile{Label: meta["label"], Zone: meta["zone"]}
 	if profile.Label == "" {
 		return profile, errors.New("its Meta has no label")
@@ -47,7 +49,7 @@ func profileOf(role spec.Role, meta map[string]string) (spec.Profile, error) {
 		}
 	}
 	for _, err := range []error{
-		readNumber(meta, "weight", &profile.Weight), readNumber(meta, "slots", &profile.Slots), readNumber(meta,
+		ReadNumber(meta, "weight", &profile.Weight), ReadNumber(meta, "slots", &profile.Slots), ReadNumber(meta,
 			"memory", &profile.Memory),
 	} {
 		if err != nil {
@@ -57,8 +59,8 @@ func profileOf(role spec.Role, meta map[string]string) (spec.Profile, error) {
 	return profile, profile.Check()
 }
 
-// readNumber refuses 0, which would mean the default to us and "none" to whoever wrote it.
-func readNumber[N int | int64](meta map[string]string, key string, into *N) error {
+// ReadNumber refuses 0, which would mean the default to us and "none" to whoever wrote it.
+func ReadNumber[N int | int64](meta map[string]string, key string, into *N) error {
 	if meta[key] == "" {
 		return nil
 	}

@@ -1,4 +1,4 @@
-package consul
+package catalog
 
 import (
 	"cmp"
@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"tappet/discovery/consul/internal/meta"
+	"tappet/discovery/consul/internal/query"
 	"tappet/internal/spec"
 
 	"github.com/hashicorp/consul/api"
@@ -38,7 +40,7 @@ type feeds struct {
 }
 
 // startFeeds runs until ctx ends. The caller then waits on running.
-func (c *Client) startFeeds(ctx context.Context, datacenters []string, roles ...spec.Role) *feeds {
+func (c *Catalog) startFeeds(ctx context.Context, datacenters []string, roles ...spec.Role) *feeds {
 	f := &feeds{datacenters: make(chan []string), reports: make(chan report)}
 	stops := map[string]func(){}
 	use := func(names []string) {
@@ -56,7 +58,7 @@ func (c *Client) startFeeds(ctx context.Context, datacenters []string, roles ...
 		}
 	}
 	f.running.Go(func() {
-		if i := slices.Index(datacenters, allDatacenters); i >= 0 {
+		if i := slices.Index(datacenters, AllDatacenters); i >= 0 {
 			c.followListing(ctx, func(listed []string) { use(slices.Concat(datacenters[:i], listed)) })
 		} else {
 			use(datacenters)
@@ -79,23 +81,23 @@ func send[T any](ctx context.Context, to chan<- T, value T) {
 
 // followListing calls use with Consul's datacenters at each change.
 // One that leaves the list stays for the grace period.
-func (c *Client) followListing(ctx context.Context, use func([]string)) {
-	trouble := outage{log: c.log.With("watching", "datacenters")}
+func (c *Catalog) followListing(ctx context.Context, use func([]string)) {
+	trouble := query.Outage{Log: c.Log.With("watching", "datacenters")}
 	missingSince := map[string]time.Time{}
 	var current []string
 	for {
 		var listed []string
-		call, cancel := context.WithTimeout(ctx, callTimeout)
+		call, cancel := context.WithTimeout(ctx, query.Timeout)
 		// Catalog().Datacenters takes no context.
-		_, err := c.api.Raw().Query("/v1/catalog/datacenters", &listed, new(api.QueryOptions).WithContext(call))
+		_, err := c.API.Raw().Query("/v1/catalog/datacenters", &listed, new(api.QueryOptions).WithContext(call))
 		cancel()
 		if ctx.Err() != nil {
 			return
 		}
-		trouble.note(err)
+		trouble.Note(err)
 		if err != nil || len(listed) == 0 {
 			clear(missingSince)
-			pause(ctx, jitter(time.Second))
+			query.Pause(ctx, query.Jitter(time.Second))
 			continue
 		}
 		for _, name := range current {
@@ -105,7 +107,7 @@ func (c *Client) followListing(ctx context.Context, use func([]string)) {
 			case missingSince[name].IsZero():
 				missingSince[name] = time.Now()
 				fallthrough
-			case time.Since(missingSince[name]) < c.grace:
+			case time.Since(missingSince[name]) < c.Grace:
 				listed = append(listed, name)
 			default:
 				delete(missingSince, name)
@@ -116,11 +118,11 @@ func (c *Client) followListing(ctx context.Context, use func([]string)) {
 			current = listed
 			use(current)
 		}
-		pause(ctx, min(listEvery, c.grace))
+		query.Pause(ctx, min(listEvery, c.Grace))
 	}
 }
 
-func (c *Client) followDatacenter(
+func (c *Catalog) followDatacenter(
 	ctx context.Context,
 	datacenter string,
 	roles []spec.Role,
@@ -137,21 +139,21 @@ func (c *Client) followDatacenter(
 	}
 }
 
-func (c *Client) followFeed(ctx context.Context, f feed, reports chan<- report) {
-	log := c.log.With("watching", cmp.Or(c.foreign, serviceOf(f.role)))
-	if f.datacenter != ownDatacenter {
+func (c *Catalog) followFeed(ctx context.Context, f feed, reports chan<- report) {
+	log := c.Log.With("watching", cmp.Or(c.foreign, meta.ServiceName(f.role)))
+	if f.datacenter != OwnDatacenter {
 		log = log.With("datacenter", f.datacenter)
 	}
-	book := &addressBook{lookup: c.lookup}
+	book := &addressBook{lookup: c.Lookup}
 	var previous answer
-	follow(ctx, log, f.datacenter, func(query *api.QueryOptions) (uint64, error) {
-		next, index, err := c.askFeed(ctx, f, query, book)
+	query.Follow(ctx, log, f.datacenter, func(options *api.QueryOptions) (uint64, error) {
+		next, index, err := c.askFeed(ctx, f, options, book)
 		// A server that is catching up answers with part of the list, or none of it.
 		emptyAtFirst := previous.instances == nil && len(next.instances) == 0
 		if err == nil && (emptyAtFirst || len(next.doubtful(previous, false)) > 0) {
-			query, cancel := consistently(ctx, f.datacenter)
+			options, cancel := query.Consistent(ctx, f.datacenter)
 			defer cancel()
-			next, index, err = c.askFeed(ctx, f, query, book)
+			next, index, err = c.askFeed(ctx, f, options, book)
 		}
 		if err == nil {
 			previous = next
@@ -161,19 +163,19 @@ func (c *Client) followFeed(ctx context.Context, f feed, reports chan<- report) 
 	})
 }
 
-func (c *Client) askFeed(
+func (c *Catalog) askFeed(
 	ctx context.Context,
 	f feed,
-	query *api.QueryOptions,
+	options *api.QueryOptions,
 	book *addressBook,
 ) (answer, uint64, error) {
-	entries, meta, err := c.api.Health().Service(cmp.Or(c.foreign, serviceOf(f.role)), "", false, query)
+	entries, info, err := c.API.Health().Service(cmp.Or(c.foreign, meta.ServiceName(f.role)), "", false, options)
 	if err != nil {
 		return answer{}, 0, err
 	}
-	if len(entries) == 0 && meta.ResultsFilteredByACLs {
+	if len(entries) == 0 && info.ResultsFilteredByACLs {
 		return answer{}, 0, errors.New("ACLs hide every instance: the token must read the service and its nodes")
 	}
 	book.refresh(ctx, entries)
-	return answerOf(f.role, c.foreign != "", entries, book), meta.LastIndex, nil
+	return answerOf(f.role, c.foreign != "", entries, book), info.LastIndex, nil
 }

@@ -1,4 +1,4 @@
-package consul
+package kvstore
 
 import (
 	"context"
@@ -7,6 +7,7 @@ import (
 
 	"github.com/hashicorp/consul/api"
 
+	"tappet/discovery/consul/internal/query"
 	"tappet/internal/store"
 )
 
@@ -25,9 +26,9 @@ type kv struct {
 // get returns nil only if the leader says that the key does not exist.
 // Without rights it fails, where a listing would come back empty and look like a wipe.
 func (k kv) get(ctx context.Context, key string) (*api.KVPair, error) {
-	query, cancel := consistently(ctx, k.home)
+	options, cancel := query.Consistent(ctx, k.home)
 	defer cancel()
-	pair, _, err := k.api.KV().Get(key, query)
+	pair, _, err := k.api.KV().Get(key, options)
 	if err != nil {
 		return nil, fmt.Errorf("read %s from Consul: %w", key, err)
 	}
@@ -36,7 +37,7 @@ func (k kv) get(ctx context.Context, key string) (*api.KVPair, error) {
 
 // getFixed reads a key that never changes, so any server that has it will do.
 func (k kv) getFixed(ctx context.Context, key string) (*api.KVPair, error) {
-	call, cancel := context.WithTimeout(ctx, callTimeout)
+	call, cancel := context.WithTimeout(ctx, query.Timeout)
 	defer cancel()
 	pair, _, err := k.api.KV().Get(key, (&api.QueryOptions{Datacenter: k.home, AllowStale: true}).WithContext(call))
 	if err == nil && pair != nil {
@@ -46,7 +47,7 @@ func (k kv) getFixed(ctx context.Context, key string) (*api.KVPair, error) {
 }
 
 func (k kv) put(ctx context.Context, key string, value []byte) error {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	ctx, cancel := context.WithTimeout(ctx, query.Timeout)
 	defer cancel()
 	_, err := k.api.KV().Put(&api.KVPair{Key: key, Value: value}, (&api.WriteOptions{Datacenter: k.home}).WithContext(ctx))
 	if err != nil {
@@ -57,9 +58,9 @@ func (k kv) put(ctx context.Context, key string, value []byte) error {
 
 // children lists the names of the folders right under prefix.
 func (k kv) children(ctx context.Context, prefix string) ([]string, error) {
-	query, cancel := consistently(ctx, k.home)
+	options, cancel := query.Consistent(ctx, k.home)
 	defer cancel()
-	keys, _, err := k.api.KV().Keys(prefix, "/", query)
+	keys, _, err := k.api.KV().Keys(prefix, "/", options)
 	if err != nil {
 		return nil, fmt.Errorf("list %s in Consul: %w", prefix, err)
 	}
@@ -71,7 +72,7 @@ func (k kv) children(ctx context.Context, prefix string) ([]string, error) {
 
 // transact applies all the operations, or none and returns false because a condition among them does not hold.
 func (k kv) transact(ctx context.Context, ops ...*api.KVTxnOp) (bool, error) {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	ctx, cancel := context.WithTimeout(ctx, query.Timeout)
 	defer cancel()
 	done, response, _, err := k.api.KV().Txn(ops, (&api.QueryOptions{Datacenter: k.home}).WithContext(ctx))
 	if err != nil {
@@ -112,6 +113,6 @@ func backOff(ctx context.Context, key string, attempt int) error {
 	if attempt >= maxAttempts {
 		return fmt.Errorf("write %s to Consul: refused %d times in a row", key, attempt)
 	}
-	pause(ctx, jitter(min(queryGap<<min(attempt, 4), firstBackoff*2)))
+	query.Pause(ctx, query.Jitter(min(query.Gap<<min(attempt, 4), query.FirstBackoff*2)))
 	return ctx.Err()
 }

@@ -1,4 +1,4 @@
-package consul
+package catalog
 
 import (
 	"cmp"
@@ -20,15 +20,17 @@ const (
 	lookupLasts = 20 * time.Second
 )
 
-type lookupFunc func(ctx context.Context, host string) ([]netip.Addr, error)
+// LookupFunc resolves a host name.
+type LookupFunc func(ctx context.Context, host string) ([]netip.Addr, error)
 
-func lookupInDNS(ctx context.Context, host string) ([]netip.Addr, error) {
+// LookupInDNS uses the system's resolver.
+func LookupInDNS(ctx context.Context, host string) ([]netip.Addr, error) {
 	return net.DefaultResolver.LookupNetIP(ctx, "ip", host)
 }
 
 // addressBook holds the IP addresses of the host names in a service's latest answer.
 type addressBook struct {
-	lookup lookupFunc
+	lookup LookupFunc
 	hosts  map[string]*resolved
 }
 

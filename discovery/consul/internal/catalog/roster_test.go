@@ -1,4 +1,4 @@
-package consul
+package catalog
 
 import (
 	"fmt"
@@ -9,9 +9,10 @@ import (
 
 	"tappet/discovery"
 	"tappet/internal/spec"
+	"tappet/internal/testbed/consultest"
 )
 
-// answerFrom reads members written as describeTopology writes them. A lower port registered earlier.
+// answerFrom reads members written as consultest.DescribeTopology writes them. A lower port registered earlier.
 func answerFrom(datacenter, text string) answer {
 	a := answer{instances: map[instanceID]instance{}}
 	for _, word := range strings.Fields(text) {
@@ -39,7 +40,7 @@ func newStage(last string, datacenters ...string) *stage {
 	for _, found := range answerFrom("", last).instances {
 		topology.Workers = append(topology.Workers, found.Member)
 	}
-	s := &stage{newRoster(topology, defaultGrace), time.Unix(1e9, 0)}
+	s := &stage{newRoster(topology, 15*time.Second), time.Unix(1e9, 0)}
 	s.setDatacenters(datacenters)
 	for _, name := range datacenters {
 		s.take(report{feed: feed{name, spec.RoleController}}, s.now)
@@ -56,7 +57,7 @@ func (s *stage) play(event string) string {
 		s.take(report{feed{datacenter, spec.RoleWorker}, answerFrom(datacenter, text), text == "fails"}, s.now)
 	}
 	topology, _ := s.topology(s.now)
-	return describeTopology(topology)
+	return consultest.DescribeTopology(topology)
 }
 
 func TestRoster(t *testing.T) {

@@ -1,0 +1,121 @@
+// Package kvstore keeps releases and marks in Consul's KV store.
+//
+// A release is uploaded in chunks, and committed by a check-and-set of the head, which lists the history.
+// Each store remembers the last good state, serves it while Consul is down, and writes it back after a wipe.
+package kvstore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+
+	"github.com/hashicorp/consul/api"
+
+	"tappet/internal/store"
+)
+
+// New returns a store in the home datacenter.
+// Last, which may be empty, is what was known before a restart. It stands in while Consul is down,
+// and is written back if Consul has lost it.
+func New(client *api.Client, home string, log *slog.Logger, last store.State) store.Store {
+	return &kvStore{
+		kv: kv{client, home}, log: log, marksTurn: make(chan struct{}, 1), changed: make(chan struct{}),
+		known: knowledge{release: last.Release, marks: storedMarks{Marks: last.Marks.Clone(), Basis: last.Version()}},
+	}
+}
+
+type kvStore struct {
+	kv  kv
+	log *slog.Logger
+	// marksTurn is held from reading the marks to remembering them, so that an old reading never replaces a new one.
+	marksTurn chan struct{}
+
+	mu      sync.Mutex
+	known   knowledge
+	changed chan struct{} // closed and replaced whenever known is set
+}
+
+// knowledge is the last good state. Its release's version only rises.
+type knowledge struct {
+	release *store.Release
+	marks   storedMarks
+	// These say that Consul has been heard on the matter.
+	releaseHeard, marksHeard bool
+}
+
+func (s *kvStore) recall() (knowledge, <-chan struct{}) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.known, s.changed
+}
+
+func (s *kvStore) remember(change func(*knowledge)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	change(&s.known)
+	close(s.changed)
+	s.changed = make(chan struct{})
+}
+
+// adopt remembers the release that the head points at, unless a later one is known by now.
+func (s *kvStore) adopt(ctx context.Context, h head) error {
+	known, _ := s.recall()
+	release := known.release
+	if h.version() > (store.State{Release: release}).Version() {
+		newest, err := s.kv.download(ctx, h.Releases[0])
+		if err != nil {
+			return err
+		}
+		release = &newest
+	}
+	s.rememberRelease(release)
+	return nil
+}
+
+func (s *kvStore) rememberRelease(release *store.Release) {
+	s.remember(func(k *knowledge) {
+		if k.release == nil || release != nil && release.Version > k.release.Version {
+			k.release = release
+		}
+		k.releaseHeard = true
+	})
+}
+
+func (s *kvStore) History(ctx context.Context) ([]store.Entry, error) {
+	h, err := s.soundHead(ctx)
+	var entries []store.Entry
+	for _, r := range h.Releases {
+		entries = append(entries, r.Entry)
+	}
+	return entries, err
+}
+
+func (s *kvStore) Get(ctx context.Context, version int64) (store.Release, error) {
+	r, err := s.recordOf(ctx, version)
+	if err != nil {
+		return store.Release{}, err
+	}
+	release, err := s.kv.download(ctx, r)
+	if errors.Is(err, errMissingChunk) {
+		// A commit may have pushed it out of the history meanwhile.
+		if _, err := s.recordOf(ctx, version); err != nil {
+			return store.Release{}, err
+		}
+	}
+	return release, err
+}
+
+func (s *kvStore) recordOf(ctx context.Context, version int64) (record, error) {
+	h, err := s.soundHead(ctx)
+	if err != nil {
+		return record{}, err
+	}
+	for _, r := range h.Releases {
+		if r.Version == version {
+			return r, nil
+		}
+	}
+	return record{}, fmt.Errorf("version %d: %w", version, store.ErrNoVersion)
+}
