@@ -38,16 +38,19 @@ func documentedPolicy(t *testing.T, role spec.Role) []string {
 	return strings.Split(string(match[1]), "\n")
 }
 
-func useToken(t *testing.T, agent *consultest.Agent, rules []string) {
-	t.Setenv(api.HTTPTokenEnvName, agent.NewToken(strings.Join(rules, "\n")))
+// clientUnder returns a client whose token has these rules.
+func clientUnder(t *testing.T, agent *consultest.Agent, rules []string, options Options) *Client {
+	config := api.DefaultConfig()
+	config.Token = agent.NewToken(strings.Join(rules, "\n"))
+	return clientWith(t, agent, config, options)
 }
 
 func TestDocumentedPoliciesAreEnough(t *testing.T) {
+	t.Parallel()
 	agent := consultest.Start(t, consultest.ACLs())
 	clients := map[spec.Role]*Client{}
 	for _, role := range spec.Roles {
-		useToken(t, agent, documentedPolicy(t, role))
-		clients[role] = clientOf(t, agent, Options{Datacenters: []string{"*"}})
+		clients[role] = clientUnder(t, agent, documentedPolicy(t, role), Options{Datacenters: []string{"*"}})
 	}
 	stops := map[spec.Role]func(){}
 	for i, role := range []spec.Role{spec.RoleControl, spec.RoleWorker, spec.RoleController} {
@@ -91,6 +94,7 @@ func canPlay(ctx context.Context, client *Client, role spec.Role) bool {
 }
 
 func TestDocumentedPoliciesAreTheLeast(t *testing.T) {
+	t.Parallel()
 	agent := consultest.Start(t, consultest.ACLs())
 	for i, role := range []spec.Role{spec.RoleControl, spec.RoleWorker, spec.RoleController} {
 		add(t, agent, role, "a", i+1)
@@ -98,8 +102,7 @@ func TestDocumentedPoliciesAreTheLeast(t *testing.T) {
 	}
 	for _, role := range spec.Roles {
 		works := func(rules []string) bool {
-			useToken(t, agent, rules)
-			return canPlay(t.Context(), clientOf(t, agent, Options{}), role)
+			return canPlay(t.Context(), clientUnder(t, agent, rules, Options{}), role)
 		}
 		rules := documentedPolicy(t, role)
 		if !works(rules) {
@@ -116,10 +119,10 @@ func TestDocumentedPoliciesAreTheLeast(t *testing.T) {
 }
 
 func TestLackOfRightsIsNoWipe(t *testing.T) {
+	t.Parallel()
 	agent := consultest.Start(t, consultest.ACLs())
-	useToken(t, agent, documentedPolicy(t, spec.RoleWorker))
 	var log logbook
-	client := clientOf(t, agent, Options{Log: log.logger()})
+	client := clientUnder(t, agent, documentedPolicy(t, spec.RoleWorker), Options{Log: log.logger()})
 	fresh, restarted := watchStore(t, client.Store(store.State{})), watchStore(t, client.Store(stateAt(7, "a", "w")))
 	restarted.await("7 a [w]")
 	log.awaitText(t, "403")
@@ -127,13 +130,14 @@ func TestLackOfRightsIsNoWipe(t *testing.T) {
 		t.Errorf("published %v", fresh.all())
 	}
 
-	useToken(t, agent, []string{`key_prefix "tappet/" { policy = "read" }`})
-	err := storeOf(t, agent, store.State{}).Mark(t.Context(), func(m *store.Marks) { m.DrainedZones = []string{"z"} })
+	reader := clientUnder(t, agent, []string{`key_prefix "tappet/" { policy = "read" }`}, Options{})
+	err := reader.Store(store.State{}).Mark(t.Context(), func(m *store.Marks) { m.DrainedZones = []string{"z"} })
 	if err == nil || !strings.Contains(err.Error(), "Permission denied") {
 		t.Errorf("marking with the right to read: %v", err)
 	}
 }
 
+// This test sets environment variables, so it cannot run in parallel.
 func TestTLSAndTokenFileComeFromTheEnvironment(t *testing.T) {
 	agent := consultest.Start(t, consultest.TLS(), consultest.ACLs())
 	tokenFile := filepath.Join(t.TempDir(), "token")

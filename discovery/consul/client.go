@@ -1,7 +1,7 @@
 // Package consul registers Tappet's roles in Consul, follows the topology there, and keeps releases in its KV store.
 //
 // Consul can be down, wiped or wrong for a moment, and says so with an empty answer as readily as with an error.
-// Everything here therefore keeps the last good state until it has reason to believe another.
+// Everything here therefore keeps the last good state until Consul has confirmed another.
 package consul
 
 import (

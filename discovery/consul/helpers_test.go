@@ -2,6 +2,7 @@ package consul
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"log/slog"
 	"os"
@@ -22,6 +23,8 @@ import (
 
 // TestMain keeps the developer's own Consul settings out of the tests.
 func TestMain(m *testing.M) {
+	// These tests mostly wait, so more can run at once than there are cores. The -parallel flag still overrides this.
+	_ = flag.Set("test.parallel", "12")
 	for _, variable := range os.Environ() {
 		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "CONSUL_") {
 			_ = os.Unsetenv(name)
@@ -40,6 +43,11 @@ func must(t *testing.T, err error) {
 // clientOf holds doubtful answers for good unless the options say otherwise, so that no test races the grace period.
 func clientOf(t *testing.T, agent *consultest.Agent, options Options) *Client {
 	t.Helper()
+	return clientWith(t, agent, api.DefaultConfig(), options)
+}
+
+func clientWith(t *testing.T, agent *consultest.Agent, config *api.Config, options Options) *Client {
+	t.Helper()
 	options.Address = agent.Address
 	if options.Log == nil {
 		options.Log = slog.New(slog.NewTextHandler(t.Output(), nil))
@@ -47,7 +55,7 @@ func clientOf(t *testing.T, agent *consultest.Agent, options Options) *Client {
 	if options.Grace == 0 {
 		options.Grace = time.Hour
 	}
-	client, err := New(options)
+	client, err := newClient(options, config)
 	must(t, err)
 	return client
 }

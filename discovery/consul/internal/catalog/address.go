@@ -16,8 +16,8 @@ import (
 
 const (
 	lookupTimeout = 2 * time.Second
-	// lookupLasts is under blockFor, so that names are looked up again even while nothing changes in Consul.
-	lookupLasts = 20 * time.Second
+	// lookupTTL is shorter than a blocking query, so that names are looked up again even while nothing changes in Consul.
+	lookupTTL = 20 * time.Second
 )
 
 // LookupFunc resolves a host name.
@@ -28,8 +28,8 @@ func LookupInDNS(ctx context.Context, host string) ([]netip.Addr, error) {
 	return net.DefaultResolver.LookupNetIP(ctx, "ip", host)
 }
 
-// addressBook holds the IP addresses of the host names in a service's latest answer.
-type addressBook struct {
+// dnsCache holds the IP addresses of the host names in a service's latest answer.
+type dnsCache struct {
 	lookup LookupFunc
 	hosts  map[string]*resolved
 }
@@ -42,7 +42,7 @@ type resolved struct {
 
 func hostOf(entry *api.ServiceEntry) string { return cmp.Or(entry.Service.Address, entry.Node.Address) }
 
-func (b *addressBook) refresh(ctx context.Context, entries []*api.ServiceEntry) {
+func (c *dnsCache) refresh(ctx context.Context, entries []*api.ServiceEntry) {
 	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
 	defer cancel()
 	var lookups sync.WaitGroup
@@ -52,29 +52,29 @@ func (b *addressBook) refresh(ctx context.Context, entries []*api.ServiceEntry) 
 		if _, err := netip.ParseAddr(host); err == nil || hosts[host] != nil {
 			continue
 		}
-		known := cmp.Or(b.hosts[host], &resolved{})
+		known := cmp.Or(c.hosts[host], &resolved{})
 		hosts[host] = known
-		if time.Since(known.at) < lookupLasts {
+		if time.Since(known.at) < lookupTTL {
 			continue
 		}
 		lookups.Go(func() {
 			known.at = time.Now()
-			if ips, err := b.lookup(ctx, host); err == nil && len(ips) > 0 {
+			if ips, err := c.lookup(ctx, host); err == nil && len(ips) > 0 {
 				// The lowest is the same on every control plane, and is IPv4 if any is.
 				known.ip = slices.MinFunc(ips, func(a, b netip.Addr) int { return a.Unmap().Compare(b.Unmap()) })
 			}
 		})
 	}
 	lookups.Wait()
-	b.hosts = hosts
+	c.hosts = hosts
 }
 
 // addressOf returns IP:port for one of the entries last given to refresh.
-func (b *addressBook) addressOf(entry *api.ServiceEntry) (string, error) {
+func (c *dnsCache) addressOf(entry *api.ServiceEntry) (string, error) {
 	host, port := hostOf(entry), entry.Service.Port
 	ip, err := netip.ParseAddr(host)
 	if err != nil {
-		ip = b.hosts[host].ip
+		ip = c.hosts[host].ip
 	}
 	switch {
 	case port < 1 || port > 65535:

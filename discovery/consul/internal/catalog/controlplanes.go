@@ -20,8 +20,8 @@ func (c *Catalog) WatchControlPlanes(ctx context.Context, publish func(addresses
 	feeds := c.startFeeds(ctx, datacenters, spec.RoleControl)
 	defer feeds.running.Wait()
 	answers := map[string]answer{}
-	// The first list waits a little for the own datacenter, lest a role settle on a distant control plane.
-	patience := time.After(query.StartupWait)
+	// The first list waits briefly for the agent's datacenter, so that a role does not pick a distant control plane.
+	startup := time.After(query.StartupWait)
 	var published []string
 	for {
 		select {
@@ -29,17 +29,17 @@ func (c *Catalog) WatchControlPlanes(ctx context.Context, publish func(addresses
 			return
 		case names := <-feeds.datacenters:
 			maps.DeleteFunc(answers, func(name string, _ answer) bool { return !slices.Contains(names, name) })
-		case news := <-feeds.reports:
-			if !news.failed {
-				answers[news.feed.datacenter] = news.answer
+		case update := <-feeds.reports:
+			if !update.failed {
+				answers[update.feed.datacenter] = update.answer
 			}
-			if news.feed.datacenter == OwnDatacenter {
-				patience = nil
+			if update.feed.datacenter == OwnDatacenter {
+				startup = nil
 			}
-		case <-patience:
-			patience = nil
+		case <-startup:
+			startup = nil
 		}
-		if addresses := bestFirst(answers); patience == nil && len(addresses) > 0 && !slices.Equal(addresses, published) {
+		if addresses := bestFirst(answers); startup == nil && len(addresses) > 0 && !slices.Equal(addresses, published) {
 			published = addresses
 			publish(slices.Clone(addresses))
 		}
@@ -47,19 +47,19 @@ func (c *Catalog) WatchControlPlanes(ctx context.Context, publish func(addresses
 }
 
 func bestFirst(answers map[string]answer) []string {
-	type candidate struct {
+	type plane struct {
 		address      string
 		passing, own bool
 	}
-	var candidates []candidate
+	var candidates []plane
 	for datacenter, a := range answers {
 		for _, found := range a.instances {
-			candidates = append(candidates, candidate{
+			candidates = append(candidates, plane{
 				found.Address, found.Healthy && !found.Draining, datacenter == OwnDatacenter,
 			})
 		}
 	}
-	slices.SortFunc(candidates, func(a, b candidate) int {
+	slices.SortFunc(candidates, func(a, b plane) int {
 		return cmp.Or(sorting.TrueFirst(a.passing, b.passing),
 			sorting.TrueFirst(a.own, b.own), cmp.Compare(a.address, b.address))
 	})

@@ -5,8 +5,8 @@ import "time"
 const (
 	firstHoldDown = time.Second
 	maxHoldDown   = time.Minute
-	// forgiveAfter is how long a signal must stay up for its falls to be forgotten.
-	forgiveAfter = 2 * time.Minute
+	// resetAfter is how long a signal must stay up for the hold-down to start again from zero.
+	resetAfter = 2 * time.Minute
 )
 
 // damper steadies a signal that flaps. A fall shows at once, and so does the first recovery.
@@ -23,7 +23,8 @@ func (d *damper) filter(up bool, now time.Time) bool {
 		if d.up {
 			d.fall(now)
 		}
-		d.up, d.upSince = false, time.Time{}
+		d.up = false
+		d.upSince = time.Time{}
 		return false
 	}
 	if d.upSince.IsZero() {
@@ -34,7 +35,7 @@ func (d *damper) filter(up bool, now time.Time) bool {
 }
 
 func (d *damper) fall(now time.Time) {
-	if now.Sub(d.upSince) >= forgiveAfter {
+	if now.Sub(d.upSince) >= resetAfter {
 		d.falls, d.holdDown = 0, 0
 	}
 	d.falls++

@@ -11,12 +11,16 @@ import (
 	"tappet/discovery/consul/internal/meta"
 	"tappet/discovery/consul/internal/query"
 	"tappet/internal/spec"
+	"tappet/internal/util/backoff"
 
 	"github.com/hashicorp/consul/api"
 )
 
 // listEvery is how often "*" is expanded. The list of datacenters has no blocking query.
 const listEvery = 5 * time.Second
+
+// listRetry is the delay after that fails.
+const listRetry = 750 * time.Millisecond
 
 // feed is one service in one datacenter.
 type feed struct {
@@ -82,8 +86,9 @@ func send[T any](ctx context.Context, to chan<- T, value T) {
 // followListing calls use with Consul's datacenters at each change.
 // One that leaves the list stays for the grace period.
 func (c *Catalog) followListing(ctx context.Context, use func([]string)) {
-	trouble := query.Outage{Log: c.Log.With("watching", "datacenters")}
+	outage := query.Outage{Log: c.Log.With("watching", "datacenters")}
 	missingSince := map[string]time.Time{}
+	retry := backoff.New(listRetry, listRetry)
 	var current []string
 	for {
 		var listed []string
@@ -94,10 +99,10 @@ func (c *Catalog) followListing(ctx context.Context, use func([]string)) {
 		if ctx.Err() != nil {
 			return
 		}
-		trouble.Note(err)
+		outage.Note(err)
 		if err != nil || len(listed) == 0 {
 			clear(missingSince)
-			query.Pause(ctx, query.Jitter(time.Second))
+			retry.Wait(ctx)
 			continue
 		}
 		for _, name := range current {
@@ -118,7 +123,7 @@ func (c *Catalog) followListing(ctx context.Context, use func([]string)) {
 			current = listed
 			use(current)
 		}
-		query.Pause(ctx, min(listEvery, c.Grace))
+		backoff.Sleep(ctx, min(listEvery, c.Grace))
 	}
 }
 
@@ -144,16 +149,16 @@ func (c *Catalog) followFeed(ctx context.Context, f feed, reports chan<- report)
 	if f.datacenter != OwnDatacenter {
 		log = log.With("datacenter", f.datacenter)
 	}
-	book := &addressBook{lookup: c.Lookup}
+	dns := &dnsCache{lookup: c.Lookup}
 	var previous answer
 	query.Follow(ctx, log, f.datacenter, func(options *api.QueryOptions) (uint64, error) {
-		next, index, err := c.askFeed(ctx, f, options, book)
+		next, index, err := c.askFeed(ctx, f, options, dns)
 		// A server that is catching up answers with part of the list, or none of it.
 		emptyAtFirst := previous.instances == nil && len(next.instances) == 0
 		if err == nil && (emptyAtFirst || len(next.doubtful(previous, false)) > 0) {
 			options, cancel := query.Consistent(ctx, f.datacenter)
 			defer cancel()
-			next, index, err = c.askFeed(ctx, f, options, book)
+			next, index, err = c.askFeed(ctx, f, options, dns)
 		}
 		if err == nil {
 			previous = next
@@ -167,7 +172,7 @@ func (c *Catalog) askFeed(
 	ctx context.Context,
 	f feed,
 	options *api.QueryOptions,
-	book *addressBook,
+	dns *dnsCache,
 ) (answer, uint64, error) {
 	entries, info, err := c.API.Health().Service(cmp.Or(c.foreign, meta.ServiceName(f.role)), "", false, options)
 	if err != nil {
@@ -176,6 +181,6 @@ func (c *Catalog) askFeed(
 	if len(entries) == 0 && info.ResultsFilteredByACLs {
 		return answer{}, 0, errors.New("ACLs hide every instance: the token must read the service and its nodes")
 	}
-	book.refresh(ctx, entries)
-	return answerOf(f.role, c.foreign != "", entries, book), info.LastIndex, nil
+	dns.refresh(ctx, entries)
+	return answerOf(f.role, c.foreign != "", entries, dns), info.LastIndex, nil
 }

@@ -16,7 +16,7 @@ type instance struct {
 	discovery.Member
 	id      instanceID
 	created uint64
-	// unconfirmed is set when Consul does not vouch for the instance at present.
+	// unconfirmed is set while the instance is held, or its feed is failing.
 	unconfirmed bool
 	// held is set when it is kept against what Consul says, or comes from disk.
 	held bool
@@ -28,16 +28,16 @@ func (id instanceID) String() string {
 	return fmt.Sprintf("service %q on node %q in %s", id.service, id.node, id.datacenter)
 }
 
-// answer is what one datacenter says about one service. Nobody changes one.
+// answer is what one datacenter says about one service. It is immutable.
 type answer struct {
 	instances map[instanceID]instance
 	problems  []string
 }
 
-func answerOf(role spec.Role, foreign bool, entries []*api.ServiceEntry, book *addressBook) answer {
+func answerOf(role spec.Role, foreign bool, entries []*api.ServiceEntry, dns *dnsCache) answer {
 	a := answer{instances: make(map[instanceID]instance, len(entries))}
 	for _, entry := range entries {
-		found, err := instanceOf(role, foreign, entry, book)
+		found, err := instanceOf(role, foreign, entry, dns)
 		if err != nil {
 			a.problems = append(a.problems, fmt.Sprintf("%s is left out: %v", found.id, err))
 			continue
@@ -47,7 +47,7 @@ func answerOf(role spec.Role, foreign bool, entries []*api.ServiceEntry, book *a
 	return a
 }
 
-func instanceOf(role spec.Role, foreign bool, entry *api.ServiceEntry, book *addressBook) (found instance, err error) {
+func instanceOf(role spec.Role, foreign bool, entry *api.ServiceEntry, dns *dnsCache) (found instance, err error) {
 	found.id = instanceID{entry.Node.Datacenter, entry.Node.Node, entry.Service.ID}
 	found.created = entry.Service.CreateIndex
 	found.Healthy = true
@@ -65,7 +65,7 @@ func instanceOf(role spec.Role, foreign bool, entry *api.ServiceEntry, book *add
 			return found, err
 		}
 	}
-	if found.Address, err = book.addressOf(entry); err == nil && foreign {
+	if found.Address, err = dns.addressOf(entry); err == nil && foreign {
 		found.Profile, err = foreignProfile(entry, found.Address)
 	}
 	return found, err
@@ -84,7 +84,7 @@ func (a answer) losses(before answer) (vanished, failed []instance) {
 }
 
 // doubtful returns the losses since before that look more like a fault of Consul than like the truth.
-// After an outage that is all of them, since members need a moment to register and beat again.
+// After an outage that is all of them, since members need a moment to register and send a heartbeat again.
 func (a answer) doubtful(before answer, afterOutage bool) []instance {
 	vanished, failed := a.losses(before)
 	var doubts []instance

@@ -13,116 +13,119 @@ var memberRoles = []spec.Role{spec.RoleWorker, spec.RoleController}
 
 // roster merges the feeds into a topology. It does no I/O and reads no clock.
 type roster struct {
-	roles   []spec.Role
-	grace   time.Duration
-	beliefs map[feed]*belief
-	// inherited holds the members from disk that no feed has mentioned yet. They do not say which datacenter
+	roles []spec.Role
+	grace time.Duration
+	feeds map[feed]*feedState
+	// fromDisk holds the members from before a restart that no feed has listed yet. They do not say which datacenter
 	// they are in, so they stay until every datacenter has been answering for the grace period.
-	inherited      []contender
-	inheritedUntil time.Time
-	freshness      damper
+	fromDisk      []candidate
+	fromDiskUntil time.Time
+	freshness     damper
 }
 
 func newRoster(last discovery.Topology, grace time.Duration) *roster {
-	r := &roster{roles: memberRoles, grace: grace, beliefs: map[feed]*belief{}}
+	r := &roster{roles: memberRoles, grace: grace, feeds: map[feed]*feedState{}}
 	for role, members := range map[spec.Role][]discovery.Member{
 		spec.RoleWorker: last.Workers, spec.RoleController: last.Controllers,
 	} {
 		for _, member := range members {
-			r.inherited = append(r.inherited, contender{instance{Member: member, unconfirmed: true, held: true}, role})
+			r.fromDisk = append(r.fromDisk, candidate{instance{Member: member, unconfirmed: true, held: true}, role})
 		}
 	}
 	return r
 }
 
 func (r *roster) setDatacenters(names []string) {
-	maps.DeleteFunc(r.beliefs, func(f feed, _ *belief) bool { return !slices.Contains(names, f.datacenter) })
+	maps.DeleteFunc(r.feeds, func(f feed, _ *feedState) bool { return !slices.Contains(names, f.datacenter) })
 	for _, name := range names {
 		for _, role := range r.roles {
-			if r.beliefs[feed{name, role}] == nil {
-				r.beliefs[feed{name, role}] = newBelief()
+			if r.feeds[feed{name, role}] == nil {
+				r.feeds[feed{name, role}] = newFeedState()
 			}
 		}
 	}
 }
 
-func (r *roster) take(news report, now time.Time) {
-	b := r.beliefs[news.feed]
-	if news.failed {
-		b.failing = true
+func (r *roster) take(update report, now time.Time) {
+	state := r.feeds[update.feed]
+	if update.failed {
+		state.failing = true
 		return
 	}
-	claimed := r.claim(news)
-	if !b.answered {
-		b.latest = claimed
+	claimed := r.claim(update)
+	if !state.answered {
+		state.latest = claimed
 	}
-	b.accept(news.answer, now.Add(r.grace))
+	state.accept(update.answer, now.Add(r.grace))
 }
 
-// claim takes the members that a report speaks for out of the inheritance, and returns them as its feed would have.
-func (r *roster) claim(news report) answer {
+// claim removes from fromDisk the members that a report covers, and returns them as that feed's previous answer.
+func (r *roster) claim(update report) answer {
 	claimed := answer{instances: map[instanceID]instance{}}
-	if len(r.inherited) == 0 {
+	if len(r.fromDisk) == 0 {
 		return claimed
 	}
 	byLabel := map[string][]instance{}
-	for _, found := range news.answer.instances {
+	for _, found := range update.answer.instances {
 		byLabel[found.Label] = append(byLabel[found.Label], found)
 	}
-	r.inherited = slices.DeleteFunc(r.inherited, func(old contender) (spokenFor bool) {
-		if old.role != news.feed.role {
+	r.fromDisk = slices.DeleteFunc(r.fromDisk, func(old candidate) (covered bool) {
+		if old.role != update.feed.role {
 			return false
 		}
 		for _, found := range byLabel[old.Label] {
-			// A dead namesake elsewhere may be a leftover from before the member moved.
-			spokenFor = spokenFor || found.Healthy || found.Address == old.Address
+			// A critical instance with this label and another address may date from before the member moved.
+			covered = covered || found.Healthy || found.Address == old.Address
 			if found.Address == old.Address {
 				found.Healthy = old.Healthy
 				claimed.instances[found.id] = found
 			}
 		}
-		return spokenFor
+		return covered
 	})
 	return claimed
 }
 
-// heard reports whether some feeds have ever answered, and whether all have.
-func (r *roster) heard() (some, all bool) {
-	all = len(r.beliefs) > 0
-	for _, b := range r.beliefs {
-		some, all = some || b.answered, all && b.answered
+// answered reports whether some feeds have ever answered, and whether all have.
+func (r *roster) answered() (some, all bool) {
+	all = len(r.feeds) > 0
+	for _, state := range r.feeds {
+		some, all = some || state.answered, all && state.answered
 	}
 	return some, all
 }
 
 // topology also reports whether time alone may change it.
 func (r *roster) topology(now time.Time) (topology discovery.Topology, unsettled bool) {
-	var contenders []contender
+	var candidates []candidate
 	var problems []string
-	current, holding := len(r.beliefs) > 0, false
-	for f, b := range r.beliefs {
-		instances, waiting := b.instances(now)
+	var holding bool
+	current := len(r.feeds) > 0
+	for f, state := range r.feeds {
+		instances, waiting := state.instances(now)
 		for _, found := range instances {
-			contenders = append(contenders, contender{found, f.role})
+			candidates = append(candidates, candidate{found, f.role})
 		}
-		problems = append(problems, b.latest.problems...)
-		current, holding, unsettled = current && b.current(), holding || len(b.holds) > 0, unsettled || waiting
+		problems = append(problems, state.latest.problems...)
+		current = current && state.current()
+		holding = holding || len(state.holds) > 0
+		unsettled = unsettled || waiting
 	}
-	r.ageInheritance(current, now)
-	topology = withoutDuplicates(append(contenders, r.inherited...))
+	r.expireFromDisk(current, now)
+	topology = normalize(append(candidates, r.fromDisk...))
 	topology.Problems = append(topology.Problems, problems...)
 	// Without damping, a lone member's flapping check would flap this flag instead.
-	topology.Stale = !r.freshness.filter(current && !holding && len(r.inherited) == 0, now)
+	topology.Stale = !r.freshness.filter(current && !holding && len(r.fromDisk) == 0, now)
 	return topology.Sorted(), unsettled || topology.Stale && current
 }
 
-func (r *roster) ageInheritance(current bool, now time.Time) {
+func (r *roster) expireFromDisk(current bool, now time.Time) {
 	switch {
 	case !current:
-		r.inheritedUntil = time.Time{}
-	case r.inheritedUntil.IsZero():
-		r.inheritedUntil = now.Add(r.grace)
-	case !now.Before(r.inheritedUntil):
-		r.inherited = nil
+		r.fromDiskUntil = time.Time{}
+	case r.fromDiskUntil.IsZero():
+		r.fromDiskUntil = now.Add(r.grace)
+	case !now.Before(r.fromDiskUntil):
+		r.fromDisk = nil
 	}
 }

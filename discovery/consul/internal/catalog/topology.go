@@ -10,11 +10,11 @@ import (
 	"tappet/internal/spec"
 )
 
-// reviewEvery is how often holds are looked at, while there are any.
-const reviewEvery = 200 * time.Millisecond
+// recheckEvery is how often the topology is recomputed while a hold or a damper may expire.
+const recheckEvery = 200 * time.Millisecond
 
 // Topology follows the workers and controllers of the catalog's datacenters.
-// Last, which may be empty, is what was known before a restart. It stands in until Consul says better.
+// Last, which may be empty, is what was known before a restart. It is published until Consul corrects it.
 func (c *Catalog) Topology(last discovery.Topology) discovery.Source { return topologySource{c, last} }
 
 type topologySource struct {
@@ -30,8 +30,8 @@ func (s topologySource) Watch(ctx context.Context, publish func(discovery.Topolo
 	feeds := s.catalog.startFeeds(ctx, s.catalog.Datacenters, members.roles...)
 	defer feeds.running.Wait()
 	hasLast := len(s.last.Workers)+len(s.last.Controllers) > 0
-	patience := time.After(query.StartupWait)
-	var review <-chan time.Time
+	startup := time.After(query.StartupWait)
+	var recheck <-chan time.Time
 	var published *discovery.Topology
 	for {
 		select {
@@ -39,20 +39,20 @@ func (s topologySource) Watch(ctx context.Context, publish func(discovery.Topolo
 			return
 		case names := <-feeds.datacenters:
 			members.setDatacenters(names)
-		case news := <-feeds.reports:
-			members.take(news, time.Now())
-		case <-patience:
-			patience = nil
-		case <-review:
+		case update := <-feeds.reports:
+			members.take(update, time.Now())
+		case <-startup:
+			startup = nil
+		case <-recheck:
 		}
-		some, all := members.heard()
-		if ready := published != nil || all || patience == nil && (some || hasLast); !ready {
+		some, all := members.answered()
+		if ready := published != nil || all || startup == nil && (some || hasLast); !ready {
 			continue
 		}
 		topology, unsettled := members.topology(time.Now())
-		review = nil
+		recheck = nil
 		if unsettled {
-			review = time.After(reviewEvery)
+			recheck = time.After(recheckEvery)
 		}
 		if published == nil || !reflect.DeepEqual(topology, *published) {
 			published = &topology

@@ -70,7 +70,7 @@ func (k kv) upload(ctx context.Context, content spec.Content) (upload, error) {
 func (k kv) download(ctx context.Context, r record) (store.Release, error) {
 	var packed []byte
 	for i := range r.Chunks {
-		pair, err := k.getFixed(ctx, r.chunkKey(i))
+		pair, err := k.getImmutable(ctx, r.chunkKey(i))
 		if err != nil {
 			return store.Release{}, err
 		}

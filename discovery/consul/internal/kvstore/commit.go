@@ -17,7 +17,7 @@ func (s *kvStore) Commit(ctx context.Context, release store.Release, ifVersion i
 	if entry, _ := json.Marshal(release.Entry); len(entry) > maxEntry {
 		return store.Entry{}, fmt.Errorf("the author, note and reason take %d bytes, and may take %d", len(entry), maxEntry)
 	}
-	// What is remembered must not share maps with the caller, and must equal what others will download.
+	// What is cached must not share maps with the caller, and must equal what others will download.
 	var stored store.Release
 	document, err := store.Encode(release)
 	if err == nil {
@@ -29,7 +29,7 @@ func (s *kvStore) Commit(ctx context.Context, release store.Release, ifVersion i
 	if stored.Entry, err = s.commit(ctx, stored, ifVersion); err != nil {
 		return store.Entry{}, err
 	}
-	s.rememberRelease(&stored)
+	s.cacheRelease(&stored)
 	if err := s.kv.collectGarbage(ctx); err != nil && ctx.Err() == nil {
 		s.log.Warn("cannot clear abandoned releases from Consul", "error", err)
 	}
@@ -40,8 +40,9 @@ func (s *kvStore) commit(ctx context.Context, release store.Release, ifVersion i
 	next := record{Entry: release.Entry}
 	// current never falls, even if Consul is wiped between two attempts.
 	var current int64
-	for attempt := 0; ; attempt++ {
-		h, err := s.soundHead(ctx)
+	retry := newCASRetry()
+	for {
+		h, err := s.readOrRepairHead(ctx)
 		if err != nil {
 			return store.Entry{}, err
 		}
@@ -59,11 +60,12 @@ func (s *kvStore) commit(ctx context.Context, release store.Release, ifVersion i
 		if next.upload, err = s.kv.ensureUploaded(ctx, next.upload, release.Content); err != nil {
 			return store.Entry{}, err
 		}
-		next.Version, next.Time = current+1, time.Now().UTC()
+		next.Version = current + 1
+		next.Time = time.Now().UTC()
 		if done, err := s.kv.push(ctx, h, next, false); done || err != nil {
 			return next.Entry, err
 		}
-		if err := backOff(ctx, headKey, attempt); err != nil {
+		if err := retry.wait(ctx, headKey); err != nil {
 			return store.Entry{}, err
 		}
 	}

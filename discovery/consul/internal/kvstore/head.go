@@ -12,7 +12,8 @@ import (
 // head lists the releases that are kept, newest first. Swapping it is what commits one.
 type head struct {
 	Releases []record `json:"releases"`
-	// Restored says that the newest release was written back from a control plane's memory, and another may know better.
+	// Restored says that the newest release was written back from a control plane's cache.
+	// Another control plane may replace it with a higher version.
 	Restored bool `json:"restored,omitempty"`
 
 	index uint64

@@ -4,11 +4,13 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/hashicorp/consul/api"
 
 	"tappet/discovery/consul/internal/query"
 	"tappet/internal/store"
+	"tappet/internal/util/backoff"
 )
 
 const (
@@ -35,8 +37,8 @@ func (k kv) get(ctx context.Context, key string) (*api.KVPair, error) {
 	return pair, nil
 }
 
-// getFixed reads a key that never changes, so any server that has it will do.
-func (k kv) getFixed(ctx context.Context, key string) (*api.KVPair, error) {
+// getImmutable reads a key that never changes, so any server that has it will do.
+func (k kv) getImmutable(ctx context.Context, key string) (*api.KVPair, error) {
 	call, cancel := context.WithTimeout(ctx, query.Timeout)
 	defer cancel()
 	pair, _, err := k.api.KV().Get(key, (&api.QueryOptions{Datacenter: k.home, AllowStale: true}).WithContext(call))
@@ -107,12 +109,23 @@ func decodePair(pair *api.KVPair, document any) (uint64, error) {
 	return pair.ModifyIndex, nil
 }
 
-// backOff spreads out writers that lost a race. It fails once they have lost too many in a row.
-func backOff(ctx context.Context, key string, attempt int) error {
+// casRetry spreads out writers that lost a check-and-set.
+type casRetry struct {
+	backoff  backoff.Backoff
+	attempts int
+}
+
+func newCASRetry() *casRetry {
+	return &casRetry{backoff: backoff.New(20*time.Millisecond, 150*time.Millisecond)}
+}
+
+// wait fails when ctx ends, or after too many lost attempts.
+func (r *casRetry) wait(ctx context.Context, key string) error {
 	const maxAttempts = 100
-	if attempt >= maxAttempts {
-		return fmt.Errorf("write %s to Consul: refused %d times in a row", key, attempt)
+	if r.attempts >= maxAttempts {
+		return fmt.Errorf("write %s to Consul: refused %d times in a row", key, r.attempts)
 	}
-	query.Pause(ctx, query.Jitter(min(query.Gap<<min(attempt, 4), query.FirstBackoff*2)))
+	r.attempts++
+	r.backoff.Wait(ctx)
 	return ctx.Err()
 }

@@ -10,7 +10,7 @@ import (
 	"tappet/internal/store"
 )
 
-// storedMarks is the marks with what is needed to choose between two memories of them.
+// storedMarks is the marks with what is needed to choose between two control planes' copies.
 type storedMarks struct {
 	Marks store.Marks `json:"marks"`
 	// Revision counts changes. It is 0 for marks that come from a control plane's disk.
@@ -25,9 +25,10 @@ func (m storedMarks) newerThan(other storedMarks) bool {
 }
 
 func (s *kvStore) Mark(ctx context.Context, change func(*store.Marks)) error {
-	return s.withMarksTurn(ctx, func() error {
-		for attempt := 0; ; attempt++ {
-			current, index, err := s.soundMarks(ctx)
+	return s.withMarksLock(ctx, func() error {
+		retry := newCASRetry()
+		for {
+			current, index, err := s.readOrRepairMarks(ctx)
 			if err != nil {
 				return err
 			}
@@ -38,52 +39,57 @@ func (s *kvStore) Mark(ctx context.Context, change func(*store.Marks)) error {
 			next := storedMarks{Marks: marks, Revision: current.Revision + 1}
 			done, err := s.kv.swap(ctx, marksKey, index, next)
 			if done {
-				s.rememberMarks(next)
+				s.cacheMarks(next)
 			}
 			if done || err != nil {
 				return err
 			}
-			if err := backOff(ctx, marksKey, attempt); err != nil {
+			if err := retry.wait(ctx, marksKey); err != nil {
 				return err
 			}
 		}
 	})
 }
 
-func (s *kvStore) withMarksTurn(ctx context.Context, do func() error) error {
+func (s *kvStore) withMarksLock(ctx context.Context, do func() error) error {
 	select {
-	case s.marksTurn <- struct{}{}:
-		defer func() { <-s.marksTurn }()
+	case s.marksLock <- struct{}{}:
+		defer func() { <-s.marksLock }()
 		return do()
 	case <-ctx.Done():
 		return ctx.Err()
 	}
 }
 
-func (s *kvStore) rememberMarks(marks storedMarks) {
+func (s *kvStore) cacheMarks(marks storedMarks) {
 	marks.Marks = marks.Marks.Clone()
-	s.remember(func(k *knowledge) { k.marks, k.marksHeard = marks, true })
+	s.updateCache(func(k *lastKnown) {
+		k.marks = marks
+		k.marksSynced = true
+	})
 }
 
-// takeMarks believes any server that reports progress, and only the leader about anything else.
+// takeMarks accepts a newer value from any server. It asks the leader about one that is older or missing.
 func (s *kvStore) takeMarks(ctx context.Context, pair *api.KVPair) error {
 	var found storedMarks
 	if _, err := decodePair(pair, &found); err != nil {
 		return err
 	}
-	return s.withMarksTurn(ctx, func() error {
-		if known, _ := s.recall(); found.newerThan(known.marks) || known.marksHeard && reflect.DeepEqual(found, known.marks) {
-			s.rememberMarks(found)
+	return s.withMarksLock(ctx, func() error {
+		known, _ := s.cached()
+		if found.newerThan(known.marks) || known.marksSynced && reflect.DeepEqual(found, known.marks) {
+			s.cacheMarks(found)
 			return nil
 		}
-		_, _, err := s.soundMarks(ctx)
+		_, _, err := s.readOrRepairMarks(ctx)
 		return err
 	})
 }
 
-// soundMarks reads the marks from the leader and remembers them. If Consul has lost them, it first writes them back.
-func (s *kvStore) soundMarks(ctx context.Context) (storedMarks, uint64, error) {
-	for attempt := 0; ; attempt++ {
+// readOrRepairMarks reads the marks from the leader and caches them. If Consul has lost them, it first writes them back.
+func (s *kvStore) readOrRepairMarks(ctx context.Context) (storedMarks, uint64, error) {
+	retry := newCASRetry()
+	for {
 		var found storedMarks
 		pair, err := s.kv.get(ctx, marksKey)
 		if err != nil {
@@ -93,16 +99,18 @@ func (s *kvStore) soundMarks(ctx context.Context) (storedMarks, uint64, error) {
 		if err != nil {
 			return found, 0, err
 		}
-		known, _ := s.recall()
+		known, _ := s.cached()
 		mine := known.marks
-		if lost := pair == nil && !reflect.DeepEqual(mine, storedMarks{}) || found.Restored && mine.newerThan(found); !lost {
-			s.rememberMarks(found)
+		wiped := pair == nil && !reflect.DeepEqual(mine, storedMarks{})
+		outdated := found.Restored && mine.newerThan(found)
+		if !wiped && !outdated {
+			s.cacheMarks(found)
 			return found, index, nil
 		}
 		mine.Restored = true
 		done, err := s.kv.swap(ctx, marksKey, index, mine)
 		if err == nil && !done {
-			err = backOff(ctx, marksKey, attempt)
+			err = retry.wait(ctx, marksKey)
 		}
 		if err != nil {
 			return found, 0, err

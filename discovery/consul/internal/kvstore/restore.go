@@ -6,11 +6,12 @@ import (
 	"tappet/internal/store"
 )
 
-// soundHead reads the head from the leader, and first repairs it if it has fallen behind what this store knows.
-func (s *kvStore) soundHead(ctx context.Context) (head, error) {
-	for attempt := 0; ; attempt++ {
-		// In this order, a head that is behind can only mean that Consul lost something.
-		known, _ := s.recall()
+// readOrRepairHead reads the head from the leader, and first repairs it if it has fallen behind what this store knows.
+func (s *kvStore) readOrRepairHead(ctx context.Context) (head, error) {
+	retry := newCASRetry()
+	for {
+		// The cache is read first, so a head that is behind can only mean that Consul lost something.
+		known, _ := s.cached()
 		h, err := s.kv.readHead(ctx)
 		if err != nil || h.follows(known.release) {
 			return h, err
@@ -22,7 +23,7 @@ func (s *kvStore) soundHead(ctx context.Context) (head, error) {
 			done, err = s.renumber(ctx, h, known.release.Version+1)
 		}
 		if err == nil && !done {
-			err = backOff(ctx, headKey, attempt)
+			err = retry.wait(ctx, headKey)
 		}
 		if err != nil {
 			return head{}, err
@@ -44,8 +45,8 @@ func (s *kvStore) restore(ctx context.Context, h head, release *store.Release) (
 	return done, err
 }
 
-// renumber deals with a release that somebody chose without knowing how far versions had come: by a commit
-// after a wipe, or by restoring a snapshot of Consul. The choice stands, under a version that was never used.
+// renumber handles a head whose version went back without a write-back: after a commit to a wiped store, or when a
+// snapshot of Consul was restored. That release stays in force, under a version that was never used.
 func (s *kvStore) renumber(ctx context.Context, h head, version int64) (bool, error) {
 	was := h.version()
 	h.Releases[0].Version = version

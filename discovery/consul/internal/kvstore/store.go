@@ -1,7 +1,7 @@
 // Package kvstore keeps releases and marks in Consul's KV store.
 //
 // A release is uploaded in chunks, and committed by a check-and-set of the head, which lists the history.
-// Each store remembers the last good state, serves it while Consul is down, and writes it back after a wipe.
+// Each store caches the last good state, serves it while Consul is down, and writes it back after a wipe.
 package kvstore
 
 import (
@@ -17,41 +17,42 @@ import (
 )
 
 // New returns a store in the home datacenter.
-// Last, which may be empty, is what was known before a restart. It stands in while Consul is down,
+// Last, which may be empty, is what was known before a restart. It is served while Consul is down,
 // and is written back if Consul has lost it.
 func New(client *api.Client, home string, log *slog.Logger, last store.State) store.Store {
 	return &kvStore{
-		kv: kv{client, home}, log: log, marksTurn: make(chan struct{}, 1), changed: make(chan struct{}),
-		known: knowledge{release: last.Release, marks: storedMarks{Marks: last.Marks.Clone(), Basis: last.Version()}},
+		kv: kv{client, home}, log: log, marksLock: make(chan struct{}, 1), changed: make(chan struct{}),
+		known: lastKnown{release: last.Release, marks: storedMarks{Marks: last.Marks.Clone(), Basis: last.Version()}},
 	}
 }
 
 type kvStore struct {
 	kv  kv
 	log *slog.Logger
-	// marksTurn is held from reading the marks to remembering them, so that an old reading never replaces a new one.
-	marksTurn chan struct{}
+	// marksLock is held from reading the marks to caching them, so that an old read never replaces a new one.
+	// It is a channel so that waiting for it ends with a context.
+	marksLock chan struct{}
 
 	mu      sync.Mutex
-	known   knowledge
+	known   lastKnown
 	changed chan struct{} // closed and replaced whenever known is set
 }
 
-// knowledge is the last good state. Its release's version only rises.
-type knowledge struct {
+// lastKnown is the last good state. Its release's version only rises.
+type lastKnown struct {
 	release *store.Release
 	marks   storedMarks
-	// These say that Consul has been heard on the matter.
-	releaseHeard, marksHeard bool
+	// These are set once the release, or the marks, have been read from Consul.
+	releaseSynced, marksSynced bool
 }
 
-func (s *kvStore) recall() (knowledge, <-chan struct{}) {
+func (s *kvStore) cached() (lastKnown, <-chan struct{}) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.known, s.changed
 }
 
-func (s *kvStore) remember(change func(*knowledge)) {
+func (s *kvStore) updateCache(change func(*lastKnown)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	change(&s.known)
@@ -59,9 +60,9 @@ func (s *kvStore) remember(change func(*knowledge)) {
 	s.changed = make(chan struct{})
 }
 
-// adopt remembers the release that the head points at, unless a later one is known by now.
+// adopt caches the release that the head points at, unless a later one is known by now.
 func (s *kvStore) adopt(ctx context.Context, h head) error {
-	known, _ := s.recall()
+	known, _ := s.cached()
 	release := known.release
 	if h.version() > (store.State{Release: release}).Version() {
 		newest, err := s.kv.download(ctx, h.Releases[0])
@@ -70,21 +71,21 @@ func (s *kvStore) adopt(ctx context.Context, h head) error {
 		}
 		release = &newest
 	}
-	s.rememberRelease(release)
+	s.cacheRelease(release)
 	return nil
 }
 
-func (s *kvStore) rememberRelease(release *store.Release) {
-	s.remember(func(k *knowledge) {
+func (s *kvStore) cacheRelease(release *store.Release) {
+	s.updateCache(func(k *lastKnown) {
 		if k.release == nil || release != nil && release.Version > k.release.Version {
 			k.release = release
 		}
-		k.releaseHeard = true
+		k.releaseSynced = true
 	})
 }
 
 func (s *kvStore) History(ctx context.Context) ([]store.Entry, error) {
-	h, err := s.soundHead(ctx)
+	h, err := s.readOrRepairHead(ctx)
 	var entries []store.Entry
 	for _, r := range h.Releases {
 		entries = append(entries, r.Entry)
@@ -108,7 +109,7 @@ func (s *kvStore) Get(ctx context.Context, version int64) (store.Release, error)
 }
 
 func (s *kvStore) recordOf(ctx context.Context, version int64) (record, error) {
-	h, err := s.soundHead(ctx)
+	h, err := s.readOrRepairHead(ctx)
 	if err != nil {
 		return record{}, err
 	}

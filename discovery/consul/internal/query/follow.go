@@ -3,13 +3,12 @@ package query
 
 import (
 	"context"
-	"errors"
 	"log/slog"
-	"math/rand/v2"
-	"net/url"
 	"time"
 
 	"github.com/hashicorp/consul/api"
+
+	"tappet/internal/util/backoff"
 )
 
 const (
@@ -18,18 +17,18 @@ const (
 	// Timeout bounds a call that does not block.
 	Timeout  = 10 * time.Second
 	blockFor = 25 * time.Second
-	// Gap lets a burst of changes arrive as one answer, since each answer repeats the whole list.
-	Gap          = 25 * time.Millisecond
-	FirstBackoff = 100 * time.Millisecond
-	maxBackoff   = 2 * time.Second
+	// debounce lets a burst of changes arrive as one answer, since each answer repeats the whole list.
+	debounce     = 25 * time.Millisecond
+	firstBackoff = 75 * time.Millisecond
+	maxBackoff   = 1500 * time.Millisecond
 )
 
 // Follow repeats a blocking query until ctx ends. Ask makes the query, acts on the answer and returns its index.
 // Any server may answer, so that watches go on while there is no leader.
 func Follow(ctx context.Context, log *slog.Logger, datacenter string, ask func(*api.QueryOptions) (uint64, error)) {
-	trouble := Outage{Log: log}
+	outage := Outage{Log: log}
 	var index uint64
-	backoff := FirstBackoff
+	retry := backoff.New(firstBackoff, maxBackoff)
 	for {
 		timeout := Timeout
 		if index > 0 {
@@ -43,20 +42,19 @@ func Follow(ctx context.Context, log *slog.Logger, datacenter string, ask func(*
 		if ctx.Err() != nil {
 			return
 		}
-		trouble.Note(err)
+		outage.Note(err)
 		switch {
 		case err != nil:
 			index = 0
-			Pause(ctx, Jitter(backoff))
-			backoff = min(2*backoff, maxBackoff)
+			retry.Wait(ctx)
 			continue
 		case next < index:
 			index = 0
 		default:
 			index = max(next, 1)
 		}
-		backoff = FirstBackoff
-		Pause(ctx, Gap)
+		retry.Reset()
+		backoff.Sleep(ctx, debounce)
 	}
 }
 
@@ -64,48 +62,4 @@ func Follow(ctx context.Context, log *slog.Logger, datacenter string, ask func(*
 func Consistent(ctx context.Context, datacenter string) (*api.QueryOptions, context.CancelFunc) {
 	ctx, cancel := context.WithTimeout(ctx, Timeout)
 	return (&api.QueryOptions{Datacenter: datacenter, RequireConsistent: true}).WithContext(ctx), cancel
-}
-
-func Jitter(limit time.Duration) time.Duration { return limit/2 + rand.N(limit/2) }
-
-// Pause reports whether ctx outlasted it.
-func Pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
-}
-
-// Outage logs each kind of failure once, and the recovery.
-type Outage struct {
-	Log  *slog.Logger
-	seen map[int]bool
-}
-
-func (o *Outage) Note(err error) {
-	switch {
-	case err == nil && o.seen != nil:
-		o.seen = nil
-		o.Log.Info("Consul works again")
-	case err != nil && !o.seen[kindOf(err)]:
-		if o.seen == nil {
-			o.seen = map[int]bool{}
-		}
-		o.seen[kindOf(err)] = true
-		o.Log.Warn("cannot use Consul; still trying", "error", err)
-	}
-}
-
-// kindOf keeps a refused connection from hiding the refused token that comes after it.
-func kindOf(err error) int {
-	const unreachable, unusable = -1, 0
-	var status api.StatusError
-	switch {
-	case errors.As(err, &status):
-		return status.Code
-	case errors.As(err, new(*url.Error)):
-		return unreachable
-	}
-	return unusable
 }

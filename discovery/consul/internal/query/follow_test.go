@@ -12,10 +12,10 @@ import (
 
 func TestEachKindOfFailureIsLoggedOnce(t *testing.T) {
 	var log strings.Builder
-	trouble := Outage{Log: slog.New(slog.NewTextHandler(&log, nil))}
+	outage := Outage{Log: slog.New(slog.NewTextHandler(&log, nil))}
 	refused, denied := &url.Error{Err: errors.New("refused")}, api.StatusError{Code: 403, Body: "denied"}
 	for _, err := range []error{nil, refused, refused, denied, refused, denied, nil, nil, refused} {
-		trouble.Note(err)
+		outage.Note(err)
 	}
 	count := func(text string) int { return strings.Count(log.String(), text) }
 	if count("refused") != 2 || count("denied") != 1 || count("works again") != 1 {

@@ -20,11 +20,11 @@ import (
 )
 
 const (
-	// beatEvery also bounds each call to the agent, which blocks for much longer when there is no leader.
-	beatEvery = 2 * time.Second
-	checkTTL  = 3 * beatEvery
-	// forgetAfter clears away the registration of a process that was killed and never came back.
-	forgetAfter = time.Hour
+	// heartbeatInterval also bounds each call to the agent, which blocks for much longer when there is no leader.
+	heartbeatInterval = 2 * time.Second
+	checkTTL          = 3 * heartbeatInterval
+	// deregisterAfter clears away the registration of a process that was killed and never came back.
+	deregisterAfter = time.Hour
 )
 
 // Keep keeps a worker, controller or control plane registered with the agent until ctx ends, and then removes it.
@@ -39,13 +39,13 @@ func Keep(
 		return
 	}
 	r := Heartbeat{Agent: agent, Service: service}
-	trouble := query.Outage{Log: log.With("registering", service.ID)}
-	ticker := time.NewTicker(beatEvery)
+	outage := query.Outage{Log: log.With("registering", service.ID)}
+	ticker := time.NewTicker(heartbeatInterval)
 	defer ticker.Stop()
 	for ctx.Err() == nil {
 		err := r.Renew(ctx)
 		if ctx.Err() == nil {
-			trouble.Note(err)
+			outage.Note(err)
 		}
 		select {
 		case <-ticker.C:
@@ -64,12 +64,12 @@ type Heartbeat struct {
 	registered bool
 }
 
-// Renew registers after any failed beat, since versions of Consul differ in how they say that they lost a check.
+// Renew registers after any failed heartbeat, since versions of Consul differ in how they say that they lost a check.
 func (r *Heartbeat) Renew(ctx context.Context) error {
-	if r.registered && r.beat(ctx) == nil {
+	if r.registered && r.pass(ctx) == nil {
 		return nil
 	}
-	call, cancel := context.WithTimeout(ctx, beatEvery)
+	call, cancel := context.WithTimeout(ctx, heartbeatInterval)
 	defer cancel()
 	// ReplaceExistingChecks would end maintenance mode.
 	err := r.Agent.ServiceRegisterOpts(r.Service, api.ServiceRegisterOpts{}.WithContext(call))
@@ -78,17 +78,17 @@ func (r *Heartbeat) Renew(ctx context.Context) error {
 		return err
 	}
 	// A check that an earlier process left behind keeps its old status until it is told otherwise.
-	return r.beat(ctx)
+	return r.pass(ctx)
 }
 
-func (r *Heartbeat) beat(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, beatEvery)
+func (r *Heartbeat) pass(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, heartbeatInterval)
 	defer cancel()
 	return r.Agent.UpdateTTLOpts(r.Service.Check.CheckID, "", api.HealthPassing, new(api.QueryOptions).WithContext(ctx))
 }
 
 func (r *Heartbeat) deregister(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, beatEvery)
+	ctx, cancel := context.WithTimeout(ctx, heartbeatInterval)
 	defer cancel()
 	return r.Agent.ServiceDeregisterOpts(r.Service.ID, new(api.QueryOptions).WithContext(ctx))
 }
@@ -114,7 +114,7 @@ func Service(role spec.Role, profile spec.Profile, address string) (*api.AgentSe
 		ID: id, Name: meta.ServiceName(role), Address: host, Port: int(port), Meta: meta.Of(profile),
 		Check: &api.AgentServiceCheck{
 			CheckID: "service:" + id, Name: "Tappet heartbeat", Status: api.HealthPassing,
-			TTL: checkTTL.String(), DeregisterCriticalServiceAfter: forgetAfter.String(),
+			TTL: checkTTL.String(), DeregisterCriticalServiceAfter: deregisterAfter.String(),
 		},
 	}, nil
 }

@@ -17,12 +17,12 @@ func (s *kvStore) Watch(ctx context.Context, publish func(store.State)) {
 	defer running.Wait()
 	running.Go(func() { s.followKey(ctx, headKey, s.takeHead) })
 	running.Go(func() { s.followKey(ctx, marksKey, s.takeMarks) })
-	patience := time.After(query.StartupWait)
+	startup := time.After(query.StartupWait)
 	var published *store.State
 	for {
-		known, changed := s.recall()
+		known, changed := s.cached()
 		state := store.State{Release: known.release, Marks: known.marks.Marks}
-		ready := known.releaseHeard && known.marksHeard || patience == nil && state.Release != nil
+		ready := known.releaseSynced && known.marksSynced || startup == nil && state.Release != nil
 		if ready &&
 			(published == nil || state.Release != published.Release || !reflect.DeepEqual(state.Marks, published.Marks)) {
 			published = &state
@@ -32,8 +32,8 @@ func (s *kvStore) Watch(ctx context.Context, publish func(store.State)) {
 		case <-ctx.Done():
 			return
 		case <-changed:
-		case <-patience:
-			patience = nil
+		case <-startup:
+			startup = nil
 		}
 	}
 }
@@ -48,11 +48,12 @@ func (s *kvStore) followKey(ctx context.Context, key string, take func(context.C
 	})
 }
 
-// takeHead believes any server that reports progress, and only the leader about anything else.
+// takeHead accepts a newer value from any server. It asks the leader about one that is older or missing.
 func (s *kvStore) takeHead(ctx context.Context, pair *api.KVPair) error {
 	h, err := decodeHead(pair)
-	if known, _ := s.recall(); err == nil && (pair == nil || !h.follows(known.release)) {
-		h, err = s.soundHead(ctx)
+	known, _ := s.cached()
+	if err == nil && (pair == nil || !h.follows(known.release)) {
+		h, err = s.readOrRepairHead(ctx)
 	}
 	if err != nil {
 		return err
