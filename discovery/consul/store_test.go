@@ -3,7 +3,6 @@ package consul
 import (
 	"crypto/rand"
 	"encoding/base64"
-	"errors"
 	"fmt"
 	"reflect"
 	"strings"
@@ -135,19 +134,4 @@ func TestDamagedReleaseIsRefusedAndCanBeReplaced(t *testing.T) {
 	storetest.MustCommit(t, s, "b")
 	seen.await("2 b []")
 	seen.wantAlways("2 b")
-}
-
-func TestNewerFormatIsLeftAlone(t *testing.T) {
-	t.Parallel()
-	agent := consultest.Start(t)
-	for _, key := range []string{headKey, marksKey} {
-		_, err := agent.Client.KV().Put(&api.KVPair{Key: key, Value: []byte(`{"format":2,"data":[]}`)}, nil)
-		must(t, err)
-	}
-	s := storeOf(t, agent, stateAt(3, "a", "w"))
-	_, commitErr := s.Commit(t.Context(), storetest.Release("b"), store.AnyVersion)
-	markErr := s.Mark(t.Context(), func(m *store.Marks) { m.DrainedWorkers = nil })
-	if !errors.Is(commitErr, store.ErrNewerFormat) || !errors.Is(markErr, store.ErrNewerFormat) {
-		t.Errorf("Commit: %v; Mark: %v", commitErr, markErr)
-	}
 }

@@ -23,7 +23,7 @@ const (
 	idTimeLayout = "20060102T150405Z"
 )
 
-var errMissingChunk = errors.New("a chunk is missing")
+var errMissingChunk error = damagedError{errors.New("a chunk is missing")}
 
 // upload says where a release's content is. Its keys are written once, before the head points at them.
 type upload struct {
@@ -88,15 +88,15 @@ func (k kv) download(ctx context.Context, r record) (store.Release, error) {
 
 func unpack(packed []byte, sum string, content *spec.Content) error {
 	if checksum(packed) != sum {
-		return errors.New("its chunks do not match their checksum")
+		return damagedError{errors.New("its chunks do not match their checksum")}
 	}
 	unzip, err := gzip.NewReader(bytes.NewReader(packed))
 	if err != nil {
-		return err
+		return damagedError{err}
 	}
 	document, err := io.ReadAll(unzip)
 	if err != nil {
-		return err
+		return damagedError{err}
 	}
-	return store.Decode(document, content)
+	return decode(document, content)
 }

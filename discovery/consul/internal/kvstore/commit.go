@@ -50,6 +50,9 @@ func (s *kvStore) commit(ctx context.Context, release store.Release, ifVersion i
 		if landed, ok := h.find(next.ID); ok {
 			return landed.Entry, nil
 		}
+		if err := s.checkReplaceable(ctx, h); err != nil {
+			return store.Entry{}, err
+		}
 		current = max(current, h.version())
 		if err := store.CheckVersion(current, ifVersion); err != nil {
 			if next.ID != "" {

@@ -46,8 +46,13 @@ func (h head) version() int64 {
 
 // follows reports whether the head is at the given release, which may be nil, or past it.
 func (h head) follows(known *store.Release) bool {
-	return known == nil || h.version() > known.Version ||
-		len(h.Releases) > 0 && h.version() == known.Version && h.Releases[0].Time.Equal(known.Time)
+	return known == nil || h.version() > known.Version || h.isAt(known)
+}
+
+// isAt reports whether the head's newest release is the given one, which may be nil.
+func (h head) isAt(release *store.Release) bool {
+	return release != nil && len(h.Releases) > 0 &&
+		h.version() == release.Version && h.Releases[0].Time.Equal(release.Time)
 }
 
 func (h head) find(uploadID string) (record, bool) {

@@ -103,7 +103,7 @@ func decodePair(pair *api.KVPair, document any) (uint64, error) {
 	if pair == nil {
 		return 0, nil
 	}
-	if err := store.Decode(pair.Value, document); err != nil {
+	if err := decode(pair.Value, document); err != nil {
 		return 0, fmt.Errorf("%s in Consul: %w", pair.Key, err)
 	}
 	return pair.ModifyIndex, nil

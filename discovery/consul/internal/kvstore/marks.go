@@ -72,7 +72,9 @@ func (s *kvStore) cacheMarks(marks storedMarks) {
 // takeMarks accepts a newer value from any server. It asks the leader about one that is older or missing.
 func (s *kvStore) takeMarks(ctx context.Context, pair *api.KVPair) error {
 	var found storedMarks
-	if _, err := decodePair(pair, &found); err != nil {
+	_, err := decodePair(pair, &found)
+	s.noteFormat(marksKey, pair != nil, err)
+	if err != nil {
 		return err
 	}
 	return s.withMarksLock(ctx, func() error {
@@ -106,6 +108,9 @@ func (s *kvStore) readOrRepairMarks(ctx context.Context) (storedMarks, uint64, e
 		if !wiped && !outdated {
 			s.cacheMarks(found)
 			return found, index, nil
+		}
+		if err := s.checkWriteBack(ctx); err != nil {
+			return found, 0, err
 		}
 		mine.Restored = true
 		done, err := s.kv.swap(ctx, marksKey, index, mine)

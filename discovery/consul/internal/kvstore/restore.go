@@ -16,6 +16,9 @@ func (s *kvStore) readOrRepairHead(ctx context.Context) (head, error) {
 		if err != nil || h.follows(known.release) {
 			return h, err
 		}
+		if err := s.checkWriteBack(ctx); err != nil {
+			return head{}, err
+		}
 		var done bool
 		if len(h.Releases) == 0 || h.Restored && h.version() < known.release.Version {
 			done, err = s.restore(ctx, h, known.release)

@@ -21,8 +21,12 @@ import (
 // and is written back if Consul has lost it.
 func New(client *api.Client, home string, log *slog.Logger, last store.State) store.Store {
 	return &kvStore{
-		kv: kv{client, home}, log: log, marksLock: make(chan struct{}, 1), changed: make(chan struct{}),
-		known: lastKnown{release: last.Release, marks: storedMarks{Marks: last.Marks.Clone(), Basis: last.Version()}},
+		kv:          kv{client, home},
+		log:         log,
+		marksLock:   make(chan struct{}, 1),
+		known:       lastKnown{release: last.Release, marks: storedMarks{Marks: last.Marks.Clone(), Basis: last.Version()}},
+		changed:     make(chan struct{}),
+		newerFormat: map[string]error{},
 	}
 }
 
@@ -36,6 +40,8 @@ type kvStore struct {
 	mu      sync.Mutex
 	known   lastKnown
 	changed chan struct{} // closed and replaced whenever known is set
+	// newerFormat has the error of each key that was last found in a newer format.
+	newerFormat map[string]error
 }
 
 // lastKnown is the last good state. Its release's version only rises.

@@ -55,8 +55,9 @@ func (s *kvStore) takeHead(ctx context.Context, pair *api.KVPair) error {
 	if err == nil && (pair == nil || !h.follows(known.release)) {
 		h, err = s.readOrRepairHead(ctx)
 	}
-	if err != nil {
-		return err
+	if err == nil {
+		err = s.adopt(ctx, h)
 	}
-	return s.adopt(ctx, h)
+	s.noteFormat(headKey, h.index != 0, err)
+	return err
 }
