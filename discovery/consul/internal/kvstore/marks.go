@@ -88,7 +88,8 @@ func (s *kvStore) takeMarks(ctx context.Context, pair *api.KVPair) error {
 	})
 }
 
-// readOrRepairMarks reads the marks from the leader and caches them. If Consul has lost them, it first writes them back.
+// readOrRepairMarks reads the marks from the leader and caches them. If Consul has lost them, it first writes them
+// back.
 func (s *kvStore) readOrRepairMarks(ctx context.Context) (storedMarks, uint64, error) {
 	retry := newCASRetry()
 	for {

@@ -33,6 +33,10 @@ func Keep(
 	ctx context.Context, agent *api.Agent, log *slog.Logger, role spec.Role, profile spec.Profile, address string,
 ) {
 	service, err := Service(role, profile, address)
+	if errors.Is(err, meta.ErrTooLarge) && profile.Platform != nil {
+		log.Warn("registering in Consul without the platform's functions and CA", "reason", err)
+		service, err = Service(role, withoutBulk(profile), address)
+	}
 	if err != nil {
 		log.Error("cannot register in Consul", "error", err)
 		<-ctx.Done()
@@ -55,6 +59,16 @@ func Keep(
 	if err := r.deregister(context.WithoutCancel(ctx)); err != nil && r.registered {
 		log.Warn("cannot deregister from Consul; the check will expire instead", "service", service.ID, "error", err)
 	}
+}
+
+// withoutBulk drops a platform's large fields. The invoker still uses them, and still refuses a function that its
+// platform lacks. The control plane then assumes that the platform may have any function.
+func withoutBulk(profile spec.Profile) spec.Profile {
+	platform := *profile.Platform
+	platform.Functions = nil
+	platform.CA = ""
+	profile.Platform = &platform
+	return profile
 }
 
 // Heartbeat renews one registration.
@@ -109,9 +123,19 @@ func Service(role spec.Role, profile spec.Profile, address string) (*api.AgentSe
 	if net.ParseIP(host).IsUnspecified() {
 		host = ""
 	}
+	// This keeps a URL with a password out of Consul.
+	if profile.Platform != nil {
+		if err := profile.Platform.Check(); err != nil {
+			return nil, err
+		}
+	}
+	pairs, err := meta.Of(profile)
+	if err != nil {
+		return nil, err
+	}
 	id := serviceID(role, profile.Label, address)
 	return &api.AgentServiceRegistration{
-		ID: id, Name: meta.ServiceName(role), Address: host, Port: int(port), Meta: meta.Of(profile),
+		ID: id, Name: meta.ServiceName(role), Address: host, Port: int(port), Meta: pairs,
 		Check: &api.AgentServiceCheck{
 			CheckID: "service:" + id, Name: "Tappet heartbeat", Status: api.HealthPassing,
 			TTL: checkTTL.String(), DeregisterCriticalServiceAfter: deregisterAfter.String(),
