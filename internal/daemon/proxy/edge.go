@@ -16,6 +16,7 @@ import (
 	"tappet/internal/cli/command"
 	"tappet/internal/daemon"
 	"tappet/internal/protocol/node"
+	"tappet/internal/util/backoff"
 )
 
 // EdgeFlags say how a gateway meets its callers.
@@ -109,7 +110,7 @@ func (s *supervisor) passServing() error {
 }
 
 func (s *supervisor) followServing(ctx context.Context) {
-	for failures := 0; s.serving.certFile != "" && sleep(ctx, time.Second); {
+	for failures := 0; s.serving.certFile != "" && backoff.Sleep(ctx, time.Second); {
 		err := s.passServing()
 		// The two files are rarely replaced at the same instant.
 		failures++

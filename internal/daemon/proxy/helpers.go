@@ -1,6 +1,12 @@
 package proxy
 
 import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+
 	"google.golang.org/grpc"
 
 	"tappet/internal/daemon"
@@ -11,7 +17,7 @@ import (
 	"tappet/internal/util/socket"
 )
 
-// helpers are what a gateway's Envoy asks of its supervisor. Their sockets are in Envoy's private folder.
+// helpers are the servers that a gateway's supervisor runs for its Envoy. Their sockets are in Envoy's private folder.
 type helpers struct {
 	picker picker.Picker
 	chains *chain.Runner
@@ -28,14 +34,30 @@ func (s *supervisor) startHelpers(dir string, maxHeld int64) (stop func(), err e
 		return nil, err
 	}
 	s.helpers = &helpers{chains: chain.New(socket.Dialer(dir, node.StepsSocket), maxHeld)}
-	pickServer, chainServer := grpc.NewServer(), daemon.NewServer(s.helpers.chains, s.Log)
-	s.helpers.picker.Register(pickServer)
-	go func() { _ = pickServer.Serve(picks) }()
-	go func() { _ = chainServer.Serve(chains) }()
-	return func() {
+	s.helperFailed, stop = s.helpers.serve(picks, chains, s.Log)
+	return stop, nil
+}
+
+// serve runs both servers until stop is called. If one ends before that, failed gets its error.
+func (h *helpers) serve(picks, chains net.Listener, log *slog.Logger) (failed <-chan error, stop func()) {
+	pickServer := grpc.NewServer()
+	h.picker.Register(pickServer)
+	chainServer := daemon.NewServer(h.chains, log)
+	failures := make(chan error, 2)
+	go func() {
+		if err := pickServer.Serve(picks); err != nil && !errors.Is(err, grpc.ErrServerStopped) {
+			failures <- fmt.Errorf("serve the picker: %w", err)
+		}
+	}()
+	go func() {
+		if err := chainServer.Serve(chains); !errors.Is(err, http.ErrServerClosed) {
+			failures <- fmt.Errorf("serve chains: %w", err)
+		}
+	}()
+	return failures, func() {
 		pickServer.Stop()
 		_ = chainServer.Close()
-	}, nil
+	}
 }
 
 func (s *supervisor) apply(desired *link.DesiredState, _ bool) {

@@ -15,6 +15,7 @@ import (
 	"tappet/internal/daemon"
 	"tappet/internal/protocol/link"
 	"tappet/internal/spec"
+	"tappet/internal/util/backoff"
 )
 
 type supervisor struct {
@@ -23,8 +24,9 @@ type supervisor struct {
 	address      string
 	drainTimeout time.Duration
 	serving      servingPair
-	// helpers is nil for a controller.
+	// helpers and helperFailed are nil for a controller.
 	helpers        *helpers
+	helperFailed   <-chan error
 	ready, drained atomic.Bool
 }
 
@@ -42,7 +44,8 @@ func (s *supervisor) run(shutdown command.Shutdown, announce func()) error {
 		s.Join(ctx, daemon.Behaviour{
 			Address: s.address,
 			Describe: func(r *link.Report) {
-				r.Ready, r.Idle = s.ready.Load(), s.drained.Load() && s.envoy.Idle(ctx)
+				r.Ready = s.ready.Load()
+				r.Idle = s.drained.Load() && s.envoy.Idle(ctx)
 			},
 			Apply: s.apply,
 		})
@@ -66,9 +69,12 @@ func (s *supervisor) run(shutdown command.Shutdown, announce func()) error {
 	})
 	failed := make(chan error, 1)
 	tasks.Go(func() { failed <- s.envoy.Run(ctx) })
+	var helperErr error
 	select {
 	case err := <-failed:
 		return err
+	case helperErr = <-s.helperFailed:
+		// Envoy still works, so let its calls finish before we exit with the error.
 	case <-shutdown.Asked.Done():
 	}
 
@@ -77,7 +83,10 @@ func (s *supervisor) run(shutdown command.Shutdown, announce func()) error {
 	finishing, cancel := context.WithTimeout(shutdown.Forced, s.drainTimeout)
 	defer cancel()
 	s.envoy.Drain(finishing)
-	return nil
+	if finishing.Err() != nil {
+		s.Log.Warn("stopping with calls perhaps still running")
+	}
+	return helperErr
 }
 
 func (s *supervisor) passCredentials() error {
@@ -88,7 +97,7 @@ func (s *supervisor) passCredentials() error {
 }
 
 func (s *supervisor) followReadiness(ctx context.Context, onReady func()) {
-	for pause := time.Duration(0); sleep(ctx, pause); {
+	for pause := time.Duration(0); backoff.Sleep(ctx, pause); {
 		ready := s.envoy.Ready(ctx)
 		if s.ready.Swap(ready) != ready {
 			s.Link.ReportNow()
@@ -101,18 +110,20 @@ func (s *supervisor) followReadiness(ctx context.Context, onReady func()) {
 	}
 }
 
-// passControlPlanes resolves names for Envoy, again and again, and keeps a name's last answer while it has none.
+// passControlPlanes keeps resolving the control planes' names for Envoy. If a lookup fails, the last answer stays.
 func (s *supervisor) passControlPlanes(ctx context.Context) {
 	const resolveEvery = 5 * time.Second
 	var names []string
 	var passed []netip.AddrPort
 	answers := map[string][]netip.AddrPort{}
-	for resolved, pause := (time.Time{}), time.Duration(0); sleep(ctx, pause); pause = 50 * time.Millisecond {
+	var resolved time.Time
+	for pause := time.Duration(0); backoff.Sleep(ctx, pause); pause = 50 * time.Millisecond {
 		current := s.ControlPlanes()
 		if slices.Equal(current, names) && time.Since(resolved) < resolveEvery {
 			continue
 		}
-		names, resolved = current, time.Now()
+		names = current
+		resolved = time.Now()
 		var all []netip.AddrPort
 		for _, name := range names {
 			if addresses := resolve(ctx, name); len(addresses) > 0 {
@@ -143,13 +154,4 @@ func resolve(ctx context.Context, name string) (addresses []netip.AddrPort) {
 		addresses = append(addresses, netip.AddrPortFrom(ip.Unmap(), uint16(port)))
 	}
 	return addresses
-}
-
-func sleep(ctx context.Context, pause time.Duration) bool {
-	select {
-	case <-time.After(pause):
-		return ctx.Err() == nil
-	case <-ctx.Done():
-		return false
-	}
 }
