@@ -5,12 +5,14 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strconv"
 	"strings"
 	"time"
 
 	"tappet/envoy/internal/bootstrap"
 	"tappet/internal/protocol/node"
 	"tappet/internal/spec"
+	"tappet/internal/util/backoff"
 	"tappet/internal/util/socket"
 )
 
@@ -18,11 +20,8 @@ import (
 type admin struct{ client *http.Client }
 
 func newAdmin(dir string) admin {
-	return admin{
-		&http.Client{
-			Timeout: 5 * time.Second, Transport: &http.Transport{DialContext: socket.Dialer(dir, bootstrap.AdminSocket)},
-		},
-	}
+	transport := &http.Transport{DialContext: socket.Dialer(dir, bootstrap.AdminSocket)}
+	return admin{&http.Client{Timeout: 5 * time.Second, Transport: transport}}
 }
 
 func (a admin) ask(ctx context.Context, method, path string) (string, error) {
@@ -48,20 +47,48 @@ func (p *Proxy) Ready(ctx context.Context) bool {
 	return err == nil
 }
 
-// Drain stops taking connections, and returns when the last call has ended or ctx has.
+// pollInterval is how often Drain asks Envoy about its calls.
+const pollInterval = 30 * time.Millisecond
+
+// Drain stops taking connections. It returns when the last call has ended, Envoy has exited, or ctx has ended.
+// An admin request that fails is retried, since a busy Envoy may miss one while it still has calls.
 func (p *Proxy) Drain(ctx context.Context) {
-	if _, err := p.admin.ask(ctx, http.MethodPost, "/drain_listeners?graceful&inboundonly"); err != nil {
+	process := p.running()
+	if process == nil {
 		return
 	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	go func() {
+		select {
+		case <-process.Done():
+			cancel()
+		case <-ctx.Done():
+		}
+	}()
+	p.closeListeners(ctx)
 	if p.options.Proxy.Role == spec.RoleController {
 		p.awaitGateways(ctx)
 	}
-	// A call stops counting when its last byte is buffered, a moment before that is sent.
-	for idle := 0; idle < 3; time.Sleep(30 * time.Millisecond) {
+	// A call stops counting when its last byte is buffered, a moment before that is sent. So ask three times.
+	for idle := 0; idle < 3; {
 		idle++
 		if !p.Idle(ctx) {
 			idle = 0
 		}
+		if !backoff.Sleep(ctx, pollInterval) {
+			return
+		}
+	}
+}
+
+func (p *Proxy) closeListeners(ctx context.Context) {
+	for retry := backoff.New(pollInterval, time.Second); ctx.Err() == nil; retry.Wait(ctx) {
+		_, err := p.admin.ask(ctx, http.MethodPost, "/drain_listeners?graceful&inboundonly")
+		if err == nil || ctx.Err() != nil {
+			return
+		}
+		p.options.Log.Warn("cannot tell Envoy to drain, and will retry", "error", err)
 	}
 }
 
@@ -69,26 +96,36 @@ func (p *Proxy) Drain(ctx context.Context) {
 // since one that is closed under a call leaves them unable to tell if it ran.
 // A gateway that has the change closes them at once, and any other uses each one last time.
 func (p *Proxy) awaitGateways(ctx context.Context) {
-	const unused = 5 * time.Second
-	for last, since := "", time.Now(); time.Since(since) < unused; time.Sleep(30 * time.Millisecond) {
-		open := p.gauge(ctx, "downstream_cx_active")
-		if open == "0" {
+	const unusedTimeout = 5 * time.Second
+	var last int
+	for lastUse := time.Now(); time.Since(lastUse) < unusedTimeout; {
+		open, err := p.gauge(ctx, "downstream_cx_active")
+		if err == nil && open == 0 {
 			return
 		}
-		if open != last || !p.Idle(ctx) {
-			last, since = open, time.Now()
+		if err != nil || open != last || !p.Idle(ctx) {
+			last = open
+			lastUse = time.Now()
+		}
+		if !backoff.Sleep(ctx, pollInterval) {
+			return
 		}
 	}
 }
 
-// Idle reports whether no call is under way, as is so when Envoy is not running or ctx has ended.
-func (p *Proxy) Idle(ctx context.Context) bool { return p.gauge(ctx, "downstream_rq_active") == "0" }
+// Idle reports whether it is certain that no call is under way: Envoy says so, or is not running.
+func (p *Proxy) Idle(ctx context.Context) bool {
+	calls, err := p.gauge(ctx, "downstream_rq_active")
+	return err == nil && calls == 0 || p.running() == nil
+}
 
-// gauge reads one of the listener's statistics. It is "0" if Envoy does not tell.
-func (p *Proxy) gauge(ctx context.Context, name string) string {
+// gauge reads one of the listener's statistics.
+func (p *Proxy) gauge(ctx context.Context, name string) (int, error) {
 	stat, err := p.admin.ask(ctx, http.MethodGet, "/stats?filter=^http."+node.CallStats+"."+name+"$")
-	if _, value, found := strings.Cut(stat, ": "); found && err == nil {
-		return value
+	if err != nil || stat == "" {
+		// Envoy has no such statistic until it has been given the listener.
+		return 0, err
 	}
-	return "0"
+	_, value, _ := strings.Cut(stat, ": ")
+	return strconv.Atoi(value)
 }

@@ -2,6 +2,7 @@
 package envoy
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -10,11 +11,13 @@ import (
 	"os"
 	"os/exec"
 	"strconv"
+	"sync/atomic"
 	"time"
 
 	"tappet/envoy/internal/binary"
 	"tappet/envoy/internal/bootstrap"
 	"tappet/internal/protocol/node"
+	"tappet/internal/spec"
 	"tappet/internal/util/child"
 )
 
@@ -28,6 +31,18 @@ func Find(ctx context.Context, notes io.Writer) (string, error) { return binary.
 // Fetch puts the pinned Envoy in the user's cache, says on notes what it downloads, and returns the path.
 func Fetch(ctx context.Context, notes io.Writer) (string, error) { return binary.Fetch(ctx, notes) }
 
+// Node is what an Envoy tells the control plane about itself, as its xDS node metadata.
+type Node = node.Proxy
+
+// Role says what a Node is for.
+type Role = spec.Role
+
+// A gateway takes calls from callers. A controller carries them from gateways to the workers of one zone.
+const (
+	RoleGateway    = spec.RoleGateway
+	RoleController = spec.RoleController
+)
+
 // Stock describes an Envoy that somebody else runs.
 type Stock = bootstrap.Stock
 
@@ -39,26 +54,30 @@ type Options struct {
 	Binary string
 	// Dir is an empty folder that only this user can read.
 	Dir   string
-	Proxy node.Proxy
+	Proxy Node
 	// MaxHeap bounds Envoy's memory, and so the requests that it buffers.
 	MaxHeap int64
 	// Threads is how many serve calls. Zero means one for each CPU.
 	Threads int
 	// FilesDir is where the relative paths of platforms' credentials start.
 	FilesDir string
-	// Output takes the access log, if that is "-".
+	// Output takes the access log, if that is "-". If it is nil, that log is dropped.
 	Output io.Writer
-	Log    *slog.Logger
+	// Log defaults to slog.Default().
+	Log *slog.Logger
 }
 
 // Proxy is a supervised Envoy. It is safe for concurrent use.
 type Proxy struct {
 	options Options
 	admin   admin
+	// process is the Envoy that Run started last.
+	process atomic.Pointer[child.Process]
 }
 
 // New prepares an Envoy that knows no control plane yet.
 func New(options Options) (*Proxy, error) {
+	options.Log = cmp.Or(options.Log, slog.Default())
 	p := &Proxy{options: options, admin: newAdmin(options.Dir)}
 	if err := bootstrap.Write(options.Dir, options.Proxy, options.MaxHeap); err != nil {
 		return nil, fmt.Errorf("write Envoy's bootstrap: %w", err)
@@ -94,13 +113,15 @@ func (p *Proxy) Run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		p.process.Store(process)
 		select {
 		case <-ctx.Done():
 			process.Stop(2 * time.Second)
 			return nil
 		case <-process.Done():
 		}
-		if first && time.Since(began) < 5*time.Second && process.Outcome() == "exit status 1" {
+		// Envoy exits with 1 when it rejects its flags or its bootstrap, which a restart would not mend.
+		if first && time.Since(began) < 5*time.Second && process.ExitCode() == 1 {
 			return fmt.Errorf("%s did not start: %s", p.options.Binary, process.Outcome())
 		}
 		p.options.Log.Error("Envoy ended, and will be restarted", "outcome", process.Outcome())
@@ -110,31 +131,30 @@ func (p *Proxy) Run(ctx context.Context) error {
 	}
 }
 
-func (p *Proxy) start() (*child.Process, error) {
-	level := "error"
-	if chosen := os.Getenv("TAPPET_ENVOY_LOG"); chosen != "" {
-		level = chosen
+// running returns Envoy's process, or nil if there is none now.
+func (p *Proxy) running() *child.Process {
+	process := p.process.Load()
+	if process == nil {
+		return nil
 	}
-	cmd := exec.Command(
-		p.options.Binary,
-		"--config-path",
-		bootstrap.File,
-		"--disable-hot-restart",
-		"--log-level",
-		level,
-		"--log-format",
-		"%l %n: %v",
-		"--drain-strategy",
-		"immediate",
-		"--drain-time-s",
-		"0",
-		"--file-flush-interval-msec",
-		"250",
-	)
+	select {
+	case <-process.Done():
+		return nil
+	default:
+		return process
+	}
+}
+
+func (p *Proxy) start() (*child.Process, error) {
+	cmd := exec.Command(p.options.Binary, "--config-path", bootstrap.File, "--disable-hot-restart",
+		"--log-level", cmp.Or(os.Getenv("TAPPET_ENVOY_LOG"), "error"), "--log-format", "%l %n: %v",
+		"--drain-strategy", "immediate", "--drain-time-s", "0", "--file-flush-interval-msec", "250")
 	if p.options.Threads > 0 {
 		cmd.Args = append(cmd.Args, "--concurrency", strconv.Itoa(p.options.Threads))
 	}
-	cmd.Dir, cmd.Env, cmd.Stdout = p.options.Dir, append(os.Environ(), "TAPPET_DIR="+p.options.FilesDir), p.options.Output
+	cmd.Dir = p.options.Dir
+	cmd.Env = append(os.Environ(), "TAPPET_DIR="+p.options.FilesDir)
+	cmd.Stdout = p.options.Output
 	cmd.Stderr = child.Lines(func(line string) { p.options.Log.Warn("Envoy says", "text", line) })
 	process, err := child.Start(cmd)
 	if err != nil {

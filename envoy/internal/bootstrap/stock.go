@@ -33,9 +33,9 @@ func ForStock(s Stock) ([]byte, error) {
 	}
 	control := controlCluster(s.Proxy)
 	delete(control, "eds_cluster_config")
-	control["type"], control["dns_lookup_family"], control["load_assignment"] = "STRICT_DNS", "V4_PREFERRED", assignment(
-		endpoints,
-	)
+	control["type"] = "STRICT_DNS"
+	control["dns_lookup_family"] = "V4_PREFERRED"
+	control["load_assignment"] = assignment(endpoints)
 
 	file := func(parts ...string) object { return object{"filename": path.Join(parts...)} }
 	secrets := list{}

@@ -75,6 +75,9 @@ func (p *Process) Outcome() string {
 	return p.cmd.ProcessState.String()
 }
 
+// ExitCode is the program's exit status, or -1 if a signal ended it. Call it after Done.
+func (p *Process) ExitCode() int { return p.cmd.ProcessState.ExitCode() }
+
 // Signal signals the whole group, if it is still there.
 func (p *Process) Signal(signal syscall.Signal) {
 	p.mu.Lock()
