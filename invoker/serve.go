@@ -15,14 +15,14 @@ import (
 // Under net/http's server, such a call gets 502.
 type Server struct{ server *http1.Server }
 
-// NewServer returns a server for the invoker. With a nil security it speaks in the clear.
+// NewServer returns a server for the invoker. If security is nil, it does not use TLS.
 func (inv *Invoker) NewServer(security *tls.Config) *Server {
 	return &Server{&http1.Server{
 		Handler: inv, TLS: security, Log: inv.log,
 		Limits: http1.Limits{
 			HeadBytes: wire.MaxHeaderBytes, Head: wire.HeaderTimeout, Body: wire.BodyTimeout, Idle: wire.IdleTimeout,
 		},
-		Farewell: http.Header{wire.RefusedHeader: {string(wire.Draining)}},
+		IdleCloseHeader: http.Header{wire.RefusedHeader: {string(wire.Draining)}},
 	}}
 }
 

@@ -3,26 +3,24 @@ package child
 import (
 	"context"
 	"time"
+
+	"tappet/internal/util/backoff"
 )
 
-// Restarts spaces out the restarts of a program that keeps dying. The zero value is ready to use.
+// Restarts is the backoff for a program that keeps dying: from about 1 s to about 15 s. The zero value is ready to use.
 type Restarts struct {
-	delay time.Duration
-	last  time.Time
+	backoff   backoff.Backoff
+	lastStart time.Time
 }
 
 // Wait returns when the program may start again, or false when ctx ends.
 func (r *Restarts) Wait(ctx context.Context) bool {
-	const first, longest, stable = time.Second, 15 * time.Second, 5 * time.Second
-	if time.Since(r.last) > stable {
-		r.delay = 0
+	// A program that has run this long starts again from the shortest delay.
+	const stable = 5 * time.Second
+	if time.Since(r.lastStart) > stable {
+		r.backoff = backoff.New(time.Second, 15*time.Second)
 	}
-	r.delay = min(max(first, 2*r.delay), longest)
-	select {
-	case <-time.After(r.delay):
-		r.last = time.Now()
-		return true
-	case <-ctx.Done():
-		return false
-	}
+	ok := r.backoff.Wait(ctx)
+	r.lastStart = time.Now()
+	return ok
 }

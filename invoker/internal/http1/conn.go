@@ -82,7 +82,7 @@ func (c *conn) awaitRequest(patience time.Duration) bool {
 	c.setIdle(true)
 	_, err := c.reader.Peek(1)
 	if dismissed := c.setIdle(false); dismissed || errors.Is(err, os.ErrDeadlineExceeded) {
-		c.answerAndLinger(http.StatusServiceUnavailable, c.server.Farewell)
+		c.answerAndLinger(http.StatusServiceUnavailable, c.server.IdleCloseHeader)
 		return false
 	}
 	return err == nil

@@ -9,6 +9,8 @@ import (
 	"net/http"
 	"sync"
 	"time"
+
+	"tappet/internal/util/backoff"
 )
 
 // Limits bound what one connection can hold.
@@ -23,9 +25,9 @@ type Limits struct {
 type Server struct {
 	Handler http.Handler
 	Limits  Limits
-	// Farewell is the header of a 503 that goes out before an idle connection is closed.
+	// IdleCloseHeader is the header of a 503 that goes out before an idle connection is closed.
 	// A caller that is just sending a request takes it for the answer, and so knows that nothing ran.
-	Farewell http.Header
+	IdleCloseHeader http.Header
 	// TLS may be nil.
 	TLS *tls.Config
 	Log *slog.Logger
@@ -41,17 +43,23 @@ func (s *Server) Serve(listener net.Listener) error {
 	if !s.whileOpen(func() { s.listener, s.conns = listener, map[*conn]bool{} }) {
 		return http.ErrServerClosed
 	}
+	retry := backoff.New(10*time.Millisecond, 250*time.Millisecond)
 	for {
 		accepted, err := listener.Accept()
 		if errors.Is(err, net.ErrClosed) {
+			if s.whileOpen(func() {}) {
+				// Somebody else closed the listener.
+				return err
+			}
 			return http.ErrServerClosed
 		}
 		if err != nil {
 			// Descriptors or memory have run out, which passes as calls end.
 			s.Log.Warn("cannot take a connection", "error", err)
-			time.Sleep(100 * time.Millisecond)
+			time.Sleep(retry.NextBackOff())
 			continue
 		}
+		retry.Reset()
 		accepted = Direct(accepted)
 		if s.TLS != nil {
 			accepted = tls.Server(accepted, s.TLS)
@@ -82,9 +90,7 @@ func (s *Server) whileOpen(do func()) bool {
 // Shutdown closes each connection once it has no request, and returns when none is left or ctx ends.
 func (s *Server) Shutdown(ctx context.Context) error {
 	for s.close((*conn).dismiss) > 0 {
-		select {
-		case <-time.After(5 * time.Millisecond):
-		case <-ctx.Done():
+		if !backoff.Sleep(ctx, 5*time.Millisecond) {
 			return ctx.Err()
 		}
 	}

@@ -20,7 +20,7 @@ func dial(t *testing.T, limits Limits, handler http.HandlerFunc) (*Server, *net.
 		t.Fatal(err)
 	}
 	server := &Server{
-		Handler: handler, Limits: limits, Farewell: http.Header{"Bye": {"1"}}, Log: slog.New(slog.DiscardHandler),
+		Handler: handler, Limits: limits, IdleCloseHeader: http.Header{"Bye": {"1"}}, Log: slog.New(slog.DiscardHandler),
 	}
 	go func() { _ = server.Serve(listener) }()
 	t.Cleanup(server.Close)
@@ -125,7 +125,7 @@ func TestOnlyAHangUpEndsALongCall(t *testing.T) {
 	<-ended
 }
 
-func TestShutdownWaitsForARequestAndSaysFarewell(t *testing.T) {
+func TestShutdownWaitsForARequestAndSaysIdleCloseHeader(t *testing.T) {
 	entered, release := make(chan bool), make(chan bool)
 	server, conn := dial(t, generous, func(http.ResponseWriter, *http.Request) {
 		entered <- true

@@ -10,6 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"tappet/internal/util/backoff"
+
 	"tappet/internal/protocol/wire"
 	"tappet/internal/scheduling/schedule"
 	"tappet/internal/spec"
@@ -37,7 +39,7 @@ type function struct {
 
 	// Until retryAt, no instance is started.
 	startErr error
-	backOff  time.Duration
+	backoff  backoff.Backoff
 	retryAt  time.Time
 
 	// dialErr is why a server that we do not run was last out of reach, until a call gets through.
@@ -186,7 +188,9 @@ func (f *function) start(definition spec.Function, cpu float64) {
 	if cpu != definition.CPU {
 		p.tasks.Go(i.applyCPU)
 	}
-	f.instances, f.startErr, f.retryAt = append(f.instances, i), nil, time.Time{}
+	f.instances = append(f.instances, i)
+	f.startErr = nil
+	f.retryAt = time.Time{}
 	if p.ctx.Err() != nil {
 		f.drop(i)
 	} else if i.Done() != nil {
@@ -195,16 +199,15 @@ func (f *function) start(definition spec.Function, cpu float64) {
 }
 
 func (f *function) startFailed(err error) {
-	const first, longest = 500 * time.Millisecond, 30 * time.Second
 	if now := time.Now(); !now.Before(f.retryAt) {
-		f.backOff = min(max(first, 2*f.backOff), longest)
-		f.retryAt = now.Add(f.backOff)
+		f.retryAt = now.Add(f.backoff.NextBackOff())
 	}
 	f.startErr = err
 	f.freeRoom(f.planned...)
 	f.planned = nil
 	if !errors.Is(err, context.Canceled) {
-		f.pool.options.Log.Error("a function did not start", "function", f.name, "error", err, "retry_in", f.backOff)
+		f.pool.options.Log.Error("a function did not start", "function", f.name, "error", err,
+			"retry_in", time.Until(f.retryAt).Round(time.Millisecond))
 	}
 }
 

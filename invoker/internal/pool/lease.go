@@ -151,7 +151,8 @@ func (l *Lease) Release(outcome Outcome) {
 	}
 	switch outcome {
 	case Succeeded:
-		f.failuresInARow, f.backOff = 0, 0
+		f.failuresInARow = 0
+		f.backoff.Reset()
 		if !l.connected.IsZero() {
 			f.times.Duration.Add(now.Sub(l.connected))
 		}

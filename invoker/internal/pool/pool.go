@@ -6,6 +6,8 @@ import (
 	"sync"
 	"time"
 
+	"tappet/internal/util/backoff"
+
 	"tappet/internal/protocol/wire"
 	"tappet/internal/scheduling/schedule"
 	"tappet/internal/spec"
@@ -100,7 +102,7 @@ func (p *Pool) Update(total Room, functions map[string]spec.Function) {
 	for name, definition := range functions {
 		f := p.current[name]
 		if f == nil || !SameInstances(*f.definition, definition) {
-			f = &function{pool: p, name: name}
+			f = &function{pool: p, name: name, backoff: backoff.New(500*time.Millisecond, 30*time.Second)}
 			p.current[name] = f
 		}
 		f.definition, f.removedAt = &definition, time.Time{}

@@ -114,12 +114,13 @@ func TestFailedStartBacksOff(t *testing.T) {
 		w.setFailure(errors.New("no such image"))
 		for i, pause := range []time.Duration{500 * time.Millisecond, time.Second, 2 * time.Second} {
 			w.mustRefuse("f", wire.StartFailed)
-			time.Sleep(pause - time.Millisecond)
+			// The jitter is a third either way.
+			time.Sleep(pause*2/3 - time.Millisecond)
 			w.mustRefuse("f", wire.StartFailed)
 			if w.attempts != i+1 || w.Problem("f") != "no such image" {
 				w.t.Fatalf("%d attempts in round %d, and the problem is %q", w.attempts, i, w.Problem("f"))
 			}
-			time.Sleep(time.Millisecond)
+			time.Sleep(pause*2/3 + 2*time.Millisecond)
 		}
 		w.setFailure(nil)
 		w.call("f")

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"tappet/internal/util/backoff"
+
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
 	"tappet/internal/util/filelock"
@@ -87,6 +89,7 @@ func (c Cache) Fetch(ctx context.Context, diffIDs []v1.Hash, source v1.Image, pr
 
 // hold returns a shared lock on a whole layer. If the layer is not whole, one of those who want it fills it.
 func hold(ctx context.Context, dir string, report func(string), fill func() error) (*os.File, error) {
+	retry := backoff.New(10*time.Millisecond, 200*time.Millisecond)
 	for {
 		if err := os.MkdirAll(dir, 0o700); err != nil {
 			return nil, err
@@ -101,9 +104,7 @@ func hold(ctx context.Context, dir string, report func(string), fill func() erro
 		}
 		if errors.Is(err, filelock.ErrBusy) {
 			report("which another pull is unpacking")
-			select {
-			case <-time.After(20 * time.Millisecond):
-			case <-ctx.Done():
+			if !retry.Wait(ctx) {
 				return nil, ctx.Err()
 			}
 		} else if err != nil {

@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"sync/atomic"
 	"time"
+
+	"tappet/internal/util/backoff"
 )
 
 // Dial opens a connection to a program.
@@ -26,7 +28,10 @@ type Program interface {
 // Port is for messages, which read on from the program's name.
 func AwaitReady(ctx context.Context, program Program, dial Dial, port, path string) error {
 	late, answered := fmt.Errorf("did not listen on %s", port), false
-	for began := time.Now(); ; {
+	// Every delay adds to a cold start. Growing slowly keeps it near a twentieth of the time so far.
+	retry := backoff.New(time.Millisecond/2, 50*time.Millisecond)
+	retry.Multiplier = 1.05
+	for {
 		if conn, err := dial(ctx); err == nil {
 			_ = conn.Close()
 			if path == "" {
@@ -43,7 +48,7 @@ func AwaitReady(ctx context.Context, program Program, dial Dial, port, path stri
 			}
 		}
 		select {
-		case <-time.After(min(time.Millisecond/2+time.Since(began)/20, 50*time.Millisecond)):
+		case <-time.After(retry.NextBackOff()):
 		case <-program.Done():
 			return fmt.Errorf("ended before it was ready on %s: %s", port, program.Outcome())
 		case <-ctx.Done():

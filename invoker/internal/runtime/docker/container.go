@@ -16,6 +16,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"tappet/internal/util/backoff"
+
 	"github.com/containerd/errdefs"
 	"github.com/moby/moby/api/pkg/stdcopy"
 	containerapi "github.com/moby/moby/api/types/container"
@@ -183,17 +185,17 @@ func (c *dockerContainer) Start(ctx context.Context) error {
 	return c.findPeer(ctx)
 }
 
-// attach tries again, which is safe since nothing has run. Podman mounts the container here,
+// attach retries, which is safe since nothing has run. Podman mounts the container here,
 // and that sometimes fails just after secrets were copied in.
 func (c *dockerContainer) attach(ctx context.Context) (client.ContainerAttachResult, error) {
+	retry := backoff.New(100*time.Millisecond, time.Second)
 	for attempt := 1; ; attempt++ {
 		stream, err := c.api.ContainerAttach(ctx, c.name, client.ContainerAttachOptions{
 			Stream: true, Stdout: true, Stderr: true,
 		})
-		if err == nil || attempt == 3 || len(c.config.Secrets) == 0 {
+		if err == nil || attempt == 3 || len(c.config.Secrets) == 0 || !retry.Wait(ctx) {
 			return stream, err
 		}
-		time.Sleep(100 * time.Millisecond)
 	}
 }
 

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"tappet/internal/util/backoff"
 )
 
 func ownCgroupParents() []string { return cgroupParents(os.DirFS("/")) }
@@ -121,7 +123,8 @@ func (c cgroup) remove() (err error) {
 
 // removeCgroup kills whatever is in the group. A container cannot make groups below its own.
 func removeCgroup(dir string) error {
-	for began := time.Now(); ; time.Sleep(5 * time.Millisecond) {
+	retry := backoff.New(2*time.Millisecond, 50*time.Millisecond)
+	for began := time.Now(); ; time.Sleep(retry.NextBackOff()) {
 		err := syscall.Rmdir(dir)
 		if err == nil || errors.Is(err, fs.ErrNotExist) {
 			return nil

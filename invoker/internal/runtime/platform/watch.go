@@ -12,6 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"tappet/internal/util/backoff"
+
 	"tappet/internal/spec"
 )
 
@@ -26,10 +28,7 @@ const (
 func every(ctx context.Context, do func()) {
 	for ctx.Err() == nil {
 		do()
-		select {
-		case <-time.After(probeEvery):
-		case <-ctx.Done():
-		}
+		backoff.Sleep(ctx, probeEvery)
 	}
 }
 
