@@ -142,7 +142,8 @@ func TestRunGivesUpOnlyOnARejectedConfiguration(t *testing.T) {
 	go func() { ended <- p.Run(ctx) }()
 	await(t, "a restart after a crash", func() bool {
 		process := p.process.Load()
-		return len(ended) > 0 || process != nil && p.running() == nil && p.process.Load() == process && process.ExitCode() == 1
+		return len(ended) > 0 ||
+			process != nil && p.running() == nil && p.process.Load() == process && process.ExitCode() == 1
 	})
 	cancel()
 	must(t, <-ended)

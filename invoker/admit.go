@@ -11,15 +11,15 @@ import (
 )
 
 func (c *call) reserve(patient bool, ahead int) wire.Reason {
-	offer := &c.ticket.Offer
+	offer := &c.admission.Offer
 	early := !offer.MayWait && spec.MayWait(c.view.catalog.Wait, c.view.catalog.Queue)
-	return c.pool.Reserve(c.function, pool.Ask{
+	return c.inv.pool.Reserve(c.function, pool.Ask{
 		Want: offer.Want, MayQueue: offer.MayWait, Early: early, Patient: patient, Ahead: ahead,
 	}, &c.lease)
 }
 
 func (c *call) outlook() (warm bool, duration, patience time.Duration) {
-	return c.pool.Outlook(c.function)
+	return c.inv.pool.Outlook(c.function)
 }
 
 func (c *call) microseconds(header string) time.Duration {
@@ -32,12 +32,12 @@ func (c *call) admit(body forward.Body) bool {
 		c.refuse(wire.OverLatency, why)
 		return false
 	}
-	c.ticket.Age = wire.Elapsed(c.r.Header[clockHeader]...) + wire.Elapsed(c.r.Header[spentHeader]...)
-	c.ticket.Patience = c.view.catalog.Wait - c.ticket.Age
+	c.admission.Age = wire.Elapsed(c.r.Header[clockHeader]...) + wire.Elapsed(c.r.Header[spentHeader]...)
+	c.admission.Patience = c.view.catalog.Wait - c.admission.Age
 	if c.r.Header[stepHeader] != nil {
-		c.ticket.WorkAfter = c.microseconds(stepHeader)
+		c.admission.WorkAfter = c.microseconds(stepHeader)
 	}
-	return c.answerIfRefused(c.gate.Enter(c.r.Context(), &c.ticket))
+	return c.answerIfRefused(c.inv.gate.Enter(c.r.Context(), &c.admission))
 }
 
 func (c *call) answerIfRefused(reason wire.Reason) (admitted bool) {
@@ -45,20 +45,22 @@ func (c *call) answerIfRefused(reason wire.Reason) (admitted bool) {
 	case "":
 		return true
 	case wire.StartFailed, wire.Ejected:
-		c.refuse(reason, c.pool.Problem(c.function))
+		c.refuse(reason, c.inv.pool.Problem(c.function))
 	default:
 		c.refuse(reason, "")
 	}
 	return false
 }
 
-// prepare sees to it that an instance will be there for a chain's next step. It neither waits nor calls the function.
+// prepare starts an instance, if one is needed, for a chain's next step. It neither waits nor calls the function.
 func (c *call) prepare() {
-	c.ticket.Offer.MayWait, c.ticket.Tag = false, ""
-	c.ticket.Reserve = func(_ bool, ahead int) wire.Reason {
+	c.discardBody()
+	c.admission.Offer.MayWait = false
+	c.admission.Tag = ""
+	c.admission.Reserve = func(_ bool, ahead int) wire.Reason {
 		var lease pool.Lease
-		reason := c.pool.Reserve(c.function, pool.Ask{
-			Want: c.ticket.Offer.Want, Patient: true, Ahead: ahead, Lead: c.microseconds(prepareHeader),
+		reason := c.inv.pool.Reserve(c.function, pool.Ask{
+			Want: c.admission.Offer.Want, Patient: true, Ahead: ahead, Lead: c.microseconds(prepareHeader),
 		}, &lease)
 		switch reason {
 		case "":
@@ -69,8 +71,8 @@ func (c *call) prepare() {
 		}
 		return reason
 	}
-	if c.answerIfRefused(c.gate.Enter(c.r.Context(), &c.ticket)) {
-		c.gate.Leave(&c.ticket)
+	if c.answerIfRefused(c.inv.gate.Enter(c.r.Context(), &c.admission)) {
+		c.inv.gate.Leave(&c.admission)
 		c.w.WriteHeader(http.StatusNoContent)
 	}
 }

@@ -21,7 +21,7 @@ import (
 // unstatedMemory is what a call counts for in its controller's share when its function states no memory.
 const unstatedMemory = 128 << 20
 
-// Header names in the form that Go's maps hold them.
+// Header names in canonical form, for direct lookup in an http.Header.
 var (
 	requestIDHeader  = http.CanonicalHeaderKey(wire.RequestIDHeader)
 	offerHeader      = http.CanonicalHeaderKey(wire.OfferHeader)
@@ -39,15 +39,17 @@ var (
 
 // call is one offer, from its arrival to its reply.
 type call struct {
-	*Invoker
-	view    *view
-	w       http.ResponseWriter
-	r       *http.Request
-	arrived time.Time
+	inv  *Invoker
+	view *view
+	w    http.ResponseWriter
+	r    *http.Request
+	// arrived is moved forward by the time that the body took to arrive.
+	arrived  time.Time
+	bodyRead bool
 
 	// function is the name in the catalog, and remoteName the one on the platform.
 	function, remoteName, path string
-	ticket                     admission.Call
+	admission                  admission.Call
 	lease                      pool.Lease
 
 	// marks is what a refusal adds to wire.RanHeader.
@@ -61,31 +63,29 @@ type call struct {
 
 // ServeHTTP takes one offer.
 func (inv *Invoker) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	c := &call{Invoker: inv, view: inv.view.Load(), w: w, r: r}
+	c := &call{inv: inv, view: inv.view.Load(), w: w, r: r, arrived: time.Now()}
 	c.beginSpan()
 	defer c.endSpan()
-	body, err := inv.spool.Take(r.Body, r.ContentLength)
-	c.arrived = time.Now()
-	if err != nil {
-		body.Close()
-		c.refuse(wire.CannotHold, err.Error())
+	if !c.resolve() {
+		return
+	}
+	if r.Header[prepareHeader] != nil {
+		c.prepare()
+		return
+	}
+	body, ok := c.readBody()
+	if !ok {
 		return
 	}
 	defer body.Close()
-	switch {
-	case !c.understand():
-	case c.r.Header[prepareHeader] != nil:
-		c.prepare()
-	default:
-		defer c.countArrival()()
-		if c.admit(body) {
-			c.run(body)
-		}
+	defer c.countArrival()()
+	if c.admit(body) {
+		c.run(body)
 	}
 }
 
-// understand reads the offer and finds the function. If it cannot, it has answered.
-func (c *call) understand() bool {
+// resolve parses the offer and finds the function, without reading the body. If it cannot, it has answered.
+func (c *call) resolve() bool {
 	offer, err := wire.ParseOffer(c.header(offerHeader))
 	if label := c.view.profile.Label; err == nil && offer.Worker != label {
 		// Another worker had this address when the proxy was configured.
@@ -95,10 +95,9 @@ func (c *call) understand() bool {
 		c.refuse(wire.BadOffer, err.Error())
 		return false
 	}
+	c.admission = admission.Call{Offer: offer, Tag: c.header(chosenTagHeader), Reserve: c.reserve, Outlook: c.outlook}
 	name, path, isCall := wire.SplitTarget(c.r.RequestURI)
-	c.path, c.ticket = path, admission.Call{
-		Offer: offer, Tag: c.header(chosenTagHeader), Reserve: c.reserve, Outlook: c.outlook,
-	}
+	c.path = path
 	if !isCall {
 		c.fail(wire.UnknownFunction, "calls go to "+wire.FunctionPrefix+"NAME")
 		return false
@@ -107,17 +106,15 @@ func (c *call) understand() bool {
 	if definition == nil {
 		return false
 	}
-	c.ticket.Function, c.ticket.Memory, c.ticket.TakesRoom = c.function, cmp.Or(
-		definition.Memory,
-		unstatedMemory,
-	), definition.Memory > 0 ||
-		definition.CPU > 0
+	c.admission.Function = c.function
+	c.admission.Memory = cmp.Or(definition.Memory, unstatedMemory)
+	c.admission.TakesRoom = definition.Memory > 0 || definition.CPU > 0
 	path, _, _ = strings.Cut(path, "?")
 	if definition.URL != "" && strings.ContainsAny(path, ".%") && forward.Climbs(path) {
 		c.fail(wire.BadRequest, "the path holds .. in some encoding")
 		return false
 	}
-	reason, detail := c.obstacle(name, definition)
+	reason, detail := c.checkEligible(name, definition)
 	if reason != "" {
 		c.refuse(reason, detail)
 	}
@@ -126,13 +123,13 @@ func (c *call) understand() bool {
 
 // find returns the definition that a name calls. If there is none, it has answered.
 func (c *call) find(name string) *spec.Function {
-	if definition := c.pool.Lookup(name); definition != nil && name != spec.AnyFunction {
+	if definition := c.inv.pool.Lookup(name); definition != nil && name != spec.AnyFunction {
 		c.function = name
 		return definition
 	}
-	// The gateway looks functions up without regard to case, so such a slip gets this far.
+	// The gateway looks functions up without regard to case, so a name in the wrong case gets this far.
 	listed := cmp.Or(c.view.folded[strings.ToLower(name)], c.view.aliases[strings.ToLower(name)])
-	switch wildcard := c.pool.Lookup(spec.AnyFunction); {
+	switch wildcard := c.inv.pool.Lookup(spec.AnyFunction); {
 	case listed != "" && listed != name:
 		c.fail(wire.UnknownFunction, fmt.Sprintf("no function is named %q; did you mean %q?", name, listed))
 	case listed == "" && wildcard != nil && c.view.front != nil:
@@ -144,9 +141,10 @@ func (c *call) find(name string) *spec.Function {
 	return nil
 }
 
-// obstacle says why the call must go elsewhere, however much room there is here.
-func (c *call) obstacle(name string, definition *spec.Function) (wire.Reason, string) {
-	front, async := c.view.front, c.r.Header[asyncHeader]
+// checkEligible says why this worker cannot take the call however much room it has, or returns "".
+func (c *call) checkEligible(name string, definition *spec.Function) (wire.Reason, string) {
+	front := c.view.front
+	async := c.r.Header[asyncHeader]
 	switch {
 	case c.r.Header[ranHeader] != nil && c.hasMark(c.mark()):
 		return wire.AlreadyRan, ""
@@ -158,7 +156,7 @@ func (c *call) obstacle(name string, definition *spec.Function) (wire.Reason, st
 	return "", ""
 }
 
-// header is Header.Get for a name that is in Go's form already.
+// header is Header.Get for a name that is canonical already.
 func (c *call) header(name string) string {
 	if values := c.r.Header[name]; len(values) > 0 {
 		return values[0]
@@ -166,7 +164,7 @@ func (c *call) header(name string) string {
 	return ""
 }
 
-// mark stands for this worker in wire.RanHeader.
+// mark is this worker's entry in wire.RanHeader.
 func (c *call) mark() string { return hex.EncodeToString([]byte(c.view.profile.Label)) }
 
 // hasMark reports whether an earlier worker's refusal left the mark.
@@ -182,22 +180,23 @@ func (c *call) tag() string {
 	return ""
 }
 
-// sign says on the reply where the call ran.
-func (c *call) sign() {
+// setPlacementHeaders says on the reply where the call ran.
+func (c *call) setPlacementHeaders() {
 	header := c.w.Header()
 	header[workerHeader] = []string{c.view.profile.Label}
 	if zone := c.view.profile.Zone; zone != "" {
 		header[zoneHeader] = []string{zone}
 	}
-	if controller := c.ticket.Offer.Controller; controller != "" {
+	if controller := c.admission.Offer.Controller; controller != "" {
 		header[controllerHeader] = []string{controller}
 	}
 }
 
-// refuse has no body, so that the proxy can keep the connection when it moves the call on.
+// refuse answers with no body, so that the proxy can keep the connection when it moves the call on.
 func (c *call) refuse(reason wire.Reason, detail string) {
+	c.discardBody()
 	c.refusal = reason
-	c.metrics.refused(c.function, reason)
+	c.inv.metrics.refused(c.function, reason)
 	c.record(reason, "", 0, detail)
 	c.w.Header().Set(wire.RefusedHeader, string(reason))
 	if detail != "" && !reason.WorthWaiting() {
@@ -210,6 +209,7 @@ func (c *call) refuse(reason wire.Reason, detail string) {
 }
 
 func (c *call) fail(failure wire.Failure, message string) {
+	c.discardBody()
 	if c.outcome == "" {
 		c.record("", failure.Code, failure.Status, message)
 	}

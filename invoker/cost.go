@@ -13,7 +13,7 @@ import (
 
 // overLatency says why the call's cost breaks its offer's max_latency, or returns "".
 func (c *call) overLatency(body forward.Body) string {
-	limit := c.ticket.Offer.MaxLatency
+	limit := c.admission.Offer.MaxLatency
 	if limit == 0 {
 		return ""
 	}
@@ -22,7 +22,7 @@ func (c *call) overLatency(body forward.Body) string {
 	if body.Size() <= costs.MaxBody && c.view.costs.ReadsBody(c.function) {
 		parts.Body, _ = io.ReadAll(body.Reader())
 	}
-	switch ms, known := c.view.costs.Cost(c.function, c.view.costs.Arguments(c.function, parts), c.prober.Latencies()); {
+	switch ms, known := c.view.costs.Cost(c.function, c.view.costs.Arguments(c.function, parts), c.inv.prober.Latencies()); {
 	case !known:
 		return "the call's cost is unknown, and its tag has a max_latency"
 	case math.IsInf(ms, 1):
@@ -35,7 +35,7 @@ func (c *call) overLatency(body forward.Body) string {
 
 // stillPermitted checks again what may have changed while the call waited for its slot or its instance.
 func (c *call) stillPermitted(body forward.Body) (wire.Reason, string) {
-	if len(c.ticket.Offer.Affinity) > 0 && !c.gate.AffinityHolds(&c.ticket) {
+	if len(c.admission.Offer.Affinity) > 0 && !c.inv.gate.AffinityHolds(&c.admission) {
 		return wire.NoAffinity, ""
 	}
 	if why := c.overLatency(body); why != "" {

@@ -1,6 +1,9 @@
-// Package invoker is a worker: it accepts or refuses the calls that proxies offer it, and runs those that it accepts.
+// Package invoker implements a worker. It accepts or refuses the calls that proxies offer it, and runs those that it
+// accepts.
 //
-// A refusal is a promise that nothing ran. Every other reply ends the call.
+// Make an Invoker with New, give it functions with Update, and serve it with NewServer. A call is an HTTP request to
+// FunctionPrefix and a function's name, with an Offer in OfferHeader. A reply with RefusedHeader promises that nothing
+// ran, unless the function is idempotent. Every other reply ends the call.
 package invoker
 
 import (
@@ -34,16 +37,18 @@ import (
 	"tappet/invoker/internal/secret"
 )
 
-// Options describe one worker.
+// Options describe one worker. Only Profile.Label is required.
 type Options struct {
-	Profile spec.Profile
+	Profile Profile
 	// Dir is where commands run.
 	Dir string
-	// StateDir is for the worker's own files, which outlast a restart.
+	// StateDir is for the worker's own files, which outlast a restart. It may be empty.
 	StateDir string
-	// Output takes each line that a function prints.
-	Output  func(function, line string)
-	Log     *slog.Logger
+	// Output takes each line that a function prints. By default the lines go to Log.
+	Output func(function, line string)
+	// Log defaults to slog.Default().
+	Log *slog.Logger
+	// Metrics may be nil, and then none are published.
 	Metrics prometheus.Registerer
 	// Tracer may be nil.
 	Tracer trace.Tracer
@@ -68,15 +73,16 @@ type Invoker struct {
 	usage      usage
 	started    time.Time
 	spool      forward.Spool
+	minSpool   int64
 	metrics    *metrics
 	journal    journal.Journal
 
-	// updating orders the writers of view.
+	// updating serializes the writers of view.
 	updating sync.Mutex
 	view     atomic.Pointer[view]
 }
 
-// view is what a call needs to know of the worker. Nobody changes one that is in use.
+// view is an immutable snapshot of the worker's configuration.
 type view struct {
 	profile spec.Profile
 	catalog *spec.Catalog
@@ -84,57 +90,79 @@ type view struct {
 	// folded has each function's name by its lower case, and aliases the function for which each other name stands.
 	folded, aliases map[string]string
 	costs           *costs.Model
-	// allocated says that the allocator is at work.
+	// allocated says that the allocator sizes some function.
 	allocated bool
+	// former has the larger values of max_body that a gateway may still hold.
+	former []formerMaxBody
 	// front is nil unless the worker stands for a platform.
 	front *platform.Front
 }
 
 // New returns an invoker that knows no function yet. It must be closed.
 func New(options Options) *Invoker {
+	options.Log = cmp.Or(options.Log, slog.Default())
+	if options.Output == nil {
+		options.Output = func(function, line string) { options.Log.Info("output", "function", function, "text", line) }
+	}
 	ctx, stop := context.WithCancel(context.Background())
 	inv := &Invoker{
-		started: time.Now(),
-		log:     options.Log,
-		tracer:  options.Tracer,
-		dir:     options.Dir,
-		emit:    options.Output,
-		stop:    stop,
-		meter:   load.NewMeter(ctx),
-		trimmer: resident.NewTrimmer(),
+		started:  time.Now(),
+		log:      options.Log,
+		tracer:   options.Tracer,
+		dir:      options.Dir,
+		emit:     options.Output,
+		stop:     stop,
+		meter:    load.NewMeter(ctx),
+		trimmer:  resident.NewTrimmer(),
+		minSpool: minSpool,
 	}
 	inv.gate = admission.NewGate(inv.cpuPercent)
 	inv.containers = inv.newContainers(options)
 	inv.metrics = newMetrics(options.Profile.Label, inv.Load, inv.containers)
 	commands := process.New(options.Dir, options.StateDir, inv.environment, inv.output)
 	inv.pool = pool.New(pool.Options{
-		Runtime:   runtimes{command: commands, image: inv.containers},
-		MaxStarts: 2 * runtime.NumCPU(), Log: options.Log, RoomChanged: inv.gate.RoomChanged, Started: inv.metrics.started,
+		Runtime:     runtimes{command: commands, image: inv.containers},
+		MaxStarts:   2 * runtime.NumCPU(),
+		Log:         options.Log,
+		RoomChanged: inv.gate.RoomChanged,
+		Started:     inv.metrics.started,
 	})
 	inv.Update(options.Profile, &spec.Catalog{Scheduling: schedule.Default()})
-	options.Metrics.MustRegister(inv.metrics)
+	if options.Metrics != nil {
+		options.Metrics.MustRegister(inv.metrics)
+	}
 	return inv
 }
 
 // Update sets the worker's capacity and its functions. Calls under way finish as they began. The label cannot change.
-func (inv *Invoker) Update(profile spec.Profile, catalog *spec.Catalog) {
+// The catalog must not be modified afterwards.
+func (inv *Invoker) Update(profile Profile, catalog *Catalog) {
 	inv.updating.Lock()
 	defer inv.updating.Unlock()
 	profile.Slots = cmp.Or(profile.Slots, spec.DefaultSlots)
 	profile.Memory = cmp.Or(profile.Memory, load.Memory())
 	profile.CPU = cmp.Or(profile.CPU, load.CPUs())
+	previous := inv.view.Load()
 	next := &view{
-		profile: profile, catalog: catalog, tags: map[string]bool{}, front: inv.frontFor(profile.Platform, inv.view.Load()),
+		profile:   profile,
+		catalog:   catalog,
+		tags:      map[string]bool{},
+		folded:    foldedNames(catalog.Functions),
+		aliases:   spec.Aliases(catalog.Functions),
+		allocated: spec.Allocated(catalog.Functions),
+		front:     inv.frontFor(profile.Platform, previous),
 	}
-	next.folded, next.aliases = foldedNames(catalog.Functions), spec.Aliases(catalog.Functions)
+	if previous != nil {
+		next.former = previous.formerMaxBodies(catalog.MaxBody, time.Now())
+	}
 	for _, tag := range catalog.Tags {
 		next.tags[tag] = true
 	}
-	next.allocated = spec.Allocated(catalog.Functions)
 	// The control plane has checked the costs. One that this invoker cannot read is unknown.
-	next.costs, _ = costs.New(catalog.Functions, catalog.Services, cmp.Or(inv.view.Load(), next).costs)
+	next.costs, _ = costs.New(catalog.Functions, catalog.Services, cmp.Or(previous, next).costs)
 	inv.prober.Set(next.costs.Measured(next.own()), profile)
-	if previous := inv.view.Swap(next); previous != nil {
+	inv.view.Store(next)
+	if previous != nil {
 		inv.metrics.forget(previous, next)
 	}
 	inv.gate.SetLimits(admission.Limits{
@@ -158,8 +186,8 @@ func (inv *Invoker) pulled() {
 	inv.updatePool()
 }
 
-// Allot carries out what the allocator has decided. If it is not told again in time, the invoker goes on by itself.
-func (inv *Invoker) Allot(allocation *spec.Allocation) { inv.pool.Allot(allocation) }
+// Allot applies the allocator's decision. Unless it is renewed, it expires, and the invoker scales by itself again.
+func (inv *Invoker) Allot(allocation *Allocation) { inv.pool.Allot(allocation) }
 
 // SetDraining makes the invoker refuse new calls, or take them again.
 func (inv *Invoker) SetDraining(draining bool) { inv.gate.SetDraining(draining) }
@@ -175,9 +203,10 @@ func (inv *Invoker) AwaitIdle(ctx context.Context) {
 }
 
 // Load describes the worker now.
-func (inv *Invoker) Load() spec.Load {
+func (inv *Invoker) Load() Load {
 	running, queued := inv.gate.Counts()
-	v, status := inv.view.Load(), inv.pool.Status()
+	v := inv.view.Load()
+	status := inv.pool.Status()
 	progress, problems := inv.containers.Status()
 	maps.Copy(problems, status.Problems)
 	if v.front != nil && v.front.Trouble() != "" {
@@ -187,7 +216,7 @@ func (inv *Invoker) Load() spec.Load {
 	if v.allocated {
 		functions = inv.usage.report(v.catalog.Functions, inv.pool.Instances())
 	}
-	return spec.Load{
+	return Load{
 		Running:    running,
 		Queued:     queued,
 		Slots:      v.profile.Slots,

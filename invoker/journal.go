@@ -9,22 +9,22 @@ import (
 )
 
 // Journal answers a query about the offers that the worker has had.
-func (inv *Invoker) Journal(query journal.Query) journal.Answer {
+func (inv *Invoker) Journal(query JournalQuery) JournalAnswer {
 	return inv.journal.Answer(query, time.Now())
 }
 
-// record comes before the end of the reply, so that a caller who has that finds the offer.
+// record adds the offer to the journal. Call it before the reply ends, so that a caller with the reply finds it there.
 func (c *call) record(refusal wire.Reason, outcome string, status int, detail string) {
 	event := journal.Event{
 		Call: c.header(requestIDHeader), Time: c.arrived, Function: c.function, Tag: c.tag(),
-		Controller: c.ticket.Offer.Controller, MayWait: c.ticket.Offer.MayWait,
+		Controller: c.admission.Offer.Controller, MayWait: c.admission.Offer.MayWait,
 		Refused: refusal, Outcome: outcome, Status: status, Waited: c.waited, Took: time.Since(c.arrived),
 	}
 	if c.r.Header[prepareHeader] == nil {
-		c.journal.Add(&event)
+		c.inv.journal.Add(&event)
 	}
-	if c.log.Enabled(c.r.Context(), slog.LevelDebug) {
-		c.log.Debug("offer", "request_id", event.Call, "function",
-			event.Function, "tag", event.Tag, "refused", refusal, "detail", detail, "outcome", outcome)
+	if c.inv.log.Enabled(c.r.Context(), slog.LevelDebug) {
+		c.inv.log.Debug("offer", "request_id", event.Call, "function", event.Function, "tag", event.Tag,
+			"refused", refusal, "detail", detail, "outcome", outcome)
 	}
 }

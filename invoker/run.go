@@ -16,7 +16,7 @@ import (
 
 func (c *call) leave(outcome pool.Outcome) {
 	c.lease.Release(outcome)
-	c.gate.Leave(&c.ticket)
+	c.inv.gate.Leave(&c.admission)
 }
 
 func (c *call) run(body forward.Body) {
@@ -42,10 +42,10 @@ func (c *call) run(body forward.Body) {
 		c.refuse(reason, why)
 		return
 	}
-	c.sign()
+	c.setPlacementHeaders()
 	c.waited = time.Since(c.arrived)
 	if c.r.Header[stepHeader] != nil {
-		c.w.Header().Set(wire.WaitedHeader, strconv.FormatInt((c.ticket.Age+c.waited).Microseconds(), 10))
+		c.w.Header().Set(wire.WaitedHeader, strconv.FormatInt((c.admission.Age+c.waited).Microseconds(), 10))
 	}
 	switch result := forward.Exchange(conn, c.w, outgoing); {
 	case c.refusal == wire.PlatformRefused:
@@ -101,14 +101,14 @@ func (c *call) done(result forward.Result) {
 		return
 	}
 	var health pool.Outcome
-	c.outcome, health = judge(result)
+	c.outcome, health = classify(result)
 	c.countRun(health == pool.Succeeded)
 	took := time.Since(c.arrived)
 	c.leave(health)
 	if health == pool.Succeeded {
-		c.prober.Called(c.function, took-c.waited)
+		c.inv.prober.Called(c.function, took-c.waited)
 	}
-	c.metrics.ran(c.function, c.tag(), c.outcome, c.ticket.Offer.Spilled, c.waited, took)
+	c.inv.metrics.ran(c.function, c.tag(), c.outcome, c.admission.Offer.Spilled, c.waited, took)
 	if c.refusal == "" {
 		c.record("", c.outcome, result.Status, "")
 	}
@@ -127,8 +127,8 @@ func errorText(err error) string {
 	return err.Error()
 }
 
-// judge gives a call's outcome, for metrics, and what it shows of the function.
-func judge(result forward.Result) (string, pool.Outcome) {
+// classify gives a call's outcome, for metrics, and what it shows of the function.
+func classify(result forward.Result) (string, pool.Outcome) {
 	switch {
 	case errors.Is(result.Err, forward.ErrHungUp):
 		return journal.HungUp, pool.Unknown

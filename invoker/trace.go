@@ -11,12 +11,12 @@ import (
 
 // beginSpan continues the call's trace, and makes the new span the parent of the function's.
 func (c *call) beginSpan() {
-	if c.tracer == nil {
+	if c.inv.tracer == nil {
 		return
 	}
 	var w3c propagation.TraceContext
 	headers := propagation.HeaderCarrier(c.r.Header)
-	ctx, span := c.tracer.Start(w3c.Extract(c.r.Context(), headers), "offer", trace.WithSpanKind(trace.SpanKindServer))
+	ctx, span := c.inv.tracer.Start(w3c.Extract(c.r.Context(), headers), "offer", trace.WithSpanKind(trace.SpanKindServer))
 	w3c.Inject(ctx, headers)
 	c.span = span
 }
@@ -29,12 +29,8 @@ func (c *call) endSpan() {
 		attribute.String("faas.name", c.function),
 		attribute.String("tappet.tag", c.tag()),
 		attribute.String("tappet.worker", c.view.profile.Label),
-		attribute.String("tappet.controller",
-			c.ticket.Offer.Controller),
-		attribute.String(
-			"tappet.outcome",
-			c.outcome,
-		),
+		attribute.String("tappet.controller", c.admission.Offer.Controller),
+		attribute.String("tappet.outcome", c.outcome),
 		attribute.String("tappet.refused", string(c.refusal)),
 		attribute.Int64("tappet.wait_ms", c.waited.Milliseconds()),
 	)

@@ -81,14 +81,14 @@ func (c *call) countArrival() (done func()) {
 		return func() {}
 	}
 	first := c.view.catalog.Functions[c.function].SLO != nil && !c.hasMark(countedMark)
-	c.usage.change(c.function, func(f *functionUsage) {
+	c.inv.usage.change(c.function, func(f *functionUsage) {
 		f.present++
 		if first {
 			f.Arrivals++
 			c.marks += "," + countedMark
 		}
 	})
-	return func() { c.usage.change(c.function, func(f *functionUsage) { f.present-- }) }
+	return func() { c.inv.usage.change(c.function, func(f *functionUsage) { f.present-- }) }
 }
 
 // countRun needs the lease.
@@ -100,10 +100,10 @@ func (c *call) countRun(succeeded bool) {
 	}
 	here := time.Since(c.arrived)
 	run := spec.Run{Took: here - c.waited, Level: c.lease.Level()}
-	c.usage.change(c.function, func(f *functionUsage) {
+	c.inv.usage.change(c.function, func(f *functionUsage) {
 		// Reports share the list, so it is never changed in place.
 		f.Served, f.Recent = f.Served+1, append(slices.Clip(f.Recent[max(0, len(f.Recent)-kept+1):]), run)
-		if slo.Met(c.ticket.Age+c.waited, c.ticket.Age+here) {
+		if slo.Met(c.admission.Age+c.waited, c.admission.Age+here) {
 			f.Met++
 		}
 	})
