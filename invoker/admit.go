@@ -18,7 +18,7 @@ func (c *call) reserve(patient bool, ahead int) wire.Reason {
 	}, &c.lease)
 }
 
-func (c *call) outlook() (warm bool, duration, patience time.Duration) {
+func (c *call) outlook() (warm bool, duration, maxWait time.Duration) {
 	return c.inv.pool.Outlook(c.function)
 }
 
@@ -33,7 +33,7 @@ func (c *call) admit(body forward.Body) bool {
 		return false
 	}
 	c.admission.Age = wire.Elapsed(c.r.Header[clockHeader]...) + wire.Elapsed(c.r.Header[spentHeader]...)
-	c.admission.Patience = c.view.catalog.Wait - c.admission.Age
+	c.admission.MaxWait = c.view.catalog.Wait - c.admission.Age
 	if c.r.Header[stepHeader] != nil {
 		c.admission.WorkAfter = c.microseconds(stepHeader)
 	}

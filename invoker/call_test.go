@@ -135,10 +135,8 @@ func TestCallThatMayHaveRunIsNotRefused(t *testing.T) {
 		reply.header.Get(wire.ErrorHeader) != wire.FunctionFailed.Code {
 		t.Errorf("a lost call got %+v", reply)
 	}
-	if reply := conn.do(
-		testCall{target: "f/fail"},
-	); reply.refused != "" ||
-		reply.status != http.StatusInternalServerError {
+	reply := conn.do(testCall{target: "f/fail"})
+	if reply.refused != "" || reply.status != http.StatusInternalServerError {
 		t.Errorf("a failed call got %+v", reply)
 	}
 	w.mustHaveStarted(3)

@@ -58,7 +58,8 @@ func (u *usage) report(functions map[string]spec.Function, instances map[string]
 	all := map[string]spec.Usage{}
 	for name, f := range u.functions {
 		f.age()
-		report, calls := f.Usage, max(f.peaks[0], f.peaks[1])
+		report := f.Usage
+		calls := max(f.peaks[0], f.peaks[1])
 		atOnce := cmp.Or(functions[name].CallsAtOnce(), max(calls, 1))
 		report.Demand = (calls + atOnce - 1) / atOnce
 		if calls == 0 {
@@ -102,7 +103,8 @@ func (c *call) countRun(succeeded bool) {
 	run := spec.Run{Took: here - c.waited, Level: c.lease.Level()}
 	c.inv.usage.change(c.function, func(f *functionUsage) {
 		// Reports share the list, so it is never changed in place.
-		f.Served, f.Recent = f.Served+1, append(slices.Clip(f.Recent[max(0, len(f.Recent)-kept+1):]), run)
+		f.Served++
+		f.Recent = append(slices.Clip(f.Recent[max(0, len(f.Recent)-kept+1):]), run)
 		if slo.Met(c.admission.Age+c.waited, c.admission.Age+here) {
 			f.Met++
 		}

@@ -147,10 +147,7 @@ func overload(maxHeap int64, connections int) object {
 			at("envoy.overload_actions.shrink_heap", 0.6), at("envoy.overload_actions.stop_accepting_requests", 0.8),
 		},
 		"loadshed_points": list{
-			at(
-				"envoy.load_shed_points.http1_server_abort_dispatch",
-				0.95,
-			),
+			at("envoy.load_shed_points.http1_server_abort_dispatch", 0.95),
 			at("envoy.load_shed_points.http2_server_go_away_and_close_on_dispatch", 0.95),
 		},
 	}

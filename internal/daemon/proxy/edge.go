@@ -19,7 +19,7 @@ import (
 	"tappet/internal/util/backoff"
 )
 
-// EdgeFlags say how a gateway meets its callers.
+// EdgeFlags set a gateway's TLS, access log and traces.
 type EdgeFlags struct {
 	daemon.TraceFlags
 	Cert, Key, AccessLog string
@@ -38,7 +38,7 @@ func (f *EdgeFlags) Add(cmd *cobra.Command) {
 		100, "the share of calls to trace, of those whose caller has not decided")
 }
 
-// Args gives the flags again, for another process.
+// Args returns the flags as arguments for another process.
 func (f *EdgeFlags) Args() []string {
 	return []string{
 		"--tls-cert=" + f.Cert,
@@ -60,9 +60,11 @@ func (f *EdgeFlags) Check() error {
 }
 
 func (f *EdgeFlags) describe(proxy *node.Proxy) {
-	proxy.HTTPS, proxy.AccessLog = f.Cert != "", f.AccessLog
+	proxy.HTTPS = f.Cert != ""
+	proxy.AccessLog = f.AccessLog
 	if f.Collector != "" {
-		proxy.Collector, proxy.TracePercent = f.Collector, f.tracePercent
+		proxy.Collector = f.Collector
+		proxy.TracePercent = f.tracePercent
 	}
 }
 

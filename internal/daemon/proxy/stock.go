@@ -39,7 +39,8 @@ func printBootstrap(cmd *cobra.Command, f *flags, kind spec.Role, maxHeap int64)
 		identity = credentials.Identity()
 	}
 	host, _ := os.Hostname()
-	f.Profile.Label, f.Profile.Zone = cmp.Or(f.Profile.Label, identity.Label, host), cmp.Or(f.Profile.Zone, identity.Zone)
+	f.Profile.Label = cmp.Or(f.Profile.Label, identity.Label, host)
+	f.Profile.Zone = cmp.Or(f.Profile.Zone, identity.Zone)
 	if err := f.Profile.Check(); err != nil {
 		return command.Usagef("%w", err)
 	}

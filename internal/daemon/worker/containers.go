@@ -46,6 +46,7 @@ func (f *containerFlags) fill(options *invoker.Options) (err error) {
 	if f.pull != "deploy" && f.pull != "call" {
 		return command.Usagef("--pull takes deploy or call, found %q", f.pull)
 	}
-	o.CacheDir, o.LazyPull = f.cache, f.pull == "call"
+	o.CacheDir = f.cache
+	o.LazyPull = f.pull == "call"
 	return nil
 }

@@ -28,10 +28,7 @@ func startTracer(collector string, log *slog.Logger) (tracer trace.Tracer, flush
 	}
 	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) { log.Warn("cannot send traces", "error", err) }))
 	provider := sdktrace.NewTracerProvider(
-		sdktrace.WithBatcher(
-			exporter,
-			sdktrace.WithBatchTimeout(time.Second),
-		),
+		sdktrace.WithBatcher(exporter, sdktrace.WithBatchTimeout(time.Second)),
 		sdktrace.WithSampler(sdktrace.ParentBased(sdktrace.NeverSample())),
 		sdktrace.WithResource(resource.NewSchemaless(attribute.String("service.name", "tappet-invoker"))),
 	)

@@ -114,7 +114,7 @@ type worker struct {
 	invoker *invoker.Invoker
 	printed logs.Log
 	catalog atomic.Pointer[spec.Catalog]
-	// closing keeps later orders from undoing the drain of a worker that is stopping.
+	// closing keeps a later desired state from undoing the drain of a worker that is stopping.
 	closing atomic.Bool
 }
 
@@ -143,7 +143,7 @@ func (w *worker) serve(shutdown command.Shutdown, listener net.Listener, address
 	case <-shutdown.Asked.Done():
 	}
 
-	// First out of the configuration, and only then refuse.
+	// Leave the proxies' configuration first, and only then start to refuse.
 	w.Link.Leave(shutdown.Forced)
 	deregister()
 	w.closing.Store(true)
@@ -174,7 +174,9 @@ func (w *worker) answer(question *link.Question) (answer link.Answer) {
 
 func (w *worker) describe(report *link.Report) {
 	load := w.invoker.Load()
-	report.Ready, report.Idle, report.Load = w.catalog.Load() != nil, load.Running+load.Queued == 0, &load
+	report.Ready = w.catalog.Load() != nil
+	report.Idle = load.Running+load.Queued == 0
+	report.Load = &load
 }
 
 func (w *worker) apply(desired *link.DesiredState, reprofiled bool) {

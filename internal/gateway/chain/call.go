@@ -28,7 +28,7 @@ type call struct {
 	w       http.ResponseWriter
 	// query goes to every step, since costs may read their arguments there.
 	query string
-	// sent counts the steps that may have run, and holding the bytes that it has in held.
+	// sent counts the steps that may have run, and holding is this call's part of Runner.held.
 	sent, holding atomic.Int64
 
 	visitsMu sync.Mutex
@@ -38,7 +38,7 @@ type call struct {
 // message is a step's input.
 type message struct {
 	method, path string
-	// header has what describes the body.
+	// header has only the bodyHeaders.
 	header http.Header
 	body   []byte
 }
@@ -65,7 +65,7 @@ func (c *call) serve(name, path string) {
 	if _, query, found := strings.Cut(path, "?"); found {
 		c.query = "?" + query
 	}
-	first := message{c.request.Method, path, describing(c.request.Header), body}
+	first := message{c.request.Method, path, onlyBodyHeaders(c.request.Header), body}
 	_, err = c.run(c.request.Context(), name, first, position{tag: c.request.Header.Get(wire.ChosenTagHeader), last: true})
 	if failed := new(stepError); errors.As(err, &failed) {
 		c.report(failed)
@@ -105,9 +105,12 @@ func (c *call) run(ctx context.Context, name string, in message, at position) (o
 	ctx, cancel := context.WithTimeout(ctx, definition.Timeout)
 	defer cancel()
 	for i, step := range definition.Chain {
-		here, rest := at, definition.Chain[i+1:]
+		here := at
+		rest := definition.Chain[i+1:]
 		if len(rest) > 0 {
-			here.after, here.next, here.last = at.after+c.expected(c.catalog, rest), c.firstOf(rest[0], at.tag), false
+			here.after = at.after + c.expected(c.catalog, rest)
+			here.next = c.firstOf(rest[0], at.tag)
+			here.last = false
 		}
 		if len(step) == 1 {
 			out, err = c.run(ctx, step[0], in, here)

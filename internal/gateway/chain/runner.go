@@ -25,7 +25,8 @@ type Runner struct {
 	maxHeld int64
 
 	mu sync.Mutex
-	// releases is oldest first. Envoy says which one it holds, so that a chain and its steps' routes are of the same.
+	// releases is oldest first. Envoy says which one it holds, so that a chain and its steps' routes come from the same
+	// release.
 	releases []release
 	learner  schedule.Learner
 }
@@ -59,9 +60,9 @@ func (r *Runner) Add(version int64, catalog *spec.Catalog) {
 }
 
 // catalogOf waits a little for a release that Envoy has heard of first.
-// One that is long gone gives way to the oldest that is kept.
+// For a release that is no longer kept, it returns the oldest that is.
 func (r *Runner) catalogOf(ctx context.Context, version int64) *spec.Catalog {
-	const patience = 3 * time.Second
+	const timeout = 3 * time.Second
 	for began := time.Now(); ; time.Sleep(2 * time.Millisecond) {
 		r.mu.Lock()
 		releases := r.releases
@@ -73,7 +74,7 @@ func (r *Runner) catalogOf(ctx context.Context, version int64) *spec.Catalog {
 				return newest
 			}
 		}
-		if ctx.Err() != nil || time.Since(began) > patience {
+		if ctx.Err() != nil || time.Since(began) > timeout {
 			return newest
 		}
 	}

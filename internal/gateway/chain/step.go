@@ -21,7 +21,7 @@ import (
 
 var bodyHeaders = []string{"Content-Type", "Content-Encoding", "Content-Language"}
 
-func describing(header http.Header) http.Header {
+func onlyBodyHeaders(header http.Header) http.Header {
 	kept := header.Clone()
 	maps.DeleteFunc(kept, func(name string, _ []string) bool { return !slices.Contains(bodyHeaders, name) })
 	return kept
@@ -34,7 +34,9 @@ func (c *call) send(ctx context.Context, function, tag string, in message, ours 
 	if err != nil {
 		return nil, err
 	}
-	request.Host, request.ContentLength, request.Header = c.request.Host, int64(len(in.body)), c.request.Header.Clone()
+	request.Host = c.request.Host
+	request.ContentLength = int64(len(in.body))
+	request.Header = c.request.Header.Clone()
 	maps.DeleteFunc(request.Header, func(name string, _ []string) bool {
 		return spec.ReservedHeader(name) || slices.Contains(bodyHeaders, name) || name == "Accept-Encoding" ||
 			name == "Expect" ||
@@ -83,7 +85,7 @@ func (c *call) step(ctx context.Context, function string, in message, at positio
 	if err != nil {
 		return message{}, broken(ctx, function, err)
 	}
-	return message{http.MethodPost, "/" + c.query, describing(response.Header), body}, nil
+	return message{http.MethodPost, "/" + c.query, onlyBodyHeaders(response.Header), body}, nil
 }
 
 // prepare has a worker make an instance ready for a step that should begin after lead. The function is not called.
@@ -136,7 +138,8 @@ func (c *call) stream(response *http.Response) error {
 		c.w.Header()["Content-Type"] = nil
 	}
 	c.writeHead(response.StatusCode)
-	caller, buffer := http.NewResponseController(c.w), make([]byte, 16<<10)
+	caller := http.NewResponseController(c.w)
+	buffer := make([]byte, 16<<10)
 	for {
 		n, err := response.Body.Read(buffer)
 		if _, writeErr := c.w.Write(buffer[:n]); writeErr != nil && n > 0 {

@@ -33,7 +33,8 @@ func milliseconds(d time.Duration) float64 { return float64(d.Microseconds()/100
 
 func (c *call) note(v visit, began time.Time) {
 	took := time.Since(began) - v.waited
-	v.Waited, v.Took = milliseconds(v.waited), milliseconds(took)
+	v.Waited = milliseconds(v.waited)
+	v.Took = milliseconds(took)
 	if v.Worker != "" {
 		c.learn(v.Step, took)
 	}

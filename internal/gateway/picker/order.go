@@ -20,7 +20,7 @@ type ranked struct {
 	cost  float64
 }
 
-// ranking is one call's.
+// ranking orders a pick tree for one call.
 type ranking struct {
 	function string
 	costOn   func(worker string) float64
@@ -28,27 +28,30 @@ type ranking struct {
 	last map[*node.PickTree][]int
 }
 
-func (r ranking) rank(o *node.PickTree) ranked {
+func (r ranking) rank(tree *node.PickTree) ranked {
 	result := ranked{cost: math.Inf(1)}
-	if o.Unit > 0 {
-		for _, worker := range o.Workers {
+	if tree.Unit > 0 {
+		for _, worker := range tree.Workers {
 			result.cost = min(result.cost, r.costOn(worker))
 		}
-		result.units = []int{o.Unit}
+		result.units = []int{tree.Unit}
 		return result
 	}
-	children, order := make([]ranked, len(o.Children)), make([]int, len(o.Children))
-	for i, child := range o.Children {
-		children[i], order[i] = r.rank(child), i
+	children := make([]ranked, len(tree.Children))
+	order := make([]int, len(tree.Children))
+	for i, child := range tree.Children {
+		children[i] = r.rank(child)
+		order[i] = i
 	}
-	switch o.Strategy {
+	switch tree.Strategy {
 	case policy.MinLatency:
-		order = r.cheapestFirst(o, children, order)
+		order = r.cheapestFirst(tree, children, order)
 	case policy.Random, policy.Platform:
-		r.shuffle(o, order)
+		r.shuffle(tree, order)
 	}
 	for _, i := range order {
-		result.units, result.cost = append(result.units, children[i].units...), min(result.cost, children[i].cost)
+		result.units = append(result.units, children[i].units...)
+		result.cost = min(result.cost, children[i].cost)
 	}
 	return result
 }
@@ -56,19 +59,19 @@ func (r ranking) rank(o *node.PickTree) ranked {
 // margin is how much cheaper a child must be to overtake one that was ahead of it, so that near ties do not flap.
 const margin = 0.05
 
-func (r ranking) cheapestFirst(o *node.PickTree, children []ranked, written []int) []int {
-	order := r.last[o]
+func (r ranking) cheapestFirst(tree *node.PickTree, children []ranked, written []int) []int {
+	order := r.last[tree]
 	if order == nil {
 		order = written
 		slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(children[a].cost, children[b].cost) })
-		r.last[o] = order
+		r.last[tree] = order
 	}
 	overtakes := func(a, b int) bool {
 		cost, other := children[a].cost, children[b].cost
 		return cost == other && a < b || cost < other*(1-margin) || cost < other && other >= unknown
 	}
 	for i := 1; i < len(order); i++ {
-		// It passes the first that it overtakes, so that a row of near ties cannot keep it behind a dear one.
+		// Move it ahead of the first child that it overtakes, so that near ties cannot keep it behind an expensive one.
 		if j := slices.IndexFunc(order[:i], func(ahead int) bool { return overtakes(order[i], ahead) }); j >= 0 {
 			moved := order[i]
 			copy(order[j+1:i+1], order[j:i])
@@ -80,11 +83,11 @@ func (r ranking) cheapestFirst(o *node.PickTree, children []ranked, written []in
 
 // shuffle is a race in which each child's time is exponential, so that it leads in proportion to its weight.
 // Under the platform strategy the draw is a hash of the function and the child.
-func (r ranking) shuffle(o *node.PickTree, order []int) {
+func (r ranking) shuffle(tree *node.PickTree, order []int) {
 	times := make([]float64, len(order))
-	for i, child := range o.Children {
+	for i, child := range tree.Children {
 		draw := rand.ExpFloat64()
-		if o.Strategy == policy.Platform {
+		if tree.Strategy == policy.Platform {
 			hash := fnv.New64a()
 			_, _ = hash.Write([]byte(r.function + "\x00" + firstWorker(child)))
 			draw = rand.New(rand.NewPCG(hash.Sum64(), 0)).ExpFloat64()
@@ -94,12 +97,12 @@ func (r ranking) shuffle(o *node.PickTree, order []int) {
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(times[a], times[b]) })
 }
 
-func firstWorker(o *node.PickTree) string {
+func firstWorker(tree *node.PickTree) string {
 	switch {
-	case len(o.Workers) > 0:
-		return o.Workers[0]
-	case len(o.Children) > 0:
-		return firstWorker(o.Children[0])
+	case len(tree.Workers) > 0:
+		return tree.Workers[0]
+	case len(tree.Children) > 0:
+		return firstWorker(tree.Children[0])
 	}
 	return ""
 }

@@ -1,4 +1,4 @@
-// Package picker orders a call's offers where that depends on the moment.
+// Package picker orders a call's offers where the order depends on live latencies.
 // It runs beside a gateway's Envoy, which asks it by ext_proc.
 //
 // It only reorders. If it does not answer, or does not know the plan, the call takes the order as written.
@@ -14,38 +14,42 @@ import (
 	"tappet/internal/spec"
 )
 
-// figuresLast is how long the workers' latencies stand when no control plane sends newer ones.
-const figuresLast = 5 * time.Second
+// latenciesTTL is how long the workers' latencies hold when no control plane sends newer ones.
+const latenciesTTL = 5 * time.Second
 
 // Picker is safe for concurrent use. The zero Picker knows no plan.
 type Picker struct {
 	mu      sync.Mutex
 	catalog *spec.Catalog
 	model   *costs.Model
-	// orders has the newest generation's, and previous those of the one before, which Envoy may still hold.
-	orders, previous map[string]*node.PickTree
-	// last is by function.
+	// trees has the newest generation's pick trees, and previous those of the one before, which Envoy may still hold.
+	trees, previous map[string]*node.PickTree
+	// last has each function's ranking.last.
 	last map[string]map[*node.PickTree][]int
 
-	latencies map[string]spec.Latencies
-	heard     time.Time
+	latencies   map[string]spec.Latencies
+	latenciesAt time.Time
 }
 
-// SetPlans takes a generation.
-func (p *Picker) SetPlans(catalog *spec.Catalog, orders map[string]*node.PickTree) {
+// SetPlans takes a new generation's catalog and pick trees.
+func (p *Picker) SetPlans(catalog *spec.Catalog, trees map[string]*node.PickTree) {
 	// The control plane has checked the costs.
 	model, _ := costs.New(catalog.Functions, catalog.Services, p.costs())
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.catalog, p.model, p.previous, p.orders = catalog, model, p.orders, maps.Clone(orders)
+	p.catalog = catalog
+	p.model = model
+	p.previous = p.trees
+	p.trees = maps.Clone(trees)
 	p.last = map[string]map[*node.PickTree][]int{}
 }
 
-// SetLatencies takes every worker's figures, by its label.
+// SetLatencies takes every worker's latencies, by its label.
 func (p *Picker) SetLatencies(latencies map[string]spec.Latencies) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.latencies, p.heard = latencies, time.Now()
+	p.latencies = latencies
+	p.latenciesAt = time.Now()
 }
 
 func (p *Picker) costs() *costs.Model {
@@ -66,22 +70,25 @@ func (p *Picker) listedAs(function string) string {
 	return spec.AnyFunction
 }
 
-// units returns the units of the named order as a call should try them, or nil if that order is not known.
+// units returns the units of a pick tree in the order that a call should try them, or nil if the tree is unknown.
 func (p *Picker) units(id, function string, call costs.Call) []int {
 	p.mu.Lock()
-	order, model, latencies := p.orders[id], p.model, p.latencies
-	if order == nil {
-		order = p.previous[id]
+	tree := p.trees[id]
+	model := p.model
+	latencies := p.latencies
+	if tree == nil {
+		tree = p.previous[id]
 	}
-	if time.Since(p.heard) > figuresLast {
+	if time.Since(p.latenciesAt) > latenciesTTL {
 		latencies = nil
 	}
 	p.mu.Unlock()
-	if order == nil {
+	if tree == nil {
 		return nil
 	}
-	arguments, known := model.Arguments(function, call), map[string]float64{}
-	eachWorker(order, func(worker string) {
+	arguments := model.Arguments(function, call)
+	known := map[string]float64{}
+	eachWorker(tree, func(worker string) {
 		if _, done := known[worker]; !done {
 			ms, ok := model.Cost(function, arguments, latencies[worker])
 			known[worker] = ms
@@ -95,14 +102,14 @@ func (p *Picker) units(id, function string, call costs.Call) []int {
 	if p.last[function] == nil {
 		p.last[function] = map[*node.PickTree][]int{}
 	}
-	return ranking{function, func(worker string) float64 { return known[worker] }, p.last[function]}.rank(order).units
+	return ranking{function, func(worker string) float64 { return known[worker] }, p.last[function]}.rank(tree).units
 }
 
-func eachWorker(o *node.PickTree, do func(string)) {
-	for _, worker := range o.Workers {
+func eachWorker(tree *node.PickTree, do func(string)) {
+	for _, worker := range tree.Workers {
 		do(worker)
 	}
-	for _, child := range o.Children {
+	for _, child := range tree.Children {
 		eachWorker(child, do)
 	}
 }

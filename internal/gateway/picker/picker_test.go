@@ -51,7 +51,7 @@ func TestCheapestFirst(t *testing.T) {
 	expect(t, p, []int{3, 2, 1}, pair{spec.Unreachable, 1}, pair{math.NaN()}, pair{900, 900})
 	expect(t, p, []int{1, 2, 3}, pair{5, 5}, pair{5, 5}, pair{5, 5})
 	expect(t, p, []int{2, 1, 3}, pair{50, 30}, pair{80, 10}, pair{40, 40})
-	p.heard = time.Now().Add(-2 * figuresLast)
+	p.latenciesAt = time.Now().Add(-2 * latenciesTTL)
 	if got := p.units("id", "f", costs.Call{}); !slices.Equal(got, []int{1, 2, 3}) {
 		t.Errorf("with old figures the order is %v", got)
 	}

@@ -77,16 +77,8 @@ func isolate() (status int, err error) {
 	if runtime.GOOS != "linux" || os.Geteuid() != 0 {
 		return 0, errors.New("container tests need root on Linux")
 	}
-	if output, err := exec.Command(
-		"unshare",
-		"--net",
-		"--mount",
-		"ip",
-		"link",
-		"set",
-		"lo",
-		"up",
-	).CombinedOutput(); err != nil {
+	trial := exec.Command("unshare", "--net", "--mount", "ip", "link", "set", "lo", "up")
+	if output, err := trial.CombinedOutput(); err != nil {
 		return 0, fmt.Errorf("cannot make a network namespace: %w: %s", err, output)
 	}
 	dir, err := os.MkdirTemp("", "containerbed-")
@@ -101,7 +93,9 @@ func isolate() (status int, err error) {
 	}
 	cmd := exec.Command("unshare",
 		slices.Concat([]string{"--net", "--mount", "sh", "-c", enter, "sh", dir}, groups, []string{"--"}, os.Args)...)
-	cmd.Env, cmd.Stdout, cmd.Stderr = append(os.Environ(), scratchVariable+"="+dir), os.Stdout, os.Stderr
+	cmd.Env = append(os.Environ(), scratchVariable+"="+dir)
+	cmd.Stdout = os.Stdout
+	cmd.Stderr = os.Stderr
 	tests, err := child.Start(cmd)
 	if err != nil {
 		return 0, err

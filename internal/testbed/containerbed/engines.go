@@ -65,7 +65,9 @@ var startPodman = sync.OnceValues(func() (*child.Process, error) {
 	cmd := exec.Command("unshare", "--mount", "sh", "-c", podman, "sh", dir)
 	cmd.Env = append(os.Environ(), "CONTAINERS_CONF="+dir+"/containers.conf",
 		"CONTAINERS_REGISTRIES_CONF="+dir+"/registries.conf")
-	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, log, log
+	cmd.Dir = dir
+	cmd.Stdout = log
+	cmd.Stderr = log
 	return child.Start(cmd)
 })
 

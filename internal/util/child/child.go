@@ -29,7 +29,7 @@ type Process struct {
 func Start(cmd *exec.Cmd) (*Process, error) {
 	guard := exec.Command("/bin/sh", "-c", watchdog)
 	guard.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	leash, err := guard.StdinPipe()
+	exitPipe, err := guard.StdinPipe()
 	if err == nil {
 		err = guard.Start()
 	}
@@ -41,23 +41,23 @@ func Start(cmd *exec.Cmd) (*Process, error) {
 	// A grandchild that keeps the output open must not hide the child's death.
 	cmd.WaitDelay = 100 * time.Millisecond
 	if err := cmd.Start(); err != nil {
-		p.endGroup(guard, leash)
+		p.endGroup(guard, exitPipe)
 		return nil, err
 	}
 	go func() {
 		p.err = cmd.Wait()
-		p.endGroup(guard, leash)
+		p.endGroup(guard, exitPipe)
 		close(p.done)
 	}()
 	return p, nil
 }
 
-func (p *Process) endGroup(guard *exec.Cmd, leash io.Closer) {
+func (p *Process) endGroup(guard *exec.Cmd, exitPipe io.Closer) {
 	p.mu.Lock()
 	_ = syscall.Kill(-p.group, syscall.SIGKILL)
 	p.group = 0
 	p.mu.Unlock()
-	_ = leash.Close()
+	_ = exitPipe.Close()
 	_ = guard.Wait()
 }
 

@@ -13,7 +13,7 @@ import (
 	"tappet/internal/scheduling/schedule"
 )
 
-// Limits is what the worker has to give.
+// Limits is the worker's capacity.
 type Limits struct {
 	Slots      int
 	Queue      int
@@ -26,8 +26,8 @@ type Call struct {
 	Offer wire.Offer
 	// Memory is what the call counts for in its controller's share.
 	Memory int64
-	// Patience is how long it may wait, if its offer gives leave.
-	Patience time.Duration
+	// MaxWait is how long it may wait, if its offer has MayWait.
+	MaxWait time.Duration
 
 	Function, Tag string
 	// TakesRoom says that its function states memory or CPU.
@@ -37,9 +37,9 @@ type Call struct {
 
 	// These two run under the gate's lock, so they must not block.
 	// Reserve takes room for the call's function, or says why not.
-	// It may say wire.SoonFree only to a call that is patient.
+	// It may say wire.SoonFree only if patient is true, which lets the call wait for a busy instance.
 	Reserve func(patient bool, ahead int) wire.Reason
-	Outlook func() (warm bool, duration, patience time.Duration)
+	Outlook func() (warm bool, duration, maxWait time.Duration)
 
 	impatient bool
 }
@@ -109,23 +109,24 @@ func (g *Gate) Enter(ctx context.Context, call *Call) wire.Reason {
 	call.impatient = len(g.queue) >= g.limits.Queue
 	reason := g.tryArrival(call)
 	if reason == wire.SoonFree {
-		// Waiting for an instance that should soon be free stands in for a cold start, so it needs no leave.
-		_, _, patience := call.Outlook()
+		// Waiting for an instance that should soon be free replaces a cold start, so it does not need MayWait.
+		_, _, maxWait := call.Outlook()
 		began := time.Now()
-		reason = g.wait(ctx, call, reason, patience)
+		reason = g.wait(ctx, call, reason, maxWait)
 		if reason != wire.WaitedOut || ctx.Err() != nil {
 			return reason
 		}
-		call.impatient, call.Patience = true, call.Patience-time.Since(began)
+		call.impatient = true
+		call.MaxWait -= time.Since(began)
 		reason = g.tryArrival(call)
 	}
 	switch {
-	case !reason.WorthWaiting() || !call.Offer.MayWait || call.Patience <= 0:
+	case !reason.WorthWaiting() || !call.Offer.MayWait || call.MaxWait <= 0:
 		return reason
 	case len(g.queue) >= g.limits.Queue:
 		return wire.QueueFull
 	}
-	return g.wait(ctx, call, reason, call.Patience)
+	return g.wait(ctx, call, reason, call.MaxWait)
 }
 
 func (g *Gate) tryArrival(call *Call) wire.Reason {
@@ -151,7 +152,7 @@ func (g *Gate) RoomChanged() {
 	g.serveQueue()
 }
 
-// try admits the call if its rule holds with so many others on the worker, and there is room.
+// try admits the call if its rule holds with this many other calls on the worker, and there is room.
 func (g *Gate) try(call *Call, others, ahead int) wire.Reason {
 	switch reason := g.broken(call, others); {
 	case reason != "":

@@ -18,12 +18,12 @@ func newGate(cpu float64) *Gate {
 
 func callWith(offer wire.Offer) *Call {
 	return &Call{
-		Offer:    offer,
-		Memory:   100,
-		Patience: time.Second,
-		Tag:      "t",
-		Reserve:  func(bool, int) wire.Reason { return "" },
-		Outlook:  func() (bool, time.Duration, time.Duration) { return false, 0, 0 },
+		Offer:   offer,
+		Memory:  100,
+		MaxWait: time.Second,
+		Tag:     "t",
+		Reserve: func(bool, int) wire.Reason { return "" },
+		Outlook: func() (bool, time.Duration, time.Duration) { return false, 0, 0 },
 	}
 }
 
@@ -92,7 +92,7 @@ func TestQueue(t *testing.T) {
 		expect("while draining", enter(t.Context(), g, wire.Offer{}), wire.Draining)
 		g.Leave(callWith(wire.Offer{}))
 		expect("the oldest", first, "")
-		expect("out of patience", third, wire.WaitedOut)
+		expect("past its MaxWait", third, wire.WaitedOut)
 		if running, queued := g.Counts(); running != 3 || queued != 0 {
 			t.Errorf("%d running, %d queued", running, queued)
 		}
@@ -153,7 +153,7 @@ func TestOrderings(t *testing.T) {
 func TestRoomIsSavedForAnOverdueCall(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g, large := newGate(0), callWith(wire.Offer{MayWait: true})
-		large.Patience, large.TakesRoom, large.Reserve = time.Minute, true, func(bool, int) wire.Reason {
+		large.MaxWait, large.TakesRoom, large.Reserve = time.Minute, true, func(bool, int) wire.Reason {
 			return wire.NoMemory
 		}
 		go g.Enter(t.Context(), large)

@@ -14,14 +14,14 @@ type waiter struct {
 	task schedule.Task
 	// lacksRoom says that it was last kept back by memory or CPU.
 	lacksRoom bool
-	// verdict gets one value, when the waiter is taken out of the queue by somebody else.
+	// verdict gets one value when serveQueue admits or refuses the call.
 	verdict chan wire.Reason
 }
 
 func (g *Gate) now() time.Duration { return time.Since(g.origin) }
 
-// wait queues the call for so long. It is entered and left with mu held.
-func (g *Gate) wait(ctx context.Context, call *Call, reason wire.Reason, patience time.Duration) wire.Reason {
+// wait queues the call until it has a verdict or the timeout passes. It is entered and left with mu held.
+func (g *Gate) wait(ctx context.Context, call *Call, reason wire.Reason, timeout time.Duration) wire.Reason {
 	g.arrivals++
 	_, duration, _ := call.Outlook()
 	w := &waiter{
@@ -33,7 +33,7 @@ func (g *Gate) wait(ctx context.Context, call *Call, reason wire.Reason, patienc
 	g.queue = append(g.queue, w)
 	g.queued[call.Function]++
 	g.mu.Unlock()
-	timer := time.NewTimer(patience)
+	timer := time.NewTimer(timeout)
 	defer timer.Stop()
 	select {
 	case reason := <-w.verdict:
@@ -74,7 +74,9 @@ func (g *Gate) serveQueue() {
 	if len(g.queue) == 0 || g.running >= g.limits.Slots {
 		return
 	}
-	now, settings, warm := g.now(), &g.limits.Scheduling, map[string]bool{}
+	now := g.now()
+	settings := &g.limits.Scheduling
+	warm := map[string]bool{}
 	order := slices.Clone(g.queue)
 	for _, w := range order {
 		if _, known := warm[w.call.Function]; !known {

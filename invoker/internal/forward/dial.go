@@ -11,7 +11,7 @@ import (
 	"time"
 )
 
-// Dialer connects to a URL's server, and looks its name up each time. Security may be nil.
+// Dialer connects to a URL's server, and looks its name up each time. The TLS config may be nil.
 func Dialer(u *url.URL, security *tls.Config) func(context.Context) (net.Conn, error) {
 	dialer := &net.Dialer{Timeout: 3 * time.Second}
 	dial, port := dialer.DialContext, "80"
@@ -27,8 +27,8 @@ var (
 	dotDots = regexp.MustCompile(`[/\\]\.\.([/\\;]|$)`)
 )
 
-// Climbs reports whether a path could lead above its start.
-// Servers differ in what they decode before they resolve "..", so every reading counts.
+// Climbs reports whether a path could traverse above its root.
+// Servers differ in what they decode before they resolve "..", so every decoding is checked.
 func Climbs(path string) bool {
 	for range 4 {
 		if dotDots.MatchString(path) {

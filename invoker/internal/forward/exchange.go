@@ -64,7 +64,7 @@ type exchange struct {
 	deadline time.Time
 	// unwatch stops watching the caller, and reports whether the connection was left alone.
 	unwatch func() bool
-	// sent gives the outcome of a request that is written on the side. It is nil for one that was written at once.
+	// sent gives the outcome of a request that another goroutine writes. It is nil for one that was written at once.
 	sent     chan error
 	result   Result
 	finished bool
@@ -90,22 +90,24 @@ func Exchange(conn *Conn, w http.ResponseWriter, call *Call) Result {
 
 func (e *exchange) roundTrip() (*http.Response, error) {
 	if e.Body.Size() > maxInlineBody {
-		sent, conn, call := make(chan error, 1), e.conn, e.Call
+		sent := make(chan error, 1)
+		conn := e.conn
+		call := e.Call
 		go func() { sent <- writeRequest(conn.writer, conn.target, call) }()
 		e.sent = sent
 	} else if err := writeRequest(e.conn.writer, e.conn.target, e.Call); err != nil {
 		return nil, err
 	}
-	e.conn.allowance.N = maxHeadBytes
+	e.conn.readLimit.N = maxHeadBytes
 	for {
 		response, err := http1.ReadResponse(e.conn.reader, e.Request)
 		switch {
-		case err != nil && e.conn.allowance.N <= 0, err == nil && countValues(response.Header) > maxHeaders:
+		case err != nil && e.conn.readLimit.N <= 0, err == nil && countValues(response.Header) > maxHeaders:
 			return nil, errors.New("the reply's headers are too many or too large")
 		case err != nil:
 			return nil, err
 		case response.StatusCode >= 200 || response.StatusCode == http.StatusSwitchingProtocols:
-			e.conn.allowance.N = math.MaxInt64
+			e.conn.readLimit.N = math.MaxInt64
 			e.result.Status = response.StatusCode
 			return response, nil
 		}
@@ -207,7 +209,8 @@ func (e *exchange) writeHead(response *http.Response) {
 }
 
 func (e *exchange) copyHeader(response *http.Response) http.Header {
-	header, connection := e.w.Header(), response.Header["Connection"]
+	header := e.w.Header()
+	connection := response.Header["Connection"]
 	for name, values := range response.Header {
 		if passes(name, connection) {
 			header[name] = values

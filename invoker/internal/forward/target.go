@@ -41,8 +41,8 @@ type Target struct {
 type Conn struct {
 	net.Conn
 	target *Target
-	// allowance bounds what reader may take from the connection, so that a reply's head cannot grow without end.
-	allowance io.LimitedReader
+	// readLimit bounds what reader may take from the connection, so that a reply's head cannot grow without end.
+	readLimit io.LimitedReader
 	reader    *bufio.Reader
 	writer    *bufio.Writer
 	idleSince time.Time
@@ -62,9 +62,9 @@ func (t *Target) Connect(ctx context.Context) (*Conn, error) {
 	}
 	raw = http1.Direct(raw)
 	conn := &Conn{
-		Conn: raw, target: t, allowance: io.LimitedReader{R: raw, N: math.MaxInt64}, writer: bufio.NewWriter(raw),
+		Conn: raw, target: t, readLimit: io.LimitedReader{R: raw, N: math.MaxInt64}, writer: bufio.NewWriter(raw),
 	}
-	conn.reader = bufio.NewReader(&conn.allowance)
+	conn.reader = bufio.NewReader(&conn.readLimit)
 	return conn, nil
 }
 

@@ -21,17 +21,17 @@ import (
 type conn struct {
 	net.Conn
 	server    *Server
-	allowance io.LimitedReader
+	readLimit io.LimitedReader
 	reader    *bufio.Reader
 	writer    *bufio.Writer
 	hangUp    context.CancelFunc
 	watch     watch
 
 	// mu guards these, and the read deadline while the connection is idle.
-	mu              sync.Mutex
-	idle, dismissed bool
+	mu            sync.Mutex
+	idle, closing bool
 
-	// plain is used again for each plain request, and body and reply for every one.
+	// plain is reused for each plain request, and body and reply for every request.
 	plain *http.Request
 	body  requestBody
 	reply reply
@@ -42,12 +42,14 @@ func newConn(server *Server, accepted net.Conn) *conn {
 	c := &conn{
 		Conn:      accepted,
 		server:    server,
-		allowance: io.LimitedReader{R: accepted},
+		readLimit: io.LimitedReader{R: accepted},
 		writer:    bufio.NewWriter(accepted),
 		hangUp:    hangUp,
 	}
-	c.reader, c.watch.conn = bufio.NewReader(&c.allowance), c
-	c.plain, c.reply.header = (&http.Request{Header: http.Header{}}).WithContext(ctx), http.Header{}
+	c.reader = bufio.NewReader(&c.readLimit)
+	c.watch.conn = c
+	c.plain = (&http.Request{Header: http.Header{}}).WithContext(ctx)
+	c.reply.header = http.Header{}
 	return c
 }
 
@@ -60,9 +62,9 @@ func (c *conn) serve() {
 			c.server.Log.Error("a request's handler panicked", "panic", failure, "stack", string(debug.Stack()))
 		}
 	}()
-	for patience := c.server.Limits.Head; ; patience = c.server.Limits.Idle {
-		c.allowance.N = c.server.Limits.HeadBytes
-		if !c.awaitRequest(patience) {
+	for timeout := c.server.Limits.Head; ; timeout = c.server.Limits.Idle {
+		c.readLimit.N = c.server.Limits.HeadBytes
+		if !c.awaitRequest(timeout) {
 			return
 		}
 		request, err := c.readRequest()
@@ -70,37 +72,37 @@ func (c *conn) serve() {
 			c.reject(err)
 			return
 		}
-		c.allowance.N = math.MaxInt64
+		c.readLimit.N = math.MaxInt64
 		if !c.handle(request) {
 			return
 		}
 	}
 }
 
-func (c *conn) awaitRequest(patience time.Duration) bool {
-	_ = c.SetReadDeadline(time.Now().Add(patience))
+func (c *conn) awaitRequest(timeout time.Duration) bool {
+	_ = c.SetReadDeadline(time.Now().Add(timeout))
 	c.setIdle(true)
 	_, err := c.reader.Peek(1)
-	if dismissed := c.setIdle(false); dismissed || errors.Is(err, os.ErrDeadlineExceeded) {
+	if closing := c.setIdle(false); closing || errors.Is(err, os.ErrDeadlineExceeded) {
 		c.answerAndLinger(http.StatusServiceUnavailable, c.server.IdleCloseHeader)
 		return false
 	}
 	return err == nil
 }
 
-func (c *conn) setIdle(idle bool) (dismissed bool) {
+func (c *conn) setIdle(idle bool) (closing bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.idle = idle
-	return c.dismissed
+	return c.closing
 }
 
-// dismiss ends the connection if it is idle.
-func (c *conn) dismiss() {
+// closeIfIdle has an idle connection send the server's IdleCloseHeader and close.
+func (c *conn) closeIfIdle() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.idle {
-		c.dismissed = true
+		c.closing = true
 		_ = c.SetReadDeadline(longAgo)
 	}
 }
@@ -130,14 +132,15 @@ func (c *conn) readRequest() (*http.Request, error) {
 }
 
 func (c *conn) reject(err error) {
-	if c.allowance.N <= 0 {
+	if c.readLimit.N <= 0 {
 		c.answerAndLinger(http.StatusRequestHeaderFieldsTooLarge, nil)
 	} else if !errors.As(err, new(*net.OpError)) && !errors.Is(err, io.ErrUnexpectedEOF) {
 		c.answerAndLinger(http.StatusBadRequest, nil)
 	}
 }
 
-// answerAndLinger lingers, since closing with bytes unread would reset the connection, and could lose the answer.
+// answerAndLinger reads on for a moment. Closing with bytes unread would reset the connection, and could lose the
+// answer.
 func (c *conn) answerAndLinger(status int, header http.Header) {
 	_ = c.SetDeadline(time.Now().Add(time.Second))
 	_, _ = fmt.Fprintf(c.writer, "HTTP/1.1 %d %s\r\nConnection: close\r\nContent-Length: 0\r\n",

@@ -2,7 +2,7 @@
 // net/http's (see docs/speed.md), and it can write a refusal on an idle connection before closing it.
 //
 // Plain messages that have arrived whole are read here. Any other is left to net/http's parsers, and a fuzz target
-// holds the two to one result.
+// checks that the two agree.
 package http1
 
 import (
@@ -46,7 +46,8 @@ func peekHead(r *bufio.Reader, header http.Header) (h head, plain bool) {
 	for values := make([]string, fields); text != ""; values = values[1:] {
 		colon, end := strings.IndexByte(text, ':'), strings.IndexByte(text, '\r')
 		name := text[:colon]
-		values[0], text = strings.Trim(text[colon+1:end], " \t"), text[end+2:]
+		values[0] = strings.Trim(text[colon+1:end], " \t")
+		text = text[end+2:]
 		switch name {
 		case "Transfer-Encoding", "Connection", "Pragma":
 			return h, false
@@ -93,7 +94,7 @@ func canonicalize(lines []byte) (fields int) {
 }
 
 // readPlainRequest fills in request, but for its URL, and reports whether it has read one.
-// It uses the request's Header again.
+// It reuses the request's Header.
 func readPlainRequest(r *bufio.Reader, request *http.Request) bool {
 	clear(request.Header)
 	h, plain := peekHead(r, request.Header)
@@ -109,14 +110,17 @@ func readPlainRequest(r *bufio.Reader, request *http.Request) bool {
 		}
 	}
 	_, _ = r.Discard(h.size)
-	request.Method, request.RequestURI, request.Host = method, target, h.header["Host"][0]
+	request.Method = method
+	request.RequestURI = target
+	request.Host = h.header["Host"][0]
 	request.Proto, request.ProtoMajor, request.ProtoMinor = protocol, 1, 1
-	request.ContentLength, request.Body = max(h.length, 0), bodyOf(r, h.length)
+	request.ContentLength = max(h.length, 0)
+	request.Body = bodyOf(r, h.length)
 	delete(h.header, "Host")
 	return true
 }
 
-// ReadResponse is http.ReadResponse.
+// ReadResponse is http.ReadResponse with a fast path for plain replies.
 func ReadResponse(r *bufio.Reader, request *http.Request) (*http.Response, error) {
 	if _, err := r.Peek(1); errors.Is(err, io.EOF) {
 		return nil, io.ErrUnexpectedEOF

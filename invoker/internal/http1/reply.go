@@ -30,7 +30,8 @@ func (r *reply) WriteHeader(status int) {
 	if r.status != 0 {
 		return
 	}
-	r.status, r.left = status, -1
+	r.status = status
+	r.left = -1
 	if status == http.StatusNoContent || status == http.StatusNotModified {
 		delete(r.header, "Content-Length")
 	}

@@ -40,7 +40,10 @@ type Server struct {
 
 // Serve returns http.ErrServerClosed after Shutdown or Close.
 func (s *Server) Serve(listener net.Listener) error {
-	if !s.whileOpen(func() { s.listener, s.conns = listener, map[*conn]bool{} }) {
+	if !s.whileOpen(func() {
+		s.listener = listener
+		s.conns = map[*conn]bool{}
+	}) {
 		return http.ErrServerClosed
 	}
 	retry := backoff.New(10*time.Millisecond, 250*time.Millisecond)
@@ -89,7 +92,7 @@ func (s *Server) whileOpen(do func()) bool {
 
 // Shutdown closes each connection once it has no request, and returns when none is left or ctx ends.
 func (s *Server) Shutdown(ctx context.Context) error {
-	for s.close((*conn).dismiss) > 0 {
+	for s.close((*conn).closeIfIdle) > 0 {
 		if !backoff.Sleep(ctx, 5*time.Millisecond) {
 			return ctx.Err()
 		}

@@ -23,7 +23,8 @@ func Direct(conn net.Conn) net.Conn {
 		return conn
 	}
 	d := &direct{Conn: conn, raw: raw}
-	d.receive, d.send = d.in.receive, d.out.send
+	d.receive = d.in.receive
+	d.send = d.out.send
 	return d
 }
 

@@ -20,13 +20,14 @@ type watch struct {
 	started bool
 	ended   chan struct{}
 
-	// mu orders the changes of the connection's read deadline.
+	// mu serializes the changes of the connection's read deadline.
 	mu      sync.Mutex
 	stopped bool
 }
 
 func (w *watch) start() {
-	w.started, w.stopped = true, false
+	w.started = true
+	w.stopped = false
 	if w.timer != nil {
 		w.timer.Reset(watchAfter)
 		return

@@ -23,11 +23,11 @@ import (
 	"tappet/invoker/internal/secret"
 )
 
-// Why an image cannot be had.
+// These errors say why an image cannot be pulled.
 var (
 	ErrMissing = errors.New("it does not exist")
 	ErrDenied  = errors.New(`the registry denies access: check the name, and run "docker login" as the invoker's user`)
-	// ErrUnreachable means that the registry gave no verdict, so an earlier one may stand.
+	// ErrUnreachable means that the registry did not answer, so a cached image may be used.
 	ErrUnreachable = errors.New("the registry cannot be reached")
 )
 
@@ -73,7 +73,8 @@ func wrongPlatform(offered ...string) error {
 // registryTransport gives up on a silent registry soon enough for a cached image to start in time.
 var registryTransport = sync.OnceValue(func() http.RoundTripper {
 	t := remote.DefaultTransport.(*http.Transport).Clone()
-	t.DialContext, t.ResponseHeaderTimeout = (&net.Dialer{Timeout: 5 * time.Second}).DialContext, 30*time.Second
+	t.DialContext = (&net.Dialer{Timeout: 5 * time.Second}).DialContext
+	t.ResponseHeaderTimeout = 30 * time.Second
 	return t
 })
 
@@ -88,7 +89,7 @@ func openRemote(ctx context.Context, reference string) (v1.Image, error) {
 		remote.WithAuthFromKeychain(authn.DefaultKeychain),
 		remote.WithUserAgent("tappet"),
 		remote.WithTransport(registryTransport()),
-		// The caller tries again, with a back-off of its own.
+		// The pool retries, with its own backoff.
 		remote.WithRetryBackoff(remote.Backoff{Steps: 1}),
 	)
 	if err != nil {

@@ -18,20 +18,9 @@ import (
 func TestOpen(t *testing.T) {
 	t.Setenv("DOCKER_CONFIG", t.TempDir())
 	layer := imagebed.Layer(t, imagebed.File("a", ""))
-	native, another, foreign := imagebed.Image(
-		t,
-		v1.Config{User: "wanted"},
-		layer,
-	), imagebed.Image(
-		t,
-		v1.Config{},
-		layer,
-	), imagebed.ImageFor(
-		t,
-		"s390x",
-		v1.Config{},
-		layer,
-	)
+	native := imagebed.Image(t, v1.Config{User: "wanted"}, layer)
+	another := imagebed.Image(t, v1.Config{}, layer)
+	foreign := imagebed.ImageFor(t, "s390x", v1.Config{}, layer)
 	entry := func(image v1.Image, os, architecture string) mutate.IndexAddendum {
 		return mutate.IndexAddendum{
 			Add: image, Descriptor: v1.Descriptor{Platform: &v1.Platform{OS: os, Architecture: architecture}},

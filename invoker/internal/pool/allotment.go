@@ -9,13 +9,14 @@ import (
 	"tappet/internal/util/sorting"
 )
 
-// allocationLasts is how long an allocation stands when none follows. After that the pool goes on by itself.
-const allocationLasts = 10 * time.Second
+// allocationTTL is how long an allocation holds unless it is renewed. After that the pool scales by itself.
+const allocationTTL = 10 * time.Second
 
-// Allot carries out an allocation.
+// Allot applies an allocation.
 func (p *Pool) Allot(allocation *spec.Allocation) {
 	p.mu.Lock()
-	p.allocation, p.allotted = *allocation, time.Now()
+	p.allocation = *allocation
+	p.allotted = time.Now()
 	p.mu.Unlock()
 	p.sweep(time.Now())
 	p.options.RoomChanged()
@@ -32,7 +33,7 @@ func (f *function) allotment() spec.Allotment {
 func (f *function) sized() bool { return f.definition.SLO != nil && f.allotment().Sized }
 
 // keepsGrant reports whether granted instances start ahead of calls. On a full worker they must:
-// calls may rather wait than start one, and the room would stand idle while a neighbour wants it.
+// calls may wait rather than start one, and the room would stay unused while another function needs it.
 func (f *function) keepsGrant() bool { return f.sized() || f.pool.allocation.Contended }
 
 // capped reports whether one more instance would take room that is another function's share.
@@ -41,9 +42,9 @@ func (f *function) capped() bool {
 		f.size() >= f.allotment().Cap
 }
 
-// patience is how long a call waits for a busy instance before it starts one after all.
-// For a sized function that is far past its target, so that only a burst which the allocator has not yet seen does.
-func (f *function) patience() time.Duration {
+// maxWait is how long a call waits for a busy instance before it starts a new one.
+// For a sized function it is far above the SLO, so that only a burst which the allocator has not seen starts one.
+func (f *function) maxWait() time.Duration {
 	slo := f.definition.SLO
 	if f.sized() {
 		return max(f.times.Setup.Value(), 500*time.Millisecond, 4*slo.Wait, slo.Deadline)
@@ -62,9 +63,10 @@ func (f *function) cpuFor(rank int) float64 {
 
 func (f *function) roomWith(cpu float64) Room { return Room{f.definition.Memory, cpu} }
 
-// follow marks, ends and resizes instances as the allotment says. Doing so twice changes nothing.
-func (f *function) follow() {
-	allotment, ranked := f.allotment(), slices.Clone(f.instances)
+// applyAllotment marks, stops and resizes instances as the allotment says. It is idempotent.
+func (f *function) applyAllotment() {
+	allotment := f.allotment()
+	ranked := slices.Clone(f.instances)
 	slices.SortStableFunc(ranked, func(a, b *instance) int {
 		return cmp.Or(cmp.Compare(b.cpu, a.cpu), sorting.TrueFirst(!a.spare, !b.spare))
 	})
@@ -78,13 +80,15 @@ func (f *function) follow() {
 	}
 }
 
-// resize inflates only into room that is free.
+// resize gives an instance more CPU only if that much is free.
 func (f *function) resize(i *instance, cpu float64) {
-	p, growth := f.pool, Room{CPU: cpu - i.cpu}
+	p := f.pool
+	growth := Room{CPU: cpu - i.cpu}
 	if _, can := i.Instance.(Resizable); !can || cpu == i.cpu || p.total.plus(p.used, -1).lacks(growth) != "" {
 		return
 	}
-	p.used, i.cpu = p.used.plus(growth, 1), cpu
+	p.used = p.used.plus(growth, 1)
+	i.cpu = cpu
 	p.tasks.Go(i.applyCPU)
 }
 
@@ -94,7 +98,8 @@ func (i *instance) applyCPU() {
 	i.resizing.Lock()
 	defer i.resizing.Unlock()
 	p.mu.Lock()
-	cpu, dropped := i.cpu, i.dropped
+	cpu := i.cpu
+	dropped := i.dropped
 	p.mu.Unlock()
 	if resizable, can := i.Instance.(Resizable); can && !dropped {
 		if err := resizable.SetCPU(cpu); err != nil {

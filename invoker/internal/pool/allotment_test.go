@@ -23,7 +23,7 @@ func TestFullWorkerKeepsGrantsUntilTheAllocatorFallsSilent(t *testing.T) {
 			w.mustHave("quiet", 3)
 			defer w.hold("busy").Release(Succeeded)
 			w.mustRefuse("busy", wire.NoInstance)
-			time.Sleep(allocationLasts)
+			time.Sleep(allocationTTL)
 			w.call("busy")
 			w.mustHave("busy", 2)
 		},

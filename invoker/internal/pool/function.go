@@ -106,7 +106,7 @@ func (f *function) plan(now time.Time) wire.Reason {
 	return reason
 }
 
-// settle follows any change: it hands out free instances, and starts or gives up planned ones.
+// settle must be called after any change: it hands out free instances, and starts or gives up planned ones.
 func (f *function) settle() {
 	for len(f.waiting) > 0 && f.assign(f.waiting[0]) {
 		f.waiting[0].wake <- struct{}{}
@@ -123,8 +123,11 @@ func (f *function) settle() {
 		f.planned = f.planned[:last]
 	}
 	for len(f.planned) > 0 && f.starting < f.pool.options.MaxStarts {
-		definition, cpu := *f.definition, f.planned[0]
-		f.planned, f.starting, f.lastStart = f.planned[1:], f.starting+1, time.Now()
+		definition := *f.definition
+		cpu := f.planned[0]
+		f.planned = f.planned[1:]
+		f.starting++
+		f.lastStart = time.Now()
 		f.pool.tasks.Go(func() { f.start(definition, cpu) })
 	}
 	if f.size()+f.reserved > 0 {
@@ -151,7 +154,9 @@ func (f *function) assign(lease *Lease) bool {
 		}
 	}
 	if best != nil {
-		best.busy, best.busySince, lease.instance = best.busy+1, time.Now(), best
+		best.busy++
+		best.busySince = time.Now()
+		lease.instance = best
 	}
 	return best != nil
 }
@@ -167,7 +172,8 @@ func (f *function) refuseWaiting(reason wire.Reason) {
 }
 
 func (f *function) start(definition spec.Function, cpu float64) {
-	p, began := f.pool, time.Now()
+	p := f.pool
+	began := time.Now()
 	ctx, cancel := context.WithTimeout(p.ctx, definition.StartTimeout)
 	defer cancel()
 	started, err := p.options.Runtime.Start(ctx, f.name, definition)

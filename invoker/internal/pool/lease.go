@@ -122,7 +122,7 @@ func (l *Lease) abandon(err error, giveUp bool) {
 // Outcome is what a call showed of its function's health.
 type Outcome int
 
-// The outcomes.
+// Failed counts toward ejection, and Succeeded resets that count.
 const (
 	// Unknown is for a call that was refused or abandoned.
 	Unknown Outcome = iota
@@ -141,7 +141,8 @@ func (l *Lease) Release(outcome Outcome) {
 	now := time.Now()
 	f.reserved--
 	if i := l.instance; i != nil {
-		i.busy, i.idleSince = i.busy-1, now
+		i.busy--
+		i.idleSince = now
 		if i.retiring || l.leftRunning(outcome, now) {
 			f.retire(i)
 		}
@@ -180,14 +181,14 @@ func (l *Lease) Ended() string {
 	if l.instance.Done() == nil {
 		return ""
 	}
-	patience := 200 * time.Millisecond
+	maxWait := 200 * time.Millisecond
 	if slow, ok := l.instance.Instance.(SlowToEnd); ok {
-		patience = slow.EndsWithin()
+		maxWait = slow.EndsWithin()
 	}
 	select {
 	case <-l.instance.Done():
 		return l.instance.Outcome()
-	case <-time.After(patience):
+	case <-time.After(maxWait):
 		return ""
 	}
 }

@@ -8,12 +8,12 @@ import (
 	"tappet/internal/scheduling/schedule"
 )
 
-// Ask is what a call will settle for. The zero Ask takes a free instance or starts one.
+// Ask says which instances a call accepts. The zero Ask takes a free instance or starts one.
 type Ask struct {
 	Want wire.Want
-	// MayQueue says that the call has leave to wait, and so wants only that its function be at work here.
+	// MayQueue says that the offer lets the call queue, so it is enough that its function has instances here.
 	MayQueue bool
-	// Early says that it will be offered again with that leave, if nobody takes it.
+	// Early says that if nobody takes the call, it will be offered again with MayQueue.
 	Early bool
 	// Patient lets it wait for a busy instance, behind Ahead other calls. Lead is how long it is until it needs one.
 	Patient bool
@@ -30,11 +30,11 @@ func (p *Pool) SetScheduling(settings schedule.Settings) {
 
 // Outlook says whether an instance could take a call at once, how long a call runs,
 // and how long one may wait for a busy instance.
-func (p *Pool) Outlook(name string) (warm bool, duration, patience time.Duration) {
+func (p *Pool) Outlook(name string) (warm bool, duration, maxWait time.Duration) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if f := p.current[name]; f != nil {
-		return f.hasPlace(), f.times.Duration.Value(), f.patience()
+		return f.hasPlace(), f.times.Duration.Value(), f.maxWait()
 	}
 	return false, 0, 0
 }
@@ -76,7 +76,7 @@ func (f *function) weighSized(ask Ask) wire.Reason {
 	return ""
 }
 
-// freeIn is when a place should be free for a call that has so many ahead of it.
+// freeIn is when a place should be free for a call that has this many ahead of it.
 func (f *function) freeIn(ahead int, now time.Time) time.Duration {
 	duration := f.times.Duration.Value()
 	var ends []time.Duration
@@ -92,7 +92,7 @@ func (f *function) freeIn(ahead int, now time.Time) time.Duration {
 	return ends[ahead%len(ends)] + time.Duration(ahead/(len(ends)*f.concurrency()))*duration
 }
 
-// evictable lists every spare instance: first those that the removal policy would give up for so much memory,
+// evictable lists every spare instance: first those that the removal policy would give up to free this much memory,
 // in its order.
 func (p *Pool) evictable(memory int64) []*instance {
 	var spare []*instance
@@ -100,9 +100,7 @@ func (p *Pool) evictable(memory int64) []*instance {
 	for f := range p.active {
 		for _, i := range f.spare() {
 			idle = append(idle, schedule.Idle{
-				ID: len(
-					spare,
-				),
+				ID:       len(spare),
 				Function: f.name,
 				Size:     f.definition.Memory,
 				Since:    time.Duration(i.idleSince.UnixNano()),

@@ -105,7 +105,8 @@ func (p *Pool) Update(total Room, functions map[string]spec.Function) {
 			f = &function{pool: p, name: name, backoff: backoff.New(500*time.Millisecond, 30*time.Second)}
 			p.current[name] = f
 		}
-		f.definition, f.removedAt = &definition, time.Time{}
+		f.definition = &definition
+		f.removedAt = time.Time{}
 	}
 	p.mu.Unlock()
 	p.sweep(time.Now())
@@ -117,12 +118,13 @@ func SameInstances(a, b spec.Function) bool { return a.SameInstances(b) }
 
 func (p *Pool) sweep(now time.Time) {
 	p.mu.Lock()
-	before, contended := p.used, p.allocation.Contended
-	if now.Sub(p.allotted) > allocationLasts {
+	before := p.used
+	contended := p.allocation.Contended
+	if now.Sub(p.allotted) > allocationTTL {
 		p.allocation = spec.Allocation{}
 	}
 	for f := range p.active {
-		f.follow()
+		f.applyAllotment()
 		f.expireIdle(now)
 	}
 	for name, f := range p.current {
@@ -144,9 +146,11 @@ func (p *Pool) makeRoom(need Room) wire.Reason {
 	var victims []*instance
 	if free.lacks(need) != "" {
 		for _, idle := range p.evictable(need.Memory - free.Memory) {
-			short, held := free.lacks(need), idle.function.roomWith(idle.cpu)
+			short := free.lacks(need)
+			held := idle.function.roomWith(idle.cpu)
 			if short == wire.NoMemory && held.Memory > 0 || short == wire.NoCPU && held.CPU > 0 {
-				victims, free = append(victims, idle), free.plus(held, 1)
+				victims = append(victims, idle)
+				free = free.plus(held, 1)
 			}
 		}
 	}

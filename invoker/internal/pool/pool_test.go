@@ -257,13 +257,9 @@ func TestRandomHistories(t *testing.T) {
 				}
 			}
 			for range 200 {
-				name, lasts, patience := string(
-					rune('a'+random.IntN(3)),
-				), time.Duration(
-					random.IntN(900),
-				)*time.Millisecond, time.Duration(
-					random.IntN(4),
-				)*startTime
+				name := string(rune('a' + random.IntN(3)))
+				lasts := time.Duration(random.IntN(900)) * time.Millisecond
+				maxWait := time.Duration(random.IntN(4)) * startTime
 				switch random.IntN(30) {
 				case 0:
 					w.deploy(catalog())
@@ -273,7 +269,7 @@ func TestRandomHistories(t *testing.T) {
 					w.setFailure(nil)
 				}
 				callers.Go(func() {
-					ctx, cancel := context.WithTimeout(w.t.Context(), patience)
+					ctx, cancel := context.WithTimeout(w.t.Context(), maxWait)
 					defer cancel()
 					if lease, reason := w.try(ctx, name); reason == "" {
 						count(lease, 1)

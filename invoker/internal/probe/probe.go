@@ -22,9 +22,9 @@ const (
 	every, timeout = 400 * time.Millisecond, 2 * time.Second
 	// window is how many samples the median is of.
 	window = 5
-	// A figure is unknown after so long with no sample. A function gives one only when it is called.
+	// A latency is unknown after this long with no sample. A function gives one only when it is called.
 	probedLasts, calledLasts = 5 * time.Second, time.Minute
-	// The figure moves only when the median has left it by both of these, so that noise reorders no workers.
+	// The reported latency moves only when the median differs by both of these, so that noise reorders no workers.
 	deadShare, deadMilliseconds = 0.04, 0.5
 )
 
@@ -45,7 +45,7 @@ type service struct {
 	at      time.Time
 }
 
-// Set says what to measure. A service that stays the same keeps its figure.
+// Set says what to measure. A service that stays the same keeps its samples.
 func (p *Prober) Set(services map[string]spec.Service, worker spec.Profile) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -72,7 +72,7 @@ func (p *Prober) Set(services map[string]spec.Service, worker spec.Profile) {
 	}
 }
 
-// Called takes how long a function ran here. Probing it would run it.
+// Called records how long a function ran here. Functions are not probed, since that would run them.
 func (p *Prober) Called(function string, took time.Duration) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -81,7 +81,7 @@ func (p *Prober) Called(function string, took time.Duration) {
 	}
 }
 
-// Latencies returns the figures that are known.
+// Latencies returns the latencies that are known.
 func (p *Prober) Latencies() spec.Latencies {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -165,7 +165,7 @@ func measure(
 		return 0, err
 	}
 	defer response.Body.Close()
-	// A service that turns us away does so quickly, and must not look fast for it.
+	// A service that rejects a request does so quickly, so that must not count as a sample.
 	_, err = io.Copy(io.Discard, io.LimitReader(response.Body, 1<<20))
 	if response.StatusCode >= 500 || response.StatusCode == http.StatusTooManyRequests {
 		err = errors.New(response.Status)

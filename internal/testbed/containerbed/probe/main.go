@@ -46,7 +46,9 @@ func eat() {
 }
 
 func routes() http.Handler {
-	mux, instance, began := http.NewServeMux(), rand.Text(), time.Now()
+	mux := http.NewServeMux()
+	instance := rand.Text()
+	began := time.Now()
 	var running atomic.Int64
 	var seen sync.Map
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {

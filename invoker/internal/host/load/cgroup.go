@@ -64,7 +64,8 @@ func (c cgroups) cpuLimit() (tightest cpuLimit, limited bool) {
 			return
 		}
 		if cpus := quotaAndPeriod[0] / quotaAndPeriod[1]; !limited || cpus < tightest.cpus {
-			tightest, limited = cpuLimit{cpus, func() []float64 { return c.numbers(usage...) }, unit}, true
+			tightest = cpuLimit{cpus, func() []float64 { return c.numbers(usage...) }, unit}
+			limited = true
 		}
 	}
 	for group := range c.lineage("") {

@@ -28,8 +28,8 @@ const ownNamespace = "/proc/thread-self/ns/net"
 type Network struct {
 	namespace *os.File
 	helper    *exec.Cmd
-	// The helper ends when leash closes, so it cannot outlive us.
-	leash *os.File
+	// The helper ends when exitPipe closes, so it cannot outlive us.
+	exitPipe *os.File
 }
 
 // New returns a network that is ready for use.
@@ -57,27 +57,27 @@ func (n *Network) startHelper(ctx context.Context) error {
 		return err
 	}
 	defer ready.Close()
-	leashEnd, leash, err := os.Pipe()
+	exitPipeEnd, exitPipe, err := os.Pipe()
 	if err != nil {
 		_ = readyEnd.Close()
 		return err
 	}
-	var complaints firstBytes
-	n.leash = leash
+	var stderr firstBytes
+	n.exitPipe = exitPipe
 	n.helper = exec.Command(Helper, "--configure", "--mtu=65520", "--disable-host-loopback",
 		"--enable-sandbox", "--enable-seccomp",
 		"--ready-fd=3", "--exit-fd=4", "--netns-type=path", "/proc/self/fd/5", "eth0")
-	n.helper.ExtraFiles = []*os.File{readyEnd, leashEnd, n.namespace}
-	n.helper.Stderr = &complaints
+	n.helper.ExtraFiles = []*os.File{readyEnd, exitPipeEnd, n.namespace}
+	n.helper.Stderr = &stderr
 	n.helper.Env = []string{}
 	// A terminal's Ctrl-C must not cut off the calls that are still finishing.
 	n.helper.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	// The helper's sandbox mounts on /tmp and unmounts the old root, having made only "/" private.
 	// From the host's namespace, that would unmount the host's own shared mounts.
 	err = namespace.WithPrivateMounts("/", n.helper.Start)
-	_, _ = readyEnd.Close(), leashEnd.Close()
+	_, _ = readyEnd.Close(), exitPipeEnd.Close()
 	if err != nil {
-		_ = leash.Close()
+		_ = exitPipe.Close()
 		return fmt.Errorf("start %s: %w", Helper, err)
 	}
 	defer context.AfterFunc(ctx, func() { _ = ready.Close() })()
@@ -86,13 +86,13 @@ func (n *Network) startHelper(ctx context.Context) error {
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
-		return fmt.Errorf("%s did not start: %s", Helper, strings.Join(strings.Fields(complaints.kept.String()), " "))
+		return fmt.Errorf("%s did not start: %s", Helper, strings.Join(strings.Fields(stderr.kept.String()), " "))
 	}
 	return nil
 }
 
 func (n *Network) stopHelper() {
-	_ = n.leash.Close()
+	_ = n.exitPipe.Close()
 	_ = n.helper.Process.Kill()
 	_ = n.helper.Wait()
 }

@@ -16,7 +16,7 @@ func NewTrimmer() Trimmer {
 	return Trimmer{time.AfterFunc(quiet, debug.FreeOSMemory)}
 }
 
-// Soon follows work that is seldom repeated.
+// Soon schedules a trim. Call it after rare work that allocates much.
 func (t Trimmer) Soon() { t.timer.Reset(quiet) }
 
 // Stop cancels any trim that is due.

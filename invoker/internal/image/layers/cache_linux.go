@@ -82,7 +82,8 @@ func (c Cache) Fetch(ctx context.Context, diffIDs []v1.Hash, source v1.Image, pr
 			stack.Release()
 			return nil, fmt.Errorf("layer %d: %w", i+1, image.Explain(err))
 		}
-		stack.Dirs, stack.locks = append(stack.Dirs, filepath.Join(dir, namespace.Changes)), append(stack.locks, lock)
+		stack.Dirs = append(stack.Dirs, filepath.Join(dir, namespace.Changes))
+		stack.locks = append(stack.locks, lock)
 	}
 	return stack, nil
 }

@@ -59,7 +59,8 @@ func (c Cache) Trim(need int64) (free int64) {
 		}
 		layer.size, _ = strconv.ParseInt(string(text), 10, 64)
 		layer.used = info.ModTime()
-		all, free = append(all, layer), free-layer.size
+		all = append(all, layer)
+		free -= layer.size
 	}
 	slices.SortFunc(all, func(a, b cached) int { return a.used.Compare(b.used) })
 	for _, layer := range all {

@@ -34,7 +34,8 @@ func (c Cache) unpack(
 		return err
 	}
 	defer stream.Close()
-	digest, room := sha256.New(), &allowance{cache: c}
+	digest := sha256.New()
+	room := &allowance{cache: c}
 	watched := watch(ctx, stream, report)
 	defer watched.stalled.Stop()
 	content := io.TeeReader(watched, digest)

@@ -19,9 +19,9 @@ import (
 
 // Engine runs containers. It is safe for concurrent use, and so are its images.
 type Engine interface {
-	// Pull makes an image ready to run. Its errors read on from the image's name.
+	// Pull makes an image ready to run. Its errors are worded to follow the image's name.
 	Pull(ctx context.Context, reference string, progress func(string)) (Image, error)
-	// Close follows the end of every container.
+	// Close must be called after every container has been stopped.
 	Close() error
 }
 
@@ -83,7 +83,7 @@ func Capabilities() []string {
 	}
 }
 
-// Outcome words a container's end. By custom, the status of one that a signal ended is 128 plus the signal.
+// Outcome describes how a container ended. By convention, the status of one that a signal ended is 128 plus the signal.
 func (c Config) Outcome(status int, outOfMemory bool) string {
 	overrun := "for using more than its memory of " + humanize.IBytes(uint64(c.Memory))
 	switch {

@@ -91,8 +91,8 @@ func (r *Runtime) start(ctx context.Context, v *version, image Image, function s
 	if err = i.Start(ctx); err != nil {
 		return i, fmt.Errorf("the container did not start: %w", err)
 	}
-	if err = i.greet(ctx, function, code); err != nil && !errors.Is(err, context.Canceled) {
-		// The program may have had a say in this text.
+	if err = i.handshake(ctx, function, code); err != nil && !errors.Is(err, context.Canceled) {
+		// This text may quote the program, and so a secret.
 		err = fmt.Errorf("the container %.500s", config.Secrets.Hider()(err.Error()))
 	}
 	return i, err
@@ -112,10 +112,12 @@ func (r *Runtime) config(name string, function spec.Function) (Config, error) {
 	env["TAPPET_FUNCTION"] = name
 	if function.Contract == spec.ContractLambda {
 		config.CallbackVariable = contract.RuntimeAPIVariable
-		env["AWS_LAMBDA_FUNCTION_NAME"], env["AWS_LAMBDA_FUNCTION_VERSION"] = name, "$LATEST"
-		env["AWS_LAMBDA_FUNCTION_MEMORY_SIZE"], env["AWS_LAMBDA_INITIALIZATION_TYPE"] = strconv.FormatInt(config.Memory>>20,
-			10), "on-demand"
-		env["AWS_LAMBDA_LOG_GROUP_NAME"], env["AWS_LAMBDA_LOG_STREAM_NAME"] = "/aws/lambda/"+name, "$LATEST"
+		env["AWS_LAMBDA_FUNCTION_NAME"] = name
+		env["AWS_LAMBDA_FUNCTION_VERSION"] = "$LATEST"
+		env["AWS_LAMBDA_FUNCTION_MEMORY_SIZE"] = strconv.FormatInt(config.Memory>>20, 10)
+		env["AWS_LAMBDA_INITIALIZATION_TYPE"] = "on-demand"
+		env["AWS_LAMBDA_LOG_GROUP_NAME"] = "/aws/lambda/" + name
+		env["AWS_LAMBDA_LOG_STREAM_NAME"] = "$LATEST"
 	} else {
 		config.Port = cmp.Or(function.Port, defaultPort)
 		// The OpenFaaS watchdog reads the one in lower case, and Knative and Cloud Run set the rest.
@@ -131,8 +133,8 @@ func (r *Runtime) config(name string, function spec.Function) (Config, error) {
 	return config, err
 }
 
-// greet returns when the container has done what its contract asks before a first call.
-func (i *instance) greet(ctx context.Context, function spec.Function, code []byte) (err error) {
+// handshake returns when the container has done what its contract asks before a first call.
+func (i *instance) handshake(ctx context.Context, function spec.Function, code []byte) (err error) {
 	name := i.config.Function
 	if function.Contract == spec.ContractLambda {
 		i.adapter, err = contract.Lambda(ctx, i, i.Callback(), contract.Handler{

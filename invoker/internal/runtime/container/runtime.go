@@ -71,7 +71,8 @@ func (r *Runtime) Update(functions map[string]spec.Function) {
 		if definition.Image == "" {
 			continue
 		}
-		v, replaces := r.version(name, definition), r.canServe(name)
+		v := r.version(name, definition)
+		replaces := r.canServe(name)
 		v.definition = definition
 		if v.image == nil && (replaces || !r.options.LazyPull) {
 			pulled := r.pull(v)
@@ -162,7 +163,7 @@ func (r *Runtime) Prepared() (functions []string) {
 	return functions
 }
 
-// Close follows the Stop of every instance.
+// Close must be called after every instance has been stopped.
 func (r *Runtime) Close() {
 	r.mu.Lock()
 	r.cancel()

@@ -8,8 +8,8 @@ import (
 	"time"
 )
 
-// lull is how long preparing waits, so that it takes no processor from the call that caused the last cold start.
-const lull = 50 * time.Millisecond
+// prepareDelay is how long preparing waits, so that it takes no CPU from the call that caused the last cold start.
+const prepareDelay = 50 * time.Millisecond
 
 // prepareSoon has one task at a time create containers ahead, while no cold start is under way.
 func (r *Runtime) prepareSoon() {
@@ -19,7 +19,7 @@ func (r *Runtime) prepareSoon() {
 	r.preparing = true
 	r.tasks.Go(func() {
 		select {
-		case <-time.After(lull):
+		case <-time.After(prepareDelay):
 		case <-r.ctx.Done():
 		}
 		r.mu.Lock()
@@ -56,10 +56,11 @@ func (r *Runtime) nextToPrepare() (next *version) {
 	return next
 }
 
-// prepare lets go of the mutex while it works.
+// prepare releases the mutex while it works.
 func (r *Runtime) prepare(v *version) {
 	v.users++
-	image, definition := v.image, v.definition
+	image := v.image
+	definition := v.definition
 	r.mu.Unlock()
 	ctx, cancel := context.WithTimeout(r.ctx, time.Minute)
 	defer cancel()

@@ -90,7 +90,9 @@ func (r *Runtime) pull(v *version) <-chan struct{} {
 		return v.pulling
 	}
 	ctx, cancel := context.WithCancel(r.ctx)
-	v.pulling, v.cancelPull, v.progress = make(chan struct{}), cancel, ""
+	v.pulling = make(chan struct{})
+	v.cancelPull = cancel
+	v.progress = ""
 	reference := v.definition.Image
 	r.tasks.Go(func() {
 		defer cancel()
@@ -103,7 +105,9 @@ func (r *Runtime) pull(v *version) <-chan struct{} {
 			r.options.Log.Error("an image was not pulled", "function", v.name, "error", err)
 		}
 		close(v.pulling)
-		v.image, v.pullErr, v.pulling = image, err, nil
+		v.image = image
+		v.pullErr = err
+		v.pulling = nil
 		r.mu.Unlock()
 		r.options.Pulled()
 	})

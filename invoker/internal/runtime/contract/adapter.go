@@ -96,7 +96,7 @@ func readPayload(r io.Reader) ([]byte, error) {
 func readCall(w http.ResponseWriter, r *http.Request) ([]byte, bool) {
 	body, err := readPayload(r.Body)
 	if errors.Is(err, errTooLarge) {
-		complain(w, http.StatusRequestEntityTooLarge, "this function cannot take the body: "+err.Error())
+		replyError(w, http.StatusRequestEntityTooLarge, "this function cannot take the body: "+err.Error())
 	} else if err != nil {
 		panic(http.ErrAbortHandler)
 	}
@@ -117,12 +117,12 @@ func replyJSON(w http.ResponseWriter, status int, body []byte) {
 	reply(w, status, body)
 }
 
-func complain(w http.ResponseWriter, status int, message string) {
+func replyError(w http.ResponseWriter, status int, message string) {
 	body, _ := json.Marshal(map[string]string{"error": message})
 	replyJSON(w, status, body)
 }
 
-// newID returns 32 hexadecimal digits, which each platform can dress as its own.
+// newID returns 32 hexadecimal digits, which each contract formats as its platform does.
 func newID() string {
 	var id [16]byte
 	_, _ = rand.Read(id[:])

@@ -146,7 +146,8 @@ const (
 )
 
 func decodeResult(format spec.Event, from result) (status int, header http.Header, body []byte, err error) {
-	head, streamed := from.payload, from.contentType == streamType
+	head := from.payload
+	streamed := from.contentType == streamType
 	var fields map[string]json.RawMessage
 	if streamed {
 		head, body, _ = bytes.Cut(head, []byte(streamSeparator))

@@ -58,7 +58,7 @@ type result struct {
 }
 
 // Lambda serves the Runtime API, and returns once the program asks for its first call.
-// Its errors read on from the program's name.
+// Its errors are worded to follow the program's name.
 func Lambda(ctx context.Context, program Program, api net.Listener, handler Handler) (*Adapter, error) {
 	l := &lambda{
 		Handler:    handler,
@@ -167,7 +167,7 @@ func (l *lambda) finish(w http.ResponseWriter, r *http.Request, failed bool) {
 	}
 	l.mu.Unlock()
 	if !known {
-		complain(w, http.StatusBadRequest, "no call under way has this id")
+		replyError(w, http.StatusBadRequest, "no call under way has this id")
 		return
 	}
 	payload, err := readPayload(r.Body)
@@ -178,7 +178,7 @@ func (l *lambda) finish(w http.ResponseWriter, r *http.Request, failed bool) {
 	}
 	call.result <- result{payload, r.Header.Get("Content-Type"), failed, err}
 	if errors.Is(err, errTooLarge) {
-		complain(w, http.StatusRequestEntityTooLarge, err.Error())
+		replyError(w, http.StatusRequestEntityTooLarge, err.Error())
 		return
 	}
 	accept(w)
@@ -193,7 +193,7 @@ func (l *lambda) invoke(w http.ResponseWriter, r *http.Request) {
 	id = id[:8] + "-" + id[8:12] + "-" + id[12:16] + "-" + id[16:20] + "-" + id[20:]
 	event, err := encodeEvent(l.Event, id, r, body)
 	if err != nil {
-		complain(w, http.StatusBadRequest, err.Error())
+		replyError(w, http.StatusBadRequest, err.Error())
 		return
 	}
 	call := &invocation{id, event, time.Now().Add(l.Timeout()), make(chan result, 1)}
@@ -217,7 +217,7 @@ func (l *lambda) answer(w http.ResponseWriter, id string, result result) {
 	w.Header().Set("X-Amzn-Requestid", id)
 	switch {
 	case errors.Is(result.err, errTooLarge):
-		complain(w, http.StatusBadGateway, "the handler's result was dropped: "+result.err.Error())
+		replyError(w, http.StatusBadGateway, "the handler's result was dropped: "+result.err.Error())
 	case result.err != nil:
 		panic(http.ErrAbortHandler)
 	case result.failed:
@@ -226,7 +226,7 @@ func (l *lambda) answer(w http.ResponseWriter, id string, result result) {
 	default:
 		status, header, body, err := decodeResult(l.Event, result)
 		if err != nil {
-			complain(w, http.StatusBadGateway, "the handler's result is not an HTTP response: "+err.Error())
+			replyError(w, http.StatusBadGateway, "the handler's result is not an HTTP response: "+err.Error())
 			return
 		}
 		maps.Copy(w.Header(), header)

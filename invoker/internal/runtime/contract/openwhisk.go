@@ -37,7 +37,7 @@ type openWhisk struct {
 	spoiled   atomic.Bool
 }
 
-// OpenWhisk gives the action to a runtime that is listening. Its errors read on from the program's name.
+// OpenWhisk gives the action to a runtime that is listening. Its errors are worded to follow the program's name.
 func OpenWhisk(ctx context.Context, program Program, dial Dial, action Action) (*Adapter, error) {
 	o := &openWhisk{Action: action, transport: transport(dial)}
 	if err := o.initialise(ctx); err != nil {
@@ -106,7 +106,7 @@ func (o *openWhisk) run(w http.ResponseWriter, r *http.Request) {
 	}
 	value, err := parameters(r, body)
 	if err != nil {
-		complain(w, http.StatusBadRequest, err.Error())
+		replyError(w, http.StatusBadRequest, err.Error())
 		return
 	}
 	id := newID()
@@ -127,12 +127,12 @@ func (o *openWhisk) run(w http.ResponseWriter, r *http.Request) {
 	o.spoiled.Store(status != http.StatusOK || !isObject && !isArray)
 	switch {
 	case errors.Is(err, errTooLarge):
-		complain(w, http.StatusBadGateway, "the action's result was dropped: "+err.Error())
+		replyError(w, http.StatusBadGateway, "the action's result was dropped: "+err.Error())
 	case err != nil:
 		o.spoiled.Store(true)
 		panic(http.ErrAbortHandler)
 	case !isObject && !isArray:
-		complain(w, http.StatusBadGateway, "the action did not return a JSON object or array")
+		replyError(w, http.StatusBadGateway, "the action did not return a JSON object or array")
 	case status != http.StatusOK || fields["error"] != nil:
 		replyJSON(w, http.StatusBadGateway, result)
 	default:

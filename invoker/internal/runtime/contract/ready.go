@@ -25,9 +25,10 @@ type Program interface {
 }
 
 // AwaitReady returns once the program accepts connections and, if there is a path, answers a GET of it with 2xx.
-// Port is for messages, which read on from the program's name.
+// Port is for messages, which are worded to follow the program's name.
 func AwaitReady(ctx context.Context, program Program, dial Dial, port, path string) error {
-	late, answered := fmt.Errorf("did not listen on %s", port), false
+	late := fmt.Errorf("did not listen on %s", port)
+	answered := false
 	// Every delay adds to a cold start. Growing slowly keeps it near a twentieth of the time so far.
 	retry := backoff.New(time.Millisecond/2, 50*time.Millisecond)
 	retry.Multiplier = 1.05
@@ -42,7 +43,8 @@ func AwaitReady(ctx context.Context, program Program, dial Dial, port, path stri
 			case status/100 == 2:
 				return nil
 			case err == nil:
-				late, answered = fmt.Errorf("answered %d to GET %s, and was not ready", status, path), true
+				late = fmt.Errorf("answered %d to GET %s, and was not ready", status, path)
+				answered = true
 			case !answered:
 				late = fmt.Errorf("listened, but did not answer GET %s", path)
 			}

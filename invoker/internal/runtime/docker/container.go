@@ -37,7 +37,7 @@ type dockerContainer struct {
 
 	created, started bool
 	callback         *callback
-	// published is our choice: Podman would pick one that an outgoing connection can take before the start.
+	// We choose the published port. Podman would pick one that an outgoing connection can take before the start.
 	published *ports.Reservation
 	listening atomic.Bool
 
@@ -65,9 +65,9 @@ func (c *dockerContainer) port() network.Port {
 	return network.MustParsePort(strconv.Itoa(c.config.Port) + "/tcp")
 }
 
-// uninterrupted lets the engine finish a change that we no longer want. It would otherwise finish after our clean-up.
+// uninterrupted ignores cancellation. The engine would go on with a cancelled change, and finish after our clean-up.
 func uninterrupted(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeout(context.WithoutCancel(ctx), patience)
+	return context.WithTimeout(context.WithoutCancel(ctx), requestTimeout)
 }
 
 func (c *dockerContainer) Create(ctx context.Context) (err error) {
@@ -111,7 +111,7 @@ func (c *dockerContainer) describe() client.ContainerCreateOptions {
 		CapDrop:     []string{"ALL"},
 		CapAdd:      container.Capabilities(),
 		SecurityOpt: []string{"no-new-privileges"},
-		// The engine's log would keep what we hide.
+		// The engine's log would keep the secrets that we redact.
 		LogConfig: containerapi.LogConfig{Type: "none"},
 		Resources: containerapi.Resources{
 			Memory: c.config.Memory, MemorySwap: c.config.Memory, PidsLimit: &c.config.Processes,
@@ -254,7 +254,7 @@ func (c *dockerContainer) MemoryUsed() int64 { return 0 }
 
 func (c *dockerContainer) Stop(grace time.Duration) error {
 	if c.started && grace > 0 {
-		ctx, cancel := context.WithTimeout(context.Background(), patience)
+		ctx, cancel := context.WithTimeout(context.Background(), requestTimeout)
 		defer cancel()
 		_, _ = c.api.ContainerStop(ctx, c.name, client.ContainerStopOptions{Timeout: new(int(math.Ceil(grace.Seconds())))})
 	}

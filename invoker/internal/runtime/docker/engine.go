@@ -20,14 +20,14 @@ import (
 	"tappet/invoker/internal/runtime/container"
 )
 
-// The labels of our containers.
+// These labels mark our containers in the engine.
 const (
 	ownerLabel    = "tappet.invoker"
 	functionLabel = "tappet.function"
 )
 
-// patience bounds a request that no call is waiting for.
-const patience = time.Minute
+// requestTimeout bounds a request that no call is waiting for.
+const requestTimeout = time.Minute
 
 // Options describe where the engine works.
 type Options struct {
@@ -110,7 +110,7 @@ func CleanUp(dir *workdir.Dir) error {
 }
 
 func removeAll(api *client.Client, owner string) error {
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), requestTimeout)
 	defer cancel()
 	found, err := api.ContainerList(ctx, client.ContainerListOptions{
 		All: true, Filters: client.Filters{}.Add("label", ownerLabel+"="+owner),
@@ -122,7 +122,7 @@ func removeAll(api *client.Client, owner string) error {
 }
 
 func remove(api *client.Client, name string) error {
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), requestTimeout)
 	defer cancel()
 	// Asked to remove a running container, Podman would give it ten seconds.
 	_, _ = api.ContainerKill(ctx, name, client.ContainerKillOptions{Signal: "KILL"})

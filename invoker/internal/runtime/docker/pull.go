@@ -159,7 +159,7 @@ func (e *engine) load(ctx context.Context, reference string, progress func(strin
 	return tag.String(), follow(messages, progress)
 }
 
-// vet holds an image to the same rules as the other engine does.
+// vet checks an image's layers as the runc engine does.
 func vet(source v1.Image, progress func(string)) error {
 	all, err := source.Layers()
 	if err != nil {

@@ -15,7 +15,7 @@ import (
 const cpuPeriod = 100_000
 
 func (c *dockerContainer) SetCPU(cores float64) error {
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), requestTimeout)
 	defer cancel()
 	quota := int64(cores * cpuPeriod)
 	_, err := c.api.ContainerUpdate(ctx, c.name, client.ContainerUpdateOptions{

@@ -84,7 +84,8 @@ func (c *runcContainer) mountSecrets() error {
 }
 
 func (c *runcContainer) describeProcess() (*specs.Process, error) {
-	image, args := c.image.config, c.config.Args
+	image := c.image.config
+	args := c.config.Args
 	if len(args) == 0 {
 		args = image.Cmd
 	}

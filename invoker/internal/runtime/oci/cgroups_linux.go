@@ -99,7 +99,7 @@ func (c cgroup) canLimitSwap() bool {
 	return true
 }
 
-// expectMove moves us to the group that we are in. That changes nothing, but the first move in a while waits
+// expectMove speeds up runc by moving us to the cgroup that we are already in. The first move in a while waits
 // for a grace period in the kernel, and the next does not. So runc's wait passes while runc is still loading.
 // Only in version 1, which has the tasks file, is the parent our own group.
 func (c cgroup) expectMove() {

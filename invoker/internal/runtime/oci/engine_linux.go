@@ -28,8 +28,8 @@ type engine struct {
 	networks networks
 	count    atomic.Int64
 
-	janitor *exec.Cmd
-	leash   io.Closer
+	janitor  *exec.Cmd
+	exitPipe io.Closer
 }
 
 // New returns the engine, or says all that it lacks here.
@@ -99,7 +99,7 @@ func (e *engine) startJanitor() (err error) {
 		cmd.Args = append(cmd.Args, filepath.Join(parent, e.dir.ID+"-"))
 	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	if e.leash, err = cmd.StdinPipe(); err != nil {
+	if e.exitPipe, err = cmd.StdinPipe(); err != nil {
 		return err
 	}
 	if err = cmd.Start(); err == nil {
@@ -111,7 +111,7 @@ func (e *engine) startJanitor() (err error) {
 func (e *engine) Close() error {
 	e.networks.close()
 	if e.janitor != nil {
-		_ = e.leash.Close()
+		_ = e.exitPipe.Close()
 		_ = e.janitor.Wait()
 	}
 	return e.dir.Close(CleanUp(e.dir))

@@ -28,7 +28,7 @@ func (n *networks) take(ctx context.Context) (*network.Network, error) {
 	return network.New(ctx)
 }
 
-// refillSoon leaves the processor to the container that has just started.
+// refillSoon waits a moment, to leave the CPU to the container that has just started.
 func (n *networks) refillSoon() { time.AfterFunc(50*time.Millisecond, n.refill) }
 
 func (n *networks) refill() {

@@ -25,7 +25,7 @@ type unpacked struct {
 	config v1.Config
 }
 
-// Pull asks the registry what a tag means now. If the registry is out of reach, what the tag last meant will do.
+// Pull asks the registry what a tag means now. If the registry is out of reach, it uses the cached image.
 func (e *engine) Pull(ctx context.Context, reference string, progress func(string)) (container.Image, error) {
 	if strings.Contains(reference, "@") {
 		if known, err := e.recall(ctx, reference); err == nil {

@@ -16,13 +16,13 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// runcPatience is its own, since a runc that is killed when a start is given up leaves half a container.
-const runcPatience = time.Minute
+// runcTimeout is separate from the start's deadline, since killing runc would leave half a container.
+const runcTimeout = time.Minute
 
 // runc runs one command on the container. If that creates it, output becomes the container's own.
 // Call it within namespace.WithPrivateMounts.
 func (c *runcContainer) runc(output *os.File, args ...string) error {
-	ctx, cancel := context.WithTimeout(context.Background(), runcPatience)
+	ctx, cancel := context.WithTimeout(context.Background(), runcTimeout)
 	defer cancel()
 	log := filepath.Join(c.bundle, "runc.json")
 	cmd := exec.CommandContext(ctx, c.engine.runc, "--root",
@@ -38,12 +38,12 @@ func (c *runcContainer) runc(output *os.File, args ...string) error {
 	defer runtime.UnlockOSThread()
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
 	if err := cmd.Run(); err != nil {
-		return lastComplaint(log, err)
+		return lastLoggedError(log, err)
 	}
 	return nil
 }
 
-func lastComplaint(log string, failure error) error {
+func lastLoggedError(log string, failure error) error {
 	text, _ := os.ReadFile(log)
 	for line := range strings.Lines(string(text)) {
 		var entry struct{ Level, Msg string }

@@ -20,14 +20,14 @@ import (
 	"tappet/invoker/internal/forward"
 )
 
-// Front is safe for concurrent use.
+// Front is the client of one platform. It is safe for concurrent use.
 type Front struct {
 	*spec.Platform
 	dialect spec.Dialect
 	dir     string
 	base    *url.URL
 	target  forward.Target
-	// client is for questions about the platform, never for calls.
+	// client is for health checks and lookups, never for calls.
 	client *http.Client
 	stop   context.CancelFunc
 
@@ -51,10 +51,7 @@ func New(p *spec.Platform, dir string) *Front {
 		security.RootCAs.AppendCertsFromPEM([]byte(p.CA))
 	}
 	f.target = forward.Target{
-		Dial: forward.Dialer(
-			base,
-			security,
-		),
+		Dial:     forward.Dialer(base, security),
 		Host:     base.Host,
 		BasePath: strings.TrimSuffix(base.EscapedPath(), "/"),
 		MaxIdle:  node.PlatformIdle,
@@ -95,17 +92,17 @@ func (f *Front) WildcardName(name string) string {
 
 // Has is false only if the platform surely lacks the function.
 func (f *Front) Has(ctx context.Context, name string) bool {
-	const believed, maxKept = 5 * time.Second, 10000
+	const foundTTL, maxKept = 5 * time.Second, 10000
 	if len(f.Functions) > 0 || f.dialect.Lookup == "" {
 		return len(f.Functions) == 0 || slices.Contains(f.Functions, name)
 	}
 	f.mu.Lock()
-	recent := time.Since(f.found[name]) < believed
+	recent := time.Since(f.found[name]) < foundTTL
 	f.mu.Unlock()
 	if recent {
 		return true
 	}
-	// Neither an outage nor what is missing is remembered, so that a new deployment works at once.
+	// Only a success is cached, so that a new deployment works at once.
 	status, err := f.ask(ctx, strings.Replace(f.dialect.Lookup, "{name}", name, 1), true)
 	if err != nil || status == http.StatusNotFound || status >= 500 {
 		return status != http.StatusNotFound
@@ -136,7 +133,9 @@ func (f *Front) Shape(call *forward.Call, name string, async bool) error {
 		template = f.dialect.AsyncPath
 	}
 	fill := strings.NewReplacer("{name}", name, "{path}", path).Replace
-	call.Request, call.Path, call.Host = request, "/"+strings.TrimPrefix(fill(template), "/"), fill(f.dialect.Host)
+	call.Request = request
+	call.Path = "/" + strings.TrimPrefix(fill(template), "/")
+	call.Host = fill(f.dialect.Host)
 	switch {
 	case f.Kind == spec.OpenWhisk:
 		// The caller's query could turn off blocking, and its method could change the action.
@@ -151,7 +150,7 @@ func (f *Front) Shape(call *forward.Call, name string, async bool) error {
 	return nil
 }
 
-// NeverRan reports whether a reply proves that nothing ran. Only OpenWhisk's controller gives such a one:
+// NeverRan reports whether a reply proves that nothing ran. Only OpenWhisk's controller gives such a reply:
 // elsewhere a function can answer with any status, and so can a proxy in front.
 func (f *Front) NeverRan(name string, reply *http.Response) bool {
 	if reply.StatusCode == http.StatusNotFound {

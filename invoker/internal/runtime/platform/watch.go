@@ -21,8 +21,8 @@ const (
 	probeEvery, probeTimeout = time.Second, 2 * time.Second
 	// A platform is down after this many failed checks in a row, and up after one that passes.
 	failuresToDown = 2
-	// loadLasts is how long a figure stands when no newer one comes.
-	loadLasts = 5 * time.Second
+	// loadTTL is how long a load reading holds when no newer one comes.
+	loadTTL = 5 * time.Second
 )
 
 func every(ctx context.Context, do func()) {
@@ -115,7 +115,7 @@ func parseLoad(body []byte) (float64, bool) {
 
 // Percent is the platform's CPU load. One that is not known counts as full, so that no threshold is broken unseen.
 func (f *Front) Percent() float64 {
-	if last := f.load.Load(); last != nil && time.Since(last.at) < loadLasts {
+	if last := f.load.Load(); last != nil && time.Since(last.at) < loadTTL {
 		return min(last.percent, 100)
 	}
 	return 100

@@ -74,7 +74,8 @@ func (i *instance) free(grace time.Duration) {
 	_ = os.RemoveAll(i.secrets)
 }
 
-// reapOrphans collects the command's children that fell to us, as orphans do while a container is being created,
+// reapOrphans collects the command's children that were reparented to us, as orphans are while a container is being
+// created,
 // or if we are process 1. They have all been killed.
 func (i *instance) reapOrphans() {
 	for i.group > 1 {
@@ -111,7 +112,8 @@ func (r Runtime) Start(ctx context.Context, name string, function spec.Function)
 
 func (r Runtime) run(i *instance, name string, function spec.Function) (err error) {
 	env := r.env()
-	env["TAPPET_FUNCTION"], env["PORT"] = name, strconv.Itoa(i.port.Port)
+	env["TAPPET_FUNCTION"] = name
+	env["PORT"] = strconv.Itoa(i.port.Port)
 	if len(function.Secrets) > 0 {
 		if i.secrets, err = r.linkSecrets(function.Secrets); err != nil {
 			return err
@@ -120,7 +122,10 @@ func (r Runtime) run(i *instance, name string, function spec.Function) (err erro
 	}
 	maps.Copy(env, function.Env)
 	cmd := exec.Command(function.Command[0], function.Command[1:]...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.Env = r.dir, i.output, i.output, inherited()
+	cmd.Dir = r.dir
+	cmd.Stdout = i.output
+	cmd.Stderr = i.output
+	cmd.Env = inherited()
 	for key, value := range env {
 		cmd.Env = append(cmd.Env, key+"="+value)
 	}
