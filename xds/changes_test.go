@@ -39,19 +39,15 @@ func (d dials) config(t rapid.TB) *Config {
 	}
 	settings := spec.DefaultSettings()
 	settings.Distribution = pick("shared", "min_memory", "default")
-	settings.PassOver, settings.Scheduling.Wait, settings.Queue = pick("", "on") != "", pick("",
-		"on") != "", len(pick("1", ""))
+	settings.PassOver = pick("", "on") != ""
+	settings.Scheduling.Wait = pick("", "on") != ""
+	settings.Queue = len(pick("1", ""))
 	member := func(label, zone, address string, sets ...string) discovery.Member {
 		return discovery.Member{Profile: spec.Profile{Label: label, Zone: zone, Sets: sets}, Address: "127.0.0.1:" + address}
 	}
 	members := discovery.Topology{
 		Workers: []discovery.Member{
-			member(
-				"a",
-				pick("x", "y"),
-				pick("1", "2"),
-				"s",
-			),
+			member("a", pick("x", "y"), pick("1", "2"), "s"),
 			member("b", "x", "3", "s"),
 			member("far", "x", "4", "t"),
 			member("new", "x", "5", pick("t", "s")),

@@ -116,8 +116,8 @@ func (c *Config) Dump(proxy Proxy) ([]byte, error) {
 	kinds := map[string][]resources.Resource{
 		"listeners": snapshot.Listeners, "routes": snapshot.Routes, "clusters": snapshot.Clusters, "endpoints": nil,
 	}
-	for _, name := range slices.Sorted(maps.Keys(snapshot.Steps)) {
-		kinds["endpoints"] = append(kinds["endpoints"], snapshot.Steps[name].Assignment(nil))
+	for _, name := range slices.Sorted(maps.Keys(snapshot.Legs)) {
+		kinds["endpoints"] = append(kinds["endpoints"], snapshot.Legs[name].Assignment(nil))
 	}
 	dump := map[string][]json.RawMessage{}
 	for kind, list := range kinds {

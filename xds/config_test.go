@@ -56,11 +56,11 @@ func configOf(t *testing.T, example string) *Config {
 // outline writes a walk as the offers in it, following it through relays and controllers.
 func outline(out *bytes.Buffer, network model.Network, proxy *model.Proxy, walk, indent string) {
 	for _, name := range slices.Compact(slices.Clone(proxy.Walks[walk])) {
-		step := proxy.Steps[name]
-		for i, e := range step.Endpoints {
+		leg := proxy.Legs[name]
+		for i, e := range leg.Endpoints {
 			lead := "or"
 			if i == 0 {
-				lead = map[model.Pick]string{model.AtRandom: "try", model.ByFunction: "hash"}[step.Pick]
+				lead = map[model.Pick]string{model.AtRandom: "try", model.ByFunction: "hash"}[leg.Pick]
 			}
 			next := network.Controllers[model.MemberLabel(e.Label)]
 			if e.Address == "" {

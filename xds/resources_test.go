@@ -62,8 +62,8 @@ func snapshotOfArchive(t *testing.T, path string) *resources.Snapshot {
 
 func allResources(snapshot *resources.Snapshot) []resources.Resource {
 	all := slices.Concat(snapshot.Listeners, snapshot.Routes, snapshot.Clusters)
-	for _, name := range slices.Sorted(maps.Keys(snapshot.Steps)) {
-		all = append(all, snapshot.Steps[name].Assignment(nil))
+	for _, name := range slices.Sorted(maps.Keys(snapshot.Legs)) {
+		all = append(all, snapshot.Legs[name].Assignment(nil))
 	}
 	return all
 }

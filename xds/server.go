@@ -101,8 +101,8 @@ func (s *Server) ServeGateways(config *Config) {
 // Settled says that every gateway holds this generation, so that controllers may in time drop older walks.
 func (s *Server) Settled(config *Config) { s.update(func() { s.settled = config }) }
 
-// Health holds addresses. A call's first round passes over those that are failing,
-// and its second only those that are lost.
+// Health holds addresses. A call's first round skips those that are failing their checks.
+// Its second skips only those that are lost, which means that no control plane can reach them either.
 type Health struct{ Failing, Lost map[string]bool }
 
 // SetHealth tells every proxy at once. The server keeps the maps.

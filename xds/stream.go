@@ -15,7 +15,7 @@ import (
 	"tappet/xds/internal/ads"
 )
 
-// sweepInterval is how often a quiet stream looks for clusters whose time is up, and asks whether it should end.
+// sweepInterval is how often a quiet stream looks for expired clusters, and calls Hooks.Outranked.
 const sweepInterval = 2 * time.Second
 
 type discoveryService struct {
@@ -128,7 +128,7 @@ func (s *stream) advance() {
 	if s.session.Advance(target, time.Now()) {
 		next.Generation, next.Version = config.input.Generation, config.input.Version
 	}
-	next.Rejected = s.session.Complaint()
+	next.Rejected = s.session.Rejection()
 	if next.Rejected != "" && next.Rejected != s.status.Rejected {
 		s.server.hooks.Log.Error("a proxy rejected its configuration, and keeps the old one",
 			"proxy", next.Label, "reason", next.Rejected)

@@ -9,7 +9,7 @@ import (
 	"tappet/xds/internal/resources"
 )
 
-// ledger records what one proxy was sent of one type of resource, and what it made of that.
+// ledger records what one proxy was sent of one type of resource, and what it acked or rejected.
 type ledger struct {
 	typeURL string
 	send    func(*discoveryv3.DeltaDiscoveryResponse)
@@ -21,7 +21,7 @@ type ledger struct {
 	held map[string]string
 	// pending has the names in each response that awaits an answer, by nonce.
 	pending map[string][]string
-	// rejected has the proxy's complaint for each name in a response that it refused.
+	// rejected has the proxy's reason for each name in a response that it refused.
 	rejected map[string]string
 	nonce    int
 }
@@ -100,7 +100,7 @@ func (l *ledger) push(changed []resources.Resource, removed []string) {
 	l.send(response)
 }
 
-func (l *ledger) quiet() bool { return len(l.pending) == 0 }
+func (l *ledger) allAcked() bool { return len(l.pending) == 0 }
 
 // accepted reports whether the proxy has acknowledged all of want, once it has been pushed.
 func (l *ledger) accepted(want []resources.Resource) bool {
@@ -109,7 +109,7 @@ func (l *ledger) accepted(want []resources.Resource) bool {
 			return false
 		}
 	}
-	return l.quiet()
+	return l.allAcked()
 }
 
 // retry makes rejected resources count as outdated, so that they are sent again or removed.

@@ -13,12 +13,12 @@ import (
 	"tappet/xds/internal/resources"
 )
 
-// Health is xds.Health.
+// Health is xds.Health, in sets that can be compared by pointer.
 type Health struct{ Failing, Lost *resources.Unhealthy }
 
-// newcomerGrace is how long a proxy that has just connected is told of no loss.
-// It may come from the far side of a link that was cut, a moment ahead of the workers there.
-const newcomerGrace = 8 * time.Second
+// connectGrace is how long a proxy that has just connected is sent no member as lost.
+// After a network partition it may reconnect a moment before the workers on its side do.
+const connectGrace = 8 * time.Second
 
 // Target is what a proxy should come to hold.
 type Target struct {
@@ -37,11 +37,11 @@ type Session struct {
 	began    time.Time
 	version  int64
 	snapshot *resources.Snapshot
-	// steps has the members of every step that the proxy holds, if it had them from us.
-	steps map[string]*resources.Step
+	// legs has the members of every leg that the proxy holds, if this session sent them.
+	legs map[string]*resources.Leg
 	// stale has the time at which each cluster that the proxy holds fell out of use.
 	stale map[string]time.Time
-	// reached is the target that the proxy holds, while it has said nothing since.
+	// reached is the target that the proxy has acked in full. Any request from the proxy clears it.
 	reached Target
 }
 
@@ -52,7 +52,7 @@ func NewSession(send func(*discoveryv3.DeltaDiscoveryResponse)) *Session {
 		endpoints: newLedger(resource.EndpointType, send),
 		listeners: newLedger(resource.ListenerType, send),
 		routes:    newLedger(resource.RouteType, send),
-		steps:     map[string]*resources.Step{},
+		legs:      map[string]*resources.Leg{},
 		stale:     map[string]time.Time{},
 	}
 }
@@ -78,28 +78,28 @@ func (s *Session) Receive(request *discoveryv3.DeltaDiscoveryRequest) {
 // It is zero for a new proxy.
 func (s *Session) PolicyVersion() int64 { return s.version }
 
-// Complaint is why the proxy rejected something that it was sent, or empty.
-func (s *Session) Complaint() string {
+// Rejection is why the proxy rejected something that it was sent, or empty.
+func (s *Session) Rejection() string {
 	for _, l := range s.ledgers() {
-		for _, complaint := range l.rejected {
-			return complaint
+		for _, reason := range l.rejected {
+			return reason
 		}
 	}
 	return ""
 }
 
 // Advance sends whatever may be sent now, and reports whether every call on the proxy follows the target.
-// Each stage waits for the ACK of the one before: clusters with their endpoints, listeners, routes, and then removals.
+// Each type waits for the ACK of the one before: clusters with their endpoints, listeners, routes, and then removals.
 func (s *Session) Advance(target Target, now time.Time) bool {
-	s.aim(target.Snapshot)
+	s.setSnapshot(target.Snapshot)
 	if s.began.IsZero() {
 		s.began = now
 	}
-	if now.Sub(s.began) < newcomerGrace {
+	if now.Sub(s.began) < connectGrace {
 		target.Health.Lost = nil
 	}
 	if s.reached != target {
-		s.reached = (Target{})
+		s.reached = Target{}
 		if !s.push(target, now) {
 			return false
 		}
@@ -119,12 +119,13 @@ func (s *Session) push(target Target, now time.Time) bool {
 	return target.Relays || s.retire()
 }
 
-func (s *Session) aim(snapshot *resources.Snapshot) {
+func (s *Session) setSnapshot(snapshot *resources.Snapshot) {
 	if snapshot == s.snapshot {
 		return
 	}
-	s.snapshot, s.version = snapshot, snapshot.Version
-	maps.Copy(s.steps, snapshot.Steps)
+	s.snapshot = snapshot
+	s.version = snapshot.Version
+	maps.Copy(s.legs, snapshot.Legs)
 	for _, cluster := range snapshot.Clusters {
 		delete(s.stale, cluster.Name)
 	}
@@ -150,31 +151,32 @@ func (s *Session) pushClusters() bool {
 func (s *Session) pushEndpoints(health Health) bool {
 	var changed []resources.Resource
 	for name := range s.endpoints.subscribed {
-		// A step from another control plane keeps the members that it has. If it has none yet,
+		// A leg from another control plane keeps the members that it has. If it has none yet,
 		// it gets an empty list, since Envoy asks for no more clusters while one is waiting.
-		step, held := s.steps[name], s.endpoints.held[name]
-		if step == nil && held != "" {
+		leg := s.legs[name]
+		held := s.endpoints.held[name]
+		if leg == nil && held != "" {
 			continue
-		} else if step == nil {
-			step = &resources.Step{Name: name}
+		} else if leg == nil {
+			leg = &resources.Leg{Name: name}
 		}
 		unhealthy := health.Lost
-		if step.Ejects {
+		if leg.Ejects {
 			unhealthy = health.Failing
 		}
-		if endpoints := step.Assignment(unhealthy); endpoints.Version != held {
+		if endpoints := leg.Assignment(unhealthy); endpoints.Version != held {
 			changed = append(changed, endpoints)
 		}
 	}
 	if len(changed) > 0 {
 		s.endpoints.push(changed, nil)
 	}
-	for name := range s.snapshot.Steps {
+	for name := range s.snapshot.Legs {
 		if _, rejected := s.endpoints.rejected[name]; rejected || s.endpoints.held[name] == "" {
 			return false
 		}
 	}
-	return s.endpoints.quiet()
+	return s.endpoints.allAcked()
 }
 
 func (s *Session) pushListeners() bool {
@@ -219,7 +221,7 @@ func (s *Session) retire() bool {
 		}
 	}
 	s.clusters.push(retired, nil)
-	return s.clusters.quiet() && len(s.clusters.rejected) == 0
+	return s.clusters.allAcked() && len(s.clusters.rejected) == 0
 }
 
 const (
@@ -240,12 +242,12 @@ func (s *Session) remove(target Target, now time.Time) {
 	}
 	var removed []string
 	for name, since := range s.stale {
-		// On a gateway, nothing leads to an old step once the walks are retired.
+		// On a gateway, nothing leads to an old leg once the walks are retired.
 		reachable := target.Relays || strings.HasPrefix(name, model.TagPrefix)
 		if !reachable || now.Sub(since) >= keep {
 			removed = append(removed, name)
 			delete(s.stale, name)
-			delete(s.steps, name)
+			delete(s.legs, name)
 		}
 	}
 	s.clusters.push(nil, removed)

@@ -15,6 +15,8 @@ import (
 	"tappet/xds/internal/resources"
 )
 
+const workerAddress = "127.0.0.1:1"
+
 // proxy plays Envoy's side of a stream, one answer at a time.
 type proxy struct {
 	*Session
@@ -28,7 +30,7 @@ type proxy struct {
 
 // snapshotOf leads to one worker, whose address is its name.
 func snapshotOf(worker string) *resources.Snapshot {
-	endpoints := []model.Endpoint{{Address: worker, Weight: 1}}
+	endpoints := []model.Endpoint{{Address: workerAddress, Weight: 1}}
 	return &resources.Snapshot{
 		Clusters: []resources.Resource{
 			{
@@ -38,9 +40,9 @@ func snapshotOf(worker string) *resources.Snapshot {
 			{Name: "step.second-" + worker, Version: "1"},
 			{Name: "tag." + worker, Version: "1"},
 		},
-		Steps: map[string]*resources.Step{
-			"step.first-" + worker:  {Name: "step.first-" + worker, Step: model.Step{Endpoints: endpoints, Ejects: true}},
-			"step.second-" + worker: {Name: "step.second-" + worker, Step: model.Step{Endpoints: endpoints}},
+		Legs: map[string]*resources.Leg{
+			"step.first-" + worker:  {Name: "step.first-" + worker, Leg: model.Leg{Endpoints: endpoints, Ejects: true}},
+			"step.second-" + worker: {Name: "step.second-" + worker, Leg: model.Leg{Endpoints: endpoints}},
 		},
 		Routes: []resources.Resource{{Name: "calls", Version: worker}},
 	}
@@ -59,10 +61,10 @@ func (p *proxy) subscribe(worker string) {
 	})
 }
 
-func (p *proxy) answer(typeURL string, complaint error) {
+func (p *proxy) answer(typeURL string, reason error) {
 	i := slices.IndexFunc(p.unanswered, func(r *discoveryv3.DeltaDiscoveryResponse) bool { return r.TypeUrl == typeURL })
 	request := &discoveryv3.DeltaDiscoveryRequest{
-		TypeUrl: typeURL, ResponseNonce: p.unanswered[i].Nonce, ErrorDetail: status.Convert(complaint).Proto(),
+		TypeUrl: typeURL, ResponseNonce: p.unanswered[i].Nonce, ErrorDetail: status.Convert(reason).Proto(),
 	}
 	p.unanswered, p.seen = slices.Delete(p.unanswered, i, i+1), max(p.seen-1, 0)
 	p.request(request)
@@ -139,20 +141,20 @@ func TestRejectionStopsTheChangeAndIsReported(t *testing.T) {
 	p.answer(resource.EndpointType, nil)
 	p.answer(resource.ClusterType, status.Error(codes.Internal, "no"))
 	p.expect("")
-	if p.holds || p.Complaint() != "no" {
-		t.Fatalf("holds %t, complaint %q", p.holds, p.Complaint())
+	if p.holds || p.Rejection() != "no" {
+		t.Fatalf("holds %t, reason %q", p.holds, p.Rejection())
 	}
 	p.target.Snapshot = snapshotOf("a")
 	for p.advance(); len(p.unanswered) > 0; {
 		p.answer(p.unanswered[0].TypeUrl, nil)
 	}
-	if !p.holds || p.Complaint() != "" {
-		t.Fatalf("after going back: holds %t, complaint %q", p.holds, p.Complaint())
+	if !p.holds || p.Rejection() != "" {
+		t.Fatalf("after going back: holds %t, reason %q", p.holds, p.Rejection())
 	}
 }
 
 func TestHealthChangesOnlyEndpoints(t *testing.T) {
-	p, a := serving(t, "a"), new(resources.Unhealthy).Become(map[string]bool{"a": true})
+	p, a := serving(t, "a"), new(resources.Unhealthy).Become(map[string]bool{workerAddress: true})
 	for i, c := range []struct {
 		health Health
 		later  time.Duration
@@ -160,7 +162,7 @@ func TestHealthChangesOnlyEndpoints(t *testing.T) {
 	}{
 		{Health{Failing: a}, 0, "step.first-a=health:-"},
 		{Health{Failing: a, Lost: a}, 0, ""},
-		{Health{Failing: a, Lost: a}, newcomerGrace, "step.second-a=health:-"},
+		{Health{Failing: a, Lost: a}, connectGrace, "step.second-a=health:-"},
 		{Health{}, 0, "step.first-a=health:+ step.second-a=health:+"},
 	} {
 		t.Log("change", i)

@@ -30,15 +30,25 @@ func (p *Proxy) directOffer(worker spec.Profile, controller string, ejects bool)
 	upstream := p.AddUpstream(worker.Label, Upstream{
 		platform.URL, platform.CA, platform.ServerName, dialect.Health, ejects,
 	})
-	// The URL was checked with the release.
+	// The URL has been checked.
 	base, _ := url.Parse(platform.URL)
 	offer := url.Values{}
 	for key, value := range map[string]string{
 		// A host name may have a second address. After that the walk ends, which counts as a refusal.
-		"walk":   p.addWalk(ReachPrefix, Walk{upstream, upstream}),
-		"worker": worker.Label, "zone": worker.Zone, "via": controller, "kind": string(platform.Kind), "key": worker.NamesKey(),
-		"base": strings.TrimSuffix(base.EscapedPath(), "/"), "path": dialect.Path, "async": dialect.AsyncPath, "host": cmp.Or(dialect.Host, base.Host),
-		"scheme": dialect.Scheme, "file": platform.Credentials.File, "env": platform.Credentials.Env, "header": platform.Credentials.Header,
+		"walk":      p.addWalk(ReachPrefix, Walk{upstream, upstream}),
+		"worker":    worker.Label,
+		"zone":      worker.Zone,
+		"via":       controller,
+		"kind":      string(platform.Kind),
+		"key":       worker.NamesKey(),
+		"base":      strings.TrimSuffix(base.EscapedPath(), "/"),
+		"path":      dialect.Path,
+		"async":     dialect.AsyncPath,
+		"host":      cmp.Or(dialect.Host, base.Host),
+		"scheme":    dialect.Scheme,
+		"file":      platform.Credentials.File,
+		"env":       platform.Credentials.Env,
+		"header":    platform.Credentials.Header,
 		"functions": strings.Join(platform.Functions, ","),
 	} {
 		if value != "" {
@@ -53,7 +63,7 @@ func (p *Proxy) addManagement(platform *spec.Platform) {
 	const label = "management"
 	offer := p.directOffer(spec.Profile{Label: label, Platform: platform}, "", false)
 	offer.Set("management", "1")
-	p.Management = p.addWalk(RelayPrefix, p.addStep(Step{
+	p.Management = p.addWalk(RelayPrefix, p.addLeg(Leg{
 		Pick: AtRandom, Endpoints: []Endpoint{{Label: label, Offer: offer.Encode(), Weight: 1, Direct: true}},
 	}))
 }

@@ -1,7 +1,10 @@
-// Package model turns plans into steps and walks: the shape that Envoy needs, without Envoy's types.
+// Package model turns plans into legs and walks: the shape that Envoy needs, without Envoy's types.
+//
+// A leg is an EDS cluster: endpoints among which Envoy chooses, each with the offer to make there.
+// A walk is a composite cluster that names a leg for each attempt of a call.
 //
 // Everything is named by its content. Under one name nothing changes but health, since a call that is
-// halfway through a step would lose count if the members changed.
+// halfway through a leg would lose count if the members changed.
 package model
 
 import (
@@ -14,8 +17,8 @@ import (
 
 // Name prefixes, which tell a proxy and the rollout what a cluster is for.
 const (
-	// StepPrefix is for steps.
-	StepPrefix = "step."
+	// LegPrefix is for legs. Running proxies and their statistics know them by this prefix, so it cannot change.
+	LegPrefix = "step."
 	// TagPrefix is for the clusters that a gateway's routes lead to.
 	TagPrefix = "tag."
 	// RelayPrefix is for walks that another proxy asks for by name.
@@ -27,10 +30,10 @@ const (
 	UpstreamPrefix = "upstream."
 )
 
-// Pick is how a step chooses among the endpoints that the call has not tried.
+// Pick is how a leg chooses among the endpoints that the call has not tried.
 type Pick string
 
-// The picks. Both follow the endpoints' weights.
+// AtRandom picks at random, and ByFunction by a hash of the function's name. Both follow the weights.
 const (
 	AtRandom   Pick = "random"
 	ByFunction Pick = "function"
@@ -44,17 +47,17 @@ type Endpoint struct {
 	ServerName string
 	Offer      string
 	Weight     int
-	// Direct leads to the proxy's own listener for platforms. Address then only stands for the worker's health.
+	// Direct leads to the proxy's own listener for platforms. Address is then only the worker's key for health.
 	Direct bool
 }
 
-// Step is a group of endpoints with no order of their own.
-type Step struct {
+// Leg is a group of endpoints with no order of their own.
+type Leg struct {
 	Pick      Pick
 	Endpoints []Endpoint
-	// Ejects lets the proxy pass over an endpoint whose connections or checks fail.
+	// Ejects turns on outlier ejection, and skips endpoints whose health checks fail.
 	Ejects bool
-	// PassesOver lets it do the same, briefly, with one that keeps refusing.
+	// PassesOver also ejects, briefly, an endpoint that keeps refusing.
 	PassesOver bool
 }
 
@@ -62,7 +65,7 @@ type Step struct {
 func (e Endpoint) Local() bool { return e.Direct || e.Address == "" }
 
 // Spread is the total weight over the smallest: about how many draws it takes to meet the lightest endpoint.
-func (s Step) Spread() int {
+func (s Leg) Spread() int {
 	total, smallest := 0, 1<<30
 	for _, e := range s.Endpoints {
 		total, smallest = total+e.Weight, min(smallest, e.Weight)
@@ -70,7 +73,7 @@ func (s Step) Spread() int {
 	return (total + smallest - 1) / smallest
 }
 
-// Walk names the step for each attempt. A step stands there once for each of its endpoints.
+// Walk names the leg for each attempt. A leg is listed once for each of its endpoints.
 type Walk []string
 
 // Choice is one of a tag's orders.
@@ -84,18 +87,18 @@ type Route struct {
 	Choices []Choice
 	// Sticky chooses by the function's name, and not by chance.
 	Sticky bool
-	// Pick names the order that the picker settles, if it is asked.
-	// Groups, in place of Choices, are then the attempts as written.
+	// Pick names the pick tree, if the picker orders this route.
+	// Groups then replaces Choices, and lists the attempts in the script's order.
 	Pick   string
 	Groups []Group
 }
 
 // Proxy is all that one proxy needs. Only a gateway has routes.
 type Proxy struct {
-	Steps  map[string]Step
+	Legs   map[string]Leg
 	Walks  map[string]Walk
 	Routes map[string]Route
-	// Variants has the routes for functions that go to their instances, as far as there are any.
+	// Variants has the routes for the functions that have an InstanceAffinity.
 	Variants  map[Variant]Route
 	Picks     map[string]*node.PickTree
 	Upstreams map[string]Upstream
@@ -103,26 +106,26 @@ type Proxy struct {
 	Management, JWKS string
 }
 
-// NewProxy returns a proxy that knows no way to any worker.
+// NewProxy returns a proxy with no routes or clusters.
 func NewProxy() *Proxy {
 	return &Proxy{
-		Steps: map[string]Step{}, Walks: map[string]Walk{}, Upstreams: map[string]Upstream{},
+		Legs: map[string]Leg{}, Walks: map[string]Walk{}, Upstreams: map[string]Upstream{},
 		Routes: map[string]Route{}, Variants: map[Variant]Route{}, Picks: map[string]*node.PickTree{},
 	}
 }
 
-// addStep returns the attempts that exhaust the step.
-func (p *Proxy) addStep(step Step) Walk {
+// addLeg returns a walk with one attempt for each of the leg's endpoints.
+func (p *Proxy) addLeg(leg Leg) Walk {
 	hint := "nobody"
-	if len(step.Endpoints) > 0 {
-		hint = readable(step.Endpoints[0].Label)
+	if len(leg.Endpoints) > 0 {
+		hint = readable(leg.Endpoints[0].Label)
 	}
-	if more := len(step.Endpoints) - 1; more > 0 {
+	if more := len(leg.Endpoints) - 1; more > 0 {
 		hint += fmt.Sprintf("+%d", more)
 	}
-	name := contentName(StepPrefix, hint, string(content{}.step(step)))
-	p.Steps[name] = step
-	walk := make(Walk, max(len(step.Endpoints), 1))
+	name := contentName(LegPrefix, hint, string(content{}.leg(leg)))
+	p.Legs[name] = leg
+	walk := make(Walk, max(len(leg.Endpoints), 1))
 	for i := range walk {
 		walk[i] = name
 	}
@@ -131,7 +134,7 @@ func (p *Proxy) addStep(step Step) Walk {
 
 func (p *Proxy) addWalk(prefix string, walk Walk) string {
 	if len(walk) == 0 {
-		walk = p.addStep(Step{Pick: AtRandom})
+		walk = p.addLeg(Leg{Pick: AtRandom})
 	}
 	hint := strings.Split(walk[0], ".")[1]
 	name := contentName(prefix, hint, strings.Join(walk, " "))

@@ -31,7 +31,7 @@ const (
 	keyMetadata, tokenMetadata = "key", "envoy.filters.http.jwt_authn"
 )
 
-// authenticate checks keys and tokens. Keys go through the filter for passwords,
+// authenticate checks keys and tokens. Keys go through the basic auth filter,
 // since that one needs only their digests.
 func authenticate(config *routev3.RouteConfiguration, gateway *model.Proxy, settings spec.Gateway) {
 	if !settings.Authenticates() {
@@ -119,7 +119,7 @@ func authorize(route *routev3.Route, tag string, settings spec.Gateway) {
 			SafeRegex: &matcherv3.RegexMatcher{Regex: `(\C* )?` + regexp.QuoteMeta(tag) + `( \C*)?`},
 		}})
 		callers = append(callers, verified(inList, tokenMetadata, "claims", jwt.TagsClaim))
-		// In a text, a tag with a space could not be told from two. Envoy also bounds a pattern's size.
+		// In a space-separated claim, a tag with a space could not be told from two. Envoy also bounds a pattern's size.
 		if !strings.Contains(tag, " ") && len(tag) <= 63 {
 			callers = append(callers, verified(amongWords, tokenMetadata, "claims", jwt.TagsClaim))
 		}

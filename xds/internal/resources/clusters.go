@@ -31,7 +31,7 @@ import (
 const (
 	// connectTimeout covers TCP and TLS over a link with a round trip of half a second.
 	connectTimeout = 2 * time.Second
-	// silenceTimeout ends a connection whose peer's kernel has stopped answering.
+	// silenceTimeout ends a connection whose peer no longer acks at the TCP level.
 	silenceTimeout = 8 * time.Second
 	// idleTimeout is below the invokers' and the controllers', so that they never close a connection as we reuse it.
 	idleTimeout = time.Minute
@@ -47,10 +47,10 @@ func noBreakers() *clusterv3.CircuitBreakers {
 	}}}
 }
 
-func walkCluster(name string, walk model.Walk, steps map[string]model.Step) Resource {
+func walkCluster(name string, walk model.Walk, legs map[string]model.Leg) Resource {
 	config := &compositev3.ClusterConfig{}
-	for _, step := range walk {
-		config.Clusters = append(config.Clusters, &compositev3.ClusterConfig_ClusterEntry{Name: step})
+	for _, leg := range walk {
+		config.Clusters = append(config.Clusters, &compositev3.ClusterConfig_ClusterEntry{Name: leg})
 	}
 	cluster := &clusterv3.Cluster{
 		Name:            name,
@@ -60,7 +60,7 @@ func walkCluster(name string, walk model.Walk, steps map[string]model.Step) Reso
 			Name: "envoy.clusters.composite", TypedConfig: typed(config),
 		}},
 	}
-	if slices.ContainsFunc(walk, func(step string) bool { return steps[step].PassesOver }) {
+	if slices.ContainsFunc(walk, func(leg string) bool { return legs[leg].PassesOver }) {
 		cluster.TypedExtensionProtocolOptions = countRefusals()
 	}
 	return pack(name, cluster)
@@ -84,29 +84,29 @@ func Retired(name string) Resource {
 	})}
 }
 
-func stepCluster(name string, step model.Step, proxy node.Proxy) Resource {
+func legCluster(name string, leg model.Leg, proxy node.Proxy) Resource {
 	cluster := &clusterv3.Cluster{
 		Name:                          name,
 		ClusterDiscoveryType:          &clusterv3.Cluster_Type{Type: clusterv3.Cluster_EDS},
 		EdsClusterConfig:              &clusterv3.Cluster_EdsClusterConfig{EdsConfig: fromADS()},
 		ConnectTimeout:                durationpb.New(connectTimeout),
 		CircuitBreakers:               noBreakers(),
-		LoadBalancingPolicy:           balancer(step),
+		LoadBalancingPolicy:           balancer(leg),
 		TypedExtensionProtocolOptions: http1Upstream(idleTimeout),
-		CommonLbConfig:                allOrNothing(),
+		CommonLbConfig:                noPanicMode(),
 	}
-	if step.PassesOver {
+	if leg.PassesOver {
 		cluster.OutlierDetection = ejectRefusers()
-	} else if step.Ejects {
+	} else if leg.Ejects {
 		cluster.OutlierDetection = ejectUnreachable()
 	}
-	if slices.ContainsFunc(step.Endpoints, func(e model.Endpoint) bool { return !e.Local() }) {
+	if slices.ContainsFunc(leg.Endpoints, func(e model.Endpoint) bool { return !e.Local() }) {
 		detectSilence(cluster, proxy)
 		if proxy.TLS {
 			cluster.TransportSocket = upstreamTLS(proxy)
 		}
 	}
-	if cluster.TransportSocket != nil && slices.ContainsFunc(step.Endpoints, model.Endpoint.Local) {
+	if cluster.TransportSocket != nil && slices.ContainsFunc(leg.Endpoints, model.Endpoint.Local) {
 		cluster.TransportSocketMatches = []*clusterv3.Cluster_TransportSocketMatch{
 			{Name: "local", Match: textFields("local", "true"), TransportSocket: &corev3.TransportSocket{
 				Name: "raw", ConfigType: &corev3.TransportSocket_TypedConfig{TypedConfig: typed(&rawv3.RawBuffer{})},
@@ -116,8 +116,8 @@ func stepCluster(name string, step model.Step, proxy node.Proxy) Resource {
 	return pack(name, cluster)
 }
 
-// allOrNothing never falls back on unhealthy members, and takes a change of health at once.
-func allOrNothing() *clusterv3.Cluster_CommonLbConfig {
+// noPanicMode never falls back on unhealthy members, and applies a change of health at once.
+func noPanicMode() *clusterv3.Cluster_CommonLbConfig {
 	return &clusterv3.Cluster_CommonLbConfig{
 		HealthyPanicThreshold: &typev3.Percent{Value: 0}, UpdateMergeWindow: durationpb.New(0),
 	}
@@ -155,15 +155,15 @@ func http1Options(idle time.Duration) *upstreamhttpv3.HttpProtocolOptions {
 	}
 }
 
-func balancer(step model.Step) *clusterv3.LoadBalancingPolicy {
+func balancer(leg model.Leg) *clusterv3.LoadBalancingPolicy {
 	var config proto.Message
-	switch spread := step.Spread(); {
-	case step.Pick == model.ByFunction:
+	switch spread := leg.Spread(); {
+	case leg.Pick == model.ByFunction:
 		config = &ringhashv3.RingHash{
 			MinimumRingSize:           wrapperspb.UInt64(1024),
 			ConsistentHashingLbConfig: &lbcommonv3.ConsistentHashingLbConfig{HashPolicy: hashOfFunction()},
 		}
-	case spread > len(step.Endpoints):
+	case spread > len(leg.Endpoints):
 		// Envoy's random balancer ignores weights. A Maglev table follows them closely,
 		// and is drawn from at random when the header to hash is absent.
 		config = &maglevv3.Maglev{

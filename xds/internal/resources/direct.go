@@ -27,7 +27,7 @@ func directManager() *hcmv3.HttpConnectionManager {
 	distrust := httpFilter("distrust", &headermutationv3.HeaderMutation{Mutations: &headermutationv3.Mutations{
 		ResponseMutations: dropReserved(), ResponseTrailersMutations: dropReserved(),
 	}})
-	manager := manager(directListener, directListener, []*mutationv3.HeaderMutation{carryClock()}, chain{
+	manager := manager(directListener, directListener, []*mutationv3.HeaderMutation{carryAge()}, chain{
 		optionalFilter(directListener, &luav3.Lua{}), bufferRequests(), router(nil, distrust),
 	})
 	manager.LocalReplyConfig, manager.AccessLog = relayFailures(), append(manager.AccessLog, directLog())

@@ -30,8 +30,8 @@ func ejectUnreachable() *clusterv3.OutlierDetection {
 	}
 }
 
-// ejectRefusers also sets a worker aside for 75 to 125 ms after three refusals in a row.
-// The walk says which ones count.
+// ejectRefusers also ejects a worker for 75 to 125 ms after three refusals in a row.
+// countRefusals says which refusals count.
 func ejectRefusers() *clusterv3.OutlierDetection {
 	detection, brief := ejectUnreachable(), durationpb.New(75*time.Millisecond)
 	detection.Consecutive_5Xx, detection.EnforcingConsecutive_5Xx = uint32Of(3), uint32Of(100)
@@ -41,8 +41,8 @@ func ejectRefusers() *clusterv3.OutlierDetection {
 	return detection
 }
 
-// countRefusals is for a walk, since Envoy ignores it on a step.
-// It counts what holds for every function under the step's rule.
+// countRefusals is for a walk, since Envoy ignores it on a leg.
+// It counts only refusals that hold for every function under the leg's rule.
 func countRefusals() map[string]*anypb.Any {
 	var reasons []*commonmatcherv3.MatchPredicate
 	for _, reason := range []wire.Reason{wire.NoSlot, wire.OverConcurrency, wire.OverCapacity} {

@@ -28,18 +28,18 @@ func (u *Unhealthy) Become(addresses map[string]bool) *Unhealthy {
 	return &Unhealthy{addresses}
 }
 
-// Step writes a step's endpoints, once for all proxies. It is safe for concurrent use.
-type Step struct {
+// Leg writes a leg's endpoints, once for all proxies. It is safe for concurrent use.
+type Leg struct {
 	Name string
-	model.Step
+	model.Leg
 
 	mu        sync.Mutex
 	unhealthy *Unhealthy
 	endpoints Resource
 }
 
-// Assignment lists the members. The step's name fixes all else, so the version is only their health.
-func (s *Step) Assignment(unhealthy *Unhealthy) Resource {
+// Assignment lists the members. The leg's name fixes all else, so the version is only their health.
+func (s *Leg) Assignment(unhealthy *Unhealthy) Resource {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.endpoints.Body != nil && s.unhealthy == unhealthy {
@@ -99,7 +99,7 @@ func assignment(name string, endpoints []*endpointv3.LbEndpoint) *endpointv3.Clu
 	return &endpointv3.ClusterLoadAssignment{
 		ClusterName: name,
 		Endpoints:   []*endpointv3.LocalityLbEndpoints{{LbEndpoints: endpoints}},
-		// Otherwise Envoy rounds a few healthy members of a large step down to none.
+		// Otherwise Envoy rounds a few healthy members of a large leg down to none.
 		Policy: &endpointv3.ClusterLoadAssignment_Policy{OverprovisioningFactor: uint32Of(1000000)},
 	}
 }

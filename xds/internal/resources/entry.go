@@ -22,9 +22,10 @@ func entryDefault() *luav3.Lua {
 	return &luav3.Lua{DefaultSourceCode: inline(script("config", table{}, "activation"))}
 }
 
-// admitClients adds the script that knows other platforms' clients. Unless a setting concerns every call,
+// addEntryScript adds the script that translates the calls of other platforms' clients. Unless a setting concerns every
+// call,
 // it runs only for the virtual hosts given, and a call to a listed function's own path pays nothing.
-func admitClients(
+func addEntryScript(
 	config *routev3.RouteConfiguration,
 	unlisted []*routev3.VirtualHost,
 	gateway *model.Proxy,

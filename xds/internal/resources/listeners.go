@@ -133,7 +133,7 @@ func callerManager(proxy node.Proxy) *hcmv3.HttpConnectionManager {
 
 func replanManager() *hcmv3.HttpConnectionManager {
 	bodyTag, nameTag := tagFilters()
-	return routingManager(replanListener, []*mutationv3.HeaderMutation{carryClock()},
+	return routingManager(replanListener, []*mutationv3.HeaderMutation{carryAge()},
 		chain{bufferRequests(), bodyTag, nameTag, pickerFilter(), offeringRouter()})
 }
 
@@ -145,16 +145,16 @@ func routingManager(stats string, early []*mutationv3.HeaderMutation, filters ch
 }
 
 func relayManager(stats string) *hcmv3.HttpConnectionManager {
-	manager := manager(stats, relayRoutes, []*mutationv3.HeaderMutation{carryClock()},
+	manager := manager(stats, relayRoutes, []*mutationv3.HeaderMutation{carryAge()},
 		chain{bufferRequests(), offeringRouter()})
 	manager.LocalReplyConfig = relayFailures()
-	// A gateway that gave a connection up while its link was cut never says so.
+	// A gateway that dropped a connection during a network partition never closes it here.
 	manager.CommonHttpProtocolOptions.IdleTimeout = durationpb.New(3 * idleTimeout)
 	return manager
 }
 
-// carryClock keeps the time that the call spent in the proxy before this one.
-func carryClock() *mutationv3.HeaderMutation {
+// carryAge keeps the time that the call spent in the proxy before this one.
+func carryAge() *mutationv3.HeaderMutation {
 	return add(&corev3.HeaderValueOption{
 		Header: &corev3.HeaderValue{Key: wire.SpentHeader, Value: "%REQ(" + wire.ClockHeader + ")%"},
 	})

@@ -27,7 +27,7 @@ const collectorCluster = "collector"
 
 // observe adds request ids, and the access log and the traces that the proxy asks for.
 func observe(manager *hcmv3.HttpConnectionManager, proxy node.Proxy) {
-	// A caller may choose a call's id, but not by that whether it is traced.
+	// A caller may choose a call's id, but the id must not decide whether it is traced.
 	no := wrapperspb.Bool(false)
 	manager.GenerateRequestId, manager.PreserveExternalRequestId, manager.AlwaysSetRequestIdInResponse = wrapperspb.Bool(
 		true,

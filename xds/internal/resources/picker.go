@@ -22,7 +22,7 @@ import (
 const (
 	// picker names both the filter and its cluster.
 	picker = "picker"
-	// pickTimeout is all that a frozen picker can cost a call.
+	// pickTimeout bounds how long a frozen picker delays a call.
 	pickTimeout = 200 * time.Millisecond
 )
 
@@ -70,7 +70,7 @@ func pipeAddress(socket string) *corev3.Address {
 	return &corev3.Address{Address: &corev3.Address_Pipe{Pipe: &corev3.Pipe{Path: socket}}}
 }
 
-// pick has a route ask the picker, and take one group on each attempt.
+// pick makes a route ask the picker, and take one group on each attempt.
 func pick(route *routev3.Route, picked model.Route, retry *routev3.RetryPolicy) {
 	groups := &groupsv3.PriorityGroupClusterSpecifier{OverrideMetadataNamespace: node.PickMetadata}
 	for _, group := range picked.Groups {

@@ -19,7 +19,7 @@ import (
 
 const (
 	limitFilter = "limit"
-	// maxCallers is how many callers each limit keeps count of. The one that has been quiet longest starts afresh.
+	// maxCallers is how many callers each limit keeps count of. The least recently seen is evicted.
 	maxCallers = 10000
 )
 

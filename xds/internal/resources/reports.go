@@ -11,7 +11,7 @@ import (
 	"tappet/internal/protocol/wire"
 )
 
-// The logs that a proxy sends its control plane.
+// A proxy sends these access logs to its control plane.
 const (
 	// ErrorLog has the errors that it gave callers, BrokenLog the attempts whose connection failed,
 	// and DirectLog the offers to direct workers.

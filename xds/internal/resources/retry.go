@@ -12,9 +12,9 @@ import (
 	"tappet/xds/internal/model"
 )
 
-// untilConnected moves a call on only while no byte of it has been sent.
+// untilConnected retries a call only while no byte of it has been sent.
 func untilConnected() *routev3.RetryPolicy {
-	// A back-off of 1 ms is the least that Envoy takes, and comes to no delay.
+	// A back-off of 1 ms is the least that Envoy takes, and rounds down to no delay.
 	noDelay := durationpb.New(time.Millisecond)
 	return &routev3.RetryPolicy{
 		RetryOn: "connect-failure,refused-stream,reset-before-request",
@@ -24,7 +24,7 @@ func untilConnected() *routev3.RetryPolicy {
 	}
 }
 
-// untilAnswered is untilConnected, but moves an idempotent call on after a lost connection too.
+// untilAnswered is untilConnected, but retries an idempotent call after a lost connection too.
 func untilAnswered(idempotent bool) *routev3.RetryPolicy {
 	policy := untilConnected()
 	if idempotent {
@@ -45,7 +45,7 @@ func equal(header, value string) *routev3.HeaderMatcher {
 	}
 }
 
-// untilAccepted also moves a call on after a refusal. Nothing else proves that it has not run.
+// untilAccepted also retries a call after a refusal. Nothing else proves that it has not run.
 func untilAccepted(proxy *model.Proxy, idempotent bool) *routev3.RetryPolicy {
 	policy := untilAnswered(idempotent)
 	policy.RetryOn += ",retriable-headers"
@@ -60,17 +60,17 @@ func untilAccepted(proxy *model.Proxy, idempotent bool) *routev3.RetryPolicy {
 	return policy
 }
 
-// draws is how often Envoy may draw to find a step's last untried member. It misses with a chance below e⁻²¹.
+// draws is how often Envoy may draw to find a leg's last untried member. It misses with a chance below e⁻²¹.
 func draws(proxy *model.Proxy) int64 {
 	spread := 50
-	for _, step := range proxy.Steps {
-		spread = max(spread, step.Spread())
+	for _, leg := range proxy.Legs {
+		spread = max(spread, leg.Spread())
 	}
 	return 21 * int64(spread)
 }
 
-// backstop ends an attempt whose invoker has frozen. A live one answers sooner, even when a controller
-// first meets a few workers on which the function fails to start.
+// backstop is the per-try timeout. It ends an attempt whose invoker has frozen.
+// A live one answers sooner, even when a controller first meets a few workers on which the function fails to start.
 func backstop(functions map[string]spec.Function, settings spec.Settings) time.Duration {
 	var longest time.Duration
 	for _, f := range functions {

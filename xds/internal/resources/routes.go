@@ -58,8 +58,8 @@ func callRouteConfig(routes tagRoutes, functions map[string]spec.Function) *rout
 	unlisted := []*routev3.VirtualHost{unknown}
 	retries := map[bool]*routev3.RetryPolicy{false: untilAccepted(gateway, false), true: untilAccepted(gateway, true)}
 	retries[false].PerTryTimeout, retries[true].PerTryTimeout = timeout, timeout
-	for _, class := range classesOf(functions, model.Manners(functions, settings)) {
-		routes.treatment, routes.retry = class.treatment, retries[class.idempotent]
+	for _, class := range classesOf(functions, model.InstanceAffinities(functions, settings)) {
+		routes.traits, routes.retry = class.traits, retries[class.idempotent]
 		host := &routev3.VirtualHost{
 			Name:                   fmt.Sprint("functions-", len(config.VirtualHosts)),
 			Domains:                class.domains,
@@ -77,13 +77,13 @@ func callRouteConfig(routes tagRoutes, functions map[string]spec.Function) *rout
 	}
 	if len(spec.Steps(functions)) > 0 {
 		// A chain that is under way may have a step that this release has dropped. Invokers keep such a function for a while.
-		routes.treatment, routes.retry = treatment{}, untilAccepted(gateway, false)
+		routes.traits, routes.retry = traits{}, untilAccepted(gateway, false)
 		isStep := notEmpty(matcherExtension(&matcherv3.HttpRequestHeaderMatchInput{HeaderName: wire.StepHeader}))
 		unknown.Matcher, unknown.Routes = when(isStep, descend(routes.choice().matcher(tagHeader)),
 			take(unknown.Routes[0])), nil
 		unknown.RetryPolicy, unknown.RequestBodyBufferLimit = routes.retry, wrapperspb.UInt64(uint64(settings.MaxBody))
 	}
-	admitClients(config, unlisted, gateway, functions, settings.Gateway)
+	addEntryScript(config, unlisted, gateway, functions, settings.Gateway)
 	authenticate(config, gateway, settings.Gateway)
 	limitRates(config, settings.Gateway)
 	if len(gateway.Picks) > 0 {
@@ -92,26 +92,26 @@ func callRouteConfig(routes tagRoutes, functions map[string]spec.Function) *rout
 	return config
 }
 
-// treatment is all that the gateway needs to know of a function.
-type treatment struct {
+// traits are all that the gateway needs to know of a function.
+type traits struct {
 	pin                         string
 	idempotent, wildcard, chain bool
-	manner                      model.Manner
+	affinity                    model.InstanceAffinity
 }
 
 // class is the functions that share a virtual host.
 type class struct {
-	treatment
+	traits
 	domains []string
 }
 
-func classesOf(functions map[string]spec.Function, manners map[string]model.Manner) (classes []*class) {
-	known := map[treatment]*class{}
+func classesOf(functions map[string]spec.Function, affinities map[string]model.InstanceAffinity) (classes []*class) {
+	known := map[traits]*class{}
 	for _, name := range slices.Sorted(maps.Keys(functions)) {
 		f := functions[name]
-		t := treatment{f.Tag, f.Idempotent, name == spec.AnyFunction, len(f.Chain) > 0, manners[name]}
+		t := traits{f.Tag, f.Idempotent, name == spec.AnyFunction, len(f.Chain) > 0, affinities[name]}
 		if known[t] == nil {
-			known[t] = &class{treatment: t}
+			known[t] = &class{traits: t}
 			classes = append(classes, known[t])
 		}
 		known[t].domains = append(known[t].domains, domainOf(name))

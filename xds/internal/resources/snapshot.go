@@ -14,16 +14,16 @@ import (
 	"tappet/xds/internal/model"
 )
 
-// Snapshot is everything that one proxy should hold. Endpoints are made from Steps as health changes.
+// Snapshot is everything that one proxy should hold. Endpoints are made from Legs as health changes.
 type Snapshot struct {
 	// Version is the policy's.
 	Version   int64
 	Clusters  []Resource
-	Steps     map[string]*Step
+	Legs      map[string]*Leg
 	Listeners []Resource
 	Routes    []Resource
 
-	// named has the clusters whose names fix their content.
+	// named has the clusters that are named by a hash of their content, for the next generation to reuse.
 	named map[string]Resource
 }
 
@@ -41,8 +41,8 @@ func StampedVersion(cluster string) int64 {
 	return version
 }
 
-// Translate writes a proxy's resources, but for its listeners.
-// It takes what it can from earlier, which is nil or was made for the same proxy.
+// Translate writes a proxy's resources, except for its listeners.
+// It reuses unchanged clusters from earlier, which is nil or was made for the same proxy.
 func Translate(
 	proxy node.Proxy,
 	m *model.Proxy,
@@ -54,14 +54,15 @@ func Translate(
 	earlier = cmp.Or(earlier, &Snapshot{})
 	snapshot := &Snapshot{
 		Version: version, Routes: []Resource{directRouteConfig(m, functions), relayRouteConfig(m)},
-		Steps: make(map[string]*Step, len(m.Steps)), named: make(map[string]Resource, len(m.Steps)+len(m.Walks)),
+		Legs: make(map[string]*Leg, len(m.Legs)), named: make(map[string]Resource, len(m.Legs)+len(m.Walks)),
 	}
 	add := func(name string, write func() Resource) {
 		cluster, known := earlier.named[name]
 		if !known {
 			cluster = write()
 		}
-		snapshot.Clusters, snapshot.named[name] = append(snapshot.Clusters, cluster), cluster
+		snapshot.Clusters = append(snapshot.Clusters, cluster)
+		snapshot.named[name] = cluster
 	}
 	for _, name := range slices.Sorted(maps.Keys(m.Upstreams)) {
 		add(name, func() Resource { return upstreamCluster(name, m.Upstreams[name], proxy) })
@@ -71,12 +72,12 @@ func Translate(
 			return upstreamCluster(collectorCluster, model.Upstream{URL: proxy.Collector}, proxy)
 		})
 	}
-	for _, name := range slices.Sorted(maps.Keys(m.Steps)) {
-		add(name, func() Resource { return stepCluster(name, m.Steps[name], proxy) })
-		snapshot.Steps[name] = cmp.Or(earlier.Steps[name], &Step{Name: name, Step: m.Steps[name]})
+	for _, name := range slices.Sorted(maps.Keys(m.Legs)) {
+		add(name, func() Resource { return legCluster(name, m.Legs[name], proxy) })
+		snapshot.Legs[name] = cmp.Or(earlier.Legs[name], &Leg{Name: name, Leg: m.Legs[name]})
 	}
 	for _, name := range slices.Sorted(maps.Keys(m.Walks)) {
-		add(name, func() Resource { return walkCluster(name, m.Walks[name], m.Steps) })
+		add(name, func() Resource { return walkCluster(name, m.Walks[name], m.Legs) })
 	}
 	stamp := stampPrefix + strconv.FormatInt(version, 10)
 	snapshot.Clusters = append(snapshot.Clusters, pack(stamp, &clusterv3.Cluster{Name: stamp}))

@@ -21,7 +21,7 @@ type tagRoutes struct {
 	settings spec.Settings
 	version  int64
 	stock    bool
-	treatment
+	traits
 	retry *routev3.RetryPolicy
 }
 
@@ -66,8 +66,8 @@ func (r tagRoutes) route(tag string) *routev3.Route {
 		return failureRoute(tag, wire.NoWorker, "this gateway has no supervisor to run chains")
 	}
 	plan := r.gateway.Routes[tag]
-	if r.manner != "" {
-		plan = r.gateway.Variants[model.Variant{Manner: r.manner, Tag: tag}]
+	if r.affinity != "" {
+		plan = r.gateway.Variants[model.Variant{InstanceAffinity: r.affinity, Tag: tag}]
 	}
 	// The invoker times calls, since it knows when each one starts.
 	action := &routev3.RouteAction{Timeout: durationpb.New(0), RateLimits: limitsOf(tag, r.settings.Gateway)}

@@ -31,7 +31,7 @@ func upstreamCluster(name string, upstream model.Upstream, proxy node.Proxy) Res
 		DnsLookupFamily:               clusterv3.Cluster_V4_PREFERRED,
 		ConnectTimeout:                durationpb.New(connectTimeout),
 		CircuitBreakers:               noBreakers(),
-		CommonLbConfig:                allOrNothing(),
+		CommonLbConfig:                noPanicMode(),
 		TypedExtensionProtocolOptions: http1Upstream(node.PlatformIdle),
 		LoadAssignment: assignment(
 			name,
@@ -43,7 +43,7 @@ func upstreamCluster(name string, upstream model.Upstream, proxy node.Proxy) Res
 	detectSilence(cluster, proxy)
 	if upstream.Health != "" {
 		cluster.HealthChecks = []*corev3.HealthCheck{healthCheck(u, upstream.Health)}
-		// Otherwise an address that a name no longer has is used for as long as it passes.
+		// Otherwise an address that DNS has dropped is used for as long as its health check passes.
 		cluster.IgnoreHealthOnHostRemoval = true
 	}
 	if upstream.Ejects {
