@@ -1,7 +1,12 @@
 // Package schemas holds the JSON Schemas of a project's files, which editors use for completion.
+//
+// tappet.json and tests.json are generated from the declarations of their keys, along with the tables in the docs.
+// policy.json is written by hand, and a test holds it to the parser.
 package schemas
 
 import "embed"
+
+//go:generate go run ../tools/reference ..
 
 //go:embed *.json
 var files embed.FS

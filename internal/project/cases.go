@@ -11,47 +11,80 @@ import (
 )
 
 var caseOptions = options[proof.Case]{
-	"name":     func(d *decoder, c *proof.Case, f source.Field) { c.Name = d.testName(f) },
-	"tag":      func(d *decoder, c *proof.Case, f source.Field) { c.Tag = d.mention(f.Value, aTag) },
-	"function": func(d *decoder, c *proof.Case, f source.Field) { c.Function = d.mention(f.Value, aFunction) },
-	"gateway_zone": func(d *decoder, c *proof.Case, f source.Field) {
-		c.GatewayZone = d.mention(f.Value, aZone)
-	},
-	"full":    func(d *decoder, c *proof.Case, f source.Field) { c.Full = d.places(f, workerPlaceOptions, aWorker) },
-	"down":    func(d *decoder, c *proof.Case, f source.Field) { c.Down = d.places(f, memberOptions, aMember) },
-	"drained": func(d *decoder, c *proof.Case, f source.Field) { c.Drained = d.places(f, memberOptions, aMember) },
-	"load":    readLoads,
-	"runs_on": func(d *decoder, c *proof.Case, f source.Field) { c.RunsOn = d.places(f, workerPlaceOptions, aWorker) },
-	"runs_in": func(d *decoder, c *proof.Case, f source.Field) { c.RunsIn = d.mentionSet(f, aZone) },
-	"through": func(d *decoder, c *proof.Case, f source.Field) { c.Through = d.mentionSet(f, aController) },
-	"fails": func(d *decoder, c *proof.Case, f source.Field) {
-		c.Fails = word(d, f, "true", wire.NoWorker.Code,
-			wire.UnknownTag.Code, wire.UnknownFunction.Code, wire.TagConflict.Code)
-		if c.Fails == "true" {
-			c.Fails = wire.NoWorker.Code
-		}
-	},
+	plain("name", testNameType, func(c *proof.Case) *string { return &c.Name }, "What it shows.").required(),
+	custom("tag", aName,
+		func(d *decoder, c *proof.Case, f source.Field) { c.Tag = d.mention(f.Value, aTag) },
+		"The tag that the call names. Pins and `unknown_tag` apply as at the gateway."),
+	custom("function", aName,
+		func(d *decoder, c *proof.Case, f source.Field) { c.Function = d.mention(f.Value, aFunction) },
+		"The function that is called. A case needs this, a `tag` or both."),
+	custom("gateway_zone", aName,
+		func(d *decoder, c *proof.Case, f source.Field) { c.GatewayZone = d.mention(f.Value, aZone) },
+		"The zone of the gateway that the call arrives at."),
+	custom("full", someWorkers,
+		func(d *decoder, c *proof.Case, f source.Field) { c.Full = d.places(f, workerPlaceOptions, aWorker) },
+		"Workers with no free slot."),
+	custom("down", someMembers,
+		func(d *decoder, c *proof.Case, f source.Field) { c.Down = d.places(f, memberOptions, aMember) },
+		"Workers and controllers that are dead but still in the plan, so that stand-ins take over."),
+	custom("drained", someMembers,
+		func(d *decoder, c *proof.Case, f source.Field) { c.Drained = d.places(f, memberOptions, aMember) },
+		"Workers and controllers that are drained or gone, so that the plan is made without them."),
+	custom("load", aMapping(loadOptions.schema().OrBlank().ByName().OrBlank()), readLoads,
+		"What rules see of a worker, as in `{edge-1: {calls: 2, cpu: 60%, cost: 300, running: [heavy]}}`."),
+	custom("runs_on", someWorkers,
+		func(d *decoder, c *proof.Case, f source.Field) { c.RunsOn = d.places(f, workerPlaceOptions, aWorker) },
+		"The call runs on one of these workers, whatever the random choices."),
+	custom("runs_in", someNames,
+		func(d *decoder, c *proof.Case, f source.Field) { c.RunsIn = d.mentionSet(f, aZone) },
+		"The call runs in one of these zones."),
+	custom("through", someNames,
+		func(d *decoder, c *proof.Case, f source.Field) { c.Through = d.mentionSet(f, aController) },
+		"One of these controllers carries the call."),
+	custom("fails", failureShape(), readFails,
+		"The call gets this error. `true` is `no_worker`: no worker takes it at once."),
+}
+
+var failures = []string{wire.NoWorker.Code, wire.UnknownTag.Code, wire.UnknownFunction.Code, wire.TagConflict.Code}
+
+func failureShape() shape {
+	values := []any{true}
+	for _, code := range failures {
+		values = append(values, code)
+	}
+	return shape{"`true`, " + source.OneOf(failures...).Doc, source.Schema{"enum": values}}
+}
+
+func readFails(d *decoder, c *proof.Case, field source.Field) {
+	c.Fails = source.Word(&d.Decoder, field, append([]string{"true"}, failures...)...)
+	if c.Fails == "true" {
+		c.Fails = wire.NoWorker.Code
+	}
 }
 
 var (
-	cpuLoadRange = spec.Range[float64]{Max: 100, Text: "a percentage from 0% to 100%"}
-	costRange    = spec.Range[float64]{Max: math.MaxInt32, Text: "a number of milliseconds"}
+	cpuLoadRange = source.Range[float64]{Max: 100, Text: "a percentage from 0% to 100%"}
+	costRange    = source.Range[float64]{Max: math.MaxInt32, Text: "a number of milliseconds"}
 )
 
 var loadOptions = options[proof.Load]{
-	"calls":   func(d *decoder, l *proof.Load, f source.Field) { l.Calls = d.whole(f, spec.CountRange) },
-	"cpu":     func(d *decoder, l *proof.Load, f source.Field) { l.CPU = d.percentage(f, cpuLoadRange) },
-	"cost":    func(d *decoder, l *proof.Load, f source.Field) { l.Cost = d.fraction(f, costRange) },
-	"running": func(d *decoder, l *proof.Load, f source.Field) { l.Running = d.mentionAll(f, aTag) },
+	plain("calls", source.Whole(spec.CountRange), func(l *proof.Load) *int { return &l.Calls },
+		"Calls that are running or queued."),
+	plain("cpu", source.Percentage(cpuLoadRange), func(l *proof.Load) *float64 { return &l.CPU }, "Its CPU load."),
+	plain("cost", source.Number(costRange), func(l *proof.Load) *float64 { return &l.Cost },
+		"What this call costs there, in milliseconds."),
+	custom("running", someNames,
+		func(d *decoder, l *proof.Load, f source.Field) { l.Running = d.mentionAll(f, aTag) },
+		"The tags of its running calls."),
 }
 
 func readLoads(d *decoder, c *proof.Case, field source.Field) {
 	const example = "load: {edge-1: {calls: 2, cpu: 60%}}"
-	entries, _ := d.mapping(field, example)
+	entries, _ := d.Mapping(field, example)
 	c.Loads = map[string]proof.Load{}
 	for _, entry := range entries {
 		var load proof.Load
-		fields, _ := d.mapping(entry, example)
+		fields, _ := d.Mapping(entry, example)
 		loadOptions.read(d, &load, fields)
 		load.Calls = max(load.Calls, len(load.Running))
 		c.Loads[d.mention(entry.Key, aWorker)] = load
@@ -59,17 +92,17 @@ func readLoads(d *decoder, c *proof.Case, field source.Field) {
 }
 
 func (d *decoder) testCase(entry *source.Node) (c proof.Case) {
-	before, mentioned := d.report.Errors(), len(d.mentions)
+	before, mentioned := d.Report.Errors(), len(d.mentions)
 	caseOptions.read(d, &c, entry.Fields)
 	runs := !c.RunsOn.Empty() || len(c.RunsIn)+len(c.Through) > 0
 	switch {
-	case d.report.Errors() > before:
+	case d.Report.Errors() > before:
 	case c.Tag == "" && c.Function == "":
-		d.errorf(entry.Pos, `for a call with no tag, write "tag: default"`, "a case needs a tag or a function")
+		d.Errorf(entry.Pos, `for a call with no tag, write "tag: default"`, "a case needs a tag or a function")
 	case runs && c.Fails != "":
-		d.errorf(entry.Pos, "keep one of them", "it says both where the call runs and that it fails")
+		d.Errorf(entry.Pos, "keep one of them", "it says both where the call runs and that it fails")
 	case !runs && c.Fails == "":
-		d.errorf(entry.Pos, "add one of: runs_on, runs_in, through, fails", "it expects nothing")
+		d.Errorf(entry.Pos, "add one of: runs_on, runs_in, through, fails", "it expects nothing")
 	}
 	// A case about an unknown name needs one.
 	own := slices.DeleteFunc(d.mentions[mentioned:], func(m mention) bool {

@@ -24,13 +24,13 @@ func (d *decoder) checkChains(functions map[string]spec.Function) {
 		entered[name] = true
 		for _, step := range steps[name] {
 			switch _, defined := functions[step.Text]; {
-			case d.report.Full():
+			case d.Report.Full():
 			case !defined && slices.Contains(names, spec.AnyFunction):
 			case !defined:
-				d.errorf(step.Pos, source.Suggest(step.Text, names),
+				d.Errorf(step.Pos, source.Suggest(step.Text, names),
 					"function %q: its chain names %s, which is not a function", name, step)
 			case entered[step.Text] && !left[step.Text]:
-				d.errorf(step.Pos, "", "function %q: the step %s leads back to this chain", name, step)
+				d.Errorf(step.Pos, "", "function %q: the step %s leads back to this chain", name, step)
 			default:
 				visit(step.Text)
 			}

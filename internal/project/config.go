@@ -1,7 +1,6 @@
 package project
 
 import (
-	"path/filepath"
 	"slices"
 
 	"tappet/internal/source"
@@ -22,29 +21,23 @@ type config struct {
 	gatewayPos source.Pos
 }
 
-var configOptions = options[config]{
-	"version": readVersion[config],
-	"policy":  readScriptPath,
-	"distribution": func(d *decoder, c *config, f source.Field) {
-		c.Settings.Distribution = word(d, f, spec.Distributions()...)
+var configOptions = slices.Concat(
+	options[config]{
+		versionOption[config](),
+		custom("policy", aPath, readScriptPath,
+			"The script: a file or a folder, relative to the project.").byDefault("`policy.yaml`"),
+		custom("functions", aMapping(functionOptions.schema().OrBlank().ByName()), readFunctions,
+			"[Functions](configuration.md#functions), by name.").required(),
+		custom("workers", aMapping(workerOptions.schema().OrBlank().ByName()), readWorkers,
+			"[Workers](configuration.md#workers-and-controllers), by label.").byDefault("one, `local`"),
+		custom("controllers", aMapping(controllerOptions.schema().OrBlank().ByName().OrBlank()), readControllers,
+			"[Controllers](configuration.md#workers-and-controllers), by label."),
+		custom("gateway", aMapping(gatewayOptions.schema().OrBlank()), readGateway,
+			"[Routes, keys and rate limits](configuration.md#gateway)."),
 	},
-	"tag_from": readTagFrom,
-	"unknown_tag": func(d *decoder, c *config, f source.Field) {
-		c.Settings.UnknownTagIsDefault = word(d, f, "error", "default") == "default"
-	},
-	"max_body":    func(d *decoder, c *config, f source.Field) { c.Settings.MaxBody = d.size(f, spec.MaxBodyRange) },
-	"wait":        func(d *decoder, c *config, f source.Field) { c.Settings.Wait = d.duration(f, spec.WaitRange) },
-	"queue":       func(d *decoder, c *config, f source.Field) { c.Settings.Queue = d.whole(f, spec.CountRange) },
-	"pass_over":   func(d *decoder, c *config, f source.Field) { c.Settings.PassOver = d.yesOrNo(f) },
-	"controllers": readControllers,
-	"workers":     readWorkers,
-	"functions":   readFunctions,
-	"services":    readServices,
-	"scheduling":  readScheduling,
-	"scaling":     readScaling,
-	"tenants":     readTenants,
-	"gateway":     readGateway,
-}
+	declared(spec.SettingsKeys, func(c *config) *spec.Settings { return &c.Settings },
+		readers[config]{"services": readServices}),
+)
 
 func (d *decoder) config(file source.File) *config {
 	c := &config{Project: Project{
@@ -63,65 +56,19 @@ func (d *decoder) config(file source.File) *config {
 	d.settleGateway(c)
 	d.settleCosts(c)
 	d.checkTenants(c.Settings.Scaling.Tenants)
-	if !has(root.Fields, "version") {
-		d.errorf(root.Pos, `add "version: 1"`, `"version" is missing`)
+	if !source.Has(root.Fields, "version") {
+		d.Errorf(root.Pos, `add "version: 1"`, `"version" is missing`)
 	}
-	if !has(root.Fields, "functions") {
-		d.errorf(root.Pos, smallestConfig, `"functions" is missing`)
+	if !source.Has(root.Fields, "functions") {
+		d.Errorf(root.Pos, smallestConfig, `"functions" is missing`)
 	}
 	return c
 }
 
-// root returns the file's one mapping, or nil.
-func (d *decoder) root(file source.File, example string) *source.Node {
-	text := source.Decode(file, &d.report)
-	if text == nil {
-		return nil
-	}
-	documents, ok := text.Documents(&d.report)
-	switch {
-	case !ok:
-		return nil
-	case len(documents) == 0:
-		d.errorf(source.Pos{File: file.Name, Line: 1, Column: 1}, example, "the file is empty")
-		return nil
-	case len(documents) > 1:
-		d.errorf(documents[1].Pos, `remove the "---" above`,
-			"%s holds one document, and a second starts here", filepath.Base(file.Name))
-		return nil
-	case documents[0].Kind != source.Mapping:
-		d.errorf(documents[0].Pos, example, "expected a mapping, found %s", documents[0])
-		return nil
-	}
-	return documents[0]
-}
-
-func readVersion[T any](d *decoder, _ *T, field source.Field) {
-	if field.Value.Text != "1" {
-		d.refuse(field, "this version of Tappet reads only version 1", "1")
-	}
-}
-
 func readScriptPath(d *decoder, c *config, field source.Field) {
-	path, ok := d.text(field)
+	path, ok := d.Text(field)
 	if ok && path == "" {
-		d.refuse(field, "", "the path of a file or folder")
+		d.Refuse(field, "", "the path of a file or folder")
 	}
 	c.script, c.scriptUnknown = field.Value, path == ""
-}
-
-func readTagFrom(d *decoder, c *config, field source.Field) {
-	items := each(field)
-	if len(items) == 0 {
-		d.refuse(field, "", "at least one of header, query, body")
-	}
-	c.Settings.TagFrom = nil
-	for _, item := range items {
-		switch from := word(d, item, spec.TagSources()...); {
-		case slices.Contains(c.Settings.TagFrom, from):
-			d.errorf(item.Value.Pos, "", "tag_from lists %q twice", from)
-		case from != "":
-			c.Settings.TagFrom = append(c.Settings.TagFrom, from)
-		}
-	}
 }

@@ -50,7 +50,7 @@ functions:
 func decode(text string) (*config, source.Diagnostics) {
 	var d decoder
 	c := d.config(source.File{Name: "f", Text: text})
-	return c, d.report.Diagnostics()
+	return c, d.Report.Diagnostics()
 }
 
 func withDefaults(change func(*spec.Function)) spec.Function {

@@ -14,9 +14,9 @@ import (
 )
 
 func readServices(d *decoder, c *config, field source.Field) {
-	entries, _ := d.mapping(field, `services: {db: "db.internal:5432"}`)
+	entries, _ := d.Mapping(field, `services: {db: "db.internal:5432"}`)
 	if len(entries) > spec.MaxServices {
-		d.errorf(field.Key.Pos, "", "there may be at most %d services", spec.MaxServices)
+		d.Errorf(field.Key.Pos, "", "there may be at most %d services", spec.MaxServices)
 		return
 	}
 	c.Settings.Services = map[string]spec.Service{}
@@ -32,9 +32,9 @@ func readServices(d *decoder, c *config, field source.Field) {
 			service.Address = n.Text
 		}
 		if err := spec.CheckIdentifier(entry.Key.Text); err != nil {
-			d.errorf(entry.Key.Pos, "", "%v", err)
+			d.Errorf(entry.Key.Pos, "", "%v", err)
 		} else if err := service.Check(); err != nil {
-			d.errorf(entry.Value.Pos, "", "service %s: %v", entry.Key, err)
+			d.Errorf(entry.Value.Pos, "", "service %s: %v", entry.Key, err)
 		}
 		c.Settings.Services[entry.Key.Text] = service
 	}
@@ -57,7 +57,7 @@ func readCost(d *decoder, fn *function, field source.Field) {
 	if !fileName.MatchString(field.Value.Text) {
 		fn.Cost = field.Value.Text
 		if field.Value.Kind != source.Scalar || strings.TrimSpace(fn.Cost) == "" {
-			d.refuse(field, "for example: cost: db + 2*cache", "an expression or the name of a miniSL file")
+			d.Refuse(field, "for example: cost: db + 2*cache", "an expression or the name of a miniSL file")
 		}
 		return
 	}
@@ -70,53 +70,54 @@ func readCost(d *decoder, fn *function, field source.Field) {
 	fn.Cost = file.Text
 	if found != nil {
 		fn.written.value = nil
-		d.errorf(field.Value.Pos, "the path starts from the folder of "+FileName, "%s: %s", field.Value, found[0].Message)
+		d.Errorf(field.Value.Pos, "the path starts from the folder of "+FileName, "%s: %s", field.Value, found[0].Message)
 	}
 }
 
 func readArguments(d *decoder, fn *function, field source.Field) {
-	entries, _ := d.mapping(field, "arguments: {m: query, r: {header: x-rounds}}")
+	entries, _ := d.Mapping(field, "arguments: {m: query, r: {header: x-rounds}}")
 	fn.Arguments = map[string]spec.Argument{}
 	for _, entry := range entries {
 		from, key := entry, entry.Key.Text
 		if n := entry.Value; n.Kind == source.Mapping && len(n.Fields) == 1 {
 			from.Value, key = n.Fields[0].Key, n.Fields[0].Value.Text
 		}
-		argument := spec.Argument{From: word(d, from, spec.TagSources()...), Key: key}
+		argument := spec.Argument{From: source.Word(&d.Decoder, from, spec.TagSources()...), Key: key}
 		if err := spec.CheckIdentifier(entry.Key.Text); err != nil {
-			d.errorf(entry.Key.Pos, "", "%v", err)
+			d.Errorf(entry.Key.Pos, "", "%v", err)
 		} else if err := argument.Check(); err != nil && argument.From != "" {
-			d.errorf(entry.Value.Pos, "", "%v", err)
+			d.Errorf(entry.Value.Pos, "", "%v", err)
 		}
-		fn.Arguments[entry.Key.Text], fn.written.arguments = argument, append(fn.written.arguments, entry.Key)
+		fn.Arguments[entry.Key.Text] = argument
+		fn.written.arguments = append(fn.written.arguments, entry.Key)
 	}
 }
 
 // settleCosts follows the reading of the whole file.
 func (d *decoder) settleCosts(c *config) {
-	before := d.report.Errors()
+	before := d.Report.Errors()
 	for _, written := range d.costs {
-		if !d.report.Full() {
+		if !d.Report.Full() {
 			c.Functions[written.function] = d.settleCost(written, c.Functions[written.function], c.Settings.Services)
 		}
 	}
-	if len(d.costs) == 0 || d.report.Errors() > before ||
+	if len(d.costs) == 0 || d.Report.Errors() > before ||
 		!slices.ContainsFunc(slices.Collect(maps.Values(c.Settings.Services)), func(s spec.Service) bool {
 			return s.Function != ""
 		}) {
 		return
 	}
 	if _, err := costs.New(c.Functions, c.Settings.Services, nil); err != nil {
-		d.errorf(d.costs[0].value.Pos, "", "%v", err)
+		d.Errorf(d.costs[0].value.Pos, "", "%v", err)
 	}
 }
 
 func (d *decoder) settleCost(written writtenCost, f spec.Function, services map[string]spec.Service) spec.Function {
 	cost, found := policy.ParseCost(source.File{Name: written.file, Text: f.Cost}, costs.Names(f, services))
 	for _, diagnostic := range found {
-		report := d.report.Errorf
+		report := d.Report.Errorf
 		if diagnostic.Severity != source.Error {
-			report = d.report.Warnf
+			report = d.Report.Warnf
 		}
 		report(written.place(diagnostic.Pos), diagnostic.Suggestion, "function %q: %s", written.function, diagnostic.Message)
 	}
@@ -125,17 +126,18 @@ func (d *decoder) settleCost(written writtenCost, f spec.Function, services map[
 	}
 	for _, argument := range written.arguments {
 		if !slices.Contains(cost.Params(), argument.Text) {
-			d.errorf(argument.Pos, source.Suggest(argument.Text, cost.Params()),
+			d.Errorf(argument.Pos, source.Suggest(argument.Text, cost.Params()),
 				"function %q: its cost has no parameter %s", written.function, argument)
 		}
 	}
 	switch tag := cost.Tag(); {
 	case tag != "" && f.Tag == "":
-		f.Tag, d.pins = tag, append(d.pins, reference{
+		f.Tag = tag
+		d.pins = append(d.pins, reference{
 			written.function, &source.Node{Kind: source.Scalar, Text: tag, Pos: written.value.Pos},
 		})
 	case tag != "" && tag != f.Tag:
-		d.errorf(written.value.Pos, "keep one of them",
+		d.Errorf(written.value.Pos, "keep one of them",
 			"function %q: its cost gives the tag %q, and its own is %q", written.function, tag, f.Tag)
 	}
 	return f
@@ -160,7 +162,7 @@ func (w writtenCost) place(pos source.Pos) source.Pos {
 func (d *decoder) warnOfUnknownCosts(c *config) {
 	for _, pin := range d.pins {
 		if f := c.Functions[pin.function]; f.Cost == "" && len(f.Chain) == 0 && c.Script.UsesCosts(f.Tag) {
-			d.report.Warnf(
+			d.Report.Warnf(
 				pin.name.Pos,
 				`give it a "cost"`,
 				"function %q: its tag goes by cost, and its own is unknown: min_latency keeps the order as written, and max_latency refuses it",

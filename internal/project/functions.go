@@ -10,6 +10,9 @@ import (
 	"tappet/policy"
 )
 
+// functionKinds are the keys that say how to run a function.
+var functionKinds = spec.RuntimeKeys.Names()
+
 // function is a definition that is being read.
 type function struct {
 	spec.Function
@@ -18,58 +21,58 @@ type function struct {
 }
 
 func readFunctions(d *decoder, c *config, field source.Field) {
-	entries, ok := d.mapping(field, "functions: {hello: {command: [./hello]}}")
+	entries, ok := d.Mapping(field, "functions: {hello: {command: [./hello]}}")
 	if ok && len(entries) == 0 {
-		d.errorf(field.Key.Pos, smallestConfig, `"functions" is empty`)
+		d.Errorf(field.Key.Pos, smallestConfig, `"functions" is empty`)
 	}
 	folded := map[string]*source.Node{}
 	for _, entry := range entries {
 		name := entry.Key
 		if err := spec.CheckFunctionName(name.Text); err != nil && name.Text != spec.AnyFunction {
-			d.errorf(name.Pos, "", "%v", err)
+			d.Errorf(name.Pos, "", "%v", err)
 		} else if first := folded[strings.ToLower(name.Text)]; first != nil {
-			d.errorf(name.Pos, "the other is at "+first.Pos.String(),
+			d.Errorf(name.Pos, "the other is at "+first.Pos.String(),
 				"the function names %s and %s differ only in case", first, name)
 		}
 		folded[strings.ToLower(name.Text)] = name
 		c.Functions[name.Text], c.FunctionPos[name.Text] = d.function(entry), name.Pos
 	}
-	before := d.report.Errors()
+	before := d.Report.Errors()
 	d.checkChains(c.Functions)
-	if d.report.Errors() == before {
+	if d.Report.Errors() == before {
 		if name, err := spec.CheckChains(c.Functions); err != nil {
-			d.errorf(c.FunctionPos[name], "", "function %q: %v", name, err)
+			d.Errorf(c.FunctionPos[name], "", "function %q: %v", name, err)
 		}
 	}
 }
 
 func (d *decoder) function(entry source.Field) spec.Function {
-	d.subject = fmt.Sprintf("function %.*q: ", source.MaxName, entry.Key.Text)
-	defer func() { d.subject = "" }()
+	d.Subject = fmt.Sprintf("function %.*q: ", source.MaxName, entry.Key.Text)
+	defer func() { d.Subject = "" }()
 	f := function{Function: spec.DefaultFunction(), name: entry.Key.Text}
-	fields, ok := d.mapping(entry, "{command: [./hello]}")
-	before := d.report.Errors()
+	fields, ok := d.Mapping(entry, "{command: [./hello]}")
+	before := d.Report.Errors()
 	allKnown := functionOptions.read(d, &f, fields)
 	kinds := slices.DeleteFunc(slices.Clone(fields), func(f source.Field) bool {
 		return !slices.Contains(functionKinds, f.Key.Text)
 	})
-	if !has(fields, "platform") {
+	if !source.Has(fields, "platform") {
 		f.OnPlatforms = len(f.Names) > 0 || f.name == spec.AnyFunction
 	}
 	switch {
 	case len(kinds) > 1:
-		d.errorf(kinds[1].Key.Pos, "keep one of them", "it has both %s and %s", kinds[0].Key, kinds[1].Key)
+		d.Errorf(kinds[1].Key.Pos, "keep one of them", "it has both %s and %s", kinds[0].Key, kinds[1].Key)
 	case len(kinds) == 0 && ok && allKnown && !f.OnPlatforms: // An unknown key is probably the missing one misspelt.
-		d.errorf(entry.Key.Pos, "add one of: "+strings.Join(functionKinds, ", ")+`; or "platform: true"`,
+		d.Errorf(entry.Key.Pos, "add one of: "+strings.Join(functionKinds, ", ")+`; or "platform: true"`,
 			"nothing says how to run it")
-	case d.report.Errors() == before && f.name == spec.AnyFunction:
+	case d.Report.Errors() == before && f.name == spec.AnyFunction:
 		if err := f.CheckAs(f.name); err != nil {
-			d.errorf(entry.Key.Pos, "", "%v", err)
+			d.Errorf(entry.Key.Pos, "", "%v", err)
 		}
-	case d.report.Errors() == before:
+	case d.Report.Errors() == before:
 		d.reportConflicts(f.Function, fields)
 	}
-	if f.written.value != nil && d.report.Errors() == before {
+	if f.written.value != nil && d.Report.Errors() == before {
 		d.costs = append(d.costs, f.written)
 	}
 	return f.Function
@@ -77,14 +80,24 @@ func (d *decoder) function(entry source.Field) spec.Function {
 
 func (d *decoder) checkPins(script *policy.Script) {
 	for _, tag := range d.gatewayTags {
-		if !script.HasTag(tag.Text) && !d.report.Full() {
-			d.errorf(tag.Pos, source.SuggestOrList(tag.Text, script.Tags()), "the script has no tag %s", tag)
+		if !script.HasTag(tag.Text) && !d.Report.Full() {
+			d.Errorf(tag.Pos, source.SuggestOrList(tag.Text, script.Tags()), "the script has no tag %s", tag)
 		}
 	}
 	for _, pin := range d.pins {
-		if !script.HasTag(pin.name.Text) && !d.report.Full() {
-			d.errorf(pin.name.Pos, source.SuggestOrList(pin.name.Text, script.Tags()),
+		if !script.HasTag(pin.name.Text) && !d.Report.Full() {
+			d.Errorf(pin.name.Pos, source.SuggestOrList(pin.name.Text, script.Tags()),
 				"function %q: the script has no tag %s", pin.function, pin.name)
+		}
+	}
+}
+
+func (d *decoder) reportConflicts(f spec.Function, fields []source.Field) {
+	for _, conflict := range spec.FunctionKeys.Conflicts(&f) {
+		for _, field := range fields {
+			if field.Key.Text == conflict.Key {
+				d.Errorf(field.Key.Pos, "", "%s", conflict.Message)
+			}
 		}
 	}
 }

@@ -56,7 +56,7 @@ func ScriptPath(path string) (string, source.Diagnostics) {
 	var d decoder
 	c := d.config(file)
 	if c.scriptUnknown {
-		return "", d.report.Diagnostics()
+		return "", d.Report.Diagnostics()
 	}
 	if script := c.scriptPath(dir); c.script != nil || exists(script) {
 		return script, nil

@@ -32,8 +32,8 @@ func Load(path string) (*Project, source.Diagnostics) {
 	if !c.scriptUnknown {
 		found = d.loadScript(c, dir)
 	}
-	found = append(found, c.loadTests(dir, d.report.Errors() == 0 && !found.HasErrors())...)
-	found = append(found, d.report.Diagnostics()...).Sorted()
+	found = append(found, c.loadTests(dir, d.Report.Errors() == 0 && !found.HasErrors())...)
+	found = append(found, d.Report.Diagnostics()...).Sorted()
 	if found.HasErrors() {
 		return nil, found
 	}
@@ -64,12 +64,12 @@ func readConfig(path string) (dir string, file source.File, found source.Diagnos
 
 // loadScript returns the script's own diagnostics. Those about tappet.yaml go to the decoder's report.
 func (d *decoder) loadScript(c *config, dir string) (found source.Diagnostics) {
-	topologyIsSound := d.report.Errors() == 0
+	topologyIsSound := d.Report.Errors() == 0
 	switch path := c.scriptPath(dir); {
 	case exists(path):
 		c.ScriptFiles, found = ReadScript(path)
 	case c.script != nil:
-		d.errorf(c.script.Pos, "the path starts from the folder of "+FileName, "the script %q does not exist", path)
+		d.Errorf(c.script.Pos, "the path starts from the folder of "+FileName, "the script %q does not exist", path)
 		return nil
 	default:
 		d.warnOfUnusedScript(dir)
@@ -86,7 +86,7 @@ func (d *decoder) loadScript(c *config, dir string) (found source.Diagnostics) {
 		return append(found, script.Check(nil)...)
 	}
 	topology := c.Topology()
-	if d.report.Errors() == 0 {
+	if d.Report.Errors() == 0 {
 		found = append(found, script.CheckUse(c.usedTags())...)
 	}
 	return append(found, script.Check(&topology)...)
@@ -96,7 +96,7 @@ func (d *decoder) loadScript(c *config, dir string) (found source.Diagnostics) {
 func (d *decoder) warnOfUnusedScript(dir string) {
 	for _, name := range []string{"policy.yml", "policy"} {
 		if path := filepath.Join(dir, name); exists(path) {
-			d.report.Warnf(source.Pos{File: path}, `to use it, add "policy: `+name+`" to `+FileName,
+			d.Report.Warnf(source.Pos{File: path}, `to use it, add "policy: `+name+`" to `+FileName,
 				"this is not read, so the project has no script")
 		}
 	}

@@ -16,7 +16,7 @@ var separators = strings.NewReplacer("_", "-", " ", "-")
 
 // group reads the name of a zone or set. Nothing declares these, so a slip would silently make another.
 func (d *decoder) group(n *source.Node, what string) string {
-	name := d.name(n, what, source.CheckLabel)
+	name := d.Name(n, what, source.CheckLabel)
 	if name == "" {
 		return ""
 	}
@@ -27,8 +27,8 @@ func (d *decoder) group(n *source.Node, what string) string {
 	case first == nil:
 		d.groups[key] = n
 	case first.Text != name:
-		d.report.Warnf(n.Pos, "the other is at "+first.Pos.String()+"; if they are one, spell them the same",
-			"%sthe %ss %s and %s look alike, but are different", d.subject, what, n, first)
+		d.Report.Warnf(n.Pos, "the other is at "+first.Pos.String()+"; if they are one, spell them the same",
+			"%sthe %ss %s and %s look alike, but are different", d.Subject, what, n, first)
 	}
 	return name
 }

@@ -15,30 +15,24 @@ type worker struct {
 	direct bool
 }
 
-var controllerOptions = options[worker]{"zone": readZone}
+func profileOf(w *worker) *spec.Profile { return &w.Profile }
 
-var workerOptions = options[worker]{
-	"zone":     readZone,
-	"sets":     readSets,
-	"cpu":      func(d *decoder, p *worker, f source.Field) { p.CPU = d.fraction(f, spec.CPURange) },
-	"platform": readPlatform,
-	"direct":   func(d *decoder, p *worker, f source.Field) { p.direct = d.yesOrNo(f) },
-	"weight":   func(d *decoder, p *worker, f source.Field) { p.Weight = d.whole(f, spec.WeightRange) },
-	"slots":    func(d *decoder, p *worker, f source.Field) { p.Slots = d.whole(f, spec.SlotsRange) },
-	"memory":   func(d *decoder, p *worker, f source.Field) { p.Memory = d.memory(f) },
-	"distribution": func(d *decoder, p *worker, f source.Field) {
-		p.Distribution = word(d, f, spec.Distributions()...)
-	},
-}
+var controllerOptions = declared(spec.ControllerKeys, profileOf, readers[worker]{"zone": readZone})
+
+var workerOptions = append(
+	declared(spec.WorkerKeys, profileOf, readers[worker]{"zone": readZone, "sets": readSets, "platform": readPlatform}),
+	plain("direct", source.Boolean(), func(w *worker) *bool { return &w.direct },
+		"Whether proxies reach its [platform](platforms.md) with no invoker."),
+)
 
 func defaultWorker(label string) spec.Profile {
-	return spec.Profile{Label: label, Weight: 1, Slots: spec.DefaultSlots}
+	return spec.Profile{Label: label, Weight: spec.DefaultWeight, Slots: spec.DefaultSlots}
 }
 
 func readWorkers(d *decoder, c *config, field source.Field) {
-	entries, ok := d.mapping(field, "workers: {edge-1: {zone: plant}}")
+	entries, ok := d.Mapping(field, "workers: {edge-1: {zone: plant}}")
 	if ok && len(entries) == 0 {
-		d.errorf(field.Key.Pos, `indent the workers under it, or remove it to get one worker, "local"`, `"workers" is empty`)
+		d.Errorf(field.Key.Pos, `indent the workers under it, or remove it to get one worker, "local"`, `"workers" is empty`)
 	}
 	c.Workers = d.members(entries, "worker", defaultWorker(""), workerOptions)
 	for _, w := range c.Workers {
@@ -49,7 +43,7 @@ func readWorkers(d *decoder, c *config, field source.Field) {
 }
 
 func readControllers(d *decoder, c *config, field source.Field) {
-	entries, _ := d.mapping(field, "controllers: {plant-1: {zone: plant}}")
+	entries, _ := d.Mapping(field, "controllers: {plant-1: {zone: plant}}")
 	c.Controllers = d.members(entries, "controller", spec.Profile{}, controllerOptions)
 }
 
@@ -62,15 +56,15 @@ func (d *decoder) members(
 	var members []spec.Profile
 	for _, entry := range entries {
 		member := worker{Profile: defaults}
-		member.Label = d.name(entry.Key, role, source.CheckLabel)
-		d.subject = fmt.Sprintf("%s %.*q: ", role, source.MaxName, entry.Key.Text)
-		fields, _ := d.mapping(entry, "{zone: plant}")
-		before := d.report.Errors()
+		member.Label = d.Name(entry.Key, role, source.CheckLabel)
+		d.Subject = fmt.Sprintf("%s %.*q: ", role, source.MaxName, entry.Key.Text)
+		fields, _ := d.Mapping(entry, "{zone: plant}")
+		before := d.Report.Errors()
 		known.read(d, &member, fields)
-		if d.report.Errors() == before {
+		if d.Report.Errors() == before {
 			d.settlePlatform(&member, entry.Key.Pos, fields)
 		}
-		d.subject = ""
+		d.Subject = ""
 		members = append(members, member.Profile)
 	}
 	slices.SortFunc(members, func(a, b spec.Profile) int { return cmp.Compare(a.Label, b.Label) })
@@ -85,7 +79,8 @@ func readSets(d *decoder, p *worker, field source.Field) {
 	seen := map[string]bool{"": true}
 	for _, n := range field.Value.AsList() {
 		if set := d.group(n, "set"); !seen[set] {
-			seen[set], p.Sets = true, append(p.Sets, set)
+			seen[set] = true
+			p.Sets = append(p.Sets, set)
 		}
 	}
 }

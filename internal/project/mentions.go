@@ -33,15 +33,15 @@ func (d *decoder) mention(n *source.Node, what kind) string {
 	if what == aTag {
 		check = source.CheckName
 	}
-	name := d.name(n, string(what), check)
+	name := d.Name(n, string(what), check)
 	if name != "" {
-		d.mentions = append(d.mentions, mention{what, n, d.subject})
+		d.mentions = append(d.mentions, mention{what, n, d.Subject})
 	}
 	return name
 }
 
 func (d *decoder) mentionAll(field source.Field, what kind) (names []string) {
-	for _, item := range d.some(field) {
+	for _, item := range d.Some(field) {
 		names = append(names, d.mention(item.Value, what))
 	}
 	return names
@@ -56,20 +56,20 @@ func (d *decoder) checkSubjects(p *Project) {
 	_, anyFunction := p.Functions[spec.AnyFunction]
 	for _, m := range d.mentions {
 		switch _, defined := p.Functions[m.name.Text]; {
-		case d.report.Full():
+		case d.Report.Full():
 		case m.kind == aFunction && !defined && !anyFunction:
-			d.errorf(m.name.Pos, source.Suggest(m.name.Text, slices.Collect(maps.Keys(p.Functions))),
+			d.Errorf(m.name.Pos, source.Suggest(m.name.Text, slices.Collect(maps.Keys(p.Functions))),
 				"%sno function is named %s", m.subject, m.name)
 		case m.kind != aTag || p.Script.HasTag(m.name.Text):
 		case p.Settings.UnknownTagIsDefault:
-			d.report.Warnf(m.name.Pos, "", "%sthe script has no tag %s, so the default tag places it", m.subject, m.name)
+			d.Report.Warnf(m.name.Pos, "", "%sthe script has no tag %s, so the default tag places it", m.subject, m.name)
 		default:
-			d.errorf(m.name.Pos, source.Suggest(m.name.Text, p.Script.Tags()), "%sthe script has no tag %s", m.subject, m.name)
+			d.Errorf(m.name.Pos, source.Suggest(m.name.Text, p.Script.Tags()), "%sthe script has no tag %s", m.subject, m.name)
 		}
 	}
 	for _, i := range p.Tests.Invariants {
 		if pin := p.Functions[i.Function].Tag; pin != "" && i.Tag != "" && i.Tag != pin {
-			d.errorf(
+			d.Errorf(
 				p.Tests.Pos[i.Name],
 				"keep one of them",
 				"invariant %q: the function %q is pinned to %q, so no call to it has the tag %q",

@@ -11,48 +11,12 @@ import (
 	"tappet/internal/spec"
 )
 
-var platformOptions = options[spec.Platform]{
-	"kind":    func(d *decoder, p *spec.Platform, f source.Field) { p.Kind = word(d, f, spec.PlatformKinds()...) },
-	"url":     func(d *decoder, p *spec.Platform, f source.Field) { p.URL = d.checkedText(f, spec.CheckURL) },
-	"service": func(d *decoder, p *spec.Platform, f source.Field) { p.Service = d.checkedText(f, spec.CheckDNSName) },
-	"namespace": func(d *decoder, p *spec.Platform, f source.Field) {
-		p.Namespace = d.checkedText(f, spec.CheckDNSName)
-	},
-	"domain": func(d *decoder, p *spec.Platform, f source.Field) { p.Domain = d.checkedText(f, spec.CheckDNSName) },
-	"path": func(d *decoder, p *spec.Platform, f source.Field) {
-		p.Path = d.checkedText(f, spec.CheckPathTemplate)
-	},
-	"host": func(d *decoder, p *spec.Platform, f source.Field) {
-		p.Host = d.checkedText(f, spec.CheckHostTemplate)
-	},
-	"health": func(d *decoder, p *spec.Platform, f source.Field) { p.Health = d.checkedText(f, spec.CheckHealth) },
-	"load":   func(d *decoder, p *spec.Platform, f source.Field) { p.Load = d.checkedText(f, spec.CheckLoad) },
-	"ca":     func(d *decoder, p *spec.Platform, f source.Field) { p.CA = d.fileText(f, spec.CheckCA) },
-	"server_name": func(d *decoder, p *spec.Platform, f source.Field) {
-		p.ServerName = d.checkedText(f, spec.CheckDNSName)
-	},
-	"functions": func(d *decoder, p *spec.Platform, f source.Field) { p.Functions = d.texts(f, spec.CheckPlatformName) },
-	"credentials": func(d *decoder, p *spec.Platform, f source.Field) {
-		// The value is not shown, since a mistaken one is probably the secret.
-		if f.Value.Kind != source.Mapping {
-			d.errorf(f.Value.Pos, "for example: credentials: {file: wsk.auth}",
-				"credentials says where the secret is, by file or env")
-			return
-		}
-		credentialsOptions.read(d, &p.Credentials, f.Value.Fields)
-	},
-}
-
-var credentialsOptions = options[spec.Credentials]{
-	"file":   func(d *decoder, c *spec.Credentials, f source.Field) { c.File = d.checkedText(f, spec.CheckPath) },
-	"env":    func(d *decoder, c *spec.Credentials, f source.Field) { c.Env = d.checkedText(f, checkVariable) },
-	"header": func(d *decoder, c *spec.Credentials, f source.Field) { c.Header, _ = d.text(f) },
-}
-
-func checkVariable(name string) error { return spec.CheckEnv(name, "") }
+var platformOptions = declared(spec.PlatformKeys, itself, readers[spec.Platform]{
+	"ca": func(d *decoder, p *spec.Platform, f source.Field) { p.CA = d.fileText(f, spec.CheckCA) },
+})
 
 func readPlatform(d *decoder, w *worker, field source.Field) {
-	fields, _ := d.mapping(field, `platform: {kind: openfaas, url: "http://127.0.0.1:8081"}`)
+	fields, _ := d.Mapping(field, `platform: {kind: openfaas, url: "http://127.0.0.1:8081"}`)
 	w.Platform = &spec.Platform{}
 	platformOptions.read(d, w.Platform, fields)
 }
@@ -61,17 +25,17 @@ func readPlatform(d *decoder, w *worker, field source.Field) {
 func (d *decoder) settlePlatform(w *worker, at source.Pos, fields []source.Field) {
 	if w.Platform == nil {
 		if w.direct {
-			d.errorf(at, "add a platform", "a direct worker has no invoker, so it must stand for a platform")
+			d.Errorf(at, "add a platform", "a direct worker has no invoker, so it must stand for a platform")
 		}
 		return
 	}
 	w.Platform.Direct = w.direct
 	if err := w.Platform.Check(); err != nil {
-		d.errorf(at, "", "%v", err)
+		d.Errorf(at, "", "%v", err)
 	}
 	for _, field := range fields {
 		if key := field.Key.Text; w.direct && (key == "slots" || key == "memory" || key == "cpu") {
-			d.errorf(field.Key.Pos, "", "%s needs an invoker, and a direct worker has none", key)
+			d.Errorf(field.Key.Pos, "", "%s needs an invoker, and a direct worker has none", key)
 		}
 	}
 	if w.Platform.Service != "" {
@@ -88,12 +52,12 @@ func LoadPlatform(path string) (*spec.Platform, error) {
 	d, w := decoder{dir: filepath.Dir(path)}, worker{}
 	if root := d.root(file, "for example:\nkind: openfaas\nurl: http://127.0.0.1:8081"); root != nil {
 		readPlatform(&d, &w, source.Field{Key: root, Value: root})
-		if d.report.Errors() == 0 {
+		if d.Report.Errors() == 0 {
 			d.settlePlatform(&w, root.Pos, nil)
 		}
 	}
-	if d.report.Errors() > 0 {
-		return nil, errors.New(strings.TrimSpace(d.report.Diagnostics().Sorted().String()))
+	if d.Report.Errors() > 0 {
+		return nil, errors.New(strings.TrimSpace(d.Report.Diagnostics().Sorted().String()))
 	}
 	return w.Platform, nil
 }
@@ -101,7 +65,7 @@ func LoadPlatform(path string) (*spec.Platform, error) {
 // fileText reads the file that a field names, from the project's folder.
 func (d *decoder) fileText(field source.Field, check func(string) error) string {
 	const largest = 1 << 20
-	path := d.checkedText(field, spec.CheckPath)
+	path := d.CheckedText(field, spec.CheckPath)
 	if path == "" {
 		return ""
 	}
@@ -123,17 +87,17 @@ func (d *decoder) fileText(field source.Field, check func(string) error) string 
 		err = check(text)
 	}
 	if err != nil {
-		d.errorf(field.Value.Pos, "", "%v", err)
+		d.Errorf(field.Value.Pos, "", "%v", err)
 		return ""
 	}
 	return text
 }
 
 func readNames(d *decoder, fn *function, field source.Field) {
-	entries, _ := d.mapping(field, "names: {openwhisk: demo/hello}")
+	entries, _ := d.Mapping(field, "names: {openwhisk: demo/hello}")
 	fn.Names = map[string]string{}
 	for _, entry := range entries {
-		fn.Names[d.name(entry.Key, "worker", source.CheckLabel)] = d.checkedText(entry, spec.CheckPlatformName)
+		fn.Names[d.Name(entry.Key, "worker", source.CheckLabel)] = d.CheckedText(entry, spec.CheckPlatformName)
 		d.nameKeys = append(d.nameKeys, reference{fn.name, entry.Key})
 	}
 }
@@ -148,7 +112,7 @@ func (d *decoder) checkNameKeys(workers []spec.Profile) {
 	}
 	for _, key := range d.nameKeys {
 		if len(known) > 0 && !slices.Contains(known, key.name.Text) {
-			d.report.Warnf(key.name.Pos, source.SuggestOrList(key.name.Text, known),
+			d.Report.Warnf(key.name.Pos, source.SuggestOrList(key.name.Text, known),
 				"function %q: %s is neither the label nor the kind of a platform", key.function, key.name)
 		}
 	}

@@ -32,16 +32,26 @@ type Tests struct {
 }
 
 var testsOptions = options[Tests]{
-	"version": readVersion[Tests],
-	"force":   func(d *decoder, t *Tests, f source.Field) { t.Force = d.checkedText(f, spec.CheckReason) },
-	"cases": func(d *decoder, t *Tests, f source.Field) {
-		d.entries(t, f, "case", maxCases, func(entry *source.Node) { t.Cases = append(t.Cases, d.testCase(entry)) })
-	},
-	"invariants": func(d *decoder, t *Tests, f source.Field) {
-		d.entries(t, f, "invariant", spec.MaxInvariants, func(entry *source.Node) {
-			t.Invariants = append(t.Invariants, d.invariant(entry))
-		})
-	},
+	versionOption[Tests](),
+	custom("cases", entriesOf(caseOptions.schema(), maxCases), readCases, "One call in one situation each."),
+	custom("invariants", entriesOf(invariantSchema, spec.MaxInvariants), readInvariants,
+		"Promises about every situation."),
+	plain("force", source.AnyText("text", spec.CheckReason), func(t *Tests) *string { return &t.Force },
+		"A reason to let one reload under `tappet up` break invariants."),
+}
+
+func entriesOf(entry source.Schema, limit int) shape {
+	return shape{"a list", entry.List().OrBlank().With("maxItems", limit)}
+}
+
+func readCases(d *decoder, t *Tests, field source.Field) {
+	d.entries(t, field, "case", maxCases, func(entry *source.Node) { t.Cases = append(t.Cases, d.testCase(entry)) })
+}
+
+func readInvariants(d *decoder, t *Tests, field source.Field) {
+	d.entries(t, field, "invariant", spec.MaxInvariants, func(entry *source.Node) {
+		t.Invariants = append(t.Invariants, d.invariant(entry))
+	})
 }
 
 // loadTests compares the tests with the rest of the project only if that is sound.
@@ -60,10 +70,10 @@ func (c *config) loadTests(dir string, sound bool) (found source.Diagnostics) {
 	var d decoder
 	c.Tests = d.tests(file)
 	if !sound {
-		return d.report.Diagnostics()
+		return d.Report.Diagnostics()
 	}
 	d.checkSubjects(&c.Project)
-	return append(d.report.Diagnostics(), c.Tests.CheckPlaces(c.Workers, c.Controllers)...)
+	return append(d.Report.Diagnostics(), c.Tests.CheckPlaces(c.Workers, c.Controllers)...)
 }
 
 func (d *decoder) tests(file source.File) Tests {
@@ -73,8 +83,8 @@ func (d *decoder) tests(file source.File) Tests {
 		return t
 	}
 	testsOptions.read(d, &t, root.Fields)
-	if !has(root.Fields, "version") {
-		d.errorf(root.Pos, `add "version: 1"`, `"version" is missing`)
+	if !source.Has(root.Fields, "version") {
+		d.Errorf(root.Pos, `add "version: 1"`, `"version" is missing`)
 	}
 	t.mentions = d.mentions
 	return t
@@ -84,38 +94,41 @@ func (d *decoder) tests(file source.File) Tests {
 func (d *decoder) entries(t *Tests, field source.Field, what string, limit int, read func(*source.Node)) {
 	switch list := field.Value; {
 	case list.Kind != source.List && !list.IsNull():
-		d.refuse(field, fmt.Sprintf(`start each %s with "- name:"`, what), "a list")
+		d.Refuse(field, fmt.Sprintf(`start each %s with "- name:"`, what), "a list")
 		return
 	case len(list.Items) > limit:
-		d.errorf(list.Items[limit].Pos, "", "there may be at most %d %ss", limit, what)
+		d.Errorf(list.Items[limit].Pos, "", "there may be at most %d %ss", limit, what)
 		return
 	}
 	for _, entry := range field.Value.Items {
 		if entry.Kind != source.Mapping {
-			d.errorf(entry.Pos, fmt.Sprintf(`start each %s with "- name:"`, what), "expected a mapping, found %s", entry)
+			d.Errorf(entry.Pos, fmt.Sprintf(`start each %s with "- name:"`, what), "expected a mapping, found %s", entry)
 			continue
 		}
-		if !has(entry.Fields, "name") {
-			d.errorf(entry.Pos, `add "name:" and a few words`, "the %s has no name", what)
+		if !source.Has(entry.Fields, "name") {
+			d.Errorf(entry.Pos, `add "name:" and a few words`, "the %s has no name", what)
 		}
 		for _, f := range entry.Fields {
 			if name := f.Value.Text; f.Key.Text == "name" && name != "" {
 				if first, taken := t.Pos[name]; taken {
-					d.errorf(f.Value.Pos, "the other is at "+first.String(), "the name %s is given twice", f.Value)
+					d.Errorf(f.Value.Pos, "the other is at "+first.String(), "the name %s is given twice", f.Value)
 				}
-				t.Pos[name], d.subject = entry.Pos, fmt.Sprintf("%s %.*q: ", what, source.MaxName, name)
+				t.Pos[name] = entry.Pos
+				d.Subject = fmt.Sprintf("%s %.*q: ", what, source.MaxName, name)
 			}
 		}
 		read(entry)
-		d.subject = ""
+		d.Subject = ""
 	}
 }
 
-func (d *decoder) testName(field source.Field) string {
-	return d.checkedText(field, func(name string) error {
+var testNameType = func() source.Type[string] {
+	t := source.AnyText("text", func(name string) error {
 		if err := source.CheckName(name); err != nil {
 			return fmt.Errorf("the name %w", err)
 		}
 		return nil
 	})
-}
+	t.Schema = source.NameSchema
+	return t
+}()

@@ -136,7 +136,7 @@ func FuzzTests(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		p, d := *factory, decoder{}
 		p.Tests = d.tests(source.File{Name: TestsFileName, Text: text})
-		if d.report.Errors() > 0 {
+		if d.Report.Errors() > 0 {
 			return
 		}
 		if err := spec.CheckInvariants(p.Tests.Invariants); err != nil {

@@ -1,9 +1,12 @@
 package spec
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
+
+	"tappet/internal/source"
 )
 
 // MaxChainCalls bounds the calls that one chain makes, its nested chains' included.
@@ -56,4 +59,24 @@ func Steps(functions map[string]Function) map[string]bool {
 		}
 	}
 	return steps
+}
+
+var chainType = source.Type[[][]string]{
+	Doc:    "a list",
+	Schema: source.NameSchema.OrList().OrList(),
+	Check:  func(_ string, chain [][]string) error { return checkChain(chain) },
+}
+
+func checkChain(chain [][]string) error {
+	for _, step := range chain {
+		if len(step) == 0 {
+			return errors.New("chain has an empty step")
+		}
+		for _, name := range step {
+			if err := CheckFunctionName(name); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }

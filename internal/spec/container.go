@@ -1,17 +1,16 @@
 package spec
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
-	"net/url"
 	"slices"
 	"strings"
+
+	"tappet/internal/source"
 
 	"github.com/google/go-containerregistry/pkg/name"
 )
 
-// Container holds the options that only an image has. A zero field takes its default.
+// Container holds the keys that only an image has. A zero field takes its default.
 type Container struct {
 	Contract Contract `json:"contract,omitempty"`
 	// Args replaces the image's CMD.
@@ -26,10 +25,76 @@ type Container struct {
 	Event Event `json:"event,omitempty"`
 }
 
+// What a Container's zero fields mean.
+const (
+	DefaultPort      = 8080
+	DefaultProcesses = 1024
+	DefaultMain      = "main"
+)
+
+// ContainerKeys are the keys that only an image has.
+var ContainerKeys = source.Keys[Function]{
+	functionKey[Contract]{
+		Name:    "contract",
+		Field:   func(f *Function) *Contract { return &f.Contract },
+		Takes:   source.OneOf(Contracts()...),
+		Default: ContractHTTP,
+		Rules:   rules{onlyImage},
+		Doc:     "[How calls reach the container](containers.md#contracts).",
+	},
+	functionKey[[]string]{
+		Name:  "args",
+		Field: func(f *Function) *[]string { return &f.Args },
+		Takes: argsType,
+		Unset: "the image's",
+		Rules: rules{onlyImage},
+		Doc:   "Replaces the image's `CMD`.",
+	},
+	functionKey[int]{
+		Name:    "port",
+		Field:   func(f *Function) *int { return &f.Port },
+		Takes:   source.Whole(source.Range[int]{Min: 1, Max: 65535, Text: "a port from 1 to 65535"}),
+		Default: DefaultPort,
+		Rules:   rules{onlyImage, notForLambda},
+		Doc:     "Where the container listens. It is also given as `$PORT`.",
+	},
+	functionKey[int]{
+		Name:    "processes",
+		Field:   func(f *Function) *int { return &f.Processes },
+		Takes:   source.Whole(source.WholeRange(16, 1_000_000)),
+		Default: DefaultProcesses,
+		Rules:   rules{onlyImage},
+		Doc:     "The most processes and threads in one container.",
+	},
+	functionKey[string]{
+		Name:  "code",
+		Field: func(f *Function) *string { return &f.Code },
+		Takes: source.AnyText("a path", CheckPath),
+		Rules: rules{needsContract(ContractOpenWhisk)},
+		Doc:   "The action's source or archive, a file on the worker.",
+	},
+	functionKey[string]{
+		Name:    "main",
+		Field:   func(f *Function) *string { return &f.Main },
+		Takes:   source.AnyText("text", nil),
+		Default: DefaultMain,
+		Rules:   rules{needsContract(ContractOpenWhisk)},
+		Doc:     "The action's entry point.",
+	},
+	functionKey[Event]{
+		Name:    "event",
+		Field:   func(f *Function) *Event { return &f.Event },
+		Takes:   source.OneOf(Events()...),
+		Default: EventHTTPv2,
+		Rules:   rules{needsContract(ContractLambda)},
+		Doc:     "What the handler gets: one of API Gateway's two formats, or with `raw` the call's body.",
+	},
+}
+
 // Contract is how calls reach a container.
 type Contract string
 
-// The contracts.
+// Plain HTTP, the /init and /run of an OpenWhisk action, and the runtime API of AWS Lambda.
 const (
 	ContractHTTP      Contract = "http"
 	ContractOpenWhisk Contract = "openwhisk"
@@ -38,6 +103,8 @@ const (
 
 // Contracts returns the values that a contract may take.
 func Contracts() []Contract { return []Contract{ContractHTTP, ContractOpenWhisk, ContractLambda} }
+
+func (c Contract) oneAtATime() bool { return c == ContractOpenWhisk || c == ContractLambda }
 
 // Event is the form in which a Lambda handler gets a call.
 type Event string
@@ -57,21 +124,6 @@ const (
 	LayoutPrefix  = "oci:"
 	ArchivePrefix = "archive:"
 )
-
-// The ranges of instances and containers.
-var (
-	InstancesRange = Range[int]{0, 10_000, "a whole number from 0 to 10000"}
-	PortRange      = Range[int]{1, 65535, "a port from 1 to 65535"}
-	ProcessesRange = Range[int]{16, 1_000_000, "a whole number from 16 to 1000000"}
-)
-
-// CallsAtOnce is how many calls one instance takes. Zero means any number.
-func (f Function) CallsAtOnce() int {
-	if f.Contract == ContractOpenWhisk || f.Contract == ContractLambda || f.SLO != nil && f.Concurrency == 0 {
-		return 1
-	}
-	return f.Concurrency
-}
 
 // CheckImage says why text cannot name an image.
 func CheckImage(text string) error {
@@ -96,28 +148,21 @@ func CheckPath(text string) error {
 	return nil
 }
 
-// CheckSecret says why a function cannot have a secret with this name and path.
-func CheckSecret(name, path string) error {
-	if CheckFunctionName(name) != nil {
-		return fmt.Errorf(
-			`%.70q cannot be the name of a secret, which starts with a letter or digit and has up to 63 of A-Z, a-z, 0-9, "_", "." and "-"`,
-			name,
-		)
-	}
-	if err := CheckPath(path); err != nil {
-		return fmt.Errorf("the secret %s: %w", name, err)
-	}
-	return nil
+var argsType = source.Type[[]string]{
+	Doc:    "a list",
+	Schema: source.AnyOf(source.TextSchema, source.TextSchema.List()),
+	Read:   readArgs,
+	Check:  func(_ string, args []string) error { return CheckArgs(args) },
 }
 
-// CheckReady says why text cannot be the path that shows an instance to be ready.
-func CheckReady(text string) error {
-	_, err := url.ParseRequestURI(text)
-	if err != nil || !strings.HasPrefix(text, "/") ||
-		strings.ContainsFunc(text, func(r rune) bool { return r <= ' ' || r > '~' }) {
-		return errors.New("ready takes a URL's path, which starts with / and is in ASCII with no spaces")
+func readArgs(d *source.Decoder, args *[]string, field source.Field) {
+	if !isWordList(field.Value) {
+		d.Refuse(field, "no shell splits the words: write them as in [--target, hello]", "a list of arguments")
+		return
 	}
-	return nil
+	for _, item := range field.Each() {
+		*args = append(*args, d.CheckedText(item, func(arg string) error { return CheckArgs([]string{arg}) }))
+	}
 }
 
 // CheckArgs says why a container cannot be given these arguments.
@@ -126,67 +171,4 @@ func CheckArgs(args []string) error {
 		return errors.New("args holds a NUL byte")
 	}
 	return nil
-}
-
-func (c Container) check() error {
-	switch {
-	case c.Contract != "" && !slices.Contains(Contracts(), c.Contract):
-		return fmt.Errorf("contract takes one of %q, found %q", Contracts(), c.Contract)
-	case c.Event != "" && !slices.Contains(Events(), c.Event):
-		return fmt.Errorf("event takes one of %q, found %q", Events(), c.Event)
-	}
-	return cmp.Or(CheckArgs(c.Args), CheckPath(cmp.Or(c.Code, ".")),
-		PortRange.checkStated("port", c.Port), ProcessesRange.checkStated("processes", c.Processes))
-}
-
-// Conflict is an option that is valid alone, but not beside the function's others.
-type Conflict struct{ Key, Message string }
-
-// Conflicts returns at most one for each key.
-func (f Function) Conflicts() (found []Conflict) {
-	refuse := func(key string, wrong bool, why string) {
-		if wrong && !slices.ContainsFunc(found, func(c Conflict) bool { return c.Key == key }) {
-			found = append(found, Conflict{key, key + " " + why})
-		}
-	}
-	image, lambda, openWhisk := f.Image != "", f.Contract == ContractLambda, f.Contract == ContractOpenWhisk
-	started := image || len(f.Command) > 0
-	refuse("contract", !image && f.Contract != "", "is only for an image")
-	refuse("args", !image && len(f.Args) > 0, "is only for an image")
-	refuse("port", !image && f.Port != 0, "is only for an image")
-	refuse("processes", !image && f.Processes != 0, "is only for an image")
-	refuse("secrets", !started && len(f.Secrets) > 0, "is only for a command or an image")
-	refuse("ready", !started && f.Ready != "", "is only for a command or an image")
-	refuse("code", !openWhisk && f.Code != "", `needs "contract: openwhisk"`)
-	refuse("main", !openWhisk && f.Main != "", `needs "contract: openwhisk"`)
-	refuse("event", !lambda && f.Event != "", `needs "contract: lambda"`)
-	refuse("ready", lambda && f.Ready != "", "has no use: a Lambda handler does not listen")
-	refuse("port", lambda && f.Port != 0, "has no use: a Lambda handler does not listen")
-	refuse("concurrency", (lambda || openWhisk) && f.Concurrency > 1,
-		"cannot be above 1: this contract takes one call at a time")
-	refuse("names", len(f.Names) > 0 && !f.OnPlatforms, `has no use with "platform: false"`)
-	refuse("platform", f.OnPlatforms && len(f.Chain) > 0, "is not for a chain")
-	refuse("arguments", len(f.Arguments) > 0 && f.Cost == "", `needs a "cost"`)
-	notForChain := func(key string, stated bool) {
-		refuse(key, stated && len(f.Chain) > 0, "is for a chain's steps, not for the chain")
-	}
-	notForChain("cost", f.Cost != "")
-	notForChain("idempotent", f.Idempotent)
-	notForChain("placement", f.Placement != "")
-	notForChain("env", len(f.Env) > 0)
-	notForChain("memory", f.Memory > 0)
-	notForChain("cpu", f.CPU > 0)
-	notForChain("concurrency", f.Concurrency > 0)
-	notForChain("min", f.Min > 0)
-	notForChain("max", f.Max > 0)
-	notForChain("eject_after", f.EjectAfter > 0)
-	refuse("slo", !started && f.SLO != nil, "is only for a command or an image")
-	refuse("tenant", !started && f.Tenant != "", "is only for a command or an image")
-	refuse("weight", !started && f.Weight > 0, "is only for a command or an image")
-	refuse("deflation", f.Deflation != nil && (!image || f.CPU == 0), "is only for an image that states its cpu")
-	refuse("min", f.Max > 0 && f.Min > f.Max, "is above max")
-	// Below these, the kernel or the runtime would refuse the container.
-	refuse("memory", image && f.Memory > 0 && f.Memory < 6<<20, "must be at least 6MiB for an image")
-	refuse("cpu", image && f.CPU > 0 && f.CPU < 0.01, "must be at least 0.01 for an image")
-	return found
 }

@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"strconv"
 
+	"tappet/internal/source"
+
 	"golang.org/x/net/http/httpguts"
 )
 
@@ -66,14 +68,16 @@ func (a Argument) Check() error {
 	return checkTagFrom([]TagSource{a.From})
 }
 
-func checkArguments(arguments map[string]Argument) (err error) {
-	for name, argument := range arguments {
-		err = cmp.Or(err, CheckIdentifier(name), argument.Check())
-	}
-	return err
+var servicesType = source.Type[map[string]Service]{
+	Doc: "a mapping",
+	Schema: source.AnyOf(
+		source.StringSchema,
+		source.Schema{"type": "object", "required": []string{"function"}, "maxProperties": 1},
+	).ByName().OrBlank(),
+	Check: checkServices,
 }
 
-func checkServices(services map[string]Service) (err error) {
+func checkServices(_ string, services map[string]Service) (err error) {
 	if len(services) > MaxServices {
 		return fmt.Errorf("there may be at most %d services", MaxServices)
 	}

@@ -2,38 +2,9 @@ package spec
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
-	"time"
 
 	"tappet/internal/source"
 )
-
-// SLO asks that Percentile calls in a hundred start within Wait, or else end within Deadline.
-type SLO struct {
-	Wait       time.Duration `json:"wait,omitempty"`
-	Deadline   time.Duration `json:"deadline,omitempty"`
-	Percentile float64       `json:"percentile"`
-}
-
-// Met reports whether a call that waited and took so long in all is within the SLO.
-func (s *SLO) Met(waited, total time.Duration) bool {
-	if s.Deadline > 0 {
-		return total <= s.Deadline
-	}
-	return waited <= s.Wait
-}
-
-// Check says what is wrong with the SLO.
-func (s *SLO) Check() error {
-	if min(s.Wait, s.Deadline) < 0 {
-		return fmt.Errorf("a wait or a deadline cannot be negative, found %v", min(s.Wait, s.Deadline))
-	}
-	if (s.Wait == 0) == (s.Deadline == 0) {
-		return errors.New("slo needs either a wait or a deadline")
-	}
-	return cmp.Or(TimeoutRange.check("slo", s.Wait+s.Deadline), PercentileRange.check("percentile", s.Percentile))
-}
 
 // Scaling says how instances are counted and room is taken back. The zero Scaling is the default.
 type Scaling struct {
@@ -46,94 +17,67 @@ type Scaling struct {
 	Tenants map[string]float64 `json:"tenants,omitempty"`
 }
 
-// The ranges of scaling.
+// ScalingKeys are the keys under scaling. Tenants has a key of its own among the settings.
+var ScalingKeys = source.Keys[Scaling]{
+	source.Key[Scaling, bool]{
+		Name:  "reclaim",
+		Field: func(s *Scaling) *bool { return &s.Terminate },
+		Takes: source.Either("deflate", "terminate"),
+		Doc:   "How room is taken back: by first lowering the CPU of instances, or only by stopping them.",
+	},
+	source.Key[Scaling, bool]{
+		Name:  "rule",
+		Field: func(s *Scaling) *bool { return &s.PaperRule },
+		Takes: source.Either("exact", "paper"),
+		Doc:   "How the instances that an SLO needs are counted.",
+	},
+	source.Key[Scaling, *float64]{
+		Name:  "deflation",
+		Field: func(s *Scaling) **float64 { return &s.Deflation },
+		Takes: deflationType,
+		Unset: "`30%`",
+		Doc:   "How much of its CPU an instance may be made to give up.",
+	},
+}
+
 var (
-	PercentileRange = Range[float64]{1, 99.999, "a number from 1 to 99.999"}
-	DeflationRange  = Range[float64]{0, 90, "a percentage from 0% to 90%"}
-	ShareRange      = Range[float64]{0.01, 10000, "a number from 0.01 to 10000"}
+	// DeflationRange bounds the part of its CPU that an instance may lose.
+	DeflationRange = source.Range[float64]{Max: 90, Text: "a percentage from 0% to 90%"}
+	// ShareRange bounds the weight of a tenant or a function.
+	ShareRange = source.NumberRange(0.01, 10000)
+
+	deflationType = source.Optional(source.Percentage(DeflationRange))
 )
 
-func checkDeflation(percent *float64) error {
-	if percent == nil {
-		return nil
+// TenantKeys are the keys of one tenant, of which only the weight is kept.
+var TenantKeys = source.Keys[float64]{
+	source.Key[float64, float64]{
+		Name:    "weight",
+		Field:   func(weight *float64) *float64 { return weight },
+		Takes:   source.Number(ShareRange),
+		Default: 1,
+		Filled:  true,
+		Doc:     "Its share of a full worker.",
+	},
+}
+
+var tenantsType = source.Type[map[string]float64]{
+	Doc:    "a mapping",
+	Schema: source.Object(TenantKeys.Info()).OrBlank().ByName().OrBlank(),
+	Read:   readTenants,
+	Check: eachEntry(func(name string, weight float64) error {
+		return cmp.Or(checkName("tenant", name, source.CheckName), ShareRange.Check("a tenant's weight", weight))
+	}),
+}
+
+func readTenants(d *source.Decoder, weights *map[string]float64, field source.Field) {
+	const example = "tenants: {billing: {weight: 2}}"
+	entries, _ := d.Mapping(field, example)
+	*weights = map[string]float64{}
+	for _, entry := range entries {
+		weight := TenantKeys.Defaults()
+		fields, _ := d.Mapping(entry, example)
+		TenantKeys.Read(d, &weight, fields)
+		(*weights)[d.Name(entry.Key, "tenant", source.CheckName)] = weight
 	}
-	return DeflationRange.check("deflation", *percent)
-}
-
-func (s Scaling) check() error {
-	err := checkDeflation(s.Deflation)
-	for name, weight := range s.Tenants {
-		err = cmp.Or(err, checkTenant(name), ShareRange.check("a tenant's weight", weight))
-	}
-	return err
-}
-
-func checkTenant(name string) error {
-	if err := source.CheckName(name); err != nil {
-		return fmt.Errorf("the tenant %q %w", name, err)
-	}
-	return nil
-}
-
-func (f Function) checkScaling() error {
-	err := cmp.Or(checkDeflation(f.Deflation), ShareRange.checkStated("weight", f.Weight), ifStated(f.Tenant, checkTenant))
-	if f.SLO != nil {
-		err = cmp.Or(err, f.SLO.Check())
-	}
-	return err
-}
-
-// Allocated reports whether any function asks for the allocator, which then covers them all.
-func Allocated(functions map[string]Function) bool {
-	for _, f := range functions {
-		if f.SLO != nil || f.Weight > 0 || f.Tenant != "" {
-			return true
-		}
-	}
-	return false
-}
-
-// Usage is one function's on one worker. Its counters run from the invoker's start,
-// so that a lost report loses nothing.
-type Usage struct {
-	// Arrivals counts the calls for which this was the first worker to hear of them, Served those that ran here,
-	// and Met those within the SLO.
-	Arrivals int64 `json:"arrivals,omitempty"`
-	Served   int64 `json:"served,omitempty"`
-	Met      int64 `json:"met,omitempty"`
-	// Recent has the last few of those served, oldest first.
-	Recent []Run `json:"recent,omitempty"`
-	// Demand is the most instances that its calls could have kept busy in the last second or two, refused ones included.
-	Demand    int        `json:"demand,omitempty"`
-	Instances []Instance `json:"instances,omitempty"`
-}
-
-// Run is how long a call ran, on an instance with this part of its full CPU.
-type Run struct {
-	Took  time.Duration `json:"took"`
-	Level float64       `json:"level"`
-}
-
-// Instance is a live one, with its CPU in cores.
-type Instance struct {
-	CPU   float64 `json:"cpu,omitempty"`
-	Spare bool    `json:"spare,omitempty"`
-}
-
-// Allocation is what the allocator tells one worker.
-type Allocation struct {
-	// Contended holds each function to its Cap, which is zero if it has no Allotment.
-	Contended bool                 `json:"contended,omitempty"`
-	Functions map[string]Allotment `json:"functions,omitempty"`
-}
-
-// Allotment is one function's on one worker.
-type Allotment struct {
-	// Keep has the CPU of each instance to keep, falling. The others are spare, and with Trim only Spare of them stay.
-	Keep  []float64 `json:"keep,omitempty"`
-	Spare int       `json:"spare,omitempty"`
-	Trim  bool      `json:"trim,omitempty"`
-	Cap   int       `json:"cap,omitempty"`
-	// Sized says that instances are kept for its SLO, here or elsewhere, so that calls should go to those.
-	Sized bool `json:"sized,omitempty"`
 }

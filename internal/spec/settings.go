@@ -1,19 +1,14 @@
 package spec
 
 import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"tappet/internal/scheduling/schedule"
-)
-
-// TagSource is a part of a call that may name its tag.
-type TagSource string
-
-// The tag sources.
-const (
-	TagFromHeader TagSource = "header"
-	TagFromQuery  TagSource = "query"
-	TagFromBody   TagSource = "body"
+	"tappet/internal/source"
 )
 
 // Settings apply to every call.
@@ -40,12 +35,122 @@ type Settings struct {
 	Gateway Gateway   `json:"gateway,omitzero"`
 }
 
+// WaitRange bounds Settings.Wait.
+var WaitRange = source.DurationRange(0, 5*time.Minute)
+
+// SettingsKeys are the keys at the top of tappet.yaml whose values are stored as they are written. Package project
+// declares the others, and works out Direct and Gateway from them.
+var SettingsKeys = source.Keys[Settings]{
+	source.Key[Settings, string]{
+		Name:    "distribution",
+		Field:   func(s *Settings) *string { return &s.Distribution },
+		Takes:   distributionType,
+		Default: "shared",
+		Filled:  true,
+		Doc:     "[How controllers share a worker](language.md#controllers-and-zones).",
+	},
+	source.Key[Settings, []TagSource]{
+		Name:    "tag_from",
+		Field:   func(s *Settings) *[]TagSource { return &s.TagFrom },
+		Takes:   tagFromType,
+		Default: []TagSource{TagFromHeader},
+		Filled:  true,
+		Doc: "Where to look for a call's tag, in order: the header `x-tapp-tag`, the query's `?tag=`, or the " +
+			"body's JSON field `tag`, unless that is a list, an object or null.",
+	},
+	source.Key[Settings, bool]{
+		Name:  "unknown_tag",
+		Field: func(s *Settings) *bool { return &s.UnknownTagIsDefault },
+		Takes: source.Either("error", "default"),
+		Doc: "`error` answers 400 to a tag that the script lacks. `default` places the call by the default " +
+			"tag.",
+	},
+	source.Key[Settings, int64]{
+		Name:    "max_body",
+		Field:   func(s *Settings) *int64 { return &s.MaxBody },
+		Takes:   sizeType(source.Range[int64]{Min: 1 << 10, Max: 1 << 30, Text: "a size from 1KiB to 1GiB"}),
+		Default: 16 << 20,
+		Filled:  true,
+		Doc:     "The largest request body.",
+	},
+	source.Key[Settings, time.Duration]{
+		Name:    "wait",
+		Field:   func(s *Settings) *time.Duration { return &s.Wait },
+		Takes:   source.Duration(WaitRange),
+		Default: 10 * time.Second,
+		Filled:  true,
+		Doc:     "How long a call may wait for room, in all. With `0`, it does not wait.",
+	},
+	source.Key[Settings, int]{
+		Name:    "queue",
+		Field:   func(s *Settings) *int { return &s.Queue },
+		Takes:   source.Whole(CountRange),
+		Default: 1000,
+		Filled:  true,
+		Doc:     "How many calls may wait on one worker.",
+	},
+	source.Key[Settings, bool]{
+		Name:  "pass_over",
+		Field: func(s *Settings) *bool { return &s.PassOver },
+		Takes: source.Boolean(),
+		Doc:   "Whether calls first [pass over workers that keep refusing](architecture.md#overload).",
+	},
+	source.Key[Settings, map[string]Service]{
+		Name:  "services",
+		Field: func(s *Settings) *map[string]Service { return &s.Services },
+		Takes: servicesType,
+		Doc:   "[What functions call](placement.md), by name: an address, a URL or `{function: NAME}`.",
+	},
+	source.Key[Settings, schedule.Settings]{
+		Name:    "scheduling",
+		Field:   func(s *Settings) *schedule.Settings { return &s.Scheduling },
+		Takes:   schedulingType,
+		Default: schedule.Default(),
+		Filled:  true,
+		Unset:   "each key's",
+		Doc:     "[Queueing, eviction and warm placement](chains.md#scheduling).",
+	},
+	source.Key[Settings, Scaling]{
+		Name:  "scaling",
+		Field: func(s *Settings) *Scaling { return &s.Scaling },
+		Takes: source.Block(ScalingKeys, "scaling: {reclaim: terminate}"),
+		Unset: "each key's",
+		Doc: "[How a full worker is shared](scaling.md), with [these " +
+			"keys](configuration.md#scaling-and-tenants).",
+	},
+	source.Key[Settings, map[string]float64]{
+		Name:  "tenants",
+		Field: func(s *Settings) *map[string]float64 { return &s.Scaling.Tenants },
+		Takes: tenantsType,
+		Doc:   "[Tenants](configuration.md#scaling-and-tenants), by name.",
+	},
+}
+
 // DefaultSettings returns the values of settings that are left out.
-func DefaultSettings() Settings {
-	return Settings{
-		Distribution: "shared", TagFrom: []TagSource{TagFromHeader}, MaxBody: 16 << 20, Wait: 10 * time.Second, Queue: 1000,
-		Scheduling: schedule.Default(),
+func DefaultSettings() Settings { return SettingsKeys.Defaults() }
+
+// Check returns the first thing that is wrong with the settings. Their defaults must be filled in.
+func (s Settings) Check() error {
+	found := []error{s.Gateway.Check(), SettingsKeys.Check(&s)}
+	for _, w := range s.Direct {
+		found = append(found, w.Check())
+		if !w.Direct() || w.Platform.Service != "" && (len(w.Sets) == 0 || w.Sets[0] != w.Label) {
+			found = append(found, fmt.Errorf("the direct worker %.100q is malformed", w.Label))
+		}
 	}
+	return cmp.Or(found...)
+}
+
+// Distributions returns the values that a distribution may take.
+func Distributions() []string { return []string{"shared", "isolated", "min_memory", "default"} }
+
+var distributionType = source.OneOf(Distributions()...).CheckedBy(checkDistribution)
+
+func checkDistribution(_, name string) error {
+	if !slices.Contains(Distributions(), name) {
+		return fmt.Errorf("distribution takes one of %s, found %q", strings.Join(Distributions(), ", "), name)
+	}
+	return nil
 }
 
 // MayWait reports whether these settings let any call wait for room.

@@ -33,9 +33,9 @@ type calls struct {
 }
 
 var (
-	durationRange = spec.Range[time.Duration]{Min: time.Microsecond, Max: time.Hour, Text: "a duration from 1us to 1h"}
-	setupRange    = spec.Range[time.Duration]{Max: time.Hour, Text: "a duration from 0s to 1h"}
-	momentRange   = spec.Range[time.Duration]{Max: chains.MaxTime / 2, Text: "a duration from 0s to 12h"}
+	durationRange = source.DurationRange(time.Microsecond, time.Hour)
+	setupRange    = source.DurationRange(0, time.Hour)
+	momentRange   = source.DurationRange(0, chains.MaxTime/2)
 )
 
 const example = "for example: calls: [{function: hello, rate: 5, for: 1m}]"
@@ -52,30 +52,30 @@ func Load(path string, p *project.Project) (*Workload, source.Diagnostics) {
 // Parse is Load for a file that has been read.
 func Parse(file source.File, p *project.Project) (*Workload, source.Diagnostics) {
 	d := &decoder{Workload: Workload{project: p, times: map[string]times{}}, names: slices.Sorted(maps.Keys(p.Functions))}
-	if root := d.root(file); root != nil {
+	if root := d.Document(file, example, "a workload is one document"); root != nil {
 		d.read(root)
 	}
-	if d.report.Errors() == 0 {
+	if d.Report.Errors() == 0 {
 		d.checkCalls()
 	}
-	if d.report.Errors() > 0 {
-		return nil, d.report.Diagnostics()
+	if d.Report.Errors() > 0 {
+		return nil, d.Report.Diagnostics()
 	}
-	return &d.Workload, d.report.Diagnostics()
+	return &d.Workload, d.Report.Diagnostics()
 }
 
 func (d *decoder) read(root *source.Node) {
 	fields := d.mapping(root, "a workload", "version", "zone", "functions", "calls")
 	d.require(root, fields, "version", "functions", "calls")
 	if version := fields["version"]; version.Value != nil && version.Value.Text != "1" {
-		d.refuse(version, "", "1")
+		d.Refuse(version, "", "1")
 	}
 	if zone := fields["zone"]; zone.Value != nil {
 		d.readZone(zone)
 	}
 	if functions := fields["functions"]; functions.Value != nil {
 		if functions.Value.Kind != source.Mapping {
-			d.refuse(functions, "for example: functions: {hello: {duration: 20ms, setup: 500ms}}", "a mapping")
+			d.Refuse(functions, "for example: functions: {hello: {duration: 20ms, setup: 500ms}}", "a mapping")
 		}
 		for _, entry := range functions.Value.Fields {
 			d.readTimes(entry)
@@ -83,7 +83,7 @@ func (d *decoder) read(root *source.Node) {
 	}
 	if list := fields["calls"]; list.Value != nil {
 		if len(list.Value.Items) == 0 {
-			d.refuse(list, example, "a list with at least one item")
+			d.Refuse(list, example, "a list with at least one item")
 		}
 		for _, item := range list.Value.Items {
 			d.readCalls(item)
@@ -94,7 +94,7 @@ func (d *decoder) read(root *source.Node) {
 func (d *decoder) readZone(field source.Field) {
 	d.zone = field.Value.Text
 	if field.Value.Kind != source.Scalar || source.CheckLabel(d.zone) != nil {
-		d.refuse(field, "", "the name of a zone")
+		d.Refuse(field, "", "the name of a zone")
 		return
 	}
 	var zones []string
@@ -102,7 +102,7 @@ func (d *decoder) readZone(field source.Field) {
 		zones = append(zones, member.Zone)
 	}
 	if !slices.Contains(zones, d.zone) {
-		d.report.Warnf(field.Value.Pos, source.Suggest(d.zone, zones),
+		d.Report.Warnf(field.Value.Pos, source.Suggest(d.zone, zones),
 			"no worker or controller is in the zone %s", field.Value)
 	}
 }
@@ -110,7 +110,7 @@ func (d *decoder) readZone(field source.Field) {
 func (d *decoder) readTimes(entry source.Field) {
 	function, known := d.function(entry.Key)
 	if len(function.Chain) > 0 {
-		d.report.Errorf(entry.Key.Pos, "give the times of its steps instead", "%s is a chain", entry.Key)
+		d.Errorf(entry.Key.Pos, "give the times of its steps instead", "%s is a chain", entry.Key)
 		return
 	}
 	fields := d.mapping(entry.Value, "a function", "duration", "setup")
@@ -126,7 +126,7 @@ func (d *decoder) readCalls(item *source.Node) {
 	if fields == nil {
 		return
 	}
-	errorsBefore := d.report.Errors()
+	errorsBefore := d.Report.Errors()
 	c := calls{pos: item.Pos, from: d.duration(fields["at"], momentRange), span: d.duration(fields["for"], momentRange)}
 	d.require(item, fields, "function")
 	if fields["function"].Value != nil {
@@ -135,15 +135,15 @@ func (d *decoder) readCalls(item *source.Node) {
 	}
 	switch count, rate := fields["count"], fields["rate"]; {
 	case (count.Value == nil) == (rate.Value == nil):
-		d.report.Errorf(item.Pos, example, `an item of calls takes either "count" or "rate"`)
+		d.Errorf(item.Pos, example, `an item of calls takes either "count" or "rate"`)
 	case count.Value != nil:
-		c.count = int(d.number(count, whole, "a whole number above 0"))
+		c.count = d.count(count)
 	default:
 		d.require(item, fields, "for")
-		total := math.Round(d.number(rate, decimal, "a number of calls a second, such as 20 or 0.5") * c.span.Seconds())
+		total := math.Round(d.number(rate, 0, "a number of calls a second, such as 20 or 0.5") * c.span.Seconds())
 		c.count = int(min(total, math.MaxInt32))
-		if c.count == 0 && d.report.Errors() == errorsBefore {
-			d.report.Errorf(rate.Value.Pos, "raise the rate, or the time", "this rate comes to no call in %v", c.span)
+		if c.count == 0 && d.Report.Errors() == errorsBefore {
+			d.Errorf(rate.Value.Pos, "raise the rate, or the time", "this rate comes to no call in %v", c.span)
 		}
 	}
 	d.calls = append(d.calls, c)
@@ -151,20 +151,20 @@ func (d *decoder) readCalls(item *source.Node) {
 
 func (d *decoder) function(name *source.Node) (spec.Function, bool) {
 	function, known := d.project.Functions[name.Text]
-	if !known && !d.report.Full() {
-		d.report.Errorf(name.Pos, source.Suggest(name.Text, d.names), "the project has no function %s", name)
+	if !known && !d.Report.Full() {
+		d.Errorf(name.Pos, source.Suggest(name.Text, d.names), "the project has no function %s", name)
 	}
 	return function, known
 }
 
 func (d *decoder) tag(name *source.Node, pinned string) string {
 	switch script := d.project.Script; {
-	case name == nil || d.report.Full():
+	case name == nil || d.Report.Full():
 		return ""
 	case !script.HasTag(name.Text):
-		d.report.Errorf(name.Pos, source.Suggest(name.Text, script.Tags()), "the script has no tag %s", name)
+		d.Errorf(name.Pos, source.Suggest(name.Text, script.Tags()), "the script has no tag %s", name)
 	case pinned != "" && pinned != name.Text:
-		d.report.Errorf(name.Pos, "remove this tag", "the function is pinned to the tag %q", pinned)
+		d.Errorf(name.Pos, "remove this tag", "the function is pinned to the tag %q", pinned)
 	}
 	return name.Text
 }
@@ -175,7 +175,7 @@ func (d *decoder) checkCalls() {
 	for _, c := range d.calls {
 		total += d.size(c.function, c.pos, sizes) * c.count
 		if total > chains.MaxTasks {
-			d.report.Errorf(c.pos, "simulate a shorter time",
+			d.Errorf(c.pos, "simulate a shorter time",
 				"with these, the calls come to more than %d steps", chains.MaxTasks)
 			return
 		}
@@ -191,7 +191,7 @@ func (d *decoder) size(name string, pos source.Pos, sizes map[string]int) int {
 		size += d.size(step, pos, sizes)
 	}
 	if _, timed := d.times[name]; size == 0 && !timed {
-		d.report.Errorf(pos, "add under functions: "+name+": {duration: 20ms, setup: 500ms}",
+		d.Errorf(pos, "add under functions: "+name+": {duration: 20ms, setup: 500ms}",
 			"these calls run %q, whose times are not given", name)
 	}
 	sizes[name] = max(size, 1)
