@@ -17,11 +17,7 @@ import (
 	"tappet/invoker/internal/secret"
 )
 
-const (
-	defaultPort      = 8080
-	defaultProcesses = 1024
-	stopGrace        = 2 * time.Second
-)
+const stopGrace = 2 * time.Second
 
 // instance is a container, and counts as a user of its version.
 type instance struct {
@@ -107,7 +103,7 @@ func (r *Runtime) config(name string, function spec.Function) (Config, error) {
 	env, workerMemory := r.options.Worker()
 	config := Config{
 		Function: name, Args: function.Args, Env: env, CPU: function.CPU,
-		Memory: cmp.Or(function.Memory, workerMemory), Processes: int64(cmp.Or(function.Processes, defaultProcesses)),
+		Memory: cmp.Or(function.Memory, workerMemory), Processes: int64(cmp.Or(function.Processes, spec.DefaultProcesses)),
 	}
 	env["TAPPET_FUNCTION"] = name
 	if function.Contract == spec.ContractLambda {
@@ -119,7 +115,7 @@ func (r *Runtime) config(name string, function spec.Function) (Config, error) {
 		env["AWS_LAMBDA_LOG_GROUP_NAME"] = "/aws/lambda/" + name
 		env["AWS_LAMBDA_LOG_STREAM_NAME"] = "$LATEST"
 	} else {
-		config.Port = cmp.Or(function.Port, defaultPort)
+		config.Port = cmp.Or(function.Port, spec.DefaultPort)
 		// The OpenFaaS watchdog reads the one in lower case, and Knative and Cloud Run set the rest.
 		env["PORT"], env["port"] = strconv.Itoa(config.Port), strconv.Itoa(config.Port)
 		env["K_SERVICE"], env["K_CONFIGURATION"], env["K_REVISION"] = name, name, name

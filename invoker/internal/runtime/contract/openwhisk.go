@@ -14,6 +14,8 @@ import (
 	"sync/atomic"
 	"time"
 	"unicode/utf8"
+
+	"tappet/internal/spec"
 )
 
 // MaxCode is the largest action that OpenWhisk takes.
@@ -65,7 +67,7 @@ func (o *openWhisk) initialise(ctx context.Context) error {
 	env := map[string]string{"__OW_NAMESPACE": namespace, "__OW_ACTION_NAME": o.fullName()}
 	maps.Copy(env, o.Env)
 	status, answer, err := o.post(ctx, "/init", map[string]any{
-		"value": map[string]any{"name": o.Name, "main": cmp.Or(o.Main, "main"), "code": code, "binary": binary, "env": env},
+		"value": map[string]any{"name": o.Name, "main": cmp.Or(o.Main, spec.DefaultMain), "code": code, "binary": binary, "env": env},
 	})
 	switch {
 	case ctx.Err() != nil:
