@@ -165,18 +165,18 @@ func (a *Allocator) result(in Input, plan scale.Plan) *Result {
 		for name := range sized {
 			allocation.Functions[name] = spec.Allotment{Sized: true}
 		}
-		for _, order := range worker.Orders {
+		for _, action := range worker.Actions {
 			allotment := spec.Allotment{
-				Spare: order.Spare,
-				Trim:  order.End > 0,
-				Cap:   order.Cap,
-				Sized: sized[order.Function],
-				Keep:  make([]float64, order.Keep),
+				Spare: action.Spare,
+				Trim:  action.End > 0,
+				Cap:   action.Cap,
+				Sized: sized[action.Function],
+				Keep:  make([]float64, action.Keep),
 			}
-			for i, cpu := range order.CPU {
+			for i, cpu := range action.CPU {
 				allotment.Keep[i] = cores(cpu)
 			}
-			allocation.Functions[order.Function], spare[order.Function] = allotment, spare[order.Function]+order.Spare
+			allocation.Functions[action.Function], spare[action.Function] = allotment, spare[action.Function]+action.Spare
 		}
 		result.Workers[worker.Label] = allocation
 	}

@@ -30,7 +30,7 @@ func onDemand(name string, demand int, tiers, running string) Function {
 func describe(plan Plan) string {
 	var parts []string
 	for _, w := range plan.Workers {
-		for _, o := range w.Orders {
+		for _, o := range w.Actions {
 			text := fmt.Sprintf("%s/%s %v", w.Label, o.Function, o.CPU)
 			if o.Spare > 0 {
 				text += fmt.Sprint(" spare ", o.Spare)

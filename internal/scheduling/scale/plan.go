@@ -24,12 +24,12 @@ type WorkerPlan struct {
 	// Contended says that some function is short of room here. A function may then have no more instances than its Cap,
 	// and none if it has no order.
 	Contended bool
-	Orders    []Order
+	Actions    []Action
 }
 
-// Order is for one function on one worker. Its instances are ranked by falling CPU, the unmarked first among equals.
+// Action is for one function on one worker. Its instances are ranked by falling CPU, the unmarked first among equals.
 // The first Keep are kept, the next Spare are marked, and the last End are ended once their calls have finished.
-type Order struct {
+type Action struct {
 	Function string
 	// Keep may exceed those running. The worker then starts more, as soon as the ended ones have left room.
 	Keep int

@@ -73,7 +73,7 @@ func allocate(t fataler, s Snapshot) Plan {
 func apply(s Snapshot, plan Plan) Snapshot {
 	running := map[string][]Instance{}
 	for _, w := range plan.Workers {
-		for _, o := range w.Orders {
+		for _, o := range w.Actions {
 			old := slices.Clone(s.Functions[slices.IndexFunc(s.Functions, func(f Function) bool {
 				return f.Name == o.Function
 			})].Running)

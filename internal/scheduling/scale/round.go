@@ -52,7 +52,7 @@ type function struct {
 type seat struct {
 	f *function
 	w *worker
-	// running is ranked as in Order.
+	// running is ranked as in Action.
 	running                []Instance
 	tier, keep, guaranteed int
 	cpu                    int64

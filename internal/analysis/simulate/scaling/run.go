@@ -56,7 +56,7 @@ func newSimulation(scenario Scenario, settings Settings) *simulation {
 	s.snapshot = scale.Snapshot{Tenants: scenario.Tenants, Rule: s.Rule, Reclaim: s.Reclaim}
 	var labels []string
 	for w := range scenario.Workers {
-		// Plans list workers by label, which the padding makes the order of their numbers.
+		// Plans list workers by label, which the padding makes the action of their numbers.
 		labels = append(labels, fmt.Sprintf("worker-%04d", w))
 		s.snapshot.Workers = append(s.snapshot.Workers, scale.Worker{
 			Label: labels[w], Capacity: scale.Room{CPU: scenario.CPU},
@@ -84,28 +84,28 @@ func newSimulation(scenario Scenario, settings Settings) *simulation {
 
 // carryOut does what an invoker would, and returns the CPU that the worker's instances then have.
 func (s *simulation) carryOut(w int, plan scale.WorkerPlan, now float64) (used int64) {
-	for _, order := range plan.Orders {
-		f := s.byName[order.Function]
+	for _, action := range plan.Actions {
+		f := s.byName[action.Function]
 		instances := f.byWorker[w]
 		slices.SortStableFunc(instances, byRank)
-		for _, in := range instances[len(instances)-order.End:] {
+		for _, in := range instances[len(instances)-action.End:] {
 			s.drainedAt[w] = max(s.drainedAt[w], in.freeAt)
 			f.ending = append(f.ending, in)
 		}
-		f.byWorker[w] = instances[:len(instances)-order.End]
-		f.ends += order.End
+		f.byWorker[w] = instances[:len(instances)-action.End]
+		f.ends += action.End
 	}
-	for _, order := range plan.Orders {
-		f := s.byName[order.Function]
-		for len(f.byWorker[w]) < order.Keep {
+	for _, action := range plan.Actions {
+		f := s.byName[action.Function]
+		for len(f.byWorker[w]) < action.Keep {
 			ready := max(now, s.drainedAt[w]) + s.ColdStart.Seconds()
 			f.byWorker[w] = append(f.byWorker[w], &instance{Instance: scale.Instance{Worker: plan.Label}, freeAt: ready})
 			f.starts++
 		}
 		for i, in := range f.byWorker[w] {
-			in.Spare = i >= order.Keep
+			in.Spare = i >= action.Keep
 			if !in.Spare {
-				in.CPU, in.freeAt = order.CPU[i], max(in.freeAt, now)
+				in.CPU, in.freeAt = action.CPU[i], max(in.freeAt, now)
 			}
 			used += in.CPU
 		}

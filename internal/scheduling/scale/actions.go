@@ -5,8 +5,8 @@ import (
 	"slices"
 )
 
-// deflationSteps is into how many steps an instance's full CPU is cut. It loses at most one in a round.
-const deflationSteps = 10
+// deflationRounds is into how many steps an instance's full CPU is cut. It loses at most one in a round.
+const deflationRounds = 10
 
 func (r *round) plan() Plan {
 	plan := Plan{Functions: make([]Grant, len(r.functions)), Workers: make([]WorkerPlan, len(r.workers))}
@@ -38,66 +38,66 @@ func (f *function) occupy() {
 func (w *worker) plan() WorkerPlan {
 	plan, seats := WorkerPlan{Label: w.Label, Contended: w.contended}, w.occupied
 	slices.SortFunc(seats, func(a, b *seat) int { return cmp.Compare(a.f.Grant.Name, b.f.Grant.Name) })
-	plan.Orders = make([]Order, len(seats))
+	plan.Actions = make([]Action, len(seats))
 	free := w.Capacity
 	for i, s := range seats {
-		plan.Orders[i] = s.stepDown(&free)
+		plan.Actions[i] = s.shrink(&free)
 	}
 	for i, s := range seats {
-		s.stepUp(&plan.Orders[i], &free)
-		plan.Contended = plan.Contended || plan.Orders[i].Keep < s.keep
+		s.grow(&plan.Actions[i], &free)
+		plan.Contended = plan.Contended || plan.Actions[i].Keep < s.keep
 	}
 	for i, s := range seats {
-		s.markSpare(&plan.Orders[i], &free)
+		s.markSpare(&plan.Actions[i], &free)
 	}
 	return plan
 }
 
-// stepDown keeps running instances, each at most one step nearer to a lower grant.
-func (s *seat) stepDown(free *Room) Order {
-	order := Order{Function: s.f.Grant.Name, Keep: min(s.keep, len(s.running)), CPU: make([]int64, 0, s.keep)}
-	step := max(s.f.Size.CPU/deflationSteps, 1)
-	for n, instance := range s.running[:order.Keep] {
+// shrink keeps running instances, each at most one step nearer to a lower grant.
+func (s *seat) shrink(free *Room) Action {
+	action := Action{Function: s.f.Grant.Name, Keep: min(s.keep, len(s.running)), CPU: make([]int64, 0, s.keep)}
+	step := max(s.f.Size.CPU/deflationRounds, 1)
+	for n, instance := range s.running[:action.Keep] {
 		cpu := max(min(instance.CPU, s.cpuOf(n)), instance.CPU-step)
-		order.CPU = append(order.CPU, cpu)
+		action.CPU = append(action.CPU, cpu)
 		*free = free.plus(Room{cpu, s.f.Size.Memory}, -1)
 	}
-	return order
+	return action
 }
 
-// stepUp inflates and starts instances as far as there is room yet. On a worker that runs more than it holds, it
+// grow inflates and starts instances as far as there is room yet. On a worker that runs more than it holds, it
 // deflates at once instead.
-func (s *seat) stepUp(order *Order, free *Room) {
-	for n := range slices.Backward(order.CPU) {
-		if cpu := order.CPU[n]; free.CPU < 0 && cpu > s.cpuOf(n) {
-			order.CPU[n] = s.cpuOf(n)
-			free.CPU += cpu - order.CPU[n]
+func (s *seat) grow(action *Action, free *Room) {
+	for n := range slices.Backward(action.CPU) {
+		if cpu := action.CPU[n]; free.CPU < 0 && cpu > s.cpuOf(n) {
+			action.CPU[n] = s.cpuOf(n)
+			free.CPU += cpu - action.CPU[n]
 		}
 	}
-	for n, cpu := range order.CPU {
+	for n, cpu := range action.CPU {
 		more := max(min(s.cpuOf(n)-cpu, free.CPU), 0)
-		order.CPU[n] += more
+		action.CPU[n] += more
 		free.CPU -= more
 	}
-	for ; order.Keep < s.keep; order.Keep++ {
-		size := Room{s.cpuOf(order.Keep), s.f.Size.Memory}
+	for ; action.Keep < s.keep; action.Keep++ {
+		size := Room{s.cpuOf(action.Keep), s.f.Size.Memory}
 		if !free.holds(size) {
 			break
 		}
-		order.CPU = append(order.CPU, size.CPU)
+		action.CPU = append(action.CPU, size.CPU)
 		*free = free.plus(size, -1)
 	}
 }
 
 // markSpare leaves the instances that are not kept alone while their room is not needed.
-func (s *seat) markSpare(order *Order, free *Room) {
-	for _, instance := range s.running[min(order.Keep, len(s.running)):] {
-		if size := (Room{instance.CPU, s.f.Size.Memory}); order.End == 0 && free.holds(size) {
-			order.Spare++
+func (s *seat) markSpare(action *Action, free *Room) {
+	for _, instance := range s.running[min(action.Keep, len(s.running)):] {
+		if size := (Room{instance.CPU, s.f.Size.Memory}); action.End == 0 && free.holds(size) {
+			action.Spare++
 			*free = free.plus(size, -1)
 		} else {
-			order.End++
+			action.End++
 		}
 	}
-	order.Cap = order.Keep + order.Spare
+	action.Cap = action.Keep + action.Spare
 }
