@@ -1,12 +1,11 @@
 package source
 
 import (
-	"encoding/binary"
-	"slices"
 	"strings"
 	"unicode"
-	"unicode/utf16"
 	"unicode/utf8"
+
+	encoding "golang.org/x/text/encoding/unicode"
 )
 
 const byteOrderMark = "\uFEFF"
@@ -20,27 +19,14 @@ func normalize(text string) string {
 
 // fromUTF16 converts well-formed UTF-16 that starts with its mark, and leaves anything else alone.
 func fromUTF16(text string) string {
-	var order binary.ByteOrder
-	switch {
-	case len(text)%2 != 0:
-		return text
-	case strings.HasPrefix(text, "\xff\xfe"):
-		order = binary.LittleEndian
-	case strings.HasPrefix(text, "\xfe\xff"):
-		order = binary.BigEndian
-	default:
+	decoded, err := encoding.UTF16(encoding.LittleEndian, encoding.ExpectBOM).NewDecoder().String(text)
+	// The library puts U+FFFD in place of damaged text. That must be reported, unless the file has its own U+FFFD.
+	damaged := strings.ContainsRune(decoded, utf8.RuneError) &&
+		!strings.Contains(text, "\xfd\xff") && !strings.Contains(text, "\xff\xfd")
+	if err != nil || damaged || text == "" {
 		return text
 	}
-	data := []byte(text)
-	units := make([]uint16, len(data)/2)
-	for i := range units {
-		units[i] = order.Uint16(data[2*i:])
-	}
-	runes := utf16.Decode(units)
-	if !slices.Equal(utf16.Encode(runes), units) {
-		return text
-	}
-	return string(runes)
+	return byteOrderMark + decoded
 }
 
 // checkCharacters reports the first character of a line that YAML would refuse without a position, or misread.
