@@ -1,6 +1,8 @@
 package syntax
 
 import (
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"testing"
@@ -8,11 +10,13 @@ import (
 	"tappet/internal/source"
 )
 
-// The language's authors published these scripts. They are not ours to commit.
+// The language's authors published these scripts. They are not ours to commit, so they are kept in a folder
+// "shared" beside the repository's root. The project must pass without them, so this skips in CI too.
 func TestPublishedScripts(t *testing.T) {
-	dir := os.Getenv("TAPP_PUBLISHED_SCRIPTS")
-	if dir == "" {
-		t.Skip("TAPP_PUBLISHED_SCRIPTS does not name a folder with the authors' scripts, in valid/ and invalid/")
+	const root = "../../.."
+	dir := filepath.Join(root, "..", "shared", "data", "scripts")
+	if _, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) {
+		t.Skip("the authors' scripts are not in shared/data/scripts, beside the repository's root")
 	}
 	for folder, valid := range map[string]bool{"valid": true, "invalid": false} {
 		paths, _ := filepath.Glob(filepath.Join(dir, folder, "*.y*ml"))
