@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"tappet/internal/source"
 	"tappet/policy/internal/minisl"
 )
 
@@ -36,7 +35,7 @@ func (c *Cost) Params() []string { return c.solved.Params() }
 func (c *Cost) Services() []string { return c.solved.Services() }
 
 // FirstUse returns where the cost first names a service, or the zero position if it never does.
-func (c *Cost) FirstUse(service string) source.Pos { return c.solved.FirstUse(service) }
+func (c *Cost) FirstUse(service string) Pos { return c.solved.FirstUse(service) }
 
 // String returns the closed form.
 func (c *Cost) String() string { return c.solved.String() }

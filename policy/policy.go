@@ -19,13 +19,26 @@ type (
 	File = source.File
 	// Diagnostics lists what is wrong with a script, with positions.
 	Diagnostics = source.Diagnostics
+	// Diagnostic is one problem: its position, severity, message and suggested fix.
+	Diagnostic = source.Diagnostic
+	// Severity says whether a diagnostic stops a script from being served.
+	Severity = source.Severity
+	// Pos is a place in a file. Line and Column start at 1, and are 0 when the whole file is meant.
+	Pos = source.Pos
 	// Rule is what must hold on a worker for it to take a call.
 	Rule = syntax.Rule
 	// Strategy is an order among alternatives.
 	Strategy = syntax.Strategy
 )
 
-// The strategies.
+// A script with an Error must not be served. A Warning marks what is legal but probably not meant.
+const (
+	Error   = source.Error
+	Warning = source.Warning
+)
+
+// BestFirst tries alternatives as they are written, Random in a weighted random order, Platform by a hash of the
+// function's name, and MinLatency by the call's cost on each worker.
 const (
 	BestFirst  = syntax.BestFirst
 	Random     = syntax.Random
