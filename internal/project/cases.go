@@ -56,10 +56,11 @@ func failureShape() shape {
 }
 
 func readFails(d *decoder, c *proof.Case, field source.Field) {
-	c.Fails = source.Word(&d.Decoder, field, append([]string{"true"}, failures...)...)
-	if c.Fails == "true" {
+	if fails, _ := field.Value.Boolean(); fails {
 		c.Fails = wire.NoWorker.Code
+		return
 	}
+	c.Fails = source.Word(&d.Decoder, field, append([]string{"true"}, failures...)...)
 }
 
 var (

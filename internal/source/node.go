@@ -43,6 +43,17 @@ func (n *Node) IsNull() bool {
 	return n.Kind == Blank || n.Plain && (n.Text == "~" || n.Text == "null" || n.Text == "Null" || n.Text == "NULL")
 }
 
+// Boolean returns the value if it is one of YAML 1.2's words for true or false. Those exclude yes, no, on and off.
+func (n *Node) Boolean() (value, ok bool) {
+	switch n.Text {
+	case "true", "True", "TRUE":
+		return true, true
+	case "false", "False", "FALSE":
+		return false, true
+	}
+	return false, false
+}
+
 // AsList returns the items of a list, or else the value as the only item.
 func (n *Node) AsList() []*Node {
 	if n.Kind == List {

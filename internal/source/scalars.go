@@ -65,6 +65,15 @@ func Word[T ~string](d *Decoder, field Field, words ...T) T {
 	return ""
 }
 
+// Boolean reads true or false.
+func (d *Decoder) Boolean(field Field) bool {
+	if value, ok := field.Value.Boolean(); ok {
+		return value
+	}
+	d.Refuse(field, Suggest(field.Value.Text, []string{"true", "false"}), "one of true, false")
+	return false
+}
+
 func asStrings[T ~string](words []T) []string {
 	all := make([]string, len(words))
 	for i, word := range words {

@@ -92,7 +92,7 @@ func Boolean() Type[bool] {
 	return Type[bool]{
 		Doc:    listWords("true", "false"),
 		Schema: Schema{"type": "boolean"},
-		Read:   func(d *Decoder, into *bool, f Field) { *into = Word(d, f, "true", "false") == "true" },
+		Read:   func(d *Decoder, into *bool, f Field) { *into = d.Boolean(f) },
 	}
 }
 
