@@ -51,8 +51,6 @@ func TestChangedMaxBody(t *testing.T) {
 func TestFullSpoolRefuses(t *testing.T) {
 	const size = 2 << 20
 	w := startWorker(t, maxBody(size))
-	// The disk then takes four of the largest bodies.
-	w.minSpool = 0
 	var finishes []func()
 	for range 4 {
 		finishes = append(finishes, w.hold(testCall{size: size}))

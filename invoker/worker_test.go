@@ -51,6 +51,8 @@ func startWorker(t *testing.T, change func(*Profile, *Catalog)) *testWorker {
 		Containers: ContainerOptions{CacheDir: t.TempDir()},
 	})
 	t.Cleanup(w.Close)
+	// The disk then takes four of the largest bodies, so that a test can fill it.
+	w.minSpool = 0
 	w.update(change)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
