@@ -28,6 +28,22 @@ type (
 	JournalRate = journal.Rate
 )
 
+// These are parts of Settings.
+type (
+	// Gateway holds the routes, keys and rate limits for callers.
+	Gateway = spec.Gateway
+	// Route leads a host or a path to a function.
+	Route = spec.Route
+	// Key is a caller's API key.
+	Key = spec.Key
+	// JWT says which tokens a gateway accepts.
+	JWT = spec.JWT
+	// RateLimit bounds the rate of calls.
+	RateLimit = spec.RateLimit
+	// Scaling says how a full worker is shared.
+	Scaling = spec.Scaling
+)
+
 // A Proxy has one of these roles.
 const (
 	RoleGateway    = spec.RoleGateway

@@ -2,6 +2,7 @@ package consul
 
 import (
 	"tappet/discovery/consul/internal/kvstore"
+	"tappet/internal/spec"
 	"tappet/internal/store"
 )
 
@@ -14,6 +15,14 @@ type (
 	Release = store.Release
 	// Entry is a release's line in the history.
 	Entry = store.Entry
+	// Content is a release without its Entry.
+	Content = spec.Content
+	// Invariant is a claim about placement that a release must keep.
+	Invariant = spec.Invariant
+	// Places are the workers that an Invariant speaks of.
+	Places = spec.Places
+	// Loss is a failure that an Invariant says a tag survives.
+	Loss = spec.Loss
 	// Marks are what is drained, and each controller's zone.
 	Marks = store.Marks
 )
