@@ -27,7 +27,10 @@ func (d dials) config(t rapid.TB) *Config {
 		return options[d[next-1]%len(options)]
 	}
 	script, diagnostics := policy.Parse(policy.File{Name: "policy.yaml", Text: fmt.Sprintf(
-		"- one: [{%s workers: [{set: s, strategy: %s}], %s %s}]\n- two: [{workers: [{set: t}]}]\n  followup: fail\n- own: [{workers: [b]}]\n  followup: fail\n- default: [{workers: [{set: }]}]\n",
+		"- one: [{%s workers: [{set: s, strategy: %s}], %s %s}]\n"+
+			"- two: [{workers: [{set: t}]}]\n  followup: fail\n"+
+			"- own: [{workers: [b]}]\n  followup: fail\n"+
+			"- default: [{workers: [{set: }]}]\n",
 		pick("", "controller: c,", "controller: c, topology_tolerance: none,"),
 		pick("random", "platform", "min_latency"),
 		pick("", "invalidate: capacity_used 50%,", "invalidate: capacity_used 60%,",

@@ -44,7 +44,7 @@ func TestNewConfigRefusesMembersThatCannotBeServed(t *testing.T) {
 		want                 string
 	}{
 		"IPv4 and IPv6":     {workers: members{member("a", "127.0.0.1:1"), member("b", "[::1]:1")}},
-		"host name":         {workers: members{member("a", "pod.test:1")}, want: `worker "a": the address "pod.test:1" is not`},
+		"host name":         {workers: members{member("a", "pod:1")}, want: `worker "a": the address "pod:1" is not`},
 		"no port":           {workers: members{member("a", "127.0.0.1")}, want: "not an IP address and port"},
 		"no address":        {controllers: members{member("c", "")}, want: `controller "c": the address "" is not`},
 		"gone":              {controllers: members{gone}},

@@ -40,10 +40,7 @@ func TLS() Option {
 		_, err = authority.Issue(dir, pki.Request{Identity: spec.Identity{Role: spec.RoleControl, Label: "consul"}})
 		a.must(err)
 		a.TLS = api.TLSConfig{
-			CAFile: filepath.Join(
-				dir,
-				"ca.pem",
-			),
+			CAFile:   filepath.Join(dir, "ca.pem"),
 			CertFile: filepath.Join(dir, "cert.pem"),
 			KeyFile:  filepath.Join(dir, "key.pem"),
 		}
@@ -97,7 +94,8 @@ func (a *Agent) config() object {
 			https, verify = object{}, "verify_incoming"
 			config["tls"] = object{"https": https}
 		}
-		https["ca_file"], https["cert_file"], https["key_file"], https[verify] = a.TLS.CAFile, a.TLS.CertFile, a.TLS.KeyFile, true
+		https["ca_file"], https["cert_file"], https["key_file"] = a.TLS.CAFile, a.TLS.CertFile, a.TLS.KeyFile
+		https[verify] = true
 	}
 	return config
 }

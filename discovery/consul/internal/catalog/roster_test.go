@@ -66,7 +66,8 @@ func TestRoster(t *testing.T) {
 		events     []string // "event => topology"
 	}{
 		{name: "one loss of several is prompt", events: []string{
-			"dc1 a:1 b:2 c:3 => a:1 b:2 c:3", "dc1 a:1 b:2(down) c:3 => a:1 b:2(down) c:3", "dc1 a:1 c:3 => a:1 c:3", "dc1 a:1 => a:1"}},
+			"dc1 a:1 b:2 c:3 => a:1 b:2 c:3", "dc1 a:1 b:2(down) c:3 => a:1 b:2(down) c:3",
+			"dc1 a:1 c:3 => a:1 c:3", "dc1 a:1 => a:1"}},
 		{name: "an empty answer is held, and additions pass", events: []string{
 			"dc1 a:1 => a:1", "dc1 => a:1 stale", "+14s => a:1 stale", "dc1 b:2 => a:1 b:2 stale", "+1s => b:2"}},
 		{name: "a hold lasts until the last member is back", events: []string{
@@ -76,20 +77,24 @@ func TestRoster(t *testing.T) {
 			"dc1 a:1 b:2 c:3(down) => a:1 b:2 c:3(down)", "dc1 a:1(down) b:2(down) c:3(down) => a:1 b:2 c:3(down) stale",
 			"dc1 a:1(down) b:2(down) c:3 => a:1 b:2 c:3 stale", "+15s => a:1(down) b:2(down) c:3"}},
 		{name: "any loss after an outage is held", events: []string{
-			"dc1 a:1 b:2 c:3 => a:1 b:2 c:3", "dc1 fails => a:1 b:2 c:3 stale", "dc1 a:1 b:2 => a:1 b:2 c:3 stale", "+15s => a:1 b:2"}},
+			"dc1 a:1 b:2 c:3 => a:1 b:2 c:3", "dc1 fails => a:1 b:2 c:3 stale",
+			"dc1 a:1 b:2 => a:1 b:2 c:3 stale", "+15s => a:1 b:2"}},
 		{name: "a hold does not run out during an outage", events: []string{
-			"dc1 a:1 => a:1", "dc1 => a:1 stale", "dc1 fails => a:1 stale", "+1h => a:1 stale", "dc1 => a:1 stale", "+15s => "}},
+			"dc1 a:1 => a:1", "dc1 => a:1 stale", "dc1 fails => a:1 stale",
+			"+1h => a:1 stale", "dc1 => a:1 stale", "+15s => "}},
 		{name: "a held member does not shadow its successor", events: []string{
 			"dc1 a:1 b:2 => a:1 b:2", "dc1 => a:1 b:2 stale", "dc1 a:3 => a:3 b:2 stale", "dc1 a:3 c:2 => a:3 c:2 stale"}},
 		{name: "the oldest live namesake wins", events: []string{
 			"dc1 a:1 a:2 => a:1 problems=1", "dc1 a:1(down) a:2 => a:2", "dc1 a:1(down) a:2(down) b:3 => a:2(down) b:3"}},
 		{name: "one address has one label", events: []string{"dc1 a:1 b:1 => a:1 problems=1", "dc1 a:1(down) b:1 => b:1"}},
 		{name: "members from disk get a grace period", last: "a:1 b:2 c:3", events: []string{
-			"dc1 fails => a:1 b:2 c:3 stale", "+1h => a:1 b:2 c:3 stale", "dc1 a:4 b:2(down) => a:4 b:2(down) c:3 stale", "+15s => a:4 b:2(down)"}},
+			"dc1 fails => a:1 b:2 c:3 stale", "+1h => a:1 b:2 c:3 stale",
+			"dc1 a:4 b:2(down) => a:4 b:2(down) c:3 stale", "+15s => a:4 b:2(down)"}},
 		{name: "all critical at a restart is held", last: "a:1 b:2", events: []string{
 			"dc1 a:1(down) b:2(down) => a:1 b:2 stale", "+15s => a:1(down) b:2(down)"}},
 		{name: "a dead datacenter keeps its members from disk", last: "a:1 b:2", events: []string{
-			"dc2 fails => a:1 b:2 stale", "dc1 a:1 c:3 => a:1 b:2 c:3 stale", "+1h => a:1 b:2 c:3 stale", "dc1 c:3 => b:2 c:3 stale", "dc2 b:2 => b:2 c:3"}},
+			"dc2 fails => a:1 b:2 stale", "dc1 a:1 c:3 => a:1 b:2 c:3 stale",
+			"+1h => a:1 b:2 c:3 stale", "dc1 c:3 => b:2 c:3 stale", "dc2 b:2 => b:2 c:3"}},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			datacenters := []string{"dc1"}
