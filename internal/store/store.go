@@ -9,9 +9,6 @@ import (
 	"tappet/internal/spec"
 )
 
-// Format is the version of every stored document. A reader refuses a higher one.
-const Format = 1
-
 // Entry is a release's line in the history.
 type Entry struct {
 	// Version counts from 1.

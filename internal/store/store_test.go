@@ -97,8 +97,8 @@ func TestFormat1IsStillRead(t *testing.T) {
 
 func TestDirRefusesWhatItCannotRead(t *testing.T) {
 	for _, test := range []struct{ file, text, want string }{
-		{"marks.json", `{"format":2,"data":[]}`, "marks.json: written by a newer Tappet"},
-		{"releases/8.json", `{"format":2,"data":{}}`, "8.json: written by a newer Tappet"},
+		{"marks.json", `{"format":3,"data":[]}`, "marks.json: written by a newer Tappet"},
+		{"releases/8.json", `{"format":3,"data":{}}`, "8.json: written by a newer Tappet"},
 		{"releases/8.json", `{"format":1,"da`, "8.json: not a Tappet document"},
 		{"releases/8.json", `{}`, "states no format"},
 		{"releases/8.json", `{"format":1,"data":{"version":3}}`, "8.json holds version 3"},
