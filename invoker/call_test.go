@@ -42,11 +42,13 @@ func TestRefusals(t *testing.T) {
 		busy, draining bool
 		call           testCall
 	}{
-		wire.BadOffer:        {call: testCall{offer: Offer{Worker: "another"}}},
-		wire.NoFunction:      {call: testCall{target: "g"}},
-		wire.WrongKind:       {call: testCall{header: map[string]string{wire.AsyncHeader: "openfaas"}}},
-		wire.NoAffinity:      {call: testCall{offer: Offer{Affinity: []string{"absent"}}}},
-		wire.OverLatency:     {call: testCall{offer: Offer{MaxLatency: 5}}, change: changeF(func(f *Function) { f.Cost = "10" })},
+		wire.BadOffer:   {call: testCall{offer: Offer{Worker: "another"}}},
+		wire.NoFunction: {call: testCall{target: "g"}},
+		wire.WrongKind:  {call: testCall{header: map[string]string{wire.AsyncHeader: "openfaas"}}},
+		wire.NoAffinity: {call: testCall{offer: Offer{Affinity: []string{"absent"}}}},
+		wire.OverLatency: {
+			call: testCall{offer: Offer{MaxLatency: 5}}, change: changeF(func(f *Function) { f.Cost = "10" }),
+		},
 		wire.NotWarm:         {call: testCall{offer: Offer{Want: wire.WantIdle}}, change: missingCommand},
 		wire.StartFailed:     {change: missingCommand},
 		wire.Draining:        {draining: true},

@@ -2,95 +2,86 @@ package control
 
 import (
 	"context"
+	"fmt"
 	"time"
 
+	"tappet/discovery"
 	"tappet/internal/control/allocate"
+	"tappet/internal/control/roster"
+	"tappet/internal/control/snapshot"
 	"tappet/internal/spec"
 )
 
 const allocateEvery = time.Second
+
+// allocationRound is the allocator's part of the state.
+type allocationRound struct {
+	// ready says that we have seen enough of the load to lead. result is set while we do.
+	ready  bool
+	result *allocate.Result
+	// problems names the workers whose reports could not be used.
+	problems []string
+}
 
 // allocate is the one job that has a leader: two plans would pull workers to and fro. It returns when ctx ends.
 func (p *Plane) allocate(ctx context.Context) {
 	var allocator allocate.Allocator
 	ticker := time.NewTicker(allocateEvery)
 	defer ticker.Stop()
-	for last := time.Now(); ; {
+	last := time.Now()
+	for {
 		select {
 		case <-ticker.C:
 		case <-ctx.Done():
 			return
 		}
-		input, elapsed := p.allocationInput(), time.Since(last)
+		elapsed := time.Since(last)
 		last = time.Now()
-		if input == nil {
-			allocator = allocate.Allocator{}
-		}
-		ready := input != nil && allocator.Observe(*input, elapsed)
-		p.mu.Lock()
-		p.canAllocate = ready
-		leads := ready && p.allocatingPeer() == nil
-		p.mu.Unlock()
-		var result *allocate.Result
-		if leads {
-			var err error
-			if result, err = allocator.Allocate(*input); err != nil {
-				p.options.Log.Error("cannot allocate", "error", err)
-			}
-		}
-		p.mu.Lock()
-		if result != nil || p.allocated != nil {
-			p.allocated = result
-			p.orders.fire()
-			p.news.fire()
-		}
-		p.mu.Unlock()
+		round := p.allocateOnce(&allocator, p.loop.Snapshot(), elapsed)
+		p.loop.post(func(s *state) { s.allocation = round })
 	}
 }
 
-// allocatingPeer returns the leader, unless that is us:
-// of those that are ready and that we hear, the one with the lowest address.
-// So each side of a cut link has its own, and needs no Consul to find it.
-func (p *Plane) allocatingPeer() (leader *share) {
-	lowest := p.options.Address
-	for address, peer := range p.roster.peers {
-		if peer.CanAllocate && (address < lowest || leader == nil && !p.canAllocate) {
-			leader, lowest = peer, address
-		}
+func (p *Plane) allocateOnce(
+	allocator *allocate.Allocator, latest *snapshot.Snapshot, elapsed time.Duration,
+) (round allocationRound) {
+	g := latest.Rollout.Generation
+	if g == nil || !g.Release.UsesAllocator {
+		*allocator = allocate.Allocator{}
+		return round
 	}
-	return leader
+	input := allocate.Input{
+		Generation: g.ID,
+		Script:     g.Release.Parsed,
+		Functions:  g.Release.Functions,
+		Scaling:    g.Release.Settings.Scaling,
+		Topology:   g.Config.Topology(),
+	}
+	input.Loads, round.problems = usableLoads(g.Members.Workers, latest.Roster)
+	round.ready = allocator.Observe(input, elapsed)
+	if !round.ready || latest.Roster.AllocationLeader(p.options.Address, true) != nil {
+		return round
+	}
+	var err error
+	if round.result, err = allocator.Allocate(input); err != nil {
+		p.options.Log.Error("cannot allocate", "error", err)
+	}
+	return round
 }
 
-// allocation is the leader's last, or nil.
-func (p *Plane) allocation() *allocate.Result {
-	if leader := p.allocatingPeer(); leader != nil {
-		return leader.Allocation
-	}
-	return p.allocated
-}
-
-// allocationInput is nil if no function asks for the allocator.
-func (p *Plane) allocationInput() *allocate.Input {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	g := p.rollout.generation
-	if g == nil || !g.release.allocated {
-		return nil
-	}
-	r := g.release
-	input := &allocate.Input{
-		Generation: g.id,
-		Script:     r.script,
-		Functions:  r.Functions,
-		Scaling:    r.Settings.Scaling,
-		Topology:   g.config.Topology(),
-		Loads:      map[string]*spec.Load{},
-	}
-	for _, w := range g.members.Workers {
-		s := p.roster.members[keyOf(spec.RoleWorker, w)]
-		if !w.Draining && s != nil && s.linked && s.Load != nil && s.Profile.Platform == nil {
-			input.Loads[w.Label] = s.Load
+// usableLoads leaves out a worker whose figures are out of range, so that it cannot fail the allocation of all.
+func usableLoads(workers []discovery.Member, view roster.View) (loads map[string]*spec.Load, problems []string) {
+	loads = map[string]*spec.Load{}
+	for _, w := range workers {
+		s := view.Members[roster.KeyOf(spec.RoleWorker, w)]
+		if w.Draining || !s.Linked || s.Load == nil || s.Profile.Platform != nil {
+			continue
 		}
+		if err := allocate.CheckLoad(s.Load); err != nil {
+			problems = append(problems, fmt.Sprintf("the worker %q is allocated no instances: it reports %v", w.Label, err))
+			continue
+		}
+		loads[w.Label] = s.Load
 	}
-	return input
+	return loads, problems
 }

@@ -5,116 +5,146 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 
 	"tappet/internal/analysis/proof"
+	"tappet/internal/control/api"
+	"tappet/internal/control/release"
+	"tappet/internal/control/snapshot"
 	"tappet/internal/protocol/admin"
 	"tappet/internal/spec"
+	"tappet/internal/spec/features"
 	"tappet/internal/store"
 )
 
 // Apply stores a release, if it can be served and, on the live topology, goes against no invariant.
 func (p *Plane) Apply(ctx context.Context, request admin.Apply) (store.Entry, error) {
-	next, err := releaseOf(request)
+	next, err := p.prepareRequest(request)
 	if err != nil {
 		return store.Entry{}, err
 	}
-	// A release is judged against the very one that it replaces. That is nearly always the last one heard of.
-	p.mu.Lock()
+	// A release is judged against the very one that it replaces. That is nearly always the last one heard of,
+	// so the store is asked only after a conflict or a breach.
 	var current store.State
-	if p.stored != nil {
-		current = *p.stored
+	if stored := p.loop.Snapshot().Stored; stored != nil {
+		current = *stored
 	}
-	p.mu.Unlock()
-	for fresh := false; ; fresh = true {
+	for fromStore := false; ; fromStore = true {
 		entry, err := p.replace(ctx, current, next, request)
-		_, refused := errors.AsType[proof.Breaches](err)
-		switch conflict := errors.Is(err, store.ErrConflict); {
-		case refused && fresh:
-			return entry, admin.Invalid(fmt.Errorf("%w\nnothing was stored; to store it anyway, give --force REASON", err))
-		case !refused && (!conflict || fresh && request.IfVersion != nil):
+		_, breached := errors.AsType[proof.Breaches](err)
+		if breached && fromStore {
+			return entry, api.Invalid(fmt.Errorf("%w\nnothing was stored; to store it anyway, give --force REASON", err))
+		}
+		mayRetry := errors.Is(err, store.ErrConflict) && (!fromStore || request.IfVersion == nil)
+		if !breached && !mayRetry {
 			return entry, err
 		}
-		if current.Release, err = p.inForce(ctx, current.Release); err != nil {
+		if current.Release, err = p.newestStored(ctx, current.Release); err != nil {
 			return store.Entry{}, err
 		}
 	}
 }
 
-func releaseOf(request admin.Apply) (*release, error) {
-	next, err := prepare(&store.Release{
-		Entry: store.Entry{Author: request.Author, Note: request.Note}, Content: request.Content,
-	})
+func (p *Plane) prepareRequest(request admin.Apply) (*release.Prepared, error) {
+	entry := store.Entry{Author: request.Author, Note: request.Note}
+	next, err := p.preparer.Prepare(&store.Release{Entry: entry, Content: request.Content}, nil)
 	if err == nil {
 		err = spec.CheckInvariants(request.Content.Invariants)
 	}
 	if err == nil && request.Force != "" {
 		err = spec.CheckReason(request.Force)
 	}
+	if err == nil {
+		err = checkFeatures(p.loop.Snapshot(), features.Needed(next.Release), next.Features)
+	}
 	if err != nil {
-		return nil, admin.Invalid(err)
+		return nil, api.Invalid(err)
 	}
 	return next, nil
 }
 
+// checkFeatures refuses a release that a connected control plane or member could not read whole.
+func checkFeatures(latest *snapshot.Snapshot, toStore []string, toServe func(spec.Role) []string) error {
+	lacking := slices.Concat(
+		latest.Lacking(spec.RoleWorker, toServe(spec.RoleWorker)),
+		latest.Lacking(spec.RoleGateway, toServe(spec.RoleGateway)))
+	for _, address := range slices.Sorted(maps.Keys(latest.Roster.Peers)) {
+		if missing := features.Missing(toStore, latest.Roster.Peers[address].Features); len(missing) > 0 {
+			lacking = append(lacking, fmt.Sprintf("the control plane at %s lacks the features %q", address, missing))
+		}
+	}
+	if len(lacking) == 0 {
+		return nil
+	}
+	const mostShown = 10
+	if len(lacking) > mostShown {
+		lacking = append(lacking[:mostShown], fmt.Sprintf("and %d more", len(lacking)-mostShown))
+	}
+	return fmt.Errorf("%s\nnothing was stored; upgrade those first", strings.Join(lacking, "\n"))
+}
+
 func (p *Plane) replace(
-	ctx context.Context,
-	current store.State,
-	next *release,
-	request admin.Apply,
+	ctx context.Context, current store.State, next *release.Prepared, request admin.Apply,
 ) (store.Entry, error) {
-	if request.IfVersion != nil && *request.IfVersion != store.AnyVersion {
+	if request.IfVersion != nil {
 		if err := store.CheckVersion(current.Version(), *request.IfVersion); err != nil {
 			return store.Entry{}, err
 		}
 	}
-	former := cmp.Or(current.Release, nothingApplied)
+	former := cmp.Or(current.Release, release.Empty)
 	var breaches proof.Breaches
 	if len(former.Invariants)+len(next.Invariants) > 0 {
-		site, err := p.knownSite(ctx)
+		// With no workers every call stays where it should, so this waits for discovery's first answer.
+		known, err := p.loop.await(ctx, func(s *snapshot.Snapshot) bool { return s.Stored != nil })
 		if err != nil {
-			return store.Entry{}, err
+			return store.Entry{}, api.NotReady(fmt.Errorf("invariants cannot be judged until the topology is known: %w", err))
 		}
-		before := proof.Stored(former.Content, site)
-		breaches = proof.Guard(before, before.Changed(next.Content, next.script))
+		before := proof.Stored(former.Content, known.Topology)
+		breaches = proof.Guard(before, before.Changed(next.Content, next.Parsed))
 	}
 	return p.commit(ctx, *next.Release, request.Force, breaches, current.Version())
 }
 
-// ApplyJudged is Apply for a caller that changes the topology too, and so has looked for breaches itself.
-func (p *Plane) ApplyJudged(ctx context.Context, request admin.Apply, breaches proof.Breaches) (store.Entry, error) {
-	next, err := releaseOf(request)
-	if err != nil {
-		return store.Entry{}, err
-	}
-	return p.commit(ctx, *next.Release, request.Force, breaches, store.AnyVersion)
-}
-
 func (p *Plane) commit(
-	ctx context.Context,
-	release store.Release,
-	reason string,
-	breaches proof.Breaches,
-	ifVersion int64,
+	ctx context.Context, next store.Release, reason string, breaches proof.Breaches, ifVersion int64,
 ) (store.Entry, error) {
 	if len(breaches) > 0 {
 		if reason == "" {
 			return store.Entry{}, breaches
 		}
-		release.Forced, release.Broke = reason, breaches.Names()
+		next.Forced = reason
+		next.Broke = breaches.Names()
 	}
-	return p.options.Store.Commit(ctx, release, ifVersion)
+	entry, err := p.options.Store.Commit(ctx, next, ifVersion)
+	if err == nil {
+		p.logChange(ctx, "stored a release", "version", entry.Version, "author", entry.Author)
+	}
+	return entry, api.StoreFailed(err)
 }
 
-// inForce asks the store for its newest release, which is nil if there is none.
+// newestStored asks the store for its newest release, which is nil if there is none.
 // If that cannot be read, the last that could stands in, so that a damaged one can be replaced.
-func (p *Plane) inForce(ctx context.Context, last *store.Release) (*store.Release, error) {
+func (p *Plane) newestStored(ctx context.Context, last *store.Release) (*store.Release, error) {
 	entries, err := p.History(ctx)
 	if err != nil || len(entries) == 0 {
 		return nil, err
 	}
-	release, err := p.Release(ctx, entries[0].Version)
-	if err != nil {
-		release = store.Release{Entry: entries[0], Content: cmp.Or(last, nothingApplied).Content}
+	newest, err := p.Release(ctx, entries[0].Version)
+	// That one is not damaged. It may hold invariants that we would drop unseen.
+	if errors.Is(err, store.ErrNewerFormat) {
+		return nil, err
 	}
-	return &release, ctx.Err()
+	if err != nil {
+		newest = store.Release{Entry: entries[0], Content: cmp.Or(last, release.Empty).Content}
+	}
+	return &newest, api.StoreFailed(ctx.Err())
+}
+
+// logChange logs what an admin request changed, and as whom. The author in the history is only what the client claims.
+func (p *Plane) logChange(ctx context.Context, message string, details ...any) {
+	if principal, known := api.PrincipalOf(ctx); known {
+		p.options.Log.Info(message, append(details, "principal", principal.Name)...)
+	}
 }

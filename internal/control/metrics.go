@@ -118,3 +118,10 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 		}
 	}
 }
+
+func count(condition bool) int {
+	if condition {
+		return 1
+	}
+	return 0
+}

@@ -4,10 +4,11 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"log/slog"
 	"os"
-	"path/filepath"
 	"slices"
 
+	"tappet/discovery"
 	"tappet/internal/store"
 	"tappet/internal/util/atomicfile"
 )
@@ -17,21 +18,27 @@ type controlPlanesFile struct {
 	Addresses []string `json:"addresses"`
 }
 
-// FollowControlPlanes publishes the addresses that were last on disk, and then those in Consul, until ctx ends.
+// rememberedPeers keeps what other Peers find in a file.
+type rememberedPeers struct {
+	peers discovery.Peers
+	path  string
+	log   *slog.Logger
+}
+
+// WatchControlPlanes publishes the addresses that were last on disk, and then those in Consul, until ctx ends.
 // It keeps a few earlier ones: a control plane that stops just before the rest of its site has left Consul's list.
-func (s *Self) FollowControlPlanes(ctx context.Context, publish func([]string)) {
+func (r rememberedPeers) WatchControlPlanes(ctx context.Context, publish func([]string)) {
 	const maxKept = 8
-	path := filepath.Join(s.StateDir, "control-planes.json")
 	var known controlPlanesFile
-	data, err := os.ReadFile(path)
+	data, err := os.ReadFile(r.path)
 	if err == nil {
 		err = store.Decode(data, &known)
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		s.Log.Warn("cannot read the control planes' last addresses", "error", err)
+		r.log.Warn("cannot read the control planes' last addresses", "error", err)
 	}
 	publish(known.Addresses)
-	s.Consul.WatchControlPlanes(ctx, func(listed []string) {
+	r.peers.WatchControlPlanes(ctx, func(listed []string) {
 		kept := slices.Clone(listed)
 		for _, address := range known.Addresses {
 			if len(kept) < maxKept && !slices.Contains(kept, address) {
@@ -42,10 +49,10 @@ func (s *Self) FollowControlPlanes(ctx context.Context, publish func([]string)) 
 		publish(kept)
 		data, err := store.Encode(known)
 		if err == nil {
-			err = atomicfile.Write(path, data, 0o600)
+			err = atomicfile.Write(r.path, data, 0o600)
 		}
 		if err != nil {
-			s.Log.Warn("cannot keep the control planes' addresses", "error", err)
+			r.log.Warn("cannot keep the control planes' addresses", "error", err)
 		}
 	})
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"tappet/discovery"
 	"tappet/discovery/consul"
 	"tappet/internal/cli/command"
 	"tappet/internal/pki"
@@ -54,10 +55,13 @@ type Self struct {
 	Role    spec.Role
 	Profile spec.Profile
 	Log     *slog.Logger
-	// Credentials is nil when links are not secured, and Consul when it is not used.
+	// Credentials is nil when links are not secured.
 	Credentials *pki.Credentials
-	Consul      *consul.Client
 	StateDir    string
+	// These are nil without Consul. Only a control plane uses the client itself, as its source and its store.
+	Registrar discovery.Registrar
+	Peers     discovery.Peers
+	Consul    *consul.Client
 
 	flags *Flags
 }
@@ -92,8 +96,14 @@ func (f *Flags) Resolve(cmd *cobra.Command, role spec.Role, envConsul bool) (*Se
 	if err := os.MkdirAll(self.StateDir, 0o700); err != nil {
 		return nil, fmt.Errorf("make the state folder: %w (choose another with --state-dir)", err)
 	}
-	self.StateDir, err = filepath.Abs(self.StateDir)
-	return self, err
+	if self.StateDir, err = filepath.Abs(self.StateDir); err != nil {
+		return nil, err
+	}
+	if self.Consul != nil {
+		self.Registrar = self.Consul
+		self.Peers = rememberedPeers{self.Consul, filepath.Join(self.StateDir, "control-planes.json"), self.Log}
+	}
+	return self, nil
 }
 
 // loadCredentials takes from the certificate whatever the flags leave out.

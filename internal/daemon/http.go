@@ -1,7 +1,9 @@
 package daemon
 
 import (
+	"errors"
 	"log/slog"
+	"net"
 	"net/http"
 
 	"tappet/internal/protocol/wire"
@@ -30,4 +32,13 @@ func NewRegistry() *prometheus.Registry {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return registry
+}
+
+// ServeInBackground serves until the server is closed. If it stops for any other reason, failed is told.
+func ServeInBackground(server *http.Server, listener net.Listener, failed func(error)) {
+	go func() {
+		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			failed(err)
+		}
+	}()
 }

@@ -50,7 +50,7 @@ func (f *MemberFlags) Resolve(cmd *cobra.Command, role spec.Role) (*Member, erro
 		return nil, err
 	}
 	m := &Member{Self: self, given: f.Control, profile: self.Profile, reprofiled: make(chan struct{}, 1)}
-	if self.Consul == nil && len(m.given) == 0 {
+	if self.Peers == nil && len(m.given) == 0 {
 		m.given = []string{ControlAddress}
 	}
 	m.Link = &link.Member{ControlPlanes: m.ControlPlanes, Credentials: self.Credentials, Log: self.Log}
@@ -77,7 +77,7 @@ func (m *Member) ControlPlanes() []string {
 	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(m.given, m.found))))
 }
 
-// CurrentProfile is the member's own, unless its orders have replaced it.
+// CurrentProfile is the member's own, unless the control plane has replaced it.
 func (m *Member) CurrentProfile() spec.Profile {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -90,7 +90,7 @@ type Behaviour struct {
 	Address string
 	// Describe adds to a report.
 	Describe func(*link.Report)
-	// Apply applies orders. The profile may have changed with them.
+	// Apply puts a desired state into effect. The profile may have changed with it.
 	Apply func(desired *link.DesiredState, reprofiled bool)
 }
 
@@ -104,9 +104,9 @@ func (m *Member) Join(ctx context.Context, behaviour Behaviour) {
 	}
 	m.Link.Apply = func(desired *link.DesiredState) { behaviour.Apply(desired, m.reprofile(desired.Profile)) }
 	var tasks sync.WaitGroup
-	if m.Consul != nil {
+	if m.Peers != nil {
 		tasks.Go(func() {
-			m.FollowControlPlanes(ctx, func(addresses []string) {
+			m.Peers.WatchControlPlanes(ctx, func(addresses []string) {
 				m.mu.Lock()
 				defer m.mu.Unlock()
 				m.found = addresses
@@ -148,13 +148,14 @@ func (m *Member) ServeMetrics(text string, metrics prometheus.Gatherer) (stop fu
 	mux.Handle("GET /metrics", promhttp.HandlerFor(metrics, promhttp.HandlerOpts{DisableCompression: true}))
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	server := NewServer(mux, m.Log)
-	go func() { _ = server.Serve(listener) }()
+	// Calls do not depend on it, so the role goes on.
+	ServeInBackground(server, listener, func(err error) { m.Log.Error("cannot serve /metrics", "error", err) })
 	return func() { _ = server.Close() }, nil
 }
 
 // Register keeps the member in Consul, if that is used, until ctx ends.
 func (m *Member) Register(ctx context.Context, address string) {
-	for m.Consul != nil && ctx.Err() == nil {
+	for m.Registrar != nil && ctx.Err() == nil {
 		current, stop := context.WithCancel(ctx)
 		go func() {
 			select {
@@ -163,7 +164,7 @@ func (m *Member) Register(ctx context.Context, address string) {
 			case <-current.Done():
 			}
 		}()
-		m.Consul.Register(current, m.Role, m.CurrentProfile(), address)
+		m.Registrar.Register(current, m.Role, m.CurrentProfile(), address)
 		stop()
 	}
 }

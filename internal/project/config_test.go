@@ -83,7 +83,9 @@ func TestConfig(t *testing.T) {
 					Runtime: spec.Runtime{Command: []string{"sh", "-c", "echo $PORT", "010", ""}},
 					Routing: spec.Routing{Tag: "default"},
 					Process: spec.Process{Env: map[string]string{"DEBUG": "yes", "EMPTY": "", "PIN": "007"}, Memory: 128e6, CPU: 0.5},
-					Limits:  spec.Limits{Timeout: 24 * time.Hour, StartTimeout: 90 * time.Second, IdleTimeout: time.Millisecond, EjectAfter: 3, EjectFor: 2 * time.Second},
+					Limits: spec.Limits{
+						Timeout: 24 * time.Hour, StartTimeout: 90 * time.Second, IdleTimeout: time.Millisecond, EjectAfter: 3, EjectFor: 2 * time.Second,
+					},
 				},
 				"far": withDefaults(func(f *spec.Function) { f.URL = "https://localhost:9000/base" }),
 				"box": withDefaults(func(f *spec.Function) { f.Image = "oci:./box" }),

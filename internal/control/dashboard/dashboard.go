@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"net/http"
 
+	"tappet/internal/control/api"
 	"tappet/internal/protocol/admin"
 	"tappet/internal/store"
 	"tappet/policy"
@@ -28,9 +29,9 @@ const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; 
 	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
 
 // Around adds the dashboard to the admin API.
-func Around(api http.Handler, plane Plane, guard admin.Guard) http.Handler {
+func Around(adminAPI http.Handler, plane Plane, guard api.Guard) http.Handler {
 	mux := http.NewServeMux()
-	mux.Handle("/", api)
+	mux.Handle("/", adminAPI)
 	mux.Handle("GET /{$}", file(func(*http.Request) string { return "index.html" }))
 	mux.Handle("GET /dashboard/{path...}", file(func(r *http.Request) string { return r.PathValue("path") }))
 	mux.Handle("GET /v1/dashboard/release",
@@ -39,7 +40,7 @@ func Around(api http.Handler, plane Plane, guard admin.Guard) http.Handler {
 		return look(plane).order(r.URL.Query().Get("tag"), r.URL.Query().Get("zone")), nil
 	}))
 	mux.Handle("POST /v1/dashboard/what-if",
-		admin.Posted(guard, func(s supposition) ([]comparison, error) { return look(plane).suppose(s) }))
+		api.Posted(guard, func(s supposition) ([]comparison, error) { return look(plane).suppose(s) }))
 	return mux
 }
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"tappet/internal/control/api"
 	"tappet/internal/protocol/admin"
 	"tappet/internal/spec"
 	"tappet/internal/store"
@@ -146,10 +147,10 @@ func TestOnlyThePagesFilesNeedNoToken(t *testing.T) {
 		{fixed{m}, "POST", "/v1/dashboard/what-if", `{"down": []}`, "secret", 400, "unknown field"},
 		{fixed{m}, "POST", "/v1/dashboard/what-if", string(tooMany), "secret", 400, "at most 100 tags"},
 	} {
-		api := http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(418) })
+		adminAPI := http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(418) })
 		request, reply := httptest.NewRequest(c.method, c.path, strings.NewReader(c.body)), httptest.NewRecorder()
 		request.Header.Set("Authorization", "Bearer "+c.token)
-		Around(api, c.plane, admin.Guard{Token: "secret"}).ServeHTTP(reply, request)
+		Around(adminAPI, c.plane, api.Guard{Token: "secret"}).ServeHTTP(reply, request)
 		if body := reply.Body.String(); reply.Code != c.status || !strings.Contains(body, c.has) ||
 			strings.Contains(body, "private") {
 			t.Errorf("%s %s: %d %.200s", c.method, c.path, reply.Code, body)

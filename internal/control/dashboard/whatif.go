@@ -3,7 +3,7 @@ package dashboard
 import (
 	"fmt"
 
-	"tappet/internal/protocol/admin"
+	"tappet/internal/control/api"
 	"tappet/internal/spec"
 	"tappet/policy"
 )
@@ -49,7 +49,7 @@ func (m moment) conditions() conditions {
 
 func (m moment) suppose(s supposition) ([]comparison, error) {
 	if len(s.Tags) > maxSupposedTags {
-		return nil, admin.Invalid(fmt.Errorf("ask about at most %d tags at once, not %d", maxSupposedTags, len(s.Tags)))
+		return nil, api.Invalid(fmt.Errorf("ask about at most %d tags at once, not %d", maxSupposedTags, len(s.Tags)))
 	}
 	now, then := m.conditions(), m.conditions()
 	mark(then.down, s.DownWorkers)

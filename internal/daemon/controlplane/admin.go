@@ -9,6 +9,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/spf13/cobra"
 
+	"tappet/internal/control/api"
 	"tappet/internal/control/dashboard"
 	"tappet/internal/daemon"
 	"tappet/internal/protocol/admin"
@@ -28,19 +29,19 @@ func (f *AdminFlags) Add(cmd *cobra.Command) {
 // Admin is the admin API's listener.
 type Admin struct {
 	Listener net.Listener
-	Guard    admin.Guard
+	Guard    api.Guard
 	URL      string
 }
 
 // Served is a control plane, as the API and the dashboard see it.
 type Served interface {
-	admin.Plane
+	api.Plane
 	dashboard.Plane
 }
 
 // Handler serves all that is at the admin address.
 func (a *Admin) Handler(plane Served, metrics prometheus.Gatherer) http.Handler {
-	return dashboard.Around(admin.Handler(plane, metrics, a.Guard), plane, a.Guard)
+	return dashboard.Around(api.Handler(plane, metrics, a.Guard), plane, a.Guard)
 }
 
 // Bind listens. Beyond loopback it speaks TLS, and needs both that and a token unless insecure is set.
@@ -64,9 +65,9 @@ func (f *AdminFlags) Bind(security *tls.Config, insecure bool) (*Admin, error) {
 	if err != nil {
 		return nil, err
 	}
-	api := &Admin{listener, admin.Guard{Token: token, Loopback: loopback}, "http://" + bound.String()}
+	server := &Admin{listener, api.Guard{Token: token, Loopback: loopback}, "http://" + bound.String()}
 	if !loopback && security != nil {
-		api.Listener, api.URL = tls.NewListener(listener, security), "https://"+bound.String()
+		server.Listener, server.URL = tls.NewListener(listener, security), "https://"+bound.String()
 	}
-	return api, nil
+	return server, nil
 }

@@ -9,8 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"tappet/discovery/consul"
 	"tappet/internal/cli/command"
 	"tappet/internal/control"
+	"tappet/internal/control/lastgood"
 	"tappet/internal/daemon"
 	"tappet/internal/protocol/admin"
 	"tappet/internal/spec"
@@ -69,17 +71,14 @@ func run(cmd *cobra.Command, f *flags) error {
 		return err
 	}
 	plane := control.New(options)
-	server := daemon.NewServer(api.Handler(plane, registry), self.Log)
-	defer server.Close()
-	go func() { _ = server.Serve(api.Listener) }()
 
 	var tasks sync.WaitGroup
 	defer tasks.Wait()
 	ctx, stop := context.WithCancel(shutdown.Asked)
 	defer stop()
 	tasks.Go(func() { self.RotateCredentials(ctx, func() {}) })
-	if self.Consul != nil {
-		tasks.Go(func() { self.Consul.Register(ctx, spec.RoleControl, self.Profile, options.Address) })
+	if self.Registrar != nil {
+		tasks.Go(func() { self.Registrar.Register(ctx, spec.RoleControl, self.Profile, options.Address) })
 	}
 	tasks.Go(func() {
 		if _, err := plane.Await(ctx, func(s admin.Status) bool { return s.Ready }); err == nil {
@@ -87,20 +86,31 @@ func run(cmd *cobra.Command, f *flags) error {
 				self.Profile.Label, options.Address, api.URL)
 		}
 	})
-	return plane.Serve(ctx, listener)
+	return api.Serve(ctx, plane, listener, api.Handler(plane, registry), self.Log)
 }
 
 // connect gives the control plane its store and its source: Consul, or else its own folder and whoever joins.
 func connect(self *daemon.Self, options *control.Options) (err error) {
-	if options.Cache, err = control.OpenCache(filepath.Join(self.StateDir, "last-good.json")); err != nil {
+	if options.LastGood, err = lastgood.Open(filepath.Join(self.StateDir, "last-good.json")); err != nil {
 		return err
 	}
 	if self.Consul == nil {
 		options.Store, err = store.OpenDir(filepath.Join(self.StateDir, "store"))
 		return err
 	}
-	options.Store, options.Source = self.Consul.Store(options.Cache.State), self.Consul.Topology(options.Cache.Topology)
-	options.Service = self.Consul.Service
-	options.SourceKnowsHealth, options.Peers = true, self.FollowControlPlanes
+	UseConsul(options, self.Consul)
+	options.Peers = self.Peers
 	return nil
+}
+
+// UseConsul makes Consul a control plane's store and source, starting from its last good state if it has one.
+func UseConsul(options *control.Options, client *consul.Client) {
+	var last lastgood.State
+	if options.LastGood != nil {
+		last = options.LastGood.AtStart
+	}
+	options.Store = client.Store(last.Stored)
+	options.Source = client.Topology(last.Topology)
+	options.SourceKnowsHealth = true
+	options.Service = client.Service
 }

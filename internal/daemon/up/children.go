@@ -33,6 +33,8 @@ type children struct {
 	accessLog, output io.Writer
 	log               *slog.Logger
 
+	// reservePort is ports.Reserve, but for tests.
+	reservePort func() (*ports.Reservation, error)
 	// died has the first death, which at the start is a reason to give up.
 	died chan error
 	// force ends every child at once.
@@ -74,6 +76,7 @@ func newChildren(
 		},
 		env: append(os.Environ(), "TAPPET_ENVOY="+envoy),
 	}
+	c.reservePort = ports.Reserve
 	c.forced, c.force = context.WithCancel(context.Background())
 	var err error
 	if c.program, err = os.Executable(); err != nil {
@@ -95,28 +98,61 @@ func (c *children) startGateway(listen netip.AddrPort, zone string, args []strin
 }
 
 // start starts the project's members that are not running, and returns them.
-func (c *children) start(p *project.Project) (started []*member, err error) {
+// If it fails, it leaves none of them running.
+func (c *children) start(p *project.Project) ([]*member, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	// Every port is reserved before any member starts.
+	var started []*member
+	var profiles []spec.Profile
+	for name, profile := range profilesOf(p) {
+		if c.members[name] != nil {
+			continue
+		}
+		m := &member{role: name.role}
+		started = append(started, m)
+		profiles = append(profiles, profile)
+		if err := c.reservePorts(m); err != nil {
+			for _, m := range started {
+				m.releasePorts()
+			}
+			return nil, fmt.Errorf("reserve a port for the %s %q: %w", name.role, name.label, err)
+		}
+	}
+	for i, m := range started {
+		c.launch(m, profiles[i])
+	}
+	return started, nil
+}
+
+func (c *children) reservePorts(m *member) (err error) {
+	reserve := func() (string, error) {
+		port, err := c.reservePort()
+		if err != nil {
+			return "", err
+		}
+		m.ports = append(m.ports, port)
+		return port.Address(), nil
+	}
+	if m.address, err = reserve(); err != nil {
+		return err
+	}
+	if m.role != spec.RoleWorker {
+		m.extra = []string{"proxy", "--role", "controller"}
+		return nil
+	}
+	m.metrics, err = reserve()
+	m.extra = []string{"invoker", "--metrics", m.metrics}
+	return err
+}
+
+// setProfiles gives running members the profiles for their next restart. It is for an edit that has been stored.
+func (c *children) setProfiles(p *project.Project) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for name, profile := range profilesOf(p) {
-		if m := c.members[name]; m != nil {
-			m.profile.Store(&profile)
-			continue
-		}
-		m := &member{role: name.role, extra: []string{"proxy", "--role", "controller"}}
-		if m.address, err = m.reserve(); err != nil {
-			return started, err
-		}
-		if name.role == spec.RoleWorker {
-			if m.metrics, err = m.reserve(); err != nil {
-				return started, err
-			}
-			m.extra = []string{"invoker", "--metrics", m.metrics}
-		}
-		c.launch(m, profile)
-		started = append(started, m)
+		c.members[name].profile.Store(&profile)
 	}
-	return started, nil
 }
 
 func profilesOf(p *project.Project) map[memberName]spec.Profile {
@@ -131,15 +167,6 @@ func profilesOf(p *project.Project) map[memberName]spec.Profile {
 	return profiles
 }
 
-func (m *member) reserve() (string, error) {
-	port, err := ports.Reserve()
-	if err != nil {
-		return "", err
-	}
-	m.ports = append(m.ports, port)
-	return port.Address(), nil
-}
-
 func (c *children) launch(m *member, profile spec.Profile) {
 	c.count++
 	m.stateDir = filepath.Join(c.stateDir, strconv.Itoa(c.count))
@@ -150,7 +177,7 @@ func (c *children) launch(m *member, profile spec.Profile) {
 	c.running.Go(func() { c.supervise(m) })
 }
 
-// arguments leave out a worker's platform, which comes with its first orders, before any function does.
+// arguments leave out a worker's platform, which comes with its first desired state, before any function does.
 func (c *children) arguments(m *member) []string {
 	p := m.profile.Load()
 	args := slices.Concat(m.extra, c.shared, []string{

@@ -6,9 +6,9 @@ package up
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
-	"sync"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/spf13/cobra"
@@ -103,31 +103,38 @@ func run(cmd *cobra.Command, f *flags, path string) (err error) {
 	if err := s.makePlane(f, links.Addr().String(), registry); err != nil {
 		return err
 	}
-	server := daemon.NewServer(api.Handler(s, prometheus.Gatherers{
-		registry, prometheus.GathererFunc(s.children.gather),
-	}), s.log)
-	defer server.Close()
-	go func() { _ = server.Serve(api.Listener) }()
+	handler := api.Handler(s, prometheus.Gatherers{registry, prometheus.GathererFunc(s.children.gather)})
 
+	// running ends when the user asks to stop, or when the control plane has failed.
+	running, fail := context.WithCancel(shutdown.Asked)
+	defer fail()
 	// The control plane outlives the children, which need it to leave in good order.
-	var serving sync.WaitGroup
-	defer serving.Wait()
-	ctx, stop := context.WithCancel(context.Background())
-	defer stop()
-	serving.Go(func() { _ = s.Serve(ctx, links) })
-	defer s.children.stopAll(shutdown.Forced)
+	serving, stopServing := context.WithCancel(context.Background())
+	served := make(chan error, 1)
+	go func() {
+		served <- api.Serve(serving, s.Plane, links, handler, s.log)
+		fail()
+	}()
+	defer func() {
+		s.children.stopAll(shutdown.Forced)
+		stopServing()
+		err = errors.Join(err, <-served)
+	}()
 
 	s.children.startGateway(listen, f.zone, f.edge.Args())
-	if err := s.start(shutdown.Asked, first); err != nil {
-		if shutdown.Asked.Err() != nil {
+	if err := s.start(running, first); err != nil {
+		if running.Err() != nil {
 			return nil
 		}
 		return err
 	}
-	command.Ready(cmd, "calls at %s://%s%sNAME, admin at %s",
-		map[bool]string{false: "http", true: "https"}[f.edge.Cert != ""], listen, wire.FunctionPrefix, api.URL)
-	for watcher.Next(shutdown.Asked) {
-		s.reload(shutdown.Asked, watcher)
+	scheme := "http"
+	if f.edge.Cert != "" {
+		scheme = "https"
+	}
+	command.Ready(cmd, "calls at %s://%s%sNAME, admin at %s", scheme, listen, wire.FunctionPrefix, api.URL)
+	for watcher.Next(running) {
+		s.reload(running, watcher)
 	}
 	fmt.Fprintln(s.out, "stopping when the running calls have finished; Ctrl-C again stops at once")
 	return nil
@@ -136,18 +143,14 @@ func run(cmd *cobra.Command, f *flags, path string) (err error) {
 func (s *system) makePlane(f *flags, address string, metrics prometheus.Registerer) error {
 	options := control.Options{Supervised: true, Address: address, Log: s.log, Metrics: metrics}
 	if f.consul == "" {
-		options.Store, options.Source = store.NewMemory(), s.static
+		options.Store = store.NewMemory()
+		options.Source = s.static
 	} else {
 		client, err := consul.New(consul.Options{Address: f.consul, Log: s.log})
 		if err != nil {
 			return err
 		}
-		options.Service = client.Service
-		options.Store, options.Source, options.SourceKnowsHealth = client.Store(
-			store.State{},
-		), client.Topology(
-			discovery.Topology{},
-		), true
+		controlplane.UseConsul(&options, client)
 	}
 	s.Plane = control.New(options)
 	return nil

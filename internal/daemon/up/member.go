@@ -48,10 +48,14 @@ func (c *children) supervise(m *member) {
 		default:
 		}
 	}
+	m.releasePorts()
+	_ = os.RemoveAll(m.stateDir)
+}
+
+func (m *member) releasePorts() {
 	for _, port := range m.ports {
 		port.Release()
 	}
-	_ = os.RemoveAll(m.stateDir)
 }
 
 func (c *children) runOnce(m *member) (outcome string) {

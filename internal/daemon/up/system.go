@@ -200,7 +200,7 @@ func (s *system) apply(ctx context.Context, next *project.Project) (version int6
 	}
 	resume := func() {}
 	if s.serving != nil {
-		resume = s.Hold()
+		resume = s.Supervisor().Hold(ctx)
 	}
 	defer resume()
 	started, err := s.children.start(next)
@@ -211,7 +211,8 @@ func (s *system) apply(ctx context.Context, next *project.Project) (version int6
 		s.children.stop(started)
 		return 0, err
 	}
-	s.SetProfiles(next.Workers, next.Controllers)
+	s.children.setProfiles(next)
+	s.Supervisor().SetProfiles(ctx, next.Workers, next.Controllers)
 	if s.static != nil {
 		s.static.Set(s.children.topology(next))
 	}
@@ -232,7 +233,7 @@ func (s *system) awaitMembers(ctx context.Context, version int64, next *project.
 		return slices.ContainsFunc(members, func(own *member) bool { return own.address == m.Address })
 	}
 	// Nothing goes out while the plane is held, so leavers keep serving until the generation without them has.
-	s.Dismiss(addressesOf(leavers))
+	s.Supervisor().Dismiss(ctx, addressesOf(leavers))
 	_, _ = s.Await(ctx, func(status admin.Status) bool {
 		return status.StoredVersion >= version && !slices.ContainsFunc(slices.Concat(status.Workers, status.Controllers),
 			func(m admin.Member) bool { return among(leavers, m) }) &&
@@ -248,7 +249,7 @@ func (s *system) commit(ctx context.Context, next *project.Project, judged verdi
 		reflect.DeepEqual(stored.Content, content) {
 		return current, nil
 	}
-	entry, err := s.ApplyJudged(ctx, admin.Apply{
+	entry, err := s.Supervisor().Apply(ctx, admin.Apply{
 		Content: content, Author: admin.Author(), Note: "tappet up", Force: judged.reason,
 	}, judged.breaches)
 	return entry.Version, err

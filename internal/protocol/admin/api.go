@@ -1,4 +1,4 @@
-// Package admin is the control plane's HTTP API: its messages, its server and its client.
+// Package admin has the messages of the control plane's HTTP API, and its client. The server is control/api.
 package admin
 
 import (
@@ -6,6 +6,7 @@ import (
 	"iter"
 	"maps"
 	"slices"
+	"time"
 
 	"tappet/internal/analysis/proof"
 	"tappet/internal/control/allocate"
@@ -15,6 +16,9 @@ import (
 
 // DefaultAddress is where the API is unless a flag says otherwise.
 const DefaultAddress = "127.0.0.1:7070"
+
+// RequestTimeout bounds a request, which may have to reach the store.
+const RequestTimeout = 30 * time.Second
 
 // Status is the whole system at one moment.
 type Status struct {
@@ -51,7 +55,7 @@ type Member struct {
 	// Address is empty for a controller that has gone and is only remembered.
 	Address string `json:"address"`
 	Healthy bool   `json:"healthy"`
-	// Draining says that it is out of the newest plans, and Drained that no gateway holds an older one.
+	// Draining says that it is out of the newest plans, and Drained that every gateway has acked those, or has timed out.
 	Draining bool `json:"draining"`
 	Drained  bool `json:"drained"`
 	// Idle says that it has seen that it is drained, and has finished its calls since.
@@ -175,7 +179,6 @@ type Apply struct {
 // Kind is a kind of thing that can be drained.
 type Kind string
 
-// The kinds.
 const (
 	KindWorker     Kind = "worker"
 	KindController Kind = "controller"
@@ -188,8 +191,3 @@ type Drain struct {
 	Name    string `json:"name"`
 	Drained bool   `json:"drained"`
 }
-
-type invalidError struct{ error }
-
-// Invalid marks an error as the request's fault.
-func Invalid(err error) error { return invalidError{err} }

@@ -40,7 +40,7 @@ func NewClient(address string, token Token, security *tls.Config) *Client {
 	}
 	return &Client{strings.TrimSuffix(address, "/"), token, &http.Client{Transport: &http.Transport{
 		TLSClientConfig: security, DialContext: (&net.Dialer{Timeout: 5 * time.Second}).DialContext,
-		TLSHandshakeTimeout: 5 * time.Second, ResponseHeaderTimeout: storeTimeout + 5*time.Second,
+		TLSHandshakeTimeout: 5 * time.Second, ResponseHeaderTimeout: RequestTimeout + 5*time.Second,
 	}}}
 }
 

@@ -20,29 +20,32 @@ type CatalogDelta struct {
 // EncodedCatalog is an encoded CatalogDelta, which any number of streams may send without copying it.
 type EncodedCatalog []byte
 
-// EncodeCatalog encodes a catalog for those who hold base, which may be nil.
-func EncodeCatalog(catalog, base *spec.Catalog, baseID string) EncodedCatalog {
+// Diff returns what turns base into catalog. The caller sets Base, to the id under which the member holds base.
+func Diff(catalog, base *spec.Catalog) CatalogDelta {
 	delta := CatalogDelta{Catalog: *catalog}
-	if base != nil {
-		delta.Base, delta.Functions = baseID, map[string]spec.Function{}
-		for name, f := range catalog.Functions {
-			if old, had := base.Functions[name]; !had || !reflect.DeepEqual(old, f) {
-				delta.Functions[name] = f
-			}
-		}
-		for name := range base.Functions {
-			if _, kept := catalog.Functions[name]; !kept {
-				delta.Removed = append(delta.Removed, name)
-			}
+	delta.Functions = map[string]spec.Function{}
+	for name, f := range catalog.Functions {
+		if old, had := base.Functions[name]; !had || !reflect.DeepEqual(old, f) {
+			delta.Functions[name] = f
 		}
 	}
+	for name := range base.Functions {
+		if _, kept := catalog.Functions[name]; !kept {
+			delta.Removed = append(delta.Removed, name)
+		}
+	}
+	return delta
+}
+
+// Encode returns the delta as it is sent.
+func (p CatalogDelta) Encode() EncodedCatalog {
 	// These are our own plain types, which always encode.
-	encoded, _ := json.Marshal(delta)
+	encoded, _ := json.Marshal(p)
 	return encoded
 }
 
 // open returns the whole catalog, and leaves held as it is.
-func (p *CatalogDelta) open(held *spec.Catalog, heldID string) (*spec.Catalog, error) {
+func (p CatalogDelta) open(held *spec.Catalog, heldID string) (*spec.Catalog, error) {
 	if p.Base == "" {
 		return &p.Catalog, nil
 	}

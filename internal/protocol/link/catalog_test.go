@@ -23,25 +23,27 @@ func TestAMemberIsSentOnlyWhatChanged(t *testing.T) {
 			"added":   {},
 		},
 	}
-	var obeyed []*spec.Catalog
-	m := &Member{Apply: func(desired *DesiredState) { obeyed = append(obeyed, desired.Catalog) }}
+	var applied []*spec.Catalog
+	m := &Member{Apply: func(desired *DesiredState) { applied = append(applied, desired.Catalog) }}
 	send := func(id string, encoded EncodedCatalog) error {
-		data, err := codec{}.Marshal(&DesiredState{Generation: id, CatalogID: id, EncodedCatalog: encoded})
+		data, err := Codec{}.Marshal(&DesiredState{Generation: id, CatalogID: id, EncodedCatalog: encoded})
 		var received DesiredState
-		if err != nil || (codec{}).Unmarshal(data, &received) != nil {
+		if err != nil || (Codec{}).Unmarshal(data, &received) != nil {
 			t.Fatalf("%v: %s", err, data.Materialize())
 		}
 		return m.receive(&received)
 	}
-	changes := EncodeCatalog(second, first, "1")
+	delta := Diff(second, first)
+	delta.Base = "1"
+	changes := delta.Encode()
 	if strings.Contains(string(changes), "same") {
 		t.Errorf("%s", changes)
 	}
 	if send("2", changes) == nil {
 		t.Error("changes were taken without their base")
 	}
-	if send("1", EncodeCatalog(first, nil, "")) != nil || send("1", nil) != nil || send("2", changes) != nil ||
-		!reflect.DeepEqual(obeyed, []*spec.Catalog{first, nil, second}) {
-		t.Errorf("%+v", obeyed)
+	if send("1", CatalogDelta{Catalog: *first}.Encode()) != nil || send("1", nil) != nil || send("2", changes) != nil ||
+		!reflect.DeepEqual(applied, []*spec.Catalog{first, nil, second}) {
+		t.Errorf("%+v", applied)
 	}
 }

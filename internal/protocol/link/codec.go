@@ -1,27 +1,30 @@
 package link
 
 import (
+	"bytes"
 	"encoding/json"
 
-	"google.golang.org/grpc/encoding"
 	"google.golang.org/grpc/mem"
 )
 
-type codec struct{}
+// Codec is gRPC's codec for this package's messages. Clients and the server name it, so it is registered nowhere.
+type Codec struct{}
 
-func init() { encoding.RegisterCodecV2(codec{}) }
+// Name is the content subtype.
+func (Codec) Name() string { return "json" }
 
-func (codec) Name() string { return "json" }
-
-func (codec) Marshal(v any) (mem.BufferSlice, error) {
+// Marshal splices a DesiredState's encoded catalog in, so that thousands of streams share one copy of it.
+func (Codec) Marshal(v any) (mem.BufferSlice, error) {
 	text, err := json.Marshal(v)
-	if desired, ok := v.(*DesiredState); ok && err == nil && desired.EncodedCatalog != nil {
-		opening := append(text[:len(text)-1], `,"catalog":`...)
-		return mem.BufferSlice{mem.SliceBuffer(opening), mem.SliceBuffer(desired.EncodedCatalog), mem.SliceBuffer("}")}, nil
+	desired, isDesired := v.(*DesiredState)
+	if err != nil || !isDesired || desired.EncodedCatalog == nil {
+		return mem.BufferSlice{mem.SliceBuffer(text)}, err
 	}
-	return mem.BufferSlice{mem.SliceBuffer(text)}, err
+	opening := append(bytes.TrimSuffix(text, []byte("}")), `,"catalog":`...)
+	return mem.BufferSlice{mem.SliceBuffer(opening), mem.SliceBuffer(desired.EncodedCatalog), mem.SliceBuffer("}")}, nil
 }
 
-func (codec) Unmarshal(data mem.BufferSlice, v any) error {
+// Unmarshal ignores unknown fields, which a later release may add. Features guard those that must not be ignored.
+func (Codec) Unmarshal(data mem.BufferSlice, v any) error {
 	return json.Unmarshal(data.Materialize(), v)
 }

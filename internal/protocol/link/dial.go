@@ -24,6 +24,16 @@ type Conversation[In, Out any] struct {
 	Receive func(*Out) error
 }
 
+// Dialer opens a connection, as net.Dialer's DialContext does.
+type Dialer func(ctx context.Context, network, address string) (net.Conn, error)
+
+type dialerKey struct{}
+
+// WithDialer makes every stream under ctx connect through dial. Tests use it for a network in memory.
+func WithDialer(ctx context.Context, dial Dialer) context.Context {
+	return context.WithValue(ctx, dialerKey{}, dial)
+}
+
 // heardConn notes that bytes arrive, so that a large message on a slow link does not pass for silence.
 type heardConn struct {
 	net.Conn
@@ -48,6 +58,10 @@ func (m Method[In, Out]) Converse(
 	if own != nil {
 		security = credentials.NewTLS(own.ClientTLS(spec.RoleControl))
 	}
+	dial, isSet := ctx.Value(dialerKey{}).(Dialer)
+	if !isSet {
+		dial = (&net.Dialer{Timeout: 2 * time.Second}).DialContext
+	}
 	var heard atomic.Bool
 	conn, err := grpc.NewClient(
 		"passthrough:///"+address,
@@ -55,7 +69,7 @@ func (m Method[In, Out]) Converse(
 		grpc.WithStaticStreamWindowSize(Window),
 		grpc.WithStaticConnWindowSize(Window),
 		grpc.WithContextDialer(func(ctx context.Context, address string) (net.Conn, error) {
-			raw, err := (&net.Dialer{Timeout: 2 * time.Second}).DialContext(ctx, "tcp", address)
+			raw, err := dial(ctx, "tcp", address)
 			return heardConn{raw, &heard}, err
 		}),
 	)
@@ -86,7 +100,7 @@ func (m Method[In, Out]) Converse(
 func watchSilence(ctx context.Context, heard *atomic.Bool, stop context.CancelCauseFunc) {
 	ticker := time.NewTicker(Heartbeat)
 	defer ticker.Stop()
-	for silence := time.Duration(0); silence < patience; {
+	for silence := time.Duration(0); silence < silenceTimeout; {
 		select {
 		case <-ticker.C:
 		case <-ctx.Done():

@@ -24,8 +24,11 @@ type Report struct {
 	// Ready says that it can take calls, and Leaving that it wants to be taken out of every plan.
 	Ready   bool `json:"ready"`
 	Leaving bool `json:"leaving,omitempty"`
-	// Idle says that its orders call it drained, and that it has no call left.
+	// Idle says that it has been told that it is drained, and that it has no call left.
 	Idle bool `json:"idle,omitempty"`
+
+	// Features are those that it can read in a catalog. The first release reports none.
+	Features []string `json:"features,omitempty"`
 
 	// These acknowledge its last DesiredState.
 	Generation string `json:"generation"`
@@ -48,30 +51,31 @@ type DesiredState struct {
 	// Generation is empty while the control plane has nothing to say.
 	Generation string `json:"generation"`
 	Version    int64  `json:"version"`
-	// The catalog is sent as EncodedCatalog, arrives as CatalogDelta, and is obeyed as Catalog.
+	// The catalog is sent as EncodedCatalog, arrives as CatalogDelta, and is applied as Catalog.
 	// It is left out when the member has the one with this id.
 	CatalogID      string         `json:"catalog_id,omitempty"`
 	EncodedCatalog EncodedCatalog `json:"-"`
 	CatalogDelta   *CatalogDelta  `json:"catalog,omitempty"`
 	Catalog        *spec.Catalog  `json:"-"`
-	// Picks comes with a gateway's Catalog. Latencies, by worker, comes in all its orders while it has any picks.
+	// Picks comes with a gateway's Catalog. Latencies, by worker, comes in every message while it has any picks.
 	Picks     map[string]*node.PickTree `json:"picks,omitempty"`
 	Latencies map[string]spec.Latencies `json:"latencies,omitempty"`
-	// Allocation comes in all of a worker's orders while somebody allocates.
+	// Allocation comes in every message to a worker while the allocator runs.
 	Allocation *spec.Allocation `json:"allocation,omitempty"`
-	// Drained says that the member is draining or leaving, and that no gateway leads to it any more.
+	// Drained says that the member is draining or leaving, and that every gateway has acked a generation without it,
+	// or has timed out.
 	Drained bool `json:"drained,omitempty"`
 	// Profile replaces the member's own. Only "tappet up" sets it, so that an edit needs no restart.
 	Profile *spec.Profile `json:"profile,omitempty"`
-	// Question comes alone.
+	// Question is sent in a message of its own.
 	Question *Question `json:"question,omitempty"`
 }
 
 const (
 	// Heartbeat is the longest that a sender stays silent.
 	Heartbeat = time.Second
-	// patience is how long a receiver waits before it takes the sender for gone.
-	patience = 6 * Heartbeat
+	// silenceTimeout is how long a receiver waits before it closes a silent stream.
+	silenceTimeout = 6 * Heartbeat
 	// Window is fixed, since gRPC would otherwise answer each heartbeat with a ping to size it.
 	Window = 1 << 20
 	// MaxMessage is above the size of any catalog.
@@ -100,6 +104,6 @@ func (m Method[In, Out]) open(ctx context.Context, conn *grpc.ClientConn) (grpc.
 	stream, err := conn.NewStream(ctx, &grpc.StreamDesc{
 		ServerStreams: true, ClientStreams: true,
 	}, "/"+m.service()+"/Stream",
-		grpc.CallContentSubtype(codec{}.Name()), grpc.MaxCallRecvMsgSize(MaxMessage))
+		grpc.ForceCodecV2(Codec{}), grpc.MaxCallRecvMsgSize(MaxMessage))
 	return &grpc.GenericClientStream[In, Out]{ClientStream: stream}, err
 }

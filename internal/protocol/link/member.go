@@ -4,11 +4,14 @@ import (
 	"context"
 	"log/slog"
 	"math/rand/v2"
+	"reflect"
 	"sync"
 	"time"
 
 	"tappet/internal/pki"
 	"tappet/internal/spec"
+	"tappet/internal/spec/features"
+	"tappet/internal/util/backoff"
 )
 
 // Member keeps one process joined to some control plane. Set the exported fields, then call Run.
@@ -19,7 +22,7 @@ type Member struct {
 	Log           *slog.Logger
 	// Describe fills in a report, but for Leaving and the acknowledgements. It sets Idle whenever there are no calls.
 	Describe func() Report
-	// Apply applies orders. Once it returns, they count as acknowledged.
+	// Apply puts a desired state into effect. Once it returns, that counts as acknowledged.
 	Apply func(*DesiredState)
 	// Answer may be nil.
 	Answer func(*Question) Answer
@@ -28,35 +31,48 @@ type Member struct {
 	catalog *spec.Catalog
 
 	mu sync.Mutex
-	// last is the newest orders, without their catalog.
+	// last is the newest desired state, without its catalog.
 	last            DesiredState
 	joined, leaving bool
 	wake            chan struct{}
 	answers         map[int64]Answer
 }
 
+// A member tries every control plane once in this time, which doubles while none answers.
+// The longest is well within what a rollout and the roster wait for a member to return.
+const firstRetry, longestRetry = 20 * time.Millisecond, time.Second
+
 // Run returns when ctx ends.
 func (m *Member) Run(ctx context.Context) {
-	complaints := map[string]string{}
+	retry := backoff.New(firstRetry, longestRetry)
+	warned := map[string]bool{}
 	// Members start at different places in the list, which spreads them over the control planes.
-	for turn, failures := rand.IntN(1<<16), 0; ctx.Err() == nil; turn++ {
+	next := rand.IntN(1 << 16)
+	for ctx.Err() == nil {
 		addresses := m.ControlPlanes()
-		if len(addresses) > 0 {
-			address := addresses[turn%len(addresses)]
+		delay := retry.NextBackOff()
+		if len(addresses) == 0 {
+			retry.Reset()
+			backoff.Sleep(ctx, delay)
+		}
+		for range addresses {
+			address := addresses[next%len(addresses)]
+			next++
 			err := Join.Converse(ctx, address, m.Credentials, Conversation[Report, DesiredState]{m.report, m.receive})
-			if m.setJoined(false) {
-				failures = 0
-				clear(complaints)
+			wasJoined := m.setJoined(false)
+			if wasJoined {
+				retry.Reset()
+				clear(warned)
+				delay = retry.NextBackOff()
 			}
-			if ctx.Err() == nil && complaints[address] == "" {
-				complaints[address] = err.Error()
+			if ctx.Err() == nil && !warned[address] {
+				warned[address] = true
 				m.Log.Warn("no link to a control plane; still trying", "address", address, "error", err)
 			}
-		}
-		failures++
-		select {
-		case <-time.After(min(time.Duration(failures)*20*time.Millisecond, 500*time.Millisecond)):
-		case <-ctx.Done():
+			// After a link that may have lasted days, the list is read again.
+			if !backoff.Sleep(ctx, delay/time.Duration(len(addresses))) || wasJoined {
+				break
+			}
 		}
 	}
 }
@@ -73,6 +89,7 @@ func (m *Member) report(ctx context.Context, send func(*Report) error) {
 	m.mu.Lock()
 	m.wake, m.answers = wake, nil
 	m.mu.Unlock()
+	known := features.Known(reflect.TypeFor[spec.Catalog]())
 	ticker := time.NewTicker(Heartbeat)
 	defer ticker.Stop()
 	for {
@@ -81,8 +98,14 @@ func (m *Member) report(ctx context.Context, send func(*Report) error) {
 		m.answers = nil
 		m.mu.Unlock()
 		report := m.Describe()
-		report.Generation, report.Version, report.CatalogID, report.Leaving = last.Generation, last.Version, last.CatalogID, leaving
-		report.Drained, report.Idle, report.Answers = last.Drained, report.Idle && last.Drained, answers
+		report.Features = known
+		report.Generation = last.Generation
+		report.Version = last.Version
+		report.CatalogID = last.CatalogID
+		report.Drained = last.Drained
+		report.Idle = report.Idle && last.Drained
+		report.Leaving = leaving
+		report.Answers = answers
 		if send(&report) != nil {
 			return
 		}
@@ -112,11 +135,11 @@ func (m *Member) receive(desired *DesiredState) error {
 	}
 	m.Apply(desired)
 	m.mu.Lock()
-	news := desired.Generation != m.last.Generation || desired.Catalog != nil || desired.Drained != m.last.Drained
+	changed := desired.Generation != m.last.Generation || desired.Catalog != nil || desired.Drained != m.last.Drained
 	m.last = *desired
 	m.last.Catalog = nil
 	m.mu.Unlock()
-	if news {
+	if changed {
 		m.ReportNow()
 	}
 	return nil

@@ -1,0 +1,44 @@
+package api
+
+import (
+	"errors"
+	"net/http"
+
+	"tappet/internal/store"
+)
+
+// statusError is an error with the status and the code that a client gets for it.
+type statusError struct {
+	error
+	status int
+	code   string
+}
+
+func (e statusError) Unwrap() error { return e.error }
+
+// Invalid marks an error as the request's fault.
+func Invalid(err error) error { return statusError{err, http.StatusBadRequest, "invalid"} }
+
+// NotReady marks an error as one that passes once the control plane has heard from its sources.
+func NotReady(err error) error { return statusError{err, http.StatusServiceUnavailable, "not_ready"} }
+
+// StoreFailed marks an error as the store's. It returns nil for nil.
+func StoreFailed(err error) error {
+	if err == nil {
+		return nil
+	}
+	return statusError{err, http.StatusServiceUnavailable, "store_failed"}
+}
+
+func classify(err error) (status int, code string) {
+	marked, isMarked := errors.AsType[statusError](err)
+	switch {
+	case errors.Is(err, store.ErrConflict):
+		return http.StatusConflict, "conflict"
+	case errors.Is(err, store.ErrNoVersion):
+		return http.StatusNotFound, "no_version"
+	case isMarked:
+		return marked.status, marked.code
+	}
+	return http.StatusInternalServerError, "internal"
+}

@@ -1,0 +1,43 @@
+package api
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"testing"
+
+	"tappet/internal/protocol/admin"
+	"tappet/internal/store"
+)
+
+type echoingPlane struct{ Plane }
+
+func (echoingPlane) Apply(_ context.Context, a admin.Apply) (store.Entry, error) {
+	return store.Entry{
+		Note: fmt.Sprint(a.Note, slices.Sorted(maps.Keys(a.Content.Functions)), a.Content.Settings.Queue),
+	}, nil
+}
+
+func TestEachApplyHasItsOwnFunctions(t *testing.T) {
+	handler := applyHandler(echoingPlane{})
+	for _, c := range [][2]string{
+		{`"functions": {"a": {}}, "settings": {"queue": 1}`, "n[a] 1"},
+		{`"functions": {"a": {}}, "settings": {"queue": 2}`, "n[a] 2"},
+		{`"functions": {"b": {}}`, "n[b] 0"},
+		{``, "n[] 0"},
+		{`"functions": {"b": {"novel": 1}}`, `unknown field \"novel\"`},
+		{`"functions": {"b": {"novel": 1}}`, `unknown field \"novel\"`},
+		{`"novel": 1`, `unknown field \"novel\"`},
+	} {
+		reply := httptest.NewRecorder()
+		handler.ServeHTTP(reply,
+			httptest.NewRequest(http.MethodPost, "/", strings.NewReader(`{"note": "n", "content": {`+c[0]+`}}`)))
+		if !strings.Contains(reply.Body.String(), c[1]) {
+			t.Errorf("%s: %s", c[0], reply.Body)
+		}
+	}
+}

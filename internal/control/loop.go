@@ -1,0 +1,192 @@
+package control
+
+import (
+	"context"
+	"maps"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"tappet/internal/control/rollout"
+	"tappet/internal/control/roster"
+	"tappet/internal/control/snapshot"
+	"tappet/internal/spec"
+	"tappet/xds"
+)
+
+// loop owns the state. Other goroutines post events to it, and read the snapshots that it publishes.
+type loop struct {
+	state    *state
+	snapshot atomic.Pointer[snapshot.Snapshot]
+	// replaced and desiredChanged are the channels of the published snapshot.
+	replaced, desiredChanged chan struct{}
+
+	// mu guards only the queue, so posting never waits for the loop.
+	mu             sync.Mutex
+	queue          []func(*state)
+	proxiesChanged atomic.Bool
+	wake           chan struct{}
+}
+
+func newLoop(options Options) *loop {
+	l := &loop{
+		state:          newState(options),
+		replaced:       make(chan struct{}),
+		desiredChanged: make(chan struct{}),
+		wake:           make(chan struct{}, 1),
+	}
+	l.snapshot.Store(&snapshot.Snapshot{Address: options.Address, Replaced: l.replaced, DesiredChanged: l.desiredChanged})
+	return l
+}
+
+// run returns when ctx ends. Events that arrive during one pass make up the next, so a burst costs few passes.
+func (l *loop) run(ctx context.Context, proxies *xds.Server, rolledOut func(*rollout.Generation, time.Duration)) {
+	services := newServiceWatches(l.state.options, l.post)
+	defer services.stop()
+	ticker := time.NewTicker(roster.RefreshEvery)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-l.wake:
+		case <-ticker.C:
+		case <-ctx.Done():
+			return
+		}
+		for _, event := range l.takeQueue() {
+			event(l.state)
+		}
+		if l.proxiesChanged.Swap(false) {
+			l.state.roster.SetProxies(proxies.Proxies())
+		}
+		previous := l.Snapshot()
+		next := l.state.reconcile(time.Now())
+		// When ctx ends, so do the streams from peers. What follows from that must not reach the proxies.
+		if ctx.Err() != nil {
+			return
+		}
+		l.publish(previous, next)
+		configure(proxies, previous, next, l.state.composed)
+		services.watch(ctx, l.state.services, next.Target == nil)
+		if next.Rollout.Completed != previous.Rollout.Completed {
+			rolledOut(next.Rollout.Completed, next.Rollout.Took)
+		}
+	}
+}
+
+func (l *loop) takeQueue() []func(*state) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	queue := l.queue
+	l.queue = nil
+	return queue
+}
+
+func (l *loop) publish(previous, next *snapshot.Snapshot) {
+	// Waiters are woken only once they can find the new snapshot.
+	defer close(l.replaced)
+	l.replaced = make(chan struct{})
+	if desiredMayDiffer(previous, next) {
+		defer close(l.desiredChanged)
+		l.desiredChanged = make(chan struct{})
+	}
+	next.Replaced = l.replaced
+	next.DesiredChanged = l.desiredChanged
+	l.snapshot.Store(next)
+}
+
+// desiredMayDiffer is false for a new generation that no member's stream is needed for. Those hear of it when it is
+// complete, so that the gateways do not wait behind thousands of needless messages.
+func desiredMayDiffer(previous, next *snapshot.Snapshot) bool {
+	if g := next.Rollout.Generation; g != previous.Rollout.Generation &&
+		(next.Rollout.WaitsForWorkers() || g.Release.GatewaysNeedCatalog) {
+		return true
+	}
+	return next.Rollout.Completed != previous.Rollout.Completed ||
+		next.Allocation() != previous.Allocation() ||
+		!maps.EqualFunc(next.Profiles, previous.Profiles, spec.Profile.Equal)
+}
+
+// configure tells the xDS server what has changed for the proxies.
+func configure(proxies *xds.Server, previous, next *snapshot.Snapshot, composed *roster.Composition) {
+	if next.TopologyRevision != previous.TopologyRevision {
+		proxies.SetHealth(composed.Health)
+	}
+	if g := next.Rollout.ForControllers; g != previous.Rollout.ForControllers {
+		proxies.ServeControllers(g.Config)
+	}
+	if g := next.Rollout.ForGateways; g != previous.Rollout.ForGateways {
+		proxies.ServeGateways(g.Config)
+	}
+	if g := next.Rollout.Settled; g != previous.Rollout.Settled {
+		proxies.Settled(g.Config)
+	}
+}
+
+// Snapshot returns the latest.
+func (l *loop) Snapshot() *snapshot.Snapshot { return l.snapshot.Load() }
+
+// await returns the first snapshot that satisfies done, or the last one with an error when ctx ends.
+func (l *loop) await(ctx context.Context, done func(*snapshot.Snapshot) bool) (*snapshot.Snapshot, error) {
+	for {
+		latest := l.Snapshot()
+		if done(latest) {
+			return latest, nil
+		}
+		select {
+		case <-latest.Replaced:
+		case <-ctx.Done():
+			return latest, ctx.Err()
+		}
+	}
+}
+
+// post has the loop run the event, after those that were posted before it.
+func (l *loop) post(event func(*state)) {
+	l.postLazily(event)
+	l.wakeUp()
+}
+
+func (l *loop) postLazily(event func(*state)) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.queue = append(l.queue, event)
+}
+
+// postAndWait returns once the published snapshot shows the event, or when ctx ends.
+func (l *loop) postAndWait(ctx context.Context, event func(*state)) error {
+	published := make(chan (<-chan struct{}), 1)
+	l.post(func(s *state) {
+		event(s)
+		published <- l.replaced
+	})
+	select {
+	case replaced := <-published:
+		select {
+		case <-replaced:
+		case <-ctx.Done():
+		}
+	case <-ctx.Done():
+	}
+	return ctx.Err()
+}
+
+func (l *loop) wakeUp() {
+	select {
+	case l.wake <- struct{}{}:
+	default:
+	}
+}
+
+// UpdateRoster implements server.Loop.
+func (l *loop) UpdateRoster(change func(*roster.Roster)) { l.post(func(s *state) { change(s.roster) }) }
+
+// UpdateRosterLazily implements server.Loop.
+func (l *loop) UpdateRosterLazily(change func(*roster.Roster)) {
+	l.postLazily(func(s *state) { change(s.roster) })
+}
+
+// ProxiesChanged implements server.Loop.
+func (l *loop) ProxiesChanged() {
+	l.proxiesChanged.Store(true)
+	l.wakeUp()
+}

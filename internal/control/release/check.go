@@ -1,0 +1,83 @@
+package release
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"tappet/internal/scheduling/costs"
+	"tappet/internal/source"
+	"tappet/internal/spec"
+	"tappet/internal/spec/topologies"
+	"tappet/policy"
+)
+
+func (p *Preparer) check(content spec.Content) (*checked, error) {
+	last := p.last.Load()
+	if last != nil && reflect.DeepEqual(last.content, content) {
+		return last, nil
+	}
+	script, diagnostics := policy.Parse(content.Script...)
+	if diagnostics.HasErrors() {
+		return nil, errors.New(diagnostics.String())
+	}
+	if err := content.Settings.Check(); err != nil {
+		return nil, err
+	}
+	next := &checked{content: content, script: script}
+	problems := checkScript(script, content)
+	if last != nil && reflect.DeepEqual(last.content.Functions, content.Functions) &&
+		reflect.DeepEqual(last.content.Settings.Services, content.Settings.Services) {
+		next.functionsHash = last.functionsHash
+	} else {
+		next.functionsHash = Hash(content.Functions)
+		problems = append(problems, checkFunctions(content)...)
+	}
+	if err := errors.Join(problems...); err != nil {
+		return nil, err
+	}
+	p.last.Store(next)
+	return next, nil
+}
+
+func checkScript(script *policy.Script, content spec.Content) (problems []error) {
+	direct := topologies.ForScript(topologies.Listed(content.Settings.Direct, nil), content.Settings)
+	for _, found := range script.Check(&direct) {
+		if found.Severity == source.Error {
+			problems = append(problems, errors.New(source.Diagnostics{found}.String()))
+		}
+	}
+	var mispinned []string
+	for name, f := range content.Functions {
+		if f.Tag != "" && !script.HasTag(f.Tag) {
+			mispinned = append(mispinned, name)
+		}
+	}
+	for _, name := range slices.Sorted(slices.Values(mispinned)) {
+		problems = append(problems,
+			fmt.Errorf("function %q: it is pinned to the tag %q, which the script lacks", name, content.Functions[name].Tag))
+	}
+	return problems
+}
+
+// checkFunctions may return nil errors.
+func checkFunctions(content spec.Content) (problems []error) {
+	folded := map[string]string{}
+	for _, name := range slices.Sorted(maps.Keys(content.Functions)) {
+		if err := content.Functions[name].CheckAs(name); err != nil {
+			problems = append(problems, fmt.Errorf("function %q: %w", name, err))
+		}
+		if other, taken := folded[strings.ToLower(name)]; taken {
+			problems = append(problems, fmt.Errorf("the functions %q and %q differ only in letter case", other, name))
+		}
+		folded[strings.ToLower(name)] = name
+	}
+	if name, err := spec.CheckChains(content.Functions); err != nil {
+		problems = append(problems, fmt.Errorf("function %q: %w", name, err))
+	}
+	_, err := costs.New(content.Functions, content.Settings.Services, nil)
+	return append(problems, err)
+}

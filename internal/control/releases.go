@@ -1,0 +1,161 @@
+package control
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"sync"
+	"syscall"
+	"time"
+
+	"tappet/discovery"
+	"tappet/internal/control/release"
+	"tappet/internal/store"
+)
+
+// storedRelease is the store's state, with the newest release that may be served. Nobody changes one.
+type storedRelease struct {
+	store.State
+	// prepared is nil if there is none. If it is not the stored release, problem says why.
+	prepared *release.Prepared
+	problem  string
+}
+
+// releaseFollower parses each stored release and writes it to disk, so that the loop never waits for either.
+// It is the only writer of the last good state.
+type releaseFollower struct {
+	*Plane
+	stored store.State
+	// newest is the last stored release that passed its checks, and accepted the last that may also be served.
+	newest, accepted *release.Prepared
+	// checked is the release that was last looked at, and invalid says what is wrong with it.
+	checked *store.Release
+	invalid string
+	// posted is what the loop was last told.
+	posted      *storedRelease
+	writeFailed bool
+}
+
+// saveEvery is how often the last good state is brought up to date, and a failed write tried again.
+const saveEvery = 250 * time.Millisecond
+
+// followStore returns when ctx ends.
+func (p *Plane) followStore(ctx context.Context) {
+	// states holds only the latest, so that the store never waits.
+	states := make(chan store.State, 1)
+	var watch sync.WaitGroup
+	defer watch.Wait()
+	watch.Go(func() {
+		p.options.Store.Watch(ctx, func(latest store.State) {
+			select {
+			case <-states:
+			default:
+			}
+			states <- latest
+		})
+	})
+	f := &releaseFollower{Plane: p}
+	select {
+	case f.stored = <-states:
+	case <-ctx.Done():
+		return
+	}
+	ticker := time.NewTicker(saveEvery)
+	defer ticker.Stop()
+	for {
+		f.prepare()
+		f.post(f.accept())
+		select {
+		case f.stored = <-states:
+		case <-ticker.C:
+			_ = f.save(f.accepted)
+		case <-ctx.Done():
+			_ = f.save(f.accepted)
+			return
+		}
+	}
+}
+
+// prepare keeps the last good release if the stored one is not valid.
+func (f *releaseFollower) prepare() {
+	stored := cmp.Or(f.stored.Release, release.Empty)
+	if stored == f.checked {
+		return
+	}
+	f.checked = stored
+	f.invalid = ""
+	prepared, err := f.preparer.Prepare(stored, f.accepted)
+	if err == nil {
+		f.newest = prepared
+		return
+	}
+	f.invalid = fmt.Sprintf("version %d cannot be served: %v", stored.Version, err)
+	f.options.Log.Error("keeping the last good release", "refused", stored.Version, "error", err)
+	if lastGood := f.options.atStart().Stored.Release; f.newest == nil && lastGood != nil {
+		f.newest, _ = f.preparer.Prepare(lastGood, nil)
+	}
+}
+
+// accept puts a new release on disk before anybody is given it, so that no restart can go back on it.
+// It returns what keeps the stored release from being served, if anything does.
+func (f *releaseFollower) accept() (problem string) {
+	// Without discovery, the store itself is on this disk.
+	file := f.options.LastGood
+	if f.newest != f.accepted && file != nil && f.options.Source != nil && !file.Holds(storedOf(f.newest)) {
+		if err := f.save(f.newest); err != nil {
+			return fmt.Sprintf("version %d is not served until it can be written to disk: %v", f.newest.Version, cause(err))
+		}
+	}
+	f.accepted = f.newest
+	return f.invalid
+}
+
+// cause leaves out the name of a temporary file, which differs on each try.
+func cause(err error) error {
+	if errno, isErrno := errors.AsType[syscall.Errno](err); isErrno {
+		return errno
+	}
+	return err
+}
+
+func (f *releaseFollower) post(problem string) {
+	next := &storedRelease{State: f.stored, prepared: f.accepted, problem: problem}
+	if last := f.posted; last != nil && last.Release == next.Release && last.prepared == next.prepared &&
+		last.problem == next.problem && reflect.DeepEqual(last.Marks, next.Marks) {
+		return
+	}
+	f.posted = next
+	f.loop.post(func(s *state) { s.setStored(next) })
+}
+
+// save writes the last good state with this release. It logs a failure once.
+func (f *releaseFollower) save(r *release.Prepared) error {
+	if f.options.LastGood == nil || r == nil {
+		return nil
+	}
+	good := f.options.atStart()
+	good.Stored = store.State{Release: storedOf(r), Marks: f.stored.Marks}
+	if latest := f.loop.Snapshot(); latest.Target != nil {
+		good.Topology = latest.Discovered
+		good.Services = latest.Services
+		if f.options.Source == nil {
+			good.Topology = latest.Roster.WithJoined(discovery.Topology{}, f.options.mode())
+			good.Topology.Problems = nil
+		}
+	}
+	err := f.options.LastGood.Write(good)
+	if err != nil && !f.writeFailed {
+		f.options.Log.Error("cannot keep the last good state on disk", "error", err)
+	}
+	f.writeFailed = err != nil
+	return err
+}
+
+func storedOf(r *release.Prepared) *store.Release {
+	if r.Release == release.Empty {
+		return nil
+	}
+	return r.Release
+}

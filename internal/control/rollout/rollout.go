@@ -1,0 +1,113 @@
+// Package rollout decides who gets a generation when: workers, then controllers, then gateways.
+// So nobody is sent a call for something that it has not acknowledged.
+//
+// A Rollout is a state machine with no I/O, clock or lock. Its owner calls Advance, and carries out the Progress.
+package rollout
+
+import (
+	"time"
+
+	"tappet/internal/control/roster"
+	"tappet/internal/spec"
+)
+
+// phases lists who gets a generation, in order.
+var phases = []spec.Role{spec.RoleWorker, spec.RoleController, spec.RoleGateway}
+
+// A phase waits for each ack until a timeout, so that one slow member cannot block every change.
+const (
+	// LinkedTimeout is for a member that has a stream.
+	LinkedTimeout = 5 * time.Second
+	// UnlinkedTimeout is for a healthy member that has none, and is probably reconnecting.
+	UnlinkedTimeout = 3 * time.Second
+	// PeerAllowance is added for a member on another control plane. If that one has frozen or been cut off,
+	// the member takes this long to notice and to move.
+	PeerAllowance = 7 * time.Second
+)
+
+// Rollout is not safe for concurrent use. Its zero value is ready.
+type Rollout struct {
+	progress Progress
+	// waitingSince says since when each participant has held up a phase.
+	// It outlasts the generation, so one that has timed out holds up no later change either.
+	waitingSince map[roster.Key]time.Time
+}
+
+// Advance takes the rollout toward the target as far as it can go now.
+func (r *Rollout) Advance(target *Generation, fleet Fleet, now time.Time) Progress {
+	if r.waitingSince == nil {
+		r.waitingSince = map[roster.Key]time.Time{}
+	}
+	p := &r.progress
+	for {
+		if p.Generation == nil || p.Done() && p.Generation.ID != target.ID {
+			p.begin(target, now)
+		}
+		if p.Done() {
+			r.settle(fleet)
+			return *p
+		}
+		waiting, onPeer := r.isWaiting(fleet, now)
+		switch {
+		case !waiting:
+			p.nextPhase(now)
+		case onPeer && p.Generation.ID != target.ID:
+			// The peer may have gone straight to the newer generation, and would never hand out this one.
+			p.begin(target, now)
+		default:
+			return *p
+		}
+	}
+}
+
+// isWaiting reports whether the phase waits for an ack, and whether one of those must come through a peer.
+func (r *Rollout) isWaiting(fleet Fleet, now time.Time) (waiting, onPeer bool) {
+	for _, who := range r.progress.participants(phases[r.progress.phase], fleet) {
+		if who.Acked {
+			delete(r.waitingSince, who.Key)
+			continue
+		}
+		since, known := r.waitingSince[who.Key]
+		if !known {
+			since = now
+			if who.Remote {
+				since = now.Add(PeerAllowance)
+			}
+			r.waitingSince[who.Key] = since
+		}
+		timeout := UnlinkedTimeout
+		if who.Linked {
+			timeout = LinkedTimeout
+		}
+		if now.Sub(since) < timeout {
+			waiting = true
+			onPeer = onPeer || who.Remote
+		}
+	}
+	return waiting, onPeer
+}
+
+// settle forgets the timeouts of those that have caught up or gone, and notes when every gateway has acked.
+func (r *Rollout) settle(fleet Fleet) {
+	p := &r.progress
+	if len(r.waitingSince) == 0 && p.Settled == p.Generation {
+		return
+	}
+	lagging := map[roster.Key]time.Time{}
+	gatewaysAcked := true
+	for _, role := range phases {
+		for _, who := range p.participants(role, fleet) {
+			if who.Acked {
+				continue
+			}
+			if since, known := r.waitingSince[who.Key]; known {
+				lagging[who.Key] = since
+			}
+			gatewaysAcked = gatewaysAcked && role != spec.RoleGateway
+		}
+	}
+	r.waitingSince = lagging
+	if gatewaysAcked {
+		p.Settled = p.Generation
+	}
+}

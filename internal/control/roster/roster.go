@@ -1,0 +1,179 @@
+// Package roster tracks who is connected, to this control plane and to its peers, and derives the topology from that.
+//
+// A Roster is a state machine with no I/O, clock or lock. Its owner feeds it events, and Refresh returns an immutable
+// View. Compose lays a view over what discovery found.
+package roster
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"tappet/discovery"
+	"tappet/internal/protocol/link"
+	"tappet/internal/spec"
+	"tappet/xds"
+)
+
+const (
+	// RelinkGrace covers a member's move to another control plane, or this one's restart.
+	RelinkGrace = 5 * time.Second
+	// A member that left in good order is remembered until discovery has surely heard. One that vanished may come back.
+	rememberLeavers = 30 * time.Second
+	rememberOthers  = 10 * time.Minute
+	// RefreshEvery is how often the owner must call Refresh. A gap of more than twice that counts as a pause of this
+	// process, during which nobody could have been heard, so it makes nobody look gone.
+	RefreshEvery = 250 * time.Millisecond
+)
+
+// StreamID names one member's stream to this control plane. Later streams have higher ids.
+type StreamID int64
+
+// Roster is not safe for concurrent use.
+type Roster struct {
+	// local has the latest report on each of our streams.
+	local      map[StreamID]*link.Report
+	proxies    []xds.ProxyStatus
+	peers      map[string]*Peer
+	rejections map[string]time.Time
+	// forgotten has the controllers to drop at the next refresh.
+	forgotten []string
+	// arrivals counts the processes that have been seen.
+	arrivals int64
+	last     View
+}
+
+// New returns a roster that remembers the members from before a restart, which gives them time to come back.
+func New(remembered discovery.Topology) *Roster {
+	r := &Roster{local: map[StreamID]*link.Report{}, peers: map[string]*Peer{}, rejections: map[string]time.Time{}}
+	r.last.Members = map[Key]Sighting{}
+	for role, m := range Members(&remembered) {
+		if m.Address != "" {
+			report := &link.Report{Role: role, Profile: m.Profile, Address: m.Address, Ready: m.Healthy}
+			r.last.Members[KeyOf(role, *m)] = Sighting{Report: report}
+		}
+	}
+	return r
+}
+
+// Connect records a new stream, with its first report. Nobody may change a report afterwards.
+func (r *Roster) Connect(stream StreamID, first *link.Report) { r.local[stream] = first }
+
+// Report records a later report, unless the stream has ended meanwhile.
+func (r *Roster) Report(stream StreamID, report *link.Report) {
+	if r.local[stream] != nil {
+		r.local[stream] = report
+	}
+}
+
+// Disconnect records the end of a stream.
+func (r *Roster) Disconnect(stream StreamID) { delete(r.local, stream) }
+
+// SetProxies records the Envoys that have an xDS stream to this control plane.
+func (r *Roster) SetProxies(proxies []xds.ProxyStatus) { r.proxies = proxies }
+
+// SetPeer records what a peer has shared. Nil means that the stream from it has ended.
+func (r *Roster) SetPeer(address string, peer *Peer) {
+	if peer == nil {
+		delete(r.peers, address)
+	} else {
+		r.peers[address] = peer
+	}
+}
+
+// ForgetController drops what is remembered of a controller that has no link.
+func (r *Roster) ForgetController(label string) { r.forgotten = append(r.forgotten, label) }
+
+const (
+	maxRejections  = 20
+	rejectionLasts = 30 * time.Second
+)
+
+// Reject records why a connection was rejected, and reports whether that is new. A process that keeps trying is
+// therefore logged once, and listed for as long as it tries.
+func (r *Roster) Reject(why string, now time.Time) (isNew bool) {
+	_, known := r.rejections[why]
+	if !known && len(r.rejections) >= maxRejections {
+		return false
+	}
+	r.rejections[why] = now
+	return !known
+}
+
+// Refresh returns the roster as it stands now.
+func (r *Roster) Refresh(now time.Time) View {
+	maps.DeleteFunc(r.rejections, func(_ string, at time.Time) bool { return now.Sub(at) > rejectionLasts })
+	view := View{
+		Time:       now,
+		Members:    make(map[Key]Sighting, len(r.last.Members)),
+		Proxies:    r.sightProxies(),
+		Peers:      maps.Clone(r.peers),
+		Rejections: slices.Sorted(maps.Keys(r.rejections)),
+		Revision:   r.last.Revision,
+	}
+	for _, address := range slices.Sorted(maps.Keys(r.peers)) {
+		for _, report := range r.peers[address].Members {
+			r.sight(view.Members, report, true)
+		}
+	}
+	for _, stream := range slices.Sorted(maps.Keys(r.local)) {
+		view.LocalMembers = append(view.LocalMembers, r.local[stream])
+		r.sight(view.Members, r.local[stream], false)
+	}
+	view.LocalProxies = r.proxies
+	r.keepAbsent(view.Members, now)
+	if !maps.EqualFunc(view.Members, r.last.Members, Sighting.composesAlike) {
+		view.Revision++
+	}
+	r.last = view
+	return view
+}
+
+// sight records a report from a member that has a link. If it has several, the latest process counts.
+func (r *Roster) sight(members map[Key]Sighting, report *link.Report, remote bool) {
+	key := KeyOfReport(report)
+	if other, seen := members[key]; seen && report.Started.Before(other.Started) {
+		return
+	}
+	// A member that is remembered from before our restart has no start time, and keeps its place.
+	earlier, known := r.last.Members[key]
+	arrival := earlier.arrival
+	if !known || !earlier.Started.IsZero() && !earlier.Started.Equal(report.Started) {
+		r.arrivals++
+		arrival = r.arrivals
+	}
+	members[key] = Sighting{Report: report, Linked: true, Remote: remote, arrival: arrival}
+}
+
+// keepAbsent adds the members that have no link, for as long as they are remembered.
+func (r *Roster) keepAbsent(members map[Key]Sighting, now time.Time) {
+	elapsed := min(now.Sub(r.last.Time), 2*RefreshEvery)
+	for key, s := range r.last.Members {
+		if members[key].Linked || key.Role == spec.RoleController && slices.Contains(r.forgotten, key.Label) {
+			continue
+		}
+		if !s.Linked && !r.last.Time.IsZero() {
+			s.Absence += elapsed
+		}
+		s.Linked = false
+		if s.Absence <= rememberLeavers || !s.Leaving && s.Absence <= rememberOthers {
+			members[key] = s
+		}
+	}
+	r.forgotten = nil
+}
+
+func (r *Roster) sightProxies() map[Key][]ProxySighting {
+	proxies := make(map[Key][]ProxySighting, len(r.last.Proxies))
+	add := func(statuses []xds.ProxyStatus, remote bool) {
+		for _, status := range statuses {
+			key := KeyOfProxy(status)
+			proxies[key] = append(proxies[key], ProxySighting{status, remote})
+		}
+	}
+	for _, peer := range r.peers {
+		add(peer.Proxies, true)
+	}
+	add(r.proxies, false)
+	return proxies
+}

@@ -1,0 +1,141 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/netip"
+	"reflect"
+	"sync/atomic"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"tappet/internal/control/roster"
+	"tappet/internal/protocol/link"
+	"tappet/internal/spec"
+)
+
+type memberConn = grpc.BidiStreamingServer[link.Report, link.DesiredState]
+
+// memberStream is one member's link to this control plane.
+type memberStream struct {
+	id   roster.StreamID
+	conn memberConn
+	// report is the latest. leaving wakes the sender when the member asks to leave.
+	report  atomic.Pointer[link.Report]
+	leaving chan struct{}
+	questions
+}
+
+func (s *Server) serveMember(conn memberConn) error {
+	first, err := s.receiveReport(conn)
+	if err != nil {
+		return err
+	}
+	first.Answers = nil
+	stream := &memberStream{
+		id:        roster.StreamID(s.lastStream.Add(1)),
+		conn:      conn,
+		leaving:   make(chan struct{}, 1),
+		questions: questions{outbox: make(chan *link.Question)},
+	}
+	stream.report.Store(first)
+	s.streams.Store(stream.id, stream)
+	defer s.streams.Delete(stream.id)
+	s.Loop.UpdateRoster(func(r *roster.Roster) { r.Connect(stream.id, first) })
+	defer s.Loop.UpdateRoster(func(r *roster.Roster) { r.Disconnect(stream.id) })
+
+	ctx, stop := context.WithCancelCause(conn.Context())
+	defer stop(nil)
+	go func() { stop(s.receiveReports(stream)) }()
+	return s.sendDesired(ctx, stream, &desiredSender{conn: conn, sent: link.DesiredState{CatalogID: first.CatalogID}})
+}
+
+func (s *Server) receiveReports(stream *memberStream) error {
+	for {
+		report, err := s.receiveReport(stream.conn)
+		if err != nil {
+			return err
+		}
+		stream.deliver(report.Answers)
+		report.Answers = nil
+		previous := stream.report.Swap(report)
+		record := func(r *roster.Roster) { r.Report(stream.id, report) }
+		// Every member reports its load every second. That alone need not wake the loop.
+		if sameButForLoad(previous, report) {
+			s.Loop.UpdateRosterLazily(record)
+		} else {
+			s.Loop.UpdateRoster(record)
+		}
+		if previous.Leaving != report.Leaving {
+			select {
+			case stream.leaving <- struct{}{}:
+			default:
+			}
+		}
+	}
+}
+
+func sameButForLoad(a, b *link.Report) bool {
+	if a == b {
+		return true
+	}
+	withOtherLoad := *a
+	withOtherLoad.Load = b.Load
+	return reflect.DeepEqual(&withOtherLoad, b)
+}
+
+func (s *Server) receiveReport(conn memberConn) (*link.Report, error) {
+	report, err := conn.Recv()
+	if err != nil {
+		return nil, err
+	}
+	if err := errors.Join(checkReport(report), s.authorize(conn.Context(), report.Identity())); err != nil {
+		s.reject(report.Role, report.Profile.Label, err)
+		return nil, status.Error(codes.PermissionDenied, err.Error())
+	}
+	return report, nil
+}
+
+func checkReport(report *link.Report) error {
+	if report.Role != spec.RoleWorker && report.Role != spec.RoleController && report.Role != spec.RoleGateway {
+		return errors.New("only workers, controllers and gateways may join")
+	}
+	if _, err := netip.ParseAddrPort(report.Address); err != nil {
+		return fmt.Errorf("its address is not an IP address and port: %w", err)
+	}
+	return report.Profile.Check()
+}
+
+// sendDesired sends the member's desired state on each change and on each heartbeat, and passes on questions.
+func (s *Server) sendDesired(ctx context.Context, stream *memberStream, sender *desiredSender) error {
+	heartbeat := time.NewTicker(link.Heartbeat)
+	defer heartbeat.Stop()
+	heartbeatDue := true
+	for {
+		state := s.Loop.Snapshot()
+		report := stream.report.Load()
+		if state.ShouldHandOver(report.Version) {
+			return status.Error(codes.Unavailable, "this control plane is cut off from the store, and may be out of date")
+		}
+		if err := sender.send(state, report, heartbeatDue); err != nil {
+			return err
+		}
+		heartbeatDue = false
+		select {
+		case <-state.DesiredChanged:
+		case <-stream.leaving:
+		case <-heartbeat.C:
+			heartbeatDue = true
+		case question := <-stream.outbox:
+			if err := stream.conn.Send(&link.DesiredState{Question: question}); err != nil {
+				return err
+			}
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+}

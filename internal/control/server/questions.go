@@ -1,0 +1,128 @@
+package server
+
+import (
+	"context"
+	"io"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"google.golang.org/grpc"
+
+	"tappet/internal/control/roster"
+	"tappet/internal/observe/logs"
+	"tappet/internal/protocol/link"
+	"tappet/internal/spec"
+)
+
+// askMethod has a peer put a question to its own workers.
+const askMethod link.Method[link.Question, link.Answer] = "Ask"
+
+const answerTimeout = 3 * time.Second
+
+// Ask puts a question to every worker, on its link to this control plane or to a peer.
+func (s *Server) Ask(ctx context.Context, question link.Question) link.Answer {
+	state := s.Loop.Snapshot()
+	askers := []func() link.Answer{func() link.Answer { return s.askLocal(ctx, question) }}
+	for address := range state.Roster.Peers {
+		askers = append(askers, func() link.Answer { return s.askPeer(ctx, address, question) })
+	}
+	answer := gather(askers, question)
+	for _, w := range state.Topology.Workers {
+		if !state.Roster.Members[roster.KeyOf(spec.RoleWorker, w)].Linked && !w.Direct() {
+			answer.Silent = append(answer.Silent, w.Label)
+		}
+	}
+	return answer
+}
+
+// gather asks all at once, and merges the answers.
+func gather(askers []func() link.Answer, question link.Question) (all link.Answer) {
+	answers := make(chan link.Answer, len(askers))
+	for _, ask := range askers {
+		go func() { answers <- ask() }()
+	}
+	for range askers {
+		answer := <-answers
+		all.Silent = append(all.Silent, answer.Silent...)
+		all.Append(answer.Answer)
+		if question.Output != nil {
+			all.Lines = logs.Merge(all.Lines, answer.Lines, question.Output.Tail)
+		}
+	}
+	return all
+}
+
+func (s *Server) askLocal(ctx context.Context, question link.Question) link.Answer {
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
+	defer cancel()
+	var askers []func() link.Answer
+	if question.Journal != nil {
+		askers = append(askers, func() link.Answer { return link.Answer{Answer: s.XDS.Journal(*question.Journal)} })
+	}
+	for _, value := range s.streams.Range {
+		stream := value.(*memberStream)
+		if report := stream.report.Load(); report.Role == spec.RoleWorker {
+			askers = append(askers, func() link.Answer { return stream.ask(ctx, report.Profile.Label, question) })
+		}
+	}
+	return gather(askers, question)
+}
+
+// questions matches one member's answers, which come in its reports, to what it was asked.
+type questions struct {
+	outbox chan *link.Question
+	lastID atomic.Int64
+	// pending maps a question's id to the channel for its answer.
+	pending sync.Map
+}
+
+func (q *questions) ask(ctx context.Context, label string, question link.Question) link.Answer {
+	question.ID = q.lastID.Add(1)
+	answered := make(chan link.Answer, 1)
+	q.pending.Store(question.ID, answered)
+	defer q.pending.Delete(question.ID)
+	select {
+	case q.outbox <- &question:
+	case <-ctx.Done():
+	}
+	select {
+	case answer := <-answered:
+		return answer.SignedBy(label)
+	case <-ctx.Done():
+		return link.Answer{Silent: []string{label}}
+	}
+}
+
+func (q *questions) deliver(answers map[int64]link.Answer) {
+	for id, answer := range answers {
+		if answered, isPending := q.pending.LoadAndDelete(id); isPending {
+			answered.(chan link.Answer) <- answer
+		}
+	}
+}
+
+func (s *Server) askPeer(ctx context.Context, address string, question link.Question) link.Answer {
+	answer := link.Answer{Silent: []string{"the workers of the control plane at " + address}}
+	// Any failure leaves the peer's workers listed as silent.
+	_ = askMethod.Converse(ctx, address, s.Credentials, link.Conversation[link.Question, link.Answer]{
+		Send: func(_ context.Context, send func(*link.Question) error) { _ = send(&question) },
+		Receive: func(a *link.Answer) error {
+			answer = *a
+			return io.EOF
+		},
+	})
+	return answer
+}
+
+func (s *Server) answerPeer(conn grpc.BidiStreamingServer[link.Question, link.Answer]) error {
+	if err := s.authorizePeer(conn.Context()); err != nil {
+		return err
+	}
+	question, err := conn.Recv()
+	if err != nil {
+		return err
+	}
+	answer := s.askLocal(conn.Context(), *question)
+	return conn.Send(&answer)
+}

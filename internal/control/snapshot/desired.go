@@ -1,0 +1,59 @@
+package snapshot
+
+import (
+	"tappet/internal/control/release"
+	"tappet/internal/control/roster"
+	"tappet/internal/protocol/link"
+	"tappet/internal/spec"
+	"tappet/internal/spec/features"
+)
+
+// unsupported is the generation of a member that lacks a feature.
+// It gets no catalog, but still learns when it may stop.
+const unsupported = "unsupported"
+
+// Desired returns a member's desired state, and its catalog if it needs one. The caller encodes that,
+// and adds a gateway's picks, unless the member holds CatalogID already.
+func (s *Snapshot) Desired(report *link.Report) (link.DesiredState, *release.Catalog) {
+	g := s.Rollout.Generation
+	if g == nil {
+		return link.DesiredState{}, nil
+	}
+	key := roster.KeyOfReport(report)
+	desired := link.DesiredState{
+		Generation: g.ID, Version: g.Release.Version, Drained: s.Rollout.Drained(key, report.Leaving),
+	}
+	if len(features.Missing(g.Release.Features(report.Role), report.Features)) > 0 {
+		desired.Generation = unsupported
+		desired.Version = report.Version
+		return desired, nil
+	}
+	if profile, replaced := s.Profiles[key.Name]; replaced {
+		desired.Profile = &profile
+	}
+	catalog := g.Release.CatalogFor(report.Identity())
+	switch {
+	case catalog == nil:
+	case report.Role == spec.RoleGateway:
+		// Its picks come with its catalog, and change with the topology too.
+		desired.CatalogID = g.ID
+	default:
+		desired.CatalogID = catalog.ID
+		if result := s.Allocation(); result != nil && g.Release.UsesAllocator {
+			desired.Allocation = result.Workers[key.Label]
+		}
+	}
+	return desired, catalog
+}
+
+// Latencies returns what each worker has measured. Those that have no link are left out, so that theirs become unknown.
+func (s *Snapshot) Latencies() map[string]spec.Latencies {
+	all := map[string]spec.Latencies{}
+	for _, w := range s.Topology.Workers {
+		seen := s.Roster.Members[roster.KeyOf(spec.RoleWorker, w)]
+		if seen.Linked && seen.Load != nil && len(seen.Load.Latencies) > 0 {
+			all[w.Label] = seen.Load.Latencies
+		}
+	}
+	return all
+}

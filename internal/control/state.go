@@ -1,0 +1,164 @@
+package control
+
+import (
+	"slices"
+	"time"
+
+	"tappet/discovery"
+	"tappet/internal/analysis/proof"
+	"tappet/internal/control/release"
+	"tappet/internal/control/rollout"
+	"tappet/internal/control/roster"
+	"tappet/internal/control/snapshot"
+	"tappet/internal/spec"
+)
+
+// state is all that the loop owns. Its methods do no I/O, and read no clock.
+type state struct {
+	options Options
+	roster  *roster.Roster
+	rollout rollout.Rollout
+
+	// stored and discovered are nil until they are known.
+	stored     *storedRelease
+	discovered *discovery.Topology
+	services   services
+	supervision
+	// serving becomes the stored release once the services that it names are known.
+	serving *release.Prepared
+
+	// composed is the topology. It is composed again when an input or the roster's revision has changed.
+	composed         *roster.Composition
+	inputsChanged    bool
+	rosterRevision   int64
+	topologyRevision int64
+
+	target *rollout.Generation
+	// targetProblem says why the target could not be brought up to date.
+	targetProblem string
+	// behindSince is when a peer was first seen to serve a newer version than behindAt, ours. It is zero while none does.
+	behindSince time.Time
+	behindAt    int64
+
+	allocation allocationRound
+	verdicts   []proof.Result
+}
+
+func newState(options Options) *state {
+	s := &state{options: options, services: services{}, composed: &roster.Composition{}}
+	s.dismissed = map[string]time.Time{}
+	var remembered discovery.Topology
+	if options.Source == nil {
+		s.discovered = &discovery.Topology{}
+		remembered = options.atStart().Topology
+	}
+	s.roster = roster.New(remembered)
+	return s
+}
+
+func (s *state) setStored(stored *storedRelease) {
+	s.stored = stored
+	s.inputsChanged = true
+}
+
+func (s *state) setDiscovered(topology discovery.Topology) {
+	s.discovered = &topology
+	s.inputsChanged = true
+}
+
+// reconcile brings the topology, the target and the rollout up to date with the events so far.
+func (s *state) reconcile(now time.Time) *snapshot.Snapshot {
+	next := &snapshot.Snapshot{
+		Address:       s.options.Address,
+		Fleet:         rollout.Fleet{Roster: s.roster.Refresh(now), Profiles: s.profiles},
+		Held:          s.holds > 0,
+		CanAllocate:   s.allocation.ready,
+		OwnAllocation: s.allocation.result,
+		Verdicts:      s.verdicts,
+	}
+	if s.stored == nil || s.discovered == nil {
+		next.Behind = s.isBehind(next, now)
+		return next
+	}
+	if !next.Held {
+		s.adoptRelease(now)
+	}
+	s.compose(next.Roster)
+	if !next.Held && s.serving != nil {
+		s.retarget()
+	}
+	next.Stored = &s.stored.State
+	next.Discovered = *s.discovered
+	next.Services = s.services.known()
+	next.Topology = s.composed.Topology
+	next.TopologyRevision = s.topologyRevision
+	next.Target = s.target
+	if s.target != nil {
+		next.Rollout = s.rollout.Advance(s.target, next.Fleet, now)
+	}
+	next.Behind = s.isBehind(next, now)
+	next.Problems = slices.DeleteFunc(
+		append([]string{s.stored.problem, s.targetProblem}, s.allocation.problems...),
+		func(problem string) bool { return problem == "" })
+	return next
+}
+
+func (s *state) adoptRelease(now time.Time) {
+	newest := s.stored.prepared
+	if s.options.Service != nil && !s.services.want(now, s.serving, newest) {
+		return
+	}
+	if s.serving != newest {
+		s.serving = newest
+		s.inputsChanged = true
+	}
+}
+
+func (s *state) compose(view roster.View) {
+	if !s.inputsChanged && view.Revision == s.rosterRevision {
+		return
+	}
+	inputs := roster.Inputs{
+		Mode: s.options.mode(), Discovered: *s.discovered, Marks: s.stored.Marks, Dismissed: s.dismissed,
+	}
+	if s.serving != nil {
+		inputs.Direct = s.services.directWorkers(s.serving.Settings.Direct, s.options.Service != nil)
+		inputs.Features = s.serving.Features(spec.RoleWorker)
+	}
+	s.composed = view.Compose(inputs)
+	s.inputsChanged = false
+	s.rosterRevision = view.Revision
+	s.topologyRevision++
+}
+
+// retarget keeps the last good target if the new one cannot be served.
+func (s *state) retarget() {
+	target, err := rollout.NextGeneration(s.target, s.serving, s.composed.Topology)
+	if err != nil {
+		s.targetProblem = err.Error()
+		return
+	}
+	s.target = target
+	s.targetProblem = ""
+}
+
+// behindGrace is far longer than the store takes to tell every control plane of a release.
+const behindGrace = 10 * time.Second
+
+// isBehind is true of a control plane that cannot read, serve or keep a release that its peers serve.
+// One that is cut off from the store is left to snapshot.ShouldHandOver's other rules.
+func (s *state) isBehind(next *snapshot.Snapshot, now time.Time) bool {
+	peerIsAhead := false
+	for _, peer := range next.Roster.Peers {
+		peerIsAhead = peerIsAhead || peer.Fresh && peer.Version > next.Version()
+	}
+	if !peerIsAhead || next.Topology.Stale {
+		s.behindSince = time.Time{}
+		return false
+	}
+	if s.behindSince.IsZero() || s.behindAt != next.Version() {
+		s.behindAt = next.Version()
+		s.behindSince = now
+	}
+	return now.Sub(s.behindSince) > behindGrace
+}

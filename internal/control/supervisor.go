@@ -1,0 +1,73 @@
+package control
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"tappet/internal/analysis/proof"
+	"tappet/internal/control/roster"
+	"tappet/internal/protocol/admin"
+	"tappet/internal/spec"
+	"tappet/internal/store"
+)
+
+// Supervisor is what "tappet up" may do to its control plane, beyond the admin API.
+// Each change shows in the status by the time that its method returns, unless ctx has ended.
+type Supervisor struct{ plane *Plane }
+
+// supervision is the part of the state that only a Supervisor changes.
+type supervision struct {
+	// holds counts the changes that are half made.
+	holds int
+	// profiles is replaced, never changed, since snapshots share it.
+	profiles map[roster.Name]spec.Profile
+	// dismissed says since when each address has been left out.
+	dismissed map[string]time.Time
+}
+
+// Supervisor returns the handle for "tappet up".
+func (p *Plane) Supervisor() Supervisor { return Supervisor{p} }
+
+// change drops the error, which only says that ctx has ended. The event is run all the same.
+func (s Supervisor) change(ctx context.Context, event func(*state)) {
+	_ = s.plane.loop.postAndWait(ctx, event)
+}
+
+// Hold keeps changes from being rolled out until resume is called, so that several go out as one.
+func (s Supervisor) Hold(ctx context.Context) (resume func()) {
+	s.change(ctx, func(s *state) { s.holds++ })
+	return sync.OnceFunc(func() { s.change(ctx, func(s *state) { s.holds-- }) })
+}
+
+// SetProfiles replaces what members with these labels say of themselves.
+func (s Supervisor) SetProfiles(ctx context.Context, workers, controllers []spec.Profile) {
+	profiles := map[roster.Name]spec.Profile{}
+	for _, w := range workers {
+		profiles[roster.Name{Role: spec.RoleWorker, Label: w.Label}] = w
+	}
+	for _, c := range controllers {
+		profiles[roster.Name{Role: spec.RoleController, Label: c.Label}] = c
+	}
+	s.change(ctx, func(s *state) { s.profiles = profiles })
+}
+
+// Dismiss leaves the members at these addresses out of the topology, although discovery may list them until they stop.
+func (s Supervisor) Dismiss(ctx context.Context, addresses []string) {
+	now := time.Now()
+	s.change(ctx, func(s *state) {
+		for _, address := range addresses {
+			s.dismissed[address] = now
+		}
+		s.inputsChanged = true
+	})
+}
+
+// Apply is Plane.Apply for a change that alters the topology too, so that the caller has looked for breaches itself.
+func (s Supervisor) Apply(ctx context.Context, request admin.Apply, breaches proof.Breaches) (store.Entry, error) {
+	next, err := s.plane.prepareRequest(request)
+	if err != nil {
+		return store.Entry{}, err
+	}
+	return s.plane.commit(ctx, *next.Release, request.Force, breaches, store.AnyVersion)
+}
