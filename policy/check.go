@@ -89,7 +89,8 @@ func checkLabels(tag *syntax.Tag, block syntax.Block, topology census, found *Di
 		}
 		var labels, sets []string
 		for _, w := range topology.Workers {
-			labels, sets = append(labels, w.Label), append(sets, w.Sets...)
+			labels = append(labels, w.Label)
+			sets = append(sets, w.Sets...)
 		}
 		switch {
 		case item.IsSet && slices.Contains(labels, item.Label):

@@ -131,7 +131,8 @@ func (p planner) pools(block syntax.Block, zones zoneFilter) []pool {
 	if walkedApart(block, len(p.topology.Controllers) > 0) {
 		return pools
 	}
-	whole, seen := pool{order: block.Strategy}, map[string]bool{}
+	whole := pool{order: block.Strategy}
+	seen := map[string]bool{}
 	for _, single := range pools {
 		for _, m := range single.members {
 			if seen[m.Label] {

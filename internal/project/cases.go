@@ -93,7 +93,8 @@ func readLoads(d *decoder, c *proof.Case, field source.Field) {
 }
 
 func (d *decoder) testCase(entry *source.Node) (c proof.Case) {
-	before, mentioned := d.Report.Errors(), len(d.mentions)
+	before := d.Report.Errors()
+	mentioned := len(d.mentions)
 	caseOptions.read(d, &c, entry.Fields)
 	runs := !c.RunsOn.Empty() || len(c.RunsIn)+len(c.Through) > 0
 	switch {

@@ -70,5 +70,6 @@ func readScriptPath(d *decoder, c *config, field source.Field) {
 	if ok && path == "" {
 		d.Refuse(field, "", "the path of a file or folder")
 	}
-	c.script, c.scriptUnknown = field.Value, path == ""
+	c.script = field.Value
+	c.scriptUnknown = path == ""
 }

@@ -78,9 +78,11 @@ func readArguments(d *decoder, fn *function, field source.Field) {
 	entries, _ := d.Mapping(field, "arguments: {m: query, r: {header: x-rounds}}")
 	fn.Arguments = map[string]spec.Argument{}
 	for _, entry := range entries {
-		from, key := entry, entry.Key.Text
+		from := entry
+		key := entry.Key.Text
 		if n := entry.Value; n.Kind == source.Mapping && len(n.Fields) == 1 {
-			from.Value, key = n.Fields[0].Key, n.Fields[0].Value.Text
+			key = n.Fields[0].Value.Text
+			from.Value = n.Fields[0].Key
 		}
 		argument := spec.Argument{From: source.Word(&d.Decoder, from, spec.TagSources()...), Key: key}
 		if err := spec.CheckIdentifier(entry.Key.Text); err != nil {

@@ -35,7 +35,8 @@ func readFunctions(d *decoder, c *config, field source.Field) {
 				"the function names %s and %s differ only in case", first, name)
 		}
 		folded[strings.ToLower(name.Text)] = name
-		c.Functions[name.Text], c.FunctionPos[name.Text] = d.function(entry), name.Pos
+		c.Functions[name.Text] = d.function(entry)
+		c.FunctionPos[name.Text] = name.Pos
 	}
 	before := d.Report.Errors()
 	d.checkChains(c.Functions)

@@ -87,7 +87,9 @@ func (t Tests) CheckPlaces(workers, controllers []spec.Profile) source.Diagnosti
 	known := map[kind]map[string]bool{aZone: {}, aSet: {}, aWorker: {}, aController: {}, aMember: {}}
 	for role, members := range map[kind][]spec.Profile{aWorker: workers, aController: controllers} {
 		for _, m := range members {
-			known[role][m.Label], known[aMember][m.Label], known[aZone][m.Zone] = true, true, true
+			known[role][m.Label] = true
+			known[aMember][m.Label] = true
+			known[aZone][m.Zone] = true
 			for _, set := range m.Sets {
 				known[aSet][set] = true
 			}

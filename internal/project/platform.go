@@ -49,7 +49,8 @@ func LoadPlatform(path string) (*spec.Platform, error) {
 	if found != nil {
 		return nil, errors.New(strings.TrimSpace(found.String()))
 	}
-	d, w := decoder{dir: filepath.Dir(path)}, worker{}
+	d := decoder{dir: filepath.Dir(path)}
+	w := worker{}
 	if root := d.root(file, "for example:\nkind: openfaas\nurl: http://127.0.0.1:8081"); root != nil {
 		readPlatform(&d, &w, source.Field{Key: root, Value: root})
 		if d.Report.Errors() == 0 {

@@ -9,9 +9,11 @@ import (
 // usedTags returns a test of whether a call can have a tag.
 // A function that is not pinned takes any that the gateway permits.
 func (p *Project) usedTags() func(tag string) bool {
-	pinned, open := map[string]bool{}, false
+	pinned := map[string]bool{}
+	open := false
 	for _, f := range p.Functions {
-		pinned[f.Tag], open = true, open || f.Tag == ""
+		pinned[f.Tag] = true
+		open = open || f.Tag == ""
 	}
 	gateway := p.Settings.Gateway
 	return func(tag string) bool {

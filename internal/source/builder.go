@@ -59,7 +59,8 @@ var ownTypes = map[Kind]string{Scalar: "!!str", List: "!!seq", Mapping: "!!map"}
 
 func (b *builder) child(parent *Node, from *yaml.Node, depth int) *Node {
 	n := b.node(from, depth+1)
-	parent.size, parent.depth = parent.size+n.size, max(parent.depth, n.depth+1)
+	parent.size += n.size
+	parent.depth = max(parent.depth, n.depth+1)
 	return n
 }
 
@@ -100,7 +101,9 @@ func (b *builder) scalar(from *yaml.Node, n *Node) {
 		}
 		return
 	}
-	n.Kind, n.Text, n.Plain = Scalar, restoreSigns.Replace(from.Value), from.Style == 0
+	n.Kind = Scalar
+	n.Text = restoreSigns.Replace(from.Value)
+	n.Plain = from.Style == 0
 	n.size += len(n.Text) / bytesPerValue
 	n.Folded = n.Plain && strings.ContainsAny(n.Text, " \n") && !b.isOnOneLine(n, from.Anchor)
 	if n.Folded && strings.Contains(n.Text, " - ") {
@@ -111,7 +114,8 @@ func (b *builder) scalar(from *yaml.Node, n *Node) {
 
 func (b *builder) isOnOneLine(n *Node, anchor string) bool {
 	if b.runesOf != n.Pos.Line {
-		b.runes, b.runesOf = []rune(b.text.Lines[n.Pos.Line-1].Text), n.Pos.Line
+		b.runes = []rune(b.text.Lines[n.Pos.Line-1].Text)
+		b.runesOf = n.Pos.Line
 	}
 	i := n.Pos.Column - 1
 	if anchor != "" {

@@ -36,7 +36,10 @@ func (l *Line) Code() string { return strings.Trim(l.Text[:len(l.Text)-len(l.Com
 func (l *Line) Shift(by int) { l.shift = max(by, -l.Indent()) }
 
 // MakeItem has YAML read the line as if "- " came before its text. Positions stay as written.
-func (l *Line) MakeItem() { l.shift, l.dashed = len("- "), true }
+func (l *Line) MakeItem() {
+	l.shift = len("- ")
+	l.dashed = true
+}
 
 // outliner carries what is still open from one line to the next.
 type outliner struct {
@@ -51,10 +54,12 @@ type outliner struct {
 }
 
 func (o *outliner) outline(line *Line) {
-	text, i := line.Text, 0
+	text := line.Text
+	i := 0
 	if (strings.HasPrefix(text, "---") || strings.HasPrefix(text, "...")) && isBlankAt(text, 3) {
 		*o = outliner{tokens: o.tokens}
-		line.StartsDocument, i = true, 3
+		line.StartsDocument = true
+		i = 3
 	}
 	line.Continued = o.continuesText(line) || o.quote != 0 || o.brackets > 0
 	if o.inText {
@@ -72,19 +77,23 @@ func (o *outliner) outline(line *Line) {
 			line.Comment = text[i:]
 			return
 		case c == '-' && isBlankAt(text, i+1) && o.brackets == 0:
-			line.Dashes, o.parent = append(line.Dashes, i), i
+			line.Dashes = append(line.Dashes, i)
+			o.parent = i
 			o.tokens++
 			i++
 		case c == ':' && (isBlankAt(text, i+1) || o.brackets > 0):
 			if o.brackets == 0 && line.Key == "" && start >= 0 {
-				line.Key, line.KeyOffset, o.parent = strings.Trim(text[word:i], " \t\"'"), start, start
+				line.Key = strings.Trim(text[word:i], " \t\"'")
+				line.KeyOffset = start
+				o.parent = start
 			}
 			i++
 		default:
 			if start < 0 {
 				start = i
 			}
-			word, i = i, o.skipToken(line, i)
+			word = i
+			i = o.skipToken(line, i)
 		}
 	}
 }

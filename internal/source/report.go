@@ -51,12 +51,14 @@ func (r *Report) add(d Diagnostic) {
 		return
 	}
 	if r.seen == nil {
-		r.seen, r.counts = map[Diagnostic]bool{}, map[Severity]int{}
+		r.seen = map[Diagnostic]bool{}
+		r.counts = map[Severity]int{}
 	}
 	r.seen[d] = true
 	r.counts[d.Severity]++
 	if r.counts[d.Severity] > MaxDiagnostics {
-		d.Message, d.Suggestion = fmt.Sprintf("too many %ss: only %d are shown", d.Severity, MaxDiagnostics), ""
+		d.Message = fmt.Sprintf("too many %ss: only %d are shown", d.Severity, MaxDiagnostics)
+		d.Suggestion = ""
 	}
 	r.found = append(r.found, d)
 }

@@ -14,7 +14,8 @@ func Suggest(word string, known []string) string {
 		return ""
 	}
 	folded := strings.ToLower(word)
-	best, limit := "", min(1+len(word)/4, 3)
+	best := ""
+	limit := min(1+len(word)/4, 3)
 	for _, name := range known {
 		if name == word {
 			continue

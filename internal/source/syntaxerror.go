@@ -57,7 +57,8 @@ var syntaxHints = []struct {
 
 func (t *Text) reportSyntaxError(decoder *yaml.Decoder, err error, report *Report) {
 	problem := errorPrefix.ReplaceAllString(err.Error(), "")
-	hint, mark := "check the indentation and the quotes", []string{"parser", "problem_mark"}
+	hint := "check the indentation and the quotes"
+	mark := []string{"parser", "problem_mark"}
 	for _, known := range syntaxHints {
 		if strings.Contains(problem, known.problem) {
 			hint = known.hint

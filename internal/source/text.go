@@ -31,7 +31,8 @@ type Text struct {
 
 // Decode splits a file into lines. It returns nil, and reports why, if the file is not text of a readable size.
 func Decode(file File, report *Report) *Text {
-	whole, before := Pos{File: file.Name}, report.Errors()
+	whole := Pos{File: file.Name}
+	before := report.Errors()
 	if len(file.Text) > MaxSize {
 		report.Errorf(whole, "", "cannot be read: %v", errTooLarge)
 		return nil

@@ -96,7 +96,8 @@ func (p *Platform) Dialect() Dialect {
 			Path: action + "?blocking=true&result=true", AsyncPath: action + "?blocking=false", Health: "/ping", Scheme: "Basic",
 		}
 	case Knative:
-		d.Path, d.Host = "{path}", "{name}."+cmp.Or(p.Namespace, "default")+"."+cmp.Or(p.Domain, knativeDomain)
+		d.Path = "{path}"
+		d.Host = "{name}." + cmp.Or(p.Namespace, "default") + "." + cmp.Or(p.Domain, knativeDomain)
 	case Fission:
 		// A longer path may be another function's trigger.
 		d.Path, d.Health = "/{name}", "/router-healthz"

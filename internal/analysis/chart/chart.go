@@ -28,7 +28,8 @@ type Series struct {
 
 // Bars draws a group of bars for each name in groups.
 func (c Chart) Bars(groups []string) ([]byte, error) {
-	slot, extra := plotWidth/float64(len(groups)), 0.0
+	slot := plotWidth / float64(len(groups))
+	extra := 0.0
 	for _, name := range groups {
 		if w := textWidth(name); w > slot {
 			extra = max(extra, math.Ceil(0.55*min(w, slantedWidth)))
@@ -80,7 +81,8 @@ func (c Chart) Lines(xs []float64) ([]byte, error) {
 				continue
 			}
 			x := left + plotWidth*across.share(xs[i])
-			path, pen = fmt.Appendf(path, "%c%.1f %.1f", pen, x, p.y(value)), 'L'
+			path = fmt.Appendf(path, "%c%.1f %.1f", pen, x, p.y(value))
+			pen = 'L'
 			if len(xs) <= mostDots {
 				p.printf(`<circle cx="%.1f" cy="%.1f" r="3" fill="%s"/>`, x, p.y(value), palette[s])
 			}

@@ -31,7 +31,8 @@ func (c Chart) start(values int, extra float64) (*picture, error) {
 	if err != nil {
 		return nil, err
 	}
-	p, rows := &picture{up: newScale(0, highest)}, (len(c.Series)+1)/2
+	p := &picture{up: newScale(0, highest)}
+	rows := (len(c.Series) + 1) / 2
 	legendTop := bottom + 64 + extra
 	height := legendTop + lineHeight*float64(rows)
 	p.printf(

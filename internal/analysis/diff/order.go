@@ -26,7 +26,9 @@ type orderer struct {
 func (o *orderer) sequence(n policy.Node) (parts []string) {
 	if n.Offer != nil {
 		if worker := n.Offer.Worker; o.kept(worker) && !o.tried[worker] {
-			o.tried[worker], o.trail, parts = true, append(o.trail, worker), []string{worker}
+			o.tried[worker] = true
+			o.trail = append(o.trail, worker)
+			parts = []string{worker}
 		}
 		return parts
 	}
@@ -41,7 +43,8 @@ func (o *orderer) sequence(n policy.Node) (parts []string) {
 
 // choice is for a group whose children come in any order, so that none of them is tried before another.
 func (o *orderer) choice(n policy.Node) []string {
-	mark, weights := len(o.trail), map[string]int{}
+	mark := len(o.trail)
+	weights := map[string]int{}
 	var all, only []string
 	for _, child := range n.Children {
 		if parts := o.sequence(child); len(parts) > 0 {
@@ -49,17 +52,20 @@ func (o *orderer) choice(n policy.Node) []string {
 			weights[strings.Join(parts, " > ")] += max(child.Weight, 1)
 		}
 		for _, worker := range o.trail[mark:] {
-			all, o.tried[worker] = append(all, worker), false
+			all = append(all, worker)
+			o.tried[worker] = false
 		}
 		o.trail = o.trail[:mark]
 	}
 	for _, worker := range all {
-		o.tried[worker], o.trail = true, append(o.trail, worker)
+		o.tried[worker] = true
+		o.trail = append(o.trail, worker)
 	}
 	if len(weights) < 2 {
 		return only
 	}
-	texts, divisor := keysOf(weights), 0
+	texts := keysOf(weights)
+	divisor := 0
 	for _, weight := range weights {
 		divisor = arith.GCD(divisor, weight)
 	}

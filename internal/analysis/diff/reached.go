@@ -70,9 +70,11 @@ func reacher(s *proof.System) func(plan policy.Node) reached {
 
 func (r reached) note(n policy.Node, standingInFor string) {
 	if o := n.Offer; o != nil {
-		r.workers[o.Worker], r.controllers[o.Controller], r.ways[way{
+		r.workers[o.Worker] = true
+		r.controllers[o.Controller] = true
+		r.ways[way{
 			o.Worker, o.Controller, standingInFor,
-		}] = true, true, true
+		}] = true
 		r.terms[termsOf(o)] = true
 	}
 	for _, child := range n.Children {

@@ -40,7 +40,8 @@ func tagChanges(before, after *proof.System, gatewayZone string) []TagChange {
 		if sameMembers && before.Parsed.HasTag(tag) == after.Parsed.HasTag(tag) && equal(was, is) {
 			continue
 		}
-		old, next := reachedBefore(was), reachedAfter(is)
+		old := reachedBefore(was)
+		next := reachedAfter(is)
 		c := TagChange{Tag: tag, Kind: changed, Gained: next.without(old), Lost: old.without(next)}
 		kept := func(worker string) bool { return old.workers[worker] && next.workers[worker] }
 		if order := []string{orderOf(was, kept), orderOf(is, kept)}; order[0] != order[1] {

@@ -64,7 +64,8 @@ func (c *company) fits(offer policy.Offer, beside []string) bool {
 
 // canRun finds the least fixed point, since tags that only require each other never get a first call in.
 func (c *company) canRun(worker, tag string) bool {
-	asked, can := []string{tag}, map[string]bool{}
+	asked := []string{tag}
+	can := map[string]bool{}
 	for grew := true; grew && !can[tag]; {
 		grew = false
 		for i := 0; i < len(asked); i++ {
@@ -77,7 +78,8 @@ func (c *company) canRun(worker, tag string) bool {
 					}
 				}
 				if met && !can[asked[i]] {
-					can[asked[i]], grew = true, true
+					can[asked[i]] = true
+					grew = true
 				}
 			}
 		}

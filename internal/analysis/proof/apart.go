@@ -18,7 +18,8 @@ type meeting struct {
 func (s *System) apart(a, b string) Result {
 	a, refusedA := s.place(a)
 	b, refusedB := s.place(b)
-	result, company := Result{Verdict: Holds}, s.company()
+	result := Result{Verdict: Holds}
+	company := s.company()
 	if refusedA != "" || refusedB != "" {
 		return result
 	}

@@ -40,11 +40,13 @@ func (s *System) problem(c Case) string {
 	at.DownWorkers, at.DownControllers = s.among(c.Down)
 	at.DrainedWorkers, at.DrainedControllers = s.among(c.Drained)
 	calls, refusal := s.calls(c.Function, c.Tag)
-	subject, stray := Call{Tag: c.Tag, Function: c.Function}, ""
+	subject := Call{Tag: c.Tag, Function: c.Function}
+	stray := ""
 	for _, call := range calls {
 		offers := s.Candidates(call, at)
 		if len(offers) == 0 {
-			subject, refusal = call, wire.NoWorker.Code
+			subject = call
+			refusal = wire.NoWorker.Code
 			break
 		}
 		for _, o := range offers {

@@ -23,14 +23,16 @@ func (s *System) fence(i spec.Invariant, excused spec.Places) fence {
 
 // barsWorker leaves workers alone if only controllers are listed.
 func (f fence) barsWorker(label string) bool {
-	p, w := f.places, *f.workers[label]
+	p := f.places
+	w := *f.workers[label]
 	return len(p.Zones)+len(p.Sets)+len(p.Workers) > 0 && p.HasWorker(w.Profile) != f.inside &&
 		!f.excused.HasWorker(w.Profile)
 }
 
 // barsController leaves controllers alone unless zones or controllers are listed.
 func (f fence) barsController(label string) bool {
-	p, c := f.places, f.controllers[label]
+	p := f.places
+	c := f.controllers[label]
 	return c != nil && len(p.Zones)+len(p.Controllers) > 0 && p.HasController(c.Profile) != f.inside &&
 		!f.excused.HasController(c.Profile)
 }
@@ -51,7 +53,8 @@ func (s *System) fenced(i spec.Invariant) []Call {
 
 // trespassed returns the members that the invariant bars, and that its calls may get to.
 func (s *System) trespassed(i spec.Invariant) spec.Places {
-	fence, company := s.fence(i, spec.Places{}), s.company()
+	fence := s.fence(i, spec.Places{})
+	company := s.company()
 	workers, controllers := map[string]bool{}, map[string]bool{}
 	for _, call := range s.fenced(i) {
 		for o := range offersOf(s.Parsed.Plan(call.Tag, &s.Topology, "")) {
@@ -73,7 +76,8 @@ func (s *System) trespassed(i spec.Invariant) spec.Places {
 func (s *System) confined(i spec.Invariant, excused spec.Places) Result {
 	fence := s.fence(i, excused)
 	named := spec.Places{Sets: fence.places.Sets, Workers: slices.Concat(fence.places.Workers, excused.Workers)}
-	result, company := Result{Verdict: Holds}, s.company()
+	result := Result{Verdict: Holds}
+	company := s.company()
 	var best *finding
 	for _, call := range s.fenced(i) {
 		plan := s.Parsed.Plan(call.Tag, s.sample(1, named, call.Tag), "")
@@ -93,7 +97,8 @@ func (s *System) confined(i spec.Invariant, excused spec.Places) Result {
 		switch f := search.found[""]; {
 		case f != nil && (best == nil || f.size < best.size):
 			step := search.step(f)
-			best, result = f, Result{Verdict: Broken, Steps: []Step{step}, Scenario: s.tell(step)}
+			best = f
+			result = Result{Verdict: Broken, Steps: []Step{step}, Scenario: s.tell(step)}
 		case best == nil:
 			result = Result{
 				Verdict: Unknown,

@@ -75,7 +75,9 @@ func Guard(before, after *System) (breaches Breaches) {
 		}
 		return set
 	}
-	had, kept, seen := claims(before), claims(after), map[string]bool{}
+	had := claims(before)
+	kept := claims(after)
+	seen := map[string]bool{}
 	// An outage must neither excuse a change for good, nor be made worse by one.
 	views := [][2]*System{{before.intact(), after.intact()}, {before, after}}
 	for _, i := range slices.Concat(after.Invariants, before.Invariants) {
@@ -110,7 +112,8 @@ func worsens(before, after *System, i spec.Invariant, compare bool) (Result, boo
 	if was == Broken && cmp.Or(i.OnlyIn, i.NeverOn) != nil {
 		// One stray worker must not open the way to all others.
 		result = after.confined(i, before.trespassed(i))
-		result.Name, was = i.Name, Holds
+		result.Name = i.Name
+		was = Holds
 	}
 	return result, was != Broken && was != result.Verdict && result.Verdict != Holds
 }

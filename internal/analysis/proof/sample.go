@@ -23,7 +23,8 @@ func (s *System) classify() *classes {
 		distribution   policy.Distribution
 		oneSlot, out   bool
 	}
-	c, numbers := &classes{byLabel: map[string]int{}, bySet: map[string][]int{}}, map[traits]int{}
+	c := &classes{byLabel: map[string]int{}, bySet: map[string][]int{}}
+	numbers := map[traits]int{}
 	for i, w := range s.Workers {
 		key := traits{
 			zone:         w.Zone,
@@ -37,7 +38,8 @@ func (s *System) classify() *classes {
 		if _, known := numbers[key]; !known {
 			numbers[key] = len(numbers)
 		}
-		c.of, c.byLabel[w.Label] = append(c.of, numbers[key]), i
+		c.of = append(c.of, numbers[key])
+		c.byLabel[w.Label] = i
 		for _, set := range w.Sets {
 			c.bySet[set] = append(c.bySet[set], i)
 		}
@@ -54,24 +56,29 @@ func (s *System) sample(each int, places spec.Places, tags ...string) *policy.To
 	labels, sets := slices.Clone(places.Workers), slices.Clone(places.Sets)
 	for _, tag := range tags {
 		moreLabels, moreSets := s.Parsed.Mentions(tag)
-		labels, sets = append(labels, moreLabels...), append(sets, moreSets...)
+		labels = append(labels, moreLabels...)
+		sets = append(sets, moreSets...)
 	}
-	class, count := slices.Clone(s.classes.of), s.classes.count
+	class := slices.Clone(s.classes.of)
+	count := s.classes.count
 	for set := range setOf(sets) {
 		inside := map[int]int{}
 		for _, i := range s.classes.bySet[set] {
 			if inside[class[i]] == 0 {
-				inside[class[i]], count = count, count+1
+				inside[class[i]] = count
+				count++
 			}
 			class[i] = inside[class[i]]
 		}
 	}
 	for _, label := range labels {
 		if i, known := s.classes.byLabel[label]; known {
-			class[i], count = count, count+1
+			class[i] = count
+			count++
 		}
 	}
-	sample, taken := &policy.Topology{Controllers: s.Topology.Controllers}, make([]int, count)
+	sample := &policy.Topology{Controllers: s.Topology.Controllers}
+	taken := make([]int, count)
 	for i, number := range class {
 		taken[number]++
 		if taken[number] <= each {

@@ -44,7 +44,8 @@ type finding struct {
 
 // run leaves in the company's doubt what it could not rule out.
 func (s *search) run() {
-	s.found, s.floor = map[string]*finding{}, map[string]int{}
+	s.found = map[string]*finding{}
+	s.floor = map[string]int{}
 	if !s.explore() {
 		s.doubt = 0
 	}
@@ -80,7 +81,8 @@ func (s *search) explore() bool {
 					return false
 				}
 				if _, planned := plans[zone]; !planned {
-					plans[zone], s.spent = s.Parsed.Plan(s.call.Tag, topology, zone), s.spent+planningCost*offers
+					plans[zone] = s.Parsed.Plan(s.call.Tag, topology, zone)
+					s.spent += planningCost * offers
 				}
 				s.try(walk{zone: zone, down: down}, plans[zone])
 			}

@@ -56,7 +56,8 @@ func (l Load) Refusal(offer policy.Offer, slots int) string {
 
 // with returns the load once a call with the tag has been admitted.
 func (l Load) with(tag string) Load {
-	l.Calls, l.Running = l.Calls+1, append(slices.Clip(l.Running), tag)
+	l.Calls++
+	l.Running = append(slices.Clip(l.Running), tag)
 	return l
 }
 

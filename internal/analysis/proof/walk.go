@@ -31,7 +31,8 @@ type walk struct {
 }
 
 func (s *search) try(w walk, plan policy.Plan) {
-	w.search, w.lastOn = s, map[string]*passed{}
+	w.search = s
+	w.lastOn = map[string]*passed{}
 	w.visit(Tree(plan))
 }
 
@@ -100,7 +101,8 @@ func (w *walk) pass(n policy.Node) {
 			w.full++
 		}
 	}
-	w.last, w.lastOn[n.Offer.Worker] = p, p
+	w.last = p
+	w.lastOn[n.Offer.Worker] = p
 }
 
 func (w *walk) consider(offer policy.Offer) {
@@ -108,7 +110,8 @@ func (w *walk) consider(offer policy.Offer) {
 	if !wanted || !w.runs(w.call, offer.Worker) {
 		return
 	}
-	full, own := w.full, w.lastOn[offer.Worker]
+	full := w.full
+	own := w.lastOn[offer.Worker]
 	if own != nil && own.eagerOnWorker > 0 {
 		full--
 	}
@@ -136,7 +139,8 @@ func (w *walk) consider(offer policy.Offer) {
 	}
 	f := &finding{size: size, offer: offer, zone: w.zone, down: w.down, before: w.last}
 	if loaded {
-		f.size, f.load = size+1, &load
+		f.size = size + 1
+		f.load = &load
 	}
 	if ok && (best == nil || f.size < best.size) {
 		w.found[key] = f

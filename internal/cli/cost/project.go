@@ -55,7 +55,8 @@ func runProject(cmd *cobra.Command, path string, opts options, api *remote.Flags
 		latencies = liveLatencies(cmd, api, latencies)
 	}
 	var params []string
-	reports, workers := []functionReport{}, slices.Sorted(maps.Keys(latencies))
+	reports := []functionReport{}
+	workers := slices.Sorted(maps.Keys(latencies))
 	for _, name := range slices.Sorted(maps.Keys(p.Functions)) {
 		if cost := model.Solved(name); cost != nil {
 			params = append(params, cost.Params()...)
@@ -110,7 +111,8 @@ func givenLatencies(p *project.Project, given values) (map[string]spec.Latencies
 		for service := range p.Settings.Services {
 			for _, key := range []string{service, w.Zone + "/" + service, w.Label + "/" + service} {
 				if ms, stated := given[key]; stated {
-					latencies[w.Label][service], known = ms, append(known, key)
+					latencies[w.Label][service] = ms
+					known = append(known, key)
 				}
 			}
 		}
@@ -143,7 +145,8 @@ func liveLatencies(
 }
 
 func printTable(cmd *cobra.Command, reports []functionReport, workers []string, model *costs.Model, equations bool) {
-	out, heads := cmd.OutOrStdout(), []any{"WORKER"}
+	out := cmd.OutOrStdout()
+	heads := []any{"WORKER"}
 	for _, report := range reports {
 		fmt.Fprintf(out, "%s: %s\n", report.Function, report.Expression)
 		if equations {

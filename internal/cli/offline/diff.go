@@ -19,7 +19,9 @@ The exit status is 1 if the change goes against an invariant.`,
 		Args: cobra.RangeArgs(1, 2),
 	}
 	exitCode := cmd.Flags().Bool("exit-code", false, "exit with 1 if anything differs")
-	zone, live, asJSON := zoneFlag(cmd), addLiveFlags(cmd), command.JSONFlag(cmd)
+	zone := zoneFlag(cmd)
+	live := addLiveFlags(cmd)
+	asJSON := command.JSONFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		live.live = live.live || len(args) == 1
 		after, err := live.subject(args[len(args)-1:], *asJSON)

@@ -38,7 +38,9 @@ The script is then the one that is served, unless DIR names another.`,
 	}
 	tag := cmd.Flags().String("tag", "", "explain this `TAG` alone")
 	completeFlag(cmd, "tag", func(p *project.Project) []string { return p.Script.Tags() })
-	zone, live, asJSON := zoneFlag(cmd), addLiveFlags(cmd), command.JSONFlag(cmd)
+	zone := zoneFlag(cmd)
+	live := addLiveFlags(cmd)
+	asJSON := command.JSONFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) == 0 && !live.asked() {
 			return command.Usagef("name a project, or give --live")

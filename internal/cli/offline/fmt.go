@@ -64,7 +64,8 @@ A file with errors is left as it is.`,
 func (f *formatter) read(path string) []source.File {
 	if project.Is(path) {
 		script, found := project.ScriptPath(path)
-		f.found, path = append(f.found, found...), script
+		f.found = append(f.found, found...)
+		path = script
 		if script == "" {
 			return nil
 		}
@@ -115,9 +116,11 @@ func (f *formatter) report(cmd *cobra.Command, asJSON bool) error {
 	for _, file := range f.files {
 		switch {
 		case f.toStdout:
-			lines, separator = append(lines, file.Text), "---\n"
+			lines = append(lines, file.Text)
+			separator = "---\n"
 		case file.Changed:
-			lines, report.OK = append(lines, fmt.Sprintln(file.Name)), report.OK && !f.checkOnly
+			lines = append(lines, fmt.Sprintln(file.Name))
+			report.OK = report.OK && !f.checkOnly
 		}
 	}
 	if asJSON {

@@ -66,7 +66,8 @@ func (p *present) standing(offer policy.Offer) standing {
 	if w.Load.Queued > 0 {
 		figures += fmt.Sprintf(", %d queued", w.Load.Queued)
 	}
-	rule, load := offer.Rule, proof.Load{Calls: w.Load.Running + w.Load.Queued, CPU: w.Load.CPUPercent}
+	rule := offer.Rule
+	load := proof.Load{Calls: w.Load.Running + w.Load.Queued, CPU: w.Load.CPUPercent}
 	thresholds := policy.Offer{Rule: policy.Rule{CapacityUsed: rule.CapacityUsed, MaxConcurrent: rule.MaxConcurrent}}
 	switch refusal := load.Refusal(thresholds, 0); {
 	case refusal != "":
@@ -110,7 +111,8 @@ type outlook struct {
 }
 
 func (p *present) of(plan policy.Plan) *outlook {
-	o, down := &outlook{[]standing{}, []string{}, []string{}}, map[string]bool{}
+	o := &outlook{[]standing{}, []string{}, []string{}}
+	down := map[string]bool{}
 	for label, c := range p.controllers {
 		down[label] = !c.Healthy
 		if !c.Healthy {

@@ -33,7 +33,8 @@ With --live, the workers and controllers are those of a running system. With no 
 The exit status is 1 unless every case passes and every invariant holds.`,
 		Args: cobra.MaximumNArgs(1),
 	}
-	live, asJSON := addLiveFlags(cmd), command.JSONFlag(cmd)
+	live := addLiveFlags(cmd)
+	asJSON := command.JSONFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		s, err := live.subject(args, *asJSON)
 		if err != nil {
@@ -83,7 +84,8 @@ func runTests(s subject, tests project.Tests) testReport {
 	r.OK = len(r.Strays) == 0 || s.status != nil
 	for _, c := range tests.Cases {
 		outcome := s.Try(c)
-		r.Cases, r.OK = append(r.Cases, outcome), r.OK && outcome.Passed
+		r.Cases = append(r.Cases, outcome)
+		r.OK = r.OK && outcome.Passed
 	}
 	for _, result := range r.Invariants {
 		r.OK = r.OK && result.Verdict == proof.Holds

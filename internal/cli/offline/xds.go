@@ -33,7 +33,8 @@ The output is JSON with or without --json. Nothing is running, so the addresses 
 		Args: cobra.ExactArgs(1),
 	}
 	controller := cmd.Flags().String("controller", "", "print the resources of the controller with this `LABEL`")
-	zone, asJSON := zoneFlag(cmd), command.JSONFlag(cmd)
+	zone := zoneFlag(cmd)
+	asJSON := command.JSONFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ofController := cmd.Flags().Changed("controller")
 		if ofController && cmd.Flags().Changed("zone") {

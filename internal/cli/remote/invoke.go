@@ -57,7 +57,8 @@ func invokeCommand() *cobra.Command {
 }
 
 func (f *invokeFlags) request(s session, target string) (*http.Request, error) {
-	body, method := []byte(f.data), f.method
+	body := []byte(f.data)
+	method := f.method
 	var err error
 	switch path, fromFile := strings.CutPrefix(f.data, "@"); {
 	case fromFile && path == "-":
@@ -135,7 +136,8 @@ type reply struct {
 // printReply streams the body to standard output, and says on standard error where it came from.
 func (f *invokeFlags) printReply(s session, response *http.Response, began time.Time) error {
 	var body bytes.Buffer
-	out, header := s.OutOrStdout(), response.Header
+	out := s.OutOrStdout()
+	header := response.Header
 	if s.json {
 		out = &body
 	}

@@ -61,9 +61,11 @@ func pivot(rows []chains.Row, value func(chains.Row) float64) (cases []string, s
 	for _, row := range rows {
 		i := slices.IndexFunc(series, func(s chart.Series) bool { return s.Name == row.Name })
 		if i < 0 {
-			i, series = len(series), append(series, chart.Series{Name: row.Name})
+			i = len(series)
+			series = append(series, chart.Series{Name: row.Name})
 		}
-		cases, series[i].Values = append(cases, row.Case), append(series[i].Values, cmp.Or(value(row), math.NaN()))
+		cases = append(cases, row.Case)
+		series[i].Values = append(series[i].Values, cmp.Or(value(row), math.NaN()))
 	}
 	return sorting.Distinct(cases), series
 }

@@ -56,11 +56,12 @@ func (r *chainsRun) runFigures() error {
 }
 
 func (r *chainsRun) measureFigures() (report figuresReport, err error) {
-	study, figures := chains.PolicyStudy(
+	study := chains.PolicyStudy(
 		r.generator.tasks,
 		problemsPerSample*r.samples,
 		r.seed,
-	), chains.Figures(
+	)
+	figures := chains.Figures(
 		r.generator.tasks,
 	)
 	runs := study.Runs()

@@ -24,7 +24,8 @@ var sweptFlags = []string{"families", "setup", "length", "machines", "capacity"}
 const maxCases = 2000
 
 func (g *generatorFlags) add(cmd *cobra.Command) {
-	flags, p := cmd.Flags(), chains.DefaultParameters()
+	flags := cmd.Flags()
+	p := chains.DefaultParameters()
 	flags.IntVar(&g.tasks, "tasks", p.Tasks, "draw `N` tasks for each problem")
 	flags.IntSliceVar(&g.families, "families", []int{p.Families}, "a `LIST` of numbers of functions")
 	flags.StringSliceVar(&g.setups, "setup", []string{p.Setup.String()},

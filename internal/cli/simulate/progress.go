@@ -22,7 +22,8 @@ func newProgress(w io.Writer, total int) *progress {
 	p := &progress{w: w, total: total, every: 5 * time.Second, ending: "\n", last: time.Now()}
 	if file, ok := w.(*os.File); ok {
 		if info, err := file.Stat(); err == nil && info.Mode()&os.ModeCharDevice != 0 {
-			p.every, p.ending = 200*time.Millisecond, "\r"
+			p.every = 200 * time.Millisecond
+			p.ending = "\r"
 		}
 	}
 	return p
@@ -32,7 +33,8 @@ func (p *progress) step() {
 	p.done++
 	if time.Since(p.last) >= p.every {
 		fmt.Fprintf(p.w, "simulated %d of %d%s", p.done, p.total, p.ending)
-		p.last, p.shown = time.Now(), true
+		p.last = time.Now()
+		p.shown = true
 	}
 }
 

@@ -105,7 +105,8 @@ func (r *scalingRun) scenario(args []string) (s scaling.Scenario, err error) {
 	if err != nil {
 		return s, err
 	}
-	names, found := strings.Join(scaling.WorkloadNames, ", "), false
+	names := strings.Join(scaling.WorkloadNames, ", ")
+	found := false
 	if (len(args) > 0) == (r.trace.file != "") {
 		return s, command.Usagef("give either --trace or a workload: %s", names)
 	}

@@ -23,7 +23,8 @@ func (o *output) drawScaling(report scalingReport, percentile float64) error {
 	var errs []error
 	draw := func(file, title, unit string, series []chart.Series) {
 		if len(series) > chart.MaxSeries {
-			title, series = fmt.Sprintf("%s: the first %d of %d", title, chart.MaxSeries, len(series)), series[:chart.MaxSeries]
+			title = fmt.Sprintf("%s: the first %d of %d", title, chart.MaxSeries, len(series))
+			series = series[:chart.MaxSeries]
 		}
 		c := chart.Chart{Title: title, XLabel: "minutes", YLabel: unit, Series: series}
 		errs = append(errs, o.draw(file+".svg", func() ([]byte, error) { return c.Lines(minutes) }))

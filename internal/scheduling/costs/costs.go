@@ -90,7 +90,8 @@ func (m *Model) Solved(function string) *policy.Cost { return m.costs[function] 
 
 // Measured returns the services whose latencies the costs of these functions need.
 func (m *Model) Measured(functions map[string]spec.Function) map[string]spec.Service {
-	measured, seen := map[string]spec.Service{}, map[string]bool{}
+	measured := map[string]spec.Service{}
+	seen := map[string]bool{}
 	var visit func(function string)
 	visit = func(function string) {
 		if seen[function] || m.costs[function] == nil {

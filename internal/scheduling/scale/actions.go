@@ -36,7 +36,8 @@ func (f *function) occupy() {
 
 // plan takes one step from what runs towards what was granted, within the worker's capacity.
 func (w *worker) plan() WorkerPlan {
-	plan, seats := WorkerPlan{Label: w.Label, Contended: w.contended}, w.occupied
+	plan := WorkerPlan{Label: w.Label, Contended: w.contended}
+	seats := w.occupied
 	slices.SortFunc(seats, func(a, b *seat) int { return cmp.Compare(a.f.Grant.Name, b.f.Grant.Name) })
 	plan.Actions = make([]Action, len(seats))
 	free := w.Capacity

@@ -64,7 +64,8 @@ func (s *seat) keepsDeflated() bool {
 // and leaves the rest to neighbours that are in the same case.
 func (f *function) squeeze(allowed func(*seat) bool, asBefore bool) bool {
 	var best *seat
-	least, unmet := f.leastCPU(), int64(f.Wanted)*f.Size.CPU-f.CPU
+	least := f.leastCPU()
+	unmet := int64(f.Wanted)*f.Size.CPU - f.CPU
 	for i := range f.seats {
 		s := &f.seats[i]
 		if int64(s.keep+1)*least > s.cpu+min(s.w.free.CPU, unmet) || s.keep >= f.perWorker() ||

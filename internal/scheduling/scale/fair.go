@@ -39,7 +39,8 @@ func newContest(seats []*seat) contest {
 	for i, s := range seats {
 		c.functions[i].weight = s.f.weight
 		if i == len(seats)-1 || seats[i+1].f.tenant != s.f.tenant {
-			c.tenants, c.ends = append(c.tenants, claim{weight: s.f.tenantWeight}), append(c.ends, i+1)
+			c.tenants = append(c.tenants, claim{weight: s.f.tenantWeight})
+			c.ends = append(c.ends, i+1)
 		}
 	}
 	return c

@@ -48,7 +48,8 @@ func (s *serviceEstimator) add(took time.Duration, level float64) {
 		s.recent = append(s.recent, took)
 		return
 	}
-	s.recent[s.next], s.next = took, (s.next+1)%remembered
+	s.recent[s.next] = took
+	s.next = (s.next + 1) % remembered
 }
 
 func (s *serviceEstimator) estimate(percentile float64) (service ServiceTime) {

@@ -45,7 +45,8 @@ func (r *round) vacate(s *seat) bool {
 
 // relieves says that s's instances take something that the other seat lacks.
 func (s *seat) relieves(other *seat) bool {
-	need, free := other.f.Size, s.w.free
+	need := other.f.Size
+	free := s.w.free
 	return s.f.Size.CPU > 0 && need.CPU > free.CPU || s.f.Size.Memory > 0 && need.Memory > free.Memory
 }
 

@@ -46,7 +46,8 @@ func (f *function) findHomes() {
 	}
 	homes := make([]home, 0, len(f.Running))
 	for i := range f.seats {
-		s, cpu := &f.seats[i], int64(0)
+		s := &f.seats[i]
+		cpu := int64(0)
 		for _, instance := range s.running {
 			if !instance.Spare {
 				cpu += instance.CPU

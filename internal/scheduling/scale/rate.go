@@ -61,14 +61,16 @@ func (r *rateEstimator) tick(last span) bool {
 		r.held = min(r.held, r.average+2*noise(r.average))
 	}
 	r.held = max(r.held, r.average)
-	r.epoch, r.settled = span{}, r.average > 0
+	r.epoch = span{}
+	r.settled = r.average > 0
 	return true
 }
 
 // burst slides the short window on, and returns its most surprising end, if any is a surprise.
 func (r *rateEstimator) burst(last span) (burst span, found bool) {
 	r.window = append(r.window, last)
-	most, recent := float64(surprise), span{}
+	most := float64(surprise)
+	recent := span{}
 	for i := len(r.window) - 1; i >= 0; i-- {
 		recent = recent.plus(r.window[i])
 		if d := recent.deviations(r.held); d > most {

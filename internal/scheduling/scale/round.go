@@ -72,7 +72,8 @@ func newRound(s Snapshot) (*round, error) {
 		if byLabel[w.Label] != nil {
 			return nil, fmt.Errorf("worker %q is listed twice", w.Label)
 		}
-		w.index, byLabel[w.Label] = i, w
+		w.index = i
+		byLabel[w.Label] = w
 	}
 	if err := r.addFunctions(s); err != nil {
 		return nil, err
@@ -109,7 +110,8 @@ func (r *round) addFunctions(s Snapshot) error {
 		if i == 0 || f.Tenant != r.functions[i-1].Tenant {
 			r.tenants = append(r.tenants, nil)
 		}
-		f.index, f.tenant = i, len(r.tenants)-1
+		f.index = i
+		f.tenant = len(r.tenants) - 1
 		if f.Wanted > 0 {
 			r.tenants[f.tenant] = append(r.tenants[f.tenant], f)
 		}
@@ -120,7 +122,8 @@ func (r *round) addFunctions(s Snapshot) error {
 // takeSeats seats f on each permitted worker that could hold an instance. seatOn is scratch space.
 func (f *function) takeSeats(workers map[string]*worker, seatOn []*seat) {
 	clear(seatOn)
-	tiers, listed := f.Tiers, 0
+	tiers := f.Tiers
+	listed := 0
 	if f.Wanted == 0 {
 		tiers = nil
 	}

@@ -54,7 +54,8 @@ func (r *round) pools() (pools []*pool) {
 			for _, s := range p.seats {
 				p.grain = Room{arith.GCD(p.grain.CPU, s.f.Size.CPU), arith.GCD(p.grain.Memory, s.f.Size.Memory)}
 			}
-			byUsers[string(w.users)], pools = p, append(pools, p)
+			byUsers[string(w.users)] = p
+			pools = append(pools, p)
 		}
 		p.workers = append(p.workers, w)
 	}
@@ -75,7 +76,8 @@ func (p *pool) guarantee() {
 	for _, w := range p.workers {
 		usable := p.usable(w)
 		for i, like := range p.seats {
-			f, part := like.f, p.functions[i].part
+			f := like.f
+			part := p.functions[i].part
 			if room := (Room{whole(part * float64(usable.CPU)), whole(part * float64(usable.Memory))}); room.holds(f.Size) {
 				w.seats[i].guaranteed = min(room.count(f.Size), f.perWorker())
 				f.Guaranteed += w.seats[i].guaranteed
@@ -110,7 +112,8 @@ func (r *round) shareResource(pools []*pool, stakes [][]stake, of func(*Room) *i
 			p.divide(p.capacity)
 		}
 		for i, f := range r.functions {
-			demand, offered := float64(f.Wanted)*float64(*of(&f.Size)), 0.0
+			demand := float64(f.Wanted) * float64(*of(&f.Size))
+			offered := 0.0
 			for _, s := range stakes[i] {
 				offered += s.part
 			}

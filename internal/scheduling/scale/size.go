@@ -109,7 +109,8 @@ func SizeBeside(existing []time.Duration, load Load, target Target, rule Rule) (
 }
 
 func sizeEqual(load Load, wait, goal float64, rule Rule) (instances int, within float64) {
-	speed, each := 1/load.Service.Mean.Seconds(), max(load.Concurrency, 1)
+	speed := 1 / load.Service.Mean.Seconds()
+	each := max(load.Concurrency, 1)
 	// States ten deviations under the mean weigh less than a float can tell, so they are skipped.
 	busy := load.Rate / speed
 	servers := int(max(busy-10*math.Sqrt(busy), 0))
@@ -137,7 +138,8 @@ func sizeUnequal(existing []time.Duration, load Load, wait, goal float64, rule R
 	}
 	short, enough := -1, 0
 	for with(enough) < goal {
-		short, enough = enough, 2*enough+1
+		short = enough
+		enough = 2*enough + 1
 	}
 	for enough-short > 1 {
 		if middle := (short + enough) / 2; with(middle) < goal {

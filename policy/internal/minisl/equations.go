@@ -144,9 +144,13 @@ func spread(e *syntax.Expr, holds bool) (guards []string) {
 var opposites = map[syntax.Op]syntax.Op{"<": ">=", ">=": "<", ">": "<=", "<=": ">", "==": "!=", "!=": "=="}
 
 func spreadComparison(e *syntax.Expr, holds bool) []string {
-	op, x, y := syntax.Op("!="), e.String(), "0"
+	op := syntax.Op("!=")
+	x := e.String()
+	y := "0"
 	if e.IsCondition() {
-		op, x, y = e.Op, e.X.String(), e.Y.String()
+		op = e.Op
+		x = e.X.String()
+		y = e.Y.String()
 	}
 	if !holds {
 		op = opposites[op]

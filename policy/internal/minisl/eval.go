@@ -75,7 +75,8 @@ func (c *Cost) worst(e *evaluation, fractions uint64) float64 {
 		e.values.Derive()
 		return c.root.eval(e)
 	}
-	i, rest := bits.TrailingZeros64(fractions), fractions&(fractions-1)
+	i := bits.TrailingZeros64(fractions)
+	rest := fractions & (fractions - 1)
 	e.values.Set(i, math.Floor(e.args[i]))
 	below := c.worst(e, rest)
 	e.values.Set(i, math.Ceil(e.args[i]))

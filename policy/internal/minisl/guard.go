@@ -88,7 +88,8 @@ func (s *solver) narrow(cases []lattice.Conditions, e *syntax.Expr, want truth) 
 
 // alternatives cuts the values of a difference into ranges, by whether a comparison holds in them.
 func alternatives(difference lattice.Poly, holds [3]truth) map[truth][]lattice.Conditions {
-	atLeast, atMost := difference, difference.Neg()
+	atLeast := difference
+	atMost := difference.Neg()
 	below, equal, above := holds[0], holds[1], holds[2]
 	switch equal {
 	case below:

@@ -152,7 +152,8 @@ func total(nodes ...node) node {
 			flat = append(flat, n)
 		}
 	}
-	calls, places := map[latency]number{}, map[latency]int{}
+	calls := map[latency]number{}
+	places := map[latency]int{}
 	for _, n := range flat {
 		service, ok := n.(latency)
 		if !ok {

@@ -19,7 +19,8 @@ func (p *parser) block(n *source.Node, governor carrier, inBlocksForm bool) (wri
 	block := writtenBlock{pos: n.Pos}
 	switch workers, stated := fields[keyWorkers]; {
 	case stated:
-		block.workersPos, block.items = workers.Key.Pos, p.items(workers)
+		block.workersPos = workers.Key.Pos
+		block.items = p.items(workers)
 	case len(fields) < len(n.Fields):
 		// The key that was refused is probably "workers" misspelt.
 	case inBlocksForm:
@@ -35,7 +36,8 @@ func (p *parser) block(n *source.Node, governor carrier, inBlocksForm bool) (wri
 	block.strategy = p.strategy(fields[keyStrategy].Value)
 	block.invalidate = p.conditions(fields[keyInvalidate])
 	if affinity, stated := fields[keyAffinity]; stated {
-		block.affinityPos, block.affinity = affinity.Key.Pos, p.affinity(affinity.Value)
+		block.affinityPos = affinity.Key.Pos
+		block.affinity = p.affinity(affinity.Value)
 	}
 	return block, len(block.items) > 0
 }

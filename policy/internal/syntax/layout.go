@@ -43,7 +43,8 @@ func repairLayout(text *source.Text, report *source.Report) (dashed map[int]bool
 }
 
 func (l *layout) place(line *source.Line) {
-	indent, previous := line.Indent(), l.open
+	indent := line.Indent()
+	previous := l.open
 	l.closeWhile(func(top level) bool { return top.offset > indent })
 	var shift int
 	switch {
@@ -79,7 +80,8 @@ func (l *layout) placeDash(line *source.Line) (shift int) {
 
 // placeKey handles a line that starts with a key. previous is what was open before that line.
 func (l *layout) placeKey(line *source.Line, previous []level) (shift int) {
-	indent, key := line.Indent(), keyword(line.Key)
+	indent := line.Indent()
+	key := keyword(line.Key)
 	dedented := len(l.open) < len(previous)
 	aligned := l.closeWhile(func(top level) bool { return top.offset == indent && top.key != "" })
 	if top := l.top(); top.offset == indent && isTagOption(key) && l.inBlockList() {
@@ -104,7 +106,8 @@ func (l *layout) placeKey(line *source.Line, previous []level) (shift int) {
 // closeWhile closes the innermost level while it matches, and reports whether it closed any.
 func (l *layout) closeWhile(matches func(level) bool) (closed bool) {
 	for len(l.open) > 0 && matches(l.top()) {
-		l.open, closed = l.open[:len(l.open)-1], true
+		l.open = l.open[:len(l.open)-1]
+		closed = true
 	}
 	return closed
 }

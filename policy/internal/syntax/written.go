@@ -91,7 +91,8 @@ func (b writtenBlock) resolve() Block {
 }
 
 func (i writtenItem) resolve(block writtenBlock, affinity []string) Item {
-	own, inherited := i.invalidate, block.invalidate
+	own := i.invalidate
+	inherited := block.invalidate
 	latency := cmp.Or(own.maxLatency, inherited.maxLatency)
 	item := Item{Pos: i.pos, IsSet: i.isSet, Label: i.label, MaxLatencyPos: latency.pos, Rule: Rule{
 		CapacityUsed:  cmp.Or(own.capacityUsed, inherited.capacityUsed).value,
@@ -104,7 +105,8 @@ func (i writtenItem) resolve(block writtenBlock, affinity []string) Item {
 		if len(block.items) == 1 {
 			strategy = cmp.Or(strategy, block.strategy)
 		}
-		item.Strategy, item.StrategyPos = cmp.Or(strategy.value, Platform), strategy.pos
+		item.Strategy = cmp.Or(strategy.value, Platform)
+		item.StrategyPos = strategy.pos
 	}
 	return item
 }

@@ -16,13 +16,16 @@ type choice struct {
 
 // look works out how the machines that t may go to look to it.
 func (s *simulation) look(t *task) {
-	f, order := t.function, t.function.order
+	f := t.function
+	order := t.function.order
 	if t.at != nil {
 		order = []int{t.at.index}
 	}
 	for rank, index := range order {
 		m := &s.machines[index]
-		m.view, m.soonest, m.family = schedule.Machine{Rank: rank}, nil, 0
+		m.view = schedule.Machine{Rank: rank}
+		m.soonest = nil
+		m.family = 0
 	}
 	for _, i := range f.instances {
 		m := i.machine
@@ -31,9 +34,12 @@ func (s *simulation) look(t *task) {
 			continue
 		}
 		if i.hasLane() {
-			m.view.Idle, m.soonest = true, i
+			m.view.Idle = true
+			m.soonest = i
 		} else if freeIn := s.freeIn(i); !m.view.Busy || freeIn < m.view.FreeIn {
-			m.view.Busy, m.view.FreeIn, m.soonest = true, freeIn, i
+			m.view.Busy = true
+			m.view.FreeIn = freeIn
+			m.soonest = i
 		}
 	}
 	for _, index := range order {
@@ -41,7 +47,8 @@ func (s *simulation) look(t *task) {
 		if f.Size > m.spare || !s.admits(m, t) || f.Max > 0 && m.family >= f.Max {
 			continue
 		}
-		m.view.Room, m.view.RoomAfterRemoval = f.Size <= m.free, true
+		m.view.Room = f.Size <= m.free
+		m.view.RoomAfterRemoval = true
 		if s.Removal != schedule.LRU {
 			_, m.view.Loss = s.victims(m, f)
 		}
@@ -112,7 +119,8 @@ func (w *walk) offer(m *machine, limit int) choice {
 }
 
 func (w *walk) among(order policy.Strategy, n int, child func(int) (c choice, weight int)) (best choice) {
-	total, setup := 0, w.function.times.Setup.Value()
+	total := 0
+	setup := w.function.times.Setup.Value()
 	for i := range n {
 		switch c, weight := child(i); {
 		case c.machine == nil:

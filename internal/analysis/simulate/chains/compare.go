@@ -61,7 +61,8 @@ func (c Comparison) Run(ctx context.Context) ([]Row, error) {
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	var progress sync.Mutex
 	for i := 0; i < len(c.Cases)*c.Samples && running.Err() == nil; i++ {
-		kase, sample := i/c.Samples, i%c.Samples
+		kase := i / c.Samples
+		sample := i % c.Samples
 		problem := sync.OnceValues(func() (*Problem, error) { return c.Cases[kase].Problem(c.Seed + uint64(sample)) })
 		for v, variant := range c.Variants {
 			group.Go(func() error {
@@ -85,7 +86,9 @@ func (c Comparison) Run(ctx context.Context) ([]Row, error) {
 	for k, kase := range c.Cases {
 		for v, variant := range c.Variants {
 			row := summarize(of(k, v), of(k, 0))
-			row.Case, row.Name, row.Variant = kase.Name, variant.String(), variant
+			row.Case = kase.Name
+			row.Name = variant.String()
+			row.Variant = variant
 			rows = append(rows, row)
 		}
 	}
@@ -108,7 +111,8 @@ func measure(ctx context.Context, p *Problem, v Variant) (Row, error) {
 			row.Mean += served[len(served)-1]
 		}
 	}
-	row.Mean, row.P95 = row.Mean/float64(max(len(served), 1)), percentile(served, 95)
+	row.Mean = row.Mean / float64(max(len(served), 1))
+	row.P95 = percentile(served, 95)
 	row.Refused = 100 * float64(len(r.Latencies)-len(served)) / float64(max(len(r.Latencies), 1))
 	return row, nil
 }
@@ -116,9 +120,12 @@ func measure(ctx context.Context, p *Problem, v Variant) (Row, error) {
 func summarize(samples, baseline []Row) (row Row) {
 	var means, tails, speedups, starts []float64
 	for i, s := range samples {
-		starts, row.Refused = append(starts, s.ColdStarts), row.Refused+s.Refused/float64(len(samples))
+		starts = append(starts, s.ColdStarts)
+		row.Refused += s.Refused / float64(len(samples))
 		if s.Mean > 0 {
-			means, tails, speedups = append(means, s.Mean), append(tails, s.P95), append(speedups, baseline[i].Mean/s.Mean)
+			means = append(means, s.Mean)
+			tails = append(tails, s.P95)
+			speedups = append(speedups, baseline[i].Mean/s.Mean)
 		}
 	}
 	row.Mean, row.P95, row.Speedup, row.ColdStarts = median(means), median(tails), median(speedups), median(starts)

@@ -65,7 +65,8 @@ func (p Parameters) Generate(seed uint64) (*Problem, error) {
 	if err := p.Check(); err != nil {
 		return nil, err
 	}
-	random, problem := rand.New(rand.NewPCG(seed, 0)), &Problem{Seed: seed}
+	random := rand.New(rand.NewPCG(seed, 0))
+	problem := &Problem{Seed: seed}
 	for i := range p.Families {
 		problem.Functions = append(problem.Functions, Function{
 			// The random part gives each problem other hash orders.
@@ -80,7 +81,8 @@ func (p Parameters) Generate(seed uint64) (*Problem, error) {
 		for i := range functions {
 			functions[i] = random.IntN(p.Families)
 		}
-		problem.Chains, left = append(problem.Chains, Sequence(0, functions...)), left-len(functions)
+		problem.Chains = append(problem.Chains, Sequence(0, functions...))
+		left -= len(functions)
 	}
 	for i := range p.Machines {
 		problem.Machines = append(problem.Machines, Machine{Name: fmt.Sprintf("m%d", i), Capacity: int64(p.Capacity)})

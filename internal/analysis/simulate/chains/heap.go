@@ -20,8 +20,10 @@ func (h *heap[T]) push(item T) {
 }
 
 func (h *heap[T]) pop() T {
-	top, last := h.items[0], len(h.items)-1
-	h.items[0], h.items = h.items[last], h.items[:last]
+	top := h.items[0]
+	last := len(h.items) - 1
+	h.items[0] = h.items[last]
+	h.items = h.items[:last]
 	h.sink(0)
 	return top
 }

@@ -27,7 +27,9 @@ func (s *simulation) startMinimums() error {
 
 func (s *simulation) create(f *function, m *machine, at time.Duration) *instance {
 	i := &instance{id: len(s.instances), function: f, machine: m, ready: at + f.Setup}
-	s.instances, f.instances, m.instances = append(s.instances, i), append(f.instances, i), append(m.instances, i)
+	s.instances = append(s.instances, i)
+	f.instances = append(f.instances, i)
+	m.instances = append(m.instances, i)
 	s.result.Instances = append(s.result.Instances, Instance{
 		Function: f.index, Machine: m.index, Created: at, Removed: Forever,
 	})
@@ -45,9 +47,11 @@ func (s *simulation) remove(i *instance) {
 
 // occupy lines a task up in the instance, and returns when it starts.
 func (s *simulation) occupy(i *instance, release time.Duration) (start time.Duration) {
-	f, lane := i.function, i.firstLane()
+	f := i.function
+	lane := i.firstLane()
 	if len(i.lanes) == 0 || i.lanes[lane] > s.now && len(i.lanes) < f.Concurrency {
-		lane, i.lanes = len(i.lanes), append(i.lanes, 0)
+		lane = len(i.lanes)
+		i.lanes = append(i.lanes, 0)
 	}
 	start = max(s.now, release, i.ready, i.lanes[lane])
 	i.lanes[lane] = start + f.Duration

@@ -32,7 +32,8 @@ func listed(n int) []int {
 
 // hashOrder is weighted rendezvous hashing. It spreads functions as Envoy's ring does, though not to the same workers.
 func hashOrder(function string, machines []Machine) []int {
-	scores, key := make([]float64, len(machines)), hashOf(function)
+	scores := make([]float64, len(machines))
+	key := hashOf(function)
 	for i, m := range machines {
 		uniform := float64(rand.NewPCG(key, hashOf(m.Name)+uint64(len(m.Name))).Uint64()>>11+1) / (1 << 53)
 		scores[i] = -math.Log(uniform) / float64(max(m.Weight, 1))

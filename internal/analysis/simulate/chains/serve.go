@@ -41,7 +41,8 @@ func (s *simulation) serveBatch(order *schedule.Settings, atMachine bool) {
 			continue
 		}
 		if reorder && !atMachine {
-			batch.items, s.early = append(batch.items, s.early...), s.early[:0]
+			batch.items = append(batch.items, s.early...)
+			s.early = s.early[:0]
 			for _, t := range batch.items {
 				s.describe(t)
 			}
@@ -58,7 +59,8 @@ func (s *simulation) serveBatch(order *schedule.Settings, atMachine bool) {
 			s.try(s.early[i])
 		}
 	}
-	s.batch, s.early = batch.items, s.early[:0]
+	s.batch = batch.items
+	s.early = s.early[:0]
 }
 
 // describe brings up to date what the ordering knows of t.
@@ -133,7 +135,8 @@ func (s *simulation) try(t *task) (placed, reorder bool) {
 
 // place lines t up on m, and queues its successors if they are to be prepared.
 func (s *simulation) place(t *task, m *machine) (reorder bool) {
-	f, i := t.function, m.soonest
+	f := t.function
+	i := m.soonest
 	if action := s.Action(&m.view, f.times.Setup.Value()); action >= schedule.Start {
 		victims, _ := s.victims(m, f)
 		for _, victim := range victims {
@@ -152,7 +155,8 @@ func (s *simulation) place(t *task, m *machine) (reorder bool) {
 	successor := s.Successor(start, f.Duration)
 	for _, next := range t.next {
 		if successor.Early && s.unblock(next, successor.Release) {
-			s.early, reorder = append(s.early, next), successor.Reorder
+			s.early = append(s.early, next)
+			reorder = successor.Reorder
 		}
 	}
 	return reorder

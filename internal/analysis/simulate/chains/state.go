@@ -130,7 +130,8 @@ func (s *simulation) addChain(index int) {
 		*t = task{
 			function: &s.functions[given.Function], plan: given.Plan, chain: index, index: i, blockers: len(given.After),
 		}
-		t.Release, runs[i].Instance = chain.Release, -1
+		t.Release = chain.Release
+		runs[i].Instance = -1
 		for _, before := range given.After {
 			tasks[before].next = append(tasks[before].next, t)
 		}
@@ -138,7 +139,8 @@ func (s *simulation) addChain(index int) {
 			s.after(chain.Release, event{kind: released, task: t})
 		}
 	}
-	s.chains[index], s.result.Runs[index] = tasks, runs
+	s.chains[index] = tasks
+	s.result.Runs[index] = runs
 }
 
 func (m *machine) hasSlot() bool { return m.running < cmp.Or(m.Slots, math.MaxInt) }

@@ -22,7 +22,8 @@ func Verify(p *Problem, r *Result) error {
 	for c, chain := range p.Chains {
 		end := chain.Release
 		for k, task := range chain.Tasks {
-			run, f := r.Runs[c][k], &p.Functions[task.Function]
+			run := r.Runs[c][k]
+			f := &p.Functions[task.Function]
 			if run.Instance < 0 && r.Latencies[c] == Refused {
 				continue
 			}
@@ -53,11 +54,13 @@ func Verify(p *Problem, r *Result) error {
 }
 
 func verifyRun(p *Problem, r *Result, c, k int) error {
-	chain, run := &p.Chains[c], r.Runs[c][k]
+	chain := &p.Chains[c]
+	run := r.Runs[c][k]
 	if run.Instance < 0 || run.Instance >= len(r.Instances) {
 		return ErrScheduling
 	}
-	task, i := chain.Tasks[k], r.Instances[run.Instance]
+	task := chain.Tasks[k]
+	i := r.Instances[run.Instance]
 	if run.Start < chain.Release {
 		return ErrDependency
 	}

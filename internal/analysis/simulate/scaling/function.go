@@ -36,7 +36,8 @@ type function struct {
 
 // serve runs one second. Arrivals and their work depend on the seed alone, so all settings meet the same calls.
 func (f *function) serve(second int) {
-	end, arrivals := float64(second+1), 0
+	end := float64(second + 1)
+	arrivals := 0
 	if rate := f.Rate(second); rate > 0 {
 		for at := float64(second) + f.random.ExpFloat64()/rate; at < end; at += f.random.ExpFloat64() / rate {
 			f.queue = append(f.queue, call{at, f.random.ExpFloat64() * f.Service.Seconds()})
@@ -72,7 +73,8 @@ func (f *function) dispatch(end float64) {
 	}
 	heap.Init(&kept)
 	for ; len(f.queue) > 0; f.queue = f.queue[1:] {
-		c, start := f.queue[0], end
+		c := f.queue[0]
+		start := end
 		if len(kept) > 0 {
 			start = min(max(c.arrival, kept[0].freeAt), end)
 		}
@@ -114,7 +116,8 @@ func (f *function) describe(to *scale.Function) {
 		percentile = f.settings.Target.Percentile
 	}
 	to.Load = scale.Load{Rate: f.estimator.Rate(), Service: f.estimator.Service(percentile)}
-	to.Demand, to.Running = len(f.queue), to.Running[:0]
+	to.Demand = len(f.queue)
+	to.Running = to.Running[:0]
 	for _, instances := range f.byWorker {
 		for _, in := range instances {
 			to.Running = append(to.Running, in.Instance)

@@ -34,7 +34,8 @@ func (s *simulation) result(scenario Scenario, overloadedSeconds int) Result {
 	capacity := float64(scenario.Workers) * cores(scenario.CPU)
 	result := Result{Overload: percent(float64(overloadedSeconds), float64(60*scenario.Minutes))}
 	for _, f := range s.functions {
-		calls, samples := len(f.waits)+f.refused, float64(len(f.samples))
+		calls := len(f.waits) + f.refused
+		samples := float64(len(f.samples))
 		r := FunctionResult{
 			Name:        f.Name,
 			Tenant:      f.Tenant,

@@ -23,7 +23,8 @@ func Run(scenario Scenario, settings Settings) (Result, error) {
 	if err := scenario.check(); err != nil {
 		return Result{}, err
 	}
-	s, overloaded := newSimulation(scenario, settings), 0
+	s := newSimulation(scenario, settings)
+	overloaded := 0
 	for second := range 60 * scenario.Minutes {
 		for i, f := range s.functions {
 			f.serve(second)
@@ -69,7 +70,8 @@ func newSimulation(scenario Scenario, settings Settings) *simulation {
 			random:   rand.New(rand.NewPCG(s.Seed, uint64(i))),
 			byWorker: make([][]*instance, len(labels)),
 		}
-		s.functions, s.byName[f.Name] = append(s.functions, f), f
+		s.functions = append(s.functions, f)
+		s.byName[f.Name] = f
 		s.snapshot.Functions = append(s.snapshot.Functions, scale.Function{
 			Name:      f.Name,
 			Tenant:    f.Tenant,
@@ -105,7 +107,8 @@ func (s *simulation) carryOut(w int, plan scale.WorkerPlan, now float64) (used i
 		for i, in := range f.byWorker[w] {
 			in.Spare = i >= action.Keep
 			if !in.Spare {
-				in.CPU, in.freeAt = action.CPU[i], max(in.freeAt, now)
+				in.CPU = action.CPU[i]
+				in.freeAt = max(in.freeAt, now)
 			}
 			used += in.CPU
 		}

@@ -46,7 +46,8 @@ func openTable(r io.Reader) (*table, error) {
 		return nil, errors.New("its lines end in a bare carriage return: save it with LF or CRLF")
 	}
 	t := &table{Reader: csv.NewReader(buffered), source: source}
-	t.Comma, t.FieldsPerRecord = rune(start[max(match[2], match[4])]), -1
+	t.Comma = rune(start[max(match[2], match[4])])
+	t.FieldsPerRecord = -1
 	if bytes.HasPrefix(start, []byte("\ufeff")) {
 		_, _ = buffered.Discard(len("\ufeff"))
 	}

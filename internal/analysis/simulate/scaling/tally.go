@@ -64,7 +64,8 @@ func (f *function) record(second int, grant scale.Grant, overloaded bool) {
 	mean(&s.Instances, float64(kept))
 	mean(&s.Cores, cores(cpu))
 	if second%SampleSeconds == SampleSeconds-1 {
-		s.WaitMS, f.sampled = percentile(f.waits[f.sampled:], f.settings.Target.Percentile), len(f.waits)
+		s.WaitMS = percentile(f.waits[f.sampled:], f.settings.Target.Percentile)
+		f.sampled = len(f.waits)
 	}
 }
 

@@ -57,7 +57,8 @@ func ReadTrace(r io.Reader, selection Selection) (Trace, error) {
 				return fmt.Errorf("minute %s has %.40q, which is no count of calls: write a whole number in plain digits",
 					t.header[column], cell(row, column))
 			}
-			f.Calls[i], f.total = uint32(calls), f.total+calls
+			f.Calls[i] = uint32(calls)
+			f.total += calls
 		}
 		if f.total > 0 {
 			at, _ := slices.BinarySearchFunc(trace, f, func(a, b Traced) int {
@@ -74,7 +75,9 @@ func ReadTrace(r io.Reader, selection Selection) (Trace, error) {
 }
 
 func minuteColumns(header []string, selection Selection) (columns []int, err error) {
-	byMinute, first, last := map[int]int{}, -1, -1
+	byMinute := map[int]int{}
+	first := -1
+	last := -1
 	for column, heading := range header {
 		minute, err := strconv.ParseUint(strings.TrimSuffix(heading, ".0"), 10, 31)
 		if err != nil {
@@ -83,7 +86,8 @@ func minuteColumns(header []string, selection Selection) (columns []int, err err
 		if _, twice := byMinute[int(minute)]; twice {
 			return nil, fmt.Errorf("the header has minute %d twice", minute)
 		}
-		byMinute[int(minute)], last = column, max(last, int(minute))
+		byMinute[int(minute)] = column
+		last = max(last, int(minute))
 		if first < 0 || int(minute) < first {
 			first = int(minute)
 		}

@@ -19,11 +19,14 @@ func Workload(name string) (s Scenario, found bool) {
 	}
 	switch name {
 	case "steady":
-		s.Minutes, s.Functions = 30, []Function{
+		s.Minutes = 30
+		s.Functions = []Function{
 			micro("rate-10", steps(30, 10)), micro("rate-30", steps(30, 30)), micro("rate-50", steps(30, 50)),
 		}
 	case "steps":
-		s.Workers, s.Minutes, s.Functions = 4, 44, []Function{
+		s.Workers = 4
+		s.Minutes = 44
+		s.Functions = []Function{
 			micro("micro", steps(2, 5, 10, 15, 20, 25, 30, 25, 20, 15, 10, 5)),
 			mobilenet(steps(2, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 4, 5, 6, 7, 8, 7, 6, 5, 4, 3)),
 		}
@@ -32,12 +35,14 @@ func Workload(name string) (s Scenario, found bool) {
 			micro("micro", func(second int) float64 { return 100 - 95*math.Abs(float64(second)/600-1) }),
 		}
 	case "overload":
-		s.Minutes, s.Functions = 25, []Function{
+		s.Minutes = 25
+		s.Functions = []Function{
 			{Name: "binaryalert", CPU: 500, Service: 200 * time.Millisecond, Rate: steps(5, 21, 21, 26, 47)},
 			mobilenet(steps(5, 0, 5, 5, 5, 0)),
 		}
 	case "tenants":
-		s.Minutes, s.Tenants = 20, tenantWeights()
+		s.Minutes = 20
+		s.Tenants = tenantWeights()
 		for _, f := range []struct {
 			name, tenant string
 			cpu          int64

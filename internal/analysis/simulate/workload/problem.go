@@ -36,7 +36,8 @@ func (w *Workload) Copies(n int, labels []string) ([]spec.Profile, error) {
 
 // Problem draws the moments of the calls, and sets them on the given workers.
 func (w *Workload) Problem(workers []spec.Profile, seed uint64) *chains.Problem {
-	e, settings := w.expand(workers), w.project.Settings
+	e := w.expand(workers)
+	settings := w.project.Settings
 	// The problem's zeros mean no bound, and the project's mean no waiting.
 	p := &chains.Problem{Functions: e.functions, Seed: seed, Patience: max(settings.Wait, 1), Queue: settings.Queue}
 	if settings.Queue == 0 {

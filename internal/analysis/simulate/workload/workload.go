@@ -131,7 +131,8 @@ func (d *decoder) readCalls(item *source.Node) {
 	d.require(item, fields, "function")
 	if fields["function"].Value != nil {
 		function, _ := d.function(fields["function"].Value)
-		c.function, c.tag = fields["function"].Value.Text, d.tag(fields["tag"].Value, function.Tag)
+		c.function = fields["function"].Value.Text
+		c.tag = d.tag(fields["tag"].Value, function.Tag)
 	}
 	switch count, rate := fields["count"], fields["rate"]; {
 	case (count.Value == nil) == (rate.Value == nil):
@@ -171,7 +172,8 @@ func (d *decoder) tag(name *source.Node, pinned string) string {
 
 // checkCalls reports steps without times, and calls that are too many. The project has bounded each chain.
 func (d *decoder) checkCalls() {
-	sizes, total := map[string]int{}, 0
+	sizes := map[string]int{}
+	total := 0
 	for _, c := range d.calls {
 		total += d.size(c.function, c.pos, sizes) * c.count
 		if total > chains.MaxTasks {

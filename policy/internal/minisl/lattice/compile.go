@@ -55,7 +55,8 @@ func (s *Space) Compile(p Poly) *Formula {
 }
 
 func (s *Space) compileCount(pieces []piece) *Count {
-	count, before := &Count{text: s.formatPieces(pieces)}, s.size
+	count := &Count{text: s.formatPieces(pieces)}
+	before := s.size
 	for _, p := range pieces {
 		compiled := compiledPiece{weight: s.Compile(p.weight)}
 		for _, condition := range p.when {
@@ -64,6 +65,7 @@ func (s *Space) compileCount(pieces []piece) *Count {
 		count.pieces = append(count.pieces, compiled)
 	}
 	// A count costs nothing until it is used.
-	count.size, s.size = s.size-before, before
+	count.size = s.size - before
+	s.size = before
 	return count
 }

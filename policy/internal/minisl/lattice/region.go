@@ -46,7 +46,8 @@ func (s *Space) Count(region Region) *Count {
 
 // Box returns a count that is at least that of the loops, by giving each the longest run that it could have.
 func (s *Space) Box(loops []Loop) *Count {
-	last, turns := map[variable]Poly{}, whole(1)
+	last := map[variable]Poly{}
+	turns := whole(1)
 	for _, loop := range loops {
 		factors := Poly{}
 		for m := range loop.Bound {
@@ -66,7 +67,8 @@ func (s *Space) Box(loops []Loop) *Count {
 		}
 		// If this loop is empty its last turn is nonsense, but the whole product is then 0.
 		longest = s.positive(longest)
-		last[variable(loop.Depth)], turns = longest.Plus(-1), s.Mul(turns, longest)
+		last[variable(loop.Depth)] = longest.Plus(-1)
+		turns = s.Mul(turns, longest)
 	}
 	return s.compileCount([]piece{{weight: turns}})
 }

@@ -138,11 +138,13 @@ func (s *Space) derive(of Poly, d derived) Poly {
 	s.Spend(10 + len(d.text) + len(s.derived)/8)
 	index := slices.IndexFunc(s.derived, func(known derived) bool { return known.text == d.text })
 	if index < 0 {
-		d.of, d.degree = s.Compile(of), 1
+		d.of = s.Compile(of)
+		d.degree = 1
 		for m := range of {
 			d.degree = max(d.degree, s.degree(m))
 		}
-		index, s.derived = len(s.derived), append(s.derived, d)
+		index = len(s.derived)
+		s.derived = append(s.derived, d)
 	}
 	return single(variable(s.firstDerived() + index))
 }

@@ -99,7 +99,8 @@ func (s *Space) limit(current span, condition Poly, v variable) (spans []span, o
 	if len(powers) > 2 || len(powers) == 2 && s.hasCounter(powers[1]) {
 		return nil, false
 	}
-	offset, slope := powers[0], Poly{}
+	offset := powers[0]
+	slope := Poly{}
 	if len(powers) == 2 {
 		slope = powers[1]
 	}

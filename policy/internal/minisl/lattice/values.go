@@ -76,11 +76,14 @@ func (v *Values) Sign(f *Formula) (sign int, known bool) {
 func (v *Values) numerator(f *Formula, sum *big.Int) bool {
 	sum.SetInt64(0)
 	for _, t := range f.terms {
-		product, known, next := t.coefficient, true, 0
+		product := t.coefficient
+		known := true
+		next := 0
 		for _, factor := range t.factors {
 			if s := &v.slots[factor]; s.known {
 				// math/big allocates if a product overwrites one of its factors.
-				product, next = v.products[next].Mul(product, &s.value), 1-next
+				product = v.products[next].Mul(product, &s.value)
+				next = 1 - next
 			} else {
 				known = false
 			}

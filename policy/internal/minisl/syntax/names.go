@@ -46,11 +46,16 @@ func (p *parser) checkLength(name token) {
 
 func (p *parser) resolveInProgram(e *Expr) {
 	if truth, ok := truths[e.Text]; ok {
-		e.Op, e.Value = Number, big.NewRat(truth, 1)
+		e.Op = Number
+		e.Value = big.NewRat(truth, 1)
 	} else if depth := slices.Index(p.counters, e.Text); depth >= 0 {
-		e.Op, e.Index, e.Counters = Counter, depth, 1<<depth
+		e.Op = Counter
+		e.Index = depth
+		e.Counters = 1 << depth
 	} else if index := slices.Index(p.fn.Params, e.Text); index >= 0 {
-		e.Op, e.Index, e.Params = Param, index, 1<<index
+		e.Op = Param
+		e.Index = index
+		e.Params = 1 << index
 	} else if !p.scopeLost {
 		p.unknown(e.Pos, "parameter or counter", e.Text, slices.Concat(p.fn.Params, p.counters))
 	}
@@ -62,13 +67,16 @@ func (p *parser) resolveInFormula(e *Expr) {
 	case isParam && isService:
 		p.errorf(e.Pos, "rename one of them", "%q is both a service and an argument", e.Text)
 	case isParam:
-		e.Op, e.Index = Param, intern(&p.fn.Params, e.Text)
+		e.Op = Param
+		e.Index = intern(&p.fn.Params, e.Text)
 		e.Params = 1 << e.Index
 		if e.Index == MaxParams {
 			p.errorf(e.Pos, "", "a cost may have at most %d parameters", MaxParams)
 		}
 	case isService || p.names.Open && startsName(e.Text):
-		e.Op, e.Index, e.service = Service, p.service(token{text: e.Text, pos: e.Pos}), e
+		e.Op = Service
+		e.Index = p.service(token{text: e.Text, pos: e.Pos})
+		e.service = e
 	case !startsName(e.Text) && source.Suggest(e.Text, p.names.Services) == "":
 		p.errorf(e.Pos, `numbers are milliseconds, with no unit or exponent; a product needs its "*"`,
 			"%q is neither a number nor a known name", e.Text)

@@ -37,7 +37,8 @@ var programSigns = regexp.MustCompile(`=>|[{}]|\bcall\s+[\pL\d_]`)
 
 // Parse reads a program or a plain expression. It returns nil if it reported an error.
 func Parse(file source.File, names Names, report *source.Report) *Function {
-	start, before := source.Pos{File: file.Name, Line: 1, Column: 1}, report.Errors()
+	start := source.Pos{File: file.Name, Line: 1, Column: 1}
+	before := report.Errors()
 	if len(file.Text) > MaxSize {
 		report.Errorf(after(start, normalize(file.Text[:MaxSize])), "", "a cost may be at most %d KiB long", MaxSize>>10)
 		return nil
@@ -104,7 +105,9 @@ func (p *parser) stop(pos source.Pos, format string, args ...any) {
 	if !p.stopped {
 		p.report.Errorf(pos, "", format, args...)
 	}
-	p.stopped, p.rest, p.tok = true, "", token{pos: p.tok.pos}
+	p.stopped = true
+	p.rest = ""
+	p.tok = token{pos: p.tok.pos}
 }
 
 // nest enters one more level, and returns the function that leaves it.

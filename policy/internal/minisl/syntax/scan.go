@@ -60,7 +60,8 @@ func after(pos source.Pos, text string) source.Pos {
 	for _, r := range text {
 		pos.Column++
 		if r == '\n' {
-			pos.Line, pos.Column = pos.Line+1, 1
+			pos.Line++
+			pos.Column = 1
 		}
 	}
 	return pos
@@ -85,7 +86,8 @@ func (p *parser) setTag(tag string) {
 	case err != nil:
 		p.report.Errorf(p.pos, "", "the tag %v", err)
 	case p.fn.Tag == "":
-		p.fn.Tag, p.tagPos = tag, p.pos
+		p.fn.Tag = tag
+		p.tagPos = p.pos
 	case p.fn.Tag != tag:
 		p.report.Errorf(p.pos, "keep one of the two", "the function already has the tag %q, from line %d",
 			p.fn.Tag, p.tagPos.Line)

@@ -103,7 +103,8 @@ func (p *parser) statement() *Stmt {
 	}
 	s.Calls = s.Kind == Call || s.Kind == IfCall
 	for _, inner := range slices.Concat(s.Body, s.Else) {
-		s.Counters, s.Calls = s.Counters|inner.Counters, s.Calls || inner.Calls
+		s.Counters = s.Counters | inner.Counters
+		s.Calls = s.Calls || inner.Calls
 	}
 	if s.Expr != nil {
 		s.Counters |= s.Expr.Counters
@@ -149,9 +150,11 @@ func (p *parser) call() (service int) {
 func (p *parser) conditional(s *Stmt) {
 	p.expect("(")
 	if p.accept("call") {
-		s.Kind, s.Service = IfCall, p.call()
+		s.Kind = IfCall
+		s.Service = p.call()
 	} else {
-		s.Kind, s.Expr = If, p.expression()
+		s.Kind = If
+		s.Expr = p.expression()
 	}
 	p.expect(")")
 	s.Body = p.block()
@@ -168,7 +171,8 @@ func (p *parser) conditional(s *Stmt) {
 }
 
 func (p *parser) loop(s *Stmt) {
-	s.Kind, s.Depth = For, len(p.counters)
+	s.Kind = For
+	s.Depth = len(p.counters)
 	if s.Depth == MaxLoops {
 		p.stop(p.tok.pos, "loops are nested more than %d deep", MaxLoops)
 	}
