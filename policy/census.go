@@ -12,7 +12,8 @@ type selector struct {
 	label string
 }
 
-// census indexes a topology, so that checking a script does not go through every worker for every item.
+// census indexes a topology by set and zone, so that checking a script does not go through every worker for every
+// item.
 type census struct {
 	*Topology
 	selected map[selector][]*Worker

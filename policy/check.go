@@ -43,7 +43,8 @@ func (s *Script) checkFollowup(tag *syntax.Tag, found *Diagnostics) {
 		"tag %q: its followup is the default tag, which the script lacks, so a call that finds no worker fails", tag.Name)
 }
 
-// checkMixedOrders warns where one draw must settle both a random and a sticky order.
+// checkMixedOrders warns where a tag orders blocks or sets by both random and platform. Envoy picks among those orders
+// once for each call, so both act as random.
 func (s *Script) checkMixedOrders(tag *syntax.Tag, hasControllers bool, found *Diagnostics) {
 	orders := outerOrders(tag, hasControllers)
 	if followup := s.byName[DefaultTag]; tag.FollowsDefault && followup != nil {
@@ -139,7 +140,8 @@ func checkController(tag *syntax.Tag, block syntax.Block, topology census, found
 	}
 }
 
-// checkSpill warns because naming a controller reads like naming its zone, and is not.
+// checkSpill warns about a block that names a controller and can reach workers outside its zone. Authors expect a
+// controller to confine calls to its zone, and it does not.
 func checkSpill(tag *syntax.Tag, block syntax.Block, named Controller, topology census, found *Diagnostics) {
 	if !topology.some(block, func(w *Worker) bool { return w.Zone != named.Zone }) {
 		return

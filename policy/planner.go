@@ -103,7 +103,7 @@ func (p planner) reach(block syntax.Block, pl pool) Node {
 	return p.throughAny(pl)
 }
 
-// pool is workers that one proxy walks in one go.
+// pool is a group of workers that one proxy tries one after another.
 type pool struct {
 	members []member
 	order   Strategy

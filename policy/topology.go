@@ -5,7 +5,7 @@ import "slices"
 // Distribution says how much of a worker each controller may use.
 type Distribution string
 
-// The distributions.
+// These matter only where calls go through controllers.
 const (
 	// Shared gives every controller all of the worker. So does the empty distribution.
 	Shared Distribution = "shared"

@@ -18,7 +18,8 @@ func (s *Script) CheckUse(used func(tag string) bool) Diagnostics {
 	return found
 }
 
-// checkShadows warns about a block whose every offer was made before, on terms no harder. That holds on any topology.
+// checkShadows warns about a block that can never take a call, since an earlier block makes each of its offers under a
+// rule that is no stricter. That holds on any topology.
 func checkShadows(tag *syntax.Tag, found *Diagnostics) {
 	if tag.Strategy != BestFirst || len(tag.Blocks) < 2 {
 		return

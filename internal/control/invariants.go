@@ -48,7 +48,7 @@ func verdictsOn(r *release.Prepared, topology discovery.Topology) []proof.Result
 			continue
 		}
 		verdicts[n] = system.Judge(i)
-		verdicts[n].Steps = nil
+		verdicts[n].Events = nil
 	}
 	return verdicts
 }

@@ -95,7 +95,7 @@ func readArguments(d *decoder, fn *function, field source.Field) {
 	}
 }
 
-// settleCosts follows the reading of the whole file.
+// settleCosts parses the functions' costs, once the whole file is read and the services are known.
 func (d *decoder) settleCosts(c *config) {
 	before := d.Report.Errors()
 	for _, written := range d.costs {
@@ -160,7 +160,8 @@ func (w writtenCost) place(pos source.Pos) source.Pos {
 	return at
 }
 
-// warnOfUnknownCosts speaks of pinned functions only, since any other may be called with any tag.
+// warnOfUnknownCosts warns about a function with no cost whose tag needs one. It looks at pinned functions only, since
+// any other may be called with any tag.
 func (d *decoder) warnOfUnknownCosts(c *config) {
 	for _, pin := range d.pins {
 		if f := c.Functions[pin.function]; f.Cost == "" && len(f.Chain) == 0 && c.Script.UsesCosts(f.Tag) {

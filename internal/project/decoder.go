@@ -14,7 +14,8 @@ type decoder struct {
 	files []string
 	// pins and steps are the tags and functions that functions refer to. They are checked once all are known.
 	pins, steps []reference
-	// So are the keys of functions' names, and the functions and tags that the gateway refers to.
+	// So are functions' tenants, the keys of their names, their costs, and the functions and tags that the gateway
+	// names.
 	tenants             []reference
 	nameKeys            []reference
 	costs               []writtenCost

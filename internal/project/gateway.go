@@ -88,7 +88,7 @@ func readRateLimits(d *decoder, c *config, field source.Field) {
 	}
 }
 
-// settleGateway follows the reading of the whole file.
+// settleGateway resolves the functions and workers that the gateway names, once the whole file is read.
 func (d *decoder) settleGateway(c *config) {
 	var names, labels []string
 	for name := range c.Functions {

@@ -14,7 +14,7 @@ type lookalike struct{ what, folded string }
 
 var separators = strings.NewReplacer("_", "-", " ", "-")
 
-// group reads the name of a zone or set. Nothing declares these, so a slip would silently make another.
+// group reads the name of a zone or set. Nothing declares these, so a typo would silently make another.
 func (d *decoder) group(n *source.Node, what string) string {
 	name := d.Name(n, what, source.CheckLabel)
 	if name == "" {

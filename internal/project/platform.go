@@ -21,7 +21,7 @@ func readPlatform(d *decoder, w *worker, field source.Field) {
 	platformOptions.read(d, w.Platform, fields)
 }
 
-// settlePlatform follows the reading of a worker's keys.
+// settlePlatform checks the platform against the worker's other keys, once all are read.
 func (d *decoder) settlePlatform(w *worker, at source.Pos, fields []source.Field) {
 	if w.Platform == nil {
 		if w.direct {
@@ -103,7 +103,8 @@ func readNames(d *decoder, fn *function, field source.Field) {
 	}
 }
 
-// checkNameKeys speaks only if the file lists platforms, since in production it need not.
+// checkNameKeys warns about a key of names that matches no platform. It does so only if the file lists platforms,
+// since in production it need not.
 func (d *decoder) checkNameKeys(workers []spec.Profile) {
 	var known []string
 	for _, w := range workers {

@@ -14,7 +14,7 @@ func readTenant(d *decoder, fn *function, field source.Field) {
 	}
 }
 
-// checkTenants insists on a listed one, since a typo would make a tenant with a share of its own.
+// checkTenants reports a tenant that is not listed, since a typo would make a tenant with a share of its own.
 func (d *decoder) checkTenants(tenants map[string]float64) {
 	known := slices.Sorted(maps.Keys(tenants))
 	for _, used := range d.tenants {

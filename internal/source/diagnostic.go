@@ -31,7 +31,7 @@ func (p Pos) String() string {
 // Severity says whether a diagnostic stops a file from being used.
 type Severity string
 
-// The severities.
+// A file with an Error is not used. A Warning marks what is legal but probably not meant.
 const (
 	Error   Severity = "error"
 	Warning Severity = "warning"

@@ -8,7 +8,7 @@ import (
 // Kind is the shape of a YAML value.
 type Kind int
 
-// The kinds.
+// An alias has the kind of its anchor.
 const (
 	// Blank is a value that was left out, as after "set:".
 	Blank Kind = iota

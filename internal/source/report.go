@@ -35,8 +35,8 @@ func (r *Report) Warnf(pos Pos, suggestion, format string, args ...any) {
 	r.add(Diagnostic{pos, Warning, fmt.Sprintf(format, args...), suggestion})
 }
 
-// Errors counts the calls of Errorf, so that a caller can tell whether a step failed and hold back what follows from
-// it.
+// Errors counts the calls of Errorf, so that a caller can tell whether something failed, and skip the errors that
+// would only follow from it.
 func (r *Report) Errors() int { return r.errors }
 
 // Full reports whether further errors are dropped, so that a caller can skip costly suggestions.

@@ -46,8 +46,8 @@ func (d *Decoder) Name(n *Node, what string, check func(string) error) string {
 		d.Errorf(n.Pos, "write one name", "expected the name of a %s, found %s", what, n)
 	case err != nil:
 		d.Errorf(n.Pos, "", "the %s name %s %v", what, n, err)
-	case n.Slip() != "":
-		d.Errorf(n.Pos, n.Slip()+"; if that is the name, put it in quotes",
+	case n.LikelyTypo() != "":
+		d.Errorf(n.Pos, n.LikelyTypo()+"; if that is the name, put it in quotes",
 			"%s does not look like the name of a %s", n, what)
 	default:
 		return n.Text

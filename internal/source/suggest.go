@@ -59,7 +59,7 @@ func fewestEdits(a, b string) int {
 	return max(extra, missing)
 }
 
-// distance counts two swapped letters, the commonest slip, as one edit.
+// distance counts two swapped letters, the commonest typo, as one edit.
 func distance(a, b string) int {
 	i := 0
 	for i < len(a) && i < len(b) && a[i] == b[i] {

@@ -4,8 +4,8 @@ import (
 	"time"
 )
 
-// Usage is one function's on one worker. Its counters run from the invoker's start,
-// so that a lost report loses nothing.
+// Usage is what one worker reports of one function. Its counters run from the invoker's start, so that a lost report
+// loses nothing.
 type Usage struct {
 	// Arrivals counts the calls for which this was the first worker to hear of them, Served those that ran here,
 	// and Met those within the SLO.
@@ -25,7 +25,7 @@ type Run struct {
 	Level float64       `json:"level"`
 }
 
-// Instance is a live one, with its CPU in cores.
+// Instance is a running instance, with its CPU in cores.
 type Instance struct {
 	CPU   float64 `json:"cpu,omitempty"`
 	Spare bool    `json:"spare,omitempty"`
@@ -38,7 +38,7 @@ type Allocation struct {
 	Functions map[string]Allotment `json:"functions,omitempty"`
 }
 
-// Allotment is one function's on one worker.
+// Allotment is the part of an Allocation that concerns one function.
 type Allotment struct {
 	// Keep has the CPU of each instance to keep, falling. The others are spare, and with Trim only Spare of them stay.
 	Keep  []float64 `json:"keep,omitempty"`

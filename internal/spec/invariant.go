@@ -54,14 +54,14 @@ func (p Places) HasController(c Profile) bool {
 // Loss is a kind of thing of which any one may be lost.
 type Loss string
 
-// The losses.
+// Losing a zone loses its workers and its controllers.
 const (
 	LoseWorker     Loss = "worker"
 	LoseController Loss = "controller"
 	LoseZone       Loss = "zone"
 )
 
-// Losses lists them.
+// Losses returns the values that survives may take.
 func Losses() []Loss { return []Loss{LoseWorker, LoseController, LoseZone} }
 
 // Check says why the invariant cannot be judged.

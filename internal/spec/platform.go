@@ -51,7 +51,7 @@ const (
 	PlainHTTP PlatformKind = "http"
 )
 
-// PlatformKinds lists them.
+// PlatformKinds returns the values that a kind may take.
 func PlatformKinds() []PlatformKind {
 	return []PlatformKind{OpenFaaS, OpenWhisk, Knative, Fission, PlainHTTP}
 }
@@ -80,7 +80,7 @@ type Dialect struct {
 	Scheme string
 }
 
-// Dialect returns the platform's.
+// Dialect returns how the platform is called.
 func (p *Platform) Dialect() Dialect {
 	d := Dialect{Path: "/{name}{path}", Health: TCPHealth, Scheme: "Bearer"}
 	switch p.Kind {

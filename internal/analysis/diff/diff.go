@@ -26,7 +26,7 @@ type Report struct {
 	Breaches proof.Breaches `json:"breaches"`
 }
 
-// The kinds of change.
+// What Change.Kind may be.
 const (
 	added   = "added"
 	removed = "removed"

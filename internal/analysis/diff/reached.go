@@ -10,7 +10,7 @@ import (
 
 type set = map[string]bool
 
-// reached is what a plan offers.
+// reached is the workers and controllers that a plan offers calls to.
 type reached struct {
 	workers, controllers, zones set
 	terms                       map[terms]bool

@@ -9,17 +9,19 @@ import (
 	"tappet/policy"
 )
 
-// company answers what affinity asks: which tags can be running on a worker.
-type company struct {
+// affinities works out which tags can be running on a worker, which is what an affinity rule depends on.
+type affinities struct {
 	*System
 	offers map[[2]string][]policy.Offer
-	// doubt is the least size of a scenario that searches may have missed.
-	doubt int
+	// smallestMissed is a lower bound on the size of any scenario that a search could neither find nor rule out.
+	smallestMissed int
 }
 
-func (s *System) company() *company { return &company{s, map[[2]string][]policy.Offer{}, math.MaxInt} }
+func (s *System) affinities() *affinities {
+	return &affinities{s, map[[2]string][]policy.Offer{}, math.MaxInt}
+}
 
-func (c *company) offersOn(worker, tag string) []policy.Offer {
+func (c *affinities) offersOn(worker, tag string) []policy.Offer {
 	offers, known := c.offers[[2]string{worker, tag}]
 	if !known {
 		alone := policy.Topology{
@@ -44,26 +46,28 @@ func required(offer policy.Offer) (tags []string) {
 	return tags
 }
 
-// possible is false only if the offer can never be accepted beside the given tags. It errs toward true.
-func (c *company) possible(offer policy.Offer, beside ...string) bool {
+// possible reports whether the offer could be accepted while the given tags are running. False is certain, and true is
+// not.
+func (c *affinities) possible(offer policy.Offer, beside ...string) bool {
 	return c.fits(offer, beside) && !slices.ContainsFunc(required(offer), func(tag string) bool {
 		return !c.canRun(offer.Worker, tag)
 	})
 }
 
 // fits reports whether the offer's rule leaves room for the calls that it requires, and for those beside.
-func (c *company) fits(offer policy.Offer, beside []string) bool {
+func (c *affinities) fits(offer policy.Offer, beside []string) bool {
 	running := slices.Compact(slices.Sorted(slices.Values(append(required(offer), beside...))))
 	slots := 0
-	// A sample tells workers apart by no other number of slots.
+	// System.sample distinguishes only workers with one slot from those with more, so only that may count here.
 	if c.workers[offer.Worker].Slots == 1 {
 		slots = 1
 	}
 	return Load{Calls: len(running), Running: running}.Refusal(policy.Offer{Rule: offer.Rule}, slots) == ""
 }
 
-// canRun finds the least fixed point, since tags that only require each other never get a first call in.
-func (c *company) canRun(worker, tag string) bool {
+// canRun reports whether a call with the tag can ever be admitted on the worker. It finds the least fixed point, since
+// tags that only require each other never get a first call in.
+func (c *affinities) canRun(worker, tag string) bool {
 	asked := []string{tag}
 	can := map[string]bool{}
 	for grew := true; grew && !can[tag]; {
@@ -87,8 +91,9 @@ func (c *company) canRun(worker, tag string) bool {
 	return can[tag]
 }
 
-// gather admits the calls that the offer requires, one after another. It errs toward false.
-func (c *company) gather(offer policy.Offer, load Load) (Load, bool) {
+// admitRequired adds to load the calls that the offer's affinity requires, one after another, and reports whether the
+// offer is then accepted. True is certain, and false is not.
+func (c *affinities) admitRequired(offer policy.Offer, load Load) (Load, bool) {
 	for _, tag := range required(offer) {
 		if slices.Contains(load.Running, tag) {
 			continue

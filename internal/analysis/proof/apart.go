@@ -10,8 +10,8 @@ import (
 
 // meeting is two calls that come to share a worker.
 type meeting struct {
-	size  int
-	steps []Step
+	size   int
+	events []Event
 }
 
 // apart judges never_together: whether a call of one tag can be admitted where one of the other is running.
@@ -19,7 +19,7 @@ func (s *System) apart(a, b string) Result {
 	a, refusedA := s.place(a)
 	b, refusedB := s.place(b)
 	result := Result{Verdict: Holds}
-	company := s.company()
+	affinities := s.affinities()
 	if refusedA != "" || refusedB != "" {
 		return result
 	}
@@ -28,16 +28,18 @@ func (s *System) apart(a, b string) Result {
 	for _, pair := range slices.Compact([][2]string{{a, b}, {b, a}}) {
 		first, second := pair[0], pair[1]
 		suspect, suspected := firstOffer(s.Parsed.Plan(second, sample, ""), func(o policy.Offer) bool {
-			return company.possible(o, first) && company.canRun(o.Worker, first)
+			return affinities.possible(o, first) && affinities.canRun(o.Worker, first)
 		})
 		if !suspected || best != nil && best.size == 0 {
 			continue
 		}
-		switch found := company.meet(first, second); {
+		switch found := affinities.meet(first, second); {
 		case found != nil && (best == nil || found.size < best.size):
 			best = found
 			result = Result{
-				Verdict: Broken, Steps: best.steps, Scenario: s.tell(best.steps[0]) + "; while it runs, " + s.tell(best.steps[1]),
+				Verdict:  Broken,
+				Events:   best.events,
+				Scenario: s.tell(best.events[0]) + "; while it runs, " + s.tell(best.events[1]),
 			}
 		case best == nil:
 			result = Result{
@@ -46,15 +48,15 @@ func (s *System) apart(a, b string) Result {
 			}
 		}
 	}
-	result.Smallest = best != nil && best.size <= company.doubt
+	result.Smallest = best != nil && best.size <= affinities.smallestMissed
 	return result
 }
 
-// meet finds the smallest way for second to join first.
-func (c *company) meet(first, second string) (best *meeting) {
+// meet finds the smallest scenario in which a call tagged second is admitted beside a running one tagged first.
+func (c *affinities) meet(first, second string) (best *meeting) {
 	// A share of one call keeps out the next by the same controller, so such arrivals are told apart.
 	key := func(worker, through string) string { return worker + "," + through }
-	arrive := search{company: c, call: Call{Tag: first}, want: func(o policy.Offer) (string, Load, bool) {
+	arrive := search{affinities: c, call: Call{Tag: first}, want: func(o policy.Offer) (string, Load, bool) {
 		return key(o.Worker, oneCallBy(o)), Load{}, true
 	}}
 	arrive.run()
@@ -73,24 +75,18 @@ func (c *company) meet(first, second string) (best *meeting) {
 			}
 			tried[w] = true
 			join := search{
-				company: c,
-				call:    Call{Tag: second},
-				drained: c.controllersIn(w.drainedZone),
+				affinities: c,
+				call:       Call{Tag: second},
+				drained:    c.controllersIn(w.drainedZone),
 				want: func(o policy.Offer) (string, Load, bool) {
-					return key(
-							o.Worker,
-							w.through,
-						), Load{
-							Through: w.through,
-						}.with(
-							first,
-						), arrive.found[key(o.Worker, w.through)] != nil
+					k := key(o.Worker, w.through)
+					return k, Load{Through: w.through}.with(first), arrive.found[k] != nil
 				},
 			}
 			join.run()
 			for _, k := range sortedKeys(join.found) {
 				if size := arrive.found[k].size + join.found[k].size; best == nil || size < best.size {
-					best = &meeting{size, []Step{arrive.step(arrive.found[k]), join.step(join.found[k])}}
+					best = &meeting{size, []Event{arrive.event(arrive.found[k]), join.event(join.found[k])}}
 				}
 			}
 		}

@@ -55,11 +55,11 @@ func (s *System) calls(function, tag string) (calls []Call, refusal string) {
 	if function == "" {
 		return []Call{{Tag: tag}}, ""
 	}
-	return slices.Concat(s.stages(function, tag, "")...), ""
+	return slices.Concat(s.steps(function, tag, "")...), ""
 }
 
-// stages lists the calls of a function in the order of their start. Those of one stage may run side by side.
-func (s *System) stages(function, tag, chain string) (stages [][]Call) {
+// steps lists the calls of a function in the order of their start. Those of one step may run side by side.
+func (s *System) steps(function, tag, chain string) (steps [][]Call) {
 	f, _ := s.function(function)
 	tag = cmp.Or(f.Tag, tag)
 	if len(f.Chain) == 0 {
@@ -67,19 +67,19 @@ func (s *System) stages(function, tag, chain string) (stages [][]Call) {
 	}
 	for _, step := range f.Chain {
 		if len(step) == 1 {
-			stages = append(stages, s.stages(step[0], tag, cmp.Or(chain, function))...)
+			steps = append(steps, s.steps(step[0], tag, cmp.Or(chain, function))...)
 			continue
 		}
 		var beside []Call
 		for _, name := range step {
-			beside = append(beside, slices.Concat(s.stages(name, tag, cmp.Or(chain, function))...)...)
+			beside = append(beside, slices.Concat(s.steps(name, tag, cmp.Or(chain, function))...)...)
 		}
-		stages = append(stages, beside)
+		steps = append(steps, beside)
 	}
-	return stages
+	return steps
 }
 
-// subjects returns the calls that an invariant speaks of. A function that is not pinned can be given any tag.
+// subjects returns the calls that an invariant applies to. A function that is not pinned can be given any tag.
 func (s *System) subjects(i spec.Invariant) (calls []Call, refusal string) {
 	if f, defined := s.function(i.Function); i.Tag != "" || f.Tag != "" || !defined {
 		return s.calls(i.Function, i.Tag)
@@ -91,25 +91,26 @@ func (s *System) subjects(i spec.Invariant) (calls []Call, refusal string) {
 	return calls, ""
 }
 
-// carried returns the steps under other tags to which chains take a call with this one. Those are the pinned steps of a
-// chain that has the tag, or would take it from its caller, and with later, whatever follows a step that has the tag.
+// carried returns the chain steps that have other tags but get the data of a call with this one. Those are the pinned
+// steps of a chain that has the tag or would take it from its caller. With later, they include every step that follows
+// one with the tag.
 func (s *System) carried(tag string, later bool) (calls []Call) {
 	for _, chain := range s.chains {
 		pin := s.Functions[chain].Tag
-		open := slices.ContainsFunc(slices.Concat(s.stages(chain, "", "")...), func(c Call) bool { return c.Tag == "" })
+		open := slices.ContainsFunc(slices.Concat(s.steps(chain, "", "")...), func(c Call) bool { return c.Tag == "" })
 		given := []string{tag}
 		if open && later {
 			given = s.Parsed.Tags()
 		}
 		for _, callers := range given {
 			carries := pin == tag || open && callers == tag
-			for _, stage := range s.stages(chain, callers, "") {
-				for _, call := range stage {
+			for _, step := range s.steps(chain, callers, "") {
+				for _, call := range step {
 					if carries && call.Tag != tag {
 						calls = append(calls, call)
 					}
 				}
-				carries = carries || later && slices.ContainsFunc(stage, func(c Call) bool { return c.Tag == tag })
+				carries = carries || later && slices.ContainsFunc(step, func(c Call) bool { return c.Tag == tag })
 			}
 		}
 	}

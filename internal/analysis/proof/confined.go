@@ -9,7 +9,8 @@ import (
 	"tappet/policy"
 )
 
-// fence is the members that only_in or never_on keeps calls from, less those that are excused.
+// fence is the members that only_in or never_on forbids. Excused members are left out, so that Guard can tell whether
+// a change makes a broken invariant worse.
 type fence struct {
 	*System
 	places  spec.Places
@@ -21,7 +22,7 @@ func (s *System) fence(i spec.Invariant, excused spec.Places) fence {
 	return fence{s, *cmp.Or(i.OnlyIn, i.NeverOn), i.OnlyIn != nil, excused}
 }
 
-// barsWorker leaves workers alone if only controllers are listed.
+// barsWorker reports whether calls must stay off the worker. A list of only controllers bars no worker.
 func (f fence) barsWorker(label string) bool {
 	p := f.places
 	w := *f.workers[label]
@@ -29,7 +30,7 @@ func (f fence) barsWorker(label string) bool {
 		!f.excused.HasWorker(w.Profile)
 }
 
-// barsController leaves controllers alone unless zones or controllers are listed.
+// barsController reports whether calls must stay off the controller. Only lists of zones or controllers bar one.
 func (f fence) barsController(label string) bool {
 	p := f.places
 	c := f.controllers[label]
@@ -51,14 +52,14 @@ func (s *System) fenced(i spec.Invariant) []Call {
 	return distinct(calls)
 }
 
-// trespassed returns the members that the invariant bars, and that its calls may get to.
-func (s *System) trespassed(i spec.Invariant) spec.Places {
+// barredReached returns the members that the invariant bars, and that its calls may get to.
+func (s *System) barredReached(i spec.Invariant) spec.Places {
 	fence := s.fence(i, spec.Places{})
-	company := s.company()
+	affinities := s.affinities()
 	workers, controllers := map[string]bool{}, map[string]bool{}
 	for _, call := range s.fenced(i) {
 		for o := range offersOf(s.Parsed.Plan(call.Tag, &s.Topology, "")) {
-			if !fence.bars(o) || !s.runs(call, o.Worker) || !company.possible(o) {
+			if !fence.bars(o) || !s.runs(call, o.Worker) || !affinities.possible(o) {
 				continue
 			}
 			if fence.barsWorker(o.Worker) {
@@ -77,28 +78,28 @@ func (s *System) confined(i spec.Invariant, excused spec.Places) Result {
 	fence := s.fence(i, excused)
 	named := spec.Places{Sets: fence.places.Sets, Workers: slices.Concat(fence.places.Workers, excused.Workers)}
 	result := Result{Verdict: Holds}
-	company := s.company()
+	affinities := s.affinities()
 	var best *finding
 	for _, call := range s.fenced(i) {
 		plan := s.Parsed.Plan(call.Tag, s.sample(1, named, call.Tag), "")
 		suspect, suspected := firstOffer(plan, func(o policy.Offer) bool {
-			return fence.bars(o) && s.runs(call, o.Worker) && company.possible(o)
+			return fence.bars(o) && s.runs(call, o.Worker) && affinities.possible(o)
 		})
 		if !suspected || best != nil && best.size == 0 {
 			continue
 		}
 		search := search{
-			company: company,
-			call:    call,
-			single:  true,
-			want:    func(o policy.Offer) (string, Load, bool) { return "", Load{}, fence.bars(o) },
+			affinities: affinities,
+			call:       call,
+			single:     true,
+			want:       func(o policy.Offer) (string, Load, bool) { return "", Load{}, fence.bars(o) },
 		}
 		search.run()
 		switch f := search.found[""]; {
 		case f != nil && (best == nil || f.size < best.size):
-			step := search.step(f)
+			event := search.event(f)
 			best = f
-			result = Result{Verdict: Broken, Steps: []Step{step}, Scenario: s.tell(step)}
+			result = Result{Verdict: Broken, Events: []Event{event}, Scenario: s.tell(event)}
 		case best == nil:
 			result = Result{
 				Verdict: Unknown,
@@ -110,6 +111,6 @@ func (s *System) confined(i spec.Invariant, excused spec.Places) Result {
 			}
 		}
 	}
-	result.Smallest = best != nil && best.size <= company.doubt
+	result.Smallest = best != nil && best.size <= affinities.smallestMissed
 	return result
 }

@@ -78,12 +78,14 @@ func Guard(before, after *System) (breaches Breaches) {
 	had := claims(before)
 	kept := claims(after)
 	seen := map[string]bool{}
-	// An outage must neither excuse a change for good, nor be made worse by one.
+	// The change is judged both with and without the members that are out now. An outage must not hide a change that
+	// breaks an invariant, and a change must not make an outage worse.
 	views := [][2]*System{{before.intact(), after.intact()}, {before, after}}
 	for _, i := range slices.Concat(after.Invariants, before.Invariants) {
 		claim := Claim(i)
 		// The first release may well come before its workers, and there are no calls yet that it could fail.
-		if first := len(before.Functions) == 0; seen[claim] || i.Check() != nil || first && len(i.Survives) > 0 {
+		first := len(before.Functions) == 0
+		if seen[claim] || i.Check() != nil || first && len(i.Survives) > 0 {
 			continue
 		}
 		seen[claim] = true
@@ -110,8 +112,8 @@ func worsens(before, after *System, i spec.Invariant, compare bool) (Result, boo
 	}
 	was := before.Judge(i).Verdict
 	if was == Broken && cmp.Or(i.OnlyIn, i.NeverOn) != nil {
-		// One stray worker must not open the way to all others.
-		result = after.confined(i, before.trespassed(i))
+		// An invariant that one worker already breaks must still keep calls off all the others.
+		result = after.confined(i, before.barredReached(i))
 		result.Name = i.Name
 		was = Holds
 	}

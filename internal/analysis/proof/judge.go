@@ -5,15 +5,15 @@ import "tappet/internal/spec"
 // Verdict says how an invariant stands.
 type Verdict string
 
-// The verdicts.
+// An invariant Holds if it is proved for every state, and is Broken if a scenario breaks it. Unknown is neither.
 const (
 	Holds   Verdict = "holds"
 	Unknown Verdict = "unknown"
 	Broken  Verdict = "broken"
 )
 
-// Step is a call in a situation, and where it goes. It has no worker if it fails.
-type Step struct {
+// Event is one line of a scenario: a call in a situation, and where it goes. It has no worker if the call fails.
+type Event struct {
 	Situation
 	Call       Call   `json:"call"`
 	Worker     string `json:"worker,omitempty"`
@@ -26,9 +26,9 @@ type Result struct {
 	Verdict Verdict `json:"verdict"`
 	// Scenario is a sentence that says how it breaks, or why that is not known.
 	Scenario string `json:"scenario"`
-	// Steps is the scenario as data. Smallest says that none has fewer members full, loaded, down or drained.
-	Steps    []Step `json:"steps,omitempty"`
-	Smallest bool   `json:"smallest,omitempty"`
+	// Events is the scenario as data. Smallest says that none has fewer members full, loaded, down or drained.
+	Events   []Event `json:"steps,omitempty"`
+	Smallest bool    `json:"smallest,omitempty"`
 }
 
 // Judge takes an invariant that has passed its Check. It need not be one of the system's own.

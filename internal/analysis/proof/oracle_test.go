@@ -74,8 +74,8 @@ func offersTo(worker string, plan policy.Plan) []policy.Offer {
 	return slices.DeleteFunc(slices.Collect(offersOf(plan)), func(o policy.Offer) bool { return o.Worker != worker })
 }
 
-// company returns each set of tags that can be running on the worker, as calls come and go.
-func (o oracle) company(worker string) [][]string {
+// affinities returns each set of tags that can be running on the worker, as calls come and go.
+func (o oracle) affinities(worker string) [][]string {
 	offers := map[string][]policy.Offer{}
 	for _, tag := range someTags {
 		offers[tag] = offersTo(worker, o.Parsed.Plan(tag, &o.Topology, ""))
@@ -101,7 +101,7 @@ func (o oracle) company(worker string) [][]string {
 // occupancies lists the states of a worker that has the base's calls and any others. The base comes first.
 func (o oracle) occupancies(worker string, base occupancy) []occupancy {
 	all := []occupancy{base}
-	for _, running := range o.company(worker) {
+	for _, running := range o.affinities(worker) {
 		if len(base.running) > 0 && !slices.Contains(running, base.running[0]) {
 			continue
 		}

@@ -32,9 +32,9 @@ func disagreement(s *System, i spec.Invariant, got Result, affinity bool) error 
 		smallest = 0
 	}
 	size := 0
-	for n, step := range got.Steps {
-		size += len(step.Full) + len(step.DownControllers) + len(step.DrainedControllers) + len(step.Loads)
-		if err := replay(s, i, got.Steps[:n+1]); err != nil {
+	for n, event := range got.Events {
+		size += len(event.Full) + len(event.DownControllers) + len(event.DrainedControllers) + len(event.Loads)
+		if err := replay(s, i, got.Events[:n+1]); err != nil {
 			return err
 		}
 	}
@@ -48,27 +48,27 @@ func disagreement(s *System, i spec.Invariant, got Result, affinity bool) error 
 	return nil
 }
 
-// replay checks that the last step happens as told.
-func replay(s *System, i spec.Invariant, steps []Step) error {
-	step := steps[len(steps)-1]
-	first := steps[0]
-	if len(steps) > 1 && step.Loads == nil {
-		step.Loads = map[string]Load{first.Worker: {Calls: 1, Running: []string{first.Call.Tag}, Through: first.Controller}}
+// replay checks that the last event happens as told.
+func replay(s *System, i spec.Invariant, events []Event) error {
+	event := events[len(events)-1]
+	first := events[0]
+	if len(events) > 1 && event.Loads == nil {
+		event.Loads = map[string]Load{first.Worker: {Calls: 1, Running: []string{first.Call.Tag}, Through: first.Controller}}
 	}
-	offers := s.Candidates(step.Call, step.Situation)
+	offers := s.Candidates(event.Call, event.Situation)
 	happens := slices.ContainsFunc(offers, func(o policy.Offer) bool {
-		return o.Worker == step.Worker && o.Controller == step.Controller
+		return o.Worker == event.Worker && o.Controller == event.Controller
 	})
 	switch {
 	case len(i.Survives) > 0:
 		happens = len(offers) == 0
 	case len(i.NeverTogether) > 0:
-		happens = happens && step.Worker == steps[0].Worker
+		happens = happens && event.Worker == events[0].Worker
 	default:
-		happens = happens && oracle{s}.forbids(i, step.Worker, step.Controller)
+		happens = happens && oracle{s}.forbids(i, event.Worker, event.Controller)
 	}
 	if !happens {
-		return fmt.Errorf("%+v does not break it: the call goes to %+v", step, offers)
+		return fmt.Errorf("%+v does not break it: the call goes to %+v", event, offers)
 	}
 	return nil
 }

@@ -15,13 +15,15 @@ const (
 	planningCost = 10
 )
 
-// search finds the fewest facts that bring a call to a wanted offer. For given controllers down, those are the workers
-// that come before the offer in the plan, so only the controllers' states are tried, and the smallest first.
+// search finds the smallest scenario that brings a call to a wanted offer. Its size counts the members that are full,
+// loaded, down or drained. Once it is fixed which controllers are down, the workers that must be full are those before
+// the offer in the plan. So the search enumerates only sets of controllers, smallest first.
 type search struct {
-	*company
+	*affinities
 	call    Call
 	drained []string
-	// want gives the key under which an offer competes, and the load that its worker has from the start.
+	// want selects the offers to search for. The smallest scenario is kept for each key, and load is what the offer's
+	// worker is running beforehand.
 	want func(policy.Offer) (key string, load Load, wanted bool)
 	// single says that all wanted offers have one key.
 	single bool
@@ -32,7 +34,7 @@ type search struct {
 	spent int
 }
 
-// finding is a way to a wanted offer.
+// finding is a scenario that brings the call to a wanted offer.
 type finding struct {
 	size   int
 	offer  policy.Offer
@@ -42,12 +44,12 @@ type finding struct {
 	load   *Load
 }
 
-// run leaves in the company's doubt what it could not rule out.
+// run fills s.found. If it runs out of budget, smallestMissed records that a smaller scenario may exist.
 func (s *search) run() {
 	s.found = map[string]*finding{}
 	s.floor = map[string]int{}
 	if !s.explore() {
-		s.doubt = 0
+		s.smallestMissed = 0
 	}
 	s.budget -= s.spent
 }
@@ -56,17 +58,17 @@ func (s *search) run() {
 func (s *search) explore() bool {
 	topology := s.draining(nil, s.drained)
 	plans := map[string]policy.Plan{"": s.Parsed.Plan(s.call.Tag, topology, "")}
-	controllers := s.carriers()
-	s.try(walk{}, plans[""])
+	controllers := s.undrainedControllers()
+	s.try(traversal{}, plans[""])
 	if s.single && len(s.found) > 0 && !s.improvable(0) {
 		return true
 	}
 	// With only one controller up, each of its offers is reached if it ever is.
 	for i := range controllers {
 		others := slices.Delete(slices.Clone(controllers), i, i+1)
-		s.try(walk{down: others, bounding: true}, plans[""])
+		s.try(traversal{down: others, bounding: true}, plans[""])
 		if !s.single || len(s.found) == 0 {
-			s.try(walk{down: others}, plans[""])
+			s.try(traversal{down: others}, plans[""])
 		}
 	}
 	zones, offers := s.gatewayZones(plans[""])
@@ -84,7 +86,7 @@ func (s *search) explore() bool {
 					plans[zone] = s.Parsed.Plan(s.call.Tag, topology, zone)
 					s.spent += planningCost * offers
 				}
-				s.try(walk{zone: zone, down: down}, plans[zone])
+				s.try(traversal{zone: zone, down: down}, plans[zone])
 			}
 		}
 	}
@@ -101,7 +103,7 @@ func (s *search) improvable(size int) bool {
 	return false
 }
 
-func (s *search) carriers() (labels []string) {
+func (s *search) undrainedControllers() (labels []string) {
 	for _, c := range s.Controllers {
 		if !slices.Contains(s.drained, c.Label) {
 			labels = append(labels, c.Label)
@@ -144,18 +146,18 @@ func subsets(labels []string, size int) iter.Seq[[]string] {
 	}
 }
 
-func (s *search) step(f *finding) Step {
-	step := Step{Call: s.call, Worker: f.offer.Worker, Controller: f.offer.Controller}
-	step.GatewayZone, step.DownControllers, step.DrainedControllers = f.zone, f.down, s.drained
+func (s *search) event(f *finding) Event {
+	event := Event{Call: s.call, Worker: f.offer.Worker, Controller: f.offer.Controller}
+	event.GatewayZone, event.DownControllers, event.DrainedControllers = f.zone, f.down, s.drained
 	full := map[string]bool{}
 	for p := f.before; p != nil; p = p.earlier {
-		if p.eager && p.offer.Worker != f.offer.Worker {
+		if p.idleAccepts && p.offer.Worker != f.offer.Worker {
 			full[p.offer.Worker] = true
 		}
 	}
-	step.Full = sortedKeys(full)
+	event.Full = sortedKeys(full)
 	if f.load != nil {
-		step.Loads = map[string]Load{f.offer.Worker: *f.load}
+		event.Loads = map[string]Load{f.offer.Worker: *f.load}
 	}
-	return step
+	return event
 }

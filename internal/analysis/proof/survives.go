@@ -20,8 +20,8 @@ func (l loss) takes(kind spec.Loss, member discovery.Member) bool {
 	return l == loss{kind, member.Label} || l == loss{spec.LoseZone, member.Zone}
 }
 
-// survives asks whether a call finds a worker in an idle system. A controller that is drained has the stand-ins of one
-// that is dead, and any share admits a first call, so one kind of loss speaks for both.
+// survives reports whether a call still finds a worker in an idle system after any one loss. A drained controller and
+// a dead one have the same stand-ins, and any share admits a first call, so one of the two is enough to check.
 func (s *System) survives(i spec.Invariant) Result {
 	calls, refusal := s.subjects(i)
 	if refusal != "" {
@@ -34,19 +34,19 @@ func (s *System) survives(i spec.Invariant) Result {
 	result := Result{Verdict: Holds}
 	for _, call := range distinct(calls) {
 		plan := s.Parsed.Plan(call.Tag, s.sample(2, spec.Places{}, call.Tag), "")
-		company := s.company()
+		affinities := s.affinities()
 		certain := func(o policy.Offer) bool { return o.Rule.MaxLatency == 0 && len(required(o)) == 0 }
 		doubtful, doubted := s.fatal(call, plan, i.Survives, certain)
 		if !doubted {
 			continue
 		}
-		fatal, broken := s.fatal(call, plan, i.Survives, func(o policy.Offer) bool { return company.possible(o) })
+		fatal, broken := s.fatal(call, plan, i.Survives, func(o policy.Offer) bool { return affinities.possible(o) })
 		switch {
 		case broken && (result.Verdict != Broken || fatal == loss{}):
 			result = Result{
 				Verdict:  Broken,
 				Smallest: true,
-				Steps:    []Step{{Situation: s.after(fatal), Call: call}},
+				Events:   []Event{{Situation: s.after(fatal), Call: call}},
 				Scenario: fmt.Sprintf("%s, %s has no worker", s.tellLoss(fatal), call),
 			}
 		case result.Verdict == Holds:

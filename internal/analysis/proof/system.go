@@ -31,7 +31,7 @@ type System struct {
 	workers, controllers map[string]*discovery.Member
 	chains               []string
 	classes              *classes
-	// budget is what is left for making scenarios smaller, in offers looked at.
+	// budget is how many more offers may be visited in search of smaller scenarios.
 	budget int
 }
 

@@ -30,24 +30,24 @@ func (c Call) String() string {
 	return fmt.Sprintf("a call to %s tagged %s", c.Function, c.Tag)
 }
 
-func (s *System) tell(step Step) string {
+func (s *System) tell(event Event) string {
 	var facts []string
 	state := func(prefix string, labels []string, suffix string) {
 		if len(labels) > 0 {
 			facts = append(facts, prefix+List(labels)+suffix)
 		}
 	}
-	state("", step.Full, " full")
-	state("", step.DownControllers, " down")
-	state("", step.DrainedControllers, " drained")
-	for _, worker := range sortedKeys(step.Loads) {
-		state(worker+" ", step.Loads[worker].facts(), "")
+	state("", event.Full, " full")
+	state("", event.DownControllers, " down")
+	state("", event.DrainedControllers, " drained")
+	for _, worker := range sortedKeys(event.Loads) {
+		state(worker+" ", event.Loads[worker].facts(), "")
 	}
-	if step.GatewayZone != "" {
-		facts = append(facts, "the gateway in "+step.GatewayZone)
+	if event.GatewayZone != "" {
+		facts = append(facts, "the gateway in "+event.GatewayZone)
 	}
 	return fmt.Sprintf("%s, %s can run on %s", circumstances(facts),
-		step.Call, s.destination(step.Worker, step.Controller))
+		event.Call, s.destination(event.Worker, event.Controller))
 }
 
 func circumstances(facts []string) string {

@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// Shutdown has the two steps of a long-running command's end.
+// Shutdown has the two phases of a long-running command's end.
 type Shutdown struct {
 	// Asked ends at the first signal, which asks for running calls to be finished. Forced ends at the second.
 	Asked, Forced context.Context

@@ -35,8 +35,8 @@ type finding struct {
 	Fix     string  `json:"fix,omitempty"`
 }
 
-// patience bounds a question to another machine.
-const patience = 10 * time.Second
+// timeout bounds a request to another machine.
+const timeout = 10 * time.Second
 
 type flags struct {
 	ports  []string
@@ -87,12 +87,12 @@ func examine(cmd *cobra.Command, f *flags) ([]finding, error) {
 	ctx := cmd.Context()
 	findings := slices.Concat([]finding{checkEnvoy(ctx)}, checkContainers(ctx), []finding{checkFileLimit()}, ports)
 	if address := cmp.Or(f.consul, os.Getenv("CONSUL_HTTP_ADDR")); address != "" {
-		ctx, cancel := context.WithTimeout(ctx, patience)
+		ctx, cancel := context.WithTimeout(ctx, timeout)
 		defer cancel()
 		findings = append(findings, checkConsul(ctx, address))
 	}
 	if cmd.Flags().Changed("admin") || os.Getenv("TAPPET_ADMIN") != "" {
-		ctx, cancel := context.WithTimeout(ctx, patience)
+		ctx, cancel := context.WithTimeout(ctx, timeout)
 		defer cancel()
 		findings = append(findings, checkAdmin(ctx, &f.admin))
 	}

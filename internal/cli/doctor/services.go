@@ -27,7 +27,8 @@ func checkConsul(ctx context.Context, address string) finding {
 			"consul", failed, "the agent answers, but its datacenter has no leader", "bring back a majority of Consul's servers",
 		}
 	}
-	// Anybody may ask for the leader, so only another question shows that a token is unknown.
+	// Consul names its leader without checking the token, so it takes a second request to show that a token is
+	// unknown.
 	if _, _, err := client.Catalog().Services(query); err != nil {
 		return finding{"consul", failed, err.Error(), "put a valid token in CONSUL_HTTP_TOKEN or CONSUL_HTTP_TOKEN_FILE"}
 	}

@@ -60,7 +60,7 @@ The script is then the one that is served, unless DIR names another.`,
 			}
 			tags = []string{*tag}
 		}
-		now := presentOf(subject.status)
+		now := liveStateOf(subject.status)
 		explanations := explain(subject.System, tags, gatewayZone, now)
 		if *asJSON {
 			return command.PrintJSON(cmd.OutOrStdout(), map[string]any{"tags": explanations})
@@ -71,7 +71,7 @@ The script is then the one that is served, unless DIR names another.`,
 	return cmd
 }
 
-func explain(s *proof.System, tags []string, gatewayZone string, now *present) []explanation {
+func explain(s *proof.System, tags []string, gatewayZone string, now *liveState) []explanation {
 	pinned := map[string][]string{}
 	for _, name := range slices.Sorted(maps.Keys(s.Functions)) {
 		tag := s.Functions[name].Tag

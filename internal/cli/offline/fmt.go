@@ -93,7 +93,7 @@ func (f *formatter) format(file source.File) {
 	f.files = append(f.files, result)
 }
 
-// rewrite replaces the file that path leads to in one step, so that a running "up" never reads half of it.
+// rewrite replaces the file that path leads to atomically, so that a running "up" never reads half of it.
 func rewrite(path, text string) error {
 	target, err := filepath.EvalSymlinks(path)
 	if err != nil {

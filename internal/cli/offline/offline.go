@@ -17,7 +17,7 @@ import (
 	"tappet/internal/spec/topologies"
 )
 
-// Commands returns them all.
+// Commands returns this package's commands.
 func Commands() []*cobra.Command {
 	return []*cobra.Command{
 		initCommand(),

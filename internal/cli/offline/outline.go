@@ -23,10 +23,10 @@ var orderNames = map[policy.Strategy]string{
 type outliner struct {
 	strings.Builder
 	// now is nil unless the plans are live.
-	now *present
+	now *liveState
 }
 
-func outline(explanations []explanation, now *present) string {
+func outline(explanations []explanation, now *liveState) string {
 	o := outliner{now: now}
 	for i, e := range explanations {
 		if i > 0 {

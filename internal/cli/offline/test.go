@@ -80,7 +80,7 @@ func runTests(s subject, tests project.Tests) testReport {
 			source.Diagnostics{},
 			tests.CheckPlaces(topologies.Profiles(s.Workers), topologies.Profiles(s.Controllers))...),
 	}
-	// Live members come and go, but in a project's own files a name that matches nothing is a slip.
+	// Live members come and go, but in a project's own files a name that matches nothing is a typo.
 	r.OK = len(r.Strays) == 0 || s.status != nil
 	for _, c := range tests.Cases {
 		outcome := s.Try(c)

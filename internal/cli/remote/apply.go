@@ -145,7 +145,7 @@ func (f *releaseFlags) release(s session, content spec.Content, before admin.Sta
 	return command.ErrReported
 }
 
-// noteDropped speaks up because the next change will not be held to them.
+// noteDropped warns about invariants that a change deletes, since the next change will not be held to them.
 func noteDropped(s session, had []proof.Result, has []spec.Invariant) {
 	kept := map[string]bool{}
 	for _, i := range has {

@@ -14,7 +14,7 @@ import (
 	"tappet/internal/spec/topologies"
 )
 
-// names lists what a running system has of one kind.
+// names lists the names of one kind, such as workers or functions, in a running system.
 type names func(*proof.System) []string
 
 func functions(s *proof.System) []string {

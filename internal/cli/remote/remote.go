@@ -14,7 +14,7 @@ import (
 	"tappet/internal/spec"
 )
 
-// Commands returns them all.
+// Commands returns this package's commands.
 func Commands() []*cobra.Command {
 	return completed([]*cobra.Command{
 		applyCommand(), invokeCommand(), statusCommand(), logsCommand(), historyCommand(), rollbackCommand(),

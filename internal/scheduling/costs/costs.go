@@ -24,7 +24,7 @@ type Model struct {
 	functions map[string]spec.Function
 	services  map[string]spec.Service
 	costs     map[string]*policy.Cost
-	// solved is by all that went into a cost, since solving can be slow.
+	// solved caches costs by all of their inputs, since solving can be slow.
 	solved map[string]*policy.Cost
 }
 
@@ -169,7 +169,7 @@ func (m *Model) Cost(function string, arguments Arguments, latencies spec.Latenc
 type evaluation struct {
 	*Model
 	latencies spec.Latencies
-	// inner keeps the costs of functions that are services, so that each is worked out once. NaN is unknown.
+	// inner caches the costs of functions that are services. NaN is unknown.
 	inner map[string]float64
 }
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// deflationRounds is into how many steps an instance's full CPU is cut. It loses at most one in a round.
+// deflationRounds makes deflation gradual: in one round, an instance loses at most 1/deflationRounds of its full CPU.
 const deflationRounds = 10
 
 func (r *round) plan() Plan {
@@ -21,7 +21,7 @@ func (r *round) plan() Plan {
 	return plan
 }
 
-// occupy tells the workers where f has instances, and where it is short of room.
+// occupy lists f on each worker where it has instances, and marks the workers where it is short of room as contended.
 func (f *function) occupy() {
 	for i := range f.seats {
 		s := &f.seats[i]
@@ -34,7 +34,7 @@ func (f *function) occupy() {
 	}
 }
 
-// plan takes one step from what runs towards what was granted, within the worker's capacity.
+// plan returns this round's actions, which move what runs towards what was granted, within the worker's capacity.
 func (w *worker) plan() WorkerPlan {
 	plan := WorkerPlan{Label: w.Label, Contended: w.contended}
 	seats := w.occupied
@@ -54,20 +54,20 @@ func (w *worker) plan() WorkerPlan {
 	return plan
 }
 
-// shrink keeps running instances, each at most one step nearer to a lower grant.
+// shrink keeps the granted instances that run, and lowers their CPU towards the grant by what one round allows.
 func (s *seat) shrink(free *Room) Action {
 	action := Action{Function: s.f.Grant.Name, Keep: min(s.keep, len(s.running)), CPU: make([]int64, 0, s.keep)}
-	step := max(s.f.Size.CPU/deflationRounds, 1)
+	mostLost := max(s.f.Size.CPU/deflationRounds, 1)
 	for n, instance := range s.running[:action.Keep] {
-		cpu := max(min(instance.CPU, s.cpuOf(n)), instance.CPU-step)
+		cpu := max(min(instance.CPU, s.cpuOf(n)), instance.CPU-mostLost)
 		action.CPU = append(action.CPU, cpu)
 		*free = free.plus(Room{cpu, s.f.Size.Memory}, -1)
 	}
 	return action
 }
 
-// grow inflates and starts instances as far as there is room yet. On a worker that runs more than it holds, it
-// deflates at once instead.
+// grow gives instances their CPU back and starts new ones, as far as the free room allows. On a worker that is
+// overcommitted, it deflates to the grant at once instead.
 func (s *seat) grow(action *Action, free *Room) {
 	for n := range slices.Backward(action.CPU) {
 		if cpu := action.CPU[n]; free.CPU < 0 && cpu > s.cpuOf(n) {

@@ -26,7 +26,8 @@ func want(f *Function, rule Rule) Grant {
 			g.Wanted = maxInstances
 		}
 	case f.Target != nil:
-		// Calls pile up behind a cold start, which says little of the load. So it only doubles until a call has ended.
+		// Calls pile up behind a cold start, so demand overstates the load. Until a call has ended, the instances at
+		// most double.
 		g.Wanted = min(f.Demand, 2*len(f.Running))
 	}
 	if f.Demand > 0 || f.Target != nil && f.Load.Rate > 0 {

@@ -98,13 +98,13 @@ func TestTheSmallestIsSpareAndIsReused(t *testing.T) {
 	}
 }
 
-func TestDeflationStepsDownAndInflatesAgain(t *testing.T) {
+func TestDeflationIsGradualAndIsUndone(t *testing.T) {
 	s := Snapshot{
 		Reclaim:   Deflate,
 		Workers:   zone(4000, "a"),
 		Functions: []Function{onDemand("f", 4, "a", "a a a a"), onDemand("g", 0, "a", "")},
 	}
-	for i, step := range []struct {
+	for i, phase := range []struct {
 		demand int
 		want   string
 	}{
@@ -116,10 +116,10 @@ func TestDeflationStepsDownAndInflatesAgain(t *testing.T) {
 		{1, "a/f [900 900 900 900] cap 4; a/g [] cap 0"},
 		{0, "a/f [1 1 1 1]"},
 	} {
-		s.Functions[1].Demand = step.demand
+		s.Functions[1].Demand = phase.demand
 		plan := allocate(t, s)
-		if got := describe(plan); got != step.want {
-			t.Errorf("round %d:\n got %s\nwant %s", i, got, step.want)
+		if got := describe(plan); got != phase.want {
+			t.Errorf("round %d:\n got %s\nwant %s", i, got, phase.want)
 		}
 		s = apply(s, plan)
 	}

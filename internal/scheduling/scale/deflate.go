@@ -12,11 +12,11 @@ import (
 // leftovers do not change hands.
 func (r *round) deflate() {
 	for _, pastShare := range []bool{false, true} {
-		hungry := func(f *function) bool {
+		wants := func(f *function) bool {
 			return f.leastCPU() < f.Size.CPU && (pastShare || f.CPU < f.Share.CPU) && r.short(f)
 		}
-		r.inTurn(hungry, func(f *function) bool { return f.squeeze((*seat).keepsDeflated, true) })
-		r.inTurn(hungry, func(f *function) bool {
+		r.inTurn(wants, func(f *function) bool { return f.squeeze((*seat).keepsDeflated, true) })
+		r.inTurn(wants, func(f *function) bool {
 			return f.squeeze(func(s *seat) bool { return s.w.free.CPU > 0 || s.keep < len(s.running) }, false)
 		})
 	}
@@ -103,7 +103,7 @@ func (s *seat) inflate(limit int64) {
 	s.w.free.CPU -= more
 }
 
-// cpuOf spreads the seat's CPU evenly, the odd thousandths first.
+// cpuOf returns the CPU of the seat's nth instance. The CPU is spread evenly, and the first ones get the remainder.
 func (s *seat) cpuOf(instance int) int64 {
 	n := int64(s.keep)
 	return (s.cpu + n - 1 - int64(instance)) / n

@@ -41,15 +41,15 @@ func TestSteadyLoadHoldsTheCountStill(t *testing.T) {
 	}
 }
 
-func TestRateFollowsSteps(t *testing.T) {
+func TestRateFollowsJumps(t *testing.T) {
 	e, random := new(Estimator), rand.New(rand.NewPCG(1, 2))
-	for _, step := range []struct {
+	for _, phase := range []struct {
 		rate    float64
 		seconds int
 	}{{20, 63}, {80, 2}, {80, 60}, {95, 40}, {10, 30}, {0, 30}, {50, 2}} {
-		feed(e, random, step.rate, step.seconds)
-		if got := e.Rate(); got < 0.8*step.rate || got > 1.3*step.rate {
-			t.Errorf("after %d s at %v a second, the rate is %v", step.seconds, step.rate, got)
+		feed(e, random, phase.rate, phase.seconds)
+		if got := e.Rate(); got < 0.8*phase.rate || got > 1.3*phase.rate {
+			t.Errorf("after %d s at %v a second, the rate is %v", phase.seconds, phase.rate, got)
 		}
 	}
 }

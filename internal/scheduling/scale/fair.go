@@ -5,7 +5,7 @@ type claim struct{ weight, limit, part float64 }
 
 // divide shares capacity by weight. What one claim leaves goes to the others, again by weight.
 func divide(capacity float64, claims []claim) {
-	// level is the part for each unit of weight. It rises until no more claims turn out to be modest.
+	// level is the part for each unit of weight. It rises until no further claim asks for less than its part.
 	level := 0.0
 	for {
 		left, weight := capacity, 0.0

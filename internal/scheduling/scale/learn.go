@@ -15,7 +15,7 @@ const (
 	trusted = 30
 )
 
-// runningMean is a mean of nanoseconds. held moves only when the mean has moved by more than noise,
+// runningMean is a mean of nanoseconds, with hysteresis: held moves only when the mean has moved by more than noise,
 // and sooner up than down.
 type runningMean struct {
 	calls      int

@@ -43,15 +43,15 @@ func (r *round) vacate(s *seat) bool {
 	return false
 }
 
-// relieves says that s's instances take something that the other seat lacks.
+// relieves reports whether moving s's instances away would free a resource that the other seat lacks.
 func (s *seat) relieves(other *seat) bool {
 	need := other.f.Size
 	free := s.w.free
 	return s.f.Size.CPU > 0 && need.CPU > free.CPU || s.f.Size.Memory > 0 && need.Memory > free.Memory
 }
 
-// enforceGuarantees gives a function that is still under its guarantee its own part of a worker, at the cost of those
-// who hold more than theirs there. Nobody is put out of their own part, so this ends.
+// enforceGuarantees gives a function that is still under its guarantee its own part of a worker, taken from functions
+// that hold more than their part there. No function loses its own part, so the loop ends.
 func (r *round) enforceGuarantees() {
 	for again := true; again; {
 		again = false

@@ -8,8 +8,8 @@ import (
 	"tappet/internal/util/sorting"
 )
 
-// place grants full instances in stages, from the strongest claim to the weakest. In each stage, instances that run
-// come before new ones, which is what keeps plans still.
+// place grants full instances in several passes, from the strongest claim to the weakest. Each pass grants running
+// instances before new ones, so that successive plans do not churn.
 func (r *round) place() {
 	for _, f := range r.functions {
 		f.goal = max(min(f.Share.count(f.Size), f.Wanted), f.Guaranteed)
@@ -65,9 +65,14 @@ func (f *function) findHomes() {
 		if f.goal == f.Wanted {
 			bySize = cmp.Compare(b.CPU, a.CPU)
 		}
-		return cmp.Or(sorting.TrueFirst(!a.Spare, !b.Spare), bySize, sorting.TrueFirst(a.backed,
-			b.backed), cmp.Compare(a.tier, b.tier),
-			cmp.Compare(len(b.running), len(a.running)), cmp.Compare(a.w.index, b.w.index))
+		return cmp.Or(
+			sorting.TrueFirst(!a.Spare, !b.Spare),
+			bySize,
+			sorting.TrueFirst(a.backed, b.backed),
+			cmp.Compare(a.tier, b.tier),
+			cmp.Compare(len(b.running), len(a.running)),
+			cmp.Compare(a.w.index, b.w.index),
+		)
 	})
 	for _, h := range homes[:min(len(homes), f.Wanted)] {
 		if !h.Spare && h.backed {
@@ -133,12 +138,13 @@ func (r *round) fill() {
 	r.inTurn(func(f *function) bool { return f.Granted < f.goal }, (*function).start)
 }
 
-// inTurn gives the hungry function that has least for its share one more instance, until give has failed for each.
-func (r *round) inTurn(hungry, give func(*function) bool) {
-	line := turns(slices.DeleteFunc(slices.Clone(r.functions), func(f *function) bool { return !hungry(f) }))
+// inTurn repeatedly gives one more instance to the function that wants one and has the least of its share, until give
+// has failed for each.
+func (r *round) inTurn(wants, give func(*function) bool) {
+	line := turns(slices.DeleteFunc(slices.Clone(r.functions), func(f *function) bool { return !wants(f) }))
 	heap.Init(&line)
 	for len(line) > 0 {
-		if give(line[0]) && hungry(line[0]) {
+		if give(line[0]) && wants(line[0]) {
 			heap.Fix(&line, 0)
 		} else {
 			heap.Pop(&line)
@@ -168,7 +174,7 @@ func (f *function) served() float64 {
 
 // start grants one more instance on the best worker with room, if there is one.
 func (f *function) start() bool {
-	if s := f.lastPlaced; s == nil || !s.fits() || !s.harmless() || s.keep == len(s.running) {
+	if s := f.lastPlaced; s == nil || !s.fits() || !s.displacesNobody() || s.keep == len(s.running) {
 		f.lastPlaced = f.bestSeat(nil)
 	}
 	if f.lastPlaced != nil {
@@ -186,13 +192,13 @@ func (f *function) bestSeat(except *worker) (best *seat) {
 	return best
 }
 
-// harmless says that one more instance would displace none that is wanted.
-func (s *seat) harmless() bool { return s.w.free.plus(s.w.pending, -1).holds(s.f.Size) }
+// displacesNobody reports whether one more instance fits without evicting a running one that is wanted.
+func (s *seat) displacesNobody() bool { return s.w.free.plus(s.w.pending, -1).holds(s.f.Size) }
 
-// better prefers to displace nobody, then the earlier tier, an instance that runs, the function's company,
-// and room to grow.
+// better ranks seats for a new instance. It prefers, in turn: one that displaces nobody, the earlier tier, an instance
+// that already runs, more instances of the same function, and more free room.
 func (s *seat) better(other *seat) bool {
-	if a, b := s.harmless(), other.harmless(); a != b {
+	if a, b := s.displacesNobody(), other.displacesNobody(); a != b {
 		return a
 	}
 	if s.tier != other.tier {
@@ -200,12 +206,8 @@ func (s *seat) better(other *seat) bool {
 	}
 	return cmp.Or(
 		sorting.TrueFirst(s.keep < len(s.running), other.keep < len(other.running)),
-		cmp.Compare(other.keep,
-			s.keep),
-		cmp.Compare(
-			other.w.free.CPU,
-			s.w.free.CPU,
-		),
+		cmp.Compare(other.keep, s.keep),
+		cmp.Compare(other.w.free.CPU, s.w.free.CPU),
 		cmp.Compare(other.w.free.Memory, s.w.free.Memory),
 		cmp.Compare(s.w.index, other.w.index),
 	) < 0

@@ -6,7 +6,7 @@ type Plan struct {
 	Workers   []WorkerPlan
 }
 
-// Grant is what a function asked for and got. While neighbours deflate step by step, it may take some rounds to arrive.
+// Grant is what a function asked for and got. While neighbours deflate gradually, it may take some rounds to arrive.
 type Grant struct {
 	Name                        string
 	Rate                        float64
@@ -22,9 +22,9 @@ type Grant struct {
 type WorkerPlan struct {
 	Label string
 	// Contended says that some function is short of room here. A function may then have no more instances than its Cap,
-	// and none if it has no order.
+	// and none if it has no Action.
 	Contended bool
-	Actions    []Action
+	Actions   []Action
 }
 
 // Action is for one function on one worker. Its instances are ranked by falling CPU, the unmarked first among equals.

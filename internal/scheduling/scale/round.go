@@ -26,11 +26,12 @@ type worker struct {
 	index int
 	// free is the room not granted yet. pending is that of instances that run and are wanted, but not granted yet.
 	free, pending Room
-	// seats are those of the functions that want an instance and may use it, by tenant.
-	// users spells them out with their tiers.
+	// seats has one entry for each function that wants an instance and may use this worker, sorted by tenant.
 	seats []*seat
-	users []byte
-	// occupied are the seats that get an order. It starts with those that run here unwanted or without leave.
+	// poolKey encodes those functions and their tiers. Workers with equal keys form one pool.
+	poolKey []byte
+	// occupied are the seats that get an Action. At first those are the seats of instances that run here although they
+	// are not wanted, or not permitted.
 	occupied  []*seat
 	contended bool
 }
@@ -48,7 +49,7 @@ type function struct {
 	lastPlaced *seat
 }
 
-// seat is a function's place on a worker.
+// seat is the allocation's state for one function on one worker: the instances that run there, and those granted.
 type seat struct {
 	f *function
 	w *worker
@@ -137,7 +138,7 @@ func (f *function) takeSeats(workers map[string]*worker, seatOn []*seat) {
 				f.seats = append(f.seats, seat{f: f, w: w, tier: tier})
 				seatOn[w.index] = &f.seats[len(f.seats)-1]
 				w.seats = append(w.seats, seatOn[w.index])
-				w.users = binary.AppendUvarint(binary.AppendUvarint(w.users, uint64(f.index)), uint64(tier))
+				w.poolKey = binary.AppendUvarint(binary.AppendUvarint(w.poolKey, uint64(f.index)), uint64(tier))
 			}
 		}
 	}

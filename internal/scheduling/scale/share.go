@@ -7,7 +7,7 @@ import (
 	"tappet/internal/util/arith"
 )
 
-// maxPasses bounds how often unwanted offers are handed round again. What is left after that goes out as surplus.
+// maxPasses bounds how often room that functions do not need is divided again. What remains is handed out as surplus.
 const maxPasses = 8
 
 // pool is the workers that the same functions may use, each in the same tier. A zone is usually one pool.
@@ -16,7 +16,7 @@ type pool struct {
 	// seats are those on its first worker.
 	seats []*seat
 	contest
-	// grain is the greatest common divisor of their sizes.
+	// grain is the greatest common divisor of the sizes of their instances.
 	grain              Room
 	capacity, pressure float64
 }
@@ -45,16 +45,16 @@ func (r *round) share() {
 }
 
 func (r *round) pools() (pools []*pool) {
-	byUsers := map[string]*pool{}
+	byKey := map[string]*pool{}
 	for _, w := range r.workers {
-		p := byUsers[string(w.users)]
+		p := byKey[string(w.poolKey)]
 		if p == nil {
 			p = &pool{seats: w.seats}
 			p.contest = newContest(p.seats)
 			for _, s := range p.seats {
 				p.grain = Room{arith.GCD(p.grain.CPU, s.f.Size.CPU), arith.GCD(p.grain.Memory, s.f.Size.Memory)}
 			}
-			byUsers[string(w.users)] = p
+			byKey[string(w.poolKey)] = p
 			pools = append(pools, p)
 		}
 		p.workers = append(p.workers, w)
@@ -86,7 +86,7 @@ func (p *pool) guarantee() {
 	}
 }
 
-// whole rounds down, but not for the error of a division.
+// whole rounds down, with a tolerance for floating-point error.
 func whole(amount float64) int64 { return int64(min(amount*(1+1e-14), 1<<62)) }
 
 // shareResource divides every pool. A function that is offered more than it wants keeps the offers that it prefers,

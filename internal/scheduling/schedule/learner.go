@@ -2,7 +2,7 @@ package schedule
 
 import "time"
 
-// memory is how many samples an Average mostly rests on.
+// memory is the window of an Average, in samples.
 const memory = 8
 
 // Average is a moving average. The zero Average has no samples, and its value is zero.

@@ -23,9 +23,10 @@ type Task struct {
 // Overdue reports whether t has waited so long that it goes before every task that has not.
 func (s *Settings) Overdue(t *Task, now time.Duration) bool { return now-t.Release >= s.OverdueAfter }
 
-// round groups overdue tasks by the span of OverdueAfter in which they became ready. A round is over by the time
-// that it has an overdue task, so only so many can overtake one. Within a round the ordering still applies:
-// serving strictly by age would throw warm instances away just when the worker is furthest behind.
+// round numbers the span of OverdueAfter in which a task became ready. Overdue tasks are served span by span. A span
+// has ended by the time that one of its tasks is overdue, so only a bounded number can overtake it. Within a span the
+// ordering still applies: serving strictly by age would throw warm instances away just when the worker is furthest
+// behind.
 func (s *Settings) round(t *Task, now time.Duration) int64 {
 	if !s.Overdue(t, now) {
 		return math.MaxInt64

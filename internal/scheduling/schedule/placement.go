@@ -26,7 +26,7 @@ type Machine struct {
 // Action is what a machine would do for a task. Lower is better.
 type Action int
 
-// The actions.
+// From best to worst.
 const (
 	Reuse   Action = iota // run in an idle instance
 	Await                 // wait for a busy instance

@@ -15,7 +15,8 @@ import (
 // Ordering says which queued task goes first.
 type Ordering string
 
-// The orderings.
+// These put first, in turn: the oldest task in the queue, one with a free instance, the quickest, the one with the
+// least left of its chain, and the one that became ready first.
 const (
 	FIFO          Ordering = "fifo"
 	ExistingFirst Ordering = "existing_first"
@@ -27,7 +28,8 @@ const (
 // Removal says which idle instances give up their room.
 type Removal string
 
-// The removals.
+// These remove first, in turn: the instance that is longest idle, the quickest to start again, and one of the function
+// that has most.
 const (
 	LRU       Removal = "lru"
 	MinTime   Removal = "min_time"
@@ -37,7 +39,8 @@ const (
 // Prepare says whether a chain's next step gets its instance while this one runs.
 type Prepare string
 
-// The ways to prepare.
+// With PrepareNone, a step joins the queue when the one before it ends. With the others, it joins when that one gets
+// an instance.
 const (
 	PrepareNone  Prepare = "none"
 	PrepareStart Prepare = "start"
@@ -48,7 +51,7 @@ const (
 // Placement says which machine is tried first.
 type Placement string
 
-// The placements.
+// Hash tries machines in the order that the function's name gives. Warm first tries those that have an instance.
 const (
 	Hash Placement = "hash"
 	Warm Placement = "warm"

@@ -23,7 +23,7 @@ func multiply(times, each float64) float64 {
 	return settle(total, total < smallestExact || math.FMA(times, each, -total) > 0)
 }
 
-// settle steps up a result that fell short, and keeps +Inf to mean unreachable.
+// settle rounds up a result that fell short, and keeps +Inf to mean unreachable.
 func settle(result float64, short bool) float64 {
 	if short {
 		result = math.Nextafter(result, math.MaxFloat64)

@@ -9,7 +9,7 @@ import (
 	"tappet/internal/source"
 )
 
-// The conditions.
+// What may stand under invalidate, in its canonical spelling.
 const (
 	overload      = "overload"
 	capacityUsed  = "capacity_used"

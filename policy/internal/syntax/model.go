@@ -9,7 +9,7 @@ const DefaultTag = "default"
 // Strategy is an order among blocks, items or the workers of a set.
 type Strategy string
 
-// The strategies.
+// Package policy exports and describes these.
 const (
 	BestFirst  Strategy = "best_first"
 	Random     Strategy = "random"
@@ -20,7 +20,8 @@ const (
 // Tolerance says what another controller may do with a block whose own controller is down.
 type Tolerance string
 
-// The tolerances.
+// While a block's controller is down, TolerateAll lets any other stand in, TolerateSame does so only for workers in
+// its zone, and TolerateNone lets none.
 const (
 	TolerateAll  Tolerance = "all"
 	TolerateSame Tolerance = "same"

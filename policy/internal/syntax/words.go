@@ -8,7 +8,7 @@ import (
 	"tappet/internal/source"
 )
 
-// The keys.
+// A script's keys, in their canonical spelling.
 const (
 	keyBlocks     = "blocks"
 	keyFollowup   = "followup"
@@ -127,7 +127,7 @@ func (p *parser) name(n *source.Node, what string, check func(string) error) boo
 		p.errorf(n.Pos, nameHint(n.Text), "the %s name %s %v", what, n, err)
 		return false
 	}
-	if hint := n.Slip(); hint != "" {
+	if hint := n.LikelyTypo(); hint != "" {
 		p.errorf(n.Pos, hint+"; if that is the name, put it in quotes", "%s does not look like the name of a %s", n, what)
 		return false
 	}

@@ -14,7 +14,7 @@ type choice struct {
 	limit   int
 }
 
-// look works out how the machines that t may go to look to it.
+// look fills in the schedule.Machine of each machine that t may go to.
 func (s *simulation) look(t *task) {
 	f := t.function
 	order := t.function.order
@@ -98,7 +98,7 @@ type walk struct {
 	*simulation
 	function *function
 	accepts  func(choice) bool
-	// atRandom has chance stand in for the platform.
+	// atRandom treats the platform strategy as random.
 	atRandom bool
 }
 

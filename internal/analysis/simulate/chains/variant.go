@@ -11,7 +11,7 @@ import (
 // Dispatch is the system around the scheduler's decisions: how machines are ranked, and where tasks queue.
 type Dispatch string
 
-// The dispatches.
+// The simulator models Tappet's own dispatch, and those that the paper compares.
 const (
 	// Tappet ranks machines by a consistent hash, queues a task at one machine, and learns times from ended tasks.
 	Tappet Dispatch = "tappet"

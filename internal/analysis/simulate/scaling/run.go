@@ -57,7 +57,7 @@ func newSimulation(scenario Scenario, settings Settings) *simulation {
 	s.snapshot = scale.Snapshot{Tenants: scenario.Tenants, Rule: s.Rule, Reclaim: s.Reclaim}
 	var labels []string
 	for w := range scenario.Workers {
-		// Plans list workers by label, which the padding makes the action of their numbers.
+		// Plans list workers by label, which the padding makes the order of their numbers.
 		labels = append(labels, fmt.Sprintf("worker-%04d", w))
 		s.snapshot.Workers = append(s.snapshot.Workers, scale.Worker{
 			Label: labels[w], Capacity: scale.Room{CPU: scenario.CPU},

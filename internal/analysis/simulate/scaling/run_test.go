@@ -29,7 +29,7 @@ func run(t *testing.T, name string, reclaim scale.Reclaim) Result {
 
 // A worker that holds only four instances makes the simulated queue M/M/4, for which the answer is known.
 func TestTheQueueAgreesWithTheModel(t *testing.T) {
-	f := Function{Name: "f", CPU: 1000, Service: 100 * time.Millisecond, Rate: steps(1, 30)}
+	f := Function{Name: "f", CPU: 1000, Service: 100 * time.Millisecond, Rate: staircase(1, 30)}
 	result, err := Run(Scenario{Workers: 1, CPU: 4000, Minutes: 90, Functions: []Function{f}}, settings(scale.Terminate))
 	// Erlang's C for 4 servers and a load of 3 is 27/53.
 	if want := 100 * (1 - 27.0/53*math.Exp(-1)); err != nil || math.Abs(result.Functions[0].Met-want) > 2 {
@@ -78,9 +78,9 @@ func TestTenantsGetTheirWeights(t *testing.T) {
 
 func TestLimits(t *testing.T) {
 	for want, s := range map[string]Scenario{
-		"at most 50000000 calls": {Workers: 1, CPU: 1, Minutes: 1, Functions: []Function{{CPU: 1, Rate: steps(1, 1e6)}}},
+		"at most 50000000 calls": {Workers: 1, CPU: 1, Minutes: 1, Functions: []Function{{CPU: 1, Rate: staircase(1, 1e6)}}},
 		"too large": {
-			Workers: 1000, CPU: 1000, Minutes: 1440, Functions: []Function{{CPU: 1, Service: time.Hour, Rate: steps(1, 9)}},
+			Workers: 1000, CPU: 1000, Minutes: 1440, Functions: []Function{{CPU: 1, Service: time.Hour, Rate: staircase(1, 9)}},
 		},
 		"takes 2 cores": {Workers: 1, CPU: 1000, Minutes: 1, Functions: []Function{{CPU: 2000}}},
 	} {

@@ -21,14 +21,14 @@ func Workload(name string) (s Scenario, found bool) {
 	case "steady":
 		s.Minutes = 30
 		s.Functions = []Function{
-			micro("rate-10", steps(30, 10)), micro("rate-30", steps(30, 30)), micro("rate-50", steps(30, 50)),
+			micro("rate-10", staircase(30, 10)), micro("rate-30", staircase(30, 30)), micro("rate-50", staircase(30, 50)),
 		}
 	case "steps":
 		s.Workers = 4
 		s.Minutes = 44
 		s.Functions = []Function{
-			micro("micro", steps(2, 5, 10, 15, 20, 25, 30, 25, 20, 15, 10, 5)),
-			mobilenet(steps(2, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 4, 5, 6, 7, 8, 7, 6, 5, 4, 3)),
+			micro("micro", staircase(2, 5, 10, 15, 20, 25, 30, 25, 20, 15, 10, 5)),
+			mobilenet(staircase(2, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 4, 5, 6, 7, 8, 7, 6, 5, 4, 3)),
 		}
 	case "ramps":
 		s.Minutes, s.Functions = 20, []Function{
@@ -37,8 +37,8 @@ func Workload(name string) (s Scenario, found bool) {
 	case "overload":
 		s.Minutes = 25
 		s.Functions = []Function{
-			{Name: "binaryalert", CPU: 500, Service: 200 * time.Millisecond, Rate: steps(5, 21, 21, 26, 47)},
-			mobilenet(steps(5, 0, 5, 5, 5, 0)),
+			{Name: "binaryalert", CPU: 500, Service: 200 * time.Millisecond, Rate: staircase(5, 21, 21, 26, 47)},
+			mobilenet(staircase(5, 0, 5, 5, 5, 0)),
 		}
 	case "tenants":
 		s.Minutes = 20
@@ -48,8 +48,8 @@ func Workload(name string) (s Scenario, found bool) {
 			cpu          int64
 			rate         func(int) float64
 		}{
-			{"a1", "a", 500, steps(5, 80)}, {"a2", "a", 300, steps(5, 40)},
-			{"b1", "b", 1000, steps(5, 0, 60, 60, 0)}, {"b2", "b", 800, steps(5, 0, 40, 40, 0)},
+			{"a1", "a", 500, staircase(5, 80)}, {"a2", "a", 300, staircase(5, 40)},
+			{"b1", "b", 1000, staircase(5, 0, 60, 60, 0)}, {"b2", "b", 800, staircase(5, 0, 40, 40, 0)},
 		} {
 			s.Functions = append(s.Functions, Function{
 				Name: f.name, Tenant: f.tenant, CPU: f.cpu, Service: 100 * time.Millisecond, Rate: f.rate,
@@ -61,7 +61,7 @@ func Workload(name string) (s Scenario, found bool) {
 
 func tenantWeights() map[string]float64 { return map[string]float64{"a": 1, "b": 2} }
 
-// steps holds each rate for so many minutes, and the last for good.
-func steps(minutes int, rates ...float64) func(int) float64 {
+// staircase holds each rate for so many minutes, and the last for good.
+func staircase(minutes int, rates ...float64) func(int) float64 {
 	return func(second int) float64 { return rates[min(second/(60*minutes), len(rates)-1)] }
 }

@@ -14,7 +14,7 @@ import (
 
 // The limits on solving.
 const (
-	MaxWork   = 200_000 // steps, each about one operation on one term
+	MaxWork   = 200_000 // operations, each on about one term
 	MaxDegree = 32
 	// MaxSize bounds the terms and factors of a closed form, and so the work of every evaluation.
 	MaxSize = 10_000
@@ -64,15 +64,15 @@ func (s *Space) Within(solve func()) (err error) {
 
 func refuse(format string, args ...any) { panic(limitError{fmt.Errorf(format, args...)}) }
 
-// Spend counts steps against MaxWork.
-func (s *Space) Spend(steps int) {
-	s.work += steps
+// Spend counts operations against MaxWork.
+func (s *Space) Spend(operations int) {
+	s.work += operations
 	if s.work > MaxWork {
 		refuse("it takes more than %d steps", MaxWork)
 	}
 }
 
-// SpendOnText counts the steps of making a text.
+// SpendOnText counts the operations of making a text.
 func (s *Space) SpendOnText(text string) { s.Spend(len(text) / 16) }
 
 // Grow counts terms and factors against MaxSize.

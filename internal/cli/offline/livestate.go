@@ -9,14 +9,14 @@ import (
 	"tappet/policy"
 )
 
-// present is the state of a running system's members. A nil one marks nothing.
-type present struct{ workers, controllers map[string]admin.Member }
+// liveState is the state of a running system's members. A nil one marks nothing.
+type liveState struct{ workers, controllers map[string]admin.Member }
 
-func presentOf(status *admin.Status) *present {
+func liveStateOf(status *admin.Status) *liveState {
 	if status == nil {
 		return nil
 	}
-	p := &present{map[string]admin.Member{}, map[string]admin.Member{}}
+	p := &liveState{map[string]admin.Member{}, map[string]admin.Member{}}
 	for _, w := range status.Workers {
 		p.workers[w.Label] = w
 	}
@@ -27,7 +27,7 @@ func presentOf(status *admin.Status) *present {
 }
 
 // planned marks drained controllers, which changes the plan. Drained workers stay in it, to be shown as such.
-func (p *present) planned(topology policy.Topology) policy.Topology {
+func (p *liveState) planned(topology policy.Topology) policy.Topology {
 	if p != nil {
 		topology.Controllers = slices.Clone(topology.Controllers)
 		for i, c := range topology.Controllers {
@@ -37,8 +37,8 @@ func (p *present) planned(topology policy.Topology) policy.Topology {
 	return topology
 }
 
-// standing is how one offer would be answered now.
-type standing struct {
+// offerState is how one offer would be answered now.
+type offerState struct {
 	policy.Offer
 	// State is accepts, refuses, full, down, draining, or depends where the status does not tell.
 	State  string `json:"state"`
@@ -50,17 +50,17 @@ const (
 	depends = "depends"
 )
 
-func (p *present) standing(offer policy.Offer) standing {
+func (p *liveState) offerState(offer policy.Offer) offerState {
 	w, known := p.workers[offer.Worker]
 	switch {
 	case !known:
-		return standing{offer, depends, "it is not in the topology yet"}
+		return offerState{offer, depends, "it is not in the topology yet"}
 	case w.Draining:
-		return standing{offer, "draining", ""}
+		return offerState{offer, "draining", ""}
 	case !w.Healthy:
-		return standing{offer, "down", ""}
+		return offerState{offer, "down", ""}
 	case w.Load == nil:
-		return standing{offer, depends, "it reports no load"}
+		return offerState{offer, depends, "it reports no load"}
 	}
 	figures := fmt.Sprintf("%d/%d calls, %.0f%% CPU", w.Load.Running, w.Load.Slots, w.Load.CPUPercent)
 	if w.Load.Queued > 0 {
@@ -71,31 +71,31 @@ func (p *present) standing(offer policy.Offer) standing {
 	thresholds := policy.Offer{Rule: policy.Rule{CapacityUsed: rule.CapacityUsed, MaxConcurrent: rule.MaxConcurrent}}
 	switch refusal := load.Refusal(thresholds, 0); {
 	case refusal != "":
-		return standing{offer, "refuses", "by " + refusal + "; " + figures}
+		return offerState{offer, "refuses", "by " + refusal + "; " + figures}
 	case w.Load.Running >= w.Load.Slots:
-		return standing{offer, "full", figures}
+		return offerState{offer, "full", figures}
 	case rule.MaxLatency > 0:
-		return standing{offer, depends, "on the call's cost; " + figures}
+		return offerState{offer, depends, "on the call's cost; " + figures}
 	case w.Load.Running == 0 && load.Refusal(offer, 0) != "":
-		return standing{offer, "refuses", "by affinity; " + figures}
+		return offerState{offer, "refuses", "by affinity; " + figures}
 	case w.Load.Running > 0 && (len(rule.Affinity) > 0 || offer.Share != policy.Share{}):
-		return standing{offer, depends, "on which calls are running; " + figures}
+		return offerState{offer, depends, "on which calls are running; " + figures}
 	}
-	return standing{offer, accepts, figures}
+	return offerState{offer, accepts, figures}
 }
 
-func (p *present) mark(offer policy.Offer) string {
+func (p *liveState) mark(offer policy.Offer) string {
 	if p == nil {
 		return ""
 	}
-	s := p.standing(offer)
+	s := p.offerState(offer)
 	if s.Detail == "" {
 		return "  now: " + s.State
 	}
 	return fmt.Sprintf("  now: %s (%s)", s.State, s.Detail)
 }
 
-func (p *present) markController(label string) string {
+func (p *liveState) markController(label string) string {
 	if p == nil || p.controllers[label].Healthy {
 		return ""
 	}
@@ -104,14 +104,14 @@ func (p *present) markController(label string) string {
 
 // outlook is what would become of a call now.
 type outlook struct {
-	Offers          []standing `json:"offers"`
-	DownControllers []string   `json:"down_controllers"`
+	Offers          []offerState `json:"offers"`
+	DownControllers []string     `json:"down_controllers"`
 	// Next lists the workers that may take it.
 	Next []string `json:"next"`
 }
 
-func (p *present) of(plan policy.Plan) *outlook {
-	o := &outlook{[]standing{}, []string{}, []string{}}
+func (p *liveState) of(plan policy.Plan) *outlook {
+	o := &outlook{[]offerState{}, []string{}, []string{}}
 	down := map[string]bool{}
 	for label, c := range p.controllers {
 		down[label] = !c.Healthy
@@ -121,12 +121,12 @@ func (p *present) of(plan policy.Plan) *outlook {
 	}
 	slices.Sort(o.DownControllers)
 	for offer := range proof.Tree(plan).Offers() {
-		o.Offers = append(o.Offers, p.standing(offer))
+		o.Offers = append(o.Offers, p.offerState(offer))
 	}
 	// Each offer that depends may be the one to accept, or may refuse with all the others.
 	for _, hopeful := range []bool{true, false} {
 		for _, offer := range plan.Candidates(policy.State{Down: down, Accepts: func(offer policy.Offer) bool {
-			state := p.standing(offer).State
+			state := p.offerState(offer).State
 			return state == accepts || hopeful && state == depends
 		}}) {
 			o.Next = append(o.Next, offer.Worker)

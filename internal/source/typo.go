@@ -2,8 +2,8 @@ package source
 
 import "strings"
 
-// Slip says why a scalar without quotes is more likely a mistake than a name, or returns "" if it is not.
-func (n *Node) Slip() string {
+// LikelyTypo says why a scalar without quotes is more likely a mistake than a name, or returns "" if it is not.
+func (n *Node) LikelyTypo() string {
 	if !n.Plain || n.Text == "" {
 		return ""
 	}

@@ -6,22 +6,23 @@ import (
 	"tappet/policy"
 )
 
-// passed is an offer that a call must be refused at. Findings share the tail of this list.
+// passed is an earlier offer, which must refuse the call. These form a linked list, whose tail findings share.
 type passed struct {
 	offer *policy.Offer
-	// eager says that an idle worker accepts it.
-	eager bool
-	// onWorker is the one before it on the same worker, and eagerOnWorker counts the eager ones among those and itself.
-	earlier, onWorker *passed
-	eagerOnWorker     int
+	// idleAccepts says that an idle worker accepts it, so the worker must be full for the call to pass.
+	idleAccepts bool
+	// earlier is the previous offer, and onWorker the previous one to the same worker. idleAcceptsOnWorker counts how
+	// many offers to this worker so far, this one included, have idleAccepts.
+	earlier, onWorker   *passed
+	idleAcceptsOnWorker int
 }
 
-// walk goes through a plan under one state of the controllers, with what comes before the current offer.
-type walk struct {
+// traversal visits a plan's offers with some controllers down, and tracks the offers that precede the current one.
+type traversal struct {
 	*search
 	zone string
 	down []string
-	// bounding has it find floors, for which it does not count on stand-ins coming first.
+	// bounding makes it compute lower bounds (search.floor) in place of scenarios. It then ignores earlier stand-ins.
 	bounding bool
 
 	last   *passed
@@ -30,22 +31,22 @@ type walk struct {
 	full int
 }
 
-func (s *search) try(w walk, plan policy.Plan) {
+func (s *search) try(w traversal, plan policy.Plan) {
 	w.search = s
 	w.lastOn = map[string]*passed{}
 	w.visit(Tree(plan))
 }
 
-func (w *walk) live(n policy.Node) (policy.Strategy, []policy.Node) {
+func (w *traversal) live(n policy.Node) (policy.Strategy, []policy.Node) {
 	if n.Controller != "" && slices.Contains(w.down, n.Controller) {
 		return policy.Random, n.StandIns
 	}
 	return n.Order, n.Children
 }
 
-func (w *walk) visit(n policy.Node) {
+func (w *traversal) visit(n policy.Node) {
 	w.spent++
-	if w.hopeless() {
+	if w.cannotImprove() {
 		return
 	}
 	if n.Offer != nil {
@@ -66,8 +67,9 @@ func (w *walk) visit(n policy.Node) {
 	w.full = full
 }
 
-// hopeless takes one off, since the wanted offer's own worker may be among those counted.
-func (w *walk) hopeless() bool {
+// cannotImprove reports whether nothing further on can beat the best scenario so far. It subtracts one, since the
+// wanted offer's own worker may be among those counted as full.
+func (w *traversal) cannotImprove() bool {
 	if !w.single {
 		return false
 	}
@@ -79,7 +81,7 @@ func (w *walk) hopeless() bool {
 	return best != nil && len(w.down)+len(w.drained)+w.full-1 >= best.size
 }
 
-func (w *walk) pass(n policy.Node) {
+func (w *traversal) pass(n policy.Node) {
 	if w.bounding && slices.Contains(w.down, n.Controller) {
 		return
 	}
@@ -91,13 +93,18 @@ func (w *walk) pass(n policy.Node) {
 	if n.Offer == nil || !w.runs(w.call, n.Offer.Worker) {
 		return
 	}
-	p := &passed{offer: n.Offer, eager: len(required(*n.Offer)) == 0, earlier: w.last, onWorker: w.lastOn[n.Offer.Worker]}
-	if p.onWorker != nil {
-		p.eagerOnWorker = p.onWorker.eagerOnWorker
+	p := &passed{
+		offer:       n.Offer,
+		idleAccepts: len(required(*n.Offer)) == 0,
+		earlier:     w.last,
+		onWorker:    w.lastOn[n.Offer.Worker],
 	}
-	if p.eager {
-		p.eagerOnWorker++
-		if p.eagerOnWorker == 1 {
+	if p.onWorker != nil {
+		p.idleAcceptsOnWorker = p.onWorker.idleAcceptsOnWorker
+	}
+	if p.idleAccepts {
+		p.idleAcceptsOnWorker++
+		if p.idleAcceptsOnWorker == 1 {
 			w.full++
 		}
 	}
@@ -105,14 +112,14 @@ func (w *walk) pass(n policy.Node) {
 	w.lastOn[n.Offer.Worker] = p
 }
 
-func (w *walk) consider(offer policy.Offer) {
+func (w *traversal) consider(offer policy.Offer) {
 	key, given, wanted := w.want(offer)
 	if !wanted || !w.runs(w.call, offer.Worker) {
 		return
 	}
 	full := w.full
 	own := w.lastOn[offer.Worker]
-	if own != nil && own.eagerOnWorker > 0 {
+	if own != nil && own.idleAcceptsOnWorker > 0 {
 		full--
 	}
 	if w.bounding {
@@ -126,16 +133,16 @@ func (w *walk) consider(offer policy.Offer) {
 	if best != nil && size >= best.size {
 		return
 	}
-	load, ok := w.gather(offer, given)
+	load, ok := w.admitRequired(offer, given)
 	loaded := load.Calls > given.Calls
 	for p := own; p != nil && ok; p = p.onWorker {
 		if w.accepts(*p.offer, load) {
-			load, ok = w.squeeze(load, *p.offer, offer)
+			load, ok = w.loadUntilRefused(load, *p.offer, offer)
 			loaded = true
 		}
 	}
 	if !ok && w.affinityMayHelp(offer, own, given) {
-		w.doubt = min(w.doubt, size+1)
+		w.smallestMissed = min(w.smallestMissed, size+1)
 	}
 	f := &finding{size: size, offer: offer, zone: w.zone, down: w.down, before: w.last}
 	if loaded {
@@ -149,7 +156,7 @@ func (w *walk) consider(offer policy.Offer) {
 
 // affinityMayHelp reports whether some mix of running calls that was not tried might bring a call to the offer after
 // all.
-func (w *walk) affinityMayHelp(offer policy.Offer, earlier *passed, given Load) bool {
+func (w *traversal) affinityMayHelp(offer policy.Offer, earlier *passed, given Load) bool {
 	involved := len(required(offer)) > 0
 	for p := earlier; p != nil; p = p.onWorker {
 		involved = involved || slices.ContainsFunc(p.offer.Rule.Affinity, func(entry string) bool {
@@ -159,8 +166,8 @@ func (w *walk) affinityMayHelp(offer policy.Offer, earlier *passed, given Load) 
 	return involved && w.possible(offer, given.Running...)
 }
 
-// squeeze adds to a worker's load until it refuses one offer, if it can then still accept the other.
-func (s *System) squeeze(load Load, refused, accepted policy.Offer) (Load, bool) {
+// loadUntilRefused raises a worker's load so that it refuses one offer and still accepts the other, if it can.
+func (s *System) loadUntilRefused(load Load, refused, accepted policy.Offer) (Load, bool) {
 	hot, costly, busy, spent := load, load, load, load
 	hot.CPU = max(load.CPU, refused.Rule.CapacityUsed)
 	costly.Cost = accepted.Rule.MaxLatency
