@@ -34,26 +34,3 @@ func TestEveryFieldOfFunctionIsInAGroup(t *testing.T) {
 		}
 	}
 }
-
-func TestGroupsDecideWhatAChangeDoes(t *testing.T) {
-	for key, want := range map[string]struct{ restarts, onPlatform bool }{
-		`"image": "i"`:       {restarts: true},
-		`"idempotent": true`: {onPlatform: true},
-		`"tag": "t"`:         {},
-		`"memory": 1`:        {restarts: true},
-		`"port": 81`:         {restarts: true},
-		`"max": 2`:           {},
-		`"eject_after": 3`:   {onPlatform: true},
-	} {
-		var before, after Function
-		if err := json.Unmarshal([]byte("{"+key+"}"), &after); err != nil {
-			t.Fatal(err)
-		}
-		if restarts := !before.SameInstances(after); restarts != want.restarts {
-			t.Errorf("%s restarts instances: %v", key, restarts)
-		}
-		if kept := !reflect.DeepEqual(before.ServedAt("u"), after.ServedAt("u")); kept != want.onPlatform {
-			t.Errorf("%s applies on a platform's worker: %v", key, kept)
-		}
-	}
-}

@@ -26,7 +26,7 @@ func (f *function) allotment() spec.Allotment {
 	if !f.wanted() {
 		return spec.Allotment{}
 	}
-	return f.pool.allocation.Functions[f.name]
+	return f.pool.allocation.Functions[f.id.Name]
 }
 
 // sized reports whether the allocator, and not each call, decides how many instances there are.
@@ -103,7 +103,7 @@ func (i *instance) applyCPU() {
 	p.mu.Unlock()
 	if resizable, can := i.Instance.(Resizable); can && !dropped {
 		if err := resizable.SetCPU(cpu); err != nil {
-			p.options.Log.Error("cannot change an instance's CPU", "function", i.function.name, "error", err)
+			p.options.Log.Error("cannot change an instance's CPU", "function", i.function.id.Name, "error", err)
 		}
 	}
 }
@@ -127,11 +127,11 @@ func (p *Pool) Instances() map[string][]spec.Instance {
 	for f := range p.active {
 		for _, i := range f.instances {
 			if f.wanted() {
-				all[f.name] = append(all[f.name], spec.Instance{CPU: i.cpu, Spare: i.spare})
+				all[f.id.Name] = append(all[f.id.Name], spec.Instance{CPU: i.cpu, Spare: i.spare})
 			}
 		}
 		for rank := len(f.instances); rank < f.size() && f.wanted(); rank++ {
-			all[f.name] = append(all[f.name], spec.Instance{CPU: f.cpuFor(rank)})
+			all[f.id.Name] = append(all[f.id.Name], spec.Instance{CPU: f.cpuFor(rank)})
 		}
 	}
 	return all

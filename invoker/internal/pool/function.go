@@ -21,7 +21,7 @@ import (
 // function is one version of a function. The pool's mutex guards it.
 type function struct {
 	pool       *Pool
-	name       string
+	id         spec.FunctionID
 	definition *spec.Function
 	removedAt  time.Time
 
@@ -72,7 +72,7 @@ func (f *function) size() int { return len(f.instances) + f.starting + len(f.pla
 // needed is how many instances the leases can keep busy.
 func (f *function) needed() int { return (f.reserved + f.concurrency() - 1) / f.concurrency() }
 
-func (f *function) wanted() bool { return f.pool.current[f.name] == f && f.removedAt.IsZero() }
+func (f *function) wanted() bool { return f.pool.current[f.id.Name] == f && f.removedAt.IsZero() }
 
 func (f *function) minimum() int {
 	if !f.wanted() {
@@ -176,8 +176,8 @@ func (f *function) start(definition spec.Function, cpu float64) {
 	began := time.Now()
 	ctx, cancel := context.WithTimeout(p.ctx, definition.StartTimeout)
 	defer cancel()
-	started, err := p.options.Runtime.Start(ctx, f.name, definition)
-	p.options.Started(f.name, time.Since(began), err)
+	started, err := p.options.Runtime.Start(ctx, f.id.Name, definition)
+	p.options.Started(f.id.Name, time.Since(began), err)
 
 	defer p.options.RoomChanged()
 	p.mu.Lock()
@@ -212,7 +212,7 @@ func (f *function) startFailed(err error) {
 	f.freeRoom(f.planned...)
 	f.planned = nil
 	if !errors.Is(err, context.Canceled) {
-		f.pool.options.Log.Error("a function did not start", "function", f.name, "error", err,
+		f.pool.options.Log.Error("a function did not start", "function", f.id.Name, "id", f.id, "error", err,
 			"retry_in", time.Until(f.retryAt).Round(time.Millisecond))
 	}
 }
@@ -224,7 +224,7 @@ func (f *function) watch(i *instance) {
 	}
 	f.pool.mu.Lock()
 	if !i.dropped && f.pool.ctx.Err() == nil {
-		f.pool.options.Log.Warn("an instance ended by itself", "function", f.name, "outcome", i.Outcome())
+		f.pool.options.Log.Warn("an instance ended by itself", "function", f.id.Name, "id", f.id, "outcome", i.Outcome())
 	}
 	f.drop(i)
 	f.settle()

@@ -101,7 +101,7 @@ func (p *Pool) evictable(memory int64) []*instance {
 		for _, i := range f.spare() {
 			idle = append(idle, schedule.Idle{
 				ID:       len(spare),
-				Function: f.name,
+				Function: f.id.Name,
 				Size:     f.definition.Memory,
 				Since:    time.Duration(i.idleSince.UnixNano()),
 				Setup:    f.times.Setup.Value(),

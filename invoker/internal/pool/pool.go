@@ -63,7 +63,7 @@ type Pool struct {
 	// allocation is the zero value while nobody allocates.
 	allocation spec.Allocation
 	allotted   time.Time
-	// current has the newest version of each function, and active every version that has instances or calls.
+	// current has the newest revision of each function, and active every revision that has instances or calls.
 	current map[string]*function
 	active  map[*function]bool
 }
@@ -90,7 +90,7 @@ func New(options Options) *Pool {
 // removedGrace is how long a removed function still runs, for gateways that have not heard of its removal.
 const removedGrace = 2 * time.Minute
 
-// Update sets the room and the functions. Calls under way finish on the version that they reserved.
+// Update sets the room and the functions. Calls under way finish on the revision that they reserved.
 func (p *Pool) Update(total Room, functions map[string]spec.Function) {
 	p.mu.Lock()
 	p.total = total
@@ -101,8 +101,8 @@ func (p *Pool) Update(total Room, functions map[string]spec.Function) {
 	}
 	for name, definition := range functions {
 		f := p.current[name]
-		if f == nil || !SameInstances(*f.definition, definition) {
-			f = &function{pool: p, name: name, backoff: backoff.New(500*time.Millisecond, 30*time.Second)}
+		if f == nil || !f.definition.SameInstances(definition) {
+			f = &function{pool: p, id: definition.ID(name), backoff: backoff.New(500*time.Millisecond, 30*time.Second)}
 			p.current[name] = f
 		}
 		f.definition = &definition
@@ -112,9 +112,6 @@ func (p *Pool) Update(total Room, functions map[string]spec.Function) {
 	p.sweep(time.Now())
 	p.options.RoomChanged()
 }
-
-// SameInstances reports whether an instance of a is as good as one of b.
-func SameInstances(a, b spec.Function) bool { return a.SameInstances(b) }
 
 func (p *Pool) sweep(now time.Time) {
 	p.mu.Lock()

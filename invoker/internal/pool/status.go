@@ -21,7 +21,7 @@ func (p *Pool) Status() Status {
 	defer p.mu.Unlock()
 	status := Status{Used: p.used, Instances: map[string]int{}, Problems: map[string]string{}}
 	for f := range p.active {
-		status.Instances[f.name] += len(f.instances)
+		status.Instances[f.id.Name] += len(f.instances)
 	}
 	now := time.Now()
 	for name, f := range p.current {

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"tappet/internal/spec"
-	"tappet/invoker/internal/pool"
 )
 
 // version is one definition of a function, with the image that its name meant when it was pulled.
@@ -35,7 +34,7 @@ type version struct {
 
 func (r *Runtime) find(name string, definition spec.Function) *version {
 	for _, v := range r.versions[name] {
-		if pool.SameInstances(v.definition, definition) {
+		if v.definition.SameInstances(definition) {
 			return v
 		}
 	}
@@ -53,7 +52,7 @@ func (r *Runtime) version(name string, definition spec.Function) *version {
 
 func (v *version) isIn(functions map[string]spec.Function) bool {
 	definition, ok := functions[v.name]
-	return ok && pool.SameInstances(v.definition, definition)
+	return ok && v.definition.SameInstances(definition)
 }
 
 func (r *Runtime) dropIfUnused(v *version) {

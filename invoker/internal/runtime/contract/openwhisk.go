@@ -67,7 +67,13 @@ func (o *openWhisk) initialise(ctx context.Context) error {
 	env := map[string]string{"__OW_NAMESPACE": namespace, "__OW_ACTION_NAME": o.fullName()}
 	maps.Copy(env, o.Env)
 	status, answer, err := o.post(ctx, "/init", map[string]any{
-		"value": map[string]any{"name": o.Name, "main": cmp.Or(o.Main, spec.DefaultMain), "code": code, "binary": binary, "env": env},
+		"value": map[string]any{
+			"name":   o.Name,
+			"main":   cmp.Or(o.Main, spec.DefaultMain),
+			"code":   code,
+			"binary": binary,
+			"env":    env,
+		},
 	})
 	switch {
 	case ctx.Err() != nil:

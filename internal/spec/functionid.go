@@ -1,0 +1,33 @@
+package spec
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"log/slog"
+)
+
+// MainProject owns the script and the settings. It is the only project, so it owns every function too.
+const MainProject = "main"
+
+// FunctionID says which function an instance runs. Names are global, so a call needs only the name.
+type FunctionID struct {
+	// Project is the function's owner.
+	Project string
+	Name    string
+	// Revision is a hash of all that an instance is made from. Definitions that can share instances have the same one.
+	Revision string
+}
+
+// ID returns the identity of the function under a name.
+func (f Function) ID(name string) FunctionID {
+	// This is our own plain type, which always encodes.
+	text, _ := json.Marshal(f.startedWith())
+	sum := sha256.Sum256(text)
+	return FunctionID{Project: MainProject, Name: name, Revision: hex.EncodeToString(sum[:6])}
+}
+
+// LogValue writes the identity as PROJECT/NAME@REVISION.
+func (id FunctionID) LogValue() slog.Value {
+	return slog.StringValue(id.Project + "/" + id.Name + "@" + id.Revision)
+}
