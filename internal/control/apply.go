@@ -5,9 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
-	"strings"
 
 	"tappet/internal/analysis/proof"
 	"tappet/internal/control/api"
@@ -23,6 +20,9 @@ import (
 func (p *Plane) Apply(ctx context.Context, request admin.Apply) (store.Entry, error) {
 	next, err := p.prepareRequest(request)
 	if err != nil {
+		return store.Entry{}, err
+	}
+	if err := p.checkRollback(ctx, request); err != nil {
 		return store.Entry{}, err
 	}
 	// A release is judged against the very one that it replaces. That is nearly always the last one heard of,
@@ -63,26 +63,6 @@ func (p *Plane) prepareRequest(request admin.Apply) (*release.Prepared, error) {
 		return nil, api.Invalid(err)
 	}
 	return next, nil
-}
-
-// checkFeatures refuses a release that a connected control plane or member could not read whole.
-func checkFeatures(latest *snapshot.Snapshot, toStore []string, toServe func(spec.Role) []string) error {
-	lacking := slices.Concat(
-		latest.Lacking(spec.RoleWorker, toServe(spec.RoleWorker)),
-		latest.Lacking(spec.RoleGateway, toServe(spec.RoleGateway)))
-	for _, address := range slices.Sorted(maps.Keys(latest.Roster.Peers)) {
-		if missing := features.Missing(toStore, latest.Roster.Peers[address].Features); len(missing) > 0 {
-			lacking = append(lacking, fmt.Sprintf("the control plane at %s lacks the features %q", address, missing))
-		}
-	}
-	if len(lacking) == 0 {
-		return nil
-	}
-	const mostShown = 10
-	if len(lacking) > mostShown {
-		lacking = append(lacking[:mostShown], fmt.Sprintf("and %d more", len(lacking)-mostShown))
-	}
-	return fmt.Errorf("%s\nnothing was stored; upgrade those first", strings.Join(lacking, "\n"))
 }
 
 func (p *Plane) replace(

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"tappet/internal/cli/command"
+	"tappet/internal/protocol/admin"
 	"tappet/internal/store"
 )
 
@@ -57,7 +58,7 @@ func rollbackCommand() *cobra.Command {
 		if f.note != "" {
 			f.note = ": " + f.note
 		}
-		f.note = fmt.Sprintf("rollback to %d%s", version, f.note)
+		f.note = fmt.Sprintf(admin.RollbackNote, version) + f.note
 		return f.release(s, release.Content, status)
 	})
 	f.add(cmd)

@@ -165,6 +165,9 @@ func (s Status) Lagging(version int64) []string {
 // Has reports whether every call now follows this version or a later one.
 func (s Status) Has(version int64) bool { return s.Version >= version && len(s.Lagging(version)) == 0 }
 
+// RollbackNote starts the note of a rollback. It takes the version.
+const RollbackNote = "rollback to %d"
+
 // Apply asks for a new release.
 type Apply struct {
 	Content spec.Content `json:"content"`

@@ -1,0 +1,58 @@
+package control
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"tappet/internal/control/api"
+	"tappet/internal/control/snapshot"
+	"tappet/internal/protocol/admin"
+	"tappet/internal/spec"
+	"tappet/internal/spec/features"
+	"tappet/internal/store"
+)
+
+// checkFeatures refuses a release that a connected control plane or member could not read whole.
+func checkFeatures(latest *snapshot.Snapshot, toStore []string, toServe func(spec.Role) []string) error {
+	lacking := slices.Concat(
+		latest.Lacking(spec.RoleWorker, toServe(spec.RoleWorker)),
+		latest.Lacking(spec.RoleGateway, toServe(spec.RoleGateway)))
+	for _, address := range slices.Sorted(maps.Keys(latest.Roster.Peers)) {
+		if missing := features.Missing(toStore, latest.Roster.Peers[address].Features); len(missing) > 0 {
+			lacking = append(lacking, fmt.Sprintf("the control plane at %s lacks the features %q", address, missing))
+		}
+	}
+	if len(lacking) == 0 {
+		return nil
+	}
+	const mostShown = 10
+	if len(lacking) > mostShown {
+		lacking = append(lacking[:mostShown], fmt.Sprintf("and %d more", len(lacking)-mostShown))
+	}
+	return fmt.Errorf("%s\nnothing was stored; upgrade those first", strings.Join(lacking, "\n"))
+}
+
+// checkRollback refuses a rollback that has lost part of its release. A client rolls back by reading a release and
+// applying it again, and one that is older than the release drops the keys that it does not know.
+func (p *Plane) checkRollback(ctx context.Context, request admin.Apply) error {
+	var version int64
+	if _, err := fmt.Sscanf(request.Note, admin.RollbackNote, &version); err != nil {
+		return nil
+	}
+	// The note is free text, so it may name a version that is not there.
+	original, err := p.Release(ctx, version)
+	if errors.Is(err, store.ErrNoVersion) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if lost := features.Missing(features.Needed(original.Content), features.Needed(request.Content)); len(lost) > 0 {
+		return api.Invalid(fmt.Errorf("version %d has the features %q, which this client has dropped: upgrade it",
+			version, lost))
+	}
+	return nil
+}
