@@ -18,8 +18,6 @@ import (
 	"tappet/internal/testbed"
 )
 
-func TestMain(m *testing.M) { testbed.Main(m) }
-
 var (
 	turns    = flag.Int("turns", 15, "how often each side runs")
 	duration = flag.Duration("turn", 2*time.Second, "how long each side runs at a time")

@@ -9,8 +9,6 @@ import (
 	"tappet/internal/testbed"
 )
 
-func TestMain(m *testing.M) { testbed.Main(m) }
-
 type (
 	call  = testbed.Call
 	files = testbed.Files

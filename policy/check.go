@@ -124,9 +124,14 @@ func checkController(tag *syntax.Tag, block syntax.Block, topology census, found
 		for _, c := range topology.Controllers {
 			labels = append(labels, c.Label)
 		}
-		found.Warnf(pos, source.Suggest(named.Label, labels),
-			"tag %q: no controller has the label %q, so it counts as down: %s", tag.Name, named.Label,
-			whileDown[block.Tolerance])
+		found.Warnf(
+			pos,
+			source.Suggest(named.Label, labels),
+			"tag %q: no controller has the label %q, so it counts as down: %s",
+			tag.Name,
+			named.Label,
+			whileDown[block.Tolerance],
+		)
 	case named.Zone != "":
 		checkSpill(tag, block, named, topology, found)
 	case block.Tolerance == syntax.TolerateSame:

@@ -23,8 +23,6 @@ import (
 	"tappet/internal/testbed"
 )
 
-func TestMain(m *testing.M) { testbed.Main(m) }
-
 // page is a tab on the dashboard. It fails the test for a request to another origin, and for an error in the console.
 type page struct {
 	ctx context.Context

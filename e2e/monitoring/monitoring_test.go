@@ -16,8 +16,6 @@ import (
 	"tappet/internal/testbed"
 )
 
-func TestMain(m *testing.M) { testbed.Main(m) }
-
 var folder = filepath.Join(testbed.Root(), "examples", "monitoring")
 
 // query is PromQL, with the text that uses its result's labels.

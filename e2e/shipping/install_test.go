@@ -14,8 +14,6 @@ import (
 	"tappet/internal/testbed"
 )
 
-func TestMain(m *testing.M) { testbed.Main(m) }
-
 func TestInstalledOutsideTheCheckout(t *testing.T) {
 	bin, home := t.TempDir(), t.TempDir()
 	install := exec.Command("go", "install", "./cmd/...")

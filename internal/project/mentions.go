@@ -69,9 +69,15 @@ func (d *decoder) checkSubjects(p *Project) {
 	}
 	for _, i := range p.Tests.Invariants {
 		if pin := p.Functions[i.Function].Tag; pin != "" && i.Tag != "" && i.Tag != pin {
-			d.Errorf(p.Tests.Pos[i.Name], "keep one of them",
-				"invariant %q: the function %q is pinned to %q, so no call to it has the tag %q", i.Name, i.Function, pin,
-				i.Tag)
+			d.Errorf(
+				p.Tests.Pos[i.Name],
+				"keep one of them",
+				"invariant %q: the function %q is pinned to %q, so no call to it has the tag %q",
+				i.Name,
+				i.Function,
+				pin,
+				i.Tag,
+			)
 		}
 	}
 }

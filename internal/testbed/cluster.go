@@ -1,6 +1,7 @@
 package testbed
 
 import (
+	"cmp"
 	"fmt"
 	"os/exec"
 	"path/filepath"
@@ -19,6 +20,8 @@ type Cluster struct {
 	Args []string
 	// Authority, if set, gives each role a certificate.
 	Authority *pki.Authority
+	// Program is the build of "tappet" that roles start with. Empty means this tree's.
+	Program string
 	// Host is nil for this machine.
 	Host *Host
 	// Descriptors, if set, is each role's hard limit. Its soft limit is then a quarter of that.
@@ -49,7 +52,9 @@ type Role struct {
 	Label, Address string
 	// Certs is its certificate's folder.
 	Certs, StateDir string
-	command         func() *exec.Cmd
+	// Program is the build that its next start runs.
+	Program string
+	command func() *exec.Cmd
 }
 
 // Restart kills the role if need be, and starts it without waiting for it.
@@ -88,8 +93,9 @@ func (c *Cluster) start(kind spec.Role, profile spec.Profile, args ...string) *R
 	// The test's own arguments come last, so that they win.
 	args = slices.Concat(args[:1], shared, c.Args, args[1:])
 	host, descriptors := c.Host, c.Descriptors
+	r.Program = cmp.Or(c.Program, Tappet(c.t))
 	r.command = func() *exec.Cmd {
-		cmd := Command(c.t, args...)
+		cmd := CommandOf(c.t, r.Program, args...)
 		if descriptors > 0 {
 			limits := fmt.Sprintf(`ulimit -S -n %d && ulimit -H -n %d && exec "$@"`, descriptors/4, descriptors)
 			cmd.Path, cmd.Args = "/bin/sh", append([]string{"sh", "-c", limits, "sh"}, cmd.Args...)

@@ -22,11 +22,8 @@ type Network struct {
 	hosts int
 }
 
-// Environment variables for a test that runs itself again.
-const (
-	isolatedVariable = "TESTBED_ISOLATED"
-	binDirVariable   = "TESTBED_BIN_DIR"
-)
+// isolatedVariable is set for a test that runs itself again.
+const isolatedVariable = "TESTBED_ISOLATED"
 
 // Isolate runs the test again in a network namespace of its own, and returns nil when that run is over.
 // In that run it returns the network. Nothing is left to clean up: all of it ends with the processes.
@@ -44,7 +41,7 @@ func Isolate(t *testing.T) *Network {
 	Tappet(t)
 	Envoy(t)
 	cmd := exec.Command("unshare", "--net", os.Args[0], "-test.v", "-test.run", "^"+t.Name()+"$")
-	cmd.Env = append(os.Environ(), isolatedVariable+"=1", binDirVariable+"="+binDir)
+	cmd.Env = append(os.Environ(), isolatedVariable+"=1")
 	output, err := cmd.CombinedOutput()
 	t.Logf("%s", output)
 	if err != nil || !strings.Contains(string(output), "--- PASS: "+t.Name()) {

@@ -32,7 +32,7 @@ var buildReleased = sync.OnceValues(func() (string, error) {
 	if _, err := os.Stat(program); err == nil {
 		return program, nil
 	}
-	const script = `git -C "$1" archive --prefix=src/ "$2" > src.tar && tar -xf src.tar &&
+	const script = `git -c safe.directory="$1" -C "$1" archive --prefix=src/ "$2" > src.tar && tar -xf src.tar &&
 		go -C src build -buildvcs=false -o ../built ./cmd/tappet && mv built tappet && rm -r src src.tar`
 	build := exec.Command("sh", "-c", script, "sh", Root(), ReleasedCommit)
 	build.Dir = dir
@@ -45,6 +45,7 @@ var buildReleased = sync.OnceValues(func() (string, error) {
 // Released returns the "tappet" program of the last release. It is built from git once, into the user's cache.
 func Released(t testing.TB) string {
 	t.Helper()
+	SkipIfShort(t)
 	program, err := buildReleased()
 	if err != nil {
 		Missing(t, err.Error())

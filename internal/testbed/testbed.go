@@ -1,39 +1,17 @@
 // Package testbed runs Tappet's real binaries for tests and benchmarks.
-// A package that uses it calls Main from TestMain.
 package testbed
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
-	"runtime/debug"
-	"slices"
 	"sync"
 	"testing"
 	"time"
 
 	"tappet/envoy"
 )
-
-var binDir string
-
-// Main runs the tests, and removes what was built for them.
-func Main(m *testing.M) {
-	binDir = os.Getenv(binDirVariable)
-	if binDir != "" {
-		os.Exit(m.Run())
-	}
-	var err error
-	if binDir, err = os.MkdirTemp("", "tappet-bin-"); err != nil {
-		panic(err)
-	}
-	code := m.Run()
-	_ = os.RemoveAll(binDir)
-	os.Exit(code)
-}
 
 // Missing fails the test in CI, and elsewhere skips it.
 func Missing(t testing.TB, reason string) {
@@ -47,6 +25,7 @@ func Missing(t testing.TB, reason string) {
 // Need returns the path of a program that the test cannot do without.
 func Need(t testing.TB, program string) string {
 	t.Helper()
+	SkipIfShort(t)
 	path, err := exec.LookPath(program)
 	if err != nil {
 		Missing(t, program+" is not installed")
@@ -54,56 +33,18 @@ func Need(t testing.TB, program string) string {
 	return path
 }
 
-// Root is the module's folder.
-func Root() string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(file), "..", "..")
-}
-
-var builds sync.Map
-
-// Build compiles a main package, named from Root, once, and returns the program.
-// It has the race detector if the test has.
-func Build(t testing.TB, pkg string) string {
-	t.Helper()
-	build, _ := builds.LoadOrStore(pkg, sync.OnceValues(func() (string, error) {
-		path := filepath.Join(binDir, pkg, filepath.Base(pkg))
-		if _, err := os.Stat(path); err == nil {
-			return path, nil
-		}
-		cmd := exec.Command("go", "build", "-buildvcs=false", fmt.Sprintf("-race=%t", raceEnabled()), "-o", path, "./"+pkg)
-		cmd.Dir = Root()
-		if output, err := cmd.CombinedOutput(); err != nil {
-			return "", fmt.Errorf("build %s: %w\n%s", pkg, err, output)
-		}
-		return path, nil
-	}))
-	path, err := build.(func() (string, error))()
-	if err != nil {
-		t.Fatal(err)
-	}
-	return path
-}
-
-func raceEnabled() bool {
-	info, ok := debug.ReadBuildInfo()
-	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
-}
-
 var findEnvoy = sync.OnceValues(func() (string, error) { return envoy.Find(context.Background(), os.Stderr) })
 
 // Envoy returns the Envoy to test with, fetching it if need be.
 func Envoy(t testing.TB) string {
 	t.Helper()
+	SkipIfShort(t)
 	path, err := findEnvoy()
 	if err != nil {
 		Missing(t, err.Error())
 	}
 	return path
 }
-
-// Tappet returns the "tappet" program.
-func Tappet(t testing.TB) string { return Build(t, "cmd/tappet") }
 
 // Patience is how long a test waits for something that should happen, on a machine that may be very busy.
 const Patience = 90 * time.Second

@@ -17,6 +17,9 @@ import (
 // the user's cache. If there is none, the test is skipped, or fails when CI is set.
 func Binary(t testing.TB) string {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("it runs Consul, which -short leaves out")
+	}
 	if named := os.Getenv("TAPPET_CONSUL"); named != "" {
 		path, err := exec.LookPath(named)
 		if err != nil {

@@ -47,7 +47,7 @@ func Main(m *testing.M) {
 			os.Exit(status)
 		}
 	}
-	testbed.Main(m)
+	os.Exit(m.Run())
 }
 
 // enter is given the scratch folder, the cgroups as one word each, "--", and the tests' command.
@@ -114,6 +114,7 @@ func isolate() (status int, err error) {
 // Need ends the test unless it is isolated and has these programs.
 func Need(t testing.TB, programs ...string) {
 	t.Helper()
+	testbed.SkipIfShort(t)
 	if unavailable != nil {
 		testbed.Missing(t, unavailable.Error())
 	}
