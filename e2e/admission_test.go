@@ -20,6 +20,7 @@ import (
 )
 
 func TestThresholdHoldsUnder200Callers(t *testing.T) {
+	t.Parallel()
 	s, w := upWithWitness(t, `{version: 1, workers: {small: {}, large: {slots: 300}}, functions: {f: {url: "%s"}}}`, `
 - default:
     - workers: [small]
@@ -55,6 +56,7 @@ func TestBurstIsAbsorbed(t *testing.T) {
 }
 
 func TestWaitingIsBounded(t *testing.T) {
+	t.Parallel()
 	const config = `{version: 1, wait: %s, queue: 2, workers: {a: {slots: 1}, b: {slots: 1}}, functions: {f: {url: "%%s"}}}`
 	s, w := upWithWitness(t, fmt.Sprintf(config, "1m"), only("a", "a")+only("b", "b"))
 	w.Hold(s.Gateway, "f", "a")
@@ -82,6 +84,7 @@ func TestWaitingIsBounded(t *testing.T) {
 }
 
 func TestEjectAfter(t *testing.T) {
+	t.Parallel()
 	s, w := upWithWitness(
 		t,
 		`{version: 1, workers: {a: {}, b: {}}, functions: {f: {url: "%[1]s", eject_after: 3, eject_for: 2s}, other: {url: "%[1]s"}}}`,
@@ -99,6 +102,7 @@ func TestEjectAfter(t *testing.T) {
 }
 
 func TestCallersCreateNoLabels(t *testing.T) {
+	t.Parallel()
 	s, _ := upWithWitness(t, `{version: 1, unknown_tag: default, functions: {f: {url: "%s"}}}`, "")
 	s.Do(call{Target: "f/mine?mine", Tag: "mine"})
 	s.Do(call{Target: "F", Tag: "mine"})
@@ -142,6 +146,7 @@ func TestBusyCPUMovesCallsOn(t *testing.T) {
 
 // Uploads that never end would take 3 GiB, if nothing stopped them.
 func TestBufferedRequestsAreBounded(t *testing.T) {
+	t.Parallel()
 	const limit, uploads, size = 256 << 20, 200, 15 << 20
 	cluster, w := testbed.NewCluster(t), testbed.NewWitness(t)
 	control, gateway := cluster.Control("control"), cluster.Gateway("gateway", "", "--memory", fmt.Sprint(limit))

@@ -39,6 +39,7 @@ var callsScript = only("first", "first") + only("second", "second") + only(`"50%
 
 // TestCalls runs every case directly, and again through a controller.
 func TestCalls(t *testing.T) {
+	t.Parallel()
 	for name, extra := range map[string]string{
 		"direct": "", "through a controller": "controllers: {ctl: {zone: plant}}\n",
 	} {
@@ -304,6 +305,7 @@ func testSlotIsFreed(t *testing.T, g *testbed.Gateway, w *testbed.Witness) {
 }
 
 func TestTagSources(t *testing.T) {
+	t.Parallel()
 	config := callsConfig + "tag_from: [header, query, body]\n"
 	s, w := upWithWitness(t, config, callsScript)
 	for _, c := range []struct {

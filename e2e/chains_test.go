@@ -84,6 +84,7 @@ func upChains(t *testing.T) (*testbed.System, *testbed.Witness, func(testbed.Rep
 }
 
 func TestChains(t *testing.T) {
+	t.Parallel()
 	s, _, _ := upChains(t)
 	for _, c := range []struct{ target, tag, want string }{
 		{"abc", "", "c@cloud(b@spare(a@edge(in)))"},
@@ -111,6 +112,7 @@ func TestChains(t *testing.T) {
 }
 
 func TestFailingStepEndsTheChain(t *testing.T) {
+	t.Parallel()
 	s, w, ran := upChains(t)
 	idle := func() bool { running, _ := w.Running("cloud"); return running == 0 }
 	for _, c := range []struct {
@@ -142,6 +144,7 @@ func TestFailingStepEndsTheChain(t *testing.T) {
 }
 
 func TestChainsCannotDeadlockAFullCluster(t *testing.T) {
+	t.Parallel()
 	s, _, ran := upChains(t)
 	replies := s.Burst(100, call{Target: "abc", Tag: "edge"})
 	testbed.MustAllSucceed(t, replies)
@@ -154,6 +157,7 @@ func TestChainsCannotDeadlockAFullCluster(t *testing.T) {
 }
 
 func TestChainsOutliveReloads(t *testing.T) {
+	t.Parallel()
 	w := testbed.NewWitness(t)
 	w.AllowRepeats = true
 	state := func(round int) files {
@@ -199,6 +203,7 @@ functions:
 }
 
 func TestWarmPlacementOnlyWhereTheOrderIsThePlatforms(t *testing.T) {
+	t.Parallel()
 	project := schedulingProject(t, "", "{a: {}, b: {}, c: {}, d: {}}")
 	project["policy.yaml"] = only(
 		"a",

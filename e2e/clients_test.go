@@ -38,6 +38,7 @@ func upFederation(t *testing.T) (*testbed.System, map[string]func() *testbed.Pro
 }
 
 func TestFederation(t *testing.T) {
+	t.Parallel()
 	s, start := upFederation(t)
 	kinds, workers := []string{"openfaas", "openwhisk", "knative", "tappet"}, []string{
 		"edge-faas", "cloud-wsk", "cloud-knative", "spare",
@@ -74,6 +75,7 @@ func TestFederation(t *testing.T) {
 }
 
 func TestOpenWhisksOwnClient(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	testbed.Must(t, os.CopyFS(dir, os.DirFS("testdata/wsk")))
 	install := exec.Command(testbed.Need(t, "npm"), "install",
@@ -107,6 +109,7 @@ func TestOpenWhisksOwnClient(t *testing.T) {
 }
 
 func TestOpenWhiskRepliesFromAnyFunction(t *testing.T) {
+	t.Parallel()
 	s, w := upWithWitness(t, `{version: 1, tag_from: [body], workers: {a: {}, b: {}}, functions: {f: {url: "%s"}}}`,
 		only("default", "a")+only("t", "b"))
 	w.HandleFunc("/{$}", func(reply http.ResponseWriter, r *http.Request) {
@@ -163,6 +166,7 @@ func TestOpenWhiskRepliesFromAnyFunction(t *testing.T) {
 }
 
 func TestRoutesOfOnesOwn(t *testing.T) {
+	t.Parallel()
 	s, w := upWithWitness(t, `
 version: 1
 workers: {a: {}, b: {}}
@@ -200,6 +204,7 @@ gateway:
 }
 
 func TestManagementPassesButInvocationsDoNot(t *testing.T) {
+	t.Parallel()
 	for kind, allowed := range map[string]string{
 		"openfaas": "/system/functions", "openwhisk": "/api/v1/namespaces/_/actions",
 	} {

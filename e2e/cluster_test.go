@@ -96,6 +96,7 @@ func (s *site) awaitFresh(control *testbed.ControlRole) {
 }
 
 func TestOutagesOfConsulAndControlPlanesFailNoCall(t *testing.T) {
+	t.Parallel()
 	s := startSite(t)
 	one, other := s.controls[0], s.controls[1]
 	testbed.MustAllSucceed(t, s.underLoad(func(more func()) {
@@ -134,6 +135,7 @@ func TestOutagesOfConsulAndControlPlanesFailNoCall(t *testing.T) {
 }
 
 func TestOrderlyStopsFailNoCall(t *testing.T) {
+	t.Parallel()
 	s := startSite(t)
 	control, gateway := s.controls[0], s.gateways[0]
 	testbed.MustAllSucceed(t, s.underLoad(func(more func()) {
@@ -171,6 +173,7 @@ func TestOrderlyStopsFailNoCall(t *testing.T) {
 }
 
 func TestKillingFailsOnlyTheCallsThatItHeld(t *testing.T) {
+	t.Parallel()
 	for _, victim := range []string{"x", "ctl-x"} {
 		t.Run(victim, func(t *testing.T) {
 			s := startSite(t)
@@ -195,6 +198,7 @@ func TestKillingFailsOnlyTheCallsThatItHeld(t *testing.T) {
 }
 
 func TestApplyHistoryAndRollback(t *testing.T) {
+	t.Parallel()
 	s := startSite(t)
 	one, other := s.controls[0], s.controls[1]
 	large := s.project("y")
@@ -245,6 +249,7 @@ func awaitProblem(t *testing.T, control *testbed.ControlRole, text string) {
 }
 
 func TestBadRegistrationsAreSkippedAndReported(t *testing.T) {
+	t.Parallel()
 	s := startSite(t)
 	testbed.Must(t, s.consul.Client.Agent().ServiceRegister(&api.AgentServiceRegistration{
 		ID:      "by-hand",
@@ -265,6 +270,7 @@ func TestBadRegistrationsAreSkippedAndReported(t *testing.T) {
 }
 
 func TestUpThroughConsul(t *testing.T) {
+	t.Parallel()
 	agent, w := consultest.Start(t), testbed.NewWitness(t)
 	config := fmt.Sprintf(
 		"version: 1\nfunctions: {f: {url: %q}}\ncontrollers: {c: {zone: z}}\nworkers:\n  a: {zone: z, sets: [s, t]}\n",
@@ -286,6 +292,7 @@ func TestUpThroughConsul(t *testing.T) {
 }
 
 func TestControlPlaneRestartsWithoutConsul(t *testing.T) {
+	t.Parallel()
 	cluster, w := testbed.NewCluster(t), testbed.NewWitness(t)
 	control, gateway := cluster.Control("control"), cluster.Gateway("gateway", "")
 	cluster.Worker(spec.Profile{Label: "a"})
@@ -303,6 +310,7 @@ func TestControlPlaneRestartsWithoutConsul(t *testing.T) {
 }
 
 func TestTwoDatacentersWithOneHome(t *testing.T) {
+	t.Parallel()
 	home := consultest.Start(t)
 	away, w := consultest.Start(t, consultest.Datacenter("dc2"), consultest.JoinWAN(home)), testbed.NewWitness(t)
 	here, there := testbed.NewCluster(t, "--consul", home.Address, "--datacenters", "*"), testbed.NewCluster(t,

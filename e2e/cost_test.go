@@ -204,6 +204,7 @@ func TestMinLatencyAtEveryLevel(t *testing.T) {
 }
 
 func TestLosingThePickerFailsNoCallAndBreaksNoRule(t *testing.T) {
+	t.Parallel()
 	config := strings.ReplaceAll(costConfig, "slots: 1", "slots: 50")
 	script := "- t: [{workers: [three, one, two], strategy: min_latency, invalidate: max_latency %d}]"
 	s, _ := upWithDelays(t, config, fmt.Sprintf(script, 600))
@@ -229,6 +230,7 @@ func TestLosingThePickerFailsNoCallAndBreaksNoRule(t *testing.T) {
 }
 
 func TestAffinity(t *testing.T) {
+	t.Parallel()
 	s, w := upWithWitness(
 		t,
 		`{version: 1, workers: {a: {slots: 300}, b: {slots: 300}, c: {slots: 300}}, functions: {f: {url: "%s"}}}`,

@@ -122,6 +122,7 @@ gateway:
 }
 
 func TestRateLimits(t *testing.T) {
+	t.Parallel()
 	w := testbed.NewWitness(t)
 	config := fmt.Sprintf(
 		"version: 1\nfunctions: {f: {url: %q}, pinned: {url: %[1]q, tag: scarce}}\ngateway:\n  rate_limits: [{rate: 3/h, tag: scarce}, {rate: 5/h, per: caller}]\n",
@@ -156,6 +157,7 @@ func TestRateLimits(t *testing.T) {
 }
 
 func TestHTTPSWithAReloadedCertificate(t *testing.T) {
+	t.Parallel()
 	caDir, live := t.TempDir(), t.TempDir()
 	authority, err := pki.NewAuthority(caDir)
 	testbed.Must(t, err)
@@ -195,6 +197,7 @@ func TestHTTPSWithAReloadedCertificate(t *testing.T) {
 }
 
 func TestAccessLogAndTraces(t *testing.T) {
+	t.Parallel()
 	var mu sync.Mutex
 	parents, services := map[string]string{}, map[string]string{}
 	const traceID, callerSpan = "0af7651916cd43dd8448eb211c80319c", "b7ad6b7169203331"
@@ -252,6 +255,7 @@ func TestAccessLogAndTraces(t *testing.T) {
 }
 
 func TestStockEnvoy(t *testing.T) {
+	t.Parallel()
 	cluster, w, certs, address := testbed.NewCluster(
 		t,
 	).Secured(), testbed.NewWitness(
@@ -274,6 +278,7 @@ func TestStockEnvoy(t *testing.T) {
 }
 
 func TestBehindNginx(t *testing.T) {
+	t.Parallel()
 	nginx := testbed.Need(t, "nginx")
 	cluster, w, front := testbed.NewCluster(t), testbed.NewWitness(t), testbed.FreeAddress(t)
 	control, first, second := cluster.Control("control"), cluster.Gateway("first", ""), cluster.Gateway("second", "")

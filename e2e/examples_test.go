@@ -53,6 +53,7 @@ func labelsOf(p *project.Project) (labels []string) {
 }
 
 func TestFactory(t *testing.T) {
+	t.Parallel()
 	p := loadProject(t, testbed.Example(t, "factory"))
 	cluster := testbed.NewCluster(t, "--consul", consultest.Start(t).Address).Secured()
 	control, gateway := cluster.Control("control"), cluster.Gateway("gateway", "")
@@ -162,6 +163,7 @@ func upLocality(t testing.TB) (*testbed.System, string) {
 }
 
 func TestLocality(t *testing.T) {
+	t.Parallel()
 	s, _ := upLocality(t)
 	for _, document := range []string{"small", "large"} {
 		if reply := s.MustRunOn("query/"+document, "", "near-1"); reply.Body != document+"\n" {

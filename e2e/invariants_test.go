@@ -45,6 +45,7 @@ func mustSay(t *testing.T, text string, parts ...string) {
 }
 
 func TestApplyKeepsInvariants(t *testing.T) {
+	t.Parallel()
 	cluster := testbed.NewCluster(t, "--consul", consultest.Start(t).Address)
 	control := cluster.Control("control")
 	worker := func(label, zone string, sets ...string) *testbed.Role {
@@ -104,6 +105,7 @@ func TestApplyKeepsInvariants(t *testing.T) {
 }
 
 func TestNewProjectRunsAndKeepsItsInvariants(t *testing.T) {
+	t.Parallel()
 	dir := filepath.Join(t.TempDir(), "new")
 	testbed.Run(t, testbed.Command(t, "init", dir)).Must(t)
 	s := testbed.Up(t, dir)

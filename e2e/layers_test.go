@@ -55,6 +55,7 @@ func dependencies(t *testing.T) map[string][]string {
 }
 
 func TestImportsPointTowardTheModel(t *testing.T) {
+	t.Parallel()
 	// No model package may need gRPC, Envoy's protobufs, Consul's client, metrics or a subprocess.
 	machinery := regexp.MustCompile(`grpc|envoyproxy|hashicorp|prometheus|^os/exec$`)
 	for pkg, imports := range dependencies(t) {
@@ -75,6 +76,7 @@ func TestImportsPointTowardTheModel(t *testing.T) {
 }
 
 func TestPackagesStayClearOfWhatTheyDoNotNeed(t *testing.T) {
+	t.Parallel()
 	all := dependencies(t)
 	for pkg, forbidden := range map[string]string{
 		"policy":             `tappet/(discovery|internal/(spec|protocol|project))`,
@@ -96,6 +98,7 @@ func TestPackagesStayClearOfWhatTheyDoNotNeed(t *testing.T) {
 }
 
 func TestTheArchitectureListsEveryGroup(t *testing.T) {
+	t.Parallel()
 	const mostGroups = 18
 	page, err := os.ReadFile(filepath.Join(testbed.Root(), "docs", "architecture.md"))
 	testbed.Must(t, err)

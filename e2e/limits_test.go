@@ -76,6 +76,7 @@ func (d doors) status(address, headers string) int {
 }
 
 func TestHugeHeadersMeetTheirLimits(t *testing.T) {
+	t.Parallel()
 	d := openDoors(t, 0)
 	sized := func(kib int) string { return "X-Big: " + strings.Repeat("x", kib<<10) + "\r\n" }
 	counted := func(n int) (headers string) {
@@ -103,6 +104,7 @@ func TestHugeHeadersMeetTheirLimits(t *testing.T) {
 }
 
 func TestSlowCallersHoldNoSlotAndAreLetGo(t *testing.T) {
+	t.Parallel()
 	d := openDoors(t, 0)
 	var slow sync.WaitGroup
 	defer slow.Wait()

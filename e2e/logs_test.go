@@ -10,6 +10,7 @@ import (
 )
 
 func TestLogsComeFromEveryWorker(t *testing.T) {
+	t.Parallel()
 	s := startSite(t)
 	s.cluster.Worker(spec.Profile{Label: "w0"})
 	s.cluster.Worker(spec.Profile{Label: "w1"})

@@ -34,6 +34,7 @@ const (
 
 // TestModel holds real Envoys and invokers to the reference interpreter, over random topologies, scripts and loads.
 func TestModel(t *testing.T) {
+	t.Parallel()
 	var total tally
 	for n := range *modelWorlds {
 		t.Run(fmt.Sprint("world ", n), func(t *testing.T) {

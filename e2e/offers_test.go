@@ -23,6 +23,7 @@ func summarize(offers []journal.Event) (lines []string) {
 }
 
 func TestOffersSayWhyACallWentThere(t *testing.T) {
+	t.Parallel()
 	s, witness := upWithWitness(
 		t,
 		`{version: 1, wait: 0s, workers: {full: {slots: 1}, free: {}, faas: {direct: true, platform: {kind: http, url: %[1]q, functions: [f]}}},
@@ -60,6 +61,7 @@ functions: {f: {url: %[1]q, platform: true}}}`,
 }
 
 func TestOffersNameWhoCouldNotBeReached(t *testing.T) {
+	t.Parallel()
 	s := startSite(t)
 	control := s.controls[0]
 	s.prefer(control, "x")

@@ -19,6 +19,7 @@ const ordersScript = `
 `
 
 func TestOrdersFollowWeightsAndNames(t *testing.T) {
+	t.Parallel()
 	const functions, calls = 120, 2000
 	w := testbed.NewWitness(t)
 	config := "version: 1\nfunctions:\n"

@@ -103,6 +103,7 @@ functions:
 
 // TestPlatforms runs every case with invokers in front, and with none, and both again through a controller.
 func TestPlatforms(t *testing.T) {
+	t.Parallel()
 	for _, direct := range []bool{false, true} {
 		for _, controllers := range []string{"", "controllers: {c: {zone: z}}"} {
 			t.Run(fmt.Sprint("direct=", direct, " ", controllers), func(t *testing.T) {
@@ -335,6 +336,7 @@ func TestPlatformOverTLS(t *testing.T) {
 
 // An invoker in production reads its platform from a file, and shares a set with a direct worker under mutual TLS.
 func TestRulesHoldOnAPlatform(t *testing.T) {
+	t.Parallel()
 	w, p := testbed.NewWitness(t), &fakefaas.Platform{Kind: spec.PlainHTTP}
 	deploy(p, w, "f")
 	var load atomic.Int64
@@ -374,6 +376,7 @@ func TestRulesHoldOnAPlatform(t *testing.T) {
 }
 
 func TestConsulServiceIsASetOfDirectWorkers(t *testing.T) {
+	t.Parallel()
 	agent, w := consultest.Start(t), testbed.NewWitness(t)
 	servers := map[string]*httptest.Server{}
 	register := func(zone, weight string) string {

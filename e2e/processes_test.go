@@ -31,6 +31,7 @@ func pidOf(t *testing.T, reply testbed.Reply) int {
 }
 
 func TestCommandLifeCycle(t *testing.T) {
+	t.Parallel()
 	s := testbed.Up(t, commandProject(t, "env: {GREETING: old}").Dir(t))
 	replies := s.Burst(50, call{Target: "f"})
 	testbed.MustAllSucceed(t, replies)
@@ -63,6 +64,7 @@ func TestCommandLifeCycle(t *testing.T) {
 }
 
 func TestFunctionThatCannotRunIsRefused(t *testing.T) {
+	t.Parallel()
 	s := testbed.Up(t, files{"tappet.yaml": fmt.Sprintf(`
 version: 1
 functions:
@@ -83,6 +85,7 @@ functions:
 }
 
 func TestDeadChildrenAreRestarted(t *testing.T) {
+	t.Parallel()
 	s := testbed.Up(t, commandProject(t, "").Dir(t))
 	s.MustCall("f", "")
 	var status admin.Status
@@ -126,6 +129,7 @@ func TestNothingIsLeftBehind(t *testing.T) {
 }
 
 func TestUpNamesWhatIsWrong(t *testing.T) {
+	t.Parallel()
 	dir := commandProject(t, "").Dir(t)
 	up := func(dir, envoy string, args ...string) testbed.Result {
 		cmd := testbed.Command(t,
@@ -153,6 +157,7 @@ func TestUpNamesWhatIsWrong(t *testing.T) {
 }
 
 func TestQuickstart(t *testing.T) {
+	t.Parallel()
 	s := testbed.Up(t, testbed.Example(t, "quickstart"))
 	if reply := s.MustCall("hello", "edge"); reply.Zone != "plant" || reply.Body != "hello from "+reply.Worker+"\n" {
 		t.Error(reply)

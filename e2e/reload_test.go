@@ -14,6 +14,7 @@ import (
 )
 
 func TestReloadsUnderLoadFailNoCall(t *testing.T) {
+	t.Parallel()
 	random := rand.New(rand.NewPCG(3, 0))
 	w := testbed.NewWitness(t)
 	present := map[string]bool{"a": true, "b": true}
@@ -64,6 +65,7 @@ func TestReloadsUnderLoadFailNoCall(t *testing.T) {
 }
 
 func TestWaysOfSaving(t *testing.T) {
+	t.Parallel()
 	s, _ := upWithWitness(t, `{version: 1, workers: {a: {}, b: {}, never: {}}, functions: {f: {url: "%s"}}}`,
 		only("t", "a"))
 	path := filepath.Join(s.Dir, "policy.yaml")
@@ -105,6 +107,7 @@ func TestWaysOfSaving(t *testing.T) {
 }
 
 func TestBadEditKeepsTheLastGoodState(t *testing.T) {
+	t.Parallel()
 	s, w := upWithWitness(t, `{version: 1, workers: {a: {}, b: {}}, functions: {f: {url: "%s"}}}`, only("default", "a"))
 	for _, edit := range []struct {
 		files files
@@ -136,6 +139,7 @@ func TestBadEditKeepsTheLastGoodState(t *testing.T) {
 
 // A call that waits for a worker which the new script forbids must neither fail nor run twice.
 func TestQueuedCallOutlivesItsPlan(t *testing.T) {
+	t.Parallel()
 	s, w := upWithWitness(t, `{version: 1, wait: 3s, workers: {a: {slots: 1}, b: {}}, functions: {f: {url: "%s"}}}`,
 		only("default", "a"))
 	w.Hold(s.Gateway, "f", "")

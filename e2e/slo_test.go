@@ -114,6 +114,7 @@ func testSLO(t *testing.T, extra string) {
 }
 
 func TestAllocationOutlivesItsLeader(t *testing.T) {
+	t.Parallel()
 	s := startSite(t)
 	s.controls[0].Apply(files{
 		"tappet.yaml": fmt.Sprintf("{version: 1, functions: {f: {command: [%q], slo: {wait: 100ms}}}}",

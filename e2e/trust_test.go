@@ -31,6 +31,7 @@ func clientOf(t *testing.T, authority *pki.Authority, role spec.Role) *tls.Confi
 }
 
 func TestOnlyProxiesCanMakeOffers(t *testing.T) {
+	t.Parallel()
 	s := startSite(t)
 	own, foreign := s.cluster.Authority, testbed.NewCluster(t).Secured().Authority
 	for _, c := range []struct {
@@ -62,6 +63,7 @@ func TestOnlyProxiesCanMakeOffers(t *testing.T) {
 }
 
 func TestWorkerCannotClaimMoreThanItsCertificate(t *testing.T) {
+	t.Parallel()
 	s := startSite(t)
 	control, y := s.controls[0], s.roles["y"]
 	testbed.Run(t, testbed.Command(t, "invoker", "--certs",
@@ -91,6 +93,7 @@ func TestWorkerCannotClaimMoreThanItsCertificate(t *testing.T) {
 
 // Every role moves to another CA, by the steps in the manual, and then must connect anew.
 func TestRotationNeedsNoRestart(t *testing.T) {
+	t.Parallel()
 	s := startSite(t)
 	roles := []*testbed.Role{
 		s.controls[0].Role,
@@ -152,6 +155,7 @@ func TestRotationNeedsNoRestart(t *testing.T) {
 }
 
 func TestAdminTokenAndLoopback(t *testing.T) {
+	t.Parallel()
 	token := filepath.Join(files{"token": "open sesame\n"}.Dir(t), "token")
 	control := testbed.NewCluster(t).Control("control", "--token-file", token)
 	control.Tappet("status").MustFail(t, 1, "token is missing or wrong")

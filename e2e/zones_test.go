@@ -59,6 +59,7 @@ func startTwoZones(t *testing.T, delay time.Duration) *twoZones {
 }
 
 func TestZoneIsCutOff(t *testing.T) {
+	t.Parallel()
 	z := startTwoZones(t, 0)
 	if z == nil {
 		return
@@ -117,6 +118,7 @@ func TestZoneIsCutOff(t *testing.T) {
 }
 
 func TestSlowLinkStaysHealthy(t *testing.T) {
+	t.Parallel()
 	z := startTwoZones(t, 150*time.Millisecond)
 	if z == nil {
 		return

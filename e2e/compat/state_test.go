@@ -61,6 +61,7 @@ func storeWithTheRelease(t *testing.T, cluster *testbed.Cluster, control *testbe
 }
 
 func TestStateOfTheLastReleaseOpensWhole(t *testing.T) {
+	t.Parallel()
 	for _, where := range []string{"on disk", "in Consul"} {
 		t.Run(where, func(t *testing.T) {
 			t.Parallel()

@@ -93,6 +93,7 @@ func (s *site) upgrade(label string) {
 }
 
 func TestARollingUpgradeUnderLoadFailsNoCall(t *testing.T) {
+	t.Parallel()
 	for name, order := range map[string]string{
 		"as the manual says": "control-x control-y x y ctl-x ctl-y gateway-x gateway-y",
 		"backwards":          "gateway-y ctl-y y gateway-x ctl-x x control-y control-x",

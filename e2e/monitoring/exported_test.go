@@ -60,6 +60,7 @@ func (q query) needs() (names []string) {
 }
 
 func TestNeeds(t *testing.T) {
+	t.Parallel()
 	got := query{
 		expression: `sum by (a) (rate(tappet_x{b=~"c|d", e=~".*"}[1m])) < scalar(max(tappet_y))`,
 		template:   "{{ $labels.f }} {{g}}",
@@ -71,6 +72,7 @@ func TestNeeds(t *testing.T) {
 }
 
 func TestAllThatTheyNameIsExported(t *testing.T) {
+	t.Parallel()
 	witness := testbed.NewWitness(t)
 	witness.HandleFunc("/fail", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(500) })
 	system := testbed.Up(t, testbed.Files{

@@ -90,6 +90,7 @@ func promtool(t *testing.T, args ...string) {
 }
 
 func TestAlerts(t *testing.T) {
+	t.Parallel()
 	promtool(t, "check", "config", "prometheus.yml")
 	promtool(t, "check", "rules", "alerts.yml")
 	promtool(t, "test", "rules", "alerts_test.yml")
@@ -102,6 +103,7 @@ func TestAlerts(t *testing.T) {
 }
 
 func TestPanelsArePromQL(t *testing.T) {
+	t.Parallel()
 	rules := "groups:\n- name: panels\n  rules:\n"
 	for i, panel := range panels(t) {
 		rules += fmt.Sprintf("  - {record: panel_%d, expr: %q}\n", i, panel.expression)

@@ -82,6 +82,7 @@ func parse(args []string) error {
 }
 
 func TestCommandLinesParse(t *testing.T) {
+	t.Parallel()
 	for _, wrong := range []string{"proxy --no-such-flag", "proxy --threads many", "proxy stray", "envoy"} {
 		if parse(strings.Fields(wrong)) == nil {
 			t.Errorf("%q should not parse", wrong)
@@ -123,6 +124,7 @@ func TestCommandLinesParse(t *testing.T) {
 }
 
 func TestSystemdAcceptsTheUnits(t *testing.T) {
+	t.Parallel()
 	verify := exec.Command(testbed.Need(t, "systemd-analyze"), "verify", "--man=no")
 	// It wants the programs to exist.
 	programs := strings.NewReplacer("/usr/local/bin/tappet-invoker",
@@ -140,6 +142,7 @@ func TestSystemdAcceptsTheUnits(t *testing.T) {
 
 // TestComposeRolesServeTheProject runs each service's command as a process on loopback.
 func TestComposeRolesServeTheProject(t *testing.T) {
+	t.Parallel()
 	links, api, calls := testbed.FreeAddress(t), testbed.FreeAddress(t), testbed.FreeAddress(t)
 	dir := t.TempDir()
 	testbed.Must(t, os.Symlink(testbed.Build(t, "examples/quickstart/hello"), filepath.Join(dir, "hello")))

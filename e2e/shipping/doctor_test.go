@@ -48,6 +48,7 @@ func expect(t *testing.T, cmd *exec.Cmd, status int, wanted ...finding) []findin
 func found(check, verdict, detail string) finding { return finding{check, verdict, detail, ""} }
 
 func TestDoctorOnTheMachine(t *testing.T) {
+	t.Parallel()
 	checks := expect(t, doctor(t, nil), 0, found("envoy", "ok", "envoy"), found("port", "ok", "is free"))
 	if slices.ContainsFunc(checks, func(f finding) bool { return f.Check == "consul" || f.Check == "admin API" }) {
 		t.Errorf("it checked what it was not given: %+v", checks)
@@ -73,6 +74,7 @@ func TestDoctorOnTheMachine(t *testing.T) {
 }
 
 func TestDoctorOnServices(t *testing.T) {
+	t.Parallel()
 	agent := consultest.Start(t, consultest.ACLs())
 	tokenFile := filepath.Join(testbed.Files{"token": "secret"}.Dir(t), "token")
 	control := testbed.NewCluster(t).Control("control", "--token-file", tokenFile)

@@ -15,6 +15,7 @@ import (
 )
 
 func TestInstalledOutsideTheCheckout(t *testing.T) {
+	t.Parallel()
 	bin, home := t.TempDir(), t.TempDir()
 	install := exec.Command("go", "install", "./cmd/...")
 	// Git refuses to describe a checkout that belongs to another user, as it may in CI.
