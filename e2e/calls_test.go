@@ -40,6 +40,7 @@ var callsScript = only("first", "first") + only("second", "second") + only(`"50%
 // TestCalls runs every case directly, and again through a controller.
 func TestCalls(t *testing.T) {
 	t.Parallel()
+	testbed.Smoke(t)
 	for name, extra := range map[string]string{
 		"direct": "", "through a controller": "controllers: {ctl: {zone: plant}}\n",
 	} {

@@ -180,7 +180,7 @@ func TestKillingFailsOnlyTheCallsThatItHeld(t *testing.T) {
 			var held <-chan testbed.Reply
 			replies := s.underLoad(func(func()) {
 				held = s.witness.Hold(s.gateways[0].Gateway, "f", "")
-				kill(t, s.roles[victim])
+				s.roles[victim].KillAndAwaitClosed()
 			})
 			if reply := <-held; reply.Code != wire.ConnectionLost.Code {
 				t.Errorf("the call that it held: %s", reply)
@@ -199,6 +199,7 @@ func TestKillingFailsOnlyTheCallsThatItHeld(t *testing.T) {
 
 func TestApplyHistoryAndRollback(t *testing.T) {
 	t.Parallel()
+	testbed.WithoutRaceDetector(t)
 	s := startSite(t)
 	one, other := s.controls[0], s.controls[1]
 	large := s.project("y")
@@ -293,6 +294,7 @@ func TestUpThroughConsul(t *testing.T) {
 
 func TestControlPlaneRestartsWithoutConsul(t *testing.T) {
 	t.Parallel()
+	testbed.Smoke(t)
 	cluster, w := testbed.NewCluster(t), testbed.NewWitness(t)
 	control, gateway := cluster.Control("control"), cluster.Gateway("gateway", "")
 	cluster.Worker(spec.Profile{Label: "a"})

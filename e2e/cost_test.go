@@ -82,9 +82,10 @@ func TestCostExample(t *testing.T) {
 func BenchmarkMinLatency(b *testing.B) {
 	s, _ := upCostExample(b)
 	random := rand.New(rand.NewPCG(1, 0))
+	functions := []string{"by-flag?", "by-lookup?", "map-reduce?"}
 	var targets []string
 	for range 40 {
-		targets = append(targets, pick(random, "by-flag?", "by-lookup?", "map-reduce?")+fmt.Sprintf("premium=%d&m=%d&r=%d",
+		targets = append(targets, functions[random.IntN(len(functions))]+fmt.Sprintf("premium=%d&m=%d&r=%d",
 			random.IntN(2), 1+random.IntN(2), random.IntN(5)))
 	}
 	measure := func(item string) (times []float64, mean float64) {

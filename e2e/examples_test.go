@@ -62,7 +62,7 @@ func TestFactory(t *testing.T) {
 	for _, dead := range []string{"LocalCtl_1", "LocalCtl_2", "CloudCtl"} {
 		control.AwaitHealthy(labelsOf(p)...)
 		testbed.Await(t, "critical calls to run", func() bool { return gateway.Do(call{Target: "stop-line"}).OK() })
-		kill(t, roles[dead])
+		roles[dead].KillAndAwaitClosed()
 		for range 20 {
 			if dead == "LocalCtl_1" {
 				gateway.MustFailWith(call{Target: "stop-line"}, wire.NoWorker)

@@ -1,7 +1,7 @@
 // Package e2e tests Tappet as its users meet it: real binaries, real Envoy and real Consul.
 //
-// Most tests spend their time waiting, and run in parallel. One that reads the CPU load, depends on how long calls take,
-// or sets an environment variable does not.
+// Most tests spend their time waiting, and run in parallel.
+// One that reads the CPU load, depends on how long calls take, or sets an environment variable does not.
 package e2e
 
 import (

@@ -20,6 +20,7 @@ const ordersScript = `
 
 func TestOrdersFollowWeightsAndNames(t *testing.T) {
 	t.Parallel()
+	testbed.WithoutRaceDetector(t)
 	const functions, calls = 120, 2000
 	w := testbed.NewWitness(t)
 	config := "version: 1\nfunctions:\n"

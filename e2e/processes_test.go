@@ -158,6 +158,7 @@ func TestUpNamesWhatIsWrong(t *testing.T) {
 
 func TestQuickstart(t *testing.T) {
 	t.Parallel()
+	testbed.Smoke(t)
 	s := testbed.Up(t, testbed.Example(t, "quickstart"))
 	if reply := s.MustCall("hello", "edge"); reply.Zone != "plant" || reply.Body != "hello from "+reply.Worker+"\n" {
 		t.Error(reply)

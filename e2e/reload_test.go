@@ -140,6 +140,7 @@ func TestBadEditKeepsTheLastGoodState(t *testing.T) {
 // A call that waits for a worker which the new script forbids must neither fail nor run twice.
 func TestQueuedCallOutlivesItsPlan(t *testing.T) {
 	t.Parallel()
+	testbed.Smoke(t)
 	s, w := upWithWitness(t, `{version: 1, wait: 3s, workers: {a: {slots: 1}, b: {}}, functions: {f: {url: "%s"}}}`,
 		only("default", "a"))
 	w.Hold(s.Gateway, "f", "")

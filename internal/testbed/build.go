@@ -42,14 +42,21 @@ func openFolders(root string) {
 	})
 }
 
-var builds sync.Map
+// builds is by program, and withoutRace by the name of a test.
+var builds, withoutRace sync.Map
+
+// WithoutRaceDetector builds a test's programs without it.
+// It is for a test of sheer volume, on paths that others cover.
+func WithoutRaceDetector(t *testing.T) { withoutRace.Store(t.Name(), true) }
 
 // Build compiles a main package, named from Root, and returns the program. It has the race detector if the test has.
 // Every package's tests share it, in bin/test, and go build leaves it alone while it is up to date.
 func Build(t testing.TB, pkg string) string {
 	t.Helper()
 	SkipIfShort(t)
-	once, _ := builds.LoadOrStore(pkg, sync.OnceValues(func() (string, error) { return build(pkg) }))
+	_, optedOut := withoutRace.Load(topLevelName(t))
+	p := program{pkg: pkg, race: raceEnabled() && !optedOut}
+	once, _ := builds.LoadOrStore(p, sync.OnceValues(p.build))
 	path, err := once.(func() (string, error))()
 	if err != nil {
 		t.Fatal(err)
@@ -57,9 +64,14 @@ func Build(t testing.TB, pkg string) string {
 	return path
 }
 
-func build(pkg string) (string, error) {
-	race := fmt.Sprintf("race=%t", raceEnabled())
-	dir := filepath.Join(Root(), "bin", "test", strings.ReplaceAll(race, "=", "-"), pkg)
+type program struct {
+	pkg  string
+	race bool
+}
+
+func (p program) build() (string, error) {
+	race := fmt.Sprintf("race=%t", p.race)
+	dir := filepath.Join(Root(), "bin", "test", strings.ReplaceAll(race, "=", "-"), p.pkg)
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return "", err
 	}
@@ -68,11 +80,11 @@ func build(pkg string) (string, error) {
 		return "", err
 	}
 	defer lock.Close()
-	path := filepath.Join(dir, filepath.Base(pkg))
-	cmd := exec.Command("go", "build", "-buildvcs=false", "-"+race, "-o", path, "./"+pkg)
+	path := filepath.Join(dir, filepath.Base(p.pkg))
+	cmd := exec.Command("go", "build", "-buildvcs=false", "-"+race, "-o", path, "./"+p.pkg)
 	cmd.Dir = Root()
 	if output, err := cmd.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("build %s: %w\n%s", pkg, err, output)
+		return "", fmt.Errorf("build %s: %w\n%s", p.pkg, err, output)
 	}
 	return path, nil
 }

@@ -3,6 +3,7 @@ package testbed
 import (
 	"cmp"
 	"fmt"
+	"net"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -61,6 +62,19 @@ type Role struct {
 func (r *Role) Restart() {
 	r.Kill()
 	r.Process = Start(r.t, r.command())
+}
+
+// KillAndAwaitClosed is Kill, but returns only when nothing listens at the address:
+// a proxy's Envoy ends a moment later.
+func (r *Role) KillAndAwaitClosed() {
+	r.Kill()
+	Await(r.t, r.Label+" to stop listening", func() bool {
+		conn, err := net.Dial("tcp", r.Address)
+		if err == nil {
+			_ = conn.Close()
+		}
+		return err != nil
+	})
 }
 
 // Terminate sends SIGTERM, and returns when the role has ended in good order.

@@ -15,8 +15,12 @@ func Smoke(t *testing.T) { smokeTests.Store(t.Name(), true) }
 // SkipIfShort leaves a test that needs real programs to the full run, unless it is a smoke test.
 func SkipIfShort(t testing.TB) {
 	t.Helper()
-	name, _, _ := strings.Cut(t.Name(), "/")
-	if _, isSmoke := smokeTests.Load(name); testing.Short() && !isSmoke {
+	if _, isSmoke := smokeTests.Load(topLevelName(t)); testing.Short() && !isSmoke {
 		t.Skip("it runs real programs, which -short leaves out")
 	}
+}
+
+func topLevelName(t testing.TB) string {
+	name, _, _ := strings.Cut(t.Name(), "/")
+	return name
 }

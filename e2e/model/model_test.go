@@ -1,11 +1,11 @@
-package e2e
+// Package model compares the running system with the reference interpreter.
+package model
 
 import (
 	"context"
 	"flag"
 	"fmt"
 	"math/rand/v2"
-	"net"
 	"net/http"
 	"slices"
 	"testing"
@@ -34,12 +34,23 @@ const (
 
 // TestModel holds real Envoys and invokers to the reference interpreter, over random topologies, scripts and loads.
 func TestModel(t *testing.T) {
-	t.Parallel()
-	var total tally
+	tallies := make([]tally, *modelWorlds)
+	// This runs once every world has ended.
+	t.Cleanup(func() {
+		var total tally
+		for _, one := range tallies {
+			total.add(one)
+		}
+		t.Logf("%+v", total)
+		if total.Calls <= 10000 || min(total.TurnedAway, total.Displaced, total.StoodIn, total.ShareBound) == 0 {
+			t.Error("the run is too small to show much")
+		}
+	})
 	for n := range *modelWorlds {
 		t.Run(fmt.Sprint("world ", n), func(t *testing.T) {
+			t.Parallel()
 			random := rand.New(rand.NewPCG(*modelSeed, uint64(n)))
-			w := startWorld(t, random, []int{0, 3, 2, 4}[n%4], &total)
+			w := startWorld(t, random, []int{0, 3, 2, 4}[n%4], &tallies[n])
 			for round := range scriptsPerWorld {
 				w.apply(randomScript(random))
 				for state := range statesPerScript {
@@ -51,15 +62,19 @@ func TestModel(t *testing.T) {
 			}
 		})
 	}
-	t.Logf("%+v", total)
-	if total.Calls <= 10000 || min(total.TurnedAway, total.Displaced, total.StoodIn, total.ShareBound) == 0 {
-		t.Error("the run is too small to show much")
-	}
 }
 
 // tally counts calls: all, those that had to fail, those moved by load or a death,
 // those whose way a dead controller changed, and those for which a controller's share mattered.
 type tally struct{ Calls, TurnedAway, Displaced, StoodIn, ShareBound int }
+
+func (t *tally) add(other tally) {
+	t.Calls += other.Calls
+	t.TurnedAway += other.TurnedAway
+	t.Displaced += other.Displaced
+	t.StoodIn += other.StoodIn
+	t.ShareBound += other.ShareBound
+}
 
 // world is a running system, and what the test knows of its state.
 type world struct {
@@ -171,22 +186,11 @@ func (w *world) killOne() {
 	if controllers := slices.IndexFunc(living, func(r *testbed.Role) bool { return r.Label[0] == 'w' }); controllers > 1 {
 		victim = living[w.random.IntN(controllers)]
 	}
-	kill(w.t, victim)
+	victim.KillAndAwaitClosed()
 	w.dead[victim.Label] = true
 }
 
 // kill returns when nothing listens for the role any more. A proxy's Envoy outlives it by a moment.
-func kill(t *testing.T, role *testbed.Role) {
-	role.Kill()
-	testbed.Await(t, role.Label+" to stop listening", func() bool {
-		conn, err := net.Dial("tcp", role.Address)
-		if err == nil {
-			_ = conn.Close()
-		}
-		return err != nil
-	})
-}
-
 func (w *world) fillAndCall() {
 	w.held = map[string][]string{}
 	ctx, hangUp := context.WithCancel(w.t.Context())
@@ -216,8 +220,8 @@ func (w *world) fillAndCall() {
 	}
 }
 
-func (w *world) randomCall(path string) call {
-	return call{Target: fmt.Sprint("f", w.random.IntN(8), path), Tag: pick(w.random, w.tags...)}
+func (w *world) randomCall(path string) testbed.Call {
+	return testbed.Call{Target: fmt.Sprint("f", w.random.IntN(8), path), Tag: pick(w.random, w.tags...)}
 }
 
 // accepts is the model of an invoker.
@@ -233,7 +237,7 @@ func (w *world) withinShare(o policy.Offer) bool {
 	return own == 0 || !o.Share.OneCall && (own+1)*callMemory*o.Share.MemoryParts <= workerMemory
 }
 
-func (w *world) check(c call, reply testbed.Reply) {
+func (w *world) check(c testbed.Call, reply testbed.Reply) {
 	w.t.Helper()
 	plan := w.plans[c.Tag]
 	want := plan.Candidates(policy.State{Accepts: w.accepts, Down: w.dead})
