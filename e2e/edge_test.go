@@ -310,7 +310,7 @@ func TestBehindNginx(t *testing.T) {
 	done := make(chan testbed.Reply)
 	go func() { done <- g.Do(call{Method: "GET", Target: "f?sleep=5s"}) }()
 	testbed.Await(t, "the call to run", func() bool { running, _ := w.Running("a"); return running == 1 })
-	first.Role.KillAndAwaitClosed()
+	first.KillAndAwaitClosed()
 	if reply := <-done; reply.Status != http.StatusBadGateway {
 		t.Error(reply)
 	}

@@ -15,7 +15,7 @@ import (
 	"tappet/invoker/internal/runtime/oci"
 )
 
-// The container runtimes.
+// These are the values of ContainerOptions.Runtime.
 const (
 	RuntimeRunc   = "runc"
 	RuntimeDocker = "docker"

@@ -57,7 +57,6 @@ type shape struct {
 var (
 	aName     = shape{"a name", source.NameSchema}
 	someNames = shape{"a list of names", source.NameSchema.OrList()}
-	someText  = shape{"text", source.TextSchema}
 	aPath     = shape{"a path", source.TextSchema}
 )
 

@@ -85,7 +85,6 @@ type Run struct {
 // Effect is what a fault may do to calls.
 type Effect int
 
-// The effects.
 const (
 	// Harmless excuses nothing.
 	Harmless Effect = iota

@@ -8,7 +8,6 @@ import (
 // Promise is one of the four, by its number.
 type Promise int
 
-// The promises.
 const (
 	Permitted Promise = iota + 1
 	AtMostOnce

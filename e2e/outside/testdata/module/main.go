@@ -47,7 +47,7 @@ func main() {
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))
 	server := inv.NewServer(nil)
 	defer server.Close()
-	go server.Serve(listener)
+	go func() { _ = server.Serve(listener) }()
 
 	client := must(consul.New(consul.Options{Address: os.Args[1]}))
 	go client.Register(ctx, discovery.RoleWorker, profile, listener.Addr().String())
@@ -65,7 +65,10 @@ func main() {
 
 	request := must(http.NewRequestWithContext(ctx, "GET", "http://"+address+invoker.FunctionPrefix+"hello/world", nil))
 	request.Header.Set(invoker.OfferHeader, offer)
-	response := must(http.DefaultClient.Do(request))
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		log.Fatal(err)
+	}
 	defer response.Body.Close()
 	fmt.Println(response.StatusCode, string(must(io.ReadAll(response.Body))))
 }
