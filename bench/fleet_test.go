@@ -126,9 +126,11 @@ func (f *fleet) join(worker int, address string) *simulatedWorker {
 		Load:    &spec.Load{Slots: spec.DefaultSlots},
 	}
 	w := &simulatedWorker{}
-	w.ControlPlanes, w.Log, w.Apply = func() []string {
+	w.ControlPlanes = func() []string {
 		return []string{f.control.Address}
-	}, slog.New(slog.DiscardHandler), func(*link.DesiredState) {}
+	}
+	w.Log = slog.New(slog.DiscardHandler)
+	w.Apply = func(*link.DesiredState) {}
 	w.Describe = func() link.Report {
 		now := report
 		now.Ready = !w.down.Load()

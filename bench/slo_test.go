@@ -62,9 +62,8 @@ func (r *sloRun) call(b *testing.B, s *testbed.System, c sloCase, service time.D
 
 // modelCount has half of an unequal case's instances slow, as two equal workers make it.
 func modelCount(b *testing.B, c sloCase, rate float64) int {
-	load, target := scale.Load{
-		Rate: rate, Service: scale.ServiceTime{Mean: sloService}, Concurrency: 1,
-	}, scale.Target{Wait: sloWait, Percentile: 95}
+	load := scale.Load{Rate: rate, Service: scale.ServiceTime{Mean: sloService}, Concurrency: 1}
+	target := scale.Target{Wait: sloWait, Percentile: 95}
 	for slow := 0; ; slow++ {
 		added, _, err := scale.SizeBeside(slices.Repeat([]time.Duration{sloService * 10 / 7}, slow),
 			load, target, scale.Exact)
@@ -111,8 +110,8 @@ func BenchmarkSLO(b *testing.B) {
 	var systems []*testbed.System
 	var runs [][]sloRun
 	for _, key := range keys {
-		systems, runs = append(systems, testbed.Up(b, sloProject(b, key).Dir(b), "--log-level", "warn")), append(runs,
-			make([]sloRun, len(sloCases)))
+		systems = append(systems, testbed.Up(b, sloProject(b, key).Dir(b), "--log-level", "warn"))
+		runs = append(runs, make([]sloRun, len(sloCases)))
 	}
 	var arrivals sync.WaitGroup
 	for phase := range 4 {
@@ -146,8 +145,8 @@ func BenchmarkSLO(b *testing.B) {
 			fmt.Fprintf(&table, "; %s p95 %s, running %.1f",
 				[]string{"slo", "on demand, 5m", "on demand, 1s"}[i], runs[i][j].p95(), runs[i][j].running/runs[i][j].samples)
 		}
-		worstWait, worstExcess = max(worstWait, slo.p95().Seconds()/sloWait.Seconds()), max(worstExcess,
-			(slo.running-slo.modeled)/slo.samples)
+		worstWait = max(worstWait, slo.p95().Seconds()/sloWait.Seconds())
+		worstExcess = max(worstExcess, (slo.running-slo.modeled)/slo.samples)
 	}
 	b.Log(table.String())
 	b.ReportMetric(0, "ns/op")

@@ -33,14 +33,13 @@ func TestThresholdHoldsUnder200Callers(t *testing.T) {
 	if _, peak := w.Running("small"); peak != 5 {
 		t.Errorf("the worker ran %d calls at once, want 5", peak)
 	}
-	calls, spilled := s.Metric(
+	calls := s.Metric(
 		"tappet_calls_total",
 		`worker="large"`,
 		`tag="default"`,
 		`outcome="ok"`,
-	), s.Metric(
-		"tappet_spilled_calls_total",
 	)
+	spilled := s.Metric("tappet_spilled_calls_total")
 	refused := s.Metric("tappet_refusals_total", `reason="max_concurrent_invocations"`)
 	if calls == 0 || spilled != calls || refused != calls {
 		t.Errorf("%v calls ran in the second block, %v count as spilled, %v as refused", calls, spilled, refused)

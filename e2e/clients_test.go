@@ -40,9 +40,8 @@ func upFederation(t *testing.T) (*testbed.System, map[string]func() *testbed.Pro
 func TestFederation(t *testing.T) {
 	t.Parallel()
 	s, start := upFederation(t)
-	kinds, workers := []string{"openfaas", "openwhisk", "knative", "tappet"}, []string{
-		"edge-faas", "cloud-wsk", "cloud-knative", "spare",
-	}
+	kinds := []string{"openfaas", "openwhisk", "knative", "tappet"}
+	workers := []string{"edge-faas", "cloud-wsk", "cloud-knative", "spare"}
 	running := make([]*testbed.Process, 3)
 	s.MustRunOn("hello", "", "spare")
 	for range 2 {

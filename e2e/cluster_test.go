@@ -315,8 +315,8 @@ func TestTwoDatacentersWithOneHome(t *testing.T) {
 	t.Parallel()
 	home := consultest.Start(t)
 	away, w := consultest.Start(t, consultest.Datacenter("dc2"), consultest.JoinWAN(home)), testbed.NewWitness(t)
-	here, there := testbed.NewCluster(t, "--consul", home.Address, "--datacenters", "*"), testbed.NewCluster(t,
-		"--consul", away.Address, "--datacenters", "*")
+	here := testbed.NewCluster(t, "--consul", home.Address, "--datacenters", "*")
+	there := testbed.NewCluster(t, "--consul", away.Address, "--datacenters", "*")
 	first, second := here.Control("first", "--home-datacenter", "dc1"), there.Control("second", "--home-datacenter", "dc1")
 	gateway := here.Gateway("gateway", "")
 	there.Worker(spec.Profile{Label: "far"})

@@ -145,12 +145,8 @@ func TestRateLimits(t *testing.T) {
 	}
 	s.Save(files{"tappet.yaml": config + "  keys: {a: {file: a}, b: {file: b}}\n"})
 	a, b := http.Header{"X-Api-Key": {allKey}}, http.Header{"X-Api-Key": {edgeKey}}
-	scarce, other := passing(
-		call{Target: "f", Tag: "scarce", Header: a},
-		call{Target: "pinned", Header: a},
-	), passing(
-		call{Target: "f", Header: b},
-	)
+	scarce := passing(call{Target: "f", Tag: "scarce", Header: a}, call{Target: "pinned", Header: a})
+	other := passing(call{Target: "f", Header: b})
 	if scarce != 3 || other != 5 {
 		t.Errorf("%d calls of the tag passed, want 3; and %d with another key, want 5", scarce, other)
 	}
@@ -256,13 +252,10 @@ func TestAccessLogAndTraces(t *testing.T) {
 
 func TestStockEnvoy(t *testing.T) {
 	t.Parallel()
-	cluster, w, certs, address := testbed.NewCluster(
-		t,
-	).Secured(), testbed.NewWitness(
-		t,
-	), t.TempDir(), testbed.FreeAddress(
-		t,
-	)
+	cluster := testbed.NewCluster(t).Secured()
+	w := testbed.NewWitness(t)
+	certs := t.TempDir()
+	address := testbed.FreeAddress(t)
 	control := cluster.Control("control")
 	cluster.Worker(spec.Profile{Label: "a"})
 	_, err := cluster.Authority.Issue(certs, pki.Request{Identity: spec.Identity{Role: spec.RoleGateway, Label: "stock"}})

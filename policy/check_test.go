@@ -79,7 +79,8 @@ func TestRuleThatNobodyCanCheck(t *testing.T) {
 		"workers: [fronted], invalidate: capacity_used 50%":            "needs a figure",
 	} {
 		script := mustParse(t, "- default: [{"+block+"}]")
-		found, offers := script.Check(topology), script.Plan(DefaultTag, topology, "").Candidates(State{
+		found := script.Check(topology)
+		offers := script.Plan(DefaultTag, topology, "").Candidates(State{
 			Accepts: func(Offer) bool { return true },
 		})
 		if found.HasErrors() != (want != "") || !strings.Contains(found.String(), want) ||

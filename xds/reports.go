@@ -86,7 +86,9 @@ func (s *Server) take(log string, entry *datav3.HTTPAccessLogEntry) {
 // readOffer reports false for an offer to a controller.
 func readOffer(event *journal.Event, offer string) bool {
 	fields, _ := url.ParseQuery(offer)
-	event.Worker, event.Controller, event.MayWait = fields.Get("worker"), fields.Get("via"), fields.Has("wait")
+	event.Worker = fields.Get("worker")
+	event.Controller = fields.Get("via")
+	event.MayWait = fields.Has("wait")
 	return event.Worker != ""
 }
 

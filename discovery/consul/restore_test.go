@@ -59,8 +59,8 @@ func TestStoreStartsWithoutConsul(t *testing.T) {
 func TestHighestRestoredVersionWins(t *testing.T) {
 	t.Parallel()
 	agent := consultest.Start(t)
-	behind, fresh := watchStore(t, storeOf(t, agent, stateAt(5, "old", "w"))), watchStore(t,
-		storeOf(t, agent, store.State{}))
+	behind := watchStore(t, storeOf(t, agent, stateAt(5, "old", "w")))
+	fresh := watchStore(t, storeOf(t, agent, store.State{}))
 	fresh.await("5 old [w]")
 	ahead := watchStore(t, storeOf(t, agent, stateAt(7, "new")))
 	for _, seen := range []*recorder[store.State]{

@@ -72,9 +72,11 @@ func (s *system) usage() (gauges []gauge) {
 			// Each thread of a proxy opens a connection for its errors when it first has one, and keeps it.
 			const goroutinesEach = 4
 			threads := float64(proxyThreads * len(regulars(layout.Gateways, layout.Controllers)))
-			url, goroutines, descriptors = "https://"+s.adminAddress(
+			url = "https://" + s.adminAddress(
 				label,
-			)+"/metrics", goroutines+goroutinesEach*threads, descriptors+threads
+			) + "/metrics"
+			goroutines = goroutines + goroutinesEach*threads
+			descriptors = descriptors + threads
 		case slices.Contains(workers.labels, label):
 			pooledFor = idleConnections
 		default:

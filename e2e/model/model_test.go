@@ -133,8 +133,8 @@ func startWorld(t *testing.T, random *rand.Rand, controllers int, total *tally) 
 			Distribution: pick(random, "", "", "", "", "isolated", "min_memory", "default", "shared"),
 		}
 		w.metrics[profile.Label] = testbed.NewAdmin(t, testbed.FreeAddress(t))
-		w.workers, w.roles = append(w.workers, profile), append(w.roles,
-			cluster.Worker(profile, "--metrics", w.metrics[profile.Label].AdminAddress))
+		w.workers = append(w.workers, profile)
+		w.roles = append(w.roles, cluster.Worker(profile, "--metrics", w.metrics[profile.Label].AdminAddress))
 	}
 	w.control.AwaitHealthy(append(w.labels(), "gateway")...)
 	return w
@@ -156,8 +156,8 @@ func (w *world) apply(text string) {
 		Settings:  spec.DefaultSettings(),
 		Functions: map[string]spec.Function{},
 	}
-	content.Settings.Wait, content.Settings.Distribution = 0, pick(w.random,
-		"shared", "shared", "isolated", "min_memory", "default")
+	content.Settings.Wait = 0
+	content.Settings.Distribution = pick(w.random, "shared", "shared", "isolated", "min_memory", "default")
 	for i := range 8 {
 		function := spec.DefaultFunction()
 		function.URL = w.witness.URL

@@ -102,7 +102,9 @@ func (p *Platform) Dialect() Dialect {
 		// A longer path may be another function's trigger.
 		d.Path, d.Health = "/{name}", "/router-healthz"
 	}
-	d.Path, d.Host, d.Health = cmp.Or(p.Path, d.Path), cmp.Or(p.Host, d.Host), cmp.Or(p.Health, d.Health)
+	d.Path = cmp.Or(p.Path, d.Path)
+	d.Host = cmp.Or(p.Host, d.Host)
+	d.Health = cmp.Or(p.Health, d.Health)
 	return d
 }
 

@@ -24,8 +24,8 @@ func document(title string, size int) []byte {
 }
 
 func main() {
-	near, far := flag.String("near", "127.0.0.1:7201", "the address that is 2 ms away"), flag.String("far",
-		"127.0.0.1:7202", "the address that is 80 ms away")
+	near := flag.String("near", "127.0.0.1:7201", "the address that is 2 ms away")
+	far := flag.String("far", "127.0.0.1:7202", "the address that is 80 ms away")
 	flag.Parse()
 	go serve(*near, 2*time.Millisecond)
 	serve(*far, 80*time.Millisecond)

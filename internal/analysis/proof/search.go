@@ -148,7 +148,9 @@ func subsets(labels []string, size int) iter.Seq[[]string] {
 
 func (s *search) event(f *finding) Event {
 	event := Event{Call: s.call, Worker: f.offer.Worker, Controller: f.offer.Controller}
-	event.GatewayZone, event.DownControllers, event.DrainedControllers = f.zone, f.down, s.drained
+	event.GatewayZone = f.zone
+	event.DownControllers = f.down
+	event.DrainedControllers = s.drained
 	full := map[string]bool{}
 	for p := f.before; p != nil; p = p.earlier {
 		if p.idleAccepts && p.offer.Worker != f.offer.Worker {

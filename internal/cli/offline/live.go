@@ -54,7 +54,9 @@ func (f *liveFlags) subject(args []string, asJSON bool) (s subject, err error) {
 		return s, err
 	}
 	served, status, err := remote.Live(f.cmd.Context(), client)
-	s.System, s.served, s.status = served, served, &status
+	s.System = served
+	s.served = served
+	s.status = &status
 	if err != nil || s.project == nil {
 		return s, err
 	}

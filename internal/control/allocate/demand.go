@@ -52,7 +52,9 @@ func (a *Allocator) learn(in Input, elapsed time.Duration) {
 		}
 		whole := math.Floor(d.fraction)
 		d.Tick(elapsed, int(whole))
-		d.fraction, d.arrivals, d.met = d.fraction-whole, d.arrivals*fade, d.met*fade
+		d.fraction -= whole
+		d.arrivals *= fade
+		d.met *= fade
 	}
 }
 

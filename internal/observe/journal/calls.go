@@ -28,7 +28,9 @@ func Calls(events []Event, limit int) []Call {
 			calls = append(calls, Call{ID: e.Call, Time: e.Time})
 		}
 		c := &calls[i]
-		c.Function, c.Tag, c.Offers = cmp.Or(c.Function, e.Function), cmp.Or(c.Tag, e.Tag), append(c.Offers, e)
+		c.Function = cmp.Or(c.Function, e.Function)
+		c.Tag = cmp.Or(c.Tag, e.Tag)
+		c.Offers = append(c.Offers, e)
 	}
 	slices.Reverse(calls)
 	return calls[:min(len(calls), limit)]

@@ -88,7 +88,9 @@ func (l *Log) dropOldest(function string) {
 	h := l.functions[function]
 	size := len(h.lines[0].Text) + lineOverhead
 	h.lines[0] = Line{}
-	h.lines, h.bytes, l.bytes = h.lines[1:], h.bytes-size, l.bytes-size
+	h.lines = h.lines[1:]
+	h.bytes -= size
+	l.bytes -= size
 	if len(h.lines) == 0 {
 		delete(l.functions, function)
 	}

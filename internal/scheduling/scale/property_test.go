@@ -158,13 +158,8 @@ func guarantee(s Snapshot, plan Plan, f Function) (instances int) {
 		}
 		if may(f) && siblings > 0 {
 			own := int64(cmp.Or(s.Tenants[f.Tenant], 1) * f.Weight)
-			cpu, memory := w.Capacity.CPU-w.Capacity.CPU%max(
-				grain.CPU,
-				1,
-			), w.Capacity.Memory-w.Capacity.Memory%max(
-				grain.Memory,
-				1,
-			)
+			cpu := w.Capacity.CPU - w.Capacity.CPU%max(grain.CPU, 1)
+			memory := w.Capacity.Memory - w.Capacity.Memory%max(grain.Memory, 1)
 			part := Room{cpu * own / (tenants * siblings), memory * own / (tenants * siblings)}
 			instances += min(part.count(f.Size), cmp.Or(f.MaxPerWorker, maxInstances))
 		}

@@ -74,7 +74,9 @@ func (r *rateEstimator) burst(last span) (burst span, found bool) {
 	for i := len(r.window) - 1; i >= 0; i-- {
 		recent = recent.plus(r.window[i])
 		if d := recent.deviations(r.held); d > most {
-			most, burst, found = d, recent, true
+			most = d
+			burst = recent
+			found = true
 		}
 		if recent.seconds >= windowSeconds {
 			r.window = r.window[i:]

@@ -132,7 +132,9 @@ func (a *Agent) launch() error {
 	if a.enter != nil {
 		cmd = a.enter(cmd)
 	}
-	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = log, log, diesWithParent()
+	cmd.Stdout = log
+	cmd.Stderr = log
+	cmd.SysProcAttr = diesWithParent()
 	started, exited := make(chan error), make(chan struct{})
 	go func() {
 		// The kernel takes the end of the starting thread for the parent's death,

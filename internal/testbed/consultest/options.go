@@ -94,7 +94,9 @@ func (a *Agent) config() object {
 			https, verify = object{}, "verify_incoming"
 			config["tls"] = object{"https": https}
 		}
-		https["ca_file"], https["cert_file"], https["key_file"] = a.TLS.CAFile, a.TLS.CertFile, a.TLS.KeyFile
+		https["ca_file"] = a.TLS.CAFile
+		https["cert_file"] = a.TLS.CertFile
+		https["key_file"] = a.TLS.KeyFile
 		https[verify] = true
 	}
 	return config

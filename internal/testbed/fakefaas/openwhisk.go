@@ -17,7 +17,9 @@ func newID() string {
 
 func record(function http.Handler, r *http.Request) *httptest.ResponseRecorder {
 	reply := httptest.NewRecorder()
-	r.URL.Path, r.URL.RawPath, r.URL.RawQuery = "/", "", ""
+	r.URL.Path = "/"
+	r.URL.RawPath = ""
+	r.URL.RawQuery = ""
 	function.ServeHTTP(reply, r)
 	return reply
 }

@@ -153,7 +153,9 @@ func TestOrderings(t *testing.T) {
 func TestRoomIsSavedForAnOverdueCall(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g, large := newGate(0), callWith(wire.Offer{MayWait: true})
-		large.MaxWait, large.TakesRoom, large.Reserve = time.Minute, true, func(bool, int) wire.Reason {
+		large.MaxWait = time.Minute
+		large.TakesRoom = true
+		large.Reserve = func(bool, int) wire.Reason {
 			return wire.NoMemory
 		}
 		go g.Enter(t.Context(), large)

@@ -113,7 +113,9 @@ func readPlainRequest(r *bufio.Reader, request *http.Request) bool {
 	request.Method = method
 	request.RequestURI = target
 	request.Host = h.header["Host"][0]
-	request.Proto, request.ProtoMajor, request.ProtoMinor = protocol, 1, 1
+	request.Proto = protocol
+	request.ProtoMajor = 1
+	request.ProtoMinor = 1
 	request.ContentLength = max(h.length, 0)
 	request.Body = bodyOf(r, h.length)
 	delete(h.header, "Host")

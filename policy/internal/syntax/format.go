@@ -44,13 +44,20 @@ func parseAlone(file source.File) *parser {
 func meaning(script *Script) *Script {
 	var none source.Pos
 	for _, tag := range script.Tags {
-		tag.Pos, tag.StrategyPos, tag.FollowupPos = none, none, none
+		tag.Pos = none
+		tag.StrategyPos = none
+		tag.FollowupPos = none
 		for i := range tag.Blocks {
 			block := &tag.Blocks[i]
-			block.Pos, block.ControllerPos, block.StrategyPos, block.AffinityPos = none, none, none, none
+			block.Pos = none
+			block.ControllerPos = none
+			block.StrategyPos = none
+			block.AffinityPos = none
 			for j := range block.Items {
 				item := &block.Items[j]
-				item.Pos, item.StrategyPos, item.MaxLatencyPos = none, none, none
+				item.Pos = none
+				item.StrategyPos = none
+				item.MaxLatencyPos = none
 			}
 		}
 	}

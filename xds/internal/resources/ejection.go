@@ -35,9 +35,9 @@ func ejectUnreachable() *clusterv3.OutlierDetection {
 func ejectRefusers() *clusterv3.OutlierDetection {
 	detection, brief := ejectUnreachable(), durationpb.New(75*time.Millisecond)
 	detection.Consecutive_5Xx, detection.EnforcingConsecutive_5Xx = uint32Of(3), uint32Of(100)
-	detection.Interval, detection.BaseEjectionTime, detection.MaxEjectionTime = durationpb.New(
-		50*time.Millisecond,
-	), brief, brief
+	detection.Interval = durationpb.New(50 * time.Millisecond)
+	detection.BaseEjectionTime = brief
+	detection.MaxEjectionTime = brief
 	return detection
 }
 

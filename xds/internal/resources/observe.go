@@ -29,9 +29,9 @@ const collectorCluster = "collector"
 func observe(manager *hcmv3.HttpConnectionManager, proxy node.Proxy) {
 	// A caller may choose a call's id, but the id must not decide whether it is traced.
 	no := wrapperspb.Bool(false)
-	manager.GenerateRequestId, manager.PreserveExternalRequestId, manager.AlwaysSetRequestIdInResponse = wrapperspb.Bool(
-		true,
-	), true, true
+	manager.GenerateRequestId = wrapperspb.Bool(true)
+	manager.PreserveExternalRequestId = true
+	manager.AlwaysSetRequestIdInResponse = true
 	manager.RequestIdExtension = &hcmv3.RequestIDExtension{
 		TypedConfig: typed(&uuidv3.UuidRequestIdConfig{PackTraceReason: no, UseRequestIdForTraceSampling: no}),
 	}

@@ -79,8 +79,8 @@ func callRouteConfig(routes tagRoutes, functions map[string]spec.Function) *rout
 		// A chain that is under way may have a step that this release has dropped. Invokers keep such a function for a while.
 		routes.traits, routes.retry = traits{}, untilAccepted(gateway, false)
 		isStep := notEmpty(matcherExtension(&matcherv3.HttpRequestHeaderMatchInput{HeaderName: wire.StepHeader}))
-		unknown.Matcher, unknown.Routes = when(isStep, descend(routes.choice().matcher(tagHeader)),
-			take(unknown.Routes[0])), nil
+		unknown.Matcher = when(isStep, descend(routes.choice().matcher(tagHeader)), take(unknown.Routes[0]))
+		unknown.Routes = nil
 		unknown.RetryPolicy, unknown.RequestBodyBufferLimit = routes.retry, wrapperspb.UInt64(uint64(settings.MaxBody))
 	}
 	addEntryScript(config, unlisted, gateway, functions, settings.Gateway)

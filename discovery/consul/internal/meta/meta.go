@@ -94,7 +94,9 @@ func workerProfile(meta map[string]string) (spec.Profile, error) {
 	if err != nil {
 		return profile, fmt.Errorf("its Meta keys %s* cannot be read: %w", packedPrefix, err)
 	}
-	profile.Label, profile.Zone, profile.Distribution = meta["label"], meta["zone"], meta["distribution"]
+	profile.Label = meta["label"]
+	profile.Zone = meta["zone"]
+	profile.Distribution = meta["distribution"]
 	if meta["sets"] != "" {
 		profile.Sets = nil
 		for set := range strings.SplitSeq(meta["sets"], ",") {

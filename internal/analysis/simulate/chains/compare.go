@@ -128,7 +128,10 @@ func summarize(samples, baseline []Row) (row Row) {
 			speedups = append(speedups, baseline[i].Mean/s.Mean)
 		}
 	}
-	row.Mean, row.P95, row.Speedup, row.ColdStarts = median(means), median(tails), median(speedups), median(starts)
+	row.Mean = median(means)
+	row.P95 = median(tails)
+	row.Speedup = median(speedups)
+	row.ColdStarts = median(starts)
 	return row
 }
 

@@ -95,7 +95,8 @@ func (s *simulation) worthTrying(t *task) bool {
 		return true
 	}
 	if f.epoch != s.epoch {
-		f.epoch, f.usable = s.epoch, slices.ContainsFunc(f.instances, func(i *instance) bool {
+		f.epoch = s.epoch
+		f.usable = slices.ContainsFunc(f.instances, func(i *instance) bool {
 			return i.machine.hasSlot() && (i.hasLane() || s.ShouldWait(s.freeIn(i), f.times.Setup.Value()))
 		})
 	}

@@ -95,7 +95,9 @@ func (s *simulation) enqueue(t *task) {
 		}
 	}
 	s.arrivals++
-	t.Arrival, t.joined, t.queued = s.arrivals, true, true
+	t.Arrival = s.arrivals
+	t.joined = true
+	t.queued = true
 	s.queue = append(s.queue, t)
 	if s.problem.Patience > 0 {
 		s.after(t.Release+s.problem.Patience, event{kind: waitedOut, task: t})

@@ -31,7 +31,8 @@ func Workload(name string) (s Scenario, found bool) {
 			mobilenet(staircase(2, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 4, 5, 6, 7, 8, 7, 6, 5, 4, 3)),
 		}
 	case "ramps":
-		s.Minutes, s.Functions = 20, []Function{
+		s.Minutes = 20
+		s.Functions = []Function{
 			micro("micro", func(second int) float64 { return 100 - 95*math.Abs(float64(second)/600-1) }),
 		}
 	case "overload":

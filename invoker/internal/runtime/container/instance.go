@@ -118,7 +118,9 @@ func (r *Runtime) config(name string, function spec.Function) (Config, error) {
 		config.Port = cmp.Or(function.Port, spec.DefaultPort)
 		// The OpenFaaS watchdog reads the one in lower case, and Knative and Cloud Run set the rest.
 		env["PORT"], env["port"] = strconv.Itoa(config.Port), strconv.Itoa(config.Port)
-		env["K_SERVICE"], env["K_CONFIGURATION"], env["K_REVISION"] = name, name, name
+		env["K_SERVICE"] = name
+		env["K_CONFIGURATION"] = name
+		env["K_REVISION"] = name
 	}
 	if len(function.Secrets) > 0 {
 		env[secret.DirVariable] = SecretDirs()[0]
