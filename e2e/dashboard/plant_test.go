@@ -84,11 +84,11 @@ func chooseTag(p *page) {
 	p.awaitTexts(".worker.dim .rate:not(:empty)")
 
 	p.press(kb.ArrowDown + " ")
-	p.awaitTexts(".steps .chips", "edge-1edge-2edge-3", "server-1server-2", "cloud-1")
+	p.awaitTexts(".choices .chips", "edge-1edge-2edge-3", "server-1server-2", "cloud-1")
 	p.awaitTexts(".worker .rank", "3", "", "", "1", "1", "1", "2", "2")
-	p.awaitText(".steps .first", "fewer than 3 calls")
-	p.awaitText(".steps .first", "refused")
-	p.awaitAny(".steps li:nth-child(2) .rate")
+	p.awaitText(".choices .first", "fewer than 3 calls")
+	p.awaitText(".choices .first", "refused")
+	p.awaitAny(".choices li:nth-child(2) .rate")
 	p.awaitAny(".wires .flow")
 }
 

@@ -29,14 +29,14 @@ export function listenForKeys() {
     const group = target instanceof HTMLButtonElement && target.closest('[data-roving]');
     if (!group || event.altKey || event.ctrlKey || event.metaKey) return;
     const items = itemsOf(group);
-    const step = steps.get(event.key);
-    if (!step) return;
+    const move = moves.get(event.key);
+    if (!move) return;
     event.preventDefault();
-    items[Math.max(0, Math.min(items.length - 1, items.indexOf(target) + step))].focus();
+    items[Math.max(0, Math.min(items.length - 1, items.indexOf(target) + move))].focus();
   });
 }
 
-const steps = new Map([
+const moves = new Map([
   ['ArrowDown', 1], ['ArrowRight', 1], ['ArrowUp', -1], ['ArrowLeft', -1],
   ['PageDown', 20], ['PageUp', -20], ['End', Infinity], ['Home', -Infinity],
 ]);

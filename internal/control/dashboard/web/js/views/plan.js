@@ -12,22 +12,22 @@ export function planPanel(plan, flows) {
   const ofWorker = totalsBy(flows, 'worker');
   /** A worker's traffic goes with the first choice that has it. */
   const counted = new Set();
-  const steps = plan.choices.map((choice, i) => {
+  const choices = plan.choices.map((choice, i) => {
     const rates = choice.targets.filter(({ worker }) => !counted.has(worker) && counted.add(worker)).map(({ worker }) => ofWorker(worker));
-    return step(choice, i, rates.reduce((sum, r) => sum + r.calls, 0), rates.reduce((sum, r) => sum + r.refused, 0));
+    return choiceItem(choice, i, rates.reduce((sum, r) => sum + r.calls, 0), rates.reduce((sum, r) => sum + r.refused, 0));
   });
   const pinned = state.release.functions.filter((definition) => definition.tag === plan.tag);
   return card('Order of offers', pill('accent', plan.tag),
-    h('ol.steps', null, steps,
+    h('ol.choices', null, choices,
       h('li.end', null, h('span.rank', null, '×'), h('div', null,
-        h('h3', null, steps.length ? 'Nowhere else' : 'No worker is permitted'),
-        h('p.via', null, steps.length ? 'If none of them can take it, the call fails with 503.' : 'Every call fails with 503.')))),
+        h('h3', null, choices.length ? 'Nowhere else' : 'No worker is permitted'),
+        h('p.via', null, choices.length ? 'If none of them can take it, the call fails with 503.' : 'Every call fails with 503.')))),
     plan.standby && h('div.aside', null, h('h3', null, 'Only if a controller goes or returns'), workerChips(plan.standby)),
     pinned.length > 0 && h('div.aside', null, h('h3', null, 'Pinned functions'), h('div.chips', null, some(pinned, 12, ({ name }) => h('span.chip', null, name)))));
 }
 
 /** @param {Choice} choice @param {number} i @param {number} calls @param {number} refused @returns {View} */
-function step({ targets, followup, rest }, i, calls, refused) {
+function choiceItem({ targets, followup, rest }, i, calls, refused) {
   const title = rest ? 'Then the rest' : `${i ? 'Then' : 'First'}${targets.length > 1 ? ', any of' : ''}`;
   const rules = [...new Set(targets.flatMap((target) => conditions(target.rule)))];
   return h('li', { class: i === 0 && 'first' }, h('span.rank', null, i + 1), h('div', null,
