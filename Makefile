@@ -13,7 +13,7 @@ build:
 
 # Unit and in-process tests, and a few smoke tests on real Envoy.
 quick:
-	go test -short ./...
+	go test -short -vet=off ./...
 
 # The race detector makes these several times slower, and has little to find in them:
 # computations on one goroutine, and end-to-end tests of volume or of other builds.

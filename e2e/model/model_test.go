@@ -34,6 +34,7 @@ const (
 
 // TestModel holds real Envoys and invokers to the reference interpreter, over random topologies, scripts and loads.
 func TestModel(t *testing.T) {
+	testbed.Envoy(t)
 	tallies := make([]tally, *modelWorlds)
 	// This runs once every world has ended.
 	t.Cleanup(func() {
