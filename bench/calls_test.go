@@ -13,11 +13,7 @@ func callURL(address string) string { return "http://" + address + "/function/f"
 var offer = []string{"x-tappet-offer: worker=a&calls=100", "x-tappet-tag: t"}
 
 func startTappet(b *testing.B, function string) (gateway side, invoker string) {
-	return startBuild(b, testbed.Tappet(b), function)
-}
-
-func startBuild(b *testing.B, program, function string) (gateway side, invoker string) {
-	s := testbed.UpOf(b, program, testbed.Files{
+	s := testbed.Up(b, testbed.Files{
 		"tappet.yaml": fmt.Sprintf("{version: 1, workers: {a: {}, b: {}}, functions: {f: {url: \"http://%s\"}}}", function),
 		"policy.yaml": "- t:\n    - workers: [a]\n      invalidate: max_concurrent_invocations 100\n    - workers: [{set: }]\n  followup: fail\n",
 	}.Dir(b))
@@ -80,15 +76,4 @@ func BenchmarkGatewayToFunction(b *testing.B) {
 	record(b, "Latency at p99, gateway to function", "%s", f[0].p99To(f[1]))
 	record(b, "Calls a second with only a walk and an offer before the invoker", "%s", f[2].rateTo(f[1]))
 	record(b, "Calls a second through plain Envoy, then nginx", "%s", f[3].rateTo(f[1]))
-}
-
-// BenchmarkAgainstRelease shows what has changed on a call's path since the last release.
-func BenchmarkAgainstRelease(b *testing.B) {
-	function := startHello(b)
-	gateway, invoker := startTappet(b, function)
-	releasedGateway, releasedInvoker := startBuild(b, testbed.Released(b), function)
-	f := compare(b, releasedGateway, gateway,
-		side{url: callURL(releasedInvoker), headers: offer}, side{url: callURL(invoker), headers: offer})
-	record(b, "Calls a second of the last release, gateway to function", "%s", f[0].rateTo(f[1]))
-	record(b, "Calls a second of the last release, through the invoker alone", "%s", f[2].rateTo(f[3]))
 }

@@ -94,14 +94,10 @@ func (l *loop) publish(previous, next *snapshot.Snapshot) {
 	l.snapshot.Store(next)
 }
 
-// desiredMayDiffer is false for a new generation that no member's stream is needed for. Those hear of it when it is
-// complete, so that the gateways do not wait behind thousands of needless messages.
+// desiredMayDiffer is false if members have nothing to do but note a new generation's id. They then hear of it with
+// their next heartbeat. Otherwise each of thousands of joins would cost a message to every member, and its ack.
 func desiredMayDiffer(previous, next *snapshot.Snapshot) bool {
-	if g := next.Rollout.Generation; g != previous.Rollout.Generation &&
-		(next.Rollout.WaitsForWorkers() || g.Release.GatewaysNeedCatalog) {
-		return true
-	}
-	return next.Rollout.Completed != previous.Rollout.Completed ||
+	return next.Rollout.ConcernsMembersSince(&previous.Rollout) ||
 		next.Allocation() != previous.Allocation() ||
 		!maps.EqualFunc(next.Profiles, previous.Profiles, spec.Profile.Equal)
 }

@@ -62,13 +62,13 @@ func TestAnOutageOfDiscoveryMakesNoNewGeneration(t *testing.T) {
 		listed := []discovery.Member{worker.listed("w")}
 		source.Set(discovery.Topology{Workers: listed})
 		synctest.Wait()
-		before := worker.desired.Load().Generation
+		before := p.loop.Snapshot().Target.ID
 		if _, _, topology := p.InPlace(); !topology.Workers[0].Unmetered {
 			t.Error("the plan does not know that the worker stands for a platform")
 		}
 		source.Set(discovery.Topology{Workers: listed, Stale: true})
 		pass(2 * time.Second)
-		if worker.desired.Load().Generation != before {
+		if p.loop.Snapshot().Target.ID != before {
 			t.Error("the generation changed")
 		}
 	})

@@ -138,3 +138,17 @@ func TestAGatewayGetsNewPicksWithoutItsFunctions(t *testing.T) {
 		}
 	})
 }
+
+func TestAJoinSendsOtherWorkersNothing(t *testing.T) {
+	inProcess(t, func(t *testing.T, s *system) {
+		p := s.plane("p")
+		first := s.worker("first", p)
+		s.gateway("g", p)
+		p.apply(contentWith("f"))
+		before := first.desired.Load()
+		s.worker("second", p)
+		if first.desired.Load() != before || !p.Status().Settled || !p.member("first").Current {
+			t.Errorf("it was sent %+v; the status is %+v", first.desired.Load(), p.Status())
+		}
+	})
+}

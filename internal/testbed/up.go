@@ -25,14 +25,8 @@ type System struct {
 // Up runs the project in dir, and returns when it is ready.
 func Up(t testing.TB, dir string, args ...string) *System {
 	t.Helper()
-	return UpOf(t, Tappet(t), dir, args...)
-}
-
-// UpOf is Up for another build of "tappet".
-func UpOf(t testing.TB, program, dir string, args ...string) *System {
-	t.Helper()
 	listen, api := FreeAddress(t), FreeAddress(t)
-	process := Start(t, CommandOf(t, program, append([]string{"up", dir, "--listen", listen, "--admin", api}, args...)...))
+	process := Start(t, Command(t, append([]string{"up", dir, "--listen", listen, "--admin", api}, args...)...))
 	process.AwaitLine(0, "ready: calls")
 	return &System{process, NewGateway(t, listen), NewAdmin(t, api), dir, t}
 }

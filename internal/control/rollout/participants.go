@@ -51,9 +51,6 @@ func (p *Progress) needsNothing(key roster.Key, report *link.Report, g *Generati
 	return report.CatalogID == g.Release.CatalogFor(report.Identity()).ID
 }
 
-// WaitsForWorkers reports whether the rollout is in its first phase.
-func (p *Progress) WaitsForWorkers() bool { return p.Generation != nil && p.phase == 0 }
-
 // participants lists those of a role that calls may reach. A member that is down gets the generation when it returns.
 func (p *Progress) participants(role spec.Role, fleet Fleet) (participants []Participant) {
 	add := func(key roster.Key) { participants = append(participants, p.Participant(key, p.Generation, fleet)) }

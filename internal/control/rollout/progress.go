@@ -38,6 +38,28 @@ func (p *Progress) Drained(key roster.Key, leaving bool) bool {
 	return p.Completed != nil && !p.inUse[key] && (leaving || p.draining[key])
 }
 
+// ConcernsMembersSince reports whether some member's link must be told at once of what has happened since earlier.
+func (p *Progress) ConcernsMembersSince(earlier *Progress) bool {
+	if g := p.Generation; g != earlier.Generation {
+		if earlier.Generation == nil || g.Release.GatewaysNeedCatalog || !maps.Equal(p.draining, earlier.draining) {
+			return true
+		}
+		// If no worker needs a new release, they hear of it when it is complete, so that the gateways come first.
+		if g.Release != earlier.Generation.Release && p.phase == 0 {
+			return true
+		}
+	}
+	if p.Completed == earlier.Completed {
+		return false
+	}
+	for key := range earlier.inUse {
+		if !p.inUse[key] {
+			return true
+		}
+	}
+	return earlier.Completed == nil || p.Completed.Release != earlier.Completed.Release
+}
+
 func (p *Progress) begin(g *Generation, now time.Time) {
 	p.Generation = g
 	p.phase = 0
