@@ -70,7 +70,10 @@ func (p *Plane) followStore(ctx context.Context) {
 		select {
 		case f.stored = <-states:
 		case <-ticker.C:
-			_ = f.save(f.accepted)
+			// While a release waits for the disk, accept does the writing.
+			if f.newest == f.accepted {
+				_ = f.save(f.accepted)
+			}
 		case <-ctx.Done():
 			_ = f.save(f.accepted)
 			return

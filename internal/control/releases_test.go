@@ -2,6 +2,7 @@ package control
 
 import (
 	"context"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
@@ -23,7 +24,13 @@ func TestAReleaseIsNotServedUntilItIsOnDisk(t *testing.T) {
 		dir := filepath.Join(t.TempDir(), "state")
 		must(t, os.Mkdir(dir, 0o700))
 		_, useSource := withSource()
-		p := s.plane("p", useSource, withLastGood(t, dir))
+		var log strings.Builder
+		p := s.plane(
+			"p",
+			useSource,
+			withLastGood(t, dir),
+			func(o *Options) { o.Log = slog.New(slog.NewTextHandler(&log, nil)) },
+		)
 		s.gateway("g", p)
 		p.apply(contentWith("a"))
 		p.wantVersions("with a good disk", "g=1")
@@ -33,6 +40,9 @@ func TestAReleaseIsNotServedUntilItIsOnDisk(t *testing.T) {
 		pass(time.Minute)
 		p.wantVersions("with a bad disk", "g=1")
 		p.wantProblem("version 2 is not served until it can be written to disk: no such file")
+		if times := strings.Count(log.String(), "cannot keep the last good state"); times != 1 {
+			t.Errorf("the failure was logged %d times", times)
+		}
 
 		must(t, os.Rename(dir+".away", dir))
 		pass(time.Second)
