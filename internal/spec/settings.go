@@ -93,7 +93,7 @@ var SettingsKeys = source.Keys[Settings]{
 		Name:  "pass_over",
 		Field: func(s *Settings) *bool { return &s.PassOver },
 		Takes: source.Boolean(),
-		Doc:   "Whether calls first [pass over workers that keep refusing](architecture.md#overload).",
+		Doc:   "Whether calls first [pass over workers that keep refusing](architecture.md#full-sets).",
 	},
 	source.Key[Settings, map[string]Service]{
 		Name:  "services",
