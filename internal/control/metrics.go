@@ -18,7 +18,9 @@ var (
 	versionDesc = prometheus.NewDesc("tappet_policy_version", "The version that this control plane serves.", nil, nil)
 	staleDesc   = prometheus.NewDesc("tappet_discovery_stale",
 		"1 while the last good topology is served in place of a fresh one.", nil, nil)
-	problemsDesc     = prometheus.NewDesc("tappet_problems", "Problems that the status lists.", nil, nil)
+	problemsDesc = prometheus.NewDesc("tappet_problems", "Problems that the status lists.", nil, nil)
+	problemDesc  = prometheus.NewDesc("tappet_problem",
+		"Problems that the status lists, by kind and by what they are about.", []string{"kind", "subject"}, nil)
 	memberLabels     = []string{"role", "label", "zone", "address"}
 	proxyVersionDesc = prometheus.NewDesc("tappet_proxy_version",
 		"The version that a connected proxy holds.", memberLabels, nil)
@@ -79,7 +81,8 @@ func (m *metrics) Describe(out chan<- *prometheus.Desc) {
 	m.failures.Describe(out)
 	m.rollouts.Describe(out)
 	for _, desc := range []*prometheus.Desc{
-		versionDesc, staleDesc, problemsDesc, proxyVersionDesc, rejectedDesc, healthyDesc, brokenDesc, unprovedDesc,
+		versionDesc, staleDesc, problemsDesc, problemDesc,
+		proxyVersionDesc, rejectedDesc, healthyDesc, brokenDesc, unprovedDesc,
 	} {
 		out <- desc
 	}
@@ -98,6 +101,9 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 	gauge(versionDesc, int(status.Version))
 	gauge(staleDesc, count(status.Stale))
 	gauge(problemsDesc, len(status.Problems))
+	for problem, n := range countProblems(status) {
+		gauge(problemDesc, n, string(problem.Kind), problem.Subject)
+	}
 	for _, i := range status.Invariants {
 		gauge(brokenDesc, count(i.Verdict == proof.Broken), i.Name)
 		gauge(unprovedDesc, count(i.Verdict == proof.Unknown), i.Name)
@@ -117,6 +123,18 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 			gauge(rejectedDesc, count(member.Rejected != ""), labels...)
 		}
 	}
+}
+
+// countProblems counts by kind and subject. Every kind has an entry with no subject.
+func countProblems(status admin.Status) map[admin.Problem]int {
+	counts := map[admin.Problem]int{}
+	for _, kind := range admin.ProblemKinds {
+		counts[admin.Problem{Kind: kind}] = 0
+	}
+	for _, problem := range status.ProblemDetails {
+		counts[admin.Problem{Kind: problem.Kind, Subject: problem.Subject}]++
+	}
+	return counts
 }
 
 func count(condition bool) int {

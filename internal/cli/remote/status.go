@@ -176,25 +176,13 @@ func held(m admin.Member, status admin.Status) string {
 	return fmt.Sprint(m.Version)
 }
 
+// problemsOf adds those that a control plane of the first release does not list itself.
 func problemsOf(status admin.Status) []string {
-	problems := slices.Clone(status.Problems)
-	for _, f := range status.Functions {
-		if f.Problem != "" {
-			problems = append(problems, f.Name+": "+f.Problem)
+	if status.ProblemDetails == nil {
+		status.AddImpliedProblems()
+		if status.Stale {
+			status.AddProblem(admin.ProblemControlPlane, "", admin.StaleProblem)
 		}
 	}
-	if status.Stale {
-		problems = append(problems, "Consul cannot be reached or believed, so the last good topology is served")
-	}
-	for role, m := range status.Members() {
-		if m.Rejected != "" {
-			problems = append(problems, fmt.Sprintf("the %s %s rejected its configuration: %s", role, m.Label, m.Rejected))
-		}
-		if m.Load != nil {
-			for _, function := range slices.Sorted(maps.Keys(m.Load.Problems)) {
-				problems = append(problems, fmt.Sprintf("%s on %s: %s", function, m.Label, m.Load.Problems[function]))
-			}
-		}
-	}
-	return problems
+	return status.Problems
 }

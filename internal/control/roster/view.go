@@ -64,6 +64,9 @@ type PeerState struct {
 	Allocation  *allocate.Result `json:"allocation,omitempty"`
 	// Features are those that it can read in a release.
 	Features []string `json:"features,omitempty"`
+	// Problems are its own, and Rejections those of its View, so that every control plane can list them.
+	Problems   []string `json:"problems,omitempty"`
+	Rejections []string `json:"rejections,omitempty"`
 }
 
 // Peer is another control plane, with those that are connected to it. Nobody changes one.

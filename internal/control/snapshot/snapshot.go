@@ -67,7 +67,18 @@ func (s *Snapshot) PeerState() roster.PeerState {
 		Fresh:       s.Target != nil && !s.Topology.Stale,
 		CanAllocate: s.CanAllocate,
 		Allocation:  s.OwnAllocation,
+		Problems:    s.ownProblems(),
+		Rejections:  s.Roster.Rejections,
 	}
+}
+
+// planes returns what each control plane says of itself, this one included, by address.
+func (s *Snapshot) planes() map[string]roster.PeerState {
+	planes := map[string]roster.PeerState{s.Address: s.PeerState()}
+	for address, peer := range s.Roster.Peers {
+		planes[address] = peer.PeerState
+	}
+	return planes
 }
 
 // reunionGrace is how long a peer that was out of reach gets to hear of our side's members again.

@@ -17,16 +17,17 @@ import (
 // Status describes the whole system, as far as this control plane and its peers can see it.
 func (s *Snapshot) Status() admin.Status {
 	status := admin.Status{
-		Version:       s.Version(),
-		Ready:         s.Rollout.Completed != nil,
-		Settled:       s.Target != nil && s.Rollout.Done() && s.Rollout.Generation.ID == s.Target.ID && !s.Held,
-		Stale:         s.Topology.Stale,
-		Workers:       s.describe(spec.RoleWorker, s.Topology.Workers),
-		Controllers:   s.describe(spec.RoleController, s.Topology.Controllers),
-		Gateways:      s.describe(spec.RoleGateway, s.gateways()),
-		ControlPlanes: s.controlPlanes(),
-		Invariants:    append([]proof.Result{}, s.Verdicts...),
-		Problems:      s.problems(),
+		Version:        s.Version(),
+		Ready:          s.Rollout.Completed != nil,
+		Settled:        s.Target != nil && s.Rollout.Done() && s.Rollout.Generation.ID == s.Target.ID && !s.Held,
+		Stale:          s.Topology.Stale,
+		Workers:        s.describe(spec.RoleWorker, s.Topology.Workers),
+		Controllers:    s.describe(spec.RoleController, s.Topology.Controllers),
+		Gateways:       s.describe(spec.RoleGateway, s.gateways()),
+		ControlPlanes:  s.controlPlanes(),
+		Invariants:     append([]proof.Result{}, s.Verdicts...),
+		Problems:       []string{},
+		ProblemDetails: []admin.Problem{},
 	}
 	if s.Stored != nil {
 		status.StoredVersion = s.Stored.Version()
@@ -36,24 +37,8 @@ func (s *Snapshot) Status() admin.Status {
 		status.Functions = result.Functions
 	}
 	status.Zones = admin.ZonesOf(status.Workers, status.Controllers)
+	s.addProblems(&status)
 	return status
-}
-
-func (s *Snapshot) problems() []string {
-	problems := append([]string{}, slices.Concat(s.Topology.Problems, s.Problems, s.Roster.Rejections)...)
-	if s.Behind {
-		problems = append(problems, fmt.Sprintf(
-			"this control plane is stuck at version %d, and hands its members to a peer that has a newer one", s.Version()))
-	}
-	if s.Target == nil {
-		return problems
-	}
-	if needed := s.Target.Release.Features(spec.RoleGateway); len(needed) > 0 {
-		for _, gateway := range s.Lacking(spec.RoleGateway, needed) {
-			problems = append(problems, gateway+", so its chains and costs are out of date; upgrade it")
-		}
-	}
-	return problems
 }
 
 // Lacking describes the connected members of a role that lack any of the features, sorted.

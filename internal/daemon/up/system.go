@@ -50,7 +50,7 @@ func (s *system) Status() admin.Status {
 		}
 	}
 	if problem := s.badEdit.Load(); problem != nil {
-		status.Problems = append(status.Problems, "the last edit is not being served: "+*problem)
+		status.AddProblem(admin.ProblemControlPlane, "", "the last edit is not being served: %s", *problem)
 	}
 	return status
 }

@@ -41,6 +41,8 @@ type Status struct {
 	Invariants []proof.Result `json:"invariants"`
 	Marks      store.Marks    `json:"marks"`
 	Problems   []string       `json:"problems"`
+	// ProblemDetails has the same problems with their kinds. It is nil from the first release.
+	ProblemDetails []Problem `json:"problem_details"`
 }
 
 // Member is a worker, a controller or a gateway.
