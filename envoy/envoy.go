@@ -72,7 +72,8 @@ type Proxy struct {
 	options Options
 	admin   admin
 	// process is the Envoy that Run started last.
-	process atomic.Pointer[child.Process]
+	process  atomic.Pointer[child.Process]
+	shedding shedding
 }
 
 // New prepares an Envoy that knows no control plane yet.

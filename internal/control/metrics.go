@@ -1,11 +1,15 @@
 package control
 
 import (
+	"slices"
+
 	"github.com/prometheus/client_golang/prometheus"
 
 	"tappet/internal/analysis/proof"
 	"tappet/internal/control/allocate"
+	"tappet/internal/pki"
 	"tappet/internal/protocol/admin"
+	"tappet/internal/spec"
 )
 
 type metrics struct {
@@ -28,6 +32,10 @@ var (
 		"1 while a proxy refuses what it was last sent.", memberLabels, nil)
 	healthyDesc = prometheus.NewDesc("tappet_member_healthy",
 		"1 while a worker, controller or gateway is healthy.", memberLabels, nil)
+	expiryDesc = prometheus.NewDesc("tappet_certificate_expiry_timestamp_seconds",
+		"When a certificate that a role depends on ends.", []string{"role", "label", "zone", "address", "certificate"}, nil)
+	buildDesc = prometheus.NewDesc("tappet_member_info",
+		"The release of Tappet that a role runs.", []string{"role", "label", "zone", "address", "version"}, nil)
 	brokenDesc = prometheus.NewDesc("tappet_invariant_broken",
 		"1 while an invariant is broken on the live topology.", []string{"invariant"}, nil)
 	unprovedDesc = prometheus.NewDesc("tappet_invariant_unknown",
@@ -81,7 +89,7 @@ func (m *metrics) Describe(out chan<- *prometheus.Desc) {
 	m.failures.Describe(out)
 	m.rollouts.Describe(out)
 	for _, desc := range []*prometheus.Desc{
-		versionDesc, staleDesc, problemsDesc, problemDesc,
+		versionDesc, staleDesc, problemsDesc, problemDesc, expiryDesc, buildDesc,
 		proxyVersionDesc, rejectedDesc, healthyDesc, brokenDesc, unprovedDesc,
 	} {
 		out <- desc
@@ -115,12 +123,28 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 			}
 		}
 	}
+	for _, plane := range status.ControlPlanes {
+		collectProcess(out, plane.Process, string(spec.RoleControl), plane.Label, plane.Zone, plane.Address)
+	}
 	for role, member := range status.Members() {
 		labels := []string{role, member.Label, member.Zone, member.Address}
 		gauge(healthyDesc, count(member.Healthy), labels...)
+		collectProcess(out, member.Process, labels...)
 		if role != "worker" && member.Connected {
 			gauge(proxyVersionDesc, int(member.Version), labels...)
 			gauge(rejectedDesc, count(member.Rejected != ""), labels...)
+		}
+	}
+}
+
+func collectProcess(out chan<- prometheus.Metric, process admin.Process, labels ...string) {
+	gauge := func(desc *prometheus.Desc, value float64, last string) {
+		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, append(slices.Clip(labels), last)...)
+	}
+	gauge(buildDesc, 1, process.TappetVersion)
+	for name, expiry := range map[string]pki.Expiry{"own": process.Own, "ca": process.CA, "serving": process.Serving} {
+		if !expiry.Expires.IsZero() {
+			gauge(expiryDesc, float64(expiry.Expires.Unix()), name)
 		}
 	}
 }

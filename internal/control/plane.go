@@ -27,6 +27,7 @@ import (
 	"tappet/internal/control/snapshot"
 	"tappet/internal/pki"
 	"tappet/internal/protocol/admin"
+	"tappet/internal/spec"
 	"tappet/internal/store"
 	"tappet/policy"
 )
@@ -44,6 +45,9 @@ type Options struct {
 	Peers discovery.Peers
 	// Address is this control plane's own among those.
 	Address string
+	// Profile and TappetVersion are for the status.
+	Profile       spec.Profile
+	TappetVersion string
 	// Supervised is for "tappet up", which then uses Plane.Supervisor.
 	Supervised bool
 	// LastGood may be nil.
@@ -55,6 +59,11 @@ type Options struct {
 
 func (o Options) mode() roster.Mode {
 	return roster.Mode{NoSource: o.Source == nil, SourceKnowsHealth: o.SourceKnowsHealth, Supervised: o.Supervised}
+}
+
+func (o Options) self() roster.Self {
+	process := admin.Process{TappetVersion: o.TappetVersion, Expiries: o.Credentials.Expiries()}
+	return roster.Self{Label: o.Profile.Label, Zone: o.Profile.Zone, Process: process}
 }
 
 func (o Options) atStart() lastgood.State {

@@ -70,6 +70,7 @@ func (s *state) setDiscovered(topology discovery.Topology) {
 func (s *state) reconcile(now time.Time) *snapshot.Snapshot {
 	next := &snapshot.Snapshot{
 		Address:       s.options.Address,
+		Self:          s.options.self(),
 		Fleet:         rollout.Fleet{Roster: s.roster.Refresh(now), Profiles: s.profiles},
 		Held:          s.holds > 0,
 		CanAllocate:   s.allocation.ready,

@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"tappet/internal/cli/command"
+	"tappet/internal/cli/version"
 	"tappet/internal/protocol/link"
 	"tappet/internal/spec"
 )
@@ -97,8 +98,11 @@ type Behaviour struct {
 // Join returns when ctx ends.
 func (m *Member) Join(ctx context.Context, behaviour Behaviour) {
 	started := time.Now().UTC()
+	build := version.Current()
 	m.Link.Describe = func() link.Report {
 		report := link.Report{Role: m.Role, Profile: m.CurrentProfile(), Address: behaviour.Address, Started: started}
+		report.TappetVersion = build.Version
+		report.Certificates = m.Credentials.Expiries()
 		behaviour.Describe(&report)
 		return report
 	}

@@ -18,10 +18,11 @@ type Credentials struct {
 
 // material is one checked set of files. Nobody changes it.
 type material struct {
-	files    files
-	identity spec.Identity
-	pair     tls.Certificate
-	roots    *x509.CertPool
+	files     files
+	identity  spec.Identity
+	pair      tls.Certificate
+	roots     *x509.CertPool
+	authority Expiry
 }
 
 // Load reads and checks the ca.pem, cert.pem and key.pem in dir.
@@ -78,12 +79,13 @@ func (f files) parse() (*material, error) {
 			certFile, pair.Leaf.NotBefore.Format(time.RFC3339))
 	}
 	roots := poolOf(authorities)
-	if err := verifyChain(chain, roots, x509.ExtKeyUsageClientAuth); err != nil {
+	verified, err := verifyChain(chain, roots, x509.ExtKeyUsageClientAuth, time.Now())
+	if err != nil {
 		return nil, fmt.Errorf("no CA in %s vouches for %s: %w", caFile, certFile, err)
 	}
 	identity, err := IdentityOf(pair.Leaf)
 	if err != nil {
 		return nil, err
 	}
-	return &material{files: f, identity: identity, pair: pair, roots: roots}, nil
+	return &material{files: f, identity: identity, pair: pair, roots: roots, authority: authorityExpiry(verified)}, nil
 }

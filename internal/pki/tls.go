@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"time"
 
 	"tappet/internal/spec"
 )
@@ -70,8 +71,8 @@ func verifyPeer(chain []*x509.Certificate, roots *x509.CertPool, usage x509.ExtK
 	if len(chain) == 0 {
 		return errors.New("the peer sent no certificate")
 	}
-	if err := verifyChain(chain, roots, usage); err != nil {
-		return fmt.Errorf("check the peer's certificate: %w", err)
+	if _, err := verifyChain(chain, roots, usage, time.Now()); err != nil {
+		return fmt.Errorf("check the peer's certificate: %w", explainExpiry(err, chain, roots, usage))
 	}
 	peer, err := IdentityOf(chain[0])
 	if err != nil {
@@ -83,9 +84,10 @@ func verifyPeer(chain []*x509.Certificate, roots *x509.CertPool, usage x509.ExtK
 	return nil
 }
 
-func verifyChain(chain []*x509.Certificate, roots *x509.CertPool, usage x509.ExtKeyUsage) error {
-	_, err := chain[0].Verify(x509.VerifyOptions{
-		Roots: roots, Intermediates: poolOf(chain[1:]), KeyUsages: []x509.ExtKeyUsage{usage},
+func verifyChain(
+	chain []*x509.Certificate, roots *x509.CertPool, usage x509.ExtKeyUsage, at time.Time,
+) ([][]*x509.Certificate, error) {
+	return chain[0].Verify(x509.VerifyOptions{
+		Roots: roots, Intermediates: poolOf(chain[1:]), KeyUsages: []x509.ExtKeyUsage{usage}, CurrentTime: at,
 	})
-	return err
 }

@@ -7,9 +7,8 @@ import (
 )
 
 const (
-	pollEvery      = time.Second
-	remindEvery    = 24 * time.Hour
-	longestWarning = 30 * 24 * time.Hour
+	pollEvery   = time.Second
+	remindEvery = 24 * time.Hour
 )
 
 // Watch takes up new files until ctx ends, and calls changed, which may be nil, after each new set.
@@ -81,8 +80,7 @@ func (w *watcher) reject(found files, reason error) {
 // warnOfExpiry speaks daily in the last third of the certificate's life, or its last month, and when it ends.
 func (w *watcher) warnOfExpiry(now time.Time) {
 	leaf := w.credentials.current.Load().pair.Leaf
-	warning := min((leaf.NotAfter.Sub(leaf.NotBefore)-clockSkew)/3, longestWarning)
-	if now.Before(w.nextNotice) || now.Before(leaf.NotAfter.Add(-warning)) {
+	if now.Before(w.nextNotice) || now.Before(expiryOf(leaf).Due) {
 		return
 	}
 	w.nextNotice = now.Add(remindEvery)

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
@@ -17,16 +18,24 @@ import (
 )
 
 func statusCommand() *cobra.Command {
-	return remote(&cobra.Command{
+	var check bool
+	cmd := remote(&cobra.Command{
 		Use: "status", Short: "Show zones, workers and proxies, with their health, load and version", Args: cobra.NoArgs,
-	},
-		func(s session, _ []string) error {
-			status, err := s.client.Status(s.Context())
-			if err != nil {
-				return err
-			}
-			return s.report(status, func() { printStatus(s.OutOrStdout(), status) })
-		})
+	}, func(s session, _ []string) error {
+		status, err := s.client.Status(s.Context())
+		if err != nil {
+			return err
+		}
+		if err := s.report(status, func() { printStatus(s.OutOrStdout(), status) }); err != nil {
+			return err
+		}
+		if check && len(problemsOf(status)) > 0 {
+			return command.ErrReported
+		}
+		return nil
+	})
+	cmd.Flags().BoolVar(&check, "check", false, "exit with 1 if any problem is listed")
+	return cmd
 }
 
 func printStatus(w io.Writer, status admin.Status) {
@@ -39,25 +48,28 @@ func printStatus(w io.Writer, status admin.Status) {
 	table.Flush()
 
 	fmt.Fprintln(w)
-	table = command.NewTable(w, "WORKER", "ZONE", "SETS", "STATE", "VERSION", "CALLS", "QUEUED", "CPU")
+	table = command.NewTable(w,
+		"WORKER", "ZONE", "SETS", "STATE", "VERSION", "CALLS", "QUEUED", "CPU", "TAPPET", "CERTIFICATE UNTIL")
 	for _, m := range status.Workers {
 		load := []any{"", "", ""}
 		if l := m.Load; l != nil {
 			load = []any{outOf(l.Running, l.Slots), l.Queued, fmt.Sprintf("%.0f%%", l.CPUPercent)}
 		}
-		table.Row(append([]any{m.Label, m.Zone, strings.Join(m.Sets, ","), state(m), held(m, status)}, load...)...)
+		row := []any{m.Label, m.Zone, strings.Join(m.Sets, ","), state(m), held(m, status)}
+		table.Row(slices.Concat(row, load, []any{m.TappetVersion, until(m.Process)})...)
 	}
 	table.Flush()
 
 	fmt.Fprintln(w)
-	table = command.NewTable(w, "ROLE", "LABEL", "ZONE", "STATE", "VERSION", "ADDRESS")
+	table = command.NewTable(w, "ROLE", "LABEL", "ZONE", "STATE", "VERSION", "ADDRESS", "TAPPET", "CERTIFICATE UNTIL")
 	for role, m := range status.Members() {
 		if role != "worker" {
-			table.Row(role, m.Label, m.Zone, state(m), held(m, status), m.Address)
+			table.Row(role, m.Label, m.Zone, state(m), held(m, status), m.Address, m.TappetVersion, until(m.Process))
 		}
 	}
 	for _, c := range status.ControlPlanes {
-		table.Row("control", "", "", map[bool]string{false: "healthy", true: "cut off"}[c.Stale], c.Version, c.Address)
+		health := map[bool]string{false: "healthy", true: "cut off"}[c.Stale]
+		table.Row("control", c.Label, c.Zone, health, c.Version, c.Address, c.TappetVersion, until(c.Process))
 	}
 	table.Flush()
 
@@ -148,6 +160,13 @@ func printLatencies(w io.Writer, workers []admin.Member) {
 
 func outOf(part, whole int) string { return fmt.Sprintf("%d/%d", part, whole) }
 
+func until(p admin.Process) string {
+	if p.Own.Expires.IsZero() {
+		return ""
+	}
+	return p.Own.Expires.UTC().Format(time.RFC3339)
+}
+
 func state(m admin.Member) string {
 	switch {
 	case m.Address == "":
@@ -158,6 +177,8 @@ func state(m admin.Member) string {
 		return "drained"
 	case m.Draining:
 		return "draining"
+	case m.Shedding != "":
+		return "shedding"
 	case m.Direct():
 		return "listed"
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"tappet/discovery"
+	"tappet/internal/protocol/admin"
 	"tappet/internal/protocol/link"
 	"tappet/internal/spec"
 	"tappet/xds"
@@ -35,7 +36,7 @@ type Roster struct {
 	local      map[StreamID]*link.Report
 	proxies    []xds.ProxyStatus
 	peers      map[string]*Peer
-	rejections map[string]time.Time
+	rejections map[admin.Problem]time.Time
 	// forgotten has the controllers to drop at the next refresh.
 	forgotten []string
 	// arrivals counts the processes that have been seen.
@@ -45,7 +46,8 @@ type Roster struct {
 
 // New returns a roster that remembers the members from before a restart, which gives them time to come back.
 func New(remembered discovery.Topology) *Roster {
-	r := &Roster{local: map[StreamID]*link.Report{}, peers: map[string]*Peer{}, rejections: map[string]time.Time{}}
+	r := &Roster{local: map[StreamID]*link.Report{}, peers: map[string]*Peer{}}
+	r.rejections = map[admin.Problem]time.Time{}
 	r.last.Members = map[Key]Sighting{}
 	for role, m := range Members(&remembered) {
 		if m.Address != "" {
@@ -91,7 +93,7 @@ const (
 
 // Reject records why a connection was rejected, and reports whether that is new. A process that keeps trying is
 // therefore logged once, and listed for as long as it tries.
-func (r *Roster) Reject(why string, now time.Time) (isNew bool) {
+func (r *Roster) Reject(why admin.Problem, now time.Time) (isNew bool) {
 	_, known := r.rejections[why]
 	if !known && len(r.rejections) >= maxRejections {
 		return false
@@ -102,13 +104,13 @@ func (r *Roster) Reject(why string, now time.Time) (isNew bool) {
 
 // Refresh returns the roster as it stands now.
 func (r *Roster) Refresh(now time.Time) View {
-	maps.DeleteFunc(r.rejections, func(_ string, at time.Time) bool { return now.Sub(at) > rejectionLasts })
+	maps.DeleteFunc(r.rejections, func(_ admin.Problem, at time.Time) bool { return now.Sub(at) > rejectionLasts })
 	view := View{
 		Time:       now,
 		Members:    make(map[Key]Sighting, len(r.last.Members)),
 		Proxies:    r.sightProxies(),
 		Peers:      maps.Clone(r.peers),
-		Rejections: slices.Sorted(maps.Keys(r.rejections)),
+		Rejections: slices.Collect(maps.Keys(r.rejections)),
 		Revision:   r.last.Revision,
 	}
 	for _, address := range slices.Sorted(maps.Keys(r.peers)) {

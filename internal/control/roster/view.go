@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"tappet/internal/control/allocate"
+	"tappet/internal/protocol/admin"
 	"tappet/internal/protocol/link"
 	"tappet/xds"
 )
@@ -21,7 +22,7 @@ type View struct {
 	LocalMembers []*link.Report
 	LocalProxies []xds.ProxyStatus
 	// Rejections says why connections have been rejected lately.
-	Rejections []string
+	Rejections []admin.Problem
 	// Revision changes whenever Compose could give another result. Acks and load figures leave it as it is.
 	Revision int64
 }
@@ -64,9 +65,17 @@ type PeerState struct {
 	Allocation  *allocate.Result `json:"allocation,omitempty"`
 	// Features are those that it can read in a release.
 	Features []string `json:"features,omitempty"`
-	// Problems are its own, and Rejections those of its View, so that every control plane can list them.
-	Problems   []string `json:"problems,omitempty"`
-	Rejections []string `json:"rejections,omitempty"`
+	// Problems are its own, and Unlinked are about processes that have no link. Every control plane lists them.
+	Problems []string        `json:"problems,omitempty"`
+	Unlinked []admin.Problem `json:"unlinked,omitempty"`
+	Self
+}
+
+// Self is who a control plane is. The first release does not say.
+type Self struct {
+	Label string `json:"label,omitempty"`
+	Zone  string `json:"zone,omitempty"`
+	admin.Process
 }
 
 // Peer is another control plane, with those that are connected to it. Nobody changes one.

@@ -13,6 +13,7 @@ import (
 
 	"tappet/internal/control/roster"
 	"tappet/internal/pki"
+	"tappet/internal/protocol/admin"
 	"tappet/internal/protocol/node"
 	"tappet/internal/spec"
 )
@@ -55,13 +56,18 @@ func (s *Server) authorizePeer(ctx context.Context) error {
 	return nil
 }
 
-// reject shows the reason in the status, and logs it if it is new.
+// reject gives the problem no subject, since a process that has the name by right may be connected.
 func (s *Server) reject(role spec.Role, label string, reason error) {
 	text := fmt.Sprintf("the %.20s %.128q was turned away: %v", role, label, reason)
+	s.recordRejection(admin.Problem{Kind: admin.ProblemTurnedAway, Text: text})
+}
+
+// recordRejection shows the problem in the status, and logs it if it is new.
+func (s *Server) recordRejection(problem admin.Problem) {
 	now := time.Now()
 	s.Loop.UpdateRoster(func(r *roster.Roster) {
-		if r.Reject(text, now) {
-			s.Log.Warn(text)
+		if r.Reject(problem, now) {
+			s.Log.Warn(problem.Text)
 		}
 	})
 }

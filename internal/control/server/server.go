@@ -21,7 +21,6 @@ import (
 	"tappet/internal/control/snapshot"
 	"tappet/internal/pki"
 	"tappet/internal/protocol/link"
-	"tappet/internal/spec"
 	"tappet/xds"
 )
 
@@ -88,7 +87,7 @@ func (s *Server) grpcOptions() []grpc.ServerOption {
 			keepalive.EnforcementPolicy{MinTime: 500 * time.Millisecond, PermitWithoutStream: true}),
 	}
 	if s.Credentials != nil {
-		options = append(options, grpc.Creds(credentials.NewTLS(s.Credentials.ServerTLS(spec.Roles...))))
+		options = append(options, grpc.Creds(credentials.NewTLS(s.serverTLS())))
 	}
 	return options
 }

@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -17,7 +18,11 @@ func (s *Snapshot) addProblems(status *admin.Status) {
 		status.AddProblem(admin.ProblemTopology, "", "%s", text)
 	}
 	s.addControlPlaneProblems(status)
-	s.addRejections(status)
+	s.addCertificateProblems(status)
+	s.addUnlinkedProblems(status)
+	addDownMembers(status)
+	s.addUnstartable(status)
+	s.addOtherReleases(status)
 	s.addLackingGateways(status)
 	status.AddImpliedProblems()
 }
@@ -52,14 +57,11 @@ func (s *Snapshot) addControlPlaneProblems(status *admin.Status) {
 	}
 }
 
-func (s *Snapshot) addRejections(status *admin.Status) {
-	var rejections []string
-	for _, plane := range s.planes() {
-		rejections = append(rejections, plane.Rejections...)
-	}
-	slices.Sort(rejections)
-	for _, text := range slices.Compact(rejections) {
-		status.AddProblem(admin.ProblemTurnedAway, "", "%s", text)
+// addDistinct lists each problem once, in an order that does not depend on who found it.
+func addDistinct(status *admin.Status, problems []admin.Problem) {
+	slices.SortFunc(problems, func(a, b admin.Problem) int { return cmp.Compare(a.Text, b.Text) })
+	for _, p := range slices.Compact(problems) {
+		status.AddProblem(p.Kind, p.Subject, "%s", p.Text)
 	}
 }
 

@@ -19,6 +19,7 @@ import (
 type Snapshot struct {
 	// Address is this control plane's own.
 	Address string
+	Self    roster.Self
 	// Stored is nil until both the store and discovery have been heard from.
 	Stored *store.State
 	// Discovered and Services are what the sources last said, the latter by name.
@@ -68,7 +69,8 @@ func (s *Snapshot) PeerState() roster.PeerState {
 		CanAllocate: s.CanAllocate,
 		Allocation:  s.OwnAllocation,
 		Problems:    s.ownProblems(),
-		Rejections:  s.Roster.Rejections,
+		Unlinked:    s.unlinkedProblems(),
+		Self:        s.Self,
 	}
 }
 

@@ -59,11 +59,15 @@ func (s *Snapshot) controlPlanes() []admin.ControlPlane {
 	allocating := s.Allocation() != nil
 	leader := s.AllocationLeader()
 	planes := []admin.ControlPlane{
-		{Address: s.Address, Version: s.Version(), Stale: s.Topology.Stale, Allocates: allocating && leader == nil},
+		{
+			Label: s.Self.Label, Zone: s.Self.Zone, Process: s.Self.Process,
+			Address: s.Address, Version: s.Version(), Stale: s.Topology.Stale, Allocates: allocating && leader == nil,
+		},
 	}
 	for _, address := range slices.Sorted(maps.Keys(s.Roster.Peers)) {
 		peer := s.Roster.Peers[address]
 		planes = append(planes, admin.ControlPlane{
+			Label: peer.Label, Zone: peer.Zone, Process: peer.Process,
 			Address: address, Version: peer.Version, Stale: !peer.Fresh, Allocates: allocating && leader == peer,
 		})
 	}
@@ -114,6 +118,10 @@ func (s *Snapshot) describeMember(key roster.Key, m discovery.Member) admin.Memb
 	if seen.Linked {
 		d.Load = seen.Load
 		d.Idle = seen.Idle
+		d.Shedding = seen.Shedding
+	}
+	if seen.Report != nil {
+		d.Process = processOf(seen.Report)
 	}
 	if seen.Report != nil && key.Role == spec.RoleWorker {
 		d.Version = seen.Version

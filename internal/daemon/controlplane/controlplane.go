@@ -11,6 +11,7 @@ import (
 
 	"tappet/discovery/consul"
 	"tappet/internal/cli/command"
+	"tappet/internal/cli/version"
 	"tappet/internal/control"
 	"tappet/internal/control/lastgood"
 	"tappet/internal/daemon"
@@ -64,6 +65,8 @@ func run(cmd *cobra.Command, f *flags) error {
 	defer api.Listener.Close()
 	registry := daemon.NewRegistry()
 	options := control.Options{Credentials: self.Credentials, Log: self.Log, Metrics: registry}
+	options.Profile = self.Profile
+	options.TappetVersion = version.Current().Version
 	if options.Address, err = self.Advertised(bound); err != nil {
 		return err
 	}

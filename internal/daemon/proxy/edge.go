@@ -15,6 +15,7 @@ import (
 
 	"tappet/internal/cli/command"
 	"tappet/internal/daemon"
+	"tappet/internal/pki"
 	"tappet/internal/protocol/node"
 	"tappet/internal/util/backoff"
 )
@@ -101,13 +102,15 @@ func (s *supervisor) passServing() error {
 	if err != nil || pair.cert != nil && bytes.Equal(cert, pair.cert) && bytes.Equal(key, pair.key) {
 		return err
 	}
-	if _, err := tls.X509KeyPair(cert, key); err != nil {
+	loaded, err := tls.X509KeyPair(cert, key)
+	if err != nil {
 		return fmt.Errorf("%s and %s: %w", pair.certFile, pair.keyFile, err)
 	}
 	if err := s.envoy.SetServingCertificate(cert, key); err != nil {
 		return err
 	}
 	pair.cert, pair.key = cert, key
+	s.alarms.serving.Store(new(pki.ServingExpiry(loaded.Leaf)))
 	return nil
 }
 

@@ -28,6 +28,7 @@ type supervisor struct {
 	helpers        *helpers
 	helperFailed   <-chan error
 	ready, drained atomic.Bool
+	alarms         alarms
 }
 
 func (s *supervisor) run(shutdown command.Shutdown, announce func()) error {
@@ -46,12 +47,14 @@ func (s *supervisor) run(shutdown command.Shutdown, announce func()) error {
 			Describe: func(r *link.Report) {
 				r.Ready = s.ready.Load()
 				r.Idle = s.drained.Load() && s.envoy.Idle(ctx)
+				s.alarms.describe(r)
 			},
 			Apply: s.apply,
 		})
 	})
 	tasks.Go(func() { s.passControlPlanes(ctx) })
 	tasks.Go(func() { s.followServing(ctx) })
+	tasks.Go(func() { s.followShedding(ctx) })
 	tasks.Go(func() {
 		s.RotateCredentials(ctx, func() {
 			if err := s.passCredentials(); err != nil {

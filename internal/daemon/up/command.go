@@ -17,6 +17,7 @@ import (
 	"tappet/discovery/consul"
 	"tappet/envoy"
 	"tappet/internal/cli/command"
+	"tappet/internal/cli/version"
 	"tappet/internal/control"
 	"tappet/internal/daemon"
 	"tappet/internal/daemon/controlplane"
@@ -142,6 +143,8 @@ func run(cmd *cobra.Command, f *flags, path string) (err error) {
 
 func (s *system) makePlane(f *flags, address string, metrics prometheus.Registerer) error {
 	options := control.Options{Supervised: true, Address: address, Log: s.log, Metrics: metrics}
+	options.Profile.Label = "control"
+	options.TappetVersion = version.Current().Version
 	if f.consul == "" {
 		options.Store = store.NewMemory()
 		options.Source = s.static

@@ -10,6 +10,7 @@ import (
 
 	"tappet/internal/analysis/proof"
 	"tappet/internal/control/allocate"
+	"tappet/internal/pki"
 	"tappet/internal/spec"
 	"tappet/internal/store"
 )
@@ -74,6 +75,16 @@ type Member struct {
 	HTTPS    bool      `json:"https,omitempty"`
 	// Pid is set under "tappet up".
 	Pid int `json:"pid,omitempty"`
+	// Shedding says why a proxy turns calls away to protect itself.
+	Shedding string `json:"shedding,omitempty"`
+	Process
+}
+
+// Process is what a role last said of its build and its certificates.
+// It is zero for the first release, a stock Envoy and a direct worker.
+type Process struct {
+	TappetVersion string `json:"tappet_version,omitempty"`
+	pki.Expiries
 }
 
 // Platform is another FaaS.
@@ -91,11 +102,14 @@ func (m Member) Direct() bool { return m.Platform != nil && m.Platform.Direct }
 
 // ControlPlane is the one that answers, or a peer of it.
 type ControlPlane struct {
+	Label   string `json:"label"`
+	Zone    string `json:"zone"`
 	Address string `json:"address"`
 	Version int64  `json:"version"`
 	Stale   bool   `json:"stale"`
 	// Allocates says that it leads the allocation.
 	Allocates bool `json:"allocates,omitempty"`
+	Process
 }
 
 // Zone sums up the members of one zone. Those with none are under the empty name.

@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+
+	"tappet/internal/analysis/proof"
+	"tappet/internal/spec"
 )
 
 // Problem is something that an operator should act on.
@@ -13,6 +16,9 @@ type Problem struct {
 	Subject string `json:"subject,omitempty"`
 	Text    string `json:"text"`
 }
+
+// Subject names a member or a control plane in a problem.
+func Subject(role spec.Role, label string) string { return string(role) + " " + label }
 
 // ProblemKind groups problems for metrics and alerts.
 type ProblemKind string
@@ -31,6 +37,8 @@ var (
 	ProblemCertificateExpired  = problemKind("certificate_expired")
 	ProblemCertificateExpiring = problemKind("certificate_expiring")
 	ProblemControlPlane        = problemKind("control_plane")
+	ProblemDown                = problemKind("down")
+	ProblemInvariant           = problemKind("invariant")
 	ProblemFunction            = problemKind("function")
 	ProblemOtherRelease        = problemKind("other_release")
 	ProblemRejected            = problemKind("rejected")
@@ -53,10 +61,18 @@ func (s *Status) AddImpliedProblems() {
 			s.AddProblem(ProblemFunction, f.Name, "%s: %s", f.Name, f.Problem)
 		}
 	}
+	for _, i := range s.Invariants {
+		if i.Verdict == proof.Broken {
+			s.AddProblem(ProblemInvariant, i.Name, "the invariant %s is broken", i.Name)
+		}
+	}
 	for role, m := range s.Members() {
+		subject := Subject(spec.Role(role), m.Label)
+		if m.Shedding != "" {
+			s.AddProblem(ProblemShedding, subject, "the %s sheds load, since %s", subject, m.Shedding)
+		}
 		if m.Rejected != "" {
-			s.AddProblem(ProblemRejected, role+" "+m.Label,
-				"the %s %s rejected its configuration: %s", role, m.Label, m.Rejected)
+			s.AddProblem(ProblemRejected, subject, "the %s rejected its configuration: %s", subject, m.Rejected)
 		}
 		if m.Load != nil {
 			for _, function := range slices.Sorted(maps.Keys(m.Load.Problems)) {

@@ -10,6 +10,7 @@ import (
 
 	"google.golang.org/grpc"
 
+	"tappet/internal/pki"
 	"tappet/internal/protocol/node"
 	"tappet/internal/spec"
 )
@@ -29,6 +30,12 @@ type Report struct {
 
 	// Features are those that it can read in a catalog. The first release reports none.
 	Features []string `json:"features,omitempty"`
+
+	// TappetVersion is its build, and Certificates are those in use now. The first release reports neither.
+	TappetVersion string       `json:"tappet_version,omitempty"`
+	Certificates  pki.Expiries `json:"certificates,omitzero"`
+	// Shedding says why a proxy turns calls away to protect itself.
+	Shedding string `json:"shedding,omitempty"`
 
 	// These acknowledge its last DesiredState.
 	Generation string `json:"generation"`
