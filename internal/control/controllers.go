@@ -2,14 +2,11 @@ package control
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
 
 	"tappet/discovery"
-	"tappet/internal/control/api"
-	"tappet/internal/control/roster"
 	"tappet/internal/control/snapshot"
 	"tappet/internal/store"
 	"tappet/internal/util/backoff"
@@ -84,26 +81,4 @@ func surplusControllers(latest *snapshot.Snapshot) (labels []string) {
 		}
 	}
 	return labels
-}
-
-// Forget drops a controller that has gone for good, so that it no longer counts as one that is down.
-func (p *Plane) Forget(ctx context.Context, label string) error {
-	controllers := p.loop.Snapshot().Topology.Controllers
-	i := slices.IndexFunc(controllers, func(c discovery.Member) bool { return c.Label == label })
-	if i < 0 {
-		return api.Invalid(fmt.Errorf("no controller is named %q", label))
-	}
-	if controllers[i].Healthy {
-		return api.Invalid(fmt.Errorf("the controller %q is running: stop it first", label))
-	}
-	p.loop.UpdateRoster(func(r *roster.Roster) { r.ForgetController(label) })
-	err := p.options.Store.Mark(ctx, func(marks *store.Marks) {
-		delete(marks.ControllerZones, label)
-		marks.DrainedControllers = slices.DeleteFunc(marks.DrainedControllers,
-			func(name string) bool { return name == label })
-	})
-	if err == nil {
-		p.logChange(ctx, "forgot a controller", "controller", label)
-	}
-	return api.StoreFailed(err)
 }

@@ -110,14 +110,14 @@ func TestForgetDropsOnlyTheController(t *testing.T) {
 		p := s.plane("p")
 		members := []*testMember{s.worker("x", p), s.controller("x", p), s.gateway("x", p)}
 		pass(time.Second)
-		if err := p.Forget(s.ctx, "x"); err == nil {
+		if err := p.Forget(s.ctx, spec.RoleController, "x"); err == nil {
 			t.Error("a running controller was forgotten")
 		}
 		for _, m := range members {
 			m.stop()
 		}
 		pass(roster.RelinkGrace + time.Second)
-		must(t, p.Forget(s.ctx, "x"))
+		must(t, p.Forget(s.ctx, spec.RoleController, "x"))
 		pass(time.Second)
 		if status := p.Status(); len(status.Controllers) != 0 || len(status.Workers) != 1 || len(status.Gateways) != 1 {
 			t.Errorf("%+v", status)

@@ -107,6 +107,7 @@ func (p *Plane) Serve(ctx context.Context, listener net.Listener) error {
 	tasks.Go(func() { p.followStore(ctx) })
 	tasks.Go(func() { p.followSource(ctx) })
 	tasks.Go(func() { p.rememberControllers(ctx) })
+	tasks.Go(func() { p.expireForgotten(ctx) })
 	tasks.Go(func() { p.judgeInvariants(ctx) })
 	tasks.Go(func() { p.allocate(ctx) })
 	if p.options.Peers != nil {

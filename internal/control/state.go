@@ -58,6 +58,7 @@ func newState(options Options) *state {
 
 func (s *state) setStored(stored *storedRelease) {
 	s.stored = stored
+	s.roster.ForgetMarked(stored.Marks)
 	s.inputsChanged = true
 }
 

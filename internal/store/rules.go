@@ -40,6 +40,9 @@ func (m Marks) Clone() Marks {
 	if len(m.ControllerZones) > 0 {
 		clone.ControllerZones = maps.Clone(m.ControllerZones)
 	}
+	if len(m.Forgotten) > 0 {
+		clone.Forgotten = slices.Clone(m.Forgotten)
+	}
 	return clone
 }
 

@@ -35,6 +35,8 @@ type Marks struct {
 	DrainedZones       []string `json:"drained_zones,omitempty"`
 	// ControllerZones remembers each controller's zone, which still counts while it is down.
 	ControllerZones map[string]string `json:"controller_zones,omitempty"`
+	// Forgotten is empty again once discovery has dropped those members.
+	Forgotten []Forgotten `json:"forgotten,omitempty" feature:"forgotten"`
 }
 
 // State is all that a store holds now.

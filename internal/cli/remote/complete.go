@@ -26,6 +26,7 @@ func functions(s *proof.System) []string {
 func tags(s *proof.System) []string        { return s.Parsed.Tags() }
 func workers(s *proof.System) []string     { return labels(topologies.Profiles(s.Workers)) }
 func controllers(s *proof.System) []string { return labels(topologies.Profiles(s.Controllers)) }
+func members(s *proof.System) []string     { return slices.Concat(workers(s), controllers(s)) }
 func drainable(s *proof.System) []string   { return slices.Concat(workers(s), controllers(s), zones(s)) }
 
 func zones(s *proof.System) []string { return topologies.Zones(s.Site) }
@@ -40,7 +41,7 @@ func labels(members []spec.Profile) (all []string) {
 // completed lets a shell complete the commands' names of things, by asking the control plane.
 func completed(commands []*cobra.Command) []*cobra.Command {
 	arguments := map[string]names{
-		"invoke": functions, "logs": functions, "drain": drainable, "undrain": drainable, "forget": controllers,
+		"invoke": functions, "logs": functions, "drain": drainable, "undrain": drainable, "forget": members,
 	}
 	for _, cmd := range commands {
 		if list := arguments[cmd.Name()]; list != nil {

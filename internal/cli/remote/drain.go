@@ -89,18 +89,3 @@ func pendingDrain(status admin.Status, request admin.Drain) (pending []string) {
 	}
 	return pending
 }
-
-func forgetCommand() *cobra.Command {
-	return remote(&cobra.Command{
-		Use:   "forget CONTROLLER",
-		Short: "Drop a controller that has gone for good, so that it no longer counts as down",
-		Args:  cobra.ExactArgs(1),
-	}, func(s session, args []string) error {
-		if err := s.client.Forget(s.Context(), args[0]); err != nil {
-			return err
-		}
-		return s.report(map[string]string{"forgotten": args[0]}, func() {
-			fmt.Fprintf(s.OutOrStdout(), "forgot controller %s\n", args[0])
-		})
-	})
-}

@@ -18,6 +18,7 @@ import (
 	"tappet/internal/observe/logs"
 	"tappet/internal/protocol/admin"
 	"tappet/internal/protocol/wire"
+	"tappet/internal/spec"
 	"tappet/internal/store"
 )
 
@@ -32,7 +33,7 @@ type Plane interface {
 	Logs(context.Context, logs.Query) (logs.Answer, error)
 	Calls(ctx context.Context, id string, limit int) admin.Calls
 	Traffic(context.Context) admin.Traffic
-	Forget(ctx context.Context, controller string) error
+	Forget(ctx context.Context, role spec.Role, label string) error
 }
 
 const (
@@ -67,9 +68,11 @@ func Handler(plane Plane, metrics prometheus.Gatherer, guard Guard) http.Handler
 	api.HandleFunc("GET /debug/pprof/", pprof.Index)
 	api.HandleFunc("GET /debug/pprof/profile", pprof.Profile)
 	addCallRoutes(api, plane)
-	api.Handle("DELETE /v1/controllers/{label}", answer(func(r *http.Request) (any, error) {
-		return struct{}{}, plane.Forget(r.Context(), r.PathValue("label"))
-	}))
+	for _, role := range []spec.Role{spec.RoleWorker, spec.RoleController, spec.RoleGateway} {
+		api.Handle("DELETE /v1/"+string(role)+"s/{label}", answer(func(r *http.Request) (any, error) {
+			return struct{}{}, plane.Forget(r.Context(), role, r.PathValue("label"))
+		}))
+	}
 
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })

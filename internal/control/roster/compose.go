@@ -54,6 +54,8 @@ func (v View) Compose(in Inputs) *Composition {
 	}
 	topology.Workers = v.withoutDismissed(spec.RoleWorker, topology.Workers, in.Dismissed)
 	topology.Controllers = v.withoutDismissed(spec.RoleController, topology.Controllers, in.Dismissed)
+	topology.Workers = v.withoutForgotten(spec.RoleWorker, topology.Workers, in)
+	topology.Controllers = v.withoutForgotten(spec.RoleController, topology.Controllers, in)
 	for role, m := range Members(&topology) {
 		s := v.Members[KeyOf(role, *m)]
 		if !in.SourceKnowsHealth {

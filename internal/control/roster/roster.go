@@ -12,7 +12,6 @@ import (
 	"tappet/discovery"
 	"tappet/internal/protocol/admin"
 	"tappet/internal/protocol/link"
-	"tappet/internal/spec"
 	"tappet/xds"
 )
 
@@ -37,8 +36,8 @@ type Roster struct {
 	proxies    []xds.ProxyStatus
 	peers      map[string]*Peer
 	rejections map[admin.Problem]time.Time
-	// forgotten has the controllers to drop at the next refresh.
-	forgotten []string
+	// forgotten has the members to drop at the next refresh.
+	forgotten []Key
 	// arrivals counts the processes that have been seen.
 	arrivals int64
 	last     View
@@ -82,9 +81,6 @@ func (r *Roster) SetPeer(address string, peer *Peer) {
 		r.peers[address] = peer
 	}
 }
-
-// ForgetController drops what is remembered of a controller that has no link.
-func (r *Roster) ForgetController(label string) { r.forgotten = append(r.forgotten, label) }
 
 const (
 	maxRejections  = 20
@@ -151,7 +147,7 @@ func (r *Roster) sight(members map[Key]Sighting, report *link.Report, remote boo
 func (r *Roster) keepAbsent(members map[Key]Sighting, now time.Time) {
 	elapsed := min(now.Sub(r.last.Time), 2*RefreshEvery)
 	for key, s := range r.last.Members {
-		if members[key].Linked || key.Role == spec.RoleController && slices.Contains(r.forgotten, key.Label) {
+		if members[key].Linked || slices.Contains(r.forgotten, key) {
 			continue
 		}
 		if !s.Linked && !r.last.Time.IsZero() {

@@ -63,7 +63,7 @@ type PeerState struct {
 	// CanAllocate says that it could lead the allocation, and Allocation is its last round if it does.
 	CanAllocate bool             `json:"can_allocate,omitempty"`
 	Allocation  *allocate.Result `json:"allocation,omitempty"`
-	// Features are those that it can read in a release.
+	// Features are those that it can read in the store.
 	Features []string `json:"features,omitempty"`
 	// Problems are its own, and Unlinked are about processes that have no link. Every control plane lists them.
 	Problems []string        `json:"problems,omitempty"`

@@ -30,7 +30,7 @@ func (s *Server) servePeer(conn grpc.BidiStreamingServer[struct{}, share]) error
 		return err
 	}
 	takesPartial := len(metadata.ValueFromIncomingContext(ctx, partialSharesKey)) > 0
-	known := features.Known(reflect.TypeFor[store.Release]())
+	known := features.Known(reflect.TypeFor[store.State]())
 	heartbeat := time.NewTicker(link.Heartbeat)
 	defer heartbeat.Stop()
 	// last is nil when a whole share is due.

@@ -19,6 +19,7 @@ import (
 
 	"tappet/internal/observe/logs"
 	"tappet/internal/protocol/wire"
+	"tappet/internal/spec"
 	"tappet/internal/store"
 )
 
@@ -137,9 +138,9 @@ func (c *Client) Logs(ctx context.Context, query logs.Query) (logs.Answer, error
 	return ask[logs.Answer](ctx, c, http.MethodPost, "/v1/logs", query)
 }
 
-// Forget drops a controller that has gone for good.
-func (c *Client) Forget(ctx context.Context, controller string) error {
-	_, err := ask[struct{}](ctx, c, http.MethodDelete, "/v1/controllers/"+url.PathEscape(controller), nil)
+// Forget drops a worker, controller or gateway that has gone for good.
+func (c *Client) Forget(ctx context.Context, role spec.Role, label string) error {
+	_, err := ask[struct{}](ctx, c, http.MethodDelete, "/v1/"+string(role)+"s/"+url.PathEscape(label), nil)
 	return err
 }
 
