@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	accesslogv3 "github.com/envoyproxy/go-control-plane/envoy/service/accesslog/v3"
 	discoveryv3 "github.com/envoyproxy/go-control-plane/envoy/service/discovery/v3"
@@ -28,10 +29,22 @@ type Hooks struct {
 	// Outranked says whether to disconnect a proxy that holds this version of the policy, so that it finds
 	// a more recent server. The default never does.
 	Outranked func(version int64) bool
+	// Withhold says whether to send nothing to a proxy that has just connected, so that it keeps what it has.
+	// It is asked again and again, until it says no. The default never withholds.
+	Withhold func(FirstOffer) bool
 	// Changed is called when Proxies would give another answer.
 	Changed func()
 	// Failed is called for each error that a proxy gave a caller. The tag is empty if the call had no known one.
 	Failed func(tag, code string)
+}
+
+// FirstOffer is what a proxy would be sent first on its stream.
+type FirstOffer struct {
+	Proxy Proxy
+	// Version is the policy's, and Held the one that the proxy came with, or zero.
+	Version, Held int64
+	// Waited is how long it has been connected.
+	Waited time.Duration
 }
 
 func (h Hooks) withDefaults() Hooks {
@@ -42,6 +55,9 @@ func (h Hooks) withDefaults() Hooks {
 	}
 	if h.Outranked == nil {
 		h.Outranked = func(int64) bool { return false }
+	}
+	if h.Withhold == nil {
+		h.Withhold = func(FirstOffer) bool { return false }
 	}
 	if h.Changed == nil {
 		h.Changed = func() {}
@@ -62,6 +78,13 @@ type ProxyStatus struct {
 	Version    int64  `json:"version"`
 	// Rejected is Envoy's reason, while it refuses what it was last sent.
 	Rejected string `json:"rejected,omitempty"`
+	// RejectedVersion is the version of the policy that it refuses.
+	RejectedVersion int64 `json:"rejected_version,omitempty"`
+	// Changing says that it has been sent part of another generation since it acknowledged Generation.
+	Changing bool `json:"changing,omitempty"`
+	// Withheld says that it has been sent nothing yet. Held is then the version that it came with.
+	Withheld bool  `json:"withheld,omitempty"`
+	Held     int64 `json:"held,omitempty"`
 }
 
 // Server is a delta ADS server. It is safe for concurrent use.

@@ -18,6 +18,9 @@ import (
 // sweepInterval is how often a quiet stream looks for expired clusters, and calls Hooks.Outranked.
 const sweepInterval = 2 * time.Second
 
+// withholdInterval is how often Hooks.Withhold is asked again.
+const withholdInterval = 50 * time.Millisecond
+
 type discoveryService struct {
 	discoveryv3.UnimplementedAggregatedDiscoveryServiceServer
 	server *Server
@@ -30,6 +33,7 @@ type stream struct {
 	session *ads.Session
 	status  ProxyStatus
 	built   built
+	began   time.Time
 }
 
 func (d discoveryService) DeltaAggregatedResources(
@@ -45,7 +49,8 @@ func (d discoveryService) DeltaAggregatedResources(
 	}
 	ctx, stop := context.WithCancelCause(conn.Context())
 	defer stop(nil)
-	s := &stream{server: d.server, wake: make(chan struct{}, 1), status: ProxyStatus{Proxy: proxy}}
+	s := &stream{server: d.server, wake: make(chan struct{}, 1), began: time.Now()}
+	s.status = ProxyStatus{Proxy: proxy, Withheld: true}
 	s.session = ads.NewSession(func(response *discoveryv3.DeltaDiscoveryResponse) {
 		if err := conn.Send(response); err != nil {
 			stop(err)
@@ -98,7 +103,12 @@ func (s *stream) run(ctx context.Context, requests <-chan *discoveryv3.DeltaDisc
 	sweep := time.NewTicker(sweepInterval)
 	defer sweep.Stop()
 	for {
+		var askAgain <-chan time.Time
+		if s.status.Withheld {
+			askAgain = time.After(withholdInterval)
+		}
 		select {
+		case <-askAgain:
 		case request := <-requests:
 			s.session.Receive(request)
 		case <-s.wake:
@@ -117,22 +127,46 @@ func (s *stream) advance() {
 	s.server.mu.Lock()
 	config, health, settled := s.server.configs[s.status.Role], s.server.health, s.server.settled
 	s.server.mu.Unlock()
-	if config == nil {
+	if s.status.Withheld && s.withholds(config) {
 		return
 	}
 	next := s.status
+	next.Withheld, next.Held = false, 0
 	s.built = config.build(next.Proxy, s.built)
 	target := ads.Target{
 		Snapshot: s.built.snapshot, Health: health, Relays: next.Role == spec.RoleController, Unused: settled == config,
 	}
 	if s.session.Advance(target, time.Now()) {
 		next.Generation, next.Version = config.input.Generation, config.input.Version
+		next.Changing = false
+	} else if next.Generation != config.input.Generation {
+		next.Changing = true
 	}
-	next.Rejected = s.session.Rejection()
+	next.Rejected, next.RejectedVersion = s.session.Rejection(), 0
+	if next.Rejected != "" {
+		next.RejectedVersion = config.input.Version
+	}
 	if next.Rejected != "" && next.Rejected != s.status.Rejected {
 		s.server.hooks.Log.Error("a proxy rejected its configuration, and keeps the old one",
 			"proxy", next.Label, "reason", next.Rejected)
 	}
+	s.setStatus(next)
+}
+
+// withholds reports whether the proxy must go on waiting for its first configuration, which may be nil.
+func (s *stream) withholds(config *Config) bool {
+	next := s.status
+	next.Held = s.session.PolicyVersion()
+	if config != nil && !s.server.hooks.Withhold(FirstOffer{
+		Proxy: next.Proxy, Version: config.input.Version, Held: next.Held, Waited: time.Since(s.began),
+	}) {
+		return false
+	}
+	s.setStatus(next)
+	return true
+}
+
+func (s *stream) setStatus(next ProxyStatus) {
 	if next != s.status {
 		s.status = next
 		s.publish(func() { s.server.streams[s] = next })

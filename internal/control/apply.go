@@ -97,7 +97,7 @@ func (p *Plane) commit(
 		next.Forced = reason
 		next.Broke = breaches.Names()
 	}
-	entry, err := p.options.Store.Commit(ctx, next, ifVersion)
+	entry, err := p.storeAboveMembers(ctx, next, ifVersion)
 	if err == nil {
 		p.logChange(ctx, "stored a release", "version", entry.Version, "author", entry.Author)
 	}

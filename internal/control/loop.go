@@ -66,6 +66,7 @@ func (l *loop) run(ctx context.Context, proxies *xds.Server, rolledOut func(*rol
 		}
 		l.publish(previous, next)
 		configure(proxies, previous, next, l.state.composed)
+		logDisagreement(l.state.options.Log, previous.Disagreement, next.Disagreement)
 		services.watch(ctx, l.state.services, next.Target == nil)
 		if next.Rollout.Completed != previous.Rollout.Completed {
 			rolledOut(next.Rollout.Completed, next.Rollout.Took)
@@ -98,6 +99,7 @@ func (l *loop) publish(previous, next *snapshot.Snapshot) {
 // their next heartbeat. Otherwise each of thousands of joins would cost a message to every member, and its ack.
 func desiredMayDiffer(previous, next *snapshot.Snapshot) bool {
 	return next.Rollout.ConcernsMembersSince(&previous.Rollout) ||
+		next.Doubted != previous.Doubted ||
 		next.Allocation() != previous.Allocation() ||
 		!maps.EqualFunc(next.Profiles, previous.Profiles, spec.Profile.Equal)
 }

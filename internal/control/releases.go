@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"sync"
 	"syscall"
 	"time"
@@ -61,6 +62,9 @@ func (p *Plane) followStore(ctx context.Context) {
 	case f.stored = <-states:
 	case <-ctx.Done():
 		return
+	}
+	for _, damage := range f.stored.Damaged {
+		p.options.Log.Error("starting without a damaged file", "problem", damage)
 	}
 	ticker := time.NewTicker(saveEvery)
 	defer ticker.Stop()
@@ -126,7 +130,8 @@ func cause(err error) error {
 func (f *releaseFollower) post(problem string) {
 	next := &storedRelease{State: f.stored, prepared: f.accepted, problem: problem}
 	if last := f.posted; last != nil && last.Release == next.Release && last.prepared == next.prepared &&
-		last.problem == next.problem && reflect.DeepEqual(last.Marks, next.Marks) {
+		last.problem == next.problem && reflect.DeepEqual(last.Marks, next.Marks) &&
+		last.Identity.Equal(next.Identity) && slices.Equal(last.Damaged, next.Damaged) {
 		return
 	}
 	f.posted = next
@@ -148,12 +153,24 @@ func (f *releaseFollower) save(r *release.Prepared) error {
 			good.Topology.Problems = nil
 		}
 	}
+	began := time.Now()
+	f.loop.postLazily(func(s *state) { s.savingSince = began })
 	err := f.options.LastGood.Write(good)
+	f.loop.postLazily(func(s *state) { s.savingSince = time.Time{} })
 	if err != nil && !f.writeFailed {
 		f.options.Log.Error("cannot keep the last good state on disk", "error", err)
 	}
 	f.writeFailed = err != nil
 	return err
+}
+
+// slowDisk returns a problem while a write takes so long that it holds up new releases.
+func (s *state) slowDisk(now time.Time) string {
+	const slowWrite = 2 * time.Second
+	if s.savingSince.IsZero() || now.Sub(s.savingSince) < slowWrite {
+		return ""
+	}
+	return fmt.Sprintf("no new version is served until a write to disk ends, which has taken over %s", slowWrite)
 }
 
 func storedOf(r *release.Prepared) *store.Release {

@@ -1,6 +1,7 @@
 package control
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -40,6 +41,11 @@ type state struct {
 	behindSince time.Time
 	behindAt    int64
 
+	// rejoinedAt is zero until the store has been heard from.
+	rejoinedAt time.Time
+	// savingSince is when the write of the last good state began. It is zero while there is none under way.
+	savingSince time.Time
+
 	allocation allocationRound
 	verdicts   []proof.Result
 }
@@ -78,6 +84,7 @@ func (s *state) reconcile(now time.Time) *snapshot.Snapshot {
 		OwnAllocation: s.allocation.result,
 		Verdicts:      s.verdicts,
 	}
+	next.RejoinedAt = s.noteRestart(now)
 	if s.stored == nil || s.discovered == nil {
 		next.Behind = s.isBehind(next, now)
 		return next
@@ -95,12 +102,16 @@ func (s *state) reconcile(now time.Time) *snapshot.Snapshot {
 	next.Topology = s.composed.Topology
 	next.TopologyRevision = s.topologyRevision
 	next.Target = s.target
+	next.Disagreement = s.compareOrigins(next)
+	next.Holdup = cmp.Or(s.stored.problem, s.slowDisk(now), s.targetProblem)
 	if s.target != nil {
 		next.Rollout = s.rollout.Advance(s.target, next.Fleet, now)
 	}
 	next.Behind = s.isBehind(next, now)
 	next.Problems = slices.DeleteFunc(
-		append([]string{s.stored.problem, s.targetProblem}, s.allocation.problems...),
+		slices.Concat(
+			[]string{next.Disagreement, s.stored.problem, s.slowDisk(now), s.targetProblem},
+			s.stored.Damaged, s.allocation.problems),
 		func(problem string) bool { return problem == "" })
 	return next
 }

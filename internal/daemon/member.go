@@ -106,8 +106,11 @@ func (m *Member) Join(ctx context.Context, behaviour Behaviour) {
 		behaviour.Describe(&report)
 		return report
 	}
-	m.Link.Apply = func(desired *link.DesiredState) { behaviour.Apply(desired, m.reprofile(desired.Profile)) }
+	f := &follower{Member: m, apply: behaviour.Apply, memory: openMemory(m.Self)}
+	m.Link.Held = f.memory.release.Origin
+	m.Link.Apply = f.follow
 	var tasks sync.WaitGroup
+	tasks.Go(func() { f.resume(ctx) })
 	if m.Peers != nil {
 		tasks.Go(func() {
 			m.Peers.WatchControlPlanes(ctx, func(addresses []string) {

@@ -59,6 +59,8 @@ func lockFolder(dir string) (*folder, error) {
 
 func (f *folder) marksPath() string { return filepath.Join(f.dir, "marks.json") }
 
+func (f *folder) identityPath() string { return filepath.Join(f.dir, "identity.json") }
+
 func (f *folder) releasePath(version int64) string {
 	return filepath.Join(f.dir, "releases", fmt.Sprintf("%d.json", version))
 }
@@ -83,19 +85,60 @@ func (f *folder) load(into *memory) error {
 		return err
 	}
 	for _, version := range versions[max(0, len(versions)-Kept):] {
-		var release Release
-		if err := readDocument(f.releasePath(version), &release); err != nil {
+		release, err := f.readRelease(version)
+		switch {
+		case err == nil:
+			into.newest, into.history = &release, append(into.history, pastRelease{Entry: release.Entry})
+		case errors.Is(err, ErrNewerFormat):
 			return err
+		case version == versions[len(versions)-1]:
+			// Serving the one before would undo a change that nobody asked to undo.
+			return fmt.Errorf("%w (it is the one in force: restore the file, or move it away and apply again)", err)
+		default:
+			into.history = append(into.history, f.damagedRelease(version, err))
 		}
-		if release.Version != version {
-			return fmt.Errorf("%s holds version %d", f.releasePath(version), release.Version)
-		}
-		into.newest, into.history = &release, append(into.history, pastRelease{Entry: release.Entry})
+	}
+	if err := f.loadIdentity(into); err != nil {
+		return err
 	}
 	if err := readDocument(f.marksPath(), &into.marks); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return nil
+}
+
+// loadIdentity does without a damaged one. Members are then compared by their versions alone.
+func (f *folder) loadIdentity(into *memory) error {
+	var identity Identity
+	switch err := readDocument(f.identityPath(), &identity); {
+	case err == nil:
+		into.identity = identity
+	case errors.Is(err, ErrNewerFormat):
+		return err
+	case !errors.Is(err, fs.ErrNotExist):
+		into.identityDamage = fmt.Errorf("the store's identity is damaged, and the next apply replaces it: %w", err)
+	}
+	return nil
+}
+
+func (f *folder) readRelease(version int64) (release Release, err error) {
+	err = readDocument(f.releasePath(version), &release)
+	if err == nil && release.Version != version {
+		err = fmt.Errorf("%s holds version %d", f.releasePath(version), release.Version)
+	}
+	if err != nil && !errors.Is(err, ErrNewerFormat) {
+		return Release{}, fmt.Errorf("version %d is damaged: %w", version, err)
+	}
+	return release, err
+}
+
+// damagedRelease keeps a release's place in the history. Its file stays as it is.
+func (f *folder) damagedRelease(version int64, damage error) pastRelease {
+	past := pastRelease{Entry: Entry{Version: version, Note: damage.Error()}, damage: damage}
+	if info, err := os.Stat(f.releasePath(version)); err == nil {
+		past.Time = info.ModTime().UTC()
+	}
+	return past
 }
 
 func readDocument(path string, value any) error {
@@ -121,10 +164,10 @@ func (f *folder) saveRelease(version int64, data []byte) error {
 	return nil
 }
 
-func (f *folder) saveMarks(marks Marks) error {
-	data, err := Encode(marks)
+func writeDocument(path string, value any) error {
+	data, err := Encode(value)
 	if err != nil {
 		return err
 	}
-	return atomicfile.Write(f.marksPath(), data, 0o600)
+	return atomicfile.Write(path, data, 0o600)
 }

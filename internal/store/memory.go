@@ -21,17 +21,22 @@ type pastRelease struct {
 	Entry
 	// packed is its compressed document, unless that is on disk.
 	packed []byte
+	// damage is why its file could not be read when the store was opened.
+	damage error
 }
 
 type memory struct {
 	// disk, unless it is nil, takes each change before anybody sees it.
 	disk *folder
 
-	mu      sync.Mutex
-	newest  *Release
-	history []pastRelease // oldest first
-	marks   Marks
-	changed chan struct{} // closed and replaced at each change
+	mu       sync.Mutex
+	newest   *Release
+	history  []pastRelease // oldest first
+	marks    Marks
+	identity Identity
+	// identityDamage is why the identity's file could not be read, until a new one is written.
+	identityDamage error
+	changed        chan struct{} // closed and replaced at each change
 }
 
 func (m *memory) Watch(ctx context.Context, publish func(State)) {
@@ -48,7 +53,16 @@ func (m *memory) Watch(ctx context.Context, publish func(State)) {
 }
 
 func (m *memory) state() State {
-	return State{m.newest, m.marks.Clone()}
+	state := State{Release: m.newest, Marks: m.marks.Clone(), Identity: m.identity}
+	for _, past := range m.history {
+		if past.damage != nil {
+			state.Damaged = append(state.Damaged, past.damage.Error())
+		}
+	}
+	if m.identityDamage != nil {
+		state.Damaged = append(state.Damaged, m.identityDamage.Error())
+	}
+	return state
 }
 
 func (m *memory) announce() {
@@ -57,6 +71,27 @@ func (m *memory) announce() {
 }
 
 func (m *memory) Commit(ctx context.Context, release Release, ifVersion int64) (Entry, error) {
+	return m.commit(ctx, release, ifVersion, func(current int64) (int64, error) { return current + 1, nil })
+}
+
+func (m *memory) Supersede(ctx context.Context, release Release, ifVersion int64, held []Origin) (Entry, error) {
+	return m.commit(ctx, release, ifVersion, func(current int64) (int64, error) {
+		version, identity := m.identity.Superseding(current, held)
+		if m.disk != nil && !identity.Equal(m.identity) {
+			if err := writeDocument(m.disk.identityPath(), identity); err != nil {
+				return 0, err
+			}
+		}
+		m.identity = identity
+		m.identityDamage = nil
+		return version, nil
+	})
+}
+
+// commit calls nextVersion with the lock held.
+func (m *memory) commit(
+	ctx context.Context, release Release, ifVersion int64, nextVersion func(current int64) (int64, error),
+) (Entry, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if err := ctx.Err(); err != nil {
@@ -66,7 +101,11 @@ func (m *memory) Commit(ctx context.Context, release Release, ifVersion int64) (
 	if err := CheckVersion(current, ifVersion); err != nil {
 		return Entry{}, err
 	}
-	release.Version, release.Time = current+1, time.Now().UTC()
+	version, err := nextVersion(current)
+	if err != nil {
+		return Entry{}, err
+	}
+	release.Version, release.Time = version, time.Now().UTC()
 	data, err := Encode(release)
 	if err != nil {
 		return Entry{}, fmt.Errorf("encode the release: %w", err)
@@ -112,8 +151,7 @@ func (m *memory) Get(_ context.Context, version int64) (Release, error) {
 	case version == m.newest.Version:
 		return *m.newest, nil
 	case m.disk != nil:
-		err := readDocument(m.disk.releasePath(version), &release)
-		return release, err
+		return m.disk.readRelease(version)
 	default:
 		data, err := io.ReadAll(flate.NewReader(bytes.NewReader(m.history[i].packed)))
 		if err == nil {
@@ -134,7 +172,7 @@ func (m *memory) Mark(ctx context.Context, change func(*Marks)) error {
 		return nil
 	}
 	if m.disk != nil {
-		if err := m.disk.saveMarks(marks); err != nil {
+		if err := writeDocument(m.disk.marksPath(), marks); err != nil {
 			return err
 		}
 	}

@@ -44,6 +44,10 @@ type State struct {
 	// Release is nil until something is applied.
 	Release *Release `json:"release,omitempty"`
 	Marks   Marks    `json:"marks"`
+	// Identity is zero if the store has none. It is no part of a stored copy, which the first release must read.
+	Identity Identity `json:"-"`
+	// Damaged describes each document that the store could not read, and does without.
+	Damaged []string `json:"-"`
 }
 
 // AnyVersion lets Commit replace whatever is there.

@@ -102,6 +102,9 @@ type applied struct {
 	// Lagging take calls by an older version. Unreachable are down, and get this one when they return.
 	Lagging     []string `json:"lagging"`
 	Unreachable []string `json:"unreachable"`
+	// Rejected has Envoy's reasons, and Holdups those of the control planes that do not serve it yet.
+	Rejected []string `json:"rejected,omitempty"`
+	Holdups  []string `json:"holdups,omitempty"`
 }
 
 func (f *releaseFlags) release(s session, content spec.Content, before admin.Status) error {
@@ -130,20 +133,31 @@ func (f *releaseFlags) release(s session, content spec.Content, before admin.Sta
 	if err != nil {
 		return fmt.Errorf("version %d is stored, but who has it is not known: %w", entry.Version, err)
 	}
-	result := applied{entry, status.Lagging(entry.Version), []string{}}
-	if status.Version < entry.Version {
-		result.Lagging = append(result.Lagging, "this control plane")
-	}
-	for role, m := range status.Members() {
-		if !m.Healthy && m.Address != "" && m.Version < entry.Version {
-			result.Unreachable = append(result.Unreachable, role+" "+m.Label)
-		}
-	}
-	if err := s.report(result, func() { result.print(s, f.timeout) }); err != nil || len(result.Lagging) == 0 {
+	result := outcomeOf(entry, status)
+	if err := s.report(result, func() { result.print(s, f.timeout) }); err != nil || result.succeeded() {
 		return err
 	}
 	return command.ErrReported
 }
+
+func outcomeOf(entry store.Entry, status admin.Status) applied {
+	version := entry.Version
+	result := applied{
+		Entry: entry, Lagging: status.Lagging(version), Unreachable: []string{},
+		Rejected: status.Rejections(version), Holdups: status.Holdups(version),
+	}
+	if status.Version < version {
+		result.Lagging = append(result.Lagging, "this control plane")
+	}
+	for role, m := range status.Members() {
+		if !m.Healthy && !m.Serving && m.Address != "" && m.Version < version {
+			result.Unreachable = append(result.Unreachable, role+" "+m.Label)
+		}
+	}
+	return result
+}
+
+func (a applied) succeeded() bool { return len(a.Lagging)+len(a.Rejected) == 0 }
 
 // noteDropped warns about invariants that a change deletes, since the next change will not be held to them.
 func noteDropped(s session, had []proof.Result, has []spec.Invariant) {
@@ -163,11 +177,23 @@ func noteDropped(s session, had []proof.Result, has []spec.Invariant) {
 }
 
 func (a applied) print(s session, timeout time.Duration) {
-	if len(a.Lagging) == 0 {
+	switch {
+	case a.succeeded():
 		fmt.Fprintf(s.OutOrStdout(), "applied version %d\n", a.Version)
-	} else {
+	case len(a.Rejected) > 0:
+		fmt.Fprintf(
+			s.OutOrStdout(),
+			"stored version %d, but it is not in force everywhere: fix it, or roll back\n",
+			a.Version,
+		)
+	default:
 		fmt.Fprintf(s.OutOrStdout(), "stored version %d, but after %s these still lag: %s\n",
 			a.Version, timeout, strings.Join(a.Lagging, ", "))
+	}
+	if !a.succeeded() {
+		for _, reason := range slices.Concat(a.Rejected, a.Holdups) {
+			fmt.Fprintln(s.OutOrStdout(), command.Printable(reason))
+		}
 	}
 	if a.Forced != "" {
 		fmt.Fprintf(s.OutOrStdout(), "forced, against: %s\n", command.Printable(a.Broke))

@@ -78,7 +78,7 @@ func pendingDrain(status admin.Status, request admin.Drain) (pending []string) {
 		admin.KindWorker: status.Marks.DrainedWorkers, admin.KindController: status.Marks.DrainedControllers, admin.KindZone: status.Marks.DrainedZones,
 	}[request.Kind]
 	if slices.Contains(marked, request.Name) != request.Drained || !status.Settled {
-		return []string{"the change has not reached every gateway"}
+		return append([]string{"the change has not reached every gateway"}, gatewaysBehind(status)...)
 	}
 	for role, m := range status.Members() {
 		meant := role == string(request.Kind) && m.Label == request.Name ||
@@ -88,4 +88,19 @@ func pendingDrain(status admin.Status, request admin.Drain) (pending []string) {
 		}
 	}
 	return pending
+}
+
+func gatewaysBehind(status admin.Status) (behind []string) {
+	for _, g := range status.Gateways {
+		switch {
+		case g.Current || !g.Serving:
+		case g.Rejected != "":
+			behind = append(behind, fmt.Sprintf("the gateway %s rejected it: %s", g.Label, command.Printable(g.Rejected)))
+		case g.Left:
+			behind = append(behind, fmt.Sprintf("the gateway %s is left as it is until the next apply", g.Label))
+		default:
+			behind = append(behind, fmt.Sprintf("the gateway %s lags", g.Label))
+		}
+	}
+	return behind
 }

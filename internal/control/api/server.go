@@ -51,7 +51,7 @@ func Handler(plane Plane, metrics prometheus.Gatherer, guard Guard) http.Handler
 		version, _ := strconv.ParseInt(r.URL.Query().Get("await"), 10, 64)
 		ctx, cancel := context.WithTimeout(r.Context(), maxAwait)
 		defer cancel()
-		_, _ = plane.Await(ctx, func(s admin.Status) bool { return s.Has(version) })
+		_, _ = plane.Await(ctx, func(s admin.Status) bool { return version == 0 || s.Decided(version) })
 		return plane.Status(), nil
 	}))
 	api.Handle("GET /v1/releases", answer(func(r *http.Request) (any, error) { return plane.History(r.Context()) }))

@@ -22,8 +22,10 @@ type Progress struct {
 
 	// phase indexes phases, and is len(phases) once all are done.
 	phase int
-	began time.Time
-	// inUse has the members that some gateway may still send calls to. It is complete once Completed is set.
+	// settled says that Generation is done, and that every gateway has acked it.
+	settled bool
+	began   time.Time
+	// inUse has the members that some gateway may still send calls to. It is complete once Settled is set.
 	inUse map[roster.Key]bool
 	// draining has those that the generation leaves out, and wasDraining those that the one before it did.
 	draining, wasDraining map[roster.Key]bool
@@ -35,8 +37,15 @@ func (p *Progress) Done() bool { return p.phase == len(phases) }
 // Drained reports whether a member that is draining, or wants to leave, may stop taking calls.
 // It is never true of one that we merely do not list: a peer that has already heard of it may be sending it calls.
 func (p *Progress) Drained(key roster.Key, leaving bool) bool {
-	return p.Completed != nil && !p.inUse[key] && (leaving || p.draining[key])
+	return p.Settled != nil && !p.inUse[key] && (leaving || p.draining[key])
 }
+
+// StaysDrained reports whether a member that another control plane has found drained may remain so,
+// while we do not know yet what the gateways use.
+func (p *Progress) StaysDrained(key roster.Key) bool { return p.Settled == nil && p.draining[key] }
+
+// IsSettledAt reports whether the rollout has ended with every gateway on this generation.
+func (p *Progress) IsSettledAt(g *Generation) bool { return p.settled && p.Generation.ID == g.ID }
 
 // ConcernsMembersSince reports whether some member's link must be told at once of what has happened since earlier.
 func (p *Progress) ConcernsMembersSince(earlier *Progress) bool {
@@ -49,7 +58,7 @@ func (p *Progress) ConcernsMembersSince(earlier *Progress) bool {
 			return true
 		}
 	}
-	if p.Completed == earlier.Completed {
+	if p.Completed == earlier.Completed && p.Settled == earlier.Settled {
 		return false
 	}
 	for key := range earlier.inUse {
@@ -57,12 +66,14 @@ func (p *Progress) ConcernsMembersSince(earlier *Progress) bool {
 			return true
 		}
 	}
-	return earlier.Completed == nil || p.Completed.Release != earlier.Completed.Release
+	return earlier.Completed == nil || earlier.Settled == nil && p.Settled != nil ||
+		p.Completed.Release != earlier.Completed.Release
 }
 
 func (p *Progress) begin(g *Generation, now time.Time) {
 	p.Generation = g
 	p.phase = 0
+	p.settled = false
 	p.began = now
 	p.wasDraining = p.draining
 	p.draining = keysOf(g, true)
@@ -75,7 +86,6 @@ func (p *Progress) nextPhase(now time.Time) {
 	p.phase++
 	switch {
 	case p.Done():
-		p.inUse = keysOf(p.Generation, false)
 		p.Completed = p.Generation
 		p.Took = now.Sub(p.began)
 	case phases[p.phase] == spec.RoleController:

@@ -44,15 +44,15 @@ func (r *Rollout) Advance(target *Generation, fleet Fleet, now time.Time) Progre
 			p.begin(target, now)
 		}
 		if p.Done() {
-			r.settle(fleet)
+			r.settle(fleet, now)
 			return *p
 		}
-		waiting, onPeer := r.isWaiting(fleet, now)
+		waiting, maySkip := r.isWaiting(fleet, now)
 		switch {
 		case !waiting:
 			p.nextPhase(now)
-		case onPeer && p.Generation.ID != target.ID:
-			// The peer may have gone straight to the newer generation, and would never hand out this one.
+		case maySkip && p.Generation.ID != target.ID:
+			// A member, or its peer, may have gone straight to the newer generation, and would never ack this one.
 			p.begin(target, now)
 		default:
 			return *p
@@ -60,8 +60,8 @@ func (r *Rollout) Advance(target *Generation, fleet Fleet, now time.Time) Progre
 	}
 }
 
-// isWaiting reports whether the phase waits for an ack, and whether one of those must come through a peer.
-func (r *Rollout) isWaiting(fleet Fleet, now time.Time) (waiting, onPeer bool) {
+// isWaiting reports whether the phase waits for an ack, and whether one of those may never come for this generation.
+func (r *Rollout) isWaiting(fleet Fleet, now time.Time) (waiting, maySkip bool) {
 	for _, who := range r.progress.participants(phases[r.progress.phase], fleet) {
 		if who.Acked {
 			delete(r.waitingSince, who.Key)
@@ -81,20 +81,20 @@ func (r *Rollout) isWaiting(fleet Fleet, now time.Time) (waiting, onPeer bool) {
 		}
 		if now.Sub(since) < timeout {
 			waiting = true
-			onPeer = onPeer || who.Remote
+			maySkip = maySkip || who.Remote || who.Ahead
 		}
 	}
-	return waiting, onPeer
+	return waiting, maySkip
 }
 
 // settle forgets the timeouts of those that have caught up or gone, and notes when every gateway has acked.
-func (r *Rollout) settle(fleet Fleet) {
+// Only then are the members that the generation leaves out released.
+func (r *Rollout) settle(fleet Fleet, now time.Time) {
 	p := &r.progress
-	if len(r.waitingSince) == 0 && p.Settled == p.Generation {
+	if len(r.waitingSince) == 0 && p.settled {
 		return
 	}
 	lagging := map[roster.Key]time.Time{}
-	gatewaysAcked := true
 	for _, role := range phases {
 		for _, who := range p.participants(role, fleet) {
 			if who.Acked {
@@ -103,11 +103,12 @@ func (r *Rollout) settle(fleet Fleet) {
 			if since, known := r.waitingSince[who.Key]; known {
 				lagging[who.Key] = since
 			}
-			gatewaysAcked = gatewaysAcked && role != spec.RoleGateway
 		}
 	}
 	r.waitingSince = lagging
-	if gatewaysAcked {
+	if !p.settled && !now.Before(fleet.RejoinedAt) && p.gatewaysFollow(fleet) {
+		p.settled = true
 		p.Settled = p.Generation
+		p.inUse = keysOf(p.Generation, false)
 	}
 }

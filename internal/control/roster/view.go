@@ -48,6 +48,10 @@ func (s Sighting) composesAlike(other Sighting) bool {
 
 func (s Sighting) inGrace() bool { return s.Absence <= RelinkGrace }
 
+// MayServe reports whether a gateway's supervisor shows that it may be taking calls. One whose Envoy does not answer
+// may only be busy, and one that has just lost its link is probably on its way to another control plane.
+func (s Sighting) MayServe() bool { return s.Report != nil && !s.Leaving && (s.Linked || s.inGrace()) }
+
 // ProxySighting is an Envoy's xDS stream to some control plane.
 type ProxySighting struct {
 	xds.ProxyStatus
@@ -60,6 +64,8 @@ type PeerState struct {
 	Version int64 `json:"version"`
 	// Fresh says that it serves, and is in touch with discovery.
 	Fresh bool `json:"fresh"`
+	// Holdup says what keeps it from serving the stored release.
+	Holdup string `json:"holdup,omitempty"`
 	// CanAllocate says that it could lead the allocation, and Allocation is its last round if it does.
 	CanAllocate bool             `json:"can_allocate,omitempty"`
 	Allocation  *allocate.Result `json:"allocation,omitempty"`

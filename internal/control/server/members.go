@@ -107,6 +107,10 @@ func checkReport(report *link.Report) error {
 	if _, err := netip.ParseAddrPort(report.Address); err != nil {
 		return fmt.Errorf("its address is not an IP address and port: %w", err)
 	}
+	// The next release is numbered above it.
+	if report.Version < 0 || report.Version > 1<<53 {
+		return fmt.Errorf("no release has the version %d", report.Version)
+	}
 	return report.Profile.Check()
 }
 

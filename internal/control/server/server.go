@@ -63,6 +63,7 @@ func New(options Options) *Server {
 		Log:       options.Log,
 		Authorize: s.authorizeProxy,
 		Outranked: func(version int64) bool { return s.Loop.Snapshot().ShouldHandOver(version) },
+		Withhold:  func(offer xds.FirstOffer) bool { return s.Loop.Snapshot().WithholdsFromProxy(offer) },
 		Changed:   options.Loop.ProxiesChanged,
 		Failed:    options.CallFailed,
 	})

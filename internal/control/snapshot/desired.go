@@ -16,16 +16,17 @@ const unsupported = "unsupported"
 // and adds a gateway's picks, unless the member holds CatalogID already.
 func (s *Snapshot) Desired(report *link.Report) (link.DesiredState, *release.Catalog) {
 	g := s.Rollout.Generation
-	if g == nil {
+	if g == nil || s.Withholds(g.Release.Version, report.Origin()) {
 		return link.DesiredState{}, nil
 	}
 	key := roster.KeyOfReport(report)
 	desired := link.DesiredState{
-		Generation: g.ID, Version: g.Release.Version, Drained: s.Rollout.Drained(key, report.Leaving),
+		Generation: g.ID, Version: g.Release.Version, Store: s.Stored.Identity.ID,
+		Drained: s.Rollout.Drained(key, report.Leaving) || report.Drained && s.Rollout.StaysDrained(key),
 	}
 	if len(features.Missing(g.Release.Features(report.Role), report.Features)) > 0 {
 		desired.Generation = unsupported
-		desired.Version = report.Version
+		desired.Version, desired.Store = report.Version, report.Store
 		return desired, nil
 	}
 	if profile, replaced := s.Profiles[key.Name]; replaced {

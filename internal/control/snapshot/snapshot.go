@@ -36,6 +36,12 @@ type Snapshot struct {
 	Held bool
 	// Behind says that a peer has served a newer release than ours for a while.
 	Behind bool
+	// Doubted says that our store does not cover the releases of half the members or more.
+	Doubted bool
+	// Disagreement names the members whose releases it does not cover. It is one of Problems, or empty.
+	Disagreement string
+	// Holdup says what keeps the stored release from being served, if anything does.
+	Holdup string
 
 	// CanAllocate says that we have seen enough of the load to lead the allocation.
 	CanAllocate bool
@@ -66,6 +72,7 @@ func (s *Snapshot) PeerState() roster.PeerState {
 	return roster.PeerState{
 		Version:     s.Version(),
 		Fresh:       s.Target != nil && !s.Topology.Stale,
+		Holdup:      s.Holdup,
 		CanAllocate: s.CanAllocate,
 		Allocation:  s.OwnAllocation,
 		Problems:    s.ownProblems(),

@@ -19,7 +19,7 @@ func (s *Snapshot) Status() admin.Status {
 	status := admin.Status{
 		Version:        s.Version(),
 		Ready:          s.Rollout.Completed != nil,
-		Settled:        s.Target != nil && s.Rollout.Done() && s.Rollout.Generation.ID == s.Target.ID && !s.Held,
+		Settled:        s.Target != nil && s.Rollout.IsSettledAt(s.Target) && !s.Held,
 		Stale:          s.Topology.Stale,
 		Workers:        s.describe(spec.RoleWorker, s.Topology.Workers),
 		Controllers:    s.describe(spec.RoleController, s.Topology.Controllers),
@@ -62,6 +62,7 @@ func (s *Snapshot) controlPlanes() []admin.ControlPlane {
 		{
 			Label: s.Self.Label, Zone: s.Self.Zone, Process: s.Self.Process,
 			Address: s.Address, Version: s.Version(), Stale: s.Topology.Stale, Allocates: allocating && leader == nil,
+			Holdup: s.Holdup,
 		},
 	}
 	for _, address := range slices.Sorted(maps.Keys(s.Roster.Peers)) {
@@ -69,6 +70,7 @@ func (s *Snapshot) controlPlanes() []admin.ControlPlane {
 		planes = append(planes, admin.ControlPlane{
 			Label: peer.Label, Zone: peer.Zone, Process: peer.Process,
 			Address: address, Version: peer.Version, Stale: !peer.Fresh, Allocates: allocating && leader == peer,
+			Holdup: peer.Holdup,
 		})
 	}
 	return planes
@@ -115,6 +117,8 @@ func (s *Snapshot) describeMember(key roster.Key, m discovery.Member) admin.Memb
 	}
 	d.Current = d.Current || m.Direct()
 	seen := s.Roster.Members[key]
+	d.Serving = key.Role == spec.RoleGateway && (seen.MayServe() || s.Roster.Proxies[key] != nil)
+	d.Left = s.Left[key]
 	if seen.Linked {
 		d.Load = seen.Load
 		d.Idle = seen.Idle
@@ -132,7 +136,12 @@ func (s *Snapshot) describeMember(key roster.Key, m discovery.Member) admin.Memb
 	}
 	for _, proxy := range s.Roster.Proxies[key] {
 		d.Version = max(d.Version, proxy.Version)
-		d.Rejected = cmp.Or(d.Rejected, proxy.Rejected)
+		if d.Left {
+			d.Version = max(d.Version, proxy.Held)
+		}
+		if proxy.Rejected != "" {
+			d.Rejected, d.RejectedVersion = proxy.Rejected, proxy.RejectedVersion
+		}
 		d.HTTPS = proxy.HTTPS
 	}
 	return d

@@ -179,7 +179,12 @@ func (s *system) reload(ctx context.Context, watcher *watch.Watcher) {
 	s.badEdit.Store(nil)
 	ctx, cancel := context.WithTimeout(ctx, changeTimeout)
 	defer cancel()
-	status, _ := s.Await(ctx, func(status admin.Status) bool { return status.Version >= version && status.Settled })
+	status, _ := s.Await(ctx, func(status admin.Status) bool {
+		return status.Version >= version && status.Settled || len(status.Rejections(version)) > 0
+	})
+	for _, rejection := range status.Rejections(version) {
+		fmt.Fprintln(s.errors, rejection)
+	}
 	if lagging := status.Lagging(version); len(lagging) > 0 {
 		fmt.Fprintf(s.out, "reloaded: version %d, but these do not have it yet: %s\n", version, strings.Join(lagging, ", "))
 		return

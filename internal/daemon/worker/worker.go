@@ -105,7 +105,9 @@ func run(cmd *cobra.Command, f *flags) (err error) {
 	defer flush()
 	w.invoker = invoker.New(options)
 	defer w.invoker.Close()
-	command.Ready(cmd, "worker %q takes offers at %s", member.Profile.Label, address)
+	w.announce = sync.OnceFunc(func() {
+		command.Ready(cmd, "worker %q takes offers at %s", member.Profile.Label, address)
+	})
 	return w.serve(shutdown, listener, address, f)
 }
 
@@ -116,6 +118,8 @@ type worker struct {
 	catalog atomic.Pointer[spec.Catalog]
 	// closing keeps a later desired state from undoing the drain of a worker that is stopping.
 	closing atomic.Bool
+	// announce says that it is ready, which it is once it has a catalog.
+	announce func()
 }
 
 func (w *worker) serve(shutdown command.Shutdown, listener net.Listener, address string, f *flags) error {
@@ -190,4 +194,7 @@ func (w *worker) apply(desired *link.DesiredState, reprofiled bool) {
 		w.invoker.Allot(desired.Allocation)
 	}
 	w.invoker.SetDraining(desired.Drained || w.closing.Load())
+	if desired.Catalog != nil {
+		w.announce()
+	}
 }

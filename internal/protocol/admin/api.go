@@ -26,7 +26,7 @@ type Status struct {
 	// Version is being served. StoredVersion differs from it for a moment, or if it cannot be served.
 	Version       int64 `json:"version"`
 	StoredVersion int64 `json:"stored_version"`
-	// Ready says that some generation has been rolled out, and Settled that the newest has.
+	// Ready says that some generation has been rolled out, and Settled that every serving gateway has the newest.
 	Ready   bool `json:"ready"`
 	Settled bool `json:"settled"`
 	// Stale says that the last good topology is served, since discovery cannot be reached or believed.
@@ -58,7 +58,7 @@ type Member struct {
 	// Address is empty for a controller that has gone and is only remembered.
 	Address string `json:"address"`
 	Healthy bool   `json:"healthy"`
-	// Draining says that it is out of the newest plans, and Drained that every gateway has acked those, or has timed out.
+	// Draining says that it is out of the newest plans, and Drained that every serving gateway has acked those.
 	Draining bool `json:"draining"`
 	Drained  bool `json:"drained"`
 	// Idle says that it has seen that it is drained, and has finished its calls since.
@@ -67,6 +67,12 @@ type Member struct {
 	Connected bool  `json:"connected"`
 	Current   bool  `json:"current"`
 	Version   int64 `json:"version"`
+	// Serving says that a gateway may be taking calls, even if it is too busy to be found healthy.
+	Serving bool `json:"serving,omitempty"`
+	// Left says that it is left as it is, since what the control plane serves does not follow the release that it holds.
+	Left bool `json:"left,omitempty"`
+	// RejectedVersion is the version that Rejected is about.
+	RejectedVersion int64 `json:"rejected_version,omitempty"`
 	// Rejected is Envoy's reason, while it refuses what it was last sent.
 	Rejected string     `json:"rejected,omitempty"`
 	Load     *spec.Load `json:"load,omitempty"`
@@ -107,6 +113,8 @@ type ControlPlane struct {
 	Address string `json:"address"`
 	Version int64  `json:"version"`
 	Stale   bool   `json:"stale"`
+	// Holdup says what keeps it from serving the stored release, such as its disk.
+	Holdup string `json:"holdup,omitempty"`
 	// Allocates says that it leads the allocation.
 	Allocates bool `json:"allocates,omitempty"`
 	Process
@@ -171,7 +179,8 @@ func (s Status) Lagging(version int64) []string {
 	lagging := []string{}
 	for role, m := range s.Members() {
 		// A worker that was registered by hand has no stream, and nothing to acknowledge.
-		if m.Healthy && !m.Draining && m.Version < version && (m.Connected || role != "worker") {
+		takesCalls := m.Serving || m.Healthy && !m.Draining && (m.Connected || role != "worker")
+		if takesCalls && (m.Version < version || m.Left) {
 			lagging = append(lagging, role+" "+m.Label)
 		}
 	}
@@ -179,7 +188,9 @@ func (s Status) Lagging(version int64) []string {
 }
 
 // Has reports whether every call now follows this version or a later one.
-func (s Status) Has(version int64) bool { return s.Version >= version && len(s.Lagging(version)) == 0 }
+func (s Status) Has(version int64) bool {
+	return s.Version >= version && len(s.Lagging(version)) == 0
+}
 
 // RollbackNote starts the note of a rollback. It takes the version.
 const RollbackNote = "rollback to %d"

@@ -103,11 +103,11 @@ func (c *Client) Status(ctx context.Context) (Status, error) {
 	return ask[Status](ctx, c, http.MethodGet, "/v1/status", nil)
 }
 
-// AwaitVersion returns the status once it has the version, or the last one after timeout.
+// AwaitVersion returns the status once the version is served or rejected, or the last one after timeout.
 func (c *Client) AwaitVersion(ctx context.Context, version int64, timeout time.Duration) (Status, error) {
 	for deadline := time.Now().Add(timeout); ; {
 		status, err := ask[Status](ctx, c, http.MethodGet, "/v1/status?await="+strconv.FormatInt(version, 10), nil)
-		if err != nil || status.Has(version) || time.Now().After(deadline) {
+		if err != nil || status.Decided(version) || time.Now().After(deadline) {
 			return status, err
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"tappet/internal/pki"
 	"tappet/internal/protocol/node"
 	"tappet/internal/spec"
+	"tappet/internal/store"
 )
 
 // Report is what a member says of itself: when it connects, after each of its DesiredState, and every second.
@@ -37,9 +38,10 @@ type Report struct {
 	// Shedding says why a proxy turns calls away to protect itself.
 	Shedding string `json:"shedding,omitempty"`
 
-	// These acknowledge its last DesiredState.
+	// These acknowledge its last DesiredState. Version and Store outlast its restarts.
 	Generation string `json:"generation"`
 	Version    int64  `json:"version"`
+	Store      string `json:"store,omitempty"`
 	CatalogID  string `json:"catalog_id,omitempty"`
 	Drained    bool   `json:"drained,omitempty"`
 
@@ -53,11 +55,16 @@ func (r Report) Identity() spec.Identity {
 	return r.Profile.Identity(r.Role)
 }
 
+// Origin says where its release is from.
+func (r Report) Origin() store.Origin { return store.Origin{Store: r.Store, Version: r.Version} }
+
 // DesiredState is what a control plane tells a member: on each change, and every Heartbeat.
 type DesiredState struct {
-	// Generation is empty while the control plane has nothing to say.
+	// Generation is empty while the control plane has nothing to say, or leaves the member as it is.
 	Generation string `json:"generation"`
 	Version    int64  `json:"version"`
+	// Store is the id of the store that the version is from. It is empty if that is not known.
+	Store string `json:"store,omitempty"`
 	// The catalog is sent as EncodedCatalog, arrives as CatalogDelta, and is applied as Catalog.
 	// It is left out when the member has the one with this id.
 	CatalogID      string         `json:"catalog_id,omitempty"`
@@ -69,8 +76,8 @@ type DesiredState struct {
 	Latencies map[string]spec.Latencies `json:"latencies,omitempty"`
 	// Allocation comes in every message to a worker while the allocator runs.
 	Allocation *spec.Allocation `json:"allocation,omitempty"`
-	// Drained says that the member is draining or leaving, and that every gateway has acked a generation without it,
-	// or has timed out.
+	// Drained says that the member is draining or leaving, and that every gateway that is known to be serving
+	// has acked a generation without it.
 	Drained bool `json:"drained,omitempty"`
 	// Profile replaces the member's own. Only "tappet up" sets it, so that an edit needs no restart.
 	Profile *spec.Profile `json:"profile,omitempty"`

@@ -11,6 +11,7 @@ import (
 	"tappet/internal/pki"
 	"tappet/internal/spec"
 	"tappet/internal/spec/features"
+	"tappet/internal/store"
 	"tappet/internal/util/backoff"
 )
 
@@ -26,6 +27,8 @@ type Member struct {
 	Apply func(*DesiredState)
 	// Answer may be nil.
 	Answer func(*Question) Answer
+	// Held is what it reports until it has been given a desired state: the release that it had before a restart.
+	Held store.Origin
 
 	// catalog is the last one received. Only Run's goroutine touches it, or writes last.
 	catalog *spec.Catalog
@@ -34,8 +37,10 @@ type Member struct {
 	// last is the newest desired state, without its catalog.
 	last            DesiredState
 	joined, leaving bool
-	wake            chan struct{}
-	answers         map[int64]Answer
+	// ignored says that the control plane's last message had no desired state.
+	ignored bool
+	wake    chan struct{}
+	answers map[int64]Answer
 }
 
 // A member tries every control plane once in this time, which doubles while none answers.
@@ -44,6 +49,11 @@ const firstRetry, longestRetry = 20 * time.Millisecond, time.Second
 
 // Run returns when ctx ends.
 func (m *Member) Run(ctx context.Context) {
+	m.mu.Lock()
+	if m.last.Generation == "" {
+		m.last.Store, m.last.Version = m.Held.Store, m.Held.Version
+	}
+	m.mu.Unlock()
 	retry := backoff.New(firstRetry, longestRetry)
 	warned := map[string]bool{}
 	// Members start at different places in the list, which spreads them over the control planes.
@@ -101,6 +111,7 @@ func (m *Member) report(ctx context.Context, send func(*Report) error) {
 		report.Features = known
 		report.Generation = last.Generation
 		report.Version = last.Version
+		report.Store = last.Store
 		report.CatalogID = last.CatalogID
 		report.Drained = last.Drained
 		report.Idle = report.Idle && last.Drained
@@ -123,8 +134,17 @@ func (m *Member) receive(desired *DesiredState) error {
 	if desired.Question != nil && m.Answer != nil {
 		m.answer(desired.Question)
 	}
+	if desired.Question == nil {
+		m.mu.Lock()
+		m.ignored = desired.Generation == ""
+		m.mu.Unlock()
+	}
 	if desired.Generation == "" {
 		return nil
+	}
+	// A control plane that starts while Consul is down knows the release, but not the store's id.
+	if desired.Store == "" && desired.Version == m.last.Version {
+		desired.Store = m.last.Store
 	}
 	if desired.CatalogDelta != nil {
 		var err error
@@ -166,8 +186,15 @@ func (m *Member) ReportNow() {
 	}
 }
 
+// IsLeaving reports whether Leave has been called.
+func (m *Member) IsLeaving() bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.leaving
+}
+
 // Leave asks to be taken out of every plan, and returns when that is done.
-// It gives up when ctx ends, or if no control plane is there to ask.
+// It gives up when ctx ends, or if no control plane is there that could do it.
 func (m *Member) Leave(ctx context.Context) {
 	const aloneLimit, limit = 2 * time.Second, 20 * time.Second
 	m.mu.Lock()
@@ -177,7 +204,7 @@ func (m *Member) Leave(ctx context.Context) {
 	began := time.Now()
 	for lastJoined := began; ctx.Err() == nil; time.Sleep(2 * time.Millisecond) {
 		m.mu.Lock()
-		joined, drained := m.joined, m.last.Drained
+		joined, drained := m.joined && !m.ignored, m.last.Drained
 		m.mu.Unlock()
 		if joined {
 			lastJoined = time.Now()

@@ -24,6 +24,8 @@ type ledger struct {
 	// rejected has the proxy's reason for each name in a response that it refused.
 	rejected map[string]string
 	nonce    int
+	// outdated is the nonce of the last response that was made for an earlier snapshot.
+	outdated int
 }
 
 func newLedger(typeURL string, send func(*discoveryv3.DeltaDiscoveryResponse)) *ledger {
@@ -52,12 +54,25 @@ func (l *ledger) receive(request *discoveryv3.DeltaDiscoveryRequest) {
 		l.held[name] = version
 	}
 	if request.GetErrorDetail() != nil {
-		for _, name := range l.pending[request.GetResponseNonce()] {
-			l.rejected[name] = request.GetErrorDetail().GetMessage()
-		}
+		l.reject(request.GetResponseNonce(), request.GetErrorDetail().GetMessage())
 	}
 	delete(l.pending, request.GetResponseNonce())
 }
+
+// reject does not hold a late answer against the snapshot that has come since, which may be the cure.
+func (l *ledger) reject(nonce, reason string) {
+	number, _ := strconv.Atoi(nonce)
+	for _, name := range l.pending[nonce] {
+		if number > l.outdated {
+			l.rejected[name] = reason
+		} else if _, held := l.held[name]; held {
+			l.held[name] = rejectedVersion
+		}
+	}
+}
+
+// rejectedVersion matches no resource's version.
+const rejectedVersion = "rejected"
 
 func (l *ledger) forget(name string) {
 	delete(l.held, name)
@@ -115,7 +130,8 @@ func (l *ledger) accepted(want []resources.Resource) bool {
 // retry makes rejected resources count as outdated, so that they are sent again or removed.
 func (l *ledger) retry() {
 	for name := range l.rejected {
-		l.held[name] = "rejected"
+		l.held[name] = rejectedVersion
 	}
+	l.outdated = l.nonce
 	clear(l.rejected)
 }

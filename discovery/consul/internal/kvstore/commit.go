@@ -14,6 +14,23 @@ import (
 const maxEntry = 4 << 10
 
 func (s *kvStore) Commit(ctx context.Context, release store.Release, ifVersion int64) (store.Entry, error) {
+	return s.commitAs(ctx, release, ifVersion, func(current int64) (int64, error) { return current + 1, nil })
+}
+
+func (s *kvStore) Supersede(
+	ctx context.Context, release store.Release, ifVersion int64, held []store.Origin,
+) (store.Entry, error) {
+	return s.commitAs(ctx, release, ifVersion, func(current int64) (int64, error) {
+		return s.supersede(ctx, current, held)
+	})
+}
+
+// numbering gives the version that follows the current one.
+type numbering func(current int64) (int64, error)
+
+func (s *kvStore) commitAs(
+	ctx context.Context, release store.Release, ifVersion int64, nextVersion numbering,
+) (store.Entry, error) {
 	if entry, _ := json.Marshal(release.Entry); len(entry) > maxEntry {
 		return store.Entry{}, fmt.Errorf("the author, note and reason take %d bytes, and may take %d", len(entry), maxEntry)
 	}
@@ -26,7 +43,7 @@ func (s *kvStore) Commit(ctx context.Context, release store.Release, ifVersion i
 	if err != nil {
 		return store.Entry{}, fmt.Errorf("encode the release: %w", err)
 	}
-	if stored.Entry, err = s.commit(ctx, stored, ifVersion); err != nil {
+	if stored.Entry, err = s.commit(ctx, stored, ifVersion, nextVersion); err != nil {
 		return store.Entry{}, err
 	}
 	s.cacheRelease(&stored)
@@ -36,7 +53,9 @@ func (s *kvStore) Commit(ctx context.Context, release store.Release, ifVersion i
 	return stored.Entry, nil
 }
 
-func (s *kvStore) commit(ctx context.Context, release store.Release, ifVersion int64) (store.Entry, error) {
+func (s *kvStore) commit(
+	ctx context.Context, release store.Release, ifVersion int64, nextVersion numbering,
+) (store.Entry, error) {
 	next := record{Entry: release.Entry}
 	// current never falls, even if Consul is wiped between two attempts.
 	var current int64
@@ -63,7 +82,9 @@ func (s *kvStore) commit(ctx context.Context, release store.Release, ifVersion i
 		if next.upload, err = s.kv.ensureUploaded(ctx, next.upload, release.Content); err != nil {
 			return store.Entry{}, err
 		}
-		next.Version = current + 1
+		if next.Version, err = nextVersion(current); err != nil {
+			return store.Entry{}, err
+		}
 		next.Time = time.Now().UTC()
 		if done, err := s.kv.push(ctx, h, next, false); done || err != nil {
 			return next.Entry, err

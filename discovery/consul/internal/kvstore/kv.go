@@ -16,6 +16,7 @@ import (
 const (
 	headKey        = "tappet/head"
 	marksKey       = "tappet/marks"
+	identityKey    = "tappet/identity"
 	releasesPrefix = "tappet/releases/"
 )
 

@@ -46,10 +46,11 @@ type kvStore struct {
 
 // lastKnown is the last good state. Its release's version only rises.
 type lastKnown struct {
-	release *store.Release
-	marks   storedMarks
-	// These are set once the release, or the marks, have been read from Consul.
-	releaseSynced, marksSynced bool
+	release  *store.Release
+	marks    storedMarks
+	identity store.Identity
+	// These are set once each has been read from Consul.
+	releaseSynced, marksSynced, identitySynced bool
 }
 
 func (s *kvStore) cached() (lastKnown, <-chan struct{}) {

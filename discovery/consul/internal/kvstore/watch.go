@@ -17,16 +17,17 @@ func (s *kvStore) Watch(ctx context.Context, publish func(store.State)) {
 	defer running.Wait()
 	running.Go(func() { s.followKey(ctx, headKey, s.takeHead) })
 	running.Go(func() { s.followKey(ctx, marksKey, s.takeMarks) })
+	running.Go(func() { s.followKey(ctx, identityKey, s.takeIdentity) })
 	startup := time.After(query.StartupWait)
 	var published *store.State
 	for {
 		known, changed := s.cached()
-		state := store.State{Release: known.release, Marks: known.marks.Marks}
-		ready := known.releaseSynced && known.marksSynced || startup == nil && state.Release != nil
-		if ready &&
-			(published == nil || state.Release != published.Release || !reflect.DeepEqual(state.Marks, published.Marks)) {
+		state := store.State{Release: known.release, Marks: known.marks.Marks, Identity: known.identity}
+		ready := known.releaseSynced && known.marksSynced && known.identitySynced || startup == nil && state.Release != nil
+		if ready && (published == nil || state.Release != published.Release ||
+			!reflect.DeepEqual(state.Marks, published.Marks) || !state.Identity.Equal(published.Identity)) {
 			published = &state
-			publish(store.State{Release: state.Release, Marks: state.Marks.Clone()})
+			publish(store.State{Release: state.Release, Marks: state.Marks.Clone(), Identity: state.Identity})
 		}
 		select {
 		case <-ctx.Done():

@@ -1,0 +1,139 @@
+package control
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"tappet/internal/control/roster"
+	"tappet/internal/control/snapshot"
+	"tappet/internal/store"
+	"tappet/internal/util/backoff"
+)
+
+// heldOrigins returns the release that each connected member holds, if it has one.
+func heldOrigins(view roster.View) map[roster.Key]store.Origin {
+	origins := make(map[roster.Key]store.Origin, len(view.Members))
+	for key, seen := range view.Members {
+		if seen.Linked && seen.Version > 0 {
+			origins[key] = seen.Origin()
+		}
+	}
+	for key, streams := range view.Proxies {
+		for _, proxy := range streams {
+			if origin := origins[key]; proxy.Held > origin.Version {
+				origin.Version = proxy.Held
+				origins[key] = origin
+			}
+		}
+	}
+	return origins
+}
+
+// compareOrigins finds the members whose release our store does not cover, since it is empty, older or another one.
+// It fills in the snapshot's Left and Doubted, and returns the problem, if there is one.
+func (s *state) compareOrigins(next *snapshot.Snapshot) (problem string) {
+	identity := s.stored.Identity
+	// A member may be ahead of us just because a peer, or our store, is.
+	newest := s.stored.Version()
+	for _, peer := range next.Roster.Peers {
+		newest = max(newest, peer.Version)
+	}
+	origins := heldOrigins(next.Roster)
+	disputed := map[roster.Key]store.Origin{}
+	next.Left = map[roster.Key]bool{}
+	for key, held := range origins {
+		if !identity.Covers(next.Version(), held) {
+			next.Left[key] = true
+		}
+		if !identity.Covers(newest, held) {
+			disputed[key] = held
+		}
+	}
+	if len(disputed) == 0 {
+		return ""
+	}
+	// One stray member must not keep a working system from taking in new ones.
+	next.Doubted = 2*len(disputed) >= len(origins)
+	for key, seen := range next.Roster.Members {
+		if seen.Linked && next.Withholds(next.Version(), seen.Origin()) {
+			next.Left[key] = true
+		}
+	}
+	return describeDisagreement(s.stored.State, disputed, next.Doubted)
+}
+
+func describeDisagreement(stored store.State, disputed map[roster.Key]store.Origin, doubted bool) string {
+	var members []string
+	for key, held := range disputed {
+		text := fmt.Sprintf("the %s %s holds version %d", key.Role, key.Label, held.Version)
+		if stored.Identity.IsOther(held) {
+			text += " from a different store"
+		}
+		members = append(members, text)
+	}
+	slices.Sort(members)
+	const mostShown = 5
+	if len(members) > mostShown {
+		members = append(members[:mostShown], fmt.Sprintf("and %d more", len(members)-mostShown))
+	}
+	ours := fmt.Sprintf("is at version %d", stored.Version())
+	if stored.Release == nil {
+		ours = "is empty"
+	}
+	effect := "they are left as they are"
+	if doubted {
+		effect += ", and new members get nothing"
+	}
+	return fmt.Sprintf("the store %s, but %s: %s, until the right state is restored, or the next apply or rollback",
+		ours, strings.Join(members, ", "), effect)
+}
+
+// logDisagreement logs when one begins and ends.
+func logDisagreement(log *slog.Logger, before, after string) {
+	switch {
+	case before == "" && after != "":
+		log.Error("the store disagrees with the members", "problem", after)
+	case before != "" && after == "":
+		log.Info("the store no longer disagrees with any member")
+	}
+}
+
+// rejoinTime is how long a control plane that has restarted gives members and peers to come back. Until then it
+// cannot know who is serving, or what. They retry at least once a second.
+const rejoinTime = 2 * time.Second
+
+// noteRestart returns when that time is over. A store that is empty at the start is usually a new system's.
+func (s *state) noteRestart(now time.Time) time.Time {
+	if s.rejoinedAt.IsZero() && s.stored != nil {
+		s.rejoinedAt = now
+		if s.stored.Release != nil && !s.options.Supervised {
+			s.rejoinedAt = now.Add(rejoinTime)
+		}
+	}
+	return s.rejoinedAt
+}
+
+// storeAboveMembers commits a release under a version that every member may be given.
+func (p *Plane) storeAboveMembers(ctx context.Context, next store.Release, ifVersion int64) (store.Entry, error) {
+	superseder, hasIdentity := p.options.Store.(store.Superseder)
+	if !hasIdentity {
+		return p.options.Store.Commit(ctx, next, ifVersion)
+	}
+	backoff.Sleep(ctx, time.Until(p.loop.Snapshot().RejoinedAt))
+	view := p.loop.Snapshot().Roster
+	held := slices.Collect(maps.Values(heldOrigins(view)))
+	// One that has lost its link for now must take the release when it returns.
+	for _, seen := range view.Members {
+		if !seen.Linked && seen.Version > 0 {
+			held = append(held, seen.Origin())
+		}
+	}
+	slices.SortFunc(held, func(a, b store.Origin) int { return cmp.Compare(a.Store, b.Store) })
+	return superseder.Supersede(ctx, next, ifVersion, held)
+}

@@ -1,0 +1,26 @@
+package admin
+
+import "fmt"
+
+// Rejections gives Envoy's reason for each proxy that has rejected this version or a later one, and holds neither.
+func (s Status) Rejections(version int64) (rejections []string) {
+	for role, m := range s.Members() {
+		if m.Rejected != "" && m.RejectedVersion >= version && m.Version < version {
+			rejections = append(rejections, fmt.Sprintf("the %s %s rejected it: %s", role, m.Label, m.Rejected))
+		}
+	}
+	return rejections
+}
+
+// Decided reports whether a version is served everywhere, or has been rejected so that waiting is of no use.
+func (s Status) Decided(version int64) bool { return s.Has(version) || len(s.Rejections(version)) > 0 }
+
+// Holdups says why control planes do not serve this version yet, as far as they know.
+func (s Status) Holdups(version int64) (holdups []string) {
+	for _, plane := range s.ControlPlanes {
+		if plane.Version < version && plane.Holdup != "" {
+			holdups = append(holdups, fmt.Sprintf("at the control plane %s: %s", plane.Address, plane.Holdup))
+		}
+	}
+	return holdups
+}
