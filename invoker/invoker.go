@@ -125,6 +125,7 @@ func New(options Options) *Invoker {
 		MaxStarts:   2 * runtime.NumCPU(),
 		Log:         options.Log,
 		RoomChanged: inv.gate.RoomChanged,
+		Busy:        func() bool { return inv.meter.Percent() >= 90 },
 		Started:     inv.metrics.started,
 	})
 	inv.Update(options.Profile, &spec.Catalog{Scheduling: schedule.Default()})

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"net"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -26,6 +27,7 @@ type world struct {
 	failure  error
 	attempts int
 	started  []*fake
+	busy     atomic.Bool
 }
 
 type fake struct {
@@ -34,7 +36,9 @@ type fake struct {
 	done       chan struct{}
 	world      *world
 	deaf       bool
-	stops      int
+	// lag is how long it takes to notice a new connection.
+	lag   time.Duration
+	stops int
 }
 
 func (f *fake) Target() *forward.Target { return &f.target }
@@ -64,11 +68,23 @@ func (w *world) Start(ctx context.Context, _ string, definition spec.Function) (
 		if f.deaf {
 			return nil, errors.New("refused")
 		}
-		conn, _ := net.Pipe()
-		return conn, nil
+		ours, theirs := net.Pipe()
+		return &halfCloser{Conn: ours, theirs: theirs, lag: f.lag}, nil
 	}
 	w.started = append(w.started, f)
 	return f, nil
+}
+
+// halfCloser is a connection whose other end closes some time after ours has stopped writing.
+type halfCloser struct {
+	net.Conn
+	theirs net.Conn
+	lag    time.Duration
+}
+
+func (c *halfCloser) CloseWrite() error {
+	time.AfterFunc(c.lag, func() { _ = c.theirs.Close() })
+	return nil
 }
 
 type functions = map[string]spec.Function
@@ -83,6 +99,7 @@ func inWorld(t *testing.T, catalog functions, test func(*world)) {
 			Runtime:     w,
 			MaxStarts:   4,
 			Log:         slog.New(slog.DiscardHandler),
+			Busy:        w.busy.Load,
 			RoomChanged: func() {},
 			Started:     func(string, time.Duration, error) {},
 		})

@@ -41,9 +41,11 @@ type function struct {
 	startErr error
 	backoff  backoff.Backoff
 	retryAt  time.Time
+	// failingSince is when startErr was last nil.
+	failingSince time.Time
 
-	// dialErr is why a server that we do not run was last out of reach, until a call gets through.
-	dialErr error
+	// unreachable is set until a connection gets through.
+	unreachable *unreachable
 
 	failuresInARow int
 	ejectedUntil   time.Time
@@ -61,6 +63,7 @@ type instance struct {
 	cpu      float64
 	spare    bool
 	resizing sync.Mutex
+	responsiveness
 }
 
 func (f *function) concurrency() int {
@@ -78,10 +81,14 @@ func (f *function) minimum() int {
 	if !f.wanted() {
 		return 0
 	}
-	if f.keepsGrant() {
-		return max(f.definition.Min, len(f.allotment().Keep))
+	minimum := f.definition.Min
+	if f.startRecheckDue() {
+		minimum = max(minimum, 1)
 	}
-	return f.definition.Min
+	if f.keepsGrant() {
+		return max(minimum, len(f.allotment().Keep))
+	}
+	return minimum
 }
 
 // plan takes room for one more instance, or says why there cannot be one.
@@ -148,7 +155,7 @@ func (f *function) freeRoom(cpus ...float64) {
 func (f *function) assign(lease *Lease) bool {
 	var best *instance
 	for _, i := range f.instances {
-		if i.busy < f.concurrency() &&
+		if i.busy < f.concurrency() && !i.suspect &&
 			(best == nil || cmp.Or(sorting.TrueFirst(!i.spare, !best.spare), cmp.Compare(best.cpu, i.cpu)) < 0) {
 			best = i
 		}
@@ -207,6 +214,9 @@ func (f *function) start(definition spec.Function, cpu float64) {
 func (f *function) startFailed(err error) {
 	if now := time.Now(); !now.Before(f.retryAt) {
 		f.retryAt = now.Add(f.backoff.NextBackOff())
+	}
+	if f.startErr == nil {
+		f.failingSince = time.Now()
 	}
 	f.startErr = err
 	f.freeRoom(f.planned...)

@@ -72,7 +72,7 @@ func (l *Lease) Connect(ctx context.Context) (*forward.Conn, wire.Reason, error)
 		if l.instance.Done() == nil {
 			l.function.pool.mu.Lock()
 			defer l.function.pool.mu.Unlock()
-			l.function.dialErr = err
+			l.function.unreachable = &unreachable{err, l.instance.Target(), time.Now()}
 			return nil, wire.Unreachable, err
 		}
 		l.abandon(err, attempt == attempts)
@@ -143,12 +143,13 @@ func (l *Lease) Release(outcome Outcome) {
 	if i := l.instance; i != nil {
 		i.busy--
 		i.idleSince = now
-		if i.retiring || l.leftRunning(outcome, now) {
+		l.judge(outcome, now)
+		if i.retiring {
 			f.retire(i)
 		}
 	}
 	if outcome != Unknown {
-		f.dialErr = nil
+		f.unreachable = nil
 	}
 	switch outcome {
 	case Succeeded:
@@ -165,15 +166,6 @@ func (l *Lease) Release(outcome Outcome) {
 		}
 	}
 	f.settle()
-}
-
-// leftRunning reports whether an instance that takes one call at a time may still be busy with this one,
-// because its caller hung up or its time ran out.
-func (l *Lease) leftRunning(outcome Outcome, now time.Time) bool {
-	if l.connected.IsZero() || l.Definition.CallsAtOnce() != 1 || l.instance.Done() == nil {
-		return false
-	}
-	return outcome == Unknown || outcome == Failed && now.Sub(l.connected) >= l.Definition.Timeout
 }
 
 // Ended waits briefly for the lease's instance to end, and says why it did, or returns "".

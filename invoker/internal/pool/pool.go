@@ -46,6 +46,8 @@ type Options struct {
 	Log       *slog.Logger
 	// RoomChanged is called, with no lock held, when Reserve may give another answer although no call has ended.
 	RoomChanged func()
+	// Busy reports whether the machine is so short of CPU that a healthy instance may be slow. It may be nil.
+	Busy func() bool
 	// Started is told of each start: how long it took, and whether it failed.
 	Started func(function string, took time.Duration, err error)
 }
@@ -129,6 +131,7 @@ func (p *Pool) sweep(now time.Time) {
 			delete(p.current, name)
 		}
 		f.keepMinimum(now)
+		f.redial(now)
 	}
 	freed := p.used != before || p.allocation.Contended != contended
 	p.mu.Unlock()

@@ -38,8 +38,8 @@ func (f *function) problem(now time.Time) string {
 		return fmt.Sprintf("ejected after %d failures in a row", f.failuresInARow)
 	case f.startErr != nil:
 		return f.startErr.Error()
-	case f.dialErr != nil:
-		return f.dialErr.Error()
+	case f.unreachable != nil:
+		return f.unreachable.err.Error()
 	}
 	return ""
 }
