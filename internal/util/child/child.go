@@ -10,15 +10,17 @@ import (
 	"time"
 )
 
-// watchdog leads the child's process group, and kills the group when its input closes.
+// watchdog leads the child's process group. When its input closes, it runs a script and kills the group.
 // The kernel closes that input even if we die by SIGKILL, and the group includes the child's own children.
-const watchdog = `trap '' HUP INT TERM; read -r _; kill -s KILL 0`
+const watchdog = "trap '' HUP INT TERM; read -r _\n%s\nkill -s KILL 0"
 
 // Process is a running program and all that it has started.
 type Process struct {
 	cmd  *exec.Cmd
 	done chan struct{}
 	err  error
+	// gone is closed after done, once its descendants have been killed too.
+	gone chan struct{}
 
 	// mu keeps a signal from being sent once the group's id may belong to somebody else.
 	mu    sync.Mutex
@@ -26,8 +28,18 @@ type Process struct {
 }
 
 // Start runs cmd in a process group of its own, which also keeps a terminal's Ctrl-C from it.
-func Start(cmd *exec.Cmd) (*Process, error) {
-	guard := exec.Command("/bin/sh", "-c", watchdog)
+func Start(cmd *exec.Cmd) (*Process, error) { return start(cmd, 0) }
+
+// StartTree is Start for a program that is not ours. On Linux, descendants that leave the group die with it too.
+func StartTree(cmd *exec.Cmd) (*Process, error) { return start(cmd, newMark()) }
+
+func start(cmd *exec.Cmd, m mark) (*Process, error) {
+	var script string
+	if m != 0 {
+		script = m.killScript()
+		cmd.Env = append(cmd.Environ(), m.variable())
+	}
+	guard := exec.Command("/bin/sh", "-c", fmt.Sprintf(watchdog, script))
 	guard.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	exitPipe, err := guard.StdinPipe()
 	if err == nil {
@@ -36,7 +48,7 @@ func Start(cmd *exec.Cmd) (*Process, error) {
 	if err != nil {
 		return nil, fmt.Errorf("start a watchdog: %w", err)
 	}
-	p := &Process{cmd: cmd, done: make(chan struct{}), group: guard.Process.Pid}
+	p := &Process{cmd: cmd, done: make(chan struct{}), gone: make(chan struct{}), group: guard.Process.Pid}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: p.group}
 	// A grandchild that keeps the output open must not hide the child's death.
 	cmd.WaitDelay = 100 * time.Millisecond
@@ -44,10 +56,17 @@ func Start(cmd *exec.Cmd) (*Process, error) {
 		p.endGroup(guard, exitPipe)
 		return nil, err
 	}
+	if m != 0 {
+		m.setLimit(cmd.Process.Pid)
+	}
 	go func() {
+		defer close(p.gone)
 		p.err = cmd.Wait()
 		p.endGroup(guard, exitPipe)
 		close(p.done)
+		if m != 0 {
+			m.kill()
+		}
 	}()
 	return p, nil
 }
@@ -82,8 +101,13 @@ func (p *Process) ExitCode() int { return p.cmd.ProcessState.ExitCode() }
 func (p *Process) Signal(signal syscall.Signal) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.group != 0 {
-		_ = syscall.Kill(-p.group, signal)
+	if p.group == 0 {
+		return
+	}
+	_ = syscall.Kill(-p.group, signal)
+	// The program itself may have left the group.
+	if group, err := syscall.Getpgid(p.Pid()); err == nil && group != p.group {
+		_ = p.cmd.Process.Signal(signal)
 	}
 }
 
@@ -94,6 +118,6 @@ func (p *Process) Stop(grace time.Duration) {
 	case <-p.done:
 	case <-time.After(grace):
 		p.Signal(syscall.SIGKILL)
-		<-p.done
 	}
+	<-p.gone
 }

@@ -129,7 +129,7 @@ func (r Runtime) run(i *instance, name string, function spec.Function) (err erro
 	for key, value := range env {
 		cmd.Env = append(cmd.Env, key+"="+value)
 	}
-	if i.Process, err = child.Start(cmd); err == nil {
+	if i.Process, err = child.StartTree(cmd); err == nil {
 		i.group = cmd.SysProcAttr.Pgid
 	}
 	return err
