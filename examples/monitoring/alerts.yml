@@ -81,9 +81,45 @@ groups:
         annotations:
           summary: 'A control plane cannot reach or believe Consul, and serves its last good topology.'
 
+      - alert: TappetCertificateExpired
+        expr: max by (subject) (tappet_problem{kind="certificate_expired"}) > 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: 'A certificate of the {{ $labels.subject }} has expired. New connections fail until it is renewed.'
+
+      - alert: TappetCertificateExpiring
+        expr: max by (subject) (tappet_problem{kind="certificate_expiring"}) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: 'A certificate of the {{ $labels.subject }} expires soon. tappet status says when.'
+
+      - alert: TappetProxySheds
+        expr: max by (subject) (tappet_problem{kind="shedding"}) > 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: 'The {{ $labels.subject }} turns calls away, for lack of memory or connections.'
+
+      - alert: TappetFunctionCannotStart
+        expr: max by (subject) (tappet_problem{kind="cannot_start"}) > 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: 'No worker can start {{ $labels.subject }}. tappet status says why.'
+
+      - alert: TappetMixedReleases
+        expr: max by (subject) (tappet_problem{kind="other_release"}) > 0
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: 'For an hour, some roles have run another release of Tappet than the newest control plane: {{ $labels.subject }}.'
+
+      # Any problem that lasts, those without a rule of their own included.
       - alert: TappetProblems
         expr: max(tappet_problems) > 0
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: 'tappet status lists problems with the topology or the release.'
+          summary: 'tappet status has listed problems for a quarter of an hour.'

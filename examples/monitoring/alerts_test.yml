@@ -139,4 +139,74 @@ tests:
         eval_time: 45m
         exp_alerts:
           - exp_labels: {severity: warning}
-            exp_annotations: {summary: 'tappet status lists problems with the topology or the release.'}
+            exp_annotations: {summary: 'tappet status has listed problems for a quarter of an hour.'}
+
+  - interval: 1m
+    input_series:
+      - {series: 'tappet_problem{kind="certificate_expired",subject=""}', values: 0x50}
+      - {series: 'tappet_problem{kind="topology",subject=""}', values: 1x50}
+      - {series: 'tappet_problem{kind="certificate_expired",subject="worker a",instance="a"}', values: _x21 1x30}
+      - {series: 'tappet_problem{kind="certificate_expired",subject="worker a",instance="b"}', values: _x21 1x30}
+    alert_rule_test:
+      - {alertname: TappetCertificateExpired, eval_time: 20m}
+      - alertname: TappetCertificateExpired
+        eval_time: 45m
+        exp_alerts:
+          - exp_labels: {severity: critical, subject: worker a}
+            exp_annotations: {summary: 'A certificate of the worker a has expired. New connections fail until it is renewed.'}
+
+  - interval: 1m
+    input_series:
+      - {series: 'tappet_problem{kind="certificate_expiring",subject=""}', values: 0x50}
+      - {series: 'tappet_problem{kind="topology",subject=""}', values: 1x50}
+      - {series: 'tappet_problem{kind="certificate_expiring",subject="CA",instance="a"}', values: _x21 1x30}
+      - {series: 'tappet_problem{kind="certificate_expiring",subject="CA",instance="b"}', values: _x21 1x30}
+    alert_rule_test:
+      - {alertname: TappetCertificateExpiring, eval_time: 20m}
+      - alertname: TappetCertificateExpiring
+        eval_time: 45m
+        exp_alerts:
+          - exp_labels: {severity: warning, subject: CA}
+            exp_annotations: {summary: 'A certificate of the CA expires soon. tappet status says when.'}
+
+  - interval: 1m
+    input_series:
+      - {series: 'tappet_problem{kind="shedding",subject=""}', values: 0x50}
+      - {series: 'tappet_problem{kind="topology",subject=""}', values: 1x50}
+      - {series: 'tappet_problem{kind="shedding",subject="controller c",instance="a"}', values: _x21 1x30}
+      - {series: 'tappet_problem{kind="shedding",subject="controller c",instance="b"}', values: _x21 1x30}
+    alert_rule_test:
+      - {alertname: TappetProxySheds, eval_time: 20m}
+      - alertname: TappetProxySheds
+        eval_time: 45m
+        exp_alerts:
+          - exp_labels: {severity: critical, subject: controller c}
+            exp_annotations: {summary: 'The controller c turns calls away, for lack of memory or connections.'}
+
+  - interval: 1m
+    input_series:
+      - {series: 'tappet_problem{kind="cannot_start",subject=""}', values: 0x50}
+      - {series: 'tappet_problem{kind="topology",subject=""}', values: 1x50}
+      - {series: 'tappet_problem{kind="cannot_start",subject="f",instance="a"}', values: _x21 1x30}
+      - {series: 'tappet_problem{kind="cannot_start",subject="f",instance="b"}', values: _x21 1x30}
+    alert_rule_test:
+      - {alertname: TappetFunctionCannotStart, eval_time: 20m}
+      - alertname: TappetFunctionCannotStart
+        eval_time: 45m
+        exp_alerts:
+          - exp_labels: {severity: critical, subject: f}
+            exp_annotations: {summary: 'No worker can start f. tappet status says why.'}
+
+  - interval: 1m
+    input_series:
+      - {series: 'tappet_problem{kind="other_release",subject=""}', values: 0x110}
+      - {series: 'tappet_problem{kind="topology",subject=""}', values: 1x110}
+      - {series: 'tappet_problem{kind="other_release",subject="v1.0.0",instance="a"}', values: _x21 1x90}
+      - {series: 'tappet_problem{kind="other_release",subject="v1.0.0",instance="b"}', values: _x21 1x90}
+    alert_rule_test:
+      - {alertname: TappetMixedReleases, eval_time: 70m}
+      - alertname: TappetMixedReleases
+        eval_time: 100m
+        exp_alerts:
+          - exp_labels: {severity: warning, subject: v1.0.0}
+            exp_annotations: {summary: 'For an hour, some roles have run another release of Tappet than the newest control plane: v1.0.0.'}
