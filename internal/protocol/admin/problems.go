@@ -31,7 +31,7 @@ func problemKind(name ProblemKind) ProblemKind {
 	return name
 }
 
-// docs/metrics.md says what each kind means.
+// docs/operations.md says what each kind means.
 var (
 	ProblemCannotStart         = problemKind("cannot_start")
 	ProblemCertificateExpired  = problemKind("certificate_expired")
