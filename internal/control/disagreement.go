@@ -8,12 +8,10 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"tappet/internal/control/roster"
 	"tappet/internal/control/snapshot"
 	"tappet/internal/store"
-	"tappet/internal/util/backoff"
 )
 
 // heldOrigins returns the release that each connected member holds, if it has one.
@@ -104,29 +102,16 @@ func logDisagreement(log *slog.Logger, before, after string) {
 	}
 }
 
-// rejoinTime is how long a control plane that has restarted gives members and peers to come back. Until then it
-// cannot know who is serving, or what. They retry at least once a second.
-const rejoinTime = 2 * time.Second
-
-// noteRestart returns when that time is over. A store that is empty at the start is usually a new system's.
-func (s *state) noteRestart(now time.Time) time.Time {
-	if s.rejoinedAt.IsZero() && s.stored != nil {
-		s.rejoinedAt = now
-		if s.stored.Release != nil && !s.options.Supervised {
-			s.rejoinedAt = now.Add(rejoinTime)
-		}
-	}
-	return s.rejoinedAt
-}
-
 // storeAboveMembers commits a release under a version that every member may be given.
 func (p *Plane) storeAboveMembers(ctx context.Context, next store.Release, ifVersion int64) (store.Entry, error) {
 	superseder, hasIdentity := p.options.Store.(store.Superseder)
 	if !hasIdentity {
 		return p.options.Store.Commit(ctx, next, ifVersion)
 	}
-	backoff.Sleep(ctx, time.Until(p.loop.Snapshot().RejoinedAt))
-	view := p.loop.Snapshot().Roster
+	view, err := p.awaitRejoin(ctx)
+	if err != nil {
+		return store.Entry{}, err
+	}
 	held := slices.Collect(maps.Values(heldOrigins(view)))
 	// One that has lost its link for now must take the release when it returns.
 	for _, seen := range view.Members {

@@ -14,6 +14,7 @@ import (
 	"log/slog"
 	"net"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -80,11 +81,14 @@ type Plane struct {
 	server   *server.Server
 	metrics  *metrics
 	preparer release.Preparer
+	// rejoined is set once awaitRejoin has returned.
+	started  time.Time
+	rejoined atomic.Bool
 }
 
 // New returns a control plane that does nothing until it is served.
 func New(options Options) *Plane {
-	p := &Plane{options: options, loop: newLoop(options)}
+	p := &Plane{options: options, loop: newLoop(options), started: time.Now()}
 	p.metrics = newMetrics(p.Status)
 	options.Metrics.MustRegister(p.metrics)
 	p.server = server.New(server.Options{

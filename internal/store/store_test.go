@@ -63,6 +63,8 @@ func TestDirHasOneOwnerAndOutlivesIt(t *testing.T) {
 		storetest.MustCommit(t, first, fmt.Sprint("r", i))
 	}
 	storetest.MustDrain(t, first, "w")
+	_, err := first.(store.Superseder).Supersede(t.Context(), storetest.Release("last"), store.AnyVersion, nil)
+	must(t, err)
 	if _, err := store.OpenDir(dir); err == nil || !strings.Contains(err.Error(), "another control plane") {
 		t.Errorf("opening it twice: %v", err)
 	}
@@ -99,6 +101,7 @@ func TestDirRefusesWhatItCannotRead(t *testing.T) {
 	for _, test := range []struct{ file, text, want string }{
 		{"marks.json", `{"format":3,"data":[]}`, "marks.json: written by a newer Tappet"},
 		{"releases/8.json", `{"format":3,"data":{}}`, "8.json: written by a newer Tappet"},
+		{"releases/2.json", `{"format":3,"data":{}}`, "2.json: written by a newer Tappet"},
 		{"releases/8.json", `{"format":1,"da`, "8.json: not a Tappet document"},
 		{"releases/8.json", `{}`, "states no format"},
 		{"releases/8.json", `{"format":1,"data":{"version":3}}`, "8.json holds version 3"},
@@ -107,6 +110,21 @@ func TestDirRefusesWhatItCannotRead(t *testing.T) {
 		must(t, os.WriteFile(filepath.Join(dir, test.file), []byte(test.text), 0o600))
 		if _, err := store.OpenDir(dir); err == nil || !strings.Contains(err.Error(), test.want) {
 			t.Errorf("%s: got %v, want %q", test.text, err, test.want)
+		}
+	}
+}
+
+func TestDirDoesWithoutWhatIsNotInForce(t *testing.T) {
+	for _, test := range []struct{ file, text, want string }{
+		{"releases/2.json", ``, "version 2 is damaged"},
+		{"releases/2.json", `{"format":1,"data":{"version":3}}`, "2.json holds version 3"},
+		{"identity.json", `{"form`, "identity is damaged"},
+	} {
+		dir := copyOfFormat1(t)
+		must(t, os.WriteFile(filepath.Join(dir, test.file), []byte(test.text), 0o600))
+		s := mustOpen(t, dir)
+		if state := stateOf(s); state.Version() != 7 || !strings.Contains(strings.Join(state.Damaged, ""), test.want) {
+			t.Errorf("%s: version %d, with %q", test.file, state.Version(), state.Damaged)
 		}
 	}
 }

@@ -37,6 +37,10 @@ func (p *Progress) Done() bool { return p.phase == len(phases) }
 // Drained reports whether a member that is draining, or wants to leave, may stop taking calls.
 // It is never true of one that we merely do not list: a peer that has already heard of it may be sending it calls.
 func (p *Progress) Drained(key roster.Key, leaving bool) bool {
+	if key.Role == spec.RoleGateway {
+		// No gateway leads to another.
+		return leaving
+	}
 	return p.Settled != nil && !p.inUse[key] && (leaving || p.draining[key])
 }
 

@@ -13,6 +13,10 @@ func (s *Snapshot) Withholds(version int64, held store.Origin) bool {
 	if s.Stored == nil {
 		return true
 	}
+	// A new member waits until those who could put our store in doubt have had time to come back.
+	if held.Version == 0 && s.Stored.Release != nil && s.Roster.Time.Before(s.RejoinedAt) {
+		return true
+	}
 	// While our store is in doubt, only a member that is known to follow it already is served from it.
 	if s.Doubted && (held.Version == 0 || held.Store == "") {
 		return true

@@ -24,6 +24,7 @@ func Run(t *testing.T, open func(*testing.T) store.Store) {
 		"keeps a bounded history":        keepsABoundedHistory,
 		"gives each racer a version":     givesEachRacerAVersion,
 		"lets one conditional racer win": letsOneConditionalRacerWin,
+		"supersedes what members hold":   supersedes,
 		"publishes changes":              publishesChanges,
 		"loses no mark in a race":        losesNoMarkInARace,
 		"does nothing when cancelled":    doesNothingWhenCancelled,
@@ -129,6 +130,21 @@ func letsOneConditionalRacerWin(t *testing.T, s store.Store) {
 		}
 	})
 	wantEqual(t, winners.Load(), int64(1))
+}
+
+func supersedes(t *testing.T, s store.Store) {
+	theirs, stranger := store.Origin{Store: "theirs", Version: 7}, store.Origin{Store: "a stranger's", Version: 1}
+	entry, err := s.(store.Superseder).Supersede(t.Context(), Release("a"), 0, []store.Origin{{Version: 3}, theirs})
+	must(t, err)
+	wantEqual(t, entry.Version, int64(8))
+	identity := currentState(t, s).Identity
+	if !identity.Covers(8, theirs) || identity.Covers(7, theirs) || identity.Covers(8, stranger) {
+		t.Errorf("the identity is %+v", identity)
+	}
+	entry, err = s.(store.Superseder).Supersede(t.Context(), Release("b"), 8, nil)
+	must(t, err)
+	wantEqual(t, entry.Version, int64(9))
+	wantEqual(t, currentState(t, s).Identity, identity)
 }
 
 func publishesChanges(t *testing.T, s store.Store) {

@@ -153,6 +153,22 @@ func TestRejectionStopsTheChangeAndIsReported(t *testing.T) {
 	}
 }
 
+func TestALateRejectionIsNotHeldAgainstTheNextChange(t *testing.T) {
+	p := serving(t, "a")
+	p.target.Snapshot = snapshotOf("b")
+	p.subscribe("b")
+	p.answer(resource.EndpointType, nil)
+	p.target.Snapshot = snapshotOf("a")
+	p.advance()
+	p.answer(resource.ClusterType, status.Error(codes.Internal, "no"))
+	for len(p.unanswered) > 0 {
+		p.answer(p.unanswered[0].TypeUrl, nil)
+	}
+	if !p.holds || p.Rejection() != "" {
+		t.Fatalf("holds %t, reason %q", p.holds, p.Rejection())
+	}
+}
+
 func TestHealthChangesOnlyEndpoints(t *testing.T) {
 	p, a := serving(t, "a"), new(resources.Unhealthy).Become(map[string]bool{workerAddress: true})
 	for i, c := range []struct {
