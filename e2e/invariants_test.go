@@ -80,6 +80,10 @@ func TestApplyKeepsInvariants(t *testing.T) {
 	control.Tappet("apply", bad, "--force", "the plant is flooded").Must(t)
 	mustSay(t, control.Tappet("history").Must(t), "[forced against stays: the plant is flooded]")
 	awaitVerdict(t, control.Admin, "stays", proof.Broken)
+	mustSay(t, control.Tappet("status").Must(t), "broken: stays: "+scenario)
+	if broken := control.Metric("tappet_invariant_broken", `invariant="stays"`); broken != 1 {
+		t.Errorf("the gauge is %v", broken)
+	}
 	control.Tappet("rollback").Must(t)
 	control.Tappet("rollback").MustFail(t, 1, scenario)
 	awaitVerdict(t, control.Admin, "stays", proof.Holds)
@@ -92,16 +96,20 @@ func TestApplyKeepsInvariants(t *testing.T) {
 		"c\ncloud\n")
 
 	worker("stray", "cloud", "edge")
-	awaitVerdict(t, control.Admin, "stays", proof.Broken)
-	mustSay(t, control.Tappet("status").Must(t),
-		"broken: stays: with nothing full or down, a call tagged private can run on stray")
-	if broken := control.Metric("tappet_invariant_broken", `invariant="stays"`); broken != 1 {
-		t.Errorf("the gauge is %v", broken)
-	}
+	testbed.Await(t, "status to name the stray", func() bool {
+		return strings.Contains(control.Tappet("status").Must(t), `the worker "stray" gets no calls tagged "private"`)
+	})
+	awaitVerdict(t, control.Admin, "stays", proof.Holds)
+	mustSay(t, control.Tappet("explain", "--tag", "private").Must(t),
+		`left out: the worker stray, for the invariant "stays"`, "a call now goes to: a\n")
 	// Drift must not keep out every other change, nor let calls get further.
 	control.Tappet("apply", good).Must(t)
 	control.Tappet("apply", bad).MustFail(t, 1, "can run on c (zone cloud)")
-	mustSay(t, control.Tappet("apply", project(edgeOnly, "")).Stderr, `no longer kept: "stays" and "outlives"`)
+	mustSay(t, control.Tappet("diff", good).Must(t), "no change")
+	// Without the invariant, the stray would get calls.
+	unguarded := project(edgeOnly, "")
+	control.Tappet("apply", unguarded).MustFail(t, 1, "can run on stray")
+	mustSay(t, control.Tappet("apply", unguarded, "--force", "x").Stderr, `no longer kept: "stays" and "outlives"`)
 }
 
 func TestNewProjectRunsAndKeepsItsInvariants(t *testing.T) {

@@ -9,11 +9,11 @@ import (
 // throughAny sends a pool through each controller that may use it, nearest first.
 // With no controller in the topology, the gateway walks the pool itself.
 func (p planner) throughAny(pl pool) Node {
-	if len(p.topology.Controllers) == 0 {
+	if !p.hasControllers {
 		return pl.walk(p.gatewayZone, func(m member) (Offer, bool) { return Offer{Worker: m.Label, Rule: *m.rule}, true })
 	}
 	var withGateway, withWorkers, elsewhere []Node
-	for _, c := range p.up {
+	for _, c := range p.carriers {
 		node := p.through(c, pl)
 		local := p.localWeight(c, pl)
 		switch {
@@ -43,7 +43,7 @@ func (p planner) localWeight(c Controller, pl pool) int {
 			workers += max(m.Weight, 1)
 		}
 	}
-	for _, other := range p.up {
+	for _, other := range p.carriers {
 		if other.Zone == c.Zone {
 			controllers++
 		}
@@ -60,11 +60,11 @@ func (p planner) throughNamed(block syntax.Block, pl pool) Node {
 			return block.Tolerance == syntax.TolerateNone || named.Zone == "" || m.Zone != named.Zone
 		})
 	}
-	if named.Down {
+	if !slices.Contains(p.carriers, named) {
 		return p.throughAny(spare)
 	}
 	node := p.through(named, pl)
-	for _, c := range p.up {
+	for _, c := range p.carriers {
 		if c.Label == named.Label {
 			continue
 		}

@@ -22,7 +22,7 @@ func (s *Script) Plan(name string, topology *Topology, gatewayZone string) Plan 
 		}
 		tag = everyWorker
 	}
-	p := newPlanner(topology, gatewayZone)
+	p := s.plannerFor(name, topology, gatewayZone)
 	plan := Plan{Stages: []Stage{p.stage(tag, anyZone)}}
 	if followup := s.byName[DefaultTag]; tag.FollowsDefault && followup != nil {
 		plan.Stages = append(plan.Stages, p.stage(followup, p.followupZones(tag)))
@@ -33,18 +33,22 @@ func (s *Script) Plan(name string, topology *Topology, gatewayZone string) Plan 
 type planner struct {
 	topology    *Topology
 	gatewayZone string
-	// up holds the controllers that are not down, sorted by label.
-	up []Controller
+	// up holds the controllers that are not down, sorted by label, and carriers those of them that the tag may use.
+	up, carriers   []Controller
+	hasControllers bool
+	excludes       func(worker string) bool
 }
 
 func newPlanner(topology *Topology, gatewayZone string) planner {
-	p := planner{topology: topology, gatewayZone: gatewayZone}
+	p := planner{topology: topology, gatewayZone: gatewayZone, hasControllers: len(topology.Controllers) > 0}
+	p.excludes = func(string) bool { return false }
 	for _, c := range topology.Controllers {
 		if !c.Down {
 			p.up = append(p.up, c)
 		}
 	}
 	slices.SortFunc(p.up, func(a, b Controller) int { return cmp.Compare(a.Label, b.Label) })
+	p.carriers = p.up
 	return p
 }
 
@@ -128,7 +132,7 @@ func (p planner) pools(block syntax.Block, zones zoneFilter) []pool {
 		}
 		pools = append(pools, next)
 	}
-	if walkedApart(block, len(p.topology.Controllers) > 0) {
+	if walkedApart(block, p.hasControllers) {
 		return pools
 	}
 	whole := pool{order: block.Strategy}
@@ -157,7 +161,8 @@ func walkedApart(block syntax.Block, hasControllers bool) bool {
 func (p planner) members(item syntax.Item, zones zoneFilter) []member {
 	var members []member
 	for i := range p.topology.Workers {
-		if w := &p.topology.Workers[i]; selects(&item, w) && zones(w.Zone) && unenforceable(item.Rule, *w) == "" {
+		w := &p.topology.Workers[i]
+		if selects(&item, w) && zones(w.Zone) && unenforceable(item.Rule, *w) == "" && !p.excludes(w.Label) {
 			members = append(members, member{w, &item.Rule})
 		}
 	}

@@ -50,6 +50,8 @@ const (
 type Script struct {
 	tags   []*syntax.Tag
 	byName map[string]*syntax.Tag
+	// excluder may be nil.
+	excluder Excluder
 }
 
 // Parse reads files as one script. With no files, every call may use every worker.

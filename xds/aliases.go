@@ -11,6 +11,10 @@ type (
 	Function = spec.Function
 	// Settings are a project's settings. Start from DefaultSettings.
 	Settings = spec.Settings
+	// Invariant is a promise about where calls go.
+	Invariant = spec.Invariant
+	// Places is a part of an Invariant.
+	Places = spec.Places
 	// Proxy is what an Envoy says about itself, as JSON in its node's metadata.
 	Proxy = node.Proxy
 	// Role is the part that a process plays.

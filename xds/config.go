@@ -13,6 +13,7 @@ import (
 
 	"google.golang.org/protobuf/encoding/protojson"
 
+	"tappet/internal/spec"
 	"tappet/internal/spec/topologies"
 	"tappet/policy"
 	"tappet/xds/internal/model"
@@ -94,7 +95,9 @@ func (c *Config) translation(proxy Proxy, network model.Network, earlier *resour
 		if proxy.Role == RoleController {
 			own = cmp.Or(network.Controllers[proxy.Label], model.NewProxy())
 		}
-		return resources.Translate(proxy, own, c.input.Version, c.input.Functions, c.input.Settings, earlier)
+		in := c.input
+		closures := spec.ClosuresAt(proxy.Zone, in.Invariants, in.Functions)
+		return resources.Translate(proxy, own, in.Version, in.Functions, in.Settings, closures, earlier)
 	})
 }
 

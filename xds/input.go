@@ -22,6 +22,8 @@ type Input struct {
 	Functions  map[string]Function
 	Settings   Settings
 	Members    discovery.Topology
+	// Invariants matter only if they have Gateways. Script.Excluding is what keeps calls off a member.
+	Invariants []Invariant
 }
 
 func (in Input) check() error {

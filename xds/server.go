@@ -97,6 +97,8 @@ type Server struct {
 	health  ads.Health
 	// settled is the generation that every gateway was last known to hold.
 	settled *Config
+	// kept is nil until KeepWalksOf is called.
+	kept    *[]*Config
 	streams map[*stream]ProxyStatus
 }
 

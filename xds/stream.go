@@ -28,12 +28,13 @@ type discoveryService struct {
 
 // stream is one proxy's connection. Only its own goroutine touches session, status and built.
 type stream struct {
-	server  *Server
-	wake    chan struct{}
-	session *ads.Session
-	status  ProxyStatus
-	built   built
-	began   time.Time
+	server    *Server
+	wake      chan struct{}
+	session   *ads.Session
+	status    ProxyStatus
+	built     built
+	reachable reachable
+	began     time.Time
 }
 
 func (d discoveryService) DeltaAggregatedResources(
@@ -126,6 +127,7 @@ func (s *stream) run(ctx context.Context, requests <-chan *discoveryv3.DeltaDisc
 func (s *stream) advance() {
 	s.server.mu.Lock()
 	config, health, settled := s.server.configs[s.status.Role], s.server.health, s.server.settled
+	kept := s.server.kept
 	s.server.mu.Unlock()
 	if s.status.Withheld && s.withholds(config) {
 		return
@@ -135,6 +137,9 @@ func (s *stream) advance() {
 	s.built = config.build(next.Proxy, s.built)
 	target := ads.Target{
 		Snapshot: s.built.snapshot, Health: health, Relays: next.Role == spec.RoleController, Unused: settled == config,
+	}
+	if target.Relays {
+		target.Reachable = s.reachable.in(kept, next.Proxy, s.built)
 	}
 	if s.session.Advance(target, time.Now()) {
 		next.Generation, next.Version = config.input.Generation, config.input.Version

@@ -52,7 +52,7 @@ func (p *Plane) allocateOnce(
 	}
 	input := allocate.Input{
 		Generation: g.ID,
-		Script:     g.Release.Parsed,
+		Script:     g.Script,
 		Functions:  g.Release.Functions,
 		Scaling:    g.Release.Settings.Scaling,
 		Topology:   g.Config.Topology(),

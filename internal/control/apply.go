@@ -49,6 +49,7 @@ func (p *Plane) Apply(ctx context.Context, request admin.Apply) (store.Entry, er
 
 func (p *Plane) prepareRequest(request admin.Apply) (*release.Prepared, error) {
 	entry := store.Entry{Author: request.Author, Note: request.Note}
+	request.Content.Enforcement = nil
 	next, err := p.preparer.Prepare(&store.Release{Entry: entry, Content: request.Content}, nil)
 	if err == nil {
 		err = spec.CheckInvariants(request.Content.Invariants)
@@ -75,20 +76,23 @@ func (p *Plane) replace(
 	}
 	former := cmp.Or(current.Release, release.Empty)
 	var breaches proof.Breaches
+	var unenforced []string
 	if len(former.Invariants)+len(next.Invariants) > 0 {
 		// With no workers every call stays where it should, so this waits for discovery's first answer.
 		known, err := p.loop.await(ctx, func(s *snapshot.Snapshot) bool { return s.Stored != nil })
 		if err != nil {
 			return store.Entry{}, api.NotReady(fmt.Errorf("invariants cannot be judged until the topology is known: %w", err))
 		}
-		before := proof.Stored(former.Content, known.Topology)
-		breaches = proof.Guard(before, before.Changed(next.Content, next.Parsed))
+		before := proof.Stored(former.Content, former.Unenforced(), known.Topology)
+		after := before.Changed(next.Content, next.Parsed)
+		breaches = proof.Guard(before, after)
+		unenforced = after.Unenforced
 	}
-	return p.commit(ctx, *next.Release, request.Force, breaches, current.Version())
+	return p.commit(ctx, *next.Release, request.Force, breaches, unenforced, current.Version())
 }
 
 func (p *Plane) commit(
-	ctx context.Context, next store.Release, reason string, breaches proof.Breaches, ifVersion int64,
+	ctx context.Context, next store.Release, reason string, breaches proof.Breaches, unenforced []string, ifVersion int64,
 ) (store.Entry, error) {
 	if len(breaches) > 0 {
 		if reason == "" {
@@ -96,6 +100,10 @@ func (p *Plane) commit(
 		}
 		next.Forced = reason
 		next.Broke = breaches.Names()
+	}
+	next.SetUnenforced(unenforced)
+	if err := checkPeersCanRead(p.loop.Snapshot(), next); err != nil {
+		return store.Entry{}, api.Invalid(err)
 	}
 	entry, err := p.storeAboveMembers(ctx, next, ifVersion)
 	if err == nil {
@@ -118,6 +126,7 @@ func (p *Plane) newestStored(ctx context.Context, last *store.Release) (*store.R
 	}
 	if err != nil {
 		newest = store.Release{Entry: entries[0], Content: cmp.Or(last, release.Empty).Content}
+		newest.SetUnenforced(cmp.Or(last, release.Empty).Unenforced())
 	}
 	return &newest, api.StoreFailed(ctx.Err())
 }

@@ -36,6 +36,12 @@ func checkFeatures(latest *snapshot.Snapshot, toStore []string, toServe func(spe
 	return fmt.Errorf("%s\nnothing was stored; upgrade those first", strings.Join(lacking, "\n"))
 }
 
+// checkPeersCanRead covers what the control plane itself adds to a release, which no member is sent.
+func checkPeersCanRead(latest *snapshot.Snapshot, r store.Release) error {
+	added := features.Needed(spec.Content{Enforcement: r.Enforcement})
+	return checkFeatures(latest, added, func(spec.Role) []string { return nil })
+}
+
 // checkRollback refuses a rollback that has lost part of its release. A client rolls back by reading a release and
 // applying it again, and one that is older than the release drops the keys that it does not know.
 func (p *Plane) checkRollback(ctx context.Context, request admin.Apply) error {
@@ -50,6 +56,8 @@ func (p *Plane) checkRollback(ctx context.Context, request admin.Apply) error {
 	} else if err != nil {
 		return err
 	}
+	// That is decided anew for each version.
+	original.Enforcement = nil
 	if lost := features.Missing(features.Needed(original.Content), features.Needed(request.Content)); len(lost) > 0 {
 		return api.Invalid(fmt.Errorf("version %d has the features %q, which this client has dropped: upgrade it",
 			version, lost))

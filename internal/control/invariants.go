@@ -31,16 +31,23 @@ func (p *Plane) judgeInvariants(ctx context.Context) {
 		}
 		judged = latest.Target
 		judgedUnhealthy = unhealthy(latest.Topology)
-		next := verdictsOn(judged.Release, latest.Topology)
+		next, exclusions := verdictsOn(judged.Release, latest.Topology)
 		p.warnOfBreaches(verdicts, next)
 		verdicts = next
-		p.loop.post(func(s *state) { s.verdicts = next })
+		p.loop.post(func(s *state) {
+			s.verdicts = next
+			s.exclusions = exclusions
+		})
 	}
 }
 
-func verdictsOn(r *release.Prepared, topology discovery.Topology) []proof.Result {
-	system := proof.New(r.Content, r.Parsed, topology)
-	verdicts := make([]proof.Result, len(r.Invariants))
+// verdictsOn also describes each member that an invariant leaves out of a plan.
+func verdictsOn(r *release.Prepared, topology discovery.Topology) (verdicts []proof.Result, exclusions []string) {
+	system := proof.New(r.Content, r.Parsed, topology).Enforcing(r.Unenforced())
+	for _, exclusion := range system.Exclusions(r.Parsed.Tags()...) {
+		exclusions = append(exclusions, exclusion.String())
+	}
+	verdicts = make([]proof.Result, len(r.Invariants))
 	for n, i := range r.Invariants {
 		// A newer Tappet may have stored a kind of loss that this one does not know.
 		if err := i.Check(); err != nil {
@@ -50,7 +57,7 @@ func verdictsOn(r *release.Prepared, topology discovery.Topology) []proof.Result
 		verdicts[n] = system.Judge(i)
 		verdicts[n].Events = nil
 	}
-	return verdicts
+	return verdicts, exclusions
 }
 
 func (p *Plane) warnOfBreaches(previous, verdicts []proof.Result) {

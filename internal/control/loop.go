@@ -3,6 +3,7 @@ package control
 import (
 	"context"
 	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -108,6 +109,13 @@ func desiredMayDiffer(previous, next *snapshot.Snapshot) bool {
 func configure(proxies *xds.Server, previous, next *snapshot.Snapshot, composed *roster.Composition) {
 	if next.TopologyRevision != previous.TopologyRevision {
 		proxies.SetHealth(composed.Health)
+	}
+	if reachable := next.Rollout.Reachable; !slices.Equal(reachable, previous.Rollout.Reachable) {
+		var configs []*xds.Config
+		for _, g := range reachable {
+			configs = append(configs, g.Config)
+		}
+		proxies.KeepWalksOf(configs...)
 	}
 	if g := next.Rollout.ForControllers; g != previous.Rollout.ForControllers {
 		proxies.ServeControllers(g.Config)

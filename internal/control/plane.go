@@ -158,5 +158,5 @@ func (p *Plane) InPlace() (*store.Release, *policy.Script, policy.Topology) {
 	if g == nil {
 		return nil, nil, policy.Topology{}
 	}
-	return g.Release.Release, g.Release.Parsed, g.Config.Topology()
+	return g.Release.Release, g.Script, g.Config.Topology()
 }

@@ -142,8 +142,9 @@ func TestInvariantsRefuseAnApplyAndFollowTheTopology(t *testing.T) {
 			t.Errorf("at first: %s", verdict)
 		}
 		s.worker("outside", p)
-		if verdict := p.Status().Invariants[0].Verdict; verdict != proof.Broken {
+		if verdict := p.Status().Invariants[0].Verdict; verdict != proof.Holds {
 			t.Errorf("with a worker outside: %s", verdict)
 		}
+		p.wantProblem(`the worker "outside" gets no calls tagged "t"`)
 	})
 }

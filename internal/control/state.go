@@ -48,6 +48,8 @@ type state struct {
 
 	allocation allocationRound
 	verdicts   []proof.Result
+	// exclusions says which members the invariants leave out of plans.
+	exclusions []string
 }
 
 func newState(options Options) *state {
@@ -113,6 +115,7 @@ func (s *state) reconcile(now time.Time) *snapshot.Snapshot {
 			[]string{next.Disagreement, s.stored.problem, s.slowDisk(now), s.targetProblem},
 			s.stored.Damaged, s.allocation.problems),
 		func(problem string) bool { return problem == "" })
+	next.Problems = append(next.Problems, s.exclusions...)
 	return next
 }
 

@@ -64,10 +64,12 @@ func (s Supervisor) Dismiss(ctx context.Context, addresses []string) {
 }
 
 // Apply is Plane.Apply for a change that alters the topology too, so that the caller has looked for breaches itself.
-func (s Supervisor) Apply(ctx context.Context, request admin.Apply, breaches proof.Breaches) (store.Entry, error) {
+func (s Supervisor) Apply(
+	ctx context.Context, request admin.Apply, breaches proof.Breaches, unenforced []string,
+) (store.Entry, error) {
 	next, err := s.plane.prepareRequest(request)
 	if err != nil {
 		return store.Entry{}, err
 	}
-	return s.plane.commit(ctx, *next.Release, request.Force, breaches, store.AnyVersion)
+	return s.plane.commit(ctx, *next.Release, request.Force, breaches, unenforced, store.AnyVersion)
 }

@@ -45,7 +45,9 @@ var caseOptions = options[proof.Case]{
 		"The call gets this error. `true` is `no_worker`: no worker takes it at once."),
 }
 
-var failures = []string{wire.NoWorker.Code, wire.UnknownTag.Code, wire.UnknownFunction.Code, wire.TagConflict.Code}
+var failures = []string{
+	wire.NoWorker.Code, wire.UnknownTag.Code, wire.UnknownFunction.Code, wire.TagConflict.Code, wire.Forbidden.Code,
+}
 
 func failureShape() shape {
 	values := []any{true}

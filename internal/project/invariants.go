@@ -23,6 +23,8 @@ var invariantOptions = options[spec.Invariant]{
 		"They never get to any of these."),
 	plain("later_steps", source.Boolean(), func(i *spec.Invariant) *bool { return &i.LaterSteps },
 		"Whether the steps of a chain that follow one with the tag count too."),
+	plain("gateways", source.Boolean(), func(i *spec.Invariant) *bool { return &i.Gateways },
+		"Whether a gateway in a zone that it bars refuses the calls."),
 	plain("survives", source.ListOf("a list", source.OneOf(spec.Losses()...)),
 		func(i *spec.Invariant) *[]spec.Loss { return &i.Survives },
 		"They still have a worker after the loss of any one of these."),

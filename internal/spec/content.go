@@ -9,4 +9,12 @@ type Content struct {
 	Settings  Settings            `json:"settings"`
 	// Invariants are what every later change is held to.
 	Invariants []Invariant `json:"invariants,omitempty"`
+	// Enforcement is set by the control plane as it stores a release. Read it through store.Release.Unenforced.
+	Enforcement *Enforcement `json:"enforcement,omitempty" feature:"enforcement"`
+}
+
+// Enforcement says which only_in and never_on invariants filter the plans.
+type Enforcement struct {
+	// Except names those that did not hold when the release was stored.
+	Except []string `json:"except,omitempty"`
 }

@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -23,11 +24,19 @@ type Invariant struct {
 	OnlyIn  *Places `json:"only_in,omitempty"`
 	NeverOn *Places `json:"never_on,omitempty"`
 	// LaterSteps extends those two to the steps of a chain that follow one with the tag.
-	LaterSteps bool   `json:"later_steps,omitempty"`
-	Survives   []Loss `json:"survives,omitempty"`
+	LaterSteps bool `json:"later_steps,omitempty"`
+	// Gateways extends their zones to the gateway that a call arrives at.
+	Gateways bool   `json:"gateways,omitempty" feature:"invariant_gateways"`
+	Survives []Loss `json:"survives,omitempty"`
 	// NeverTogether is two tags, or one tag twice.
 	NeverTogether []string `json:"never_together,omitempty"`
 }
+
+// Places returns those of OnlyIn or NeverOn, or nil.
+func (i Invariant) Places() *Places { return cmp.Or(i.OnlyIn, i.NeverOn) }
+
+// Confines reports whether it is an only_in or a never_on.
+func (i Invariant) Confines() bool { return i.Places() != nil }
 
 // Places is the members that any of its lists takes in.
 type Places struct {
@@ -79,6 +88,8 @@ func (i Invariant) Check() error {
 		return errors.New("an invariant needs a tag or a function")
 	case i.LaterSteps && (i.Function != "" || i.OnlyIn == nil && i.NeverOn == nil):
 		return errors.New("later_steps is for only_in or never_on of a tag alone")
+	case i.Gateways && (!i.Confines() || len(i.Places().Zones) == 0):
+		return errors.New("gateways is for an only_in or never_on that lists zones")
 	case slices.ContainsFunc(i.Survives, func(l Loss) bool { return !slices.Contains(Losses(), l) }):
 		return errors.New("survives takes worker, controller or zone")
 	}

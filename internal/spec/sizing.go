@@ -27,7 +27,7 @@ var sizingKeys = source.Keys[Function]{
 			Why:     "is above max",
 			Doc:     "At most `max`.",
 		}},
-		Doc: "Instances that each worker keeps running, while it has room.",
+		Doc: "Instances that each permitted worker keeps running, while it has room.",
 	},
 	functionKey[int]{
 		Name:  "max",

@@ -41,6 +41,10 @@ func (s *System) problem(c Case) string {
 	at.DrainedWorkers, at.DrainedControllers = s.among(c.Drained)
 	calls, refusal := s.calls(c.Function, c.Tag)
 	subject := Call{Tag: c.Tag, Function: c.Function}
+	if refusal == "" && c.GatewayZone != "" && s.Closing(c.GatewayZone, c.Function, c.Tag) != "" {
+		calls = nil
+		refusal = wire.Forbidden.Code
+	}
 	stray := ""
 	for _, call := range calls {
 		offers := s.Candidates(call, at)
@@ -65,6 +69,12 @@ func (s *System) problem(c Case) string {
 		return ""
 	}
 	return fmt.Sprintf("%s gets %s", subject, refusal)
+}
+
+// Closing names the invariant for which a gateway in the zone refuses a call, or is empty. Either name may be empty.
+func (s *System) Closing(gatewayZone, function, tag string) string {
+	placed, _ := s.place(tag)
+	return spec.ClosuresAt(gatewayZone, s.Invariants, s.Functions).Closing(function, placed)
 }
 
 func (s *System) among(places spec.Places) (workers, controllers []string) {

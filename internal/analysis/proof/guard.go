@@ -1,7 +1,6 @@
 package proof
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -111,7 +110,16 @@ func worsens(before, after *System, i spec.Invariant, compare bool) (Result, boo
 		return result, result.Verdict == Broken
 	}
 	was := before.Judge(i).Verdict
-	if was == Broken && cmp.Or(i.OnlyIn, i.NeverOn) != nil {
+	if was == Holds && i.Confines() && before.fences != nil {
+		// A member that was left out already is not what the change got wrong.
+		if leftOut := before.asWritten().barredReached(i); !leftOut.Empty() {
+			if further := after.confined(i, leftOut); further.Verdict != Holds {
+				result = further
+				result.Name = i.Name
+			}
+		}
+	}
+	if was == Broken && i.Confines() {
 		// An invariant that one worker already breaks must still keep calls off all the others.
 		result = after.confined(i, before.barredReached(i))
 		result.Name = i.Name

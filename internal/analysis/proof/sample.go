@@ -56,8 +56,9 @@ func (s *System) sample(each int, places spec.Places, tags ...string) *policy.To
 	labels, sets := slices.Clone(places.Workers), slices.Clone(places.Sets)
 	for _, tag := range tags {
 		moreLabels, moreSets := s.Parsed.Mentions(tag)
-		labels = append(labels, moreLabels...)
-		sets = append(sets, moreSets...)
+		fencedLabels, fencedSets := s.fences.places(tag)
+		labels = slices.Concat(labels, moreLabels, fencedLabels)
+		sets = slices.Concat(sets, moreSets, fencedSets)
 	}
 	class := slices.Clone(s.classes.of)
 	count := s.classes.count

@@ -27,7 +27,12 @@ type System struct {
 	Site
 	Parsed   *policy.Script
 	Topology policy.Topology
+	// Unenforced is what Enforcing was given.
+	Unenforced []string
 
+	// fences is nil if Parsed is the script as written. written is asWritten's cache.
+	fences               *Fences
+	written              *System
 	workers, controllers map[string]*discovery.Member
 	chains               []string
 	classes              *classes
@@ -37,21 +42,9 @@ type System struct {
 
 // New takes content together with its parsed script.
 func New(content spec.Content, script *policy.Script, site Site) *System {
-	s := &System{
-		Content:     content,
-		Site:        site,
-		Parsed:      script,
-		workers:     map[string]*discovery.Member{},
-		controllers: map[string]*discovery.Member{},
-		budget:      systemBudget,
-	}
+	s := &System{Content: content, Site: site, Parsed: script, budget: systemBudget}
 	s.Topology = topologies.ForScript(topologies.Restored(site), content.Settings)
-	for i, w := range site.Workers {
-		s.workers[w.Label] = &site.Workers[i]
-	}
-	for i, c := range site.Controllers {
-		s.controllers[c.Label] = &site.Controllers[i]
-	}
+	s.indexMembers()
 	for name, f := range content.Functions {
 		if len(f.Chain) > 0 {
 			s.chains = append(s.chains, name)
@@ -61,20 +54,35 @@ func New(content spec.Content, script *policy.Script, site Site) *System {
 	return s
 }
 
-// Changed returns the system that other content would make of the same members.
+func (s *System) indexMembers() {
+	s.workers = map[string]*discovery.Member{}
+	s.controllers = map[string]*discovery.Member{}
+	for i, w := range s.Workers {
+		s.workers[w.Label] = &s.Workers[i]
+	}
+	for i, c := range s.Controllers {
+		s.controllers[c.Label] = &s.Controllers[i]
+	}
+}
+
+// Changed returns the system that other content would make of the same members, once it is stored.
 func (s *System) Changed(content spec.Content, script *policy.Script) *System {
-	return New(content, script, topologies.ReplaceDirect(s.Site, content.Settings, s.Settings))
+	next := New(content, script, topologies.ReplaceDirect(s.Site, content.Settings, s.Settings))
+	return next.Enforcing(next.NotHeld(s))
 }
 
 // Stored is New for content that has been applied. If its script cannot be read, it is what could be.
-func Stored(content spec.Content, site Site) *System {
+func Stored(content spec.Content, unenforced []string, site Site) *System {
 	script, _ := policy.Parse(content.Script...)
-	return New(content, script, topologies.ReplaceDirect(site, content.Settings, content.Settings))
+	return New(content, script, topologies.ReplaceDirect(site, content.Settings, content.Settings)).Enforcing(unenforced)
 }
 
 // intact returns the system with every member back.
 func (s *System) intact() *System {
-	return New(s.Content, s.Parsed, topologies.Restored(s.Site))
+	whole := New(s.Content, s.Parsed, topologies.Restored(s.Site))
+	whole.fences = s.fences
+	whole.Unenforced = s.Unenforced
+	return whole
 }
 
 // draining returns the topology as it is planned once these members are drained or gone.

@@ -24,6 +24,10 @@ type explanation struct {
 	// Followup is what happens after the tag's own offers: "default" or "fail".
 	Followup string   `json:"followup"`
 	Now      *outlook `json:"now,omitempty"`
+	// LeftOut is the members that the tag selects, and that an invariant bars.
+	LeftOut []proof.Exclusion `json:"left_out,omitempty"`
+	// ForbiddenBy is the invariant for which a gateway in the zone that was asked about refuses the tag.
+	ForbiddenBy string `json:"forbidden_by,omitempty"`
 }
 
 func explainCommand() *cobra.Command {
@@ -84,7 +88,11 @@ func explain(s *proof.System, tags []string, gatewayZone string, now *liveState)
 		if len(e.Stages) > 1 {
 			e.Followup = policy.DefaultTag
 		}
-		if now != nil {
+		e.LeftOut = s.Exclusions(tag)
+		if gatewayZone != "" {
+			e.ForbiddenBy = s.Closing(gatewayZone, "", tag)
+		}
+		if now != nil && e.ForbiddenBy == "" {
 			e.Now = now.of(e.Plan)
 		}
 		all = append(all, e)

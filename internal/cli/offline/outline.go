@@ -41,6 +41,12 @@ func outline(explanations []explanation, now *liveState) string {
 		for _, followup := range e.Stages[1:] {
 			o.stage(2, followup)
 		}
+		for _, member := range e.LeftOut {
+			o.line(1, fmt.Sprintf("left out: the %s %s, for the invariant %q", member.Role, member.Label, member.Invariant))
+		}
+		if e.ForbiddenBy != "" {
+			o.line(1, fmt.Sprintf("a gateway in this zone refuses the tag, for the invariant %q", e.ForbiddenBy))
+		}
 		if e.Now != nil {
 			o.line(1, "a call now goes to: "+cmp.Or(english.WordSeries(e.Now.Next, "or"), "no worker"))
 		}

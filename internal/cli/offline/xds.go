@@ -79,6 +79,7 @@ func dump(cmd *cobra.Command, p *project.Project, proxy node.Proxy) error {
 		Script:     p.Script,
 		Functions:  p.Functions,
 		Settings:   p.Settings,
+		Invariants: p.Content().Invariants,
 		Members:    madeUpMembers(p),
 	})
 	if err != nil {

@@ -23,7 +23,7 @@ func Live(ctx context.Context, client *admin.Client) (*proof.System, admin.Statu
 	if err != nil {
 		return nil, status, err
 	}
-	return proof.Stored(release.Content, status.Topology()), status, nil
+	return proof.Stored(release.Content, release.Unenforced(), status.Topology()), status, nil
 }
 
 // dryRun fails where the control plane would refuse.

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"tappet/internal/spec"
 	"tappet/policy"
 )
 
@@ -59,9 +60,18 @@ func targetsOf(offers []policy.Offer) (targets []target) {
 	return targets
 }
 
+// plan is empty if a gateway in the zone refuses the tag. With no zone, the question is about any gateway that takes
+// it.
+func (m moment) plan(tag, zone string) policy.Plan {
+	if zone != "" && spec.ClosuresAt(zone, m.release.Invariants, m.release.Functions).Closing("", tag) != "" {
+		return policy.Plan{}
+	}
+	return m.script.Plan(tag, &m.topology, zone)
+}
+
 func (m moment) order(tag, zone string) order {
 	result := order{Tag: tag, Choices: []choice{}}
-	plan := m.script.Plan(tag, &m.topology, zone)
+	plan := m.plan(tag, zone)
 	down := m.conditions().downControllers
 	refused := map[targetKey]bool{}
 	accepts := func(o policy.Offer) bool { return !refused[keyOf(o)] }

@@ -58,7 +58,7 @@ func (m moment) suppose(s supposition) ([]comparison, error) {
 	comparisons := []comparison{}
 	for _, tag := range s.Tags {
 		if m.script.HasTag(tag) {
-			plan := m.script.Plan(tag, &m.topology, s.Zone)
+			plan := m.plan(tag, s.Zone)
 			comparisons = append(comparisons, comparison{tag, m.outcome(plan, now), m.outcome(plan, then)})
 		}
 	}

@@ -35,6 +35,12 @@ func newCatalog(content spec.Content, tags []string, functionsHash string) *Cata
 	return c
 }
 
+// Has reports whether the catalog defines the function.
+func (c *Catalog) Has(function string) bool {
+	_, defined := c.content.Functions[function]
+	return defined
+}
+
 // follow keeps only the previous catalog's content, so that catalogs form no chain.
 func (c *Catalog) follow(previous *Catalog) {
 	base := previous.content

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"tappet/internal/analysis/proof"
 	"tappet/internal/spec"
 	"tappet/internal/store"
 	"tappet/policy"
@@ -17,14 +18,19 @@ import (
 type Prepared struct {
 	*store.Release
 	// ID is a content hash that covers the version. Control planes of every release must compute the same one.
-	ID     string
+	ID string
+	// Parsed is the script as written. Plans come from the one that Fences makes of it.
 	Parsed *policy.Script
+	Fences *proof.Fences
 	// UsesAllocator says that some function has an SLO, a weight or a tenant.
 	UsesAllocator bool
 	// GatewaysNeedCatalog says that some tag orders workers by cost, or that there is a chain.
 	GatewaysNeedCatalog bool
 
+	// catalog has every function.
 	catalog *Catalog
+	// earlierParts is the previous release's, or nil.
+	parts, earlierParts *parts
 }
 
 // Empty stands in until something is applied. It lets proxies start, and answer that no function is known.
@@ -47,25 +53,27 @@ func (p *Preparer) Prepare(stored *store.Release, previous *Prepared) (*Prepared
 	if err != nil {
 		return nil, err
 	}
-	catalog := newCatalog(stored.Content, valid.script.Tags(), valid.functionsHash)
+	var earlier *parts
 	if previous != nil {
-		catalog.follow(previous.catalog)
+		earlier = previous.parts
 	}
+	parts := newParts(stored.Content, valid.script.Tags(), valid.functionsHash)
+	catalog := parts.with(parts.pins, earlier)
 	return &Prepared{
 		Release:       stored,
 		ID:            Hash(stored.Version, stored.Script, stored.Settings, catalog.ID),
 		Parsed:        valid.script,
+		Fences:        proof.NewFences(stored.Content, valid.script, stored.Unenforced()),
 		UsesAllocator: spec.Allocated(stored.Functions),
 		GatewaysNeedCatalog: len(spec.Steps(stored.Functions)) > 0 || slices.ContainsFunc(catalog.content.Tags,
 			valid.script.UsesCosts),
-		catalog: catalog,
+		catalog: catalog, parts: parts, earlierParts: earlier,
 	}, nil
 }
 
-// CatalogFor returns what a worker or gateway is sent of the release, or nil if it needs nothing.
-// Every worker gets every function. Nothing outside this method assumes so.
-func (r *Prepared) CatalogFor(member spec.Identity) *Catalog {
-	if member.Role == spec.RoleWorker || member.Role == spec.RoleGateway && r.GatewaysNeedCatalog {
+// ProxyCatalog returns what a proxy's supervisor is sent of the release, or nil if it needs nothing.
+func (r *Prepared) ProxyCatalog(role spec.Role) *Catalog {
+	if role == spec.RoleGateway && r.GatewaysNeedCatalog {
 		return r.catalog
 	}
 	return nil
@@ -73,8 +81,8 @@ func (r *Prepared) CatalogFor(member spec.Identity) *Catalog {
 
 // Features returns those that a member needs to read its catalog.
 func (r *Prepared) Features(role spec.Role) []string {
-	if catalog := r.CatalogFor(spec.Identity{Role: role}); catalog != nil {
-		return catalog.features
+	if role == spec.RoleWorker || r.ProxyCatalog(role) != nil {
+		return r.catalog.features
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 
 	"tappet/discovery"
 	"tappet/internal/control/release"
+	"tappet/policy"
 	"tappet/xds"
 )
 
@@ -14,9 +15,14 @@ type Generation struct {
 	ID      string
 	Release *release.Prepared
 	Members discovery.Topology
-	Config  *xds.Config
+	// Script is the release's, without the members that would break an invariant.
+	Script *policy.Script
+	Config *xds.Config
 
 	membersHash string
+	// workers is by label.
+	workers  map[string]*discovery.Member
+	catalogs *catalogs
 }
 
 // NextGeneration returns the generation of a release on a topology. That is previous, which may be nil,
@@ -34,11 +40,13 @@ func NextGeneration(previous *Generation, r *release.Prepared, topology discover
 	if previous != nil && previous.ID == g.ID {
 		return previous, nil
 	}
+	g.indexWorkers(previous)
+	g.Script = r.Fences.On(g.Members)
 	var err error
 	// This only checks. Each xDS stream compiles what it needs, on its own goroutine.
 	g.Config, err = xds.NewConfig(xds.Input{
 		Generation: g.ID, Version: r.Version,
-		Script: r.Parsed, Functions: r.Functions, Settings: r.Settings, Members: g.Members,
+		Script: g.Script, Functions: r.Functions, Settings: r.Settings, Invariants: r.Invariants, Members: g.Members,
 	})
 	return g, err
 }

@@ -59,7 +59,7 @@ func (p *Progress) needsNothing(key roster.Key, report *link.Report, g *Generati
 	if profile, replaced := fleet.Profiles[key.Name]; replaced && !profile.Equal(report.Profile) {
 		return false
 	}
-	return report.CatalogID == g.Release.CatalogFor(report.Identity()).ID
+	return report.CatalogID == p.CatalogFor(report, g).ID
 }
 
 // participants lists those of a role that calls may reach. A member that is down gets the generation when it returns.

@@ -19,6 +19,8 @@ type Progress struct {
 	// Completed is the last generation that passed every phase, and Took how long that took.
 	Completed *Generation
 	Took      time.Duration
+	// Reachable has those whose walks some gateway may still ask a controller for.
+	Reachable []*Generation
 
 	// phase indexes phases, and is len(phases) once all are done.
 	phase int
@@ -58,7 +60,7 @@ func (p *Progress) ConcernsMembersSince(earlier *Progress) bool {
 			return true
 		}
 		// If no worker needs a new release, they hear of it when it is complete, so that the gateways come first.
-		if g.Release != earlier.Generation.Release && p.phase == 0 {
+		if p.phase == 0 && g.changesCatalogs(earlier.Generation) {
 			return true
 		}
 	}

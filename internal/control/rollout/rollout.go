@@ -31,10 +31,19 @@ type Rollout struct {
 	// waitingSince says since when each participant has held up a phase.
 	// It outlasts the generation, so one that has timed out holds up no later change either.
 	waitingSince map[roster.Key]time.Time
+	holdings     map[roster.Key]*holding
+	// pullingSince is when an image first held up the phase. A newer generation does not reset it.
+	pullingSince time.Time
 }
 
 // Advance takes the rollout toward the target as far as it can go now.
 func (r *Rollout) Advance(target *Generation, fleet Fleet, now time.Time) Progress {
+	r.advance(target, fleet, now)
+	r.trackGateways(fleet.Roster, now)
+	return r.progress
+}
+
+func (r *Rollout) advance(target *Generation, fleet Fleet, now time.Time) {
 	if r.waitingSince == nil {
 		r.waitingSince = map[roster.Key]time.Time{}
 	}
@@ -45,17 +54,18 @@ func (r *Rollout) Advance(target *Generation, fleet Fleet, now time.Time) Progre
 		}
 		if p.Done() {
 			r.settle(fleet, now)
-			return *p
+			return
 		}
 		waiting, maySkip := r.isWaiting(fleet, now)
 		switch {
 		case !waiting:
+			r.pullingSince = time.Time{}
 			p.nextPhase(now)
 		case maySkip && p.Generation.ID != target.ID:
 			// A member, or its peer, may have gone straight to the newer generation, and would never ack this one.
 			p.begin(target, now)
 		default:
-			return *p
+			return
 		}
 	}
 }
@@ -65,6 +75,10 @@ func (r *Rollout) isWaiting(fleet Fleet, now time.Time) (waiting, maySkip bool) 
 	for _, who := range r.progress.participants(phases[r.progress.phase], fleet) {
 		if who.Acked {
 			delete(r.waitingSince, who.Key)
+			if who.Key.Role == spec.RoleWorker && r.waitsForPull(fleet.Roster.Members[who.Key].Report, now) {
+				// A newer generation need not wait behind this one. It may even undo it.
+				waiting, maySkip = true, true
+			}
 			continue
 		}
 		since, known := r.waitingSince[who.Key]

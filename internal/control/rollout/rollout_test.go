@@ -68,7 +68,7 @@ func (w *world) ack(g *Generation, remote bool, keys ...roster.Key) {
 			continue
 		}
 		report := &link.Report{Role: key.Role, Generation: g.ID}
-		report.CatalogID = g.Release.CatalogFor(report.Identity()).ID
+		report.CatalogID = g.catalogFor(report).ID
 		w.fleet.Roster.Members[key] = roster.Sighting{Report: report, Linked: true, Remote: remote}
 	}
 }

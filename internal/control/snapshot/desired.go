@@ -32,7 +32,7 @@ func (s *Snapshot) Desired(report *link.Report) (link.DesiredState, *release.Cat
 	if profile, replaced := s.Profiles[key.Name]; replaced {
 		desired.Profile = &profile
 	}
-	catalog := g.Release.CatalogFor(report.Identity())
+	catalog := s.Rollout.CatalogFor(report, g)
 	switch {
 	case catalog == nil:
 	case report.Role == spec.RoleGateway:

@@ -33,7 +33,8 @@ func (s *system) guard(ctx context.Context, next *project.Project) (verdict, err
 	if len(stored.Invariants)+len(next.Tests.Invariants) == 0 {
 		return verdict{}, nil
 	}
-	v := verdict{proof.Guard(proof.Stored(stored.Content, s.serving.Site()), next.System()), next.Tests.Force}
+	before := proof.Stored(stored.Content, stored.Unenforced(), s.serving.Site())
+	v := verdict{proof.Guard(before, next.System()), next.Tests.Force}
 	switch {
 	case len(v.breaches) == 0:
 		return verdict{}, nil

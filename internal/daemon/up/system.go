@@ -250,12 +250,16 @@ func (s *system) awaitMembers(ctx context.Context, version int64, next *project.
 // commit stores nothing when only the topology has changed, unless that was forced and the history must say so.
 func (s *system) commit(ctx context.Context, next *project.Project, judged verdict) (int64, error) {
 	content, current := next.Content(), s.Plane.Status().StoredVersion
-	if stored, err := s.Release(ctx, current); err == nil && len(judged.breaches) == 0 &&
-		reflect.DeepEqual(stored.Content, content) {
-		return current, nil
+	unenforced := next.System().NotHeld(nil)
+	if stored, err := s.Release(ctx, current); err == nil && len(judged.breaches) == 0 {
+		enforcesAlike := slices.Equal(stored.Unenforced(), unenforced)
+		stored.Enforcement = nil
+		if enforcesAlike && reflect.DeepEqual(stored.Content, content) {
+			return current, nil
+		}
 	}
 	entry, err := s.Supervisor().Apply(ctx, admin.Apply{
 		Content: content, Author: admin.Author(), Note: "tappet up", Force: judged.reason,
-	}, judged.breaches)
+	}, judged.breaches, unenforced)
 	return entry.Version, err
 }

@@ -24,6 +24,8 @@ import (
 type call struct {
 	*Runner
 	catalog *spec.Catalog
+	// version is that of the release in which the chain began.
+	version int64
 	request *http.Request
 	w       http.ResponseWriter
 	// query goes to every step, since costs may read their arguments there.
@@ -46,6 +48,8 @@ type message struct {
 // position is where in the whole chain some steps stand.
 type position struct {
 	tag string
+	// pinnedBy is the function whose pin the tag is. It is empty for the caller's tag.
+	pinnedBy string
 	// after is how long the steps after them should take, and next are the first of those.
 	after time.Duration
 	next  []upcoming
@@ -98,7 +102,10 @@ func (c *call) run(ctx context.Context, name string, in message, at position) (o
 	if !listed {
 		definition = c.catalog.Functions[spec.AnyFunction]
 	}
-	at.tag = cmp.Or(definition.Tag, at.tag)
+	if definition.Tag != "" {
+		at.tag = definition.Tag
+		at.pinnedBy = name
+	}
 	if len(definition.Chain) == 0 {
 		return c.step(ctx, name, in, at)
 	}
@@ -144,7 +151,7 @@ func (c *call) sideBySide(ctx context.Context, names []string, in message, at po
 	results := make([]any, len(names))
 	branches, ctx := errgroup.WithContext(ctx)
 	for i, name := range names {
-		branch := position{tag: at.tag, after: at.after}
+		branch := position{tag: at.tag, pinnedBy: at.pinnedBy, after: at.after}
 		if i == 0 {
 			branch.next = at.next
 		}

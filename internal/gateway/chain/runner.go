@@ -103,7 +103,8 @@ func (r *Runner) expected(catalog *spec.Catalog, steps [][]string) (total time.D
 
 func (r *Runner) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	name, path, _ := wire.SplitTarget(request.RequestURI)
-	catalog := r.catalogOf(request.Context(), wire.Number(request.Header.Get(wire.VersionHeader)))
+	version := wire.Number(request.Header.Get(wire.VersionHeader))
+	catalog := r.catalogOf(request.Context(), version)
 	switch {
 	case catalog == nil:
 		wire.NoWorker.Write(w, "the gateway has not been told of its chains yet")
@@ -114,6 +115,6 @@ func (r *Runner) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	case request.Header.Get("Upgrade") != "":
 		wire.BadRequest.Write(w, "a chain takes no WebSocket")
 	default:
-		(&call{Runner: r, catalog: catalog, request: request, w: w}).serve(name, path)
+		(&call{Runner: r, catalog: catalog, version: version, request: request, w: w}).serve(name, path)
 	}
 }

@@ -61,12 +61,7 @@ func (c *call) step(ctx context.Context, function string, in message, at positio
 	ours.Set(wire.StepHeader, strconv.FormatInt(at.after.Microseconds(), 10))
 	began := time.Now()
 	c.sent.Add(1)
-	response, err := c.send(ctx, function, at.tag, in, ours)
-	if err == nil && response.Header.Get(wire.ErrorHeader) == wire.TagConflict.Code {
-		// A newer release has pinned the function since the chain began. Nothing has run.
-		_ = response.Body.Close()
-		response, err = c.send(ctx, function, "", in, ours)
-	}
+	response, err := c.sendThroughChanges(ctx, function, at, in, ours)
 	if err != nil {
 		return message{}, broken(ctx, function, err)
 	}

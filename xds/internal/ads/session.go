@@ -28,7 +28,12 @@ type Target struct {
 	Relays bool
 	// Unused says that no connected gateway asks for them any more.
 	Unused bool
+	// Reachable is nil if it is not known which of them some gateway may ask for.
+	Reachable *Reachable
 }
+
+// Reachable holds the names of clusters.
+type Reachable map[string]bool
 
 // Session is the state of one proxy's stream. It does no I/O of its own, and is not safe for concurrent use.
 type Session struct {
@@ -41,6 +46,8 @@ type Session struct {
 	legs map[string]*resources.Leg
 	// stale has the time at which each cluster that the proxy holds fell out of use.
 	stale map[string]time.Time
+	// inherited has the clusters that the proxy came with. Gateways that we never saw may ask for those.
+	inherited map[string]bool
 	// reached is the target that the proxy has acked in full. Any request from the proxy clears it.
 	reached Target
 }
@@ -54,6 +61,7 @@ func NewSession(send func(*discoveryv3.DeltaDiscoveryResponse)) *Session {
 		routes:    newLedger(resource.RouteType, send),
 		legs:      map[string]*resources.Leg{},
 		stale:     map[string]time.Time{},
+		inherited: map[string]bool{},
 	}
 }
 
@@ -71,6 +79,7 @@ func (s *Session) Receive(request *discoveryv3.DeltaDiscoveryRequest) {
 	}
 	for name := range request.GetInitialResourceVersions() {
 		s.version = max(s.version, resources.StampedVersion(name))
+		s.inherited[name] = true
 	}
 }
 
@@ -233,22 +242,32 @@ const (
 )
 
 func (s *Session) remove(target Target, now time.Time) {
-	if target.Relays && !target.Unused {
-		return
-	}
 	keep := retention
 	if len(s.stale) > maxStale {
 		keep = minRetention
 	}
 	var removed []string
 	for name, since := range s.stale {
-		// On a gateway, nothing leads to an old leg once the walks are retired.
-		reachable := target.Relays || strings.HasPrefix(name, model.TagPrefix)
-		if !reachable || now.Sub(since) >= keep {
+		if !s.mayBeReached(name, target, now.Sub(since) >= keep) {
+			delete(s.inherited, name)
 			removed = append(removed, name)
 			delete(s.stale, name)
 			delete(s.legs, name)
 		}
 	}
 	s.clusters.push(nil, removed)
+}
+
+// mayBeReached reports whether a call may still need a stale cluster.
+func (s *Session) mayBeReached(name string, target Target, expired bool) bool {
+	switch {
+	case !target.Relays:
+		// On a gateway, nothing leads to an old leg once the walks are retired.
+		return strings.HasPrefix(name, model.TagPrefix) && !expired
+	case target.Reachable != nil && (*target.Reachable)[name]:
+		return true
+	case target.Reachable != nil && !s.inherited[name]:
+		return false
+	}
+	return !target.Unused || !expired
 }

@@ -115,7 +115,7 @@ func callerManager(proxy node.Proxy) *hcmv3.HttpConnectionManager {
 	bodyTag, nameTag := tagFilters()
 	manager := routingManager(node.CallStats, dropReserved(), chain{
 		optionalFilter(entryFilter, entryDefault()), optionalFilter(authenticateFilter, &chainv3.FilterChainConfig{}),
-		bufferRequests(), bodyTag, nameTag,
+		earlyTag(), bufferRequests(), bodyTag, nameTag,
 		optionalFilter(authorizeFilter, &httprbacv3.RBAC{}), optionalFilter(limitFilter,
 			&locallimitv3.LocalRateLimit{StatPrefix: limitFilter}),
 		pickerFilter(), offeringRouter(),

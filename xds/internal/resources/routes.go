@@ -55,10 +55,11 @@ func callRouteConfig(routes tagRoutes, functions map[string]spec.Function) *rout
 		VirtualHosts: []*routev3.VirtualHost{unknown},
 	}
 	tagHeader, timeout := findTags(config, settings.TagFrom), durationpb.New(backstop(functions, settings))
+	findTagsEarly(config, settings.TagFrom, routes.closures)
 	unlisted := []*routev3.VirtualHost{unknown}
 	retries := map[bool]*routev3.RetryPolicy{false: untilAccepted(gateway, false), true: untilAccepted(gateway, true)}
 	retries[false].PerTryTimeout, retries[true].PerTryTimeout = timeout, timeout
-	for _, class := range classesOf(functions, model.InstanceAffinities(functions, settings)) {
+	for _, class := range classesOf(functions, model.InstanceAffinities(functions, settings), routes.closures) {
 		routes.traits, routes.retry = class.traits, retries[class.idempotent]
 		host := &routev3.VirtualHost{
 			Name:                   fmt.Sprint("functions-", len(config.VirtualHosts)),
@@ -97,6 +98,8 @@ type traits struct {
 	pin                         string
 	idempotent, wildcard, chain bool
 	affinity                    model.InstanceAffinity
+	// closedAs names a function that the gateway refuses with the same tags. It is empty if only the tag decides.
+	closedAs string
 }
 
 // class is the functions that share a virtual host.
@@ -105,11 +108,14 @@ type class struct {
 	domains []string
 }
 
-func classesOf(functions map[string]spec.Function, affinities map[string]model.InstanceAffinity) (classes []*class) {
+func classesOf(
+	functions map[string]spec.Function, affinities map[string]model.InstanceAffinity, closures spec.Closures,
+) (classes []*class) {
+	closedAs := groupByClosure(closures)
 	known := map[traits]*class{}
 	for _, name := range slices.Sorted(maps.Keys(functions)) {
 		f := functions[name]
-		t := traits{f.Tag, f.Idempotent, name == spec.AnyFunction, len(f.Chain) > 0, affinities[name]}
+		t := traits{f.Tag, f.Idempotent, name == spec.AnyFunction, len(f.Chain) > 0, affinities[name], closedAs(name)}
 		if known[t] == nil {
 			known[t] = &class{traits: t}
 			classes = append(classes, known[t])

@@ -49,6 +49,7 @@ func Translate(
 	version int64,
 	functions map[string]spec.Function,
 	settings spec.Settings,
+	closures spec.Closures,
 	earlier *Snapshot,
 ) *Snapshot {
 	earlier = cmp.Or(earlier, &Snapshot{})
@@ -83,7 +84,9 @@ func Translate(
 	snapshot.Clusters = append(snapshot.Clusters, pack(stamp, &clusterv3.Cluster{Name: stamp}))
 	if proxy.Role == spec.RoleGateway {
 		snapshot.Clusters = append(snapshot.Clusters, pickerCluster(), runnerCluster())
-		calls := callRouteConfig(tagRoutes{gateway: m, settings: settings, version: version, stock: proxy.Stock}, functions)
+		snapshot.Clusters = append(snapshot.Clusters, Retired(againCluster))
+		routes := tagRoutes{gateway: m, settings: settings, closures: closures, version: version, stock: proxy.Stock}
+		calls := callRouteConfig(routes, functions)
 		if proxy.AccessLog != "" {
 			markVersion(calls, version)
 		}

@@ -19,6 +19,7 @@ import (
 type tagRoutes struct {
 	gateway  *model.Proxy
 	settings spec.Settings
+	closures spec.Closures
 	version  int64
 	stock    bool
 	traits
@@ -32,6 +33,10 @@ func (r tagRoutes) lead(host *routev3.VirtualHost, tagHeader string) {
 		host.Matcher = r.choice().matcher(tagHeader)
 		return
 	}
+	if invariant := r.closures.Closing(r.closedAs, r.pin); invariant != "" {
+		host.Routes = []*routev3.Route{forbidden(r.pin, invariant)}
+		return
+	}
 	other := anyPath()
 	for _, tag := range []string{r.pin, ""} {
 		differs := equal(tagHeader, tag)
@@ -39,10 +44,18 @@ func (r tagRoutes) lead(host *routev3.VirtualHost, tagHeader string) {
 	}
 	conflict := &routev3.Route_DirectResponse{DirectResponse: &routev3.DirectResponseAction{Status: conflictStatus}}
 	host.Routes = []*routev3.Route{{Name: r.pin, Match: other, Action: conflict}, r.route(r.pin)}
+	if r.closures.Any() {
+		// The tag that the call names may be a forbidden one.
+		leaveBodyUnread(host.Routes[0])
+	}
 }
 
 func (r tagRoutes) choice() tagChoice {
 	untagged := r.route(policy.DefaultTag)
+	if slices.Contains(r.settings.TagFrom, spec.TagFromBody) && r.closures.Closing(r.closedAs, "") == "" {
+		// A call takes this route until its body has been read, and that may name another tag.
+		readBody(untagged)
+	}
 	return tagChoice{
 		tags:     slices.Collect(maps.Keys(r.gateway.Routes)),
 		known:    r.route,
@@ -51,9 +64,13 @@ func (r tagRoutes) choice() tagChoice {
 			if r.settings.UnknownTagIsDefault {
 				return untagged
 			}
-			return failureRoute("", wire.UnknownTag, `the script has no tag "`+named+`"`)
+			return unknownTag(named)
 		},
 	}
+}
+
+func unknownTag(named string) *routev3.Route {
+	return failureRoute("", wire.UnknownTag, `the script has no tag "`+named+`"`)
 }
 
 func anyPath() *routev3.RouteMatch {
@@ -62,6 +79,9 @@ func anyPath() *routev3.RouteMatch {
 
 // route is named for its tag, which is how invokers, error messages and metrics learn it.
 func (r tagRoutes) route(tag string) *routev3.Route {
+	if invariant := r.closures.Closing(r.closedAs, tag); invariant != "" {
+		return forbidden(tag, invariant)
+	}
 	if r.chain && r.stock {
 		return failureRoute(tag, wire.NoWorker, "this gateway has no supervisor to run chains")
 	}

@@ -31,7 +31,8 @@ func (c tagChoice) matcher(header string) *xdsmatcherv3.Matcher {
 				ExactMatchMap: &xdsmatcherv3.Matcher_MatcherTree_MatchMap{Map: known},
 			},
 		}},
-		OnNoMatch: descend(when(notEmpty(input), take(c.other("%REQ("+header+"):200%")), take(c.untagged))),
+		OnNoMatch: descend(unlessUnderWay(header,
+			descend(when(notEmpty(input), take(c.other("%REQ("+header+"):200%")), take(c.untagged))))),
 	}
 }
 

@@ -1,4 +1,4 @@
-Listener calls (ceabb3c2):
+Listener calls (08bc4036):
   name: calls
   address: {socket_address: {address: 127.0.0.1, port_value: 8080}}
   filter_chains:
@@ -13,6 +13,7 @@ Listener calls (ceabb3c2):
                 typed_config: {'@type': filters.http.lua.v3.Lua, default_source_code: {inline_string: "local config = {}\n<activation.lua>"}}
                 disabled: true
               - {name: authenticate, typed_config: {'@type': filters.http.filter_chain.v3.FilterChainConfig}, disabled: true}
+              - {name: early_tag, typed_config: {'@type': filters.http.lua.v3.Lua}, disabled: true}
               - {name: buffer, typed_config: {'@type': filters.http.buffer.v3.Buffer, max_request_bytes: 1073741825}}
               - name: body_tag
                 typed_config:
@@ -132,6 +133,7 @@ Listener calls (ceabb3c2):
                 filters:
                   - as in this resource, above
                   - {name: authenticate, typed_config: {'@type': filters.http.filter_chain.v3.FilterChainConfig}, disabled: true}
+                  - {name: early_tag, typed_config: {'@type': filters.http.lua.v3.Lua}, disabled: true}
                   - {name: name_tag, typed_config: {'@type': filters.http.lua.v3.Lua}, disabled: true}
                   - {name: authorize, typed_config: {'@type': filters.http.rbac.v3.RBAC}, disabled: true}
                   - as in this resource, above
@@ -477,7 +479,7 @@ RouteConfiguration relay (61ae41a7):
         - match: {prefix: "", headers: [{name: x-tappet-offer, string_match: {prefix: probe.}}]}
           route: as in 01-gateway.yaml, RouteConfiguration direct
       request_body_buffer_limit: "1073741825"
-RouteConfiguration calls (b632ff00):
+RouteConfiguration calls (98e45435):
   name: calls
   virtual_hosts:
     - name: unknown
@@ -522,22 +524,56 @@ RouteConfiguration calls (b632ff00):
             matcher_list:
               matchers:
                 - predicate:
-                    single_predicate:
-                      input: {name: tag, typed_config: {'@type': envoy.type.matcher.v3.HttpRequestHeaderMatchInput, header_name: x-tapp-tag}}
-                      value_match: {safe_regex: {google_re2: {}, regex: \C+}}
+                    and_matcher:
+                      predicate:
+                        - single_predicate:
+                            input: {name: tag, typed_config: {'@type': envoy.type.matcher.v3.HttpRequestHeaderMatchInput, header_name: x-tappet-tag}}
+                            value_match: {safe_regex: {google_re2: {}, regex: \C+}}
+                        - not_matcher:
+                            single_predicate:
+                              input: {name: tag, typed_config: {'@type': envoy.type.matcher.v3.HttpRequestHeaderMatchInput, header_name: x-tappet-tag}}
+                              value_match: {exact: default}
                   on_match:
-                    action:
-                      name: tag
-                      typed_config:
-                        '@type': envoy.config.route.v3.Route
-                        match: {prefix: ""}
-                        direct_response:
-                          status: 400
-                          body_format: {json_format: {error: unknown_tag, message: 'the script has no tag "%REQ(x-tapp-tag):200%"'}, omit_empty_values: true}
-                        response_headers_to_add:
-                          - {header: {key: x-tappet-error, value: unknown_tag}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}
-                          - {header: {key: content-type, value: application/json}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}
-            on_no_match: as in this resource, above
+                    matcher:
+                      matcher_list:
+                        matchers:
+                          - predicate:
+                              single_predicate:
+                                input: {name: tag, typed_config: {'@type': envoy.type.matcher.v3.HttpRequestHeaderMatchInput, header_name: x-tapp-tag}}
+                                value_match: {safe_regex: {google_re2: {}, regex: \C+}}
+                            on_match:
+                              action:
+                                name: tag
+                                typed_config:
+                                  '@type': envoy.config.route.v3.Route
+                                  match: {prefix: ""}
+                                  direct_response:
+                                    status: 400
+                                    body_format: {json_format: {error: unknown_tag, message: 'the script has no tag "%REQ(x-tapp-tag):200%"'}, omit_empty_values: true}
+                                  response_headers_to_add:
+                                    - {header: {key: x-tappet-error, value: unknown_tag}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}
+                                    - {header: {key: content-type, value: application/json}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}
+                      on_no_match:
+                        action:
+                          name: tag
+                          typed_config:
+                            '@type': envoy.config.route.v3.Route
+                            match: {prefix: ""}
+                            route: {cluster: again, timeout: 0s, retry_policy: {num_retries: 0}}
+                            request_headers_to_add: [{header: {key: x-tapp-tag, value: '%REQ(x-tappet-tag)%'}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}]
+            on_no_match:
+              matcher:
+                matcher_list:
+                  matchers:
+                    - predicate:
+                        single_predicate:
+                          input: {name: tag, typed_config: {'@type': envoy.type.matcher.v3.HttpRequestHeaderMatchInput, header_name: x-tappet-step}}
+                          value_match: {safe_regex: {google_re2: {}, regex: \C+}}
+                      on_match: as in this resource, above
+                on_no_match:
+                  matcher:
+                    matcher_list: as in this resource, above
+                    on_no_match: as in this resource, above
       retry_policy:
         retry_on: connect-failure,refused-stream,reset-before-request,retriable-headers
         num_retries: 1048576
@@ -611,6 +647,14 @@ Cluster chains (d5c9222c):
   load_assignment:
     cluster_name: chains
     endpoints: [{lb_endpoints: [{endpoint: {address: {pipe: {path: chains.sock}}}}]}]
+    policy: {overprovisioning_factor: 1000000}
+  circuit_breakers: as in 01-gateway.yaml, Cluster step.a.2e373f27ce804d4b2841
+  typed_extension_protocol_options: as in 01-gateway.yaml, Cluster step.a.2e373f27ce804d4b2841
+Cluster again (9caa2006):
+  name: again
+  load_assignment:
+    cluster_name: again
+    endpoints: [{lb_endpoints: [{endpoint: {address: {envoy_internal_address: {server_listener_name: replan}}}}]}]
     policy: {overprovisioning_factor: 1000000}
   circuit_breakers: as in 01-gateway.yaml, Cluster step.a.2e373f27ce804d4b2841
   typed_extension_protocol_options: as in 01-gateway.yaml, Cluster step.a.2e373f27ce804d4b2841

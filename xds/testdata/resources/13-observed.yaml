@@ -1,4 +1,4 @@
-Listener calls (691c2491):
+Listener calls (fa5c0f2a):
   name: calls
   address: {socket_address: {address: 127.0.0.1, port_value: 8080}}
   filter_chains:
@@ -64,7 +64,7 @@ Listener relay (46c7c80c): as in 01-gateway.yaml, Listener relay
 Listener steps (b5052bfa): as in 01-gateway.yaml, Listener steps
 RouteConfiguration direct (50b320ee): as in 01-gateway.yaml, RouteConfiguration direct
 RouteConfiguration relay (61ae41a7): as in 01-gateway.yaml, RouteConfiguration relay
-RouteConfiguration calls (3a72c955):
+RouteConfiguration calls (91105eff):
   name: calls
   virtual_hosts:
     - name: unknown
@@ -82,23 +82,45 @@ RouteConfiguration calls (3a72c955):
           matcher:
             matcher_list:
               matchers:
-                - predicate:
-                    single_predicate:
-                      input: {name: tag, typed_config: {'@type': envoy.type.matcher.v3.HttpRequestHeaderMatchInput, header_name: x-tappet-named}}
-                      value_match: {safe_regex: {google_re2: {}, regex: \C+}}
+                - predicate: as in 01-gateway.yaml, RouteConfiguration calls
                   on_match:
-                    action:
-                      name: tag
-                      typed_config:
-                        '@type': envoy.config.route.v3.Route
-                        match: {prefix: ""}
-                        direct_response:
-                          status: 400
-                          body_format:
-                            json_format: {error: unknown_tag, message: 'the script has no tag "%REQ(x-tappet-named):200%"'}
-                            omit_empty_values: true
-                        response_headers_to_add: as in 01-gateway.yaml, RouteConfiguration calls
-            on_no_match: as in 01-gateway.yaml, RouteConfiguration calls
+                    matcher:
+                      matcher_list:
+                        matchers:
+                          - predicate:
+                              single_predicate:
+                                input: {name: tag, typed_config: {'@type': envoy.type.matcher.v3.HttpRequestHeaderMatchInput, header_name: x-tappet-named}}
+                                value_match: {safe_regex: {google_re2: {}, regex: \C+}}
+                            on_match:
+                              action:
+                                name: tag
+                                typed_config:
+                                  '@type': envoy.config.route.v3.Route
+                                  match: {prefix: ""}
+                                  direct_response:
+                                    status: 400
+                                    body_format:
+                                      json_format: {error: unknown_tag, message: 'the script has no tag "%REQ(x-tappet-named):200%"'}
+                                      omit_empty_values: true
+                                  response_headers_to_add: as in 01-gateway.yaml, RouteConfiguration calls
+                      on_no_match:
+                        action:
+                          name: tag
+                          typed_config:
+                            '@type': envoy.config.route.v3.Route
+                            match: {prefix: ""}
+                            route: {cluster: again, timeout: 0s, retry_policy: {num_retries: 0}}
+                            request_headers_to_add: [{header: {key: x-tappet-named, value: '%REQ(x-tappet-tag)%'}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}]
+            on_no_match:
+              matcher:
+                matcher_list:
+                  matchers:
+                    - predicate: as in 01-gateway.yaml, RouteConfiguration calls
+                      on_match: as in this resource, above
+                on_no_match:
+                  matcher:
+                    matcher_list: as in this resource, above
+                    on_no_match: as in 01-gateway.yaml, RouteConfiguration calls
       retry_policy: as in 01-gateway.yaml, RouteConfiguration calls
       request_body_buffer_limit: "16777216"
       metadata: {filter_metadata: {tappet: {version: 0}}}
@@ -135,5 +157,6 @@ Cluster tag.a.88acbcd9506459132c0b (d81a6fb4): as in 01-gateway.yaml, Cluster ta
 Cluster version.0 (2976aa1a): {name: version.0}
 Cluster picker (6e63e70f): as in 01-gateway.yaml, Cluster picker
 Cluster chains (d5c9222c): as in 01-gateway.yaml, Cluster chains
+Cluster again (9caa2006): as in 01-gateway.yaml, Cluster again
 ClusterLoadAssignment step.a.2e373f27ce804d4b2841 (1ba5d3e8): as in 01-gateway.yaml, ClusterLoadAssignment step.a.2e373f27ce804d4b2841
 ClusterLoadAssignment step.a.fa2d5eeaada4706a64f2 (859f703a): as in 01-gateway.yaml, ClusterLoadAssignment step.a.fa2d5eeaada4706a64f2

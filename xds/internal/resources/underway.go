@@ -1,0 +1,63 @@
+package resources
+
+import (
+	xdsmatcherv3 "github.com/cncf/xds/go/xds/type/matcher/v3"
+	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
+	routev3 "github.com/envoyproxy/go-control-plane/envoy/config/route/v3"
+	matcherv3 "github.com/envoyproxy/go-control-plane/envoy/type/matcher/v3"
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	"tappet/internal/protocol/wire"
+	"tappet/policy"
+)
+
+// againCluster hands a call back to the routes, as a retired walk does.
+const againCluster = "again"
+
+// unlessUnderWay is for a call that names no tag of the script. One that began under an earlier release must not get
+// the default tag for that: a chain's step, or a call that was handed back with the tag that it had been given.
+func unlessUnderWay(tagHeader string, otherwise *xdsmatcherv3.Matcher_OnMatch) *xdsmatcherv3.Matcher {
+	has := func(header string) *predicate {
+		return notEmpty(matcherExtension(&matcherv3.HttpRequestHeaderMatchInput{HeaderName: header}))
+	}
+	hadTag := allOf(has(wire.ChosenTagHeader), not(headerIs(wire.ChosenTagHeader, policy.DefaultTag)))
+	gone := take(unknownTag("%REQ(" + tagHeader + "):200%"))
+	// With no tag of its own, it had that of a pin which has been removed.
+	handedBack := descend(when(has(tagHeader), gone, take(withFormerTag(tagHeader))))
+	return when(hadTag, handedBack, descend(when(has(wire.StepHeader), gone, otherwise)))
+}
+
+// withFormerTag routes a call once more, as if it had named the tag that it was given.
+// That saves every host a second tree of all the tags.
+func withFormerTag(tagHeader string) *routev3.Route {
+	return &routev3.Route{
+		Match:               anyPath(),
+		RequestHeadersToAdd: []*corev3.HeaderValueOption{setHeader(tagHeader, "%REQ("+wire.ChosenTagHeader+")%")},
+		Action: &routev3.Route_Route{Route: &routev3.RouteAction{
+			ClusterSpecifier: &routev3.RouteAction_Cluster{Cluster: againCluster},
+			Timeout:          durationpb.New(0),
+			RetryPolicy:      &routev3.RetryPolicy{NumRetries: uint32Of(0)},
+		}},
+	}
+}
+
+func headerIs(header, value string) *predicate {
+	return &predicate{MatchType: &xdsmatcherv3.Matcher_MatcherList_Predicate_SinglePredicate_{
+		SinglePredicate: &xdsmatcherv3.Matcher_MatcherList_Predicate_SinglePredicate{
+			Input: matcherExtension(&matcherv3.HttpRequestHeaderMatchInput{HeaderName: header}),
+			Matcher: &xdsmatcherv3.Matcher_MatcherList_Predicate_SinglePredicate_ValueMatch{
+				ValueMatch: &xdsmatcherv3.StringMatcher{MatchPattern: &xdsmatcherv3.StringMatcher_Exact{Exact: value}},
+			},
+		},
+	}}
+}
+
+func not(p *predicate) *predicate {
+	return &predicate{MatchType: &xdsmatcherv3.Matcher_MatcherList_Predicate_NotMatcher{NotMatcher: p}}
+}
+
+func allOf(all ...*predicate) *predicate {
+	return &predicate{MatchType: &xdsmatcherv3.Matcher_MatcherList_Predicate_AndMatcher{
+		AndMatcher: &xdsmatcherv3.Matcher_MatcherList_Predicate_PredicateList{Predicate: all},
+	}}
+}
