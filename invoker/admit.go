@@ -28,11 +28,14 @@ func (c *call) microseconds(header string) time.Duration {
 
 // admit takes a slot. If it cannot, it has answered.
 func (c *call) admit(body forward.Body) bool {
+	c.admission.Age = wire.Elapsed(c.r.Header[clockHeader]...) + wire.Elapsed(c.r.Header[spentHeader]...)
 	if why := c.overLatency(body); why != "" {
 		c.refuse(wire.OverLatency, why)
 		return false
 	}
-	c.admission.Age = wire.Elapsed(c.r.Header[clockHeader]...) + wire.Elapsed(c.r.Header[spentHeader]...)
+	if c.grant != nil {
+		return c.answerIfRefused(c.claim())
+	}
 	c.admission.MaxWait = c.view.catalog.Wait - c.admission.Age
 	if c.r.Header[stepHeader] != nil {
 		c.admission.WorkAfter = c.microseconds(stepHeader)

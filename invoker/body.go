@@ -60,10 +60,11 @@ func (c *call) readBody() (body forward.Body, ok bool) {
 	return body, true
 }
 
-// discardBody must precede every answer that does not come from the function. A server closes a connection that has
-// an unread body. The proxy, still sending, could then miss a refusal, and would have to assume that the call ran.
+// discardBody must precede every answer that does not come from the function. In HTTP/1.1 a server closes a
+// connection that has an unread body. The proxy, still sending, could then miss a refusal, and would have to assume
+// that the call ran.
 func (c *call) discardBody() {
-	if c.bodyRead {
+	if c.bodyRead || c.r.ProtoMajor > 1 {
 		return
 	}
 	began := time.Now()

@@ -2,7 +2,6 @@ package invoker
 
 import (
 	"cmp"
-	"encoding/hex"
 	"fmt"
 	"net/http"
 	"slices"
@@ -32,12 +31,13 @@ var (
 	asyncHeader      = http.CanonicalHeaderKey(wire.AsyncHeader)
 	stepHeader       = http.CanonicalHeaderKey(wire.StepHeader)
 	prepareHeader    = http.CanonicalHeaderKey(wire.PrepareHeader)
+	ticketHeader     = http.CanonicalHeaderKey(wire.TicketHeader)
 	workerHeader     = http.CanonicalHeaderKey(wire.WorkerHeader)
 	zoneHeader       = http.CanonicalHeaderKey(wire.ZoneHeader)
 	controllerHeader = http.CanonicalHeaderKey(wire.ControllerHeader)
 )
 
-// call is one offer, from its arrival to its reply.
+// call is one offer, from its arrival to its reply. It is that of a call, or of a ticket.
 type call struct {
 	inv  *Invoker
 	view *view
@@ -52,6 +52,9 @@ type call struct {
 	admission                  admission.Call
 	lease                      pool.Lease
 
+	isTicket, fromRoom bool
+	// grant is the slot that a ticket has reserved for the call, until the call claims it.
+	grant *grant
 	// marks is what a refusal adds to wire.RanHeader.
 	marks string
 	// These say how it ended.
@@ -64,11 +67,17 @@ type call struct {
 // ServeHTTP takes one offer.
 func (inv *Invoker) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	c := &call{inv: inv, view: inv.view.Load(), w: w, r: r, arrived: time.Now()}
-	c.beginSpan()
-	defer c.endSpan()
-	if !c.resolve() {
+	if strings.HasPrefix(r.RequestURI, wire.TicketPrefix) {
+		c.serveTicket()
 		return
 	}
+	c.beginSpan()
+	defer c.endSpan()
+	if !c.resolve(r.RequestURI) {
+		return
+	}
+	c.takeGrant()
+	defer c.dropGrant()
 	if r.Header[prepareHeader] != nil {
 		c.prepare()
 		return
@@ -85,7 +94,7 @@ func (inv *Invoker) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 // resolve parses the offer and finds the function, without reading the body. If it cannot, it has answered.
-func (c *call) resolve() bool {
+func (c *call) resolve(target string) bool {
 	offer, err := wire.ParseOffer(c.header(offerHeader))
 	if label := c.view.profile.Label; err == nil && offer.Worker != label {
 		// Another worker had this address when the proxy was configured.
@@ -96,7 +105,7 @@ func (c *call) resolve() bool {
 		return false
 	}
 	c.admission = admission.Call{Offer: offer, Tag: c.header(chosenTagHeader), Reserve: c.reserve, Outlook: c.outlook}
-	name, path, isCall := wire.SplitTarget(c.r.RequestURI)
+	name, path, isCall := wire.SplitTarget(target)
 	c.path = path
 	if !isCall {
 		c.fail(wire.UnknownFunction, "calls go to "+wire.FunctionPrefix+"NAME")
@@ -146,7 +155,7 @@ func (c *call) checkEligible(name string, definition *spec.Function) (wire.Reaso
 	front := c.view.front
 	async := c.r.Header[asyncHeader]
 	switch {
-	case c.r.Header[ranHeader] != nil && c.hasMark(c.mark()):
+	case c.r.Header[ranHeader] != nil && c.hasMark(wire.Mark(c.view.profile.Label)):
 		return wire.AlreadyRan, ""
 	case async != nil && (front == nil || string(front.Kind) != async[0]):
 		return wire.WrongKind, ""
@@ -163,9 +172,6 @@ func (c *call) header(name string) string {
 	}
 	return ""
 }
-
-// mark is this worker's entry in wire.RanHeader.
-func (c *call) mark() string { return hex.EncodeToString([]byte(c.view.profile.Label)) }
 
 // hasMark reports whether an earlier worker's refusal left the mark.
 func (c *call) hasMark(mark string) bool {
@@ -196,8 +202,13 @@ func (c *call) setPlacementHeaders() {
 func (c *call) refuse(reason wire.Reason, detail string) {
 	c.discardBody()
 	c.refusal = reason
-	c.inv.metrics.refused(c.function, reason)
+	if !c.isTicket {
+		c.inv.metrics.refused(c.function, reason)
+	}
 	c.record(reason, "", 0, detail)
+	if reason.HiddenFromTickets() {
+		c.marks += "," + wire.UnfitMark(c.view.profile.Label)
+	}
 	c.w.Header().Set(wire.RefusedHeader, string(reason))
 	if detail != "" && !reason.WorthWaiting() {
 		c.w.Header().Set(wire.WhyHeader, wire.Why(c.view.profile.Label, detail))

@@ -9,6 +9,7 @@ import (
 	"tappet/internal/protocol/wire"
 	"tappet/internal/scheduling/costs"
 	"tappet/invoker/internal/forward"
+	"tappet/invoker/internal/http2"
 )
 
 // overLatency says why the call's cost breaks its offer's max_latency, or returns "".
@@ -35,6 +36,9 @@ func (c *call) overLatency(body forward.Body) string {
 
 // stillPermitted checks again what may have changed while the call waited for its slot or its instance.
 func (c *call) stillPermitted(body forward.Body) (wire.Reason, string) {
+	if proxy, canAsk := c.w.(http2.Asker); canAsk && !proxy.StillWanted(wire.PingTimeout) {
+		return wire.Abandoned, ""
+	}
 	if len(c.admission.Offer.Affinity) > 0 && !c.inv.gate.AffinityHolds(&c.admission) {
 		return wire.NoAffinity, ""
 	}

@@ -76,6 +76,8 @@ type Invoker struct {
 	minSpool   int64
 	metrics    *metrics
 	journal    journal.Journal
+	// grants has each *grant that awaits its call, by its ticket's id.
+	grants sync.Map
 
 	// updating serializes the writers of view.
 	updating sync.Mutex
@@ -170,6 +172,7 @@ func (inv *Invoker) Update(profile Profile, catalog *Catalog) {
 		Slots: profile.Slots, Queue: catalog.Queue, Memory: profile.Memory, Scheduling: catalog.Scheduling,
 	})
 	inv.pool.SetScheduling(catalog.Scheduling)
+	inv.pool.AddRemoved(catalog.FormerSteps)
 	inv.containers.Update(next.own())
 	inv.updatePool()
 }

@@ -20,7 +20,10 @@ func (c *call) record(refusal wire.Reason, outcome string, status int, detail st
 		Controller: c.admission.Offer.Controller, MayWait: c.admission.Offer.MayWait,
 		Refused: refusal, Outcome: outcome, Status: status, Waited: c.waited, Took: time.Since(c.arrived),
 	}
-	if c.r.Header[prepareHeader] == nil {
+	if c.fromRoom {
+		event.Held = c.admission.Age
+	}
+	if c.r.Header[prepareHeader] == nil && !c.isTicket {
 		c.inv.journal.Add(&event)
 	}
 	if c.inv.log.Enabled(c.r.Context(), slog.LevelDebug) {

@@ -116,7 +116,7 @@ func (c *call) done(result forward.Result) {
 
 // passOn refuses an idempotent call that has failed here, and marks it so that no later offer brings it back.
 func (c *call) passOn(why string) {
-	c.marks += "," + c.mark()
+	c.marks += "," + wire.Mark(c.view.profile.Label)
 	c.refuse(wire.Failed, why)
 }
 

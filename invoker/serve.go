@@ -3,16 +3,20 @@ package invoker
 import (
 	"context"
 	"crypto/tls"
+	"io"
 	"net"
 	"net/http"
 
 	"tappet/internal/protocol/wire"
 	"tappet/invoker/internal/http1"
+	"tappet/invoker/internal/http2"
 )
 
-// Server serves an Invoker to proxies, over HTTP/1.1. Before it closes an idle connection it writes a refusal there,
-// so that a call which was just being sent goes to another worker instead of failing.
-// Under net/http's server, such a call gets 502.
+// Server serves an Invoker to proxies, over HTTP/2 and HTTP/1.1. A worker that uses it may give 2 as its
+// Profile.Protocol.
+//
+// Before it closes an idle connection it says so there, so that a call which was just being sent goes to another worker
+// instead of failing. Under net/http's server, such a call gets 502.
 type Server struct{ server *http1.Server }
 
 // NewServer returns a server for the invoker. If security is nil, it does not use TLS.
@@ -23,6 +27,17 @@ func (inv *Invoker) NewServer(security *tls.Config) *Server {
 			HeadBytes: wire.MaxHeaderBytes, Head: wire.HeaderTimeout, Body: wire.BodyTimeout, Idle: wire.IdleTimeout,
 		},
 		IdleCloseHeader: http.Header{wire.RefusedHeader: {string(wire.Draining)}},
+		HTTP2: func(conn net.Conn, read io.Reader, leave <-chan struct{}) {
+			http2.Serve(conn, read, leave, http2.Options{
+				Handler:     inv,
+				Log:         inv.log,
+				HeaderBytes: wire.MaxHeaderBytes,
+				Body:        wire.BodyTimeout,
+				Idle:        wire.IdleTimeout,
+				Silence:     2 * wire.PingInterval,
+				Fresh:       security != nil,
+			})
+		},
 	}}
 }
 

@@ -7,11 +7,9 @@ import (
 	"sync"
 	"time"
 
+	"tappet/internal/protocol/wire"
 	"tappet/internal/spec"
 )
-
-// countedMark, in wire.RanHeader, says that some worker has counted the call's arrival.
-const countedMark = "counted"
 
 // usage keeps what the allocator needs to know of calls. The zero usage is ready to use.
 type usage struct {
@@ -81,15 +79,24 @@ func (c *call) countArrival() (done func()) {
 	if !c.view.allocated {
 		return func() {}
 	}
-	first := c.view.catalog.Functions[c.function].SLO != nil && !c.hasMark(countedMark)
+	first := c.view.catalog.Functions[c.function].SLO != nil && !c.hasMark(wire.CountedMark)
 	c.inv.usage.change(c.function, func(f *functionUsage) {
 		f.present++
 		if first {
 			f.Arrivals++
-			c.marks += "," + countedMark
+			c.marks += "," + wire.CountedMark
 		}
 	})
 	return func() { c.inv.usage.change(c.function, func(f *functionUsage) { f.present-- }) }
+}
+
+// countWaiting adds the calls that a ticket stands for to the demand. It returns what to call when the ticket has ended.
+func (c *call) countWaiting(calls int) (done func()) {
+	if !c.view.allocated {
+		return func() {}
+	}
+	c.inv.usage.change(c.function, func(f *functionUsage) { f.present += calls })
+	return func() { c.inv.usage.change(c.function, func(f *functionUsage) { f.present -= calls }) }
 }
 
 // countRun needs the lease.

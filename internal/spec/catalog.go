@@ -9,6 +9,8 @@ import (
 // Catalog is the part of a release that invokers need, and gateways that pick or run chains.
 type Catalog struct {
 	Functions map[string]Function `json:"functions"`
+	// FormerSteps have been removed, but a chain that is under way may still bring one to this worker.
+	FormerSteps map[string]Function `json:"former_steps,omitempty" feature:"-"`
 	// Tags are only for labelling metrics. An invoker learns each call's rule from its offer.
 	Tags       []string           `json:"tags"`
 	Wait       time.Duration      `json:"wait"`

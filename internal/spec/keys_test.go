@@ -49,7 +49,7 @@ func TestEveryFieldHasAKey(t *testing.T) {
 	// The exceptions are written elsewhere in the file, or worked out from it.
 	keysByField(t, SettingsKeys, "Direct", "Gateway")
 	keysByField(t, ScalingKeys, "Tenants")
-	keysByField(t, WorkerKeys, "Label")
+	keysByField(t, WorkerKeys, "Label", "Protocol")
 	keysByField(t, PlatformKeys, "Direct")
 }
 

@@ -31,6 +31,9 @@ type Profile struct {
 	CPU float64 `json:"cpu,omitempty"`
 	// Platform is what the worker stands for, if it runs nothing itself.
 	Platform *Platform `json:"platform,omitempty"`
+	// Protocol is 2 for a member that speaks HTTP/2 and takes tickets, as Tappet's own invoker and proxy do.
+	// With 0 it gets HTTP/1.1, and calls queue on it.
+	Protocol int `json:"protocol,omitempty" feature:"-"`
 }
 
 // WorkerKeys are the keys of a worker. Its label is the name that they stand under.
@@ -116,6 +119,6 @@ func (p Profile) Check() error {
 func (p Profile) Equal(o Profile) bool {
 	return p.Label == o.Label && p.Zone == o.Zone && slices.Equal(p.Sets, o.Sets) &&
 		p.Weight == o.Weight && p.Distribution == o.Distribution &&
-		p.Slots == o.Slots && p.Memory == o.Memory && p.CPU == o.CPU &&
+		p.Slots == o.Slots && p.Memory == o.Memory && p.CPU == o.CPU && p.Protocol == o.Protocol &&
 		(p.Platform == o.Platform || reflect.DeepEqual(p.Platform, o.Platform))
 }

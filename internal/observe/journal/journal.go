@@ -36,6 +36,8 @@ type Event struct {
 	// Took includes Waited. Both are in nanoseconds.
 	Waited time.Duration `json:"waited,omitempty"`
 	Took   time.Duration `json:"took"`
+	// Held is how long the call had been on its way when the waiting room sent it here. It is zero for any other offer.
+	Held time.Duration `json:"held,omitempty"`
 }
 
 // The outcomes that are no error code.

@@ -46,9 +46,11 @@ const (
 	// IdempotentHeader lets a controller move the call on after a lost connection.
 	IdempotentHeader = "x-tappet-idempotent"
 	// RanHeader lists, in hex, the workers on which an idempotent call has failed,
-	// and says if the allocator has counted the call.
+	// and those to which the waiting room should not send it. It also says if the allocator has counted the call.
 	// It comes with a refusal, and goes with later offers.
 	RanHeader = "x-tappet-ran"
+	// TicketHeader has the ID of the Ticket whose slot a call claims.
+	TicketHeader = "x-tappet-ticket"
 	// AsyncHeader marks a platform's own asynchronous call, and names that kind of platform.
 	AsyncHeader = "x-tappet-async"
 )

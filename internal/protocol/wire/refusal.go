@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"encoding/hex"
 	"fmt"
 	"strconv"
 	"strings"
@@ -26,7 +27,7 @@ const (
 	NoInstance Reason = "max_instances"
 	OverShare  Reason = "share"
 
-	// SoonFree stays inside an invoker: a busy instance should be free before a new one could start.
+	// SoonFree is never a refusal: a busy instance should be free before a new one could start.
 	SoonFree Reason = "soon_free"
 
 	QueueFull  Reason = "queue_full"
@@ -34,6 +35,8 @@ const (
 	Draining   Reason = "draining"
 	BadOffer   Reason = "bad_offer"
 	CannotHold Reason = "cannot_hold_body"
+	// Abandoned is for a call that its proxy may have given up, after a stall.
+	Abandoned Reason = "abandoned"
 
 	// The worker cannot run this function, though it may run others.
 	NoFunction  Reason = "no_function"
@@ -48,6 +51,10 @@ const (
 	// Lost is what a proxy reports of an offer whose connection broke.
 	Lost Reason = "connection_lost"
 
+	// Exhausted is a proxy's own answer when it has nowhere left to offer a call.
+	// NotReached is a gateway's, for a ticket that did not get to its next hop.
+	Exhausted  Reason = "exhausted"
+	NotReached Reason = "not_reached"
 	// An idempotent call has failed here, just now or under an earlier offer.
 	Failed     Reason = "failed"
 	AlreadyRan Reason = "already_ran"
@@ -67,3 +74,20 @@ func Why(worker, problem string) string {
 	why := strconv.QuoteToASCII(fmt.Sprintf("; on %s: %.*s", worker, longest, problem))
 	return strings.ReplaceAll(why[1:len(why)-1], `\"`, `"`)
 }
+
+// Full reports whether the reason holds for every function that is offered under the same rule.
+func (r Reason) Full() bool { return r == NoSlot || r == OverConcurrency || r == OverCapacity }
+
+// HiddenFromTickets reports whether a worker may give the reason to a call although it would grant the call's ticket.
+func (r Reason) HiddenFromTickets() bool {
+	return r == OverLatency || r == CannotHold || r == Unreachable || r == StartFailed || r == PlatformRefused
+}
+
+// CountedMark, in RanHeader, says that some worker has counted the call's arrival for the allocator.
+const CountedMark = "counted"
+
+// Mark is the entry in RanHeader of a worker on which an idempotent call has failed.
+func Mark(worker string) string { return hex.EncodeToString([]byte(worker)) }
+
+// UnfitMark is that of a worker which refused the call for a reason that is HiddenFromTickets.
+func UnfitMark(worker string) string { return "-" + Mark(worker) }

@@ -5,6 +5,7 @@
 //	Sticky string `json:"sticky,omitempty" feature:"sticky"`
 //
 // A value needs the feature if such a field is set. A build has the features that its types name.
+// The name "-" is for a field that an older release may drop, since it is learned again.
 package features
 
 import (
@@ -32,7 +33,7 @@ func collectKnown(t reflect.Type, visited map[reflect.Type]bool, found map[strin
 		collectKnown(t.Elem(), visited, found)
 	case reflect.Struct:
 		for field := range t.Fields() {
-			if name := field.Tag.Get(tag); name != "" {
+			if name := field.Tag.Get(tag); name != "" && name != "-" {
 				found[name] = true
 			}
 			collectKnown(field.Type, visited, found)
@@ -66,7 +67,7 @@ func (s search) visit(v reflect.Value) {
 		}
 	case reflect.Struct:
 		for field, value := range v.Fields() {
-			if name := field.Tag.Get(tag); name != "" && isSet(value) {
+			if name := field.Tag.Get(tag); name != "" && name != "-" && isSet(value) {
 				s.found[name] = true
 			}
 			s.visit(value)

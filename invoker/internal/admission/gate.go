@@ -41,7 +41,7 @@ type Call struct {
 	Reserve func(patient bool, ahead int) wire.Reason
 	Outlook func() (warm bool, duration, maxWait time.Duration)
 
-	impatient bool
+	impatient, isTicket bool
 }
 
 // Gate is safe for concurrent use.
@@ -53,10 +53,10 @@ type Gate struct {
 	limits   Limits
 	draining bool
 	running  int
-	// queue is oldest first. queued counts it by function, and tags the running calls by tag.
+	// queue has the calls and the tickets. queued counts it by function, and tags the running calls by tag.
 	queue        []*waiter
+	tickets      int
 	queued, tags map[string]int
-	arrivals     uint64
 	shares       map[string]usage
 }
 
@@ -85,19 +85,26 @@ func (g *Gate) SetLimits(limits Limits) {
 	g.serveQueue()
 }
 
-// SetDraining refuses new calls. Those that are queued keep their place.
+// SetDraining refuses new calls, and every ticket. Calls that are queued keep their place.
 func (g *Gate) SetDraining(draining bool) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.draining = draining
+	for _, w := range slices.Clone(g.queue) {
+		if draining && w.call.isTicket {
+			g.decide(w, wire.Draining)
+		}
+	}
 }
 
 // Counts returns how many calls are running and queued.
 func (g *Gate) Counts() (running, queued int) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	return g.running, len(g.queue)
+	return g.running, g.queuedCalls()
 }
+
+func (g *Gate) queuedCalls() int { return len(g.queue) - g.tickets }
 
 // Enter admits the call, or says why not. An admitted call must Leave.
 func (g *Gate) Enter(ctx context.Context, call *Call) wire.Reason {
@@ -106,7 +113,7 @@ func (g *Gate) Enter(ctx context.Context, call *Call) wire.Reason {
 	if g.draining {
 		return wire.Draining
 	}
-	call.impatient = len(g.queue) >= g.limits.Queue
+	call.impatient = g.queuedCalls() >= g.limits.Queue
 	reason := g.tryArrival(call)
 	if reason == wire.SoonFree {
 		// Waiting for an instance that should soon be free replaces a cold start, so it does not need MayWait.
@@ -123,7 +130,7 @@ func (g *Gate) Enter(ctx context.Context, call *Call) wire.Reason {
 	switch {
 	case !reason.WorthWaiting() || !call.Offer.MayWait || call.MaxWait <= 0:
 		return reason
-	case len(g.queue) >= g.limits.Queue:
+	case g.queuedCalls() >= g.limits.Queue:
 		return wire.QueueFull
 	}
 	return g.wait(ctx, call, reason, call.MaxWait)
@@ -131,9 +138,19 @@ func (g *Gate) Enter(ctx context.Context, call *Call) wire.Reason {
 
 func (g *Gate) tryArrival(call *Call) wire.Reason {
 	if now := g.now(); len(g.queue) > 0 && g.heldBack(call, &schedule.Task{Release: now - call.Age}, now) {
-		return cmp.Or(g.broken(call, g.running+len(g.queue)), wire.NoSlot)
+		lacking := wire.NoSlot
+		if call.isTicket {
+			// The room takes NoSlot to mean that no function has room.
+			lacking = wire.NoMemory
+		}
+		return cmp.Or(g.broken(call, g.running+g.queuedCalls()), lacking)
 	}
-	return g.try(call, g.running+len(g.queue), g.queued[call.Function])
+	reason := g.try(call, g.running+g.queuedCalls(), g.queued[call.Function])
+	if reason == "" && g.tickets > 0 && g.tags[call.Tag] == 1 {
+		// Some ticket's affinity may hold now.
+		g.serveQueue()
+	}
+	return reason
 }
 
 // Leave frees the call's slot.

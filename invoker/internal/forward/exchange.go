@@ -205,7 +205,12 @@ func (e *exchange) writeHead(response *http.Response) {
 			header.Add("Trailer", name)
 		}
 	}
-	e.w.WriteHeader(response.StatusCode)
+	status := response.StatusCode
+	if status < http.StatusMultipleChoices && e.Request.ProtoMajor > 1 && wantsWebSocket(e.Request.Header) {
+		// The function has ignored the upgrade, but in HTTP/2 a success would tell the caller that it had accepted.
+		status = http.StatusBadRequest
+	}
+	e.w.WriteHeader(status)
 }
 
 func (e *exchange) copyHeader(response *http.Response) http.Header {

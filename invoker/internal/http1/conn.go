@@ -30,6 +30,8 @@ type conn struct {
 	// mu guards these, and the read deadline while the connection is idle.
 	mu            sync.Mutex
 	idle, closing bool
+	// leave is set once the connection has gone over to HTTP/2.
+	leave func()
 
 	// plain is reused for each plain request, and body and reply for every request.
 	plain *http.Request
@@ -67,6 +69,9 @@ func (c *conn) serve() {
 		if !c.awaitRequest(timeout) {
 			return
 		}
+		if c.body.conn == nil && c.serveHTTP2() {
+			return
+		}
 		request, err := c.readRequest()
 		if err != nil {
 			c.reject(err)
@@ -77,6 +82,23 @@ func (c *conn) serve() {
 			return
 		}
 	}
+}
+
+// serveHTTP2 reports false if the connection does not begin with that protocol's preface.
+func (c *conn) serveHTTP2() bool {
+	// Any request of HTTP/1.1 is longer than this.
+	const preface = "PRI * HTTP/2.0"
+	if first, _ := c.reader.Peek(len(preface)); c.server.HTTP2 == nil || string(first) != preface {
+		return false
+	}
+	leaving, leave := context.WithCancel(c.plain.Context())
+	defer leave()
+	c.mu.Lock()
+	c.leave = leave
+	c.mu.Unlock()
+	c.readLimit.N = math.MaxInt64
+	c.server.HTTP2(c.Conn, c.reader, leaving.Done())
+	return true
 }
 
 func (c *conn) awaitRequest(timeout time.Duration) bool {
@@ -101,7 +123,9 @@ func (c *conn) setIdle(idle bool) (closing bool) {
 func (c *conn) closeIfIdle() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.idle {
+	if c.leave != nil {
+		c.leave()
+	} else if c.idle {
 		c.closing = true
 		_ = c.SetReadDeadline(longAgo)
 	}

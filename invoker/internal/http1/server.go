@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"io"
 	"log/slog"
 	"net"
 	"net/http"
@@ -28,6 +29,9 @@ type Server struct {
 	// IdleCloseHeader is the header of a 503 that goes out before an idle connection is closed.
 	// A caller that is just sending a request takes it for the answer, and so knows that nothing ran.
 	IdleCloseHeader http.Header
+	// HTTP2 serves a connection that begins with that protocol's preface, until it ends. It may be nil.
+	// It must read through the reader, and end the connection in good order once leave is closed.
+	HTTP2 func(conn net.Conn, reader io.Reader, leave <-chan struct{})
 	// TLS may be nil.
 	TLS *tls.Config
 	Log *slog.Logger

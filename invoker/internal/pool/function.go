@@ -10,11 +10,10 @@ import (
 	"sync"
 	"time"
 
-	"tappet/internal/util/backoff"
-
 	"tappet/internal/protocol/wire"
 	"tappet/internal/scheduling/schedule"
 	"tappet/internal/spec"
+	"tappet/internal/util/backoff"
 	"tappet/internal/util/sorting"
 )
 
@@ -91,8 +90,8 @@ func (f *function) minimum() int {
 	return minimum
 }
 
-// plan takes room for one more instance, or says why there cannot be one.
-func (f *function) plan(now time.Time) wire.Reason {
+// mayGrow says why there cannot be one more instance, whatever room is free.
+func (f *function) mayGrow(now time.Time) wire.Reason {
 	switch limit := f.definition.Max; {
 	case f.pool.ctx.Err() != nil:
 		return wire.Draining
@@ -104,6 +103,14 @@ func (f *function) plan(now time.Time) wire.Reason {
 	if reason := f.pool.total.lacks(roomOf(f.definition)); reason != "" {
 		f.startErr = fmt.Errorf("one instance needs more %s than the worker has", reason)
 		return wire.StartFailed
+	}
+	return ""
+}
+
+// plan takes room for one more instance, or says why there cannot be one.
+func (f *function) plan(now time.Time) wire.Reason {
+	if reason := f.mayGrow(now); reason != "" {
+		return reason
 	}
 	cpu := f.cpuFor(f.size())
 	reason := f.pool.makeRoom(f.roomWith(cpu))

@@ -28,11 +28,17 @@ type Lease struct {
 func (p *Pool) Reserve(name string, ask Ask, lease *Lease) wire.Reason {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	return p.reserve(name, ask, lease)
+}
+
+func (f *function) ejected() bool { return f.failuresInARow > 0 && time.Now().Before(f.ejectedUntil) }
+
+func (p *Pool) reserve(name string, ask Ask, lease *Lease) wire.Reason {
 	f := p.current[name]
 	if f == nil {
 		return wire.NoFunction
 	}
-	if f.failuresInARow > 0 && time.Now().Before(f.ejectedUntil) {
+	if f.ejected() {
 		return wire.Ejected
 	}
 	if !f.hasPlace() {

@@ -6,11 +6,10 @@ import (
 	"sync"
 	"time"
 
-	"tappet/internal/util/backoff"
-
 	"tappet/internal/protocol/wire"
 	"tappet/internal/scheduling/schedule"
 	"tappet/internal/spec"
+	"tappet/internal/util/backoff"
 )
 
 // Room is what instances may take together.
@@ -61,7 +60,9 @@ type Pool struct {
 
 	mu          sync.Mutex
 	total, used Room
-	scheduling  schedule.Settings
+	// scarcePromised says that a Promise counts on the room that is left.
+	scarcePromised bool
+	scheduling     schedule.Settings
 	// allocation is the zero value while nobody allocates.
 	allocation spec.Allocation
 	allotted   time.Time
@@ -104,8 +105,7 @@ func (p *Pool) Update(total Room, functions map[string]spec.Function) {
 	for name, definition := range functions {
 		f := p.current[name]
 		if f == nil || !f.definition.SameInstances(definition) {
-			f = &function{pool: p, id: definition.ID(name), backoff: backoff.New(500*time.Millisecond, 30*time.Second)}
-			p.current[name] = f
+			f = p.add(name, &definition)
 		}
 		f.definition = &definition
 		f.removedAt = time.Time{}
@@ -113,6 +113,25 @@ func (p *Pool) Update(total Room, functions map[string]spec.Function) {
 	p.mu.Unlock()
 	p.sweep(time.Now())
 	p.options.RoomChanged()
+}
+
+// AddRemoved takes the functions that it lacks as if they had just been removed.
+func (p *Pool) AddRemoved(functions map[string]spec.Function) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for name, definition := range functions {
+		if p.current[name] == nil {
+			p.add(name, &definition).removedAt = time.Now()
+		}
+	}
+}
+
+func (p *Pool) add(name string, definition *spec.Function) *function {
+	f := &function{
+		pool: p, id: definition.ID(name), definition: definition, backoff: backoff.New(500*time.Millisecond, 30*time.Second),
+	}
+	p.current[name] = f
+	return f
 }
 
 func (p *Pool) sweep(now time.Time) {
@@ -142,8 +161,19 @@ func (p *Pool) sweep(now time.Time) {
 
 // makeRoom takes room for one instance, stopping the instances that have been idle longest if that is enough.
 func (p *Pool) makeRoom(need Room) wire.Reason {
+	victims, reason := p.victimsFor(need)
+	if reason != "" {
+		return reason
+	}
+	for _, victim := range victims {
+		victim.function.drop(victim)
+	}
+	p.used = p.used.plus(need, 1)
+	return ""
+}
+
+func (p *Pool) victimsFor(need Room) (victims []*instance, lacking wire.Reason) {
 	free := p.total.plus(p.used, -1)
-	var victims []*instance
 	if free.lacks(need) != "" {
 		for _, idle := range p.evictable(need.Memory - free.Memory) {
 			short := free.lacks(need)
@@ -154,14 +184,7 @@ func (p *Pool) makeRoom(need Room) wire.Reason {
 			}
 		}
 	}
-	if reason := free.lacks(need); reason != "" {
-		return reason
-	}
-	for _, victim := range victims {
-		victim.function.drop(victim)
-	}
-	p.used = p.used.plus(need, 1)
-	return ""
+	return victims, free.lacks(need)
 }
 
 // Close stops every instance, and returns when they are gone.

@@ -1,0 +1,73 @@
+package pool
+
+import (
+	"time"
+
+	"tappet/internal/protocol/wire"
+)
+
+// Promise is Reserve for a call that may never come. It holds a place on an instance that is there already,
+// but starts and stops none: many workers may promise room to one call.
+type Promise struct {
+	pool  *Pool
+	name  string
+	lease Lease
+	// scarce says that it counts on room for a new instance, which cannot be promised twice.
+	scarce bool
+}
+
+// Promise fills in promise, or says why the function has no room. A promise must be ended.
+func (p *Pool) Promise(name string, ask Ask, promise *Promise) wire.Reason {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	*promise = Promise{pool: p, name: name}
+	f := p.current[name]
+	now := time.Now()
+	if f == nil || f.ejected() || f.hasPlace() {
+		return p.reserve(name, ask, &promise.lease)
+	}
+	if reason := f.weigh(ask, now); reason != "" {
+		return reason
+	}
+	if reason := f.mayGrow(now); reason != "" {
+		return reason
+	}
+	need := f.roomWith(f.cpuFor(f.size()))
+	if _, reason := p.victimsFor(need); reason != "" {
+		return reason
+	}
+	if need == (Room{}) && f.definition.Max == 0 {
+		return ""
+	}
+	if p.scarcePromised {
+		return wire.NoInstance
+	}
+	p.scarcePromised = true
+	promise.scarce = true
+	return ""
+}
+
+// Keep turns the promise into a lease, or says why that is no longer possible.
+func (r *Promise) Keep(lease *Lease) wire.Reason {
+	if r.lease.function != nil {
+		*lease = r.lease
+		r.lease = Lease{}
+		return ""
+	}
+	r.End()
+	return r.pool.Reserve(r.name, Ask{MayQueue: true}, lease)
+}
+
+// End gives up whatever the promise still holds.
+func (r *Promise) End() {
+	if r.lease.function != nil {
+		r.lease.Release(Unknown)
+		r.lease = Lease{}
+	}
+	if r.scarce {
+		r.pool.mu.Lock()
+		defer r.pool.mu.Unlock()
+		r.scarce = false
+		r.pool.scarcePromised = false
+	}
+}
