@@ -31,7 +31,7 @@ func newCatalog(content spec.Content, tags []string, functionsHash string) *Cata
 	c.ID = Hash(c.content, functionsHash)
 	c.content.Functions = content.Functions
 	c.features = features.Needed(c.content)
-	c.whole = sync.OnceValue(link.CatalogDelta{Catalog: *c.content}.Encode)
+	c.whole = sync.OnceValue(func() link.EncodedCatalog { return link.CatalogDelta{Catalog: *c.content}.Encode() })
 	return c
 }
 

@@ -17,7 +17,8 @@ type parts struct {
 	tags          []string
 	functionsHash string
 	// pins is sorted.
-	pins []string
+	pins   []string
+	former map[string]formerStep
 
 	mu   sync.Mutex
 	made map[string]*Catalog
@@ -56,6 +57,8 @@ func (p *parts) with(pins []string, previous *parts) *Catalog {
 		contentHash = Hash(content.Functions)
 	}
 	catalog := newCatalog(content, p.tags, contentHash)
+	// These are no part of the id, since a control plane that has just started knows of none.
+	catalog.content.FormerSteps = p.formerWith(pins)
 	if previous != nil && len(pins) == len(p.pins) {
 		catalog.follow(previous.with(previous.pins, nil))
 	} else if previous != nil {

@@ -58,6 +58,7 @@ func (p *Preparer) Prepare(stored *store.Release, previous *Prepared) (*Prepared
 		earlier = previous.parts
 	}
 	parts := newParts(stored.Content, valid.script.Tags(), valid.functionsHash)
+	parts.former = formerSteps(stored, previous)
 	catalog := parts.with(parts.pins, earlier)
 	return &Prepared{
 		Release:       stored,
