@@ -61,7 +61,7 @@ func TestWaitingIsBounded(t *testing.T) {
 	w.Hold(s.Gateway, "f", "a")
 	queued := make(chan []testbed.Reply)
 	go func() { queued <- s.Burst(2, call{Target: "f", Tag: "a"}) }()
-	testbed.Await(t, "two calls to queue", func() bool { return s.Metric("tappet_queued_calls") == 2 })
+	testbed.Await(t, "two calls to queue", func() bool { return s.Metric("tappet_room_calls") == 2 })
 	reply := s.MustFailWith(call{Target: "f", Tag: "a"}, wire.NoWorker)
 	if reply.Header.Get("Retry-After") == "" || !strings.Contains(reply.Body, `\"a\"`) {
 		t.Errorf("a 503 should say when to try again, and which tag had no worker: %s %v", reply, reply.Header)
@@ -69,12 +69,12 @@ func TestWaitingIsBounded(t *testing.T) {
 	w.Release()
 	testbed.MustAllSucceed(t, <-queued)
 
-	// The deadline is the call's, so what it spent at the first worker is gone at the second.
+	// The deadline is the call's, however many workers it waits for.
 	s.Save(files{"tappet.yaml": fmt.Sprintf(fmt.Sprintf(config, "300ms"), w.URL)})
 	w.Hold(s.Gateway, "f", "a")
 	w.Hold(s.Gateway, "f", "b")
 	s.MustFailWith(call{Target: "f"}, wire.NoWorker)
-	if waits := s.Metric("tappet_refusals_total", `reason="waited_out"`); waits != 1 {
+	if waits := s.Metric("tappet_room_wait_seconds_count", `outcome="waited_out"`); waits != 1 {
 		t.Errorf("the call waited %v times, want once", waits)
 	}
 	testbed.Await(t, "the gateway's errors to be counted", func() bool {

@@ -6,7 +6,6 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"os"
 	"strings"
 	"testing"
 	"time"
@@ -19,9 +18,6 @@ import (
 // vaultAndCloud starts a worker in each of those zones, and in a set of the same name.
 func vaultAndCloud(t *testing.T) (*testbed.Cluster, *testbed.ControlRole) {
 	cluster := testbed.NewCluster(t)
-	if os.Getenv("TAPPET_TEST_RELEASED") != "" {
-		cluster.Program = testbed.Released(t)
-	}
 	control := cluster.Control("control")
 	for _, place := range []string{"vault", "cloud"} {
 		cluster.Worker(spec.Profile{Label: place + "-1", Zone: place, Sets: []string{place}})

@@ -177,6 +177,8 @@ func TestMinLatencyAtEveryLevel(t *testing.T) {
 		awaitWorker(t, s.Gateway, call{Target: "f", Tag: "under-400"}, "two")
 		s.MustFailWith(call{Target: "f", Tag: "under-200"}, wire.NoWorker)
 		s.MustFailWith(call{Target: "plain", Tag: "under-400"}, wire.NoWorker)
+		// Until the picker has the latencies, this tag's calls go to "one". The others' may be right by chance.
+		awaitWorker(t, s.Gateway, call{Target: "f", Tag: "items"}, "two")
 		byArguments := func(a, b int) call {
 			return call{
 				Target: "g?tag=set",

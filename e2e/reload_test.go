@@ -138,7 +138,7 @@ func TestBadEditKeepsTheLastGoodState(t *testing.T) {
 }
 
 // A call that waits for a worker which the new script forbids must neither fail nor run twice.
-func TestQueuedCallOutlivesItsPlan(t *testing.T) {
+func TestWaitingCallOutlivesItsPlan(t *testing.T) {
 	t.Parallel()
 	testbed.Smoke(t)
 	s, w := upWithWitness(t, `{version: 1, wait: 3s, workers: {a: {slots: 1}, b: {}}, functions: {f: {url: "%s"}}}`,
@@ -146,7 +146,7 @@ func TestQueuedCallOutlivesItsPlan(t *testing.T) {
 	w.Hold(s.Gateway, "f", "")
 	done := make(chan testbed.Reply)
 	go func() { done <- s.Do(call{Target: "f/path?query", Body: []byte("x")}) }()
-	testbed.Await(t, "the call to queue", func() bool { return s.Metric("tappet_queued_calls") == 1 })
+	testbed.Await(t, "the call to wait", func() bool { return s.Metric("tappet_room_calls") == 1 })
 	s.Save(files{"policy.yaml": only("default", "b")})
 	if reply := <-done; !reply.OK() || reply.Worker != "b" {
 		t.Error(reply)

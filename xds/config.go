@@ -26,8 +26,7 @@ type Config struct {
 	input     Input
 	usesCosts bool
 
-	// networks are by the gateway's zone.
-	networks memo[string, model.Network]
+	networks memo[gatewayKind, model.Network]
 	// translations lack listeners, so that gateways which differ only in where they listen share one.
 	translations memo[Proxy, *resources.Snapshot]
 	snapshots    memo[Proxy, *resources.Snapshot]
@@ -44,10 +43,16 @@ func NewConfig(input Input) (*Config, error) {
 	return &Config{input: input, usesCosts: usesCosts}, nil
 }
 
-func (c *Config) network(zone string, earlier model.Network) model.Network {
-	return c.networks.get(zone, func() model.Network {
+// gatewayKind is all that a network depends on in a gateway.
+type gatewayKind struct {
+	zone    string
+	waiting model.Waiting
+}
+
+func (c *Config) network(kind gatewayKind, earlier model.Network) model.Network {
+	return c.networks.get(kind, func() model.Network {
 		in := c.input
-		return model.Compile(in.Script, in.Functions, in.Settings, in.Members, zone, earlier)
+		return model.Compile(in.Script, in.Functions, in.Settings, in.Members, kind.zone, kind.waiting, earlier)
 	})
 }
 
@@ -60,11 +65,13 @@ func (c *Config) PicksAfter(earlier *Config, zone string) map[string]*PickTree {
 	if !c.usesCosts {
 		return nil
 	}
+	// The pick trees are the same for either way of waiting.
+	kind := gatewayKind{zone, model.InRoom}
 	var network model.Network
 	if earlier != nil {
-		network = earlier.networks.peek(zone)
+		network = earlier.networks.peek(kind)
 	}
-	return c.network(zone, network).Gateway.Picks
+	return c.network(kind, network).Gateway.Picks
 }
 
 // built is one proxy's configuration, with what it was made from. The zero value is nothing.
@@ -75,13 +82,13 @@ type built struct {
 
 // build makes only what differs from the proxy's earlier configuration.
 func (c *Config) build(proxy Proxy, earlier built) built {
-	zone := ""
+	var kind gatewayKind
 	if proxy.Role == RoleGateway {
-		zone = proxy.Zone
+		kind = gatewayKind{proxy.Zone, model.Waiting(proxy.HasRoom())}
 		// Gateways' resources do not depend on these.
 		proxy.Label, proxy.Address = "", ""
 	}
-	network := c.network(zone, earlier.network)
+	network := c.network(kind, earlier.network)
 	snapshot := c.snapshots.get(proxy, func() *resources.Snapshot {
 		return c.translation(proxy, network, earlier.snapshot).ListeningAs(proxy, earlier.snapshot)
 	})
@@ -120,7 +127,7 @@ func (c *Config) Dump(proxy Proxy) ([]byte, error) {
 		"listeners": snapshot.Listeners, "routes": snapshot.Routes, "clusters": snapshot.Clusters, "endpoints": nil,
 	}
 	for _, name := range slices.Sorted(maps.Keys(snapshot.Legs)) {
-		kinds["endpoints"] = append(kinds["endpoints"], snapshot.Legs[name].Assignment(nil))
+		kinds["endpoints"] = append(kinds["endpoints"], snapshot.Legs[name].Assignment(resources.Health{}))
 	}
 	dump := map[string][]json.RawMessage{}
 	for kind, list := range kinds {

@@ -19,7 +19,10 @@ import (
 var gateway = node.Proxy{Role: spec.RoleGateway, Listen: "127.0.0.1:8080", TLS: true, Linux: true}
 
 // inputOf loads a project, and makes up its members' addresses.
-func inputOf(t *testing.T, dir string) Input {
+func inputOf(t *testing.T, dir string) Input { return inputSpeaking(t, dir, 0) }
+
+// inputSpeaking gives every member the protocol.
+func inputSpeaking(t *testing.T, dir string, protocol int) Input {
 	p, diagnostics := project.Load(dir)
 	if p == nil {
 		t.Fatal(diagnostics)
@@ -28,6 +31,7 @@ func inputOf(t *testing.T, dir string) Input {
 	members := func(profiles []spec.Profile) (all []discovery.Member) {
 		for _, profile := range profiles {
 			port++
+			profile.Protocol = protocol
 			all = append(all, discovery.Member{Profile: profile, Address: fmt.Sprint("127.0.0.1:", port)})
 		}
 		return all

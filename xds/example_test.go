@@ -58,5 +58,5 @@ func Example() {
 	// version.1
 	// picker
 	// chains
-	// again
+	// replan
 }

@@ -25,12 +25,12 @@ func TestPicksAfterCompilesOnlyWhatDiffers(t *testing.T) {
 	if want := mustConfig(t, input).Picks("plant"); len(want) != 2 || !reflect.DeepEqual(after, want) {
 		t.Errorf("got %v, want %v", after, want)
 	}
-	fixed := config.networks.peek("plant").Gateway.Routes["fixed"].Pick
+	fixed := config.networks.peek(gatewayKind{"plant", model.InRoom}).Gateway.Routes["fixed"].Pick
 	if after[fixed] != before[fixed] {
 		t.Error("a plan that did not change was compiled again")
 	}
 
-	oldConfig, oldNetwork := weak.Make(earlier), weak.Make(earlier.networks.peek("plant").Gateway)
+	oldConfig, oldNetwork := weak.Make(earlier), weak.Make(earlier.networks.peek(gatewayKind{"plant", model.InRoom}).Gateway)
 	runtime.GC()
 	if oldConfig.Value() != nil || oldNetwork.Value() != nil {
 		t.Error("the earlier generation is still reachable")
@@ -42,7 +42,7 @@ func TestPicksAfterCompilesOnlyWhatDiffers(t *testing.T) {
 func TestOneZonesCompileHoldsUpNothingElse(t *testing.T) {
 	input := inputWith(t, twoPickedTags, member("a", "127.0.0.1:1"), member("b", "127.0.0.1:2"))
 	config := mustConfig(t, input)
-	config.networks.get("slow", func() model.Network {
+	config.networks.get(gatewayKind{"slow", model.InRoom}, func() model.Network {
 		if len(config.Picks("other")) == 0 || len(mustConfig(t, input).PicksAfter(config, "slow")) == 0 {
 			t.Error("there are no pick trees")
 		}

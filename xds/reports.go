@@ -10,6 +10,7 @@ import (
 	accesslogv3 "github.com/envoyproxy/go-control-plane/envoy/service/accesslog/v3"
 
 	"tappet/internal/observe/journal"
+	"tappet/internal/protocol/node"
 	"tappet/internal/protocol/wire"
 	"tappet/internal/spec"
 	"tappet/xds/internal/model"
@@ -64,6 +65,9 @@ func (s *Server) take(log string, entry *datav3.HTTPAccessLogEntry) {
 	}):
 		s.hooks.Failed(event.Tag, event.Outcome)
 		event.Time = event.Time.Add(event.Took)
+		if reply.GetResponseCodeDetails() == node.RoomDetails {
+			event.Held = event.Took
+		}
 	case log == resources.BrokenLog:
 		event.Refused = wire.Lost
 		if common.GetResponseFlags().GetUpstreamConnectionFailure() {

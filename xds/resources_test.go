@@ -57,13 +57,13 @@ func snapshotOfArchive(t *testing.T, path string) *resources.Snapshot {
 			must(t, json.Unmarshal(file.Data, &proxy))
 		}
 	}
-	return mustConfig(t, inputOf(t, dir)).snapshot(proxy)
+	return mustConfig(t, inputSpeaking(t, dir, proxy.Protocol)).snapshot(proxy)
 }
 
 func allResources(snapshot *resources.Snapshot) []resources.Resource {
 	all := slices.Concat(snapshot.Listeners, snapshot.Routes, snapshot.Clusters)
 	for _, name := range slices.Sorted(maps.Keys(snapshot.Legs)) {
-		all = append(all, snapshot.Legs[name].Assignment(nil))
+		all = append(all, snapshot.Legs[name].Assignment(resources.Health{}))
 	}
 	return all
 }

@@ -32,6 +32,8 @@ var (
 		"1 while a proxy refuses what it was last sent.", memberLabels, nil)
 	healthyDesc = prometheus.NewDesc("tappet_member_healthy",
 		"1 while a worker, controller or gateway is healthy.", memberLabels, nil)
+	waitingDesc = prometheus.NewDesc("tappet_waiting_calls",
+		"Calls in a gateway's waiting room, as it last reported.", memberLabels, nil)
 	expiryDesc = prometheus.NewDesc("tappet_certificate_expiry_timestamp_seconds",
 		"When a certificate that a role depends on ends.", []string{"role", "label", "zone", "address", "certificate"}, nil)
 	buildDesc = prometheus.NewDesc("tappet_member_info",
@@ -90,7 +92,7 @@ func (m *metrics) Describe(out chan<- *prometheus.Desc) {
 	m.rollouts.Describe(out)
 	for _, desc := range []*prometheus.Desc{
 		versionDesc, staleDesc, problemsDesc, problemDesc, expiryDesc, buildDesc,
-		proxyVersionDesc, rejectedDesc, healthyDesc, brokenDesc, unprovedDesc,
+		proxyVersionDesc, rejectedDesc, healthyDesc, waitingDesc, brokenDesc, unprovedDesc,
 	} {
 		out <- desc
 	}
@@ -130,6 +132,9 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 		labels := []string{role, member.Label, member.Zone, member.Address}
 		gauge(healthyDesc, count(member.Healthy), labels...)
 		collectProcess(out, member.Process, labels...)
+		if role == string(spec.RoleGateway) {
+			gauge(waitingDesc, member.Waiting, labels...)
+		}
 		if role != "worker" && member.Connected {
 			gauge(proxyVersionDesc, int(member.Version), labels...)
 			gauge(rejectedDesc, count(member.Rejected != ""), labels...)

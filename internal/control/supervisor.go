@@ -8,6 +8,7 @@ import (
 	"tappet/internal/analysis/proof"
 	"tappet/internal/control/roster"
 	"tappet/internal/protocol/admin"
+	"tappet/internal/protocol/wire"
 	"tappet/internal/spec"
 	"tappet/internal/store"
 )
@@ -44,9 +45,11 @@ func (s Supervisor) Hold(ctx context.Context) (resume func()) {
 func (s Supervisor) SetProfiles(ctx context.Context, workers, controllers []spec.Profile) {
 	profiles := map[roster.Name]spec.Profile{}
 	for _, w := range workers {
+		w.Protocol = wire.Protocol
 		profiles[roster.Name{Role: spec.RoleWorker, Label: w.Label}] = w
 	}
 	for _, c := range controllers {
+		c.Protocol = wire.Protocol
 		profiles[roster.Name{Role: spec.RoleController, Label: c.Label}] = c
 	}
 	s.change(ctx, func(s *state) { s.profiles = profiles })

@@ -17,6 +17,7 @@ import (
 	"tappet/internal/cli/command"
 	"tappet/internal/cli/version"
 	"tappet/internal/protocol/link"
+	"tappet/internal/protocol/wire"
 	"tappet/internal/spec"
 )
 
@@ -50,6 +51,7 @@ func (f *MemberFlags) Resolve(cmd *cobra.Command, role spec.Role) (*Member, erro
 	if err != nil {
 		return nil, err
 	}
+	self.Profile.Protocol = wire.Protocol
 	m := &Member{Self: self, given: f.Control, profile: self.Profile, reprofiled: make(chan struct{}, 1)}
 	if self.Peers == nil && len(m.given) == 0 {
 		m.given = []string{ControlAddress}

@@ -94,5 +94,11 @@ func raceEnabled() bool {
 	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }
 
-// Tappet returns the "tappet" program.
-func Tappet(t testing.TB) string { return Build(t, "cmd/tappet") }
+// Tappet returns the "tappet" program. With TAPPET_TEST_RELEASED set it is the last release's,
+// which shows whether a test finds a bug of that release.
+func Tappet(t testing.TB) string {
+	if os.Getenv("TAPPET_TEST_RELEASED") != "" {
+		return Released(t)
+	}
+	return Build(t, "cmd/tappet")
+}

@@ -25,8 +25,27 @@ type System struct {
 // Up runs the project in dir, and returns when it is ready.
 func Up(t testing.TB, dir string, args ...string) *System {
 	t.Helper()
+	return up(t, Tappet(t), dir, args, nil)
+}
+
+// UpWith is Up with more variables in the environment of every role.
+func UpWith(t testing.TB, dir string, env ...string) *System {
+	t.Helper()
+	return up(t, Tappet(t), dir, nil, env)
+}
+
+// UpReleased is Up with the last release.
+func UpReleased(t testing.TB, dir string, args ...string) *System {
+	t.Helper()
+	return up(t, Released(t), dir, args, nil)
+}
+
+func up(t testing.TB, program, dir string, args, env []string) *System {
+	t.Helper()
 	listen, api := FreeAddress(t), FreeAddress(t)
-	process := Start(t, Command(t, append([]string{"up", dir, "--listen", listen, "--admin", api}, args...)...))
+	cmd := CommandOf(t, program, append([]string{"up", dir, "--listen", listen, "--admin", api}, args...)...)
+	cmd.Env = append(cmd.Env, env...)
+	process := Start(t, cmd)
 	process.AwaitLine(0, "ready: calls")
 	return &System{process, NewGateway(t, listen), NewAdmin(t, api), dir, t}
 }

@@ -3,10 +3,12 @@ package bootstrap
 
 import (
 	"encoding/json"
+	"math"
 	"net/netip"
 	"path/filepath"
 
 	"tappet/internal/protocol/node"
+	"tappet/internal/protocol/wire"
 	"tappet/internal/spec"
 	"tappet/internal/util/atomicfile"
 	"tappet/internal/util/descriptors"
@@ -48,6 +50,10 @@ const maxConnections = 100000
 
 func supervised(proxy node.Proxy, maxHeap int64, connections int) object {
 	fromADS := object{"ads": object{}, "initial_fetch_timeout": "0s"}
+	clusters, adsCluster := list{controlCluster(proxy)}, node.ControlCluster
+	if proxy.Protocol >= wire.Protocol {
+		clusters, adsCluster = append(clusters, supervisorCluster()), supervisorClusterName
+	}
 	return object{
 		"node": object{"id": proxy.Label, "cluster": proxy.Role, "metadata": proxy},
 		"admin": object{
@@ -56,16 +62,17 @@ func supervised(proxy node.Proxy, maxHeap int64, connections int) object {
 		"dynamic_resources": object{"cds_config": fromADS, "lds_config": fromADS, "ads_config": object{
 			"api_type": "DELTA_GRPC", "set_node_on_first_message_only": true,
 			"grpc_services": list{object{"envoy_grpc": object{
-				"cluster_name": node.ControlCluster,
+				"cluster_name": adsCluster,
 				"retry_policy": object{"retry_back_off": object{"base_interval": "0.1s", "max_interval": "1s"}},
 			}}},
 		}},
-		"static_resources": object{"clusters": list{controlCluster(proxy)}},
+		"static_resources": object{"clusters": clusters},
 		"bootstrap_extensions": list{
 			object{
 				"name": "internal", "typed_config": typed("extensions.bootstrap.internal_listener.v3.InternalListener", object{}),
 			},
 		},
+		"layered_runtime":  runtime(proxy),
 		"overload_manager": overload(maxHeap, connections),
 		// Each cluster's statistics would take more memory than the cluster.
 		"stats_config": object{"stats_matcher": object{"inclusion_list": object{"patterns": list{
@@ -75,20 +82,41 @@ func supervised(proxy node.Proxy, maxHeap int64, connections int) object {
 	}
 }
 
+// runtime keeps a controller from closing a gateway's connection, with all its calls, because many callers hung up.
+func runtime(proxy node.Proxy) object {
+	values := object{}
+	if proxy.Role == spec.RoleController {
+		values["overload.premature_reset_total_stream_count"] = math.MaxInt32
+	}
+	return object{"layers": list{object{"name": "static", "static_layer": values}}}
+}
+
+const supervisorClusterName = "tappet.supervisor"
+
+// supervisorCluster leads to the supervisor, which passes xDS on to a control plane.
+func supervisorCluster() object {
+	address := object{"endpoint": object{"address": object{"pipe": object{"path": node.ControlSocket}}}}
+	return object{
+		"name": supervisorClusterName,
+		"load_assignment": object{
+			"cluster_name": supervisorClusterName, "endpoints": list{object{"lb_endpoints": list{address}}},
+		},
+		"typed_extension_protocol_options": http2(object{}),
+	}
+}
+
+func http2(options object) object {
+	const name = "extensions.upstreams.http.v3.HttpProtocolOptions"
+	return object{"envoy." + name: typed(name, object{"explicit_http_config": object{"http2_protocol_options": options}})}
+}
+
 func controlCluster(proxy node.Proxy) object {
 	cluster := object{
 		"name": node.ControlCluster, "type": "EDS", "connect_timeout": "2s",
 		"eds_cluster_config": object{"eds_config": fromFile(controlFile)},
-		"typed_extension_protocol_options": object{
-			"envoy.extensions.upstreams.http.v3.HttpProtocolOptions": typed(
-				"extensions.upstreams.http.v3.HttpProtocolOptions",
-				object{
-					"explicit_http_config": object{
-						"http2_protocol_options": object{"connection_keepalive": object{"interval": "2s", "timeout": "5s"}},
-					},
-				},
-			),
-		},
+		"typed_extension_protocol_options": http2(object{
+			"connection_keepalive": object{"interval": "2s", "timeout": "5s"},
+		}),
 	}
 	if proxy.TLS {
 		cluster["transport_socket"] = object{

@@ -18,13 +18,20 @@ func printOffers(w io.Writer, found admin.Calls) {
 		table := command.NewTable(w, "AFTER", "FUNCTION", "TAG", "WORKER", "THROUGH", "ANSWER")
 		for _, offer := range call.Offers {
 			table.Row(milliseconds(offer.Time.Sub(call.Time)),
-				offer.Function, offer.Tag, offer.Worker, offer.Controller, answerTo(offer))
+				offer.Function, offer.Tag, offer.Worker, offer.Controller, afterTheRoom(offer)+answerTo(offer))
 		}
 		table.Flush()
 	}
 	if len(found.Silent) > 0 {
 		fmt.Fprintln(w, "no answer from", command.Printable(strings.Join(found.Silent, ", ")))
 	}
+}
+
+func afterTheRoom(offer journal.Event) string {
+	if offer.Held == 0 {
+		return ""
+	}
+	return fmt.Sprintf("after %s in the waiting room, ", milliseconds(offer.Held))
 }
 
 func answerTo(offer journal.Event) string {

@@ -73,6 +73,7 @@ func printStatus(w io.Writer, status admin.Status) {
 	}
 	table.Flush()
 
+	printWaiting(w, status.Gateways)
 	printInvariants(w, status.Invariants)
 	printFunctions(w, status)
 	printLatencies(w, status.Workers)
@@ -88,6 +89,18 @@ func printStatus(w io.Writer, status admin.Status) {
 		for _, problem := range problems {
 			fmt.Fprintln(w, "  "+command.Printable(problem))
 		}
+	}
+}
+
+func printWaiting(w io.Writer, gateways []admin.Member) {
+	var counts []string
+	for _, m := range gateways {
+		if m.Waiting > 0 {
+			counts = append(counts, fmt.Sprintf("%d in %s", m.Waiting, m.Label))
+		}
+	}
+	if len(counts) > 0 {
+		fmt.Fprintln(w, "\ncalls waiting for a worker: "+command.Printable(strings.Join(counts, ", ")))
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"tappet/discovery"
 	"tappet/internal/protocol/link"
+	"tappet/internal/protocol/wire"
 	"tappet/internal/spec"
 	"tappet/internal/spec/features"
 	"tappet/internal/store"
@@ -70,6 +71,10 @@ func (v View) Compose(in Inputs) *Composition {
 	if !in.Supervised {
 		addAbsentControllers(&topology, in.Marks.ControllerZones)
 	}
+	shared := v.sharedProtocol()
+	for _, m := range Members(&topology) {
+		m.Protocol = min(m.Protocol, shared)
+	}
 	topology = topology.Sorted()
 	return &Composition{Topology: topology, Health: v.health(topology, in.Mode)}
 }
@@ -83,6 +88,7 @@ func overlayReport(m *discovery.Member, report *link.Report, needed []string, pr
 	// Workers of the first release leave these out of their registration.
 	m.Platform = cmp.Or(m.Platform, report.Profile.Platform)
 	m.CPU = cmp.Or(m.CPU, report.Profile.CPU)
+	m.Protocol = cmp.Or(m.Protocol, report.Profile.Protocol)
 	// A worker that is only remembered from before our restart has reported nothing yet.
 	if report.Role != spec.RoleWorker || report.Started.IsZero() {
 		return
@@ -92,6 +98,15 @@ func overlayReport(m *discovery.Member, report *link.Report, needed []string, pr
 		*problems = append(*problems,
 			fmt.Sprintf("the worker %q gets no calls: it lacks the features %q; upgrade it", m.Label, missing))
 	}
+}
+
+// sharedProtocol is what every control plane knows. Members are kept to that, so that all make the same generation.
+func (v View) sharedProtocol() int {
+	shared := wire.Protocol
+	for _, peer := range v.Peers {
+		shared = min(shared, peer.Protocol)
+	}
+	return shared
 }
 
 // WithJoined adds the members that have joined. With no discovery, or none that can be reached,

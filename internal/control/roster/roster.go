@@ -120,7 +120,8 @@ func (r *Roster) Refresh(now time.Time) View {
 	}
 	view.LocalProxies = r.proxies
 	r.keepAbsent(view.Members, now)
-	if !maps.EqualFunc(view.Members, r.last.Members, Sighting.composesAlike) {
+	if !maps.EqualFunc(view.Members, r.last.Members, Sighting.composesAlike) ||
+		view.sharedProtocol() != r.last.sharedProtocol() {
 		view.Revision++
 	}
 	r.last = view

@@ -71,6 +71,8 @@ type PeerState struct {
 	Allocation  *allocate.Result `json:"allocation,omitempty"`
 	// Features are those that it can read in the store.
 	Features []string `json:"features,omitempty"`
+	// Protocol is the highest wire.Protocol that it can configure proxies for.
+	Protocol int `json:"protocol,omitempty"`
 	// Problems are its own, and Unlinked are about processes that have no link. Every control plane lists them.
 	Problems []string        `json:"problems,omitempty"`
 	Unlinked []admin.Problem `json:"unlinked,omitempty"`

@@ -85,6 +85,7 @@ func sameButForLoad(a, b *link.Report) bool {
 	}
 	withOtherLoad := *a
 	withOtherLoad.Load = b.Load
+	withOtherLoad.Waiting = b.Waiting
 	return reflect.DeepEqual(&withOtherLoad, b)
 }
 

@@ -6,6 +6,7 @@ import (
 	"tappet/internal/control/roster"
 	"tappet/internal/control/snapshot"
 	"tappet/internal/protocol/link"
+	"tappet/internal/protocol/wire"
 	"tappet/xds"
 )
 
@@ -24,6 +25,7 @@ type share struct {
 func wholeShare(state *snapshot.Snapshot, known []string) *share {
 	whole := &share{PeerState: state.PeerState(), Members: state.Roster.LocalMembers, Proxies: state.Roster.LocalProxies}
 	whole.Features = known
+	whole.Protocol = wire.Protocol
 	return whole
 }
 

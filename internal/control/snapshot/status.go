@@ -123,6 +123,7 @@ func (s *Snapshot) describeMember(key roster.Key, m discovery.Member) admin.Memb
 		d.Load = seen.Load
 		d.Idle = seen.Idle
 		d.Shedding = seen.Shedding
+		d.Waiting = seen.Waiting
 	}
 	if seen.Report != nil {
 		d.Process = processOf(seen.Report)

@@ -1,63 +1,135 @@
 package proxy
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
+	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/keepalive"
 
+	"tappet/envoy"
 	"tappet/internal/daemon"
 	"tappet/internal/gateway/chain"
 	"tappet/internal/gateway/picker"
+	"tappet/internal/gateway/room"
+	"tappet/internal/gateway/xdsproxy"
 	"tappet/internal/protocol/link"
 	"tappet/internal/protocol/node"
 	"tappet/internal/util/socket"
+	"tappet/xds"
 )
 
-// helpers are the servers that a gateway's supervisor runs for its Envoy. Their sockets are in Envoy's private folder.
+// helpers are what a gateway's supervisor does for its Envoy's calls.
 type helpers struct {
 	picker picker.Picker
 	chains *chain.Runner
+	room   *room.Room
 }
 
-func (s *supervisor) startHelpers(dir string, maxHeld int64) (stop func(), err error) {
-	picks, err := socket.Listen(dir, node.PickerSocket)
+// server is one that the supervisor runs for its Envoy, on a socket in Envoy's private folder.
+type server struct {
+	name, socket string
+	serve        func(net.Listener) error
+	stop         func()
+}
+
+func grpcServer(name, socket string, register func(*grpc.Server)) server {
+	// Envoy pings the room, and says all that it holds in one message of xDS.
+	s := grpc.NewServer(
+		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: time.Second / 2, PermitWithoutStream: true}),
+		grpc.MaxRecvMsgSize(link.MaxMessage),
+	)
+	register(s)
+	return server{name, socket, s.Serve, s.Stop}
+}
+
+func (s *supervisor) startHelpers(options envoy.Options, metrics prometheus.Registerer) (stop func(), err error) {
+	listeners, err := xds.Listeners(options.Proxy)
 	if err != nil {
 		return nil, err
 	}
-	chains, err := socket.Listen(dir, node.ChainsSocket)
+	var proxy *xdsproxy.Proxy
+	var servers []server
+	proxyOptions := xdsproxy.Options{
+		ControlPlanes: s.ControlPlanes, Credentials: s.Credentials, Listeners: listeners, Log: s.Log,
+	}
+	if options.Proxy.HasRoom() {
+		s.helpers = &helpers{
+			chains: chain.New(socket.Dialer(options.Dir, node.StepsSocket), options.MaxHeap/4),
+			room: room.New(room.Options{
+				MaxBytes: options.MaxHeap / 2,
+				Tickets:  ticketTransport(options.Dir),
+				Skip:     func(legs []string) func() { return proxy.Skip(legs) },
+				Silent:   func(address string) bool { return proxy.Silent(address) },
+			}),
+		}
+		metrics.MustRegister(s.helpers.room.Collectors()...)
+		proxyOptions.Room = s.helpers.room
+		servers = s.helpers.servers(s.Log)
+	}
+	pinging, stopPinging := context.WithCancel(context.Background())
+	proxy = xdsproxy.New(pinging, proxyOptions)
+	servers = append(servers, grpcServer("xDS", node.ControlSocket, proxy.Register))
+	failed, stopServers, err := serveAll(options.Dir, servers)
 	if err != nil {
-		_ = picks.Close()
+		stopPinging()
 		return nil, err
 	}
-	s.helpers = &helpers{chains: chain.New(socket.Dialer(dir, node.StepsSocket), maxHeld)}
-	s.helperFailed, stop = s.helpers.serve(picks, chains, s.Log)
-	return stop, nil
+	s.helperFailed = failed
+	return func() {
+		stopServers()
+		stopPinging()
+	}, nil
 }
 
-// serve runs both servers until stop is called. If one ends before that, failed gets its error.
-func (h *helpers) serve(picks, chains net.Listener, log *slog.Logger) (failed <-chan error, stop func()) {
-	pickServer := grpc.NewServer()
-	h.picker.Register(pickServer)
-	chainServer := daemon.NewServer(h.chains, log)
-	failures := make(chan error, 2)
-	go func() {
-		if err := pickServer.Serve(picks); err != nil && !errors.Is(err, grpc.ErrServerStopped) {
-			failures <- fmt.Errorf("serve the picker: %w", err)
-		}
-	}()
-	go func() {
-		if err := chainServer.Serve(chains); !errors.Is(err, http.ErrServerClosed) {
-			failures <- fmt.Errorf("serve chains: %w", err)
-		}
-	}()
-	return failures, func() {
-		pickServer.Stop()
-		_ = chainServer.Close()
+func (h *helpers) servers(log *slog.Logger) []server {
+	chains := daemon.NewServer(h.chains, log)
+	return []server{
+		grpcServer("the picker", node.PickerSocket, h.picker.Register),
+		grpcServer("the waiting room", node.RoomSocket, h.room.Register),
+		{"chains", node.ChainsSocket, chains.Serve, func() { _ = chains.Close() }},
 	}
+}
+
+func ticketTransport(dir string) *http.Transport {
+	transport := &http.Transport{
+		DialContext:        socket.Dialer(dir, node.TicketsSocket),
+		Protocols:          new(http.Protocols),
+		DisableCompression: true,
+		IdleConnTimeout:    time.Minute,
+	}
+	transport.Protocols.SetUnencryptedHTTP2(true)
+	return transport
+}
+
+// serveAll runs the servers until stop is called. If one ends before that, failed gets its error.
+func serveAll(dir string, servers []server) (failed <-chan error, stop func(), err error) {
+	failures := make(chan error, len(servers))
+	stop = func() {
+		for _, s := range servers {
+			s.stop()
+		}
+	}
+	for _, s := range servers {
+		listener, err := socket.Listen(dir, s.socket)
+		if err != nil {
+			stop()
+			return nil, nil, err
+		}
+		go func() {
+			err := s.serve(listener)
+			if err != nil && !errors.Is(err, grpc.ErrServerStopped) && !errors.Is(err, http.ErrServerClosed) {
+				failures <- fmt.Errorf("serve %s: %w", s.name, err)
+			}
+		}()
+	}
+	return failures, stop, nil
 }
 
 func (s *supervisor) apply(desired *link.DesiredState, _ bool) {

@@ -6,27 +6,25 @@ import (
 	"strings"
 	"testing"
 	"time"
-
-	"tappet/internal/util/socket"
 )
 
 func TestHelperThatStopsServingIsReported(t *testing.T) {
-	for _, broken := range []string{"picker", "chains"} {
-		t.Run(broken, func(t *testing.T) {
-			listeners := map[string]net.Listener{}
-			for _, name := range []string{"picker", "chains"} {
-				listener, err := socket.Listen(t.TempDir(), name)
-				if err != nil {
-					t.Fatal(err)
-				}
-				listeners[name] = listener
+	for broken, want := range []string{"picker", "waiting room", "chains"} {
+		t.Run(want, func(t *testing.T) {
+			servers := new(helpers).servers(slog.Default())
+			serve := servers[broken].serve
+			servers[broken].serve = func(listener net.Listener) error {
+				_ = listener.Close()
+				return serve(listener)
 			}
-			failed, stop := new(helpers).serve(listeners["picker"], listeners["chains"], slog.Default())
+			failed, stop, err := serveAll(t.TempDir(), servers)
+			if err != nil {
+				t.Fatal(err)
+			}
 			defer stop()
-			_ = listeners[broken].Close()
 			select {
 			case err := <-failed:
-				if !strings.Contains(err.Error(), broken) {
+				if !strings.Contains(err.Error(), want) {
 					t.Errorf("the error does not name the server: %v", err)
 				}
 			case <-time.After(30 * time.Second):

@@ -14,6 +14,7 @@ import (
 	"tappet/internal/daemon"
 	"tappet/internal/pki"
 	"tappet/internal/protocol/node"
+	"tappet/internal/protocol/wire"
 	"tappet/internal/spec"
 )
 
@@ -123,7 +124,8 @@ func supervise(cmd *cobra.Command, f *flags, kind spec.Role, maxHeap int64) erro
 	if err != nil {
 		return err
 	}
-	stopMetrics, err := member.ServeMetrics(f.metrics, daemon.NewRegistry())
+	registry := daemon.NewRegistry()
+	stopMetrics, err := member.ServeMetrics(f.metrics, registry)
 	if err != nil {
 		return err
 	}
@@ -136,6 +138,7 @@ func supervise(cmd *cobra.Command, f *flags, kind spec.Role, maxHeap int64) erro
 		Proxy: node.Proxy{
 			Role: kind, Label: member.Profile.Label, Zone: member.Profile.Zone, Listen: listen.String(), Address: address,
 			TLS: member.Credentials != nil, Linux: runtime.GOOS == "linux", Roots: systemRoots(),
+			Protocol: wire.Protocol,
 		},
 	}
 	f.edge.describe(&options.Proxy)
@@ -158,13 +161,11 @@ func supervise(cmd *cobra.Command, f *flags, kind spec.Role, maxHeap int64) erro
 	if s.envoy, err = envoy.New(options); err != nil {
 		return err
 	}
-	if kind == spec.RoleGateway {
-		stop, err := s.startHelpers(options.Dir, maxHeap/4)
-		if err != nil {
-			return err
-		}
-		defer stop()
+	stop, err := s.startHelpers(options, registry)
+	if err != nil {
+		return err
 	}
+	defer stop()
 	return s.run(shutdown, func() { command.Ready(cmd, "%s %q takes calls at %s", kind, member.Profile.Label, address) })
 }
 

@@ -24,7 +24,7 @@ type supervisor struct {
 	address      string
 	drainTimeout time.Duration
 	serving      servingPair
-	// helpers and helperFailed are nil for a controller.
+	// helpers is nil for a controller.
 	helpers        *helpers
 	helperFailed   <-chan error
 	ready, drained atomic.Bool
@@ -48,6 +48,9 @@ func (s *supervisor) run(shutdown command.Shutdown, announce func()) error {
 				r.Ready = s.ready.Load()
 				r.Idle = s.drained.Load() && s.envoy.Idle(ctx)
 				s.alarms.describe(r)
+				if s.helpers != nil {
+					r.Waiting = s.helpers.room.Waiting()
+				}
 			},
 			Apply: s.apply,
 		})

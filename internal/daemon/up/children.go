@@ -86,15 +86,22 @@ func newChildren(
 	return c, err
 }
 
-func (c *children) startGateway(listen netip.AddrPort, zone string, args []string) {
+func (c *children) startGateway(listen netip.AddrPort, zone string, args []string) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	metrics, err := c.reservePort()
+	if err != nil {
+		return fmt.Errorf("reserve a port for the gateway's metrics: %w", err)
+	}
 	// Only callers reach the address that the user chose. Every link between roles stays on loopback.
 	c.launch(&member{
 		role:    spec.RoleGateway,
 		address: listen.String(),
-		extra:   append([]string{"proxy", "--role", "gateway", "--insecure"}, args...),
+		metrics: metrics.Address(),
+		ports:   []*ports.Reservation{metrics},
+		extra:   append([]string{"proxy", "--role", "gateway", "--insecure", "--metrics", metrics.Address()}, args...),
 	}, spec.Profile{Label: "gateway", Zone: zone})
+	return nil
 }
 
 // start starts the project's members that are not running, and returns them.

@@ -122,7 +122,9 @@ func run(cmd *cobra.Command, f *flags, path string) (err error) {
 		err = errors.Join(err, <-served)
 	}()
 
-	s.children.startGateway(listen, f.zone, f.edge.Args())
+	if err := s.children.startGateway(listen, f.zone, f.edge.Args()); err != nil {
+		return err
+	}
 	if err := s.start(running, first); err != nil {
 		if running.Err() != nil {
 			return nil

@@ -7,24 +7,25 @@ import (
 	"strings"
 	"time"
 
-	"tappet/internal/spec"
-
 	"github.com/prometheus/client_golang/prometheus"
 	dto "github.com/prometheus/client_model/go"
 	"github.com/prometheus/common/expfmt"
 	"github.com/prometheus/common/model"
+
+	"tappet/internal/spec"
 )
 
 var scraper = &http.Client{Timeout: 2 * time.Second, Transport: &http.Transport{}}
 
-// gather collects the invokers' metrics, so that one address has them all. A worker that is down has none.
+// gather collects the invokers' and the gateway's metrics, so that one address has them all.
+// A member that is down has none.
 func (c *children) gather() ([]*dto.MetricFamily, error) {
-	var workers prometheus.Gatherers
-	for _, m := range c.where(func(name memberName) bool { return name.role == spec.RoleWorker }) {
-		workers = append(workers,
+	var members prometheus.Gatherers
+	for _, m := range c.where(func(name memberName) bool { return name.role != spec.RoleController }) {
+		members = append(members,
 			prometheus.GathererFunc(func() ([]*dto.MetricFamily, error) { return scrape(m.metrics), nil }))
 	}
-	return workers.Gather()
+	return members.Gather()
 }
 
 func scrape(address string) []*dto.MetricFamily {

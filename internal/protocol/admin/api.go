@@ -83,6 +83,8 @@ type Member struct {
 	Pid int `json:"pid,omitempty"`
 	// Shedding says why a proxy turns calls away to protect itself.
 	Shedding string `json:"shedding,omitempty"`
+	// Waiting is how many calls are in a gateway's waiting room.
+	Waiting int `json:"waiting,omitempty"`
 	Process
 }
 

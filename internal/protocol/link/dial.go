@@ -46,13 +46,10 @@ func (c heardConn) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// Converse talks to the control plane at address until the stream ends or falls silent, and says why it did.
+// Connect calls use with a connection to the control plane at address, and a context that ends if that falls silent.
 // Without credentials it speaks in the clear.
-func (m Method[In, Out]) Converse(
-	ctx context.Context,
-	address string,
-	own *pki.Credentials,
-	talk Conversation[In, Out],
+func Connect(
+	ctx context.Context, address string, own *pki.Credentials, use func(context.Context, *grpc.ClientConn) error,
 ) error {
 	security := insecure.NewCredentials()
 	if own != nil {
@@ -81,6 +78,19 @@ func (m Method[In, Out]) Converse(
 	defer stop(nil)
 	go watchSilence(ctx, &heard, stop)
 
+	return use(ctx, conn)
+}
+
+// Converse talks to the control plane at address until the stream ends or falls silent, and says why it did.
+func (m Method[In, Out]) Converse(
+	ctx context.Context, address string, own *pki.Credentials, talk Conversation[In, Out],
+) error {
+	return Connect(ctx, address, own, func(ctx context.Context, conn *grpc.ClientConn) error {
+		return m.converse(ctx, conn, talk)
+	})
+}
+
+func (m Method[In, Out]) converse(ctx context.Context, conn *grpc.ClientConn, talk Conversation[In, Out]) error {
 	stream, err := m.open(ctx, conn)
 	if err == nil && talk.Send != nil {
 		go talk.Send(ctx, stream.Send)

@@ -46,6 +46,8 @@ type Report struct {
 	Drained    bool   `json:"drained,omitempty"`
 
 	Load *spec.Load `json:"load,omitempty"`
+	// Waiting is how many calls are in a gateway's waiting room.
+	Waiting int `json:"waiting,omitempty"`
 	// Answers are by their questions' ids.
 	Answers map[int64]Answer `json:"answers,omitempty"`
 }

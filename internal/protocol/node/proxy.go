@@ -4,6 +4,7 @@ package node
 import (
 	"time"
 
+	"tappet/internal/protocol/wire"
 	"tappet/internal/spec"
 )
 
@@ -23,6 +24,8 @@ type Proxy struct {
 	Linux bool `json:"linux,omitempty"`
 	// Stock says that it has no supervisor, and that its bootstrap holds its secrets.
 	Stock bool `json:"stock,omitempty"`
+	// Protocol is the wire.Protocol of its supervisor, which then relays its xDS and, in a gateway, has a waiting room.
+	Protocol int `json:"protocol,omitempty"`
 	// Roots is the file of the certificates that its machine trusts.
 	Roots string `json:"roots,omitempty"`
 
@@ -34,6 +37,9 @@ type Proxy struct {
 	Collector    string  `json:"collector,omitempty"`
 	TracePercent float64 `json:"trace_percent,omitempty"`
 }
+
+// HasRoom reports whether it is a gateway with a waiting room.
+func (p Proxy) HasRoom() bool { return p.Role == spec.RoleGateway && p.Protocol >= wire.Protocol }
 
 // Names that a proxy's bootstrap and its dynamic configuration share.
 const (

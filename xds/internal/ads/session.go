@@ -13,8 +13,8 @@ import (
 	"tappet/xds/internal/resources"
 )
 
-// Health is xds.Health, in sets that can be compared by pointer.
-type Health struct{ Failing, Lost *resources.Unhealthy }
+// Health says which members a proxy should skip.
+type Health = resources.Health
 
 // connectGrace is how long a proxy that has just connected is sent no member as lost.
 // After a network partition it may reconnect a moment before the workers on its side do.
@@ -169,11 +169,7 @@ func (s *Session) pushEndpoints(health Health) bool {
 		} else if leg == nil {
 			leg = &resources.Leg{Name: name}
 		}
-		unhealthy := health.Lost
-		if leg.Ejects {
-			unhealthy = health.Failing
-		}
-		if endpoints := leg.Assignment(unhealthy); endpoints.Version != held {
+		if endpoints := leg.Assignment(health); endpoints.Version != held {
 			changed = append(changed, endpoints)
 		}
 	}

@@ -3,6 +3,7 @@ package model
 import (
 	"math"
 	"slices"
+	"time"
 
 	"tappet/discovery"
 	"tappet/internal/protocol/wire"
@@ -12,7 +13,7 @@ import (
 )
 
 // Network is the model for the gateways of one zone, and for every controller.
-// The controllers' part is the same for every zone.
+// The controllers' part is the same for every zone. That for OnWorkers has all that any gateway may ask for.
 type Network struct {
 	Gateway     *Proxy
 	Controllers map[string]*Proxy
@@ -36,6 +37,7 @@ func Compile(
 	settings spec.Settings,
 	members discovery.Topology,
 	gatewayZone string,
+	waiting Waiting,
 	earlier Network,
 ) Network {
 	c := compiler{
@@ -44,6 +46,9 @@ func Compile(
 		passOver:        settings.PassOver,
 		waitForInstance: settings.Scheduling.Wait,
 		mayQueue:        spec.MayWait(settings.Wait, settings.Queue),
+		waiting:         waiting,
+		wait:            settings.Wait,
+		queue:           settings.Queue,
 		workers:         endpointsOf(spec.RoleWorker, members.Workers),
 		controllers:     endpointsOf(spec.RoleController, members.Controllers),
 	}
@@ -82,7 +87,10 @@ func endpointsOf(role spec.Role, members []discovery.Member) map[string]Endpoint
 	endpoints := make(map[string]Endpoint, len(members))
 	for _, m := range members {
 		identity := m.Identity(role)
-		endpoints[m.Label] = Endpoint{Label: m.Label, Address: m.Address, ServerName: identity.ServerName()}
+		endpoints[m.Label] = Endpoint{
+			Label: m.Label, Address: m.Address, ServerName: identity.ServerName(),
+			Current: m.Protocol >= wire.Protocol && !m.Direct(),
+		}
 	}
 	return endpoints
 }
@@ -93,18 +101,23 @@ type compiler struct {
 	// direct has the workers with no invoker, by label.
 	direct   map[string]spec.Profile
 	affinity InstanceAffinity
-	// mayQueue lets a worker queue a call in the second round.
+	// mayQueue lets a call wait: for how long, where, and how many for each worker.
 	mayQueue bool
+	wait     time.Duration
+	waiting  Waiting
+	queue    int
 	// waitForInstance lets a call wait for a busy instance in place of starting one.
 	waitForInstance bool
 	// passOver ejects, in the first round, workers that keep refusing.
 	passOver bool
 }
 
-// pass is one traversal of a plan. A walk has two, or three for PreferAllocated.
+// pass is one traversal of a plan. The zero pass is the first round.
 type pass struct {
 	// second is set after the first round, in which no worker accepted.
 	second bool
+	// last is for a pass after the first round that lets no worker queue the call.
+	last bool
 	// spilled is set past the first block that the call was offered to.
 	spilled bool
 	want    wire.Want
@@ -119,8 +132,21 @@ func (c compiler) route(plan policy.Plan) Route {
 		return c.picked(root)
 	}
 	route := Route{Sticky: root.uses(policy.Platform) && !root.uses(policy.Random)}
-	for _, o := range root.orders() {
-		route.add(c.Gateway.addWalk(TagPrefix, c.rounds(o, root.children[0].children)), o.weight)
+	orders := root.orders()
+	firstRounds := make([]Walk, len(orders))
+	for i, o := range orders {
+		firstRounds[i] = c.traverse(root, o, pass{})
+	}
+	route.Room = c.addRoom(root)
+	for i, o := range orders {
+		walk := firstRounds[i]
+		for _, p := range c.laterPasses(root, route.Room) {
+			walk = append(walk, c.traverse(root, o, p)...)
+		}
+		if route.Room != "" {
+			walk = append(walk, route.Room, Replan)
+		}
+		route.add(c.Gateway.addWalk(TagPrefix, walk), o.weight)
 	}
 	return route
 }
@@ -134,20 +160,39 @@ func (r *Route) add(walk string, share float64) {
 	r.Choices = append(r.Choices, Choice{walk, weight})
 }
 
-// rounds goes through an order twice. In the second round workers may queue the call, and outlier ejection is off,
-// so a call fails only after each worker was really tried.
-func (c compiler) rounds(o order, blocks []*tree) Walk {
-	first := blocks[slices.IndexFunc(blocks, func(block *tree) bool { return block.has(o.parts[0]) })]
-	passes := []pass{{}, {second: true}}
-	if c.affinity == PreferAllocated && c.mayQueue {
-		passes = []pass{{}, {second: true, want: wire.WantSoon}, {second: true}}
+// laterPasses follow the first round. Outlier ejection is off in them, so a call fails only after each worker was
+// really tried. The room sees to that for the workers that take tickets.
+func (c compiler) laterPasses(root *tree, room string) []pass {
+	second, last := pass{second: true}, pass{second: true, last: true}
+	switch {
+	case room != "" && root.offersTo(c.isDirect):
+		return []pass{last}
+	case room != "":
+		return nil
+	case !c.mayQueue:
+		return []pass{second}
 	}
-	var walk Walk
-	for _, p := range passes {
-		for _, part := range o.parts {
-			p.spilled = !first.has(part)
-			walk = append(walk, c.walk(c.Gateway, *part, p)...)
-		}
+	passes := []pass{second}
+	if c.affinity == PreferAllocated {
+		passes = []pass{{second: true, want: wire.WantSoon}, second}
+	}
+	// Another worker may have come free while the call was queued on one.
+	// A plan of the first release's members keeps that release's walks.
+	if root.offersTo(func(worker string) bool { return c.workers[worker].Current }) {
+		passes = append(passes, last)
+	}
+	return passes
+}
+
+func (c compiler) isDirect(worker string) bool { return c.direct[worker].Direct() }
+
+// traverse returns the attempts of one pass through an order.
+func (c compiler) traverse(root *tree, o order, p pass) (walk Walk) {
+	blocks := root.children[0].children
+	first := blocks[slices.IndexFunc(blocks, func(block *tree) bool { return block.has(o.parts[0]) })]
+	for _, part := range o.parts {
+		p.spilled = !first.has(part)
+		walk = append(walk, c.walk(c.Gateway, *part, p)...)
 	}
 	return walk
 }

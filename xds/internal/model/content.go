@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 
+	"tappet/internal/protocol/wire"
 	"tappet/policy"
 )
 
@@ -24,7 +25,12 @@ func (c content) flags(flags ...bool) content {
 }
 
 func (c content) endpoint(e Endpoint) content {
-	return c.text(e.Label).text(e.Address).text(e.ServerName).text(e.Offer).number(e.Weight).flags(e.Direct)
+	c = c.text(e.Label).text(e.Address).text(e.ServerName).text(e.Offer).number(e.Weight)
+	// Any other endpoint keeps the encoding of the first release, so that its control planes give legs the same names.
+	if e.Current {
+		return append(c, wire.Protocol)
+	}
+	return c.flags(e.Direct)
 }
 
 func (c content) rule(r policy.Rule) content {
@@ -38,6 +44,9 @@ func (c content) rule(r policy.Rule) content {
 
 func (c content) leg(s Leg) content {
 	c = c.text(string(s.Pick)).flags(s.Ejects, s.PassesOver)
+	if s.Last {
+		c = c.text("last")
+	}
 	for _, e := range s.Endpoints {
 		c = c.endpoint(e)
 	}

@@ -10,6 +10,7 @@ package model
 import (
 	"crypto/sha256"
 	"fmt"
+	"slices"
 	"strings"
 
 	"tappet/internal/protocol/node"
@@ -49,6 +50,8 @@ type Endpoint struct {
 	Weight     int
 	// Direct leads to the proxy's own listener for platforms. Address is then only the worker's key for health.
 	Direct bool
+	// Current says that the member speaks wire.Protocol.
+	Current bool
 }
 
 // Leg is a group of endpoints with no order of their own.
@@ -59,10 +62,17 @@ type Leg struct {
 	Ejects bool
 	// PassesOver also ejects, briefly, an endpoint that keeps refusing.
 	PassesOver bool
+	// Last sets a leg of a walk's last pass apart from its twins, since Envoy would not go through one leg twice.
+	Last bool
 }
 
 // Local reports whether the endpoint is inside the proxy.
 func (e Endpoint) Local() bool { return e.Direct || e.Address == "" }
+
+// HTTP2 reports whether every endpoint speaks it. Envoy takes one protocol for a whole cluster.
+func (s Leg) HTTP2() bool {
+	return len(s.Endpoints) > 0 && !slices.ContainsFunc(s.Endpoints, func(e Endpoint) bool { return !e.Current })
+}
 
 // Spread is the total weight over the smallest: about how many draws it takes to meet the lightest endpoint.
 func (s Leg) Spread() int {
@@ -91,6 +101,8 @@ type Route struct {
 	// Groups then replaces Choices, and lists the attempts in the script's order.
 	Pick   string
 	Groups []Group
+	// Room is empty unless its calls wait in the waiting room.
+	Room string
 }
 
 // Proxy is all that one proxy needs. Only a gateway has routes.
@@ -102,6 +114,8 @@ type Proxy struct {
 	Variants  map[Variant]Route
 	Picks     map[string]*node.PickTree
 	Upstreams map[string]Upstream
+	// Rooms has the node.RoomPlan, as JSON, of each cluster that leads to the waiting room.
+	Rooms map[string]string
 	// Management is the walk to a management API, and JWKS the upstream that has an issuer's keys. Either may be empty.
 	Management, JWKS string
 }
@@ -111,19 +125,24 @@ func NewProxy() *Proxy {
 	return &Proxy{
 		Legs: map[string]Leg{}, Walks: map[string]Walk{}, Upstreams: map[string]Upstream{},
 		Routes: map[string]Route{}, Variants: map[Variant]Route{}, Picks: map[string]*node.PickTree{},
+		Rooms: map[string]string{},
 	}
+}
+
+func (s Leg) name() string {
+	hint := "nobody"
+	if len(s.Endpoints) > 0 {
+		hint = readable(s.Endpoints[0].Label)
+	}
+	if more := len(s.Endpoints) - 1; more > 0 {
+		hint += fmt.Sprintf("+%d", more)
+	}
+	return contentName(LegPrefix, hint, string(content{}.leg(s)))
 }
 
 // addLeg returns a walk with one attempt for each of the leg's endpoints.
 func (p *Proxy) addLeg(leg Leg) Walk {
-	hint := "nobody"
-	if len(leg.Endpoints) > 0 {
-		hint = readable(leg.Endpoints[0].Label)
-	}
-	if more := len(leg.Endpoints) - 1; more > 0 {
-		hint += fmt.Sprintf("+%d", more)
-	}
-	name := contentName(LegPrefix, hint, string(content{}.leg(leg)))
+	name := leg.name()
 	p.Legs[name] = leg
 	walk := make(Walk, max(len(leg.Endpoints), 1))
 	for i := range walk {

@@ -48,12 +48,16 @@ func (p *Proxy) merge(other *Proxy, isNew bool) {
 	}
 	maps.Copy(p.Walks, other.Walks)
 	maps.Copy(p.Picks, other.Picks)
+	maps.Copy(p.Rooms, other.Rooms)
 	maps.Copy(p.Upstreams, other.Upstreams)
 }
 
 // keyOf hashes every input of route.
 func (c compiler) keyOf(plan policy.Plan) planKey {
 	key := make(content, 0, 4096).text(string(c.affinity)).flags(c.mayQueue, c.waitForInstance, c.passOver)
+	if c.waiting == InRoom {
+		key = key.text(c.wait.String()).number(c.queue)
+	}
 	for _, stage := range plan.Stages {
 		key = c.describe(key.text(string(stage.Order)), stage.Blocks)
 	}

@@ -58,3 +58,19 @@ func (t *tree) uses(strategy policy.Strategy) bool {
 func (t *tree) has(part *policy.Node) bool {
 	return t.part == part || slices.ContainsFunc(t.children, func(c *tree) bool { return c.has(part) })
 }
+
+// mayLead reports whether a stage's strategy can put the part's block first.
+func (t *tree) mayLead(part *policy.Node) bool {
+	return t.has(part) && (t.shuffled() || t.children[0].has(part))
+}
+
+func (t *tree) offersTo(is func(worker string) bool) bool {
+	if t.part != nil {
+		for offer := range t.part.Offers() {
+			if is(offer.Worker) {
+				return true
+			}
+		}
+	}
+	return slices.ContainsFunc(t.children, func(c *tree) bool { return c.offersTo(is) })
+}

@@ -33,7 +33,7 @@ func (c compiler) walk(proxy *Proxy, n policy.Node, p pass) Walk {
 func (c compiler) warmFirst(proxy *Proxy, n policy.Node, p pass) (walk Walk) {
 	var wants []wire.Want
 	switch {
-	case c.affinity != PreferWarm, p.second && !c.mayQueue:
+	case c.affinity != PreferWarm, p.second && !c.mayQueue, p.last:
 	case p.second:
 		wants = []wire.Want{wire.WantSoon}
 	case c.waitForInstance:
@@ -41,7 +41,7 @@ func (c compiler) warmFirst(proxy *Proxy, n policy.Node, p pass) (walk Walk) {
 	default:
 		wants = []wire.Want{wire.WantIdle, wire.WantRoom}
 	}
-	isDirect := func(child policy.Node) bool { return c.direct[child.Offer.Worker].Direct() }
+	isDirect := func(child policy.Node) bool { return c.isDirect(child.Offer.Worker) }
 	for _, p.want = range wants {
 		if n.Order == policy.Platform && n.Flat() && !slices.ContainsFunc(n.Children, isDirect) {
 			walk = append(walk, proxy.addLeg(c.leg(n.Order, n.Children, p))...)
@@ -51,7 +51,7 @@ func (c compiler) warmFirst(proxy *Proxy, n policy.Node, p pass) (walk Walk) {
 }
 
 func (c compiler) leg(strategy policy.Strategy, nodes []policy.Node, p pass) Leg {
-	leg := Leg{Pick: AtRandom, Ejects: !p.second, PassesOver: c.passOver && !p.second}
+	leg := Leg{Pick: AtRandom, Ejects: !p.second, PassesOver: c.passOver && !p.second, Last: p.last}
 	// In the second round a sticky order would queue a function's whole burst on one worker.
 	if strategy == policy.Platform && (!p.second || p.want != "") && len(nodes) > 1 {
 		leg.Pick = ByFunction
@@ -72,6 +72,10 @@ func (c compiler) endpoint(n policy.Node, p pass) Endpoint {
 	if n.Offer == nil {
 		endpoint := c.controllers[n.Controller]
 		controller := c.controller(n.Controller)
+		if p.last && !(&tree{part: &n}).offersTo(c.isDirect) {
+			// To a controller each offer is a new call, so its walk of the first round serves again.
+			p = pass{spilled: p.spilled}
+		}
 		endpoint.Offer = controller.addWalk(RelayPrefix,
 			c.walk(controller, policy.Node{Order: policy.BestFirst, Children: n.Children}, p))
 		return endpoint
@@ -96,7 +100,7 @@ func (c compiler) endpoint(n policy.Node, p pass) Endpoint {
 		Affinity:      o.Rule.Affinity,
 		OneCall:       o.Share.OneCall,
 		MemoryParts:   o.Share.MemoryParts,
-		MayWait:       p.second && c.mayQueue,
+		MayWait:       p.second && !p.last && c.mayQueue,
 		Spilled:       p.spilled,
 		Want:          p.want,
 	}.String()

@@ -21,8 +21,8 @@ func runnerCluster() Resource {
 }
 
 // stepListener trusts our headers, and reads no tag from a step's input. The chain's caller has been checked already.
-func stepListener() Resource {
-	manager := routingManager(stepsListener, nil, chain{bufferRequests(), pickerFilter(), offeringRouter()})
+func stepListener(proxy node.Proxy) Resource {
+	manager := routingManager(stepsListener, nil, chain{bufferRequests(), pickerFilter(), offeringRouter(proxy.HasRoom())})
 	return pack(stepsListener, &listenerv3.Listener{
 		Name: stepsListener, Address: pipeAddress(node.StepsSocket), FilterChains: filterChains(manager),
 	})

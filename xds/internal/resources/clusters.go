@@ -72,16 +72,24 @@ const RetiredVersion = "retired"
 // Retired replaces a walk that no route leads to any more. A call that is still on it, uploading or between
 // attempts, is handed back to the gateway's own routes, and so follows the newest policy and topology.
 func Retired(name string) Resource {
-	return Resource{name, RetiredVersion, typed(&clusterv3.Cluster{
+	return Resource{name, RetiredVersion, typed(internalCluster(name, replanListener))}
+}
+
+func replanCluster() Resource {
+	return pack(model.Replan, internalCluster(model.Replan, replanListener))
+}
+
+func internalCluster(name, listener string) *clusterv3.Cluster {
+	return &clusterv3.Cluster{
 		Name:                          name,
 		CircuitBreakers:               noBreakers(),
 		TypedExtensionProtocolOptions: http1Upstream(idleTimeout),
 		LoadAssignment: assignment(name, []*endpointv3.LbEndpoint{{
 			HostIdentifier: &endpointv3.LbEndpoint_Endpoint{
-				Endpoint: &endpointv3.Endpoint{Address: internalAddress(replanListener)},
+				Endpoint: &endpointv3.Endpoint{Address: internalAddress(listener)},
 			},
 		}}),
-	})}
+	}
 }
 
 func legCluster(name string, leg model.Leg, proxy node.Proxy) Resource {
@@ -104,6 +112,15 @@ func legCluster(name string, leg model.Leg, proxy node.Proxy) Resource {
 		detectSilence(cluster, proxy)
 		if proxy.TLS {
 			cluster.TransportSocket = upstreamTLS(proxy)
+		}
+	}
+	if leg.HTTP2() {
+		speakHTTP2(cluster)
+	}
+	if slices.ContainsFunc(leg.Endpoints, func(e model.Endpoint) bool { return e.Current }) {
+		// Tickets go even to members that the first round skips. One that is lost has another status.
+		cluster.CommonLbConfig.OverrideHostStatus = &corev3.HealthStatusSet{
+			Statuses: []corev3.HealthStatus{corev3.HealthStatus_HEALTHY, corev3.HealthStatus_UNHEALTHY},
 		}
 	}
 	if cluster.TransportSocket != nil && slices.ContainsFunc(leg.Endpoints, model.Endpoint.Local) {

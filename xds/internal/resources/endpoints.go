@@ -8,6 +8,7 @@ import (
 	endpointv3 "github.com/envoyproxy/go-control-plane/envoy/config/endpoint/v3"
 	"google.golang.org/protobuf/types/known/structpb"
 
+	"tappet/internal/protocol/node"
 	"tappet/xds/internal/model"
 )
 
@@ -28,43 +29,59 @@ func (u *Unhealthy) Become(addresses map[string]bool) *Unhealthy {
 	return &Unhealthy{addresses}
 }
 
+func (u *Unhealthy) has(address string) bool { return u != nil && u.addresses[address] }
+
+// Health is xds.Health, in sets that can be compared by pointer.
+type Health struct{ Failing, Lost *Unhealthy }
+
+// statusOf tells a lost member from a failing one only where tickets can reach the latter.
+func (h Health) statusOf(e model.Endpoint, leg model.Leg) corev3.HealthStatus {
+	switch lost := h.Lost.has(e.Address); {
+	case lost && e.Current:
+		return corev3.HealthStatus_TIMEOUT
+	case leg.Ejects && h.Failing.has(e.Address), !leg.Ejects && lost:
+		return corev3.HealthStatus_UNHEALTHY
+	}
+	return corev3.HealthStatus_HEALTHY
+}
+
+var statusMarks = map[corev3.HealthStatus]byte{
+	corev3.HealthStatus_HEALTHY: '+', corev3.HealthStatus_UNHEALTHY: '-', corev3.HealthStatus_TIMEOUT: 'x',
+}
+
 // Leg writes a leg's endpoints, once for all proxies. It is safe for concurrent use.
 type Leg struct {
 	Name string
 	model.Leg
 
 	mu        sync.Mutex
-	unhealthy *Unhealthy
+	health    Health
 	endpoints Resource
 }
 
 // Assignment lists the members. The leg's name fixes all else, so the version is only their health.
-func (s *Leg) Assignment(unhealthy *Unhealthy) Resource {
+func (s *Leg) Assignment(health Health) Resource {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.endpoints.Body != nil && s.unhealthy == unhealthy {
+	if s.endpoints.Body != nil && s.health == health {
 		return s.endpoints
 	}
-	s.unhealthy = unhealthy
-	healthy := func(e model.Endpoint) bool { return unhealthy == nil || !unhealthy.addresses[e.Address] }
+	s.health = health
 	version := []byte("health:")
 	for _, e := range s.Endpoints {
-		version = append(version, '-')
-		if healthy(e) {
-			version[len(version)-1] = '+'
-		}
+		version = append(version, statusMarks[health.statusOf(e, s.Leg)])
 	}
 	if string(version) != s.endpoints.Version {
 		var endpoints []*endpointv3.LbEndpoint
 		for _, e := range s.Endpoints {
-			endpoints = append(endpoints, endpoint(e, healthy(e)))
+			endpoints = append(endpoints, endpoint(e, health.statusOf(e, s.Leg), s.Ejects))
 		}
 		s.endpoints = Resource{s.Name, string(version), typed(assignment(s.Name, endpoints))}
 	}
 	return s.endpoints
 }
 
-func endpoint(e model.Endpoint, healthy bool) *endpointv3.LbEndpoint {
+func endpoint(e model.Endpoint, status corev3.HealthStatus, firstRound bool) *endpointv3.LbEndpoint {
 	address := internalAddress(relayListener)
 	switch {
 	case e.Direct:
@@ -73,14 +90,13 @@ func endpoint(e model.Endpoint, healthy bool) *endpointv3.LbEndpoint {
 	case !e.Local():
 		address = socketAddress(e.Address)
 	}
-	status := corev3.HealthStatus_UNHEALTHY
-	if healthy {
-		status = corev3.HealthStatus_HEALTHY
-	}
 	metadata := map[string]*structpb.Struct{
-		"tappet": textFields("offer", e.Offer),
+		node.Metadata: textFields("offer", e.Offer),
 		// Hashing the label, not the address, keeps functions in place when a worker restarts on another port.
 		"envoy.lb": textFields("hash_key", e.Label),
+	}
+	if e.Current && firstRound {
+		metadata[node.Metadata].Fields[node.WatchField] = structpb.NewBoolValue(true)
 	}
 	if e.Local() {
 		metadata["envoy.transport_socket_match"] = textFields("local", "true")

@@ -88,16 +88,24 @@ func gatewayFailures() *hcmv3.LocalReplyConfig {
 
 // relayFailures reports as a refusal only what proves that nothing ran: a walk that ended, or one that is not there.
 func relayFailures() *hcmv3.LocalReplyConfig {
-	refusal := func(when *accesslogv3.AccessLogFilter) *hcmv3.ResponseMapper {
-		return &hcmv3.ResponseMapper{Filter: when, StatusCode: uint32Of(503), HeadersToAdd: []*corev3.HeaderValueOption{
-			setHeader(wire.RefusedHeader, "exhausted"), setHeader(wire.WhyHeader, whyFormat), setHeader(wire.RanHeader,
-				ranFormat),
-		}}
-	}
 	return &hcmv3.LocalReplyConfig{Mappers: append(brokenAttempts(),
-		refusal(flagged("UH", "NC", "NR")),
-		refusal(holds("response.code_details.contains('overload')")),
+		refusal(flagged("UH", "NC", "NR"), wire.Exhausted),
+		refusal(holds("response.code_details.contains('overload')"), wire.Exhausted),
 	)}
+}
+
+func refusal(when *accesslogv3.AccessLogFilter, reason wire.Reason) *hcmv3.ResponseMapper {
+	return &hcmv3.ResponseMapper{Filter: when, StatusCode: uint32Of(503), HeadersToAdd: []*corev3.HeaderValueOption{
+		setHeader(wire.RefusedHeader, string(reason)),
+		setHeader(wire.WhyHeader, whyFormat),
+		setHeader(wire.RanHeader, ranFormat),
+	}}
+}
+
+func allHold(filters ...*accesslogv3.AccessLogFilter) *accesslogv3.AccessLogFilter {
+	return &accesslogv3.AccessLogFilter{FilterSpecifier: &accesslogv3.AccessLogFilter_AndFilter{
+		AndFilter: &accesslogv3.AndFilter{Filters: filters},
+	}}
 }
 
 func flagged(flags ...string) *accesslogv3.AccessLogFilter {

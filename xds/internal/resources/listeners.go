@@ -44,11 +44,12 @@ const (
 	maxInnerHeadersKB = 80
 )
 
-// listeners hold nothing that a script or a setting can change, since changing a listener ends its connections.
-func listeners(proxy node.Proxy) []Resource {
+// Listeners hold nothing that a script or a setting can change, since changing a listener ends its connections.
+// For the same reason a proxy of the first release gets that release's, and a later one has its supervisor make them.
+func Listeners(proxy node.Proxy) []Resource {
 	direct := internalListener(directListener, directManager())
 	if proxy.Role == spec.RoleController {
-		listener := socketListener(proxy.Listen, relayManager(node.CallStats))
+		listener := socketListener(proxy.Listen, controllerManager(proxy))
 		if proxy.TLS {
 			listener.FilterChains[0].TransportSocket = gatewaysOnly(proxy)
 		}
@@ -60,13 +61,29 @@ func listeners(proxy node.Proxy) []Resource {
 	}
 	all := []Resource{
 		pack(listener.Name, listener), direct,
-		internalListener(replanListener, replanManager()),
+		internalListener(replanListener, replanManager(proxy)),
 		internalListener(relayListener, relayManager(relayListener)),
 	}
-	if proxy.Stock {
-		return all
+	if !proxy.Stock {
+		all = append(all, stepListener(proxy))
 	}
-	return append(all, stepListener())
+	if proxy.HasRoom() {
+		all = append(all, roomListeners()...)
+	}
+	return all
+}
+
+func controllerManager(proxy node.Proxy) *hcmv3.HttpConnectionManager {
+	manager := relayManager(node.CallStats)
+	if proxy.Protocol < wire.Protocol {
+		return manager
+	}
+	filters := chain{bufferRequests(), optionalFilter(hopFilter, hopConfig(node.NextAddressHeader)), offeringRouter(false)}
+	manager.HttpFilters = filters
+	manager.UpgradeConfigs[0].Filters = filters.forWebSockets()
+	manager.Http2ProtocolOptions = http2Options()
+	manager.LocalReplyConfig.Mappers = append(hopFailures(node.NextLegHeader), manager.LocalReplyConfig.Mappers...)
+	return manager
 }
 
 func socketListener(address string, manager *hcmv3.HttpConnectionManager) *listenerv3.Listener {
@@ -113,13 +130,18 @@ func dropReserved() (mutations []*mutationv3.HeaderMutation) {
 // callerManager checks a key before it buffers a body, and what the key permits once the tag is known.
 func callerManager(proxy node.Proxy) *hcmv3.HttpConnectionManager {
 	bodyTag, nameTag := tagFilters()
-	manager := routingManager(node.CallStats, dropReserved(), chain{
+	filters := chain{
 		optionalFilter(entryFilter, entryDefault()), optionalFilter(authenticateFilter, &chainv3.FilterChainConfig{}),
-		earlyTag(), bufferRequests(), bodyTag, nameTag,
+	}
+	if proxy.Protocol >= wire.Protocol {
+		filters = append(filters, earlyTag())
+	}
+	manager := routingManager(node.CallStats, dropReserved(), append(filters,
+		bufferRequests(), bodyTag, nameTag,
 		optionalFilter(authorizeFilter, &httprbacv3.RBAC{}), optionalFilter(limitFilter,
 			&locallimitv3.LocalRateLimit{StatPrefix: limitFilter}),
-		pickerFilter(), offeringRouter(),
-	})
+		pickerFilter(), offeringRouter(proxy.HasRoom()),
+	))
 	observe(manager, proxy)
 	manager.UseRemoteAddress = wrapperspb.Bool(true)
 	// Routing and the invoker must agree on the function that "/function/a/../b" means.
@@ -131,10 +153,10 @@ func callerManager(proxy node.Proxy) *hcmv3.HttpConnectionManager {
 	return manager
 }
 
-func replanManager() *hcmv3.HttpConnectionManager {
+func replanManager(proxy node.Proxy) *hcmv3.HttpConnectionManager {
 	bodyTag, nameTag := tagFilters()
 	return routingManager(replanListener, []*mutationv3.HeaderMutation{carryAge()},
-		chain{bufferRequests(), bodyTag, nameTag, pickerFilter(), offeringRouter()})
+		chain{bufferRequests(), bodyTag, nameTag, pickerFilter(), offeringRouter(proxy.HasRoom())})
 }
 
 func routingManager(stats string, early []*mutationv3.HeaderMutation, filters chain) *hcmv3.HttpConnectionManager {
@@ -146,7 +168,7 @@ func routingManager(stats string, early []*mutationv3.HeaderMutation, filters ch
 
 func relayManager(stats string) *hcmv3.HttpConnectionManager {
 	manager := manager(stats, relayRoutes, []*mutationv3.HeaderMutation{carryAge()},
-		chain{bufferRequests(), offeringRouter()})
+		chain{bufferRequests(), offeringRouter(false)})
 	manager.LocalReplyConfig = relayFailures()
 	// A gateway that dropped a connection during a network partition never closes it here.
 	manager.CommonHttpProtocolOptions.IdleTimeout = durationpb.New(3 * idleTimeout)
@@ -201,22 +223,23 @@ func manager(stats, routes string, early []*mutationv3.HeaderMutation, filters c
 	}
 }
 
-// offeringRouter stamps every attempt with its offer and the call's age.
-func offeringRouter() *hcmv3.HttpFilter {
-	return router(
-		[]*accesslogv3.AccessLog{brokenLog()},
-		keepWhy(),
-		httpFilter(
-			"offer",
-			&headermutationv3.HeaderMutation{
-				Mutations: &headermutationv3.Mutations{RequestMutations: []*mutationv3.HeaderMutation{
-					add(setHeader(wire.OfferHeader, offerFormat)),
-					add(setHeader(wire.ClockHeader, wire.ClockFormat)),
-					add(setHeader(wire.RanHeader, ranFormat)),
-				}},
-			},
-		),
-	)
+func offeringRouter(leadsToRoom bool) *hcmv3.HttpFilter {
+	return router([]*accesslogv3.AccessLog{brokenLog()}, keepWhy(), stampOffer(leadsToRoom))
+}
+
+// stampOffer gives every attempt its offer and the call's age. The room also needs the why, for its own errors.
+func stampOffer(leadsToRoom bool) *hcmv3.HttpFilter {
+	stamps := []*mutationv3.HeaderMutation{
+		add(setHeader(wire.OfferHeader, offerFormat)),
+		add(setHeader(wire.ClockHeader, wire.ClockFormat)),
+		add(setHeader(wire.RanHeader, ranFormat)),
+	}
+	if leadsToRoom {
+		stamps = append(stamps, add(setHeader(wire.WhyHeader, whyFormat)))
+	}
+	return httpFilter("offer", &headermutationv3.HeaderMutation{
+		Mutations: &headermutationv3.Mutations{RequestMutations: stamps},
+	})
 }
 
 func router(logs []*accesslogv3.AccessLog, upstream ...*hcmv3.HttpFilter) *hcmv3.HttpFilter {

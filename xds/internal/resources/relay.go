@@ -6,24 +6,32 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/wrapperspb"
 
+	"tappet/internal/protocol/node"
 	"tappet/internal/protocol/wire"
+	"tappet/internal/spec"
 	"tappet/xds/internal/model"
 )
 
 // relayRouteConfig takes the walk that the offer names. So a controller needs no route for each plan,
 // and keeps the old walks, as clusters, for as long as some gateway may ask for them.
-func relayRouteConfig(proxy *model.Proxy) Resource {
+func relayRouteConfig(proxy *model.Proxy, self node.Proxy) Resource {
 	idempotent := present(wire.IdempotentHeader)
+	var routes []*routev3.Route
+	if self.Role == spec.RoleController && self.Protocol >= wire.Protocol {
+		routes = append(routes, nextHopRoute())
+	}
+	routes = append(routes,
+		relayRoute(model.RelayPrefix, untilAccepted(proxy, true), idempotent),
+		relayRoute(model.RelayPrefix, untilAccepted(proxy, false)),
+		relayRoute(model.ProbePrefix, untilAnswered(true), idempotent),
+		relayRoute(model.ProbePrefix, untilAnswered(false)),
+	)
 	return pack(relayRoutes, &routev3.RouteConfiguration{
 		Name: relayRoutes,
 		VirtualHosts: []*routev3.VirtualHost{{
 			Name: relayRoutes, Domains: []string{"*"},
 			RequestBodyBufferLimit: wrapperspb.UInt64(maxRelayedBody),
-			Routes: []*routev3.Route{
-				relayRoute(model.RelayPrefix, untilAccepted(proxy, true), idempotent), relayRoute(model.RelayPrefix,
-					untilAccepted(proxy, false)),
-				relayRoute(model.ProbePrefix, untilAnswered(true), idempotent), relayRoute(model.ProbePrefix, untilAnswered(false)),
-			},
+			Routes:                 routes,
 		}},
 	})
 }

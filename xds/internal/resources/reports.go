@@ -30,9 +30,7 @@ func errorLog() *accesslogv3.AccessLog {
 		}},
 	}
 	own := holds("response.code_details != 'via_upstream' && '" + wire.ErrorHeader + "' in response.headers")
-	return report(ErrorLog, &accesslogv3.AccessLogFilter{FilterSpecifier: &accesslogv3.AccessLogFilter_AndFilter{
-		AndFilter: &accesslogv3.AndFilter{Filters: []*accesslogv3.AccessLogFilter{failed, own}},
-	}})
+	return report(ErrorLog, allHold(failed, own))
 }
 
 func brokenLog() *accesslogv3.AccessLog {

@@ -1,6 +1,7 @@
 package resources
 
 import (
+	"math/bits"
 	"time"
 
 	routev3 "github.com/envoyproxy/go-control-plane/envoy/config/route/v3"
@@ -69,14 +70,14 @@ func draws(proxy *model.Proxy) int64 {
 	return 21 * int64(spread)
 }
 
-// backstop is the per-try timeout. It ends an attempt whose invoker has frozen.
+// backstop is the per-try timeout of a function's calls. It ends an attempt whose invoker is stuck, where no ping does.
 // A live one answers sooner, even when a controller first meets a few workers on which the function fails to start.
-func backstop(functions map[string]spec.Function, settings spec.Settings) time.Duration {
-	var longest time.Duration
-	for _, f := range functions {
-		if len(f.Chain) == 0 {
-			longest = max(longest, f.Timeout+3*f.StartTimeout)
-		}
+//
+// It is rounded up to a power of two seconds, since each value needs a virtual host.
+func backstop(f spec.Function, settings spec.Settings) time.Duration {
+	if len(f.Chain) > 0 {
+		return 0
 	}
-	return longest + settings.Wait + 10*time.Second
+	needed := f.Timeout + 3*f.StartTimeout + settings.Wait + 10*time.Second
+	return time.Second << bits.Len64(uint64((needed-1)/time.Second))
 }

@@ -4,22 +4,25 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
 	routev3 "github.com/envoyproxy/go-control-plane/envoy/config/route/v3"
 	bufferv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/buffer/v3"
 	matcherv3 "github.com/envoyproxy/go-control-plane/envoy/type/matcher/v3"
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/anypb"
 	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/wrapperspb"
 
+	"tappet/internal/protocol/node"
 	"tappet/internal/protocol/wire"
 	"tappet/internal/spec"
 	"tappet/xds/internal/model"
 )
 
 const (
-	callRoutes  = "calls"
+	callRoutes  = node.CallRoutes
 	relayRoutes = "relay"
 
 	// functionHeader is the call's path with functionSuffix after it, so that one wildcard matches a function
@@ -54,13 +57,14 @@ func callRouteConfig(routes tagRoutes, functions map[string]spec.Function) *rout
 		})},
 		VirtualHosts: []*routev3.VirtualHost{unknown},
 	}
-	tagHeader, timeout := findTags(config, settings.TagFrom), durationpb.New(backstop(functions, settings))
+	tagHeader := findTags(config, settings.TagFrom)
 	findTagsEarly(config, settings.TagFrom, routes.closures)
 	unlisted := []*routev3.VirtualHost{unknown}
 	retries := map[bool]*routev3.RetryPolicy{false: untilAccepted(gateway, false), true: untilAccepted(gateway, true)}
-	retries[false].PerTryTimeout, retries[true].PerTryTimeout = timeout, timeout
-	for _, class := range classesOf(functions, model.InstanceAffinities(functions, settings), routes.closures) {
-		routes.traits, routes.retry = class.traits, retries[class.idempotent]
+	for _, class := range classesOf(functions, settings, routes.closures) {
+		routes.traits = class.traits
+		routes.retry = proto.CloneOf(retries[class.idempotent])
+		routes.retry.PerTryTimeout = durationpb.New(class.backstop)
 		host := &routev3.VirtualHost{
 			Name:                   fmt.Sprint("functions-", len(config.VirtualHosts)),
 			Domains:                class.domains,
@@ -98,6 +102,7 @@ type traits struct {
 	pin                         string
 	idempotent, wildcard, chain bool
 	affinity                    model.InstanceAffinity
+	backstop                    time.Duration
 	// closedAs names a function that the gateway refuses with the same tags. It is empty if only the tag decides.
 	closedAs string
 }
@@ -108,14 +113,16 @@ type class struct {
 	domains []string
 }
 
-func classesOf(
-	functions map[string]spec.Function, affinities map[string]model.InstanceAffinity, closures spec.Closures,
-) (classes []*class) {
+func classesOf(functions map[string]spec.Function, settings spec.Settings, closures spec.Closures) (classes []*class) {
+	affinities := model.InstanceAffinities(functions, settings)
 	closedAs := groupByClosure(closures)
 	known := map[traits]*class{}
 	for _, name := range slices.Sorted(maps.Keys(functions)) {
 		f := functions[name]
-		t := traits{f.Tag, f.Idempotent, name == spec.AnyFunction, len(f.Chain) > 0, affinities[name], closedAs(name)}
+		t := traits{
+			pin: f.Tag, idempotent: f.Idempotent, wildcard: name == spec.AnyFunction, chain: len(f.Chain) > 0,
+			affinity: affinities[name], backstop: backstop(f, settings), closedAs: closedAs(name),
+		}
 		if known[t] == nil {
 			known[t] = &class{traits: t}
 			classes = append(classes, known[t])

@@ -54,7 +54,7 @@ func Translate(
 ) *Snapshot {
 	earlier = cmp.Or(earlier, &Snapshot{})
 	snapshot := &Snapshot{
-		Version: version, Routes: []Resource{directRouteConfig(m, functions), relayRouteConfig(m)},
+		Version: version, Routes: []Resource{directRouteConfig(m, functions), relayRouteConfig(m, proxy)},
 		Legs: make(map[string]*Leg, len(m.Legs)), named: make(map[string]Resource, len(m.Legs)+len(m.Walks)),
 	}
 	add := func(name string, write func() Resource) {
@@ -77,16 +77,24 @@ func Translate(
 		add(name, func() Resource { return legCluster(name, m.Legs[name], proxy) })
 		snapshot.Legs[name] = cmp.Or(earlier.Legs[name], &Leg{Name: name, Leg: m.Legs[name]})
 	}
+	for _, name := range slices.Sorted(maps.Keys(m.Rooms)) {
+		add(name, func() Resource { return roomEntrance(name, m.Rooms[name]) })
+	}
+	if proxy.HasRoom() {
+		snapshot.Clusters = append(snapshot.Clusters, roomCluster())
+	}
 	for _, name := range slices.Sorted(maps.Keys(m.Walks)) {
 		add(name, func() Resource { return walkCluster(name, m.Walks[name], m.Legs) })
 	}
 	stamp := stampPrefix + strconv.FormatInt(version, 10)
 	snapshot.Clusters = append(snapshot.Clusters, pack(stamp, &clusterv3.Cluster{Name: stamp}))
 	if proxy.Role == spec.RoleGateway {
-		snapshot.Clusters = append(snapshot.Clusters, pickerCluster(), runnerCluster())
-		snapshot.Clusters = append(snapshot.Clusters, Retired(againCluster))
+		snapshot.Clusters = append(snapshot.Clusters, pickerCluster(), runnerCluster(), replanCluster())
 		routes := tagRoutes{gateway: m, settings: settings, closures: closures, version: version, stock: proxy.Stock}
 		calls := callRouteConfig(routes, functions)
+		if proxy.HasRoom() {
+			indexRooms(calls, m, functions)
+		}
 		if proxy.AccessLog != "" {
 			markVersion(calls, version)
 		}
@@ -100,7 +108,7 @@ func (s Snapshot) ListeningAs(proxy node.Proxy, earlier *Snapshot) *Snapshot {
 	if earlier != nil {
 		s.Listeners = earlier.Listeners
 	} else {
-		s.Listeners = listeners(proxy)
+		s.Listeners = Listeners(proxy)
 	}
 	return &s
 }

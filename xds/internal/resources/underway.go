@@ -9,10 +9,8 @@ import (
 
 	"tappet/internal/protocol/wire"
 	"tappet/policy"
+	"tappet/xds/internal/model"
 )
-
-// againCluster hands a call back to the routes, as a retired walk does.
-const againCluster = "again"
 
 // unlessUnderWay is for a call that names no tag of the script. One that began under an earlier release must not get
 // the default tag for that: a chain's step, or a call that was handed back with the tag that it had been given.
@@ -34,7 +32,7 @@ func withFormerTag(tagHeader string) *routev3.Route {
 		Match:               anyPath(),
 		RequestHeadersToAdd: []*corev3.HeaderValueOption{setHeader(tagHeader, "%REQ("+wire.ChosenTagHeader+")%")},
 		Action: &routev3.Route_Route{Route: &routev3.RouteAction{
-			ClusterSpecifier: &routev3.RouteAction_Cluster{Cluster: againCluster},
+			ClusterSpecifier: &routev3.RouteAction_Cluster{Cluster: model.Replan},
 			Timeout:          durationpb.New(0),
 			RetryPolicy:      &routev3.RetryPolicy{NumRetries: uint32Of(0)},
 		}},

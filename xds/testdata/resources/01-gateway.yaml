@@ -1,4 +1,4 @@
-Listener calls (08bc4036):
+Listener calls (ceabb3c2):
   name: calls
   address: {socket_address: {address: 127.0.0.1, port_value: 8080}}
   filter_chains:
@@ -13,7 +13,6 @@ Listener calls (08bc4036):
                 typed_config: {'@type': filters.http.lua.v3.Lua, default_source_code: {inline_string: "local config = {}\n<activation.lua>"}}
                 disabled: true
               - {name: authenticate, typed_config: {'@type': filters.http.filter_chain.v3.FilterChainConfig}, disabled: true}
-              - {name: early_tag, typed_config: {'@type': filters.http.lua.v3.Lua}, disabled: true}
               - {name: buffer, typed_config: {'@type': filters.http.buffer.v3.Buffer, max_request_bytes: 1073741825}}
               - name: body_tag
                 typed_config:
@@ -133,7 +132,6 @@ Listener calls (08bc4036):
                 filters:
                   - as in this resource, above
                   - {name: authenticate, typed_config: {'@type': filters.http.filter_chain.v3.FilterChainConfig}, disabled: true}
-                  - {name: early_tag, typed_config: {'@type': filters.http.lua.v3.Lua}, disabled: true}
                   - {name: name_tag, typed_config: {'@type': filters.http.lua.v3.Lua}, disabled: true}
                   - {name: authorize, typed_config: {'@type': filters.http.rbac.v3.RBAC}, disabled: true}
                   - as in this resource, above
@@ -479,7 +477,7 @@ RouteConfiguration relay (61ae41a7):
         - match: {prefix: "", headers: [{name: x-tappet-offer, string_match: {prefix: probe.}}]}
           route: as in 01-gateway.yaml, RouteConfiguration direct
       request_body_buffer_limit: "1073741825"
-RouteConfiguration calls (98e45435):
+RouteConfiguration calls (69d03ecd):
   name: calls
   virtual_hosts:
     - name: unknown
@@ -559,7 +557,7 @@ RouteConfiguration calls (98e45435):
                           typed_config:
                             '@type': envoy.config.route.v3.Route
                             match: {prefix: ""}
-                            route: {cluster: again, timeout: 0s, retry_policy: {num_retries: 0}}
+                            route: {cluster: replan, timeout: 0s, retry_policy: {num_retries: 0}}
                             request_headers_to_add: [{header: {key: x-tapp-tag, value: '%REQ(x-tappet-tag)%'}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}]
             on_no_match:
               matcher:
@@ -577,7 +575,7 @@ RouteConfiguration calls (98e45435):
       retry_policy:
         retry_on: connect-failure,refused-stream,reset-before-request,retriable-headers
         num_retries: 1048576
-        per_try_timeout: 170s
+        per_try_timeout: 256s
         retry_host_predicate: [{name: untried, typed_config: {'@type': retry.host.previous_hosts.v3.PreviousHostsPredicate}}]
         host_selection_retry_max_attempts: "1050"
         retry_back_off: {base_interval: 0.001s, max_interval: 0.001s}
@@ -650,10 +648,10 @@ Cluster chains (d5c9222c):
     policy: {overprovisioning_factor: 1000000}
   circuit_breakers: as in 01-gateway.yaml, Cluster step.a.2e373f27ce804d4b2841
   typed_extension_protocol_options: as in 01-gateway.yaml, Cluster step.a.2e373f27ce804d4b2841
-Cluster again (9caa2006):
-  name: again
+Cluster replan (930e275b):
+  name: replan
   load_assignment:
-    cluster_name: again
+    cluster_name: replan
     endpoints: [{lb_endpoints: [{endpoint: {address: {envoy_internal_address: {server_listener_name: replan}}}}]}]
     policy: {overprovisioning_factor: 1000000}
   circuit_breakers: as in 01-gateway.yaml, Cluster step.a.2e373f27ce804d4b2841

@@ -1,11 +1,11 @@
-Listener calls (08bc4036): as in 01-gateway.yaml, Listener calls
+Listener calls (ceabb3c2): as in 01-gateway.yaml, Listener calls
 Listener direct (f76df226): as in 01-gateway.yaml, Listener direct
 Listener replan (0a90d299): as in 01-gateway.yaml, Listener replan
 Listener relay (46c7c80c): as in 01-gateway.yaml, Listener relay
 Listener steps (b5052bfa): as in 01-gateway.yaml, Listener steps
 RouteConfiguration direct (50b320ee): as in 01-gateway.yaml, RouteConfiguration direct
 RouteConfiguration relay (61ae41a7): as in 01-gateway.yaml, RouteConfiguration relay
-RouteConfiguration calls (f70acf32):
+RouteConfiguration calls (87403e5b):
   name: calls
   virtual_hosts:
     - as in 01-gateway.yaml, RouteConfiguration calls
@@ -188,7 +188,7 @@ Cluster tag.near.9b6f08cec9141cddd98b (ffb9bed9):
 Cluster version.0 (2976aa1a): {name: version.0}
 Cluster picker (6e63e70f): as in 01-gateway.yaml, Cluster picker
 Cluster chains (d5c9222c): as in 01-gateway.yaml, Cluster chains
-Cluster again (9caa2006): as in 01-gateway.yaml, Cluster again
+Cluster replan (930e275b): as in 01-gateway.yaml, Cluster replan
 ClusterLoadAssignment step.far.c883504f4bd969aef0a8 (facb7848):
   cluster_name: step.far.c883504f4bd969aef0a8
   endpoints:

@@ -1,4 +1,4 @@
-Listener calls (08bc4036): as in 01-gateway.yaml, Listener calls
+Listener calls (ceabb3c2): as in 01-gateway.yaml, Listener calls
 Listener direct (f76df226): as in 01-gateway.yaml, Listener direct
 Listener replan (0a90d299): as in 01-gateway.yaml, Listener replan
 Listener relay (46c7c80c): as in 01-gateway.yaml, Listener relay
@@ -17,7 +17,7 @@ RouteConfiguration direct (1be10ab2):
             local functions = {["f"]={["idempotent"]=true,["name"]="f",["names"]={["a"]="tools/f",},["platform"]=true,["timeout"]="60000",},}
             <direct.lua>
 RouteConfiguration relay (61ae41a7): as in 01-gateway.yaml, RouteConfiguration relay
-RouteConfiguration calls (8e1d71e4):
+RouteConfiguration calls (0b1e6ddf):
   name: calls
   virtual_hosts:
     - name: unknown
@@ -62,7 +62,7 @@ RouteConfiguration calls (8e1d71e4):
       retry_policy:
         retry_on: connect-failure,refused-stream,reset-before-request,reset,retriable-headers
         num_retries: 1048576
-        per_try_timeout: 170s
+        per_try_timeout: 256s
         retry_host_predicate: [{name: untried, typed_config: {'@type': retry.host.previous_hosts.v3.PreviousHostsPredicate}}]
         host_selection_retry_max_attempts: "1050"
         retry_back_off: {base_interval: 0.001s, max_interval: 0.001s}
@@ -174,7 +174,7 @@ Cluster tag.a.60219752c562ea7cdcba (c7ec3298):
 Cluster version.0 (2976aa1a): {name: version.0}
 Cluster picker (6e63e70f): as in 01-gateway.yaml, Cluster picker
 Cluster chains (d5c9222c): as in 01-gateway.yaml, Cluster chains
-Cluster again (9caa2006): as in 01-gateway.yaml, Cluster again
+Cluster replan (930e275b): as in 01-gateway.yaml, Cluster replan
 ClusterLoadAssignment step.a.3f17d74d9331de8c1b39 (9696636b):
   cluster_name: step.a.3f17d74d9331de8c1b39
   endpoints:

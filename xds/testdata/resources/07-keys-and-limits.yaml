@@ -1,4 +1,4 @@
-Listener calls (08bc4036): as in 01-gateway.yaml, Listener calls
+Listener calls (ceabb3c2): as in 01-gateway.yaml, Listener calls
 Listener direct (f76df226): as in 01-gateway.yaml, Listener direct
 Listener replan (0a90d299): as in 01-gateway.yaml, Listener replan
 Listener relay (46c7c80c): as in 01-gateway.yaml, Listener relay
@@ -14,7 +14,7 @@ RouteConfiguration direct (c1da4caa):
         '@type': filters.http.lua.v3.LuaPerRoute
         source_code: {inline_string: "local functions = {[\"f\"]={[\"name\"]=\"f\",[\"names\"]={},[\"timeout\"]=\"60000\",},}\n<direct.lua>"}
 RouteConfiguration relay (61ae41a7): as in 01-gateway.yaml, RouteConfiguration relay
-RouteConfiguration calls (6d7ab2e1):
+RouteConfiguration calls (33bd7683):
   name: calls
   virtual_hosts:
     - name: unknown
@@ -170,6 +170,6 @@ Cluster tag.a.88acbcd9506459132c0b (d81a6fb4): as in 01-gateway.yaml, Cluster ta
 Cluster version.0 (2976aa1a): {name: version.0}
 Cluster picker (6e63e70f): as in 01-gateway.yaml, Cluster picker
 Cluster chains (d5c9222c): as in 01-gateway.yaml, Cluster chains
-Cluster again (9caa2006): as in 01-gateway.yaml, Cluster again
+Cluster replan (930e275b): as in 01-gateway.yaml, Cluster replan
 ClusterLoadAssignment step.a.2e373f27ce804d4b2841 (1ba5d3e8): as in 01-gateway.yaml, ClusterLoadAssignment step.a.2e373f27ce804d4b2841
 ClusterLoadAssignment step.a.fa2d5eeaada4706a64f2 (859f703a): as in 01-gateway.yaml, ClusterLoadAssignment step.a.fa2d5eeaada4706a64f2

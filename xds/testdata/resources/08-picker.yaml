@@ -1,11 +1,11 @@
-Listener calls (08bc4036): as in 01-gateway.yaml, Listener calls
+Listener calls (ceabb3c2): as in 01-gateway.yaml, Listener calls
 Listener direct (f76df226): as in 01-gateway.yaml, Listener direct
 Listener replan (0a90d299): as in 01-gateway.yaml, Listener replan
 Listener relay (46c7c80c): as in 01-gateway.yaml, Listener relay
 Listener steps (b5052bfa): as in 01-gateway.yaml, Listener steps
 RouteConfiguration direct (50b320ee): as in 01-gateway.yaml, RouteConfiguration direct
 RouteConfiguration relay (61ae41a7): as in 01-gateway.yaml, RouteConfiguration relay
-RouteConfiguration calls (2a3b366a):
+RouteConfiguration calls (6c4564a9):
   name: calls
   virtual_hosts:
     - name: unknown
@@ -45,7 +45,7 @@ RouteConfiguration calls (2a3b366a):
                       retry_policy:
                         retry_on: connect-failure,refused-stream,reset-before-request,retriable-headers
                         num_retries: 1048576
-                        per_try_timeout: 170s
+                        per_try_timeout: 256s
                         host_selection_retry_max_attempts: "1050"
                         retry_back_off: {base_interval: 0.001s, max_interval: 0.001s}
                         retriable_headers: [{name: x-tappet-refused, present_match: true}]
@@ -191,7 +191,7 @@ Cluster relay.b.cf27af352b6ca5841c34 (98326649):
 Cluster version.0 (2976aa1a): {name: version.0}
 Cluster picker (6e63e70f): as in 01-gateway.yaml, Cluster picker
 Cluster chains (d5c9222c): as in 01-gateway.yaml, Cluster chains
-Cluster again (9caa2006): as in 01-gateway.yaml, Cluster again
+Cluster replan (930e275b): as in 01-gateway.yaml, Cluster replan
 ClusterLoadAssignment step.a.a61268255ab98aceffe8 (a3a6c15a):
   cluster_name: step.a.a61268255ab98aceffe8
   endpoints:

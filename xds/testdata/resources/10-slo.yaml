@@ -1,11 +1,11 @@
-Listener calls (08bc4036): as in 01-gateway.yaml, Listener calls
+Listener calls (ceabb3c2): as in 01-gateway.yaml, Listener calls
 Listener direct (f76df226): as in 01-gateway.yaml, Listener direct
 Listener replan (0a90d299): as in 01-gateway.yaml, Listener replan
 Listener relay (46c7c80c): as in 01-gateway.yaml, Listener relay
 Listener steps (b5052bfa): as in 01-gateway.yaml, Listener steps
 RouteConfiguration direct (50b320ee): as in 01-gateway.yaml, RouteConfiguration direct
 RouteConfiguration relay (61ae41a7): as in 01-gateway.yaml, RouteConfiguration relay
-RouteConfiguration calls (b4c3b21d):
+RouteConfiguration calls (92c75e39):
   name: calls
   virtual_hosts:
     - as in 01-gateway.yaml, RouteConfiguration calls
@@ -66,7 +66,7 @@ Cluster tag.a.88acbcd9506459132c0b (d81a6fb4): as in 01-gateway.yaml, Cluster ta
 Cluster version.0 (2976aa1a): {name: version.0}
 Cluster picker (6e63e70f): as in 01-gateway.yaml, Cluster picker
 Cluster chains (d5c9222c): as in 01-gateway.yaml, Cluster chains
-Cluster again (9caa2006): as in 01-gateway.yaml, Cluster again
+Cluster replan (930e275b): as in 01-gateway.yaml, Cluster replan
 ClusterLoadAssignment step.a.2e373f27ce804d4b2841 (1ba5d3e8): as in 01-gateway.yaml, ClusterLoadAssignment step.a.2e373f27ce804d4b2841
 ClusterLoadAssignment step.a.f82dd5b59ccb4cb3dd00 (9117996f):
   cluster_name: step.a.f82dd5b59ccb4cb3dd00

@@ -1,10 +1,10 @@
-Listener calls (08bc4036): as in 01-gateway.yaml, Listener calls
+Listener calls (ceabb3c2): as in 01-gateway.yaml, Listener calls
 Listener direct (f76df226): as in 01-gateway.yaml, Listener direct
 Listener replan (0a90d299): as in 01-gateway.yaml, Listener replan
 Listener relay (46c7c80c): as in 01-gateway.yaml, Listener relay
 RouteConfiguration direct (50b320ee): as in 01-gateway.yaml, RouteConfiguration direct
 RouteConfiguration relay (61ae41a7): as in 01-gateway.yaml, RouteConfiguration relay
-RouteConfiguration calls (49b43b9e):
+RouteConfiguration calls (74002f56):
   name: calls
   virtual_hosts:
     - as in 09-chains.yaml, RouteConfiguration calls
@@ -39,7 +39,7 @@ RouteConfiguration calls (49b43b9e):
                   matcher:
                     matcher_list: as in 01-gateway.yaml, RouteConfiguration calls
                     on_no_match: as in this resource, above
-      retry_policy: as in 01-gateway.yaml, RouteConfiguration calls
+      retry_policy: as in 09-chains.yaml, RouteConfiguration calls
       request_body_buffer_limit: "16777216"
   response_headers_to_remove: [x-tappet-refused, x-tappet-why, x-tappet-ran]
   request_headers_to_add: [{header: {key: x-tappet-tag, value: '%ROUTE_NAME%'}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}]
@@ -83,6 +83,6 @@ Cluster tag.a.88acbcd9506459132c0b (d81a6fb4): as in 01-gateway.yaml, Cluster ta
 Cluster version.0 (2976aa1a): {name: version.0}
 Cluster picker (6e63e70f): as in 01-gateway.yaml, Cluster picker
 Cluster chains (d5c9222c): as in 01-gateway.yaml, Cluster chains
-Cluster again (9caa2006): as in 01-gateway.yaml, Cluster again
+Cluster replan (930e275b): as in 01-gateway.yaml, Cluster replan
 ClusterLoadAssignment step.a.2e373f27ce804d4b2841 (1ba5d3e8): as in 01-gateway.yaml, ClusterLoadAssignment step.a.2e373f27ce804d4b2841
 ClusterLoadAssignment step.a.fa2d5eeaada4706a64f2 (859f703a): as in 01-gateway.yaml, ClusterLoadAssignment step.a.fa2d5eeaada4706a64f2

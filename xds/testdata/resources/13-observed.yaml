@@ -1,4 +1,4 @@
-Listener calls (fa5c0f2a):
+Listener calls (691c2491):
   name: calls
   address: {socket_address: {address: 127.0.0.1, port_value: 8080}}
   filter_chains:
@@ -64,7 +64,7 @@ Listener relay (46c7c80c): as in 01-gateway.yaml, Listener relay
 Listener steps (b5052bfa): as in 01-gateway.yaml, Listener steps
 RouteConfiguration direct (50b320ee): as in 01-gateway.yaml, RouteConfiguration direct
 RouteConfiguration relay (61ae41a7): as in 01-gateway.yaml, RouteConfiguration relay
-RouteConfiguration calls (91105eff):
+RouteConfiguration calls (ed5d55a9):
   name: calls
   virtual_hosts:
     - name: unknown
@@ -109,7 +109,7 @@ RouteConfiguration calls (91105eff):
                           typed_config:
                             '@type': envoy.config.route.v3.Route
                             match: {prefix: ""}
-                            route: {cluster: again, timeout: 0s, retry_policy: {num_retries: 0}}
+                            route: {cluster: replan, timeout: 0s, retry_policy: {num_retries: 0}}
                             request_headers_to_add: [{header: {key: x-tappet-named, value: '%REQ(x-tappet-tag)%'}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}]
             on_no_match:
               matcher:
@@ -157,6 +157,6 @@ Cluster tag.a.88acbcd9506459132c0b (d81a6fb4): as in 01-gateway.yaml, Cluster ta
 Cluster version.0 (2976aa1a): {name: version.0}
 Cluster picker (6e63e70f): as in 01-gateway.yaml, Cluster picker
 Cluster chains (d5c9222c): as in 01-gateway.yaml, Cluster chains
-Cluster again (9caa2006): as in 01-gateway.yaml, Cluster again
+Cluster replan (930e275b): as in 01-gateway.yaml, Cluster replan
 ClusterLoadAssignment step.a.2e373f27ce804d4b2841 (1ba5d3e8): as in 01-gateway.yaml, ClusterLoadAssignment step.a.2e373f27ce804d4b2841
 ClusterLoadAssignment step.a.fa2d5eeaada4706a64f2 (859f703a): as in 01-gateway.yaml, ClusterLoadAssignment step.a.fa2d5eeaada4706a64f2

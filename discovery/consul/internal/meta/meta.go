@@ -34,9 +34,10 @@ func Of(profile spec.Profile) (map[string]string, error) {
 	}
 	maps.DeleteFunc(meta, func(_, value string) bool { return value == "" })
 	for key, number := range map[string]int64{
-		"weight": int64(take(&rest.Weight)),
-		"slots":  int64(take(&rest.Slots)),
-		"memory": take(&rest.Memory),
+		"weight":   int64(take(&rest.Weight)),
+		"slots":    int64(take(&rest.Slots)),
+		"memory":   take(&rest.Memory),
+		"protocol": int64(take(&rest.Protocol)),
 	} {
 		if number != 0 {
 			meta[key] = strconv.FormatInt(number, 10)
@@ -76,7 +77,8 @@ func Profile(role spec.Role, meta map[string]string) (spec.Profile, error) {
 		return profile, errors.New("its Meta has no label")
 	}
 	if role != spec.RoleWorker {
-		return profile, profile.Check()
+		err := ReadNumber(meta, "protocol", &profile.Protocol)
+		return profile, cmp.Or(err, profile.Check())
 	}
 	profile, err := workerProfile(meta)
 	if err != nil {
@@ -107,6 +109,7 @@ func workerProfile(meta map[string]string) (spec.Profile, error) {
 		ReadNumber(meta, "weight", &profile.Weight),
 		ReadNumber(meta, "slots", &profile.Slots),
 		ReadNumber(meta, "memory", &profile.Memory),
+		ReadNumber(meta, "protocol", &profile.Protocol),
 		readCPU(meta["cpu"], &profile.CPU),
 	)
 	return profile, err

@@ -1,0 +1,164 @@
+// Package room is a gateway's waiting room. It holds the calls that no worker accepted,
+// and sends each to the first worker that has room for it.
+//
+// The calls stay in Envoy, which waits for our answer by ext_proc. Those that need the same thing form a line,
+// and a line keeps a ticket at each place of its plan. One mutex guards it all, and nothing blocks under it.
+package room
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"tappet/internal/protocol/node"
+)
+
+// Options connect a Room to its gateway.
+type Options struct {
+	// MaxBytes bounds what the calls take of Envoy's memory.
+	MaxBytes int64
+	// Tickets leads to Envoy's listener for them.
+	Tickets http.RoundTripper
+	// Skip has new calls skip these legs, until undo is called.
+	Skip func(legs []string) (undo func())
+	// Silent reports whether the member at an address has stopped answering.
+	Silent func(address string) bool
+}
+
+// Room is safe for concurrent use.
+type Room struct {
+	options Options
+	metrics *metrics
+
+	mu      sync.Mutex
+	plans   map[string]*plan
+	indexes []node.RoomIndex
+	// pinsSince is when the routes last changed some function's pin.
+	pinsSince time.Time
+	lines     map[need]*line
+	calls     int
+	bytes     int64
+}
+
+type plan struct {
+	*node.RoomPlan
+	calls int
+}
+
+// New returns a room that knows no plan.
+func New(options Options) *Room {
+	return &Room{options: options, metrics: newMetrics(), plans: map[string]*plan{}, lines: map[need]*line{}}
+}
+
+// Waiting returns how many calls the room holds.
+func (r *Room) Waiting() int {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.calls
+}
+
+// SetPlan adds the plan of a cluster that leads here, or with nil removes it.
+func (r *Room) SetPlan(name string, content *node.RoomPlan) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	switch known := r.plans[name] != nil; {
+	case content != nil && !known:
+		r.plans[name] = &plan{RoomPlan: content}
+	case content == nil && known:
+		delete(r.plans, name)
+		r.replanOutdated()
+	}
+}
+
+// SetIndexes takes those of the routes that Envoy holds, first, or is about to.
+// The calls that none of them would lead to their room go back to the routes.
+func (r *Room) SetIndexes(indexes []node.RoomIndex) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if len(indexes) > 0 && len(r.indexes) > 0 && indexes[0].Pins != r.indexes[0].Pins {
+		r.pinsSince = time.Now()
+	}
+	r.indexes = indexes
+	r.replanOutdated()
+}
+
+func (r *Room) replanOutdated() {
+	for _, l := range r.lines {
+		for _, c := range slices.Clone(l.calls) {
+			if r.outdated(c) {
+				l.dismiss(c, verdict{outcome: replanned})
+			}
+		}
+		l.settle()
+	}
+}
+
+// outdated reports whether the routes would now send the call elsewhere.
+func (r *Room) outdated(c *call) bool {
+	leadsHere := func(index node.RoomIndex) bool { return slices.Contains(index.Rooms[c.tag], c.room) }
+	return r.plans[c.room] == nil || c.routed.Before(r.pinsSince) || !slices.ContainsFunc(r.indexes, leadsHere)
+}
+
+const (
+	// mostHops bounds how often a call goes back to the routes, since each time takes Envoy more memory.
+	mostHops = 100
+	// leastWait lets tickets reach the workers that the first round skipped, however long that round took.
+	leastWait = 100 * time.Millisecond
+)
+
+// hold returns when the call may go on, must fail, or has lost its caller.
+func (r *Room) hold(ctx context.Context, c *call) verdict {
+	l, limit := r.admit(c)
+	if l != nil {
+		timer := time.NewTimer(limit)
+		defer timer.Stop()
+		select {
+		case <-c.decided:
+		case <-timer.C:
+			r.giveUp(l, c, l.outOfTime)
+		case <-ctx.Done():
+			r.giveUp(l, c, func(*call) verdict { return verdict{outcome: hungUp} })
+		}
+	}
+	r.metrics.left(c)
+	return c.verdict
+}
+
+// admit returns the call's line and how long it may stay, or nil if the call has its verdict.
+func (r *Room) admit(c *call) (*line, time.Duration) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	switch p := r.plans[c.room]; {
+	case c.prepares:
+		c.verdict = c.failure(refused, "")
+	case c.hops > mostHops:
+		c.verdict = c.failure(refused, "; it was planned again too often")
+	case r.outdated(c):
+		c.verdict = verdict{outcome: replanned}
+	case p.calls >= p.Calls:
+		c.verdict = c.failure(full, "; as many calls are waiting as the queue setting allows")
+	case r.calls > 0 && r.bytes+c.footprint() > r.options.MaxBytes:
+		c.verdict = c.failure(full, "; the calls that are waiting take all the memory that the gateway allows them")
+	default:
+		l := r.lines[c.need]
+		if l == nil {
+			l = newLine(r, c, p)
+			r.lines[c.need] = l
+		}
+		l.add(c)
+		l.settle()
+		return l, l.limitFor(c)
+	}
+	return nil, 0
+}
+
+func (r *Room) giveUp(l *line, c *call, decide func(*call) verdict) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if c.verdict.outcome == "" {
+		l.dismiss(c, decide(c))
+		l.settle()
+	}
+}

@@ -1,0 +1,71 @@
+package node
+
+import "time"
+
+// RoomPlan is what the waiting room needs to know of one tag's plan.
+// It travels as JSON in the metadata of the cluster that leads to the room.
+type RoomPlan struct {
+	// Wait is how long a call may wait in all, and Calls how many may wait.
+	Wait  time.Duration `json:"wait"`
+	Calls int           `json:"calls"`
+	// Soon has calls wait for the instances that the allocator keeps, before another worker starts one.
+	Soon   bool    `json:"soon,omitempty"`
+	Places []Place `json:"places"`
+	// Legs are the gateway's own in the first round.
+	Legs []string `json:"legs"`
+	// Direct says that the plan also has direct workers, which take no tickets.
+	Direct bool `json:"direct,omitempty"`
+}
+
+// Place is one worker under one rule, with the way to it.
+type Place struct {
+	Worker string `json:"worker"`
+	// Rank is lower for the places that the policy prefers.
+	Rank int `json:"rank,omitempty"`
+	// First is the gateway's hop, and Next the controller's, if there is one.
+	First Hop `json:"first"`
+	Next  Hop `json:"next,omitzero"`
+	// StandsInFor is the address of a controller. The place counts only while that one is out of reach.
+	StandsInFor string `json:"stands_in_for,omitempty"`
+}
+
+// Hop is one endpoint of one leg. Envoy takes the offer from there, so the room can reach only what the plan permits.
+type Hop struct {
+	Leg     string `json:"leg"`
+	Address string `json:"address"`
+}
+
+// RoomIndex says which calls the gateway's routes lead to which room. It travels as JSON in their metadata.
+type RoomIndex struct {
+	// Rooms are by tag.
+	Rooms map[string][]string `json:"rooms"`
+	// Pins is a hash of what decides the tag of each function's calls.
+	Pins string `json:"pins"`
+}
+
+const (
+	// CallRoutes names the routes that have the RoomIndex.
+	CallRoutes = "calls"
+	// RoomPrefix starts the name of a cluster that leads to the room. It is retired as a tag's walk is.
+	RoomPrefix = "tag.room."
+	// Metadata is our namespace in Envoy's metadata. RoomField has a RoomPlan or a RoomIndex there,
+	// and WatchField marks an endpoint that the supervisor should ping.
+	Metadata   = "tappet"
+	RoomField  = "room"
+	WatchField = "watch"
+
+	// Envoy listens on TicketsSocket, and the supervisor on the other two.
+	TicketsSocket = "tickets.sock"
+	RoomSocket    = "room.sock"
+	ControlSocket = "control.sock"
+	// RoomDetails is the response code details of the room's own answers.
+	RoomDetails = "waiting_room"
+	// RoomCluster leads to RoomSocket.
+	RoomCluster = "tappet.room"
+
+	// These headers send a request over one Hop. The address is in base64.
+	LegHeader         = "x-tappet-leg"
+	AddressHeader     = "x-tappet-address"
+	NextLegHeader     = "x-tappet-next-leg"
+	NextAddressHeader = "x-tappet-next-address"
+)

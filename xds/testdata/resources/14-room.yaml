@@ -1,0 +1,474 @@
+Listener calls (49ecd8c1):
+  name: calls
+  address: {socket_address: {address: 127.0.0.1, port_value: 8080}}
+  filter_chains:
+    - filters:
+        - name: http
+          typed_config:
+            '@type': filters.network.http_connection_manager.v3.HttpConnectionManager
+            stat_prefix: calls
+            rds: {config_source: {ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3}, route_config_name: calls}
+            http_filters:
+              - as in 01-gateway.yaml, Listener calls
+              - {name: authenticate, typed_config: {'@type': filters.http.filter_chain.v3.FilterChainConfig}, disabled: true}
+              - {name: early_tag, typed_config: {'@type': filters.http.lua.v3.Lua}, disabled: true}
+              - {name: buffer, typed_config: {'@type': filters.http.buffer.v3.Buffer, max_request_bytes: 1073741825}}
+              - as in 01-gateway.yaml, Listener calls
+              - {name: name_tag, typed_config: {'@type': filters.http.lua.v3.Lua}, disabled: true}
+              - {name: authorize, typed_config: {'@type': filters.http.rbac.v3.RBAC}, disabled: true}
+              - as in 01-gateway.yaml, Listener calls
+              - as in 01-gateway.yaml, Listener calls
+              - name: router
+                typed_config:
+                  '@type': filters.http.router.v3.Router
+                  dynamic_stats: false
+                  upstream_log: as in 01-gateway.yaml, Listener calls
+                  suppress_envoy_headers: true
+                  upstream_http_filters:
+                    - as in 01-gateway.yaml, Listener calls
+                    - name: offer
+                      typed_config:
+                        '@type': filters.http.header_mutation.v3.HeaderMutation
+                        mutations:
+                          request_mutations:
+                            - as in 01-gateway.yaml, Listener calls
+                            - as in 01-gateway.yaml, Listener calls
+                            - as in 01-gateway.yaml, Listener calls
+                            - append: {header: {key: x-tappet-why, value: '%DYNAMIC_METADATA(tappet:why)%'}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}
+                    - {name: codec, typed_config: {'@type': filters.http.upstream_codec.v3.UpstreamCodec}}
+            http_protocol_options: {accept_http_10: true, default_host_for_http_10: tappet, enable_trailers: true}
+            server_header_transformation: PASS_THROUGH
+            stream_idle_timeout: 0s
+            request_timeout: 300s
+            request_headers_timeout: 30s
+            access_log: as in 01-gateway.yaml, Listener calls
+            use_remote_address: true
+            early_header_mutation_extensions: as in 01-gateway.yaml, Listener calls
+            generate_request_id: true
+            preserve_external_request_id: true
+            always_set_request_id_in_response: true
+            upgrade_configs:
+              - upgrade_type: websocket
+                filters:
+                  - as in 01-gateway.yaml, Listener calls
+                  - {name: authenticate, typed_config: {'@type': filters.http.filter_chain.v3.FilterChainConfig}, disabled: true}
+                  - {name: early_tag, typed_config: {'@type': filters.http.lua.v3.Lua}, disabled: true}
+                  - {name: name_tag, typed_config: {'@type': filters.http.lua.v3.Lua}, disabled: true}
+                  - {name: authorize, typed_config: {'@type': filters.http.rbac.v3.RBAC}, disabled: true}
+                  - as in 01-gateway.yaml, Listener calls
+                  - as in 01-gateway.yaml, Listener calls
+                  - as in this resource, above
+            normalize_path: true
+            request_id_extension: as in 01-gateway.yaml, Listener calls
+            local_reply_config: as in 01-gateway.yaml, Listener calls
+      transport_socket_connect_timeout: 30s
+  traffic_direction: INBOUND
+  enable_reuse_port: false
+Listener direct (f76df226): as in 01-gateway.yaml, Listener direct
+Listener replan (30eeee38):
+  name: replan
+  filter_chains:
+    - filters:
+        - name: http
+          typed_config:
+            '@type': filters.network.http_connection_manager.v3.HttpConnectionManager
+            stat_prefix: replan
+            rds: {config_source: {ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3}, route_config_name: calls}
+            http_filters:
+              - {name: buffer, typed_config: {'@type': filters.http.buffer.v3.Buffer, max_request_bytes: 1073741825}}
+              - as in 01-gateway.yaml, Listener calls
+              - {name: name_tag, typed_config: {'@type': filters.http.lua.v3.Lua}, disabled: true}
+              - as in 01-gateway.yaml, Listener calls
+              - as in 14-room.yaml, Listener calls
+            common_http_protocol_options: {max_headers_count: 200}
+            http_protocol_options: {enable_trailers: true}
+            server_header_transformation: PASS_THROUGH
+            max_request_headers_kb: 80
+            stream_idle_timeout: 0s
+            access_log: as in 01-gateway.yaml, Listener calls
+            early_header_mutation_extensions: as in 01-gateway.yaml, Listener replan
+            generate_request_id: false
+            upgrade_configs:
+              - upgrade_type: websocket
+                filters:
+                  - {name: name_tag, typed_config: {'@type': filters.http.lua.v3.Lua}, disabled: true}
+                  - as in 01-gateway.yaml, Listener calls
+                  - as in 14-room.yaml, Listener calls
+            local_reply_config: as in 01-gateway.yaml, Listener calls
+  internal_listener: {}
+Listener relay (46c7c80c): as in 01-gateway.yaml, Listener relay
+Listener steps (c235123f):
+  name: steps
+  address: {pipe: {path: steps.sock}}
+  filter_chains:
+    - filters:
+        - name: http
+          typed_config:
+            '@type': filters.network.http_connection_manager.v3.HttpConnectionManager
+            stat_prefix: steps
+            rds: {config_source: {ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3}, route_config_name: calls}
+            http_filters:
+              - {name: buffer, typed_config: {'@type': filters.http.buffer.v3.Buffer, max_request_bytes: 1073741825}}
+              - as in 01-gateway.yaml, Listener calls
+              - as in 14-room.yaml, Listener calls
+            common_http_protocol_options: {max_headers_count: 200}
+            http_protocol_options: {enable_trailers: true}
+            server_header_transformation: PASS_THROUGH
+            max_request_headers_kb: 80
+            stream_idle_timeout: 0s
+            access_log: as in 01-gateway.yaml, Listener calls
+            early_header_mutation_extensions: as in 01-gateway.yaml, Listener steps
+            generate_request_id: false
+            upgrade_configs:
+              - upgrade_type: websocket
+                filters:
+                  - as in 01-gateway.yaml, Listener calls
+                  - as in 14-room.yaml, Listener calls
+            local_reply_config: as in 01-gateway.yaml, Listener calls
+Listener room (0ae409c7):
+  name: room
+  filter_chains:
+    - filters:
+        - name: http
+          typed_config:
+            '@type': filters.network.http_connection_manager.v3.HttpConnectionManager
+            stat_prefix: room
+            route_config:
+              virtual_hosts: [{name: room, domains: ['*'], routes: [{match: {prefix: ""}, route: {cluster_header: x-tappet-leg, timeout: 0s}}]}]
+            http_filters:
+              - {name: buffer, typed_config: {'@type': filters.http.buffer.v3.Buffer, max_request_bytes: 1073741825}}
+              - name: hold
+                typed_config:
+                  '@type': filters.http.ext_proc.v3.ExternalProcessor
+                  grpc_service: {envoy_grpc: {cluster_name: tappet.room}}
+                  processing_mode: {response_header_mode: SKIP}
+                  message_timeout: 3600s
+                  forward_rules: {allowed_headers: {patterns: [{prefix: x-tappet-}, {exact: ':path'}, {exact: content-length}]}}
+                  route_cache_action: CLEAR
+              - name: hop
+                typed_config:
+                  '@type': filters.http.stateful_session.v3.StatefulSession
+                  session_state:
+                    name: envoy.http.stateful_session.header
+                    typed_config: {'@type': http.stateful_session.header.v3.HeaderBasedSessionState, name: x-tappet-address}
+                  strict: true
+              - as in 01-gateway.yaml, Listener calls
+            common_http_protocol_options: {max_headers_count: 200}
+            http_protocol_options: {enable_trailers: true}
+            server_header_transformation: PASS_THROUGH
+            max_request_headers_kb: 80
+            stream_idle_timeout: 0s
+            access_log: as in 01-gateway.yaml, Listener calls
+            early_header_mutation_extensions: as in 01-gateway.yaml, Listener direct
+            generate_request_id: false
+            upgrade_configs:
+              - upgrade_type: websocket
+                filters:
+                  - as in this resource, above
+                  - as in this resource, above
+                  - as in 01-gateway.yaml, Listener calls
+            local_reply_config:
+              mappers:
+                - filter:
+                    and_filter:
+                      filters:
+                        - extension_filter:
+                            name: envoy.access_loggers.extension_filters.cel
+                            typed_config: {'@type': access_loggers.filters.cel.v3.ExpressionFilter, expression: '''x-tappet-leg'' in request.headers'}
+                        - {response_flag_filter: {flags: [UF]}}
+                  status_code: 503
+                  headers_to_add: as in 01-gateway.yaml, Listener direct
+                - filter:
+                    and_filter:
+                      filters:
+                        - as in this resource, above
+                        - extension_filter:
+                            name: envoy.access_loggers.extension_filters.cel
+                            typed_config:
+                              '@type': access_loggers.filters.cel.v3.ExpressionFilter
+                              expression: response.code_details.contains('remote_refused_stream')
+                  status_code: 503
+                  headers_to_add: as in 01-gateway.yaml, Listener direct
+                - filter:
+                    and_filter:
+                      filters:
+                        - as in this resource, above
+                        - extension_filter:
+                            name: envoy.access_loggers.extension_filters.cel
+                            typed_config: {'@type': access_loggers.filters.cel.v3.ExpressionFilter, expression: '''x-tappet-idempotent'' in request.headers'}
+                        - {response_flag_filter: {flags: [UC, UR, UPE, LR]}}
+                  status_code: 503
+                  headers_to_add: as in 01-gateway.yaml, Listener direct
+                - as in 01-gateway.yaml, Listener calls
+                - as in 01-gateway.yaml, Listener calls
+                - as in 01-gateway.yaml, Listener direct
+                - as in 01-gateway.yaml, Listener direct
+                - filter:
+                    extension_filter:
+                      name: envoy.access_loggers.extension_filters.cel
+                      typed_config:
+                        '@type': access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: response.code_details.startsWith('ext_proc_error')
+                  status_code: 503
+                  body_format_override:
+                    json_format: {error: no_worker, message: 'no worker took the call, and the gateway''s waiting room does not answer'}
+                    omit_empty_values: true
+                  headers_to_add: as in 01-gateway.yaml, Listener calls
+  internal_listener: {}
+Listener tickets (bb775f75):
+  name: tickets
+  address: {pipe: {path: tickets.sock}}
+  filter_chains:
+    - filters:
+        - name: http
+          typed_config:
+            '@type': filters.network.http_connection_manager.v3.HttpConnectionManager
+            stat_prefix: tickets
+            route_config:
+              virtual_hosts: [{name: tickets, domains: ['*'], routes: [{match: {prefix: ""}, route: {cluster_header: x-tappet-leg, timeout: 0s}}]}]
+            http_filters:
+              - as in 14-room.yaml, Listener room
+              - name: router
+                typed_config:
+                  '@type': filters.http.router.v3.Router
+                  dynamic_stats: false
+                  suppress_envoy_headers: true
+                  upstream_http_filters:
+                    - as in 01-gateway.yaml, Listener calls
+                    - {name: codec, typed_config: {'@type': filters.http.upstream_codec.v3.UpstreamCodec}}
+            common_http_protocol_options: {max_headers_count: 200}
+            http_protocol_options: {enable_trailers: true}
+            http2_protocol_options:
+              initial_stream_window_size: 2097152
+              initial_connection_window_size: 2147483647
+              allow_connect: true
+              override_stream_error_on_invalid_http_message: true
+              connection_keepalive: {interval: 2s, timeout: 6s}
+              enable_huffman_encoding: false
+              max_header_field_size_kb: 80
+              stream_reset_burst: "1073741824"
+              stream_reset_rate: "1073741824"
+            server_header_transformation: PASS_THROUGH
+            max_request_headers_kb: 80
+            stream_idle_timeout: 0s
+            access_log: as in 01-gateway.yaml, Listener calls
+            generate_request_id: false
+            upgrade_configs:
+              - upgrade_type: websocket
+                filters: as in this resource, above
+            local_reply_config:
+              mappers:
+                - filter:
+                    extension_filter:
+                      name: envoy.access_loggers.extension_filters.cel
+                      typed_config: {'@type': access_loggers.filters.cel.v3.ExpressionFilter, expression: "true"}
+                  status_code: 503
+                  headers_to_add:
+                    - {header: {key: x-tappet-refused, value: not_reached}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}
+                    - {header: {key: x-tappet-why, value: '%DYNAMIC_METADATA(tappet:why)%'}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}
+                    - {header: {key: x-tappet-ran, value: '%DYNAMIC_METADATA(tappet:ran)%'}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}
+RouteConfiguration direct (50b320ee): as in 01-gateway.yaml, RouteConfiguration direct
+RouteConfiguration relay (61ae41a7): as in 01-gateway.yaml, RouteConfiguration relay
+RouteConfiguration calls (cdabb08c):
+  name: calls
+  virtual_hosts:
+    - as in 01-gateway.yaml, RouteConfiguration calls
+    - name: functions-1
+      domains: [/function/f/*]
+      matcher:
+        matcher_tree:
+          input: {name: tag, typed_config: {'@type': envoy.type.matcher.v3.HttpRequestHeaderMatchInput, header_name: x-tapp-tag}}
+          exact_match_map:
+            map:
+              default:
+                action:
+                  name: tag
+                  typed_config:
+                    '@type': envoy.config.route.v3.Route
+                    name: default
+                    match: {prefix: ""}
+                    route: {cluster: tag.near.dd10e76d99587659c108, timeout: 0s}
+        on_no_match:
+          matcher:
+            matcher_list: as in 01-gateway.yaml, RouteConfiguration calls
+            on_no_match:
+              matcher:
+                matcher_list: as in 01-gateway.yaml, RouteConfiguration calls
+                on_no_match:
+                  matcher:
+                    matcher_list: as in 01-gateway.yaml, RouteConfiguration calls
+                    on_no_match: as in this resource, above
+      retry_policy: as in 01-gateway.yaml, RouteConfiguration calls
+      request_body_buffer_limit: "16777216"
+  response_headers_to_remove: [x-tappet-refused, x-tappet-why, x-tappet-ran]
+  request_headers_to_add: [{header: {key: x-tappet-tag, value: '%ROUTE_NAME%'}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}]
+  request_headers_to_remove: [x-tappet-function]
+  vhost_header: x-tappet-function
+  typed_per_filter_config: {buffer: {'@type': filters.http.buffer.v3.BufferPerRoute, buffer: {max_request_bytes: 16777216}}}
+  metadata:
+    filter_metadata: {tappet: {room: '{"rooms":{"default":["tag.room.a.a1d8867dd099fb35ec0d"]},"pins":"c4021652ced09273ad9c"}'}}
+Cluster step.far.14708277cf7d66b4473e (57feb5a5):
+  name: step.far.14708277cf7d66b4473e
+  type: EDS
+  eds_cluster_config: {eds_config: {ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3}}
+  connect_timeout: 2s
+  circuit_breakers: as in 01-gateway.yaml, Cluster step.a.2e373f27ce804d4b2841
+  typed_extension_protocol_options:
+    envoy.extensions.upstreams.http.v3.HttpProtocolOptions:
+      '@type': upstreams.http.v3.HttpProtocolOptions
+      common_http_protocol_options: {idle_timeout: 60s, max_headers_count: 200, max_response_headers_kb: 80}
+      explicit_http_config:
+        http2_protocol_options: as in 14-room.yaml, Listener tickets
+  outlier_detection: as in 01-gateway.yaml, Cluster step.a.2e373f27ce804d4b2841
+  common_lb_config: {healthy_panic_threshold: {}, update_merge_window: 0s, override_host_status: {statuses: [HEALTHY, UNHEALTHY]}}
+  upstream_connection_options: {tcp_keepalive: {keepalive_probes: 4, keepalive_time: 4, keepalive_interval: 1}}
+  load_balancing_policy: {policies: [{typed_extension_config: {name: pick, typed_config: {'@type': load_balancing_policies.random.v3.Random}}}]}
+Cluster step.near.3350035521b3872415e6 (5a9097aa):
+  name: step.near.3350035521b3872415e6
+  type: EDS
+  eds_cluster_config: {eds_config: {ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3}}
+  connect_timeout: 2s
+  circuit_breakers: as in 01-gateway.yaml, Cluster step.a.2e373f27ce804d4b2841
+  typed_extension_protocol_options: as in 01-gateway.yaml, Cluster step.a.2e373f27ce804d4b2841
+  common_lb_config: {healthy_panic_threshold: {}, update_merge_window: 0s}
+  load_balancing_policy: {policies: [{typed_extension_config: {name: pick, typed_config: {'@type': load_balancing_policies.random.v3.Random}}}]}
+Cluster step.near.8b3495f85946ce6a18c5 (d5d277a5):
+  name: step.near.8b3495f85946ce6a18c5
+  type: EDS
+  eds_cluster_config: {eds_config: {ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3}}
+  connect_timeout: 2s
+  circuit_breakers: as in 01-gateway.yaml, Cluster step.a.2e373f27ce804d4b2841
+  typed_extension_protocol_options: as in 14-room.yaml, Cluster step.far.14708277cf7d66b4473e
+  outlier_detection: as in 01-gateway.yaml, Cluster step.a.2e373f27ce804d4b2841
+  common_lb_config: {healthy_panic_threshold: {}, update_merge_window: 0s, override_host_status: {statuses: [HEALTHY, UNHEALTHY]}}
+  upstream_connection_options: {tcp_keepalive: {keepalive_probes: 4, keepalive_time: 4, keepalive_interval: 1}}
+  load_balancing_policy: {policies: [{typed_extension_config: {name: pick, typed_config: {'@type': load_balancing_policies.random.v3.Random}}}]}
+Cluster step.near_.94fca2e8411770efb31a (6cf1f7fd):
+  name: step.near_.94fca2e8411770efb31a
+  type: EDS
+  eds_cluster_config: {eds_config: {ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3}}
+  connect_timeout: 2s
+  circuit_breakers: as in 01-gateway.yaml, Cluster step.a.2e373f27ce804d4b2841
+  typed_extension_protocol_options: as in 14-room.yaml, Cluster step.far.14708277cf7d66b4473e
+  outlier_detection: as in 01-gateway.yaml, Cluster step.a.2e373f27ce804d4b2841
+  common_lb_config: {healthy_panic_threshold: {}, update_merge_window: 0s, override_host_status: {statuses: [HEALTHY, UNHEALTHY]}}
+  upstream_connection_options: {tcp_keepalive: {keepalive_probes: 4, keepalive_time: 4, keepalive_interval: 1}}
+  load_balancing_policy: {policies: [{typed_extension_config: {name: pick, typed_config: {'@type': load_balancing_policies.random.v3.Random}}}]}
+Cluster step.stand-ins.5e3d0618a9d1130560b8 (57d6d4d2):
+  name: step.stand-ins.5e3d0618a9d1130560b8
+  type: EDS
+  eds_cluster_config: {eds_config: {ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3}}
+  connect_timeout: 2s
+  circuit_breakers: as in 01-gateway.yaml, Cluster step.a.2e373f27ce804d4b2841
+  typed_extension_protocol_options: as in 01-gateway.yaml, Cluster step.a.2e373f27ce804d4b2841
+  common_lb_config: {healthy_panic_threshold: {}, update_merge_window: 0s}
+  load_balancing_policy: {policies: [{typed_extension_config: {name: pick, typed_config: {'@type': load_balancing_policies.random.v3.Random}}}]}
+Cluster tag.room.a.a1d8867dd099fb35ec0d (648f4579):
+  name: tag.room.a.a1d8867dd099fb35ec0d
+  load_assignment:
+    cluster_name: tag.room.a.a1d8867dd099fb35ec0d
+    endpoints:
+      - lb_endpoints:
+          - endpoint: {address: {envoy_internal_address: {server_listener_name: room}}}
+            metadata: {filter_metadata: {tappet: {offer: tag.room.a.a1d8867dd099fb35ec0d}}}
+    policy: {overprovisioning_factor: 1000000}
+  circuit_breakers: as in 01-gateway.yaml, Cluster step.a.2e373f27ce804d4b2841
+  typed_extension_protocol_options: as in 01-gateway.yaml, Cluster step.a.2e373f27ce804d4b2841
+  metadata:
+    filter_metadata:
+      tappet:
+        room: '{"wait":10000000000,"calls":1000,"places":[{"worker":"a","first":{"leg":"step.far.14708277cf7d66b4473e","address":"127.0.0.1:9002"},"next":{"leg":"step.a.c6eba4102b379d955627","address":"127.0.0.1:9001"},"stands_in_for":"127.0.0.1:9003"},{"worker":"a","first":{"leg":"step.near.8b3495f85946ce6a18c5","address":"127.0.0.1:9003"},"next":{"leg":"step.a.9e09e6359282ef08d470","address":"127.0.0.1:9001"}}],"legs":["step.far.14708277cf7d66b4473e","step.near.8b3495f85946ce6a18c5","step.near_.94fca2e8411770efb31a"]}'
+Cluster tappet.room (58475f66):
+  name: tappet.room
+  load_assignment:
+    cluster_name: tappet.room
+    endpoints: [{lb_endpoints: [{endpoint: {address: {pipe: {path: room.sock}}}}]}]
+    policy: {overprovisioning_factor: 1000000}
+  circuit_breakers: as in 01-gateway.yaml, Cluster step.a.2e373f27ce804d4b2841
+  typed_extension_protocol_options: as in 14-room.yaml, Cluster step.far.14708277cf7d66b4473e
+Cluster probe.near_.d7cbbb3fdc044b5e1208 (bcc8a50c):
+  name: probe.near_.d7cbbb3fdc044b5e1208
+  cluster_type:
+    name: envoy.clusters.composite
+    typed_config:
+      '@type': clusters.composite.v3.ClusterConfig
+      clusters: [{name: step.near_.94fca2e8411770efb31a}, {name: step.stand-ins.5e3d0618a9d1130560b8}]
+  lb_policy: CLUSTER_PROVIDED
+  circuit_breakers: as in 01-gateway.yaml, Cluster step.a.2e373f27ce804d4b2841
+Cluster relay.far.c85d19e804a0a0a4bb2c (56998ea3):
+  name: relay.far.c85d19e804a0a0a4bb2c
+  cluster_type:
+    name: envoy.clusters.composite
+    typed_config: {'@type': clusters.composite.v3.ClusterConfig, clusters: [{name: step.far.14708277cf7d66b4473e}]}
+  lb_policy: CLUSTER_PROVIDED
+  circuit_breakers: as in 01-gateway.yaml, Cluster step.a.2e373f27ce804d4b2841
+Cluster tag.near.dd10e76d99587659c108 (b2dea5ea):
+  name: tag.near.dd10e76d99587659c108
+  cluster_type:
+    name: envoy.clusters.composite
+    typed_config:
+      '@type': clusters.composite.v3.ClusterConfig
+      clusters:
+        - {name: step.near.8b3495f85946ce6a18c5}
+        - {name: step.near.3350035521b3872415e6}
+        - {name: tag.room.a.a1d8867dd099fb35ec0d}
+        - {name: replan}
+  lb_policy: CLUSTER_PROVIDED
+  circuit_breakers: as in 01-gateway.yaml, Cluster step.a.2e373f27ce804d4b2841
+Cluster version.0 (2976aa1a): {name: version.0}
+Cluster picker (6e63e70f): as in 01-gateway.yaml, Cluster picker
+Cluster chains (d5c9222c): as in 01-gateway.yaml, Cluster chains
+Cluster replan (930e275b): as in 01-gateway.yaml, Cluster replan
+ClusterLoadAssignment step.far.14708277cf7d66b4473e (7d31fa01):
+  cluster_name: step.far.14708277cf7d66b4473e
+  endpoints:
+    - lb_endpoints:
+        - endpoint: as in 02-stand-ins.yaml, ClusterLoadAssignment step.far.c883504f4bd969aef0a8
+          health_status: HEALTHY
+          metadata: {filter_metadata: {envoy.lb: {hash_key: far}, tappet: {offer: relay.a.674a509e9ef58a9ff936, watch: true}}}
+          load_balancing_weight: 1
+  policy: {overprovisioning_factor: 1000000}
+ClusterLoadAssignment step.near.3350035521b3872415e6 (df2344f9):
+  cluster_name: step.near.3350035521b3872415e6
+  endpoints:
+    - lb_endpoints:
+        - endpoint: {address: {envoy_internal_address: {server_listener_name: relay}}}
+          health_status: HEALTHY
+          metadata:
+            filter_metadata:
+              envoy.lb: {hash_key: near}
+              envoy.transport_socket_match: {local: "true"}
+              tappet: {offer: probe.near_.d7cbbb3fdc044b5e1208}
+          load_balancing_weight: 1
+  policy: {overprovisioning_factor: 1000000}
+ClusterLoadAssignment step.near.8b3495f85946ce6a18c5 (0d857d6b):
+  cluster_name: step.near.8b3495f85946ce6a18c5
+  endpoints:
+    - lb_endpoints:
+        - endpoint: as in 02-stand-ins.yaml, ClusterLoadAssignment step.near.6fac95de7277e2df8a63
+          health_status: HEALTHY
+          metadata: {filter_metadata: {envoy.lb: {hash_key: near}, tappet: {offer: relay.a.e8b92d9ffd6b46f5dc26, watch: true}}}
+          load_balancing_weight: 1
+  policy: {overprovisioning_factor: 1000000}
+ClusterLoadAssignment step.near_.94fca2e8411770efb31a (69be3192):
+  cluster_name: step.near_.94fca2e8411770efb31a
+  endpoints:
+    - lb_endpoints:
+        - endpoint: as in 02-stand-ins.yaml, ClusterLoadAssignment step.near.6fac95de7277e2df8a63
+          health_status: HEALTHY
+          metadata: {filter_metadata: {envoy.lb: {hash_key: 'near?'}, tappet: {offer: relay.a.e8b92d9ffd6b46f5dc26, watch: true}}}
+          load_balancing_weight: 1
+  policy: {overprovisioning_factor: 1000000}
+ClusterLoadAssignment step.stand-ins.5e3d0618a9d1130560b8 (511a35dc):
+  cluster_name: step.stand-ins.5e3d0618a9d1130560b8
+  endpoints:
+    - lb_endpoints:
+        - endpoint: {address: {envoy_internal_address: {server_listener_name: relay}}}
+          health_status: HEALTHY
+          metadata:
+            filter_metadata:
+              envoy.lb: {hash_key: stand-ins}
+              envoy.transport_socket_match: {local: "true"}
+              tappet: {offer: relay.far.c85d19e804a0a0a4bb2c}
+          load_balancing_weight: 1
+  policy: {overprovisioning_factor: 1000000}
