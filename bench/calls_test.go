@@ -13,7 +13,14 @@ func callURL(address string) string { return "http://" + address + "/function/f"
 var offer = []string{"x-tappet-offer: worker=a&calls=100", "x-tappet-tag: t"}
 
 func startTappet(b *testing.B, function string) (gateway side, invoker string) {
-	s := testbed.Up(b, testbed.Files{
+	return startBuild(b, testbed.Up, function)
+}
+
+// build is testbed.Up or testbed.UpReleased.
+type build func(t testing.TB, dir string, args ...string) *testbed.System
+
+func startBuild(b *testing.B, up build, function string) (gateway side, invoker string) {
+	s := up(b, testbed.Files{
 		"tappet.yaml": fmt.Sprintf("{version: 1, workers: {a: {}, b: {}}, functions: {f: {url: \"http://%s\"}}}", function),
 		"policy.yaml": "- t:\n    - workers: [a]\n      invalidate: max_concurrent_invocations 100\n    - workers: [{set: }]\n  followup: fail\n",
 	}.Dir(b))
@@ -53,6 +60,15 @@ request = function() n = n %% #calls + 1; return calls[n] end`
 	record(b, "Envoy CPU with calls spread over all 5,000 functions", "%s", f[2].cpuTo(f[0]))
 	peak := peakMiB(b, spread.envoy)
 	record(b, "Envoy's memory under those calls", "**%.0f MiB** | %s", peak, atMost(200).verdict(peak))
+}
+
+func BenchmarkCallThatDoesNotWait(b *testing.B) {
+	function := startHello(b)
+	ours, _ := startBuild(b, testbed.Up, function)
+	released, _ := startBuild(b, testbed.UpReleased, function)
+	f := compare(b, ours, released)
+	record(b, "Calls a second that do not wait", "%s", f[0].rateTo(f[1]).against(atLeast(1)))
+	record(b, "Envoy CPU for such a call", "%s", f[0].cpuTo(f[1]).against(atMost(1)))
 }
 
 func BenchmarkInvokerAlone(b *testing.B) {

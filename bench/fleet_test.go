@@ -63,6 +63,8 @@ func (z size) project(moved int) testbed.Files {
 // fleet is a real control plane whose workers are simulated in this process.
 // They speak the real link, and answer every offer with their set.
 type fleet struct {
+	// protocol is what its workers say that they speak.
+	protocol int
 	*testbed.Cluster
 	control *testbed.ControlRole
 	b       *testing.B
@@ -120,7 +122,7 @@ type simulatedWorker struct {
 func (f *fleet) join(worker int, address string) *simulatedWorker {
 	report := link.Report{
 		Role:    spec.RoleWorker,
-		Profile: spec.Profile{Label: fmt.Sprint("w", worker), Sets: []string{setOf(worker)}},
+		Profile: spec.Profile{Label: fmt.Sprint("w", worker), Sets: []string{setOf(worker)}, Protocol: f.protocol},
 		Address: address,
 		Started: time.Now(),
 		Load:    &spec.Load{Slots: spec.DefaultSlots},

@@ -1,16 +1,16 @@
 package bench
 
 import (
-	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"testing"
 	"time"
 
 	"tappet/internal/testbed"
 )
 
-// BenchmarkOverload has as many callers as there are slots, and then twice as many.
+// BenchmarkOverload has twice as many callers as there are slots.
 func BenchmarkOverload(b *testing.B) {
 	const workers, slots = 50, 2
 	function := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
@@ -18,30 +18,30 @@ func BenchmarkOverload(b *testing.B) {
 		time.Sleep(pause)
 	}))
 	defer function.Close()
-	project := func(passOver bool) testbed.Files {
-		config := fmt.Sprintf("version: 1\npass_over: %t\nfunctions: {f: {url: %q}}\nworkers:\n", passOver, function.URL)
-		for i := range workers {
-			config += fmt.Sprintf("  w%d: {slots: %d}\n", i, slots)
+	project := testbed.Files{"tappet.yaml": projectOf(function.URL, workers, slots), "policy.yaml": anyWorker}
+	ours, released := testbed.Up(b, project.Dir(b)), testbed.UpReleased(b, project.Dir(b))
+	for _, pause := range []string{"400 ms", "100 ms"} {
+		load := func(s *testbed.System) side {
+			url := callURL(s.Address) + "?" + strings.ReplaceAll(pause, " ", "")
+			return side{url: url, connections: 2 * workers * slots, length: 10 * time.Second}
 		}
-		return testbed.Files{"tappet.yaml": config, "policy.yaml": "- default: [{workers: [{set: , strategy: random}]}]\n"}
+		offersOfOurs, offersOfReleased := countOffers(ours), countOffers(released)
+		f := compareIn(b, max(*turns/5, 1), load(ours), load(released))
+		record(b, "Calls of "+pause+" served a second", "%s", f[0].rateTo(f[1]).against(atLeast(0.9)))
+		offers := offersOfOurs()
+		record(b, "Offers for each call of "+pause, "**%.1f**, and %.1f | %s",
+			offers, offersOfReleased(), atMost(4).verdict(offers))
 	}
-	s := testbed.Up(b, project(false).Dir(b))
-	load := func(pause string, times int) side {
-		return side{url: callURL(s.Address) + "?" + pause, connections: times * workers * slots, length: 5 * time.Second}
+}
+
+// countOffers returns what gives the offers for each call since. A ticket counts as an offer.
+func countOffers(s *testbed.System) func() float64 {
+	read := func() (extra, ran float64) {
+		return s.Metric("tappet_refusals_total") + s.Metric("tappet_room_tickets_total"), s.Metric("tappet_calls_total")
 	}
-	run := func() (f []figures, offers float64) {
-		f = compareIn(b, max(*turns/5, 1), load("400ms", 1), load("400ms", 2), load("100ms", 2))
-		refused, ran := s.Metric("tappet_refusals_total"), s.Metric("tappet_calls_total")
-		load("400ms", 2).run(b, new(figures))
-		return f, 1 + (s.Metric("tappet_refusals_total")-refused)/(s.Metric("tappet_calls_total")-ran)
+	extraBefore, ranBefore := read()
+	return func() float64 {
+		extra, ran := read()
+		return 1 + (extra-extraBefore)/(ran-ranBefore)
 	}
-	exact, exactOffers := run()
-	s.Save(project(true))
-	loose, looseOffers := run()
-	record(b, "Calls served a second by 50 workers at twice their capacity",
-		"%s", exact[1].rateTo(exact[0]).against(atLeast(0.9)))
-	record(b, "The same with `pass_over`", "%s", loose[1].rateTo(loose[0]).against(atLeast(0.9)))
-	record(b, "Offers for each call in that overload", "**%.1f** with `pass_over`, %.1f without", looseOffers, exactOffers)
-	record(b, "Calls served a second with `pass_over` and without, if a call takes 100 ms",
-		"%s", loose[2].rateTo(exact[2]))
 }

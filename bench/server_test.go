@@ -5,16 +5,18 @@ import (
 	"os/exec"
 	"testing"
 
+	"tappet/internal/protocol/wire"
 	"tappet/internal/testbed"
 )
 
-// BenchmarkHTTPServer shows what the invoker's own HTTP server gains over net/http's.
+// BenchmarkHTTPServer shows what the invoker's own HTTP/2 server gains over net/http's.
 // Each serves the same invoker in a process of its own, and one gateway calls both.
 // The fleet joins the control plane on their behalf.
 func BenchmarkHTTPServer(b *testing.B) {
 	function := startHello(b)
 	program := testbed.Build(b, "bench/testdata/invoker")
 	f := startFleet(b)
+	f.protocol = wire.Protocol
 	servers := []string{"own", "net/http"}
 	var script string
 	for i, server := range servers {

@@ -40,6 +40,8 @@ func main() {
 			ReadTimeout:       wire.BodyTimeout,
 			IdleTimeout:       wire.IdleTimeout,
 		}
+		server.Protocols = new(http.Protocols)
+		server.Protocols.SetUnencryptedHTTP2(true)
 		log.Fatal(server.Serve(listener))
 	}
 	log.Fatalf("there is no server named %q", os.Args[1])
