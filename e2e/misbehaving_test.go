@@ -71,6 +71,12 @@ exec %[1]s %[2]q
 			testbed.Must(t, err)
 			pids = append(pids, pid)
 		}
+		for _, pid := range pids {
+			// On Linux this holds the process, so the id cannot come to mean another.
+			if process, err := os.FindProcess(pid); err == nil {
+				t.Cleanup(func() { _ = process.Kill() })
+			}
+		}
 		return pids
 	}
 	awaitEnd := func(when string, pids []int) {
