@@ -53,8 +53,7 @@ func (s *Settings) Action(m *Machine, setup time.Duration) Action {
 	return Full
 }
 
-// CompareMachines is negative if a is offered the task before b. Full machines come last, in the order in which
-// the task would rather queue at them.
+// CompareMachines is negative if a is offered the task before b. Full machines come last.
 func (s *Settings) CompareMachines(a, b *Machine, setup time.Duration) int {
 	action, other := s.Action(a, setup), s.Action(b, setup)
 	order := 0
@@ -67,9 +66,6 @@ func (s *Settings) CompareMachines(a, b *Machine, setup time.Duration) int {
 		order = cmp.Compare(a.FreeIn, b.FreeIn)
 	case action == Replace:
 		order = cmp.Compare(a.Loss, b.Loss)
-	case action == Full:
-		// Keeping a function's tasks together saves more cold starts than joining the shortest queue saves waiting.
-		order = sorting.TrueFirst(a.Busy, b.Busy)
 	}
 	if order != 0 {
 		return order

@@ -131,8 +131,8 @@ func TestOrderMachines(t *testing.T) {
 		{Rank: 7, Idle: true},
 	}
 	for s, want := range map[Settings][]int{
-		{Placement: Warm, Wait: true}: {7, 6, 5, 4, 3, 2, 1, 0},
-		{Placement: Warm}:             {7, 4, 3, 2, 1, 5, 6, 0},
+		{Placement: Warm, Wait: true}: {7, 6, 5, 4, 3, 2, 0, 1},
+		{Placement: Warm}:             {7, 4, 3, 2, 0, 1, 5, 6},
 		{Placement: Hash, Wait: true}: {2, 3, 4, 5, 6, 7, 0, 1},
 		{Placement: Hash}:             {2, 3, 4, 7, 0, 1, 5, 6},
 	} {

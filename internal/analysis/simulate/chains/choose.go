@@ -76,7 +76,7 @@ func (s *simulation) chooseToRun(t *task) choice {
 func (s *simulation) chooseToQueue(t *task) choice {
 	return s.choose(t, func(c choice) bool {
 		return c.machine.fits(t.function) && (s.problem.Queue == 0 || c.machine.queued < s.problem.Queue)
-	}, s.Dispatch == OpenWhisk)
+	}, true)
 }
 
 // choose walks t's plan, and returns the first machine that accepts.

@@ -29,7 +29,7 @@ type Problem struct {
 	Chains    []Chain
 	// Patience is how long a task may be queued before its chain is refused. Zero means for ever.
 	Patience time.Duration
-	// Queue is how many tasks may be queued at one machine. Zero means any number.
+	// Queue is how many tasks may wait for each machine. Zero means any number.
 	Queue int
 	// Seed decides whatever the scheduler leaves to chance.
 	Seed uint64

@@ -14,7 +14,7 @@ func (s *simulation) serve() {
 	if s.Dispatch == Paper {
 		s.serveBatch(&s.Settings, false)
 	} else {
-		// A worker serves its own queue the moment that it has room, and new calls then reach it in the order sent.
+		// A worker serves the waiting calls the moment that it has room, and new calls then reach it in the order sent.
 		s.serveBatch(&s.Settings, true)
 		arriving := s.Settings
 		arriving.Ordering = schedule.FIFO
@@ -23,14 +23,14 @@ func (s *simulation) serve() {
 	s.queue = slices.DeleteFunc(s.queue, func(t *task) bool { return !t.queued })
 }
 
-// serveBatch tries, in order, the tasks that are queued at a machine, or else those that are not.
-func (s *simulation) serveBatch(order *schedule.Settings, atMachine bool) {
+// serveBatch tries, in order, the tasks that are waiting, or else those that are not.
+func (s *simulation) serveBatch(order *schedule.Settings, waiting bool) {
 	s.survey()
 	batch := heap[*task]{
 		items: s.batch[:0], less: func(a, b *task) bool { return order.Compare(&a.Task, &b.Task, s.now) < 0 },
 	}
 	for _, t := range s.queue {
-		if (t.at != nil) == atMachine && s.worthTrying(t) {
+		if t.waiting() == waiting && s.worthTrying(t) {
 			batch.items = append(batch.items, s.describe(t))
 		}
 	}
@@ -40,7 +40,7 @@ func (s *simulation) serveBatch(order *schedule.Settings, atMachine bool) {
 		if !placed {
 			continue
 		}
-		if reorder && !atMachine {
+		if reorder && !waiting {
 			batch.items = append(batch.items, s.early...)
 			s.early = s.early[:0]
 			for _, t := range batch.items {
@@ -54,7 +54,7 @@ func (s *simulation) serveBatch(order *schedule.Settings, atMachine bool) {
 		}
 	}
 	// Successors that are left follow the rest. Each one that is placed may add its own.
-	for i := 0; i < len(s.early) && !atMachine; i++ {
+	for i := 0; i < len(s.early) && !waiting; i++ {
 		if s.worthTrying(s.early[i]) {
 			s.try(s.early[i])
 		}
@@ -89,7 +89,7 @@ func (s *simulation) worthTrying(t *task) bool {
 	switch {
 	case !t.queued, t.at != nil && !s.admits(t.at, t):
 		return false
-	case s.Overdue(&t.Task, s.now), s.mustChooseQueue(t):
+	case s.Overdue(&t.Task, s.now), s.mustWait(t):
 		return true
 	case t.at != nil && f.Size <= t.at.spare, t.at == nil && f.Size <= s.mostSpare:
 		return true
@@ -103,9 +103,9 @@ func (s *simulation) worthTrying(t *task) bool {
 	return f.usable
 }
 
-// mustChooseQueue reports whether t has to queue at a machine if none takes it now.
-func (s *simulation) mustChooseQueue(t *task) bool {
-	return s.Dispatch != Paper && t.at == nil && t.Release <= s.now
+// mustWait reports whether t has to wait if none takes it now.
+func (s *simulation) mustWait(t *task) bool {
+	return s.Dispatch != Paper && !t.waiting() && t.Release <= s.now
 }
 
 // try gives t an instance if it can, and otherwise has it queue.
@@ -117,21 +117,28 @@ func (s *simulation) try(t *task) (placed, reorder bool) {
 	if chosen := s.chooseToRun(t); chosen.machine != nil {
 		return true, s.place(t, chosen.machine)
 	}
-	if s.mustChooseQueue(t) {
-		chosen := s.chooseToQueue(t)
-		if chosen.machine == nil {
-			s.refuse(t)
-			return false, false
-		}
-		t.at, t.limit = chosen.machine, chosen.limit
-		t.at.queued++
+	if s.mustWait(t) && !s.wait(t) {
+		s.refuse(t)
+		return false, false
 	}
 	if s.Overdue(&t.Task, s.now) {
-		if m := s.home(t); m.holder == nil {
-			m.holder = t
-		}
+		s.saveRoomFor(t)
 	}
 	return false, false
+}
+
+// wait reports whether t has found somewhere to wait.
+func (s *simulation) wait(t *task) bool {
+	if s.Dispatch == Tappet {
+		return s.enterRoom(t)
+	}
+	chosen := s.chooseToQueue(t)
+	if chosen.machine == nil {
+		return false
+	}
+	t.at, t.limit = chosen.machine, chosen.limit
+	t.at.queued++
+	return true
 }
 
 // place lines t up on m, and queues its successors if they are to be prepared.

@@ -108,6 +108,9 @@ func (s *simulation) dequeue(t *task) {
 	if t.queued && t.at != nil {
 		t.at.queued--
 	}
+	if t.queued && t.room != nil {
+		t.room.tasks--
+	}
 	t.queued = false
 }
 

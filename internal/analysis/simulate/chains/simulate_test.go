@@ -98,10 +98,10 @@ func TestSmallSchedules(t *testing.T) {
 		"stbr lets it overtake":           {contested, paper(schedule.ShortestJob, false, stbr), []time.Duration{6, 14}},
 		"hash goes home":                  {homed, plain, []time.Duration{12, 11, 11}},
 		"warm goes to the instance":       {homed, Variant{Tappet, schedule.Default()}, []time.Duration{12, 11, 1}},
-		"a queued task stays put": {
+		"a waiting task takes the machine that is free first": {
 			Problem{
 				Functions: homed.Functions, Machines: homed.Machines, Chains: calls(0, 1, 1),
-			}, plain, []time.Duration{12, 11, 23},
+			}, plain, []time.Duration{12, 11, 12},
 		},
 		"smallest work counts the chain": {
 			Problem{

@@ -26,6 +26,7 @@ type simulation struct {
 	instances []*instance
 
 	queue    []*task
+	rooms    map[*policy.Plan]*room
 	arrivals uint64
 	// early holds the successors that joined the queue as the last tasks were placed.
 	early []*task
@@ -89,17 +90,22 @@ type task struct {
 	blockers       int
 	joined, queued bool
 	// at is the machine whose queue it is in, if any, and limit the bound on calls that the script sets there.
-	at       *machine
-	limit    int
+	at    *machine
+	limit int
+	// room is where it waits instead, under Tappet's dispatch.
+	room     *room
 	instance *instance
 }
+
+// waiting reports whether t has been offered to every machine in vain.
+func (t *task) waiting() bool { return t.at != nil || t.room != nil }
 
 func newSimulation(p *Problem, v Variant) *simulation {
 	s := &simulation{
 		Variant: v, problem: p, random: rand.New(rand.NewPCG(p.Seed, 1)),
 		result:    &Result{Latencies: make([]time.Duration, len(p.Chains)), Runs: make([][]Run, len(p.Chains))},
 		functions: make([]function, len(p.Functions)), machines: make([]machine, len(p.Machines)),
-		byName: map[string]*machine{}, chains: make([][]task, len(p.Chains)),
+		byName: map[string]*machine{}, rooms: map[*policy.Plan]*room{}, chains: make([][]task, len(p.Chains)),
 	}
 	s.events.less = event.before
 	for i := range p.Machines {

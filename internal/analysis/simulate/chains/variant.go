@@ -13,7 +13,7 @@ type Dispatch string
 
 // The simulator models Tappet's own dispatch, and those that the paper compares.
 const (
-	// Tappet ranks machines by a consistent hash, queues a task at one machine, and learns times from ended tasks.
+	// Tappet ranks machines by a consistent hash, holds waiting tasks in its gateway, and learns times from ended tasks.
 	Tappet Dispatch = "tappet"
 	// Paper ranks machines as listed, has one queue for all of them, and knows every time beforehand.
 	Paper Dispatch = "paper"
