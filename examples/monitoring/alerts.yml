@@ -53,6 +53,13 @@ groups:
         annotations:
           summary: 'Calls have been queuing on {{ $labels.worker }} for ten minutes.'
 
+      - alert: TappetCallsWaiting
+        expr: max by (label) (tappet_waiting_calls) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: 'Calls have been waiting in {{ $labels.label }} for ten minutes, since their workers are full.'
+
       - alert: TappetMemberDown
         expr: max by (role, label) (tappet_member_healthy) == 0
         for: 5m

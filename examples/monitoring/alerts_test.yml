@@ -86,6 +86,17 @@ tests:
 
   - interval: 1m
     input_series:
+      - {series: 'tappet_waiting_calls{role="gateway", label="g"}', values: 0x13 5x6 0 5x30}
+    alert_rule_test:
+      - {alertname: TappetCallsWaiting, eval_time: 20m}
+      - alertname: TappetCallsWaiting
+        eval_time: 45m
+        exp_alerts:
+          - exp_labels: {severity: warning, label: g}
+            exp_annotations: {summary: 'Calls have been waiting in g for ten minutes, since their workers are full.'}
+
+  - interval: 1m
+    input_series:
       - {series: 'tappet_member_healthy{role="worker",label="w",instance="a"}', values: 0x50}
       - {series: 'tappet_member_healthy{role="worker",label="w",instance="b"}', values: 1x20 0x30}
     alert_rule_test:

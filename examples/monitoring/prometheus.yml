@@ -1,4 +1,4 @@
-# For "tappet up". With roles on their own machines, list every control plane, and each worker's --metrics address.
+# For "tappet up". With roles on their own machines, list every control plane, and each worker's and gateway's --metrics.
 global:
   scrape_interval: 15s
 

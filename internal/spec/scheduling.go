@@ -15,8 +15,8 @@ var SchedulingKeys = source.Keys[schedule.Settings]{
 		Field:   func(s *schedule.Settings) *schedule.Ordering { return &s.Ordering },
 		Takes:   source.OneOf(schedule.Orderings()...),
 		Default: schedule.Default().Ordering,
-		Doc: "Which queued call a worker takes first: the oldest there; one with a free instance; the " +
-			"quickest; that with the least left of its chain; the oldest at its gateway.",
+		Doc: "Which waiting call a worker takes first: the oldest; one with a free instance; the quickest; " +
+			"that with the least left of its chain; the oldest at its gateway, even among calls queued on the worker.",
 	},
 	source.Key[schedule.Settings, time.Duration]{
 		Name:    "overdue_after",
@@ -47,8 +47,8 @@ var SchedulingKeys = source.Keys[schedule.Settings]{
 		Field:   func(s *schedule.Settings) *schedule.Prepare { return &s.Prepare },
 		Takes:   source.OneOf(schedule.Prepares()...),
 		Default: schedule.Default().Prepare,
-		Doc: "Whether the next step's instance is started while this one runs. With a queue on each worker, " +
-			"the last two act alike.",
+		Doc: "Whether the next step's instance is started while this one runs. " +
+			"The last two differ only in the simulator.",
 	},
 	source.Key[schedule.Settings, schedule.Placement]{
 		Name:    "placement",

@@ -87,7 +87,7 @@ var SettingsKeys = source.Keys[Settings]{
 		Takes:   source.Whole(CountRange),
 		Default: 1000,
 		Filled:  true,
-		Doc:     "How many calls may wait on one worker.",
+		Doc:     "How many calls may [wait](waiting.md) in a gateway, for each worker that their tag permits.",
 	},
 	source.Key[Settings, bool]{
 		Name:  "pass_over",

@@ -10,6 +10,7 @@ import (
 	"tappet/internal/cli/command"
 	"tappet/internal/project"
 	"tappet/internal/protocol/node"
+	"tappet/internal/protocol/wire"
 	"tappet/internal/source"
 	"tappet/internal/spec"
 	"tappet/xds"
@@ -73,6 +74,7 @@ func controllerProxy(p *project.Project, label string) (node.Proxy, error) {
 }
 
 func dump(cmd *cobra.Command, p *project.Project, proxy node.Proxy) error {
+	proxy.Protocol = wire.Protocol
 	config, err := xds.NewConfig(xds.Input{
 		Generation: "dump",
 		Version:    1,
@@ -99,6 +101,7 @@ func madeUpMembers(p *project.Project) discovery.Topology {
 	members := func(profiles []spec.Profile) (all []discovery.Member) {
 		for _, profile := range profiles {
 			address = address.Next()
+			profile.Protocol = wire.Protocol
 			all = append(all, discovery.Member{
 				Profile: profile, Address: netip.AddrPortFrom(address, 9000).String(), Healthy: true,
 			})

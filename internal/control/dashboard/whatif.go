@@ -33,7 +33,7 @@ type outcome struct {
 	Targets []target `json:"targets,omitempty"`
 }
 
-// conditions hold labels. A failing worker fails its check but is still heard, so only the second round tries it.
+// conditions hold labels. A failing worker fails its check but is still heard, so only waiting calls try it.
 type conditions struct{ down, failing, full, downControllers map[string]bool }
 
 func (m moment) conditions() conditions {
