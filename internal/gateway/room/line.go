@@ -13,10 +13,6 @@ import (
 const (
 	// orderPatience is how long a granted slot stays empty while a place that the policy prefers has yet to answer.
 	orderPatience = 100 * time.Millisecond
-	// skipAfter is how long calls must have been waiting before new ones skip the first round.
-	skipAfter = 200 * time.Millisecond
-	// skipLingers bridges a moment with no call waiting, as when many end together and their callers call again.
-	skipLingers = skipAfter + 2*tick
 	// tick is how often a line looks at what depends on time alone.
 	tick = 50 * time.Millisecond
 )
@@ -30,15 +26,12 @@ type line struct {
 	calls, marked []*call
 	places        []*place
 	// soon is the plan's, unless no worker has an instance to wait for.
-	soon   bool
-	opened time.Time
-	timer  *time.Timer
-	// unskip is set while new calls skip the first round.
-	unskip func()
+	soon  bool
+	timer *time.Timer
 }
 
 func newLine(room *Room, first *call, plan *plan) *line {
-	l := &line{room: room, need: first.need, plan: plan, soon: plan.Soon, opened: first.arrived}
+	l := &line{room: room, need: first.need, plan: plan, soon: plan.Soon}
 	for _, p := range plan.Places {
 		l.places = append(l.places, &place{Place: p, window: 1})
 	}
@@ -123,15 +116,14 @@ func (l *line) settle() {
 	for _, p := range l.places {
 		l.sendTickets(p, now)
 	}
-	l.setSkipping(now.Sub(l.opened) >= skipAfter && l.allFull())
+	if l.allFull() {
+		l.room.noteFull(l.plan, now)
+	}
 }
 
 func (l *line) close() {
 	for _, p := range l.places {
 		p.withdraw()
-	}
-	if l.unskip != nil {
-		time.AfterFunc(skipLingers, l.unskip)
 	}
 	l.timer.Stop()
 	delete(l.room.lines, l.need)
@@ -232,22 +224,4 @@ func (l *line) turnAwayHopeless() {
 // allFull reports whether the first round would be in vain for every function. Any slot that comes free goes to a ticket.
 func (l *line) allFull() bool {
 	return !l.plan.Direct && !slices.ContainsFunc(l.places, func(p *place) bool { return !p.benched && !p.full })
-}
-
-func (l *line) setSkipping(skip bool) {
-	switch {
-	case skip && l.unskip == nil:
-		l.unskip = l.room.options.Skip(l.legsToSkip())
-	case !skip && l.unskip != nil:
-		l.unskip()
-		l.unskip = nil
-	}
-}
-
-// legsToSkip is nothing for a plan with stand-ins, which would take a skipped controller for a dead one.
-func (l *line) legsToSkip() []string {
-	if slices.ContainsFunc(l.places, func(p *place) bool { return p.StandsInFor != "" }) {
-		return nil
-	}
-	return l.plan.Legs
 }

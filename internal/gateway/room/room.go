@@ -45,6 +45,7 @@ type Room struct {
 type plan struct {
 	*node.RoomPlan
 	calls int
+	full  saturation
 }
 
 // New returns a room that knows no plan.

@@ -198,15 +198,20 @@ func TestNewCallsSkipTheFirstRoundWhileAllAreFull(t *testing.T) {
 			t.Helper()
 			time.Sleep(after)
 			synctest.Wait()
+			f.workers.mu.Lock()
+			defer f.workers.mu.Unlock()
 			if f.skipping != want {
 				t.Errorf("after %s: %d skips, want %d", after, f.skipping, want)
 			}
 		}
-		f.arrive()
-		expect(skipAfter/2, 0)
-		expect(skipAfter, 1)
-		f.grant("a")
-		expect(skipLingers/2, 1)
-		expect(skipLingers, 0)
+		// No call waits for long, and the room is empty between them.
+		for _, want := range []int{0, 0, 1, 1} {
+			f.arrive()
+			expect(skipDelay/4, want)
+			f.grant("a")
+			time.Sleep(skipDelay / 4)
+		}
+		expect(skipDelay/2, 1)
+		expect(skipDelay/2, 0)
 	})
 }
