@@ -90,7 +90,8 @@ func (c *call) countArrival() (done func()) {
 	return func() { c.inv.usage.change(c.function, func(f *functionUsage) { f.present-- }) }
 }
 
-// countWaiting adds the calls that a ticket stands for to the demand. It returns what to call when the ticket has ended.
+// countWaiting adds the calls that a ticket stands for to the demand. It returns what to call when the ticket has
+// ended.
 func (c *call) countWaiting(calls int) (done func()) {
 	if !c.view.allocated {
 		return func() {}

@@ -30,7 +30,11 @@ func TestPicksAfterCompilesOnlyWhatDiffers(t *testing.T) {
 		t.Error("a plan that did not change was compiled again")
 	}
 
-	oldConfig, oldNetwork := weak.Make(earlier), weak.Make(earlier.networks.peek(gatewayKind{"plant", model.InRoom}).Gateway)
+	oldConfig, oldNetwork := weak.Make(
+		earlier,
+	), weak.Make(
+		earlier.networks.peek(gatewayKind{"plant", model.InRoom}).Gateway,
+	)
 	runtime.GC()
 	if oldConfig.Value() != nil || oldNetwork.Value() != nil {
 		t.Error("the earlier generation is still reachable")

@@ -221,7 +221,8 @@ func (l *line) turnAwayHopeless() {
 	}
 }
 
-// allFull reports whether the first round would be in vain for every function. Any slot that comes free goes to a ticket.
+// allFull reports whether the first round would be in vain for every function. Any slot that comes free goes to a
+// ticket.
 func (l *line) allFull() bool {
 	return !l.plan.Direct && !slices.ContainsFunc(l.places, func(p *place) bool { return !p.benched && !p.full })
 }

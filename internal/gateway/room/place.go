@@ -35,7 +35,8 @@ type place struct {
 
 // hopeful reports whether a call should wait for this place.
 func (p *place) hopeful() bool {
-	return !p.benched && (p.state == unanswered || p.state == wire.SoonFree || p.state.WorthWaiting() || p.granted() != nil)
+	return !p.benched &&
+		(p.state == unanswered || p.state == wire.SoonFree || p.state.WorthWaiting() || p.granted() != nil)
 }
 
 func (p *place) granted() *ticket {

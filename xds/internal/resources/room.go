@@ -127,8 +127,11 @@ const hopFilter = "hop"
 
 func hopConfig(addressHeader string) *sessionv3.StatefulSession {
 	return &sessionv3.StatefulSession{
-		SessionState: extension("envoy.http.stateful_session.header", &sessionheaderv3.HeaderBasedSessionState{Name: addressHeader}),
-		Strict:       true,
+		SessionState: extension(
+			"envoy.http.stateful_session.header",
+			&sessionheaderv3.HeaderBasedSessionState{Name: addressHeader},
+		),
+		Strict: true,
 	}
 }
 
