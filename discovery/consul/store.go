@@ -25,6 +25,12 @@ type (
 	Loss = spec.Loss
 	// Marks are what is drained, and each controller's zone.
 	Marks = store.Marks
+	// Forgotten is a mark that hides a dead member.
+	Forgotten = store.Forgotten
+	// Identity tells one store from another.
+	Identity = store.Identity
+	// Enforcement says which of a release's invariants filter its plans.
+	Enforcement = spec.Enforcement
 )
 
 // Store is for Tappet's own control plane, and uses the KV store of the home datacenter.
