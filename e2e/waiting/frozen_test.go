@@ -128,6 +128,25 @@ func TestStalledMachineLosesNoCall(t *testing.T) {
 	testbed.MustAllSucceed(t, append(load.Stop(), <-held))
 }
 
+func TestCallWaitsOutAFreezeOfItsOnlyWorker(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, testbed.NewCluster(t), 1)
+	s.apply(anyWorker, "", "")
+	s.gateway.MustCall("f", "")
+	s.control.Kill()
+	thaw := freeze(t, s.workers[0])
+	held := start(s.gateway, 1, call{Target: "f"})
+	s.gateway.AwaitLine(0, "does not answer pings")
+	time.Sleep(time.Second)
+	waiting := start(s.gateway, 3, call{Target: "f"})
+	s.awaitInRoom(3)
+	if reply := held()[0]; reply.Code != wire.ConnectionLost.Code {
+		t.Errorf("the call that the worker held: %s", reply)
+	}
+	thaw()
+	testbed.MustAllSucceed(t, waiting())
+}
+
 // The released invoker gets no pings, so only the proxy's time limit ends a call that it holds.
 func TestTimeLimitIsTheCallsOwnFunctions(t *testing.T) {
 	t.Parallel()

@@ -59,6 +59,21 @@ func TestWaitingCallsTakeTheWorkerThatComesFree(t *testing.T) {
 	try("min_latency through controllers", "- default: [{workers: [{set: s, strategy: min_latency}]}]\n", "", "", "f")
 }
 
+func TestWaitingCallsOutliveTheirWayToTheWorker(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, testbed.NewCluster(t), 1)
+	named := s.cluster.Controller("c0", "z")
+	s.cluster.Controller("c1", "z")
+	s.control.AwaitHealthy("c0", "c1")
+	s.apply("- default: [{controller: c0, workers: [w0]}]\n- other: [{controller: c1, workers: [w0]}]\n", "", "")
+	s.long.Hold(s.gateway.Gateway, "long", "other")
+	replies := start(s.gateway, 5, call{Target: "f"})
+	s.awaitInRoom(5)
+	named.KillAndAwaitClosed()
+	s.long.Release()
+	mustAllRunOn(t, "w0", replies())
+}
+
 func TestRoomNeedsNoControlPlane(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, testbed.NewCluster(t), 1, 1, 1)

@@ -178,7 +178,7 @@ func (l *line) useGrants(now time.Time) {
 				t.cancel()
 			}
 		}
-		if !p.benched && p.state == unanswered {
+		if !p.benched && p.state == unanswered && (len(p.tickets) == 0 || now.Sub(p.askedAt) < orderPatience) {
 			level++
 		}
 	}

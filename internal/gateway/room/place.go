@@ -27,6 +27,9 @@ type place struct {
 	state   wire.Reason
 	why     string
 	retryAt time.Time
+	// askedAt is when it was sent a ticket while it had none. wasLost says that the last one got no worker's answer.
+	askedAt time.Time
+	wasLost bool
 	// full says that, grants aside, it last had no room for any function.
 	full bool
 	// benched is for a stand-in that is not needed.
@@ -61,12 +64,23 @@ func (p *place) withdraw() {
 	p.state = unanswered
 }
 
+func isLoss(state wire.Reason) bool {
+	return state == wire.Lost || state == wire.NotReached || state == wire.Exhausted ||
+		string(state) == wire.ConnectionLost.Code
+}
+
 // hear takes one answer to a ticket.
 func (p *place) hear(t *ticket, state wire.Reason, why string) {
 	if !slices.Contains(p.tickets, t) {
 		return
 	}
+	lostBefore := p.wasLost
+	p.wasLost = isLoss(state)
 	switch {
+	case p.wasLost && !lostBefore:
+		// A broken connection does not say who is gone, if anyone. The next ticket finds out.
+		p.remove(t)
+		p.state = unanswered
 	case state == wire.Granted:
 		t.granted = time.Now()
 		p.state = unanswered

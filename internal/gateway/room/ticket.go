@@ -33,6 +33,9 @@ func (l *line) sendTickets(p *place, now time.Time) {
 		}
 		ctx, cancel := context.WithTimeout(context.Background(), ticketTimeout)
 		t := &ticket{id: rand.Text(), cancel: cancel}
+		if len(p.tickets) == 0 {
+			p.askedAt = now
+		}
 		p.tickets = append(p.tickets, t)
 		content := wire.Ticket{
 			ID: t.id, Function: c.function, Age: now.Sub(c.began), Size: c.size, Soon: l.soon,

@@ -25,7 +25,7 @@ func Calls(events []Event, limit int) []Call {
 		i, known := places[e.Call]
 		if !known || e.Call == "" {
 			i, places[e.Call] = len(calls), len(calls)
-			calls = append(calls, Call{ID: e.Call, Time: e.Time})
+			calls = append(calls, Call{ID: e.Call, Time: e.Time.Add(-e.Held)})
 		}
 		c := &calls[i]
 		c.Function = cmp.Or(c.Function, e.Function)

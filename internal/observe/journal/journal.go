@@ -66,6 +66,7 @@ type entry struct {
 	kind         unique.Handle[kind]
 	time         int64
 	waited, took time.Duration
+	held         time.Duration
 	status       uint16
 	idLength     uint8
 	id           [MaxID]byte
@@ -83,7 +84,7 @@ type Journal struct {
 func (j *Journal) Add(e *Event) {
 	kept := entry{
 		kind: unique.Make(kind{e.Function, e.Tag, e.Worker, e.Controller, e.Outcome, e.Refused, e.MayWait}),
-		time: e.Time.UnixNano(), waited: e.Waited, took: e.Took, status: uint16(e.Status),
+		time: e.Time.UnixNano(), waited: e.Waited, took: e.Took, held: e.Held, status: uint16(e.Status),
 	}
 	kept.idLength = uint8(copy(kept.id[:], e.Call))
 	j.mu.Lock()
@@ -142,9 +143,7 @@ func (j *Journal) newestFirst(yield func(*entry) bool) {
 func (e *entry) event() Event {
 	k := e.kind.Value()
 	return Event{
-		Call: string(
-			e.id[:e.idLength],
-		),
+		Call:       string(e.id[:e.idLength]),
 		Time:       time.Unix(0, e.time).UTC(),
 		Function:   k.function,
 		Tag:        k.tag,
@@ -156,5 +155,6 @@ func (e *entry) event() Event {
 		Status:     int(e.status),
 		Waited:     e.waited,
 		Took:       e.took,
+		Held:       e.held,
 	}
 }
