@@ -2,9 +2,11 @@ package e2e
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 
 	"tappet/internal/protocol/wire"
+	"tappet/internal/spec"
 	"tappet/internal/testbed"
 )
 
@@ -45,6 +47,47 @@ func TestChainFinishesThroughChanges(t *testing.T) {
 			t.Errorf("%s: want %s: %s", c.name, c.want, reply)
 		}
 	}
+}
+
+func TestStepFollowsItsChainsPinThoughTheOldTagLivesOn(t *testing.T) {
+	t.Parallel()
+	cluster, control := vaultAndCloud(t)
+	cluster.Worker(spec.Profile{Label: "small", Slots: 1})
+	control.AwaitHealthy("small")
+	witness := testbed.NewWitness(t)
+	witness.AllowRepeats = true
+	witness.HandleFunc("/b/", failWith(200))
+	apply := func(pin, red, blue string) {
+		control.Apply(files{"policy.yaml": only("red", red) + only("blue", blue), "tappet.yaml": fmt.Sprintf(
+			`{version: 1, wait: 1m, functions: {a: {url: %[1]q}, b: {url: "%[1]s/b"}, `+
+				`inner: {chain: [b]}, pay: {chain: [a, [inner, b], b]%s}}}`, witness.URL, pin)})
+	}
+	mustRunOnlyOn := func(what, worker string, skip int, reply testbed.Reply) {
+		t.Helper()
+		if runs := witness.Runs(reply.ID); !reply.OK() || !slices.Equal(slices.Compact(runs[skip:]), []string{worker}) {
+			t.Errorf("%s: the steps ran on %v: %s", what, runs, reply)
+		}
+	}
+	apply(", tag: red", "vault-1", "cloud-1")
+	gateway := readyGateway(cluster, "vault")
+	done := witness.Hold(gateway.Gateway, "pay", "")
+	apply(", tag: blue", "cloud-1", "vault-1")
+	witness.Release()
+	mustRunOnlyOn("two tags swap names", "vault-1", 0, <-done)
+
+	apply("", "cloud-1", "vault-1")
+	done = witness.Hold(gateway.Gateway, "pay", "red")
+	apply(", tag: blue", "cloud-1", "vault-1")
+	witness.Release()
+	mustRunOnlyOn("the chain gets a pin", "vault-1", 1, <-done)
+
+	apply(", tag: red", "small", "vault-1")
+	witness.Hold(gateway.Gateway, "a", "red")
+	waiting := make(chan testbed.Reply, 1)
+	go func() { waiting <- gateway.Do(call{Target: "pay"}) }()
+	testbed.Await(t, "the first step to wait", func() bool { return control.Member("gateway-vault").Waiting == 1 })
+	apply(", tag: blue", "small", "vault-1")
+	mustRunOnlyOn("the pin changes while the first step waits", "vault-1", 0, <-waiting)
 }
 
 func TestUploadNeverFallsToTheDefaultTag(t *testing.T) {

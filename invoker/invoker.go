@@ -78,6 +78,8 @@ type Invoker struct {
 	journal    journal.Journal
 	// grants has each *grant that awaits its call, by its ticket's id.
 	grants sync.Map
+	// lapses has when each room last left a grant unclaimed, for as long as its older tickets may stand.
+	lapses sync.Map
 
 	// updating serializes the writers of view.
 	updating sync.Mutex

@@ -85,14 +85,19 @@ func (c *call) patience() time.Duration {
 
 // hold keeps the slot until a call claims it, the room gives it back, or the call is overdue.
 func (c *call) hold(ticket wire.Ticket, g *grant, tell func(wire.Reason)) {
-	if _, doubled := c.inv.grants.LoadOrStore(ticket.ID, g); !doubled {
+	if lapsed, found := c.inv.lapses.Load(ticket.Room); found && c.arrived.Before(*lapsed.(*time.Time)) {
+		// Its gateway may be frozen, and each of its tickets would keep the slot empty in turn.
+		tell(wire.Renew)
+	} else if _, doubled := c.inv.grants.LoadOrStore(ticket.ID, g); !doubled {
 		tell(wire.Granted)
 		overdue := time.NewTimer(wire.GrantLasts(ticket.Size))
 		defer overdue.Stop()
 		select {
 		case <-g.claimed:
 		case <-c.r.Context().Done():
-		case <-overdue.C:
+		case now := <-overdue.C:
+			c.inv.lapses.Store(ticket.Room, &now)
+			time.AfterFunc(ticketLasts, func() { c.inv.lapses.CompareAndDelete(ticket.Room, &now) })
 		}
 		if !c.inv.grants.CompareAndDelete(ticket.ID, g) {
 			return

@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"maps"
@@ -59,6 +60,21 @@ func Steps(functions map[string]Function) map[string]bool {
 		}
 	}
 	return steps
+}
+
+// HashChainPins changes with any chain's pin. It is empty if no chain has one.
+func HashChainPins(functions map[string]Function) string {
+	var pins []string
+	for name, f := range functions {
+		if len(f.Chain) > 0 && f.Tag != "" {
+			pins = append(pins, name+"="+f.Tag)
+		}
+	}
+	if len(pins) == 0 {
+		return ""
+	}
+	slices.Sort(pins)
+	return fmt.Sprintf("%.10x", sha256.Sum256(fmt.Appendf(nil, "%q", pins)))
 }
 
 var chainType = source.Type[[][]string]{

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -24,8 +25,9 @@ import (
 type call struct {
 	*Runner
 	catalog *spec.Catalog
-	// version is that of the release in which the chain began.
-	version int64
+	// pins is the newest release that Envoy has been found to hold. All but pins come from the chain's own catalog.
+	pins    atomic.Pointer[release]
+	ownPins string
 	request *http.Request
 	w       http.ResponseWriter
 	// query goes to every step, since costs may read their arguments there.
@@ -48,8 +50,8 @@ type message struct {
 // position is where in the whole chain some steps stand.
 type position struct {
 	tag string
-	// pinnedBy is the function whose pin the tag is. It is empty for the caller's tag.
-	pinnedBy string
+	// within names the chains around them, from the outermost, and at last the step itself.
+	within []string
 	// after is how long the steps after them should take, and next are the first of those.
 	after time.Duration
 	next  []upcoming
@@ -98,14 +100,9 @@ func (c *call) release(body []byte) {
 
 // run runs a function, which may itself be a chain. Its own pin replaces the tag that it inherits.
 func (c *call) run(ctx context.Context, name string, in message, at position) (out message, err error) {
-	definition, listed := c.catalog.Functions[name]
-	if !listed {
-		definition = c.catalog.Functions[spec.AnyFunction]
-	}
-	if definition.Tag != "" {
-		at.tag = definition.Tag
-		at.pinnedBy = name
-	}
+	definition := c.definitionOf(name)
+	at.tag = cmp.Or(definition.Tag, at.tag)
+	at.within = append(slices.Clip(at.within), name)
 	if len(definition.Chain) == 0 {
 		return c.step(ctx, name, in, at)
 	}
@@ -135,6 +132,13 @@ func (c *call) run(ctx context.Context, name string, in message, at position) (o
 	return out, nil
 }
 
+func (c *call) definitionOf(name string) spec.Function {
+	if definition, listed := c.catalog.Functions[name]; listed {
+		return definition
+	}
+	return c.catalog.Functions[spec.AnyFunction]
+}
+
 func (c *call) firstOf(step []string, tag string) (first []upcoming) {
 	for _, name := range step {
 		if f := c.catalog.Functions[name]; len(f.Chain) > 0 {
@@ -151,7 +155,7 @@ func (c *call) sideBySide(ctx context.Context, names []string, in message, at po
 	results := make([]any, len(names))
 	branches, ctx := errgroup.WithContext(ctx)
 	for i, name := range names {
-		branch := position{tag: at.tag, pinnedBy: at.pinnedBy, after: at.after}
+		branch := position{tag: at.tag, within: at.within, after: at.after}
 		if i == 0 {
 			branch.next = at.next
 		}

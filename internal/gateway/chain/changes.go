@@ -1,60 +1,62 @@
 package chain
 
 import (
+	"cmp"
 	"context"
 	"net/http"
+	"slices"
 
 	"tappet/internal/protocol/wire"
-	"tappet/internal/spec"
-	"tappet/policy"
 )
 
-// sendThroughChanges sends a step, and sends it again if a newer release has pinned it or renamed its tag.
+// noPins stands for an empty hash, since routes take an empty header for none.
+const noPins = "none"
+
+// sendThroughChanges sends a step, and sends it again if a newer release pins it, or a chain around it, otherwise.
 // Nothing has run after either refusal. The gateway never gives a step the default tag in place of another.
 func (c *call) sendThroughChanges(
 	ctx context.Context, function string, at position, in message, ours http.Header,
 ) (*http.Response, error) {
-	tried := map[string]bool{}
-	for tag := at.tag; ; {
-		tried[tag] = true
+	pins := c.pins.Load()
+	for tag := c.tagUnder(pins, at); ; {
+		ours.Set(wire.PinsHeader, cmp.Or(pins.pinsHash, noPins))
 		response, err := c.send(ctx, function, tag, in, ours)
-		if err != nil {
-			return nil, err
+		if err != nil || response.Header.Get(wire.ErrorHeader) != wire.TagConflict.Code {
+			return response, err
 		}
-		again := false
-		switch response.Header.Get(wire.ErrorHeader) {
-		case wire.TagConflict.Code:
-			// With no tag, the step takes its new pin.
+		switch version := response.Header.Get(wire.VersionHeader); {
+		case version != "":
+			held := c.releaseOf(ctx, wire.Number(version))
+			if held.pinsHash == pins.pinsHash {
+				return response, nil
+			}
+			pins = held
+			c.pins.Store(pins)
+			tag = c.tagUnder(pins, at)
+		case tag != "":
+			// With no tag, the step takes its own new pin.
 			tag = ""
-			again = !tried[tag]
-		case wire.UnknownTag.Code:
-			tag, again = c.newerPin(ctx, at.pinnedBy, tried)
-		}
-		if !again {
+		default:
 			return response, nil
 		}
 		_ = response.Body.Close()
 	}
 }
 
-// newerPin returns a tag, not yet tried, that a release since the chain's own pins the function to. Newer ones come
-// first.
-func (c *call) newerPin(ctx context.Context, function string, tried map[string]bool) (tag string, found bool) {
-	if function == "" {
-		return "", false
+// tagUnder is the innermost pin that a release gives the step or its chains. A function that has been removed keeps
+// its pin, and with no pin left the step keeps the tag that it had.
+func (c *call) tagUnder(r *release, at position) string {
+	if r.catalog == c.catalog {
+		return at.tag
 	}
-	// Envoy may have heard of the change first.
-	c.catalogOf(ctx, c.version+1)
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	for _, r := range c.releases {
-		definition, listed := r.catalog.Functions[function]
+	for _, name := range slices.Backward(at.within) {
+		definition, listed := r.catalog.Functions[name]
 		if !listed {
-			definition = r.catalog.Functions[spec.AnyFunction]
+			definition = c.definitionOf(name)
 		}
-		if pin := definition.Tag; r.version > c.version && pin != "" && pin != policy.DefaultTag && !tried[pin] {
-			tag = pin
+		if definition.Tag != "" {
+			return definition.Tag
 		}
 	}
-	return tag, tag != ""
+	return at.tag
 }

@@ -27,13 +27,14 @@ type Runner struct {
 	mu sync.Mutex
 	// releases is oldest first. Envoy says which one it holds, so that a chain and its steps' routes come from the same
 	// release.
-	releases []release
+	releases []*release
 	learner  schedule.Learner
 }
 
 type release struct {
-	version int64
-	catalog *spec.Catalog
+	version  int64
+	catalog  *spec.Catalog
+	pinsHash string
 }
 
 // New returns a runner that calls steps over these connections.
@@ -55,22 +56,22 @@ func (r *Runner) Add(version int64, catalog *spec.Catalog) {
 			}
 		}
 	}
-	earlier := slices.DeleteFunc(slices.Clone(r.releases), func(old release) bool { return old.version >= version })
-	r.releases = append(earlier[max(0, len(earlier)-kept):], release{version, catalog})
+	earlier := slices.DeleteFunc(slices.Clone(r.releases), func(old *release) bool { return old.version >= version })
+	added := &release{version, catalog, spec.HashChainPins(catalog.Functions)}
+	r.releases = append(earlier[max(0, len(earlier)-kept):], added)
 }
 
-// catalogOf waits a little for a release that Envoy has heard of first.
+// releaseOf waits a little for a release that Envoy has heard of first.
 // For a release that is no longer kept, it returns the oldest that is.
-func (r *Runner) catalogOf(ctx context.Context, version int64) *spec.Catalog {
+func (r *Runner) releaseOf(ctx context.Context, version int64) *release {
 	const timeout = 3 * time.Second
 	for began := time.Now(); ; time.Sleep(2 * time.Millisecond) {
 		r.mu.Lock()
 		releases := r.releases
 		r.mu.Unlock()
-		var newest *spec.Catalog
-		for _, release := range releases {
-			newest = release.catalog
-			if release.version >= version {
+		var newest *release
+		for _, newest = range releases {
+			if newest.version >= version {
 				return newest
 			}
 		}
@@ -103,18 +104,19 @@ func (r *Runner) expected(catalog *spec.Catalog, steps [][]string) (total time.D
 
 func (r *Runner) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	name, path, _ := wire.SplitTarget(request.RequestURI)
-	version := wire.Number(request.Header.Get(wire.VersionHeader))
-	catalog := r.catalogOf(request.Context(), version)
+	own := r.releaseOf(request.Context(), wire.Number(request.Header.Get(wire.VersionHeader)))
 	switch {
-	case catalog == nil:
+	case own == nil:
 		wire.NoWorker.Write(w, "the gateway has not been told of its chains yet")
-	case len(catalog.Functions[name].Chain) == 0:
+	case len(own.catalog.Functions[name].Chain) == 0:
 		wire.UnknownFunction.Write(w, "no chain has this name")
 	case r.held.Load() >= r.maxHeld:
 		wire.Overloaded.Write(w, "the gateway is out of memory for chains")
 	case request.Header.Get("Upgrade") != "":
 		wire.BadRequest.Write(w, "a chain takes no WebSocket")
 	default:
-		(&call{Runner: r, catalog: catalog, version: version, request: request, w: w}).serve(name, path)
+		c := &call{Runner: r, catalog: own.catalog, ownPins: own.pinsHash, request: request, w: w}
+		c.pins.Store(own)
+		c.serve(name, path)
 	}
 }

@@ -2,6 +2,7 @@ package chain
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -88,6 +89,7 @@ func (c *call) prepare(ctx context.Context, next upcoming, lead, after time.Dura
 	ours := http.Header{}
 	ours.Set(wire.StepHeader, strconv.FormatInt(after.Microseconds(), 10))
 	ours.Set(wire.PrepareHeader, strconv.FormatInt(lead.Microseconds(), 10))
+	ours.Set(wire.PinsHeader, cmp.Or(c.ownPins, noPins))
 	response, err := c.send(ctx, next.function, next.tag, message{method: http.MethodPost, path: "/" + c.query}, ours)
 	if err == nil {
 		_ = response.Body.Close()

@@ -7,6 +7,7 @@ package room
 
 import (
 	"context"
+	"crypto/rand"
 	"net/http"
 	"slices"
 	"sync"
@@ -29,6 +30,7 @@ type Options struct {
 
 // Room is safe for concurrent use.
 type Room struct {
+	id      string
 	options Options
 	metrics *metrics
 
@@ -50,7 +52,9 @@ type plan struct {
 
 // New returns a room that knows no plan.
 func New(options Options) *Room {
-	return &Room{options: options, metrics: newMetrics(), plans: map[string]*plan{}, lines: map[need]*line{}}
+	return &Room{
+		id: rand.Text(), options: options, metrics: newMetrics(), plans: map[string]*plan{}, lines: map[need]*line{},
+	}
 }
 
 // Waiting returns how many calls the room holds.

@@ -38,7 +38,7 @@ func (l *line) sendTickets(p *place, now time.Time) {
 		}
 		p.tickets = append(p.tickets, t)
 		content := wire.Ticket{
-			ID: t.id, Function: c.function, Age: now.Sub(c.began), Size: c.size, Soon: l.soon,
+			ID: t.id, Room: l.room.id, Function: c.function, Age: now.Sub(c.began), Size: c.size, Soon: l.soon,
 			Calls: (len(l.calls)-1)/(len(l.places)*p.window) + 1,
 		}
 		l.room.metrics.tickets.Inc()

@@ -38,6 +38,8 @@ const (
 	NamedTagHeader = "x-tappet-named"
 	// VersionHeader tells the chain runner which release the gateway holds.
 	VersionHeader = "x-tappet-version"
+	// PinsHeader has the spec.HashChainPins of the release by which a step was given its tag.
+	PinsHeader = "x-tappet-pins"
 	// StepHeader marks a chain's step, and says how long the steps after it should take. WaitedHeader answers with
 	// how long it waited. PrepareHeader asks only for an instance, which is needed after so long. All are in microseconds.
 	StepHeader    = "x-tappet-step"

@@ -22,7 +22,9 @@ const (
 // with their offer. The worker answers with a line for each change of its state, or refuses as it would a call.
 type Ticket struct {
 	// ID is how a call claims the slot, in TicketHeader.
-	ID       string
+	ID string
+	// Room is the same for all tickets of one gateway.
+	Room     string
 	Function string
 	// Age is how long the call that it is sent for has been on its way.
 	Age time.Duration
@@ -41,6 +43,7 @@ const TicketPrefix = "/ticket?"
 func (t Ticket) Target() string {
 	return TicketPrefix + url.Values{
 		"id":       {t.ID},
+		"room":     {t.Room},
 		"function": {t.Function},
 		"age":      {strconv.FormatInt(t.Age.Microseconds(), 10)},
 		"size":     {strconv.FormatInt(t.Size, 10)},
@@ -54,6 +57,7 @@ func ParseTicket(target string) (Ticket, error) {
 	fields, err := url.ParseQuery(strings.TrimPrefix(target, TicketPrefix))
 	t := Ticket{
 		ID:       fields.Get("id"),
+		Room:     fields.Get("room"),
 		Function: fields.Get("function"),
 		Age:      time.Duration(Number(fields.Get("age"))) * time.Microsecond,
 		Size:     Number(fields.Get("size")),

@@ -155,11 +155,11 @@ func nextHopRoute() *routev3.Route {
 
 // hopFailures reports as a refusal each failure of a single attempt that a walk would have retried.
 func hopFailures(legHeader string) []*hcmv3.ResponseMapper {
-	has := func(header string) *accesslogv3.AccessLogFilter { return holds("'" + header + "' in request.headers") }
+	carries := func(header string) *accesslogv3.AccessLogFilter { return holds("'" + header + "' in request.headers") }
 	return []*hcmv3.ResponseMapper{
-		refusal(allHold(has(legHeader), flagged("UF")), wire.Exhausted),
-		refusal(allHold(has(legHeader), holds("response.code_details.contains('remote_refused_stream')")), wire.Exhausted),
-		refusal(allHold(has(legHeader), has(wire.IdempotentHeader), flagged("UC", "UR", "UPE", "LR")), wire.Exhausted),
+		refusal(allHold(carries(legHeader), flagged("UF")), wire.Exhausted),
+		refusal(allHold(carries(legHeader), holds("response.code_details.contains('remote_refused_stream')")), wire.Exhausted),
+		refusal(allHold(carries(legHeader), carries(wire.IdempotentHeader), flagged("UC", "UR", "UPE", "LR")), wire.Exhausted),
 	}
 }
 

@@ -9,7 +9,6 @@ import (
 	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
 	routev3 "github.com/envoyproxy/go-control-plane/envoy/config/route/v3"
 	bufferv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/buffer/v3"
-	matcherv3 "github.com/envoyproxy/go-control-plane/envoy/type/matcher/v3"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/anypb"
 	"google.golang.org/protobuf/types/known/durationpb"
@@ -59,6 +58,7 @@ func callRouteConfig(routes tagRoutes, functions map[string]spec.Function) *rout
 	}
 	tagHeader := findTags(config, settings.TagFrom)
 	findTagsEarly(config, settings.TagFrom, routes.closures)
+	routes.chainPins = spec.HashChainPins(functions)
 	unlisted := []*routev3.VirtualHost{unknown}
 	retries := map[bool]*routev3.RetryPolicy{false: untilAccepted(gateway, false), true: untilAccepted(gateway, true)}
 	for _, class := range classesOf(functions, settings, routes.closures) {
@@ -83,8 +83,7 @@ func callRouteConfig(routes tagRoutes, functions map[string]spec.Function) *rout
 	if len(spec.Steps(functions)) > 0 {
 		// A chain that is under way may have a step that this release has dropped. Invokers keep such a function for a while.
 		routes.traits, routes.retry = traits{}, untilAccepted(gateway, false)
-		isStep := notEmpty(matcherExtension(&matcherv3.HttpRequestHeaderMatchInput{HeaderName: wire.StepHeader}))
-		unknown.Matcher = when(isStep, descend(routes.choice().matcher(tagHeader)), take(unknown.Routes[0]))
+		unknown.Matcher = when(has(wire.StepHeader), descend(routes.byTag(tagHeader)), take(unknown.Routes[0]))
 		unknown.Routes = nil
 		unknown.RetryPolicy, unknown.RequestBodyBufferLimit = routes.retry, wrapperspb.UInt64(uint64(settings.MaxBody))
 	}

@@ -22,6 +22,8 @@ type tagRoutes struct {
 	closures spec.Closures
 	version  int64
 	stock    bool
+	// chainPins is the spec.HashChainPins of the functions.
+	chainPins string
 	traits
 	retry *routev3.RetryPolicy
 }
@@ -30,7 +32,7 @@ type tagRoutes struct {
 // so those of pinned functions are kept small.
 func (r tagRoutes) lead(host *routev3.VirtualHost, tagHeader string) {
 	if r.pin == "" {
-		host.Matcher = r.choice().matcher(tagHeader)
+		host.Matcher = r.byTag(tagHeader)
 		return
 	}
 	if invariant := r.closures.Closing(r.closedAs, r.pin); invariant != "" {
