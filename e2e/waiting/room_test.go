@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"tappet/internal/protocol/wire"
+	"tappet/internal/spec"
 	"tappet/internal/testbed"
 )
 
@@ -139,6 +140,38 @@ func TestWaitingCallsTakeTheWorkerThatComesFreeWithAnSLO(t *testing.T) {
 	s.awaitWaiting(10)
 	s.witness.Release()
 	mustAllRunOn(t, free, replies())
+}
+
+func TestCallThatNeedsAllTheMemoryDoesNotStarve(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, testbed.NewCluster(t))
+	s.workers = append(s.workers,
+		s.cluster.Worker(spec.Profile{Label: "w0", Sets: []string{"s"}, Slots: 10, Memory: 100 << 20}))
+	s.apply(anyWorker, "scheduling: {overdue_after: 1s}", fmt.Sprintf(
+		"small: {command: [%[1]q], memory: 30MiB, concurrency: 1}, large: {command: [%[1]q], memory: 90MiB}",
+		testbed.Build(t, "e2e/testdata/function")))
+	// The longest of these outlasts a ticket.
+	load := s.gateway.StartLoad(call{Target: "small?sleep=200ms"}, call{Target: "small?sleep=310ms"},
+		call{Target: "small?sleep=2700ms"}, call{Target: "small?sleep=170ms"})
+	load.AwaitMore(5)
+	s.gateway.MustCall("large", "")
+	testbed.MustAllSucceed(t, load.Stop())
+}
+
+func TestWaitingCallIsRefusedOnceItsGatewayIsBarred(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, testbed.NewCluster(t), 1)
+	outside := s.cluster.Gateway("outside", "elsewhere")
+	s.apply(anyWorker, "", "")
+	s.control.AwaitHealthy("outside")
+	s.long.Hold(s.gateway.Gateway, "long", "")
+	replies := start(outside, 1, call{Target: "f"})
+	s.awaitWaiting(1)
+	s.tests = "{version: 1, invariants: [{name: inside, function: f, only_in: {zones: [z]}, gateways: true}]}"
+	s.apply(anyWorker, "", "")
+	if reply := replies()[0]; reply.Code != wire.Forbidden.Code {
+		t.Error(reply)
+	}
 }
 
 // order records the ?n of the calls to /order as they start.

@@ -2,6 +2,7 @@
 package waiting
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -28,6 +29,8 @@ type site struct {
 	workers []*testbed.Role
 	// f runs on the witness, and the function "long" on long.
 	witness, long *testbed.Witness
+	// tests is the text of tests.yaml.
+	tests string
 }
 
 func newSite(t *testing.T, cluster *testbed.Cluster, slots ...int) *site {
@@ -63,7 +66,7 @@ func (s *site) apply(script, settings, functions string) {
 	config := fmt.Sprintf(`{version: 1, functions: {f: {url: URL, cost: "1"}, long: {url: %q, timeout: 5m}, %s}, %s}`,
 		s.long.URL, functions, settings)
 	config = strings.ReplaceAll(config, "URL", strconv.Quote(s.witness.URL))
-	s.control.Apply(files{"tappet.yaml": config, "policy.yaml": script})
+	s.control.Apply(files{"tappet.yaml": config, "policy.yaml": script, "tests.yaml": cmp.Or(s.tests, "version: 1")})
 	s.control.AwaitHealthy("gateway")
 }
 

@@ -39,7 +39,7 @@ type Hop struct {
 type RoomIndex struct {
 	// Rooms are by tag.
 	Rooms map[string][]string `json:"rooms"`
-	// Pins is a hash of what decides the tag of each function's calls.
+	// Pins is a hash of what decides the tag of each function's calls, and whether the gateway may take them.
 	Pins string `json:"pins"`
 }
 

@@ -1,6 +1,7 @@
 package admission
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -15,6 +16,8 @@ type waiter struct {
 	// reason is what last kept it back. A ticket's changed gets a value when that changes, and with its verdict.
 	reason  wire.Reason
 	changed chan struct{}
+	// expired is for a ticket that only keeps its place until the room has sent it again.
+	expired bool
 	// verdict gets one value when serveQueue admits or refuses the call.
 	verdict chan wire.Reason
 }
@@ -130,6 +133,10 @@ func (g *Gate) serveQueue() {
 		}
 		if starving != nil && w.call.TakesRoom && settings.Blocks(&starving.task, &w.task, now) {
 			w.keepBack(starving.reason)
+			continue
+		}
+		if w.expired {
+			starving = cmp.Or(starving, w)
 			continue
 		}
 		reason := g.try(w.call, g.running, ahead[w.call.Function])

@@ -2,13 +2,18 @@ package admission
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"tappet/internal/protocol/wire"
 )
 
-// pollInterval is how often a ticket is tried again if time alone may end what keeps it back.
-const pollInterval = 100 * time.Millisecond
+const (
+	// pollInterval is how often a ticket is tried again if time alone may end what keeps it back.
+	pollInterval = 100 * time.Millisecond
+	// renewalTakes allows for a round trip to a distant gateway.
+	renewalTakes = 500 * time.Millisecond
+)
 
 // Stand queues a ticket until it has a slot, and returns "". Then it must Leave or be claimed.
 // Otherwise it returns wire.Renew after the timeout, or says why the ticket is refused.
@@ -22,6 +27,11 @@ func (g *Gate) Stand(ctx context.Context, ticket *Call, timeout time.Duration, t
 		return wire.Draining
 	}
 	ticket.isTicket = true
+	if former := g.expiredFor(ticket.Function); former != nil {
+		g.dequeue(former)
+		// Those that it kept back are tried once this one has taken its place.
+		go g.RoomChanged()
+	}
 	reason := g.tryArrival(ticket)
 	if !reason.KeepsTicket() {
 		return reason
@@ -31,7 +41,7 @@ func (g *Gate) Stand(ctx context.Context, ticket *Call, timeout time.Duration, t
 	defer expired.Stop()
 	for told, over := wire.Reason(""), false; len(w.verdict) == 0; {
 		if over {
-			g.abandon(w)
+			g.expire(w, ctx.Err() == nil)
 			return wire.Renew
 		}
 		reason := w.reason
@@ -56,6 +66,31 @@ func (g *Gate) Stand(ctx context.Context, ticket *Call, timeout time.Duration, t
 		g.mu.Lock()
 	}
 	return <-w.verdict
+}
+
+// expire ends a ticket. If room is being saved for it, that goes on while the next one is on its way.
+func (g *Gate) expire(w *waiter, comesBack bool) {
+	if !comesBack || !w.reason.LacksRoom() || !g.limits.Scheduling.Overdue(&w.task, g.now()) {
+		g.abandon(w)
+		return
+	}
+	w.expired = true
+	time.AfterFunc(renewalTakes, func() {
+		g.mu.Lock()
+		defer g.mu.Unlock()
+		if slices.Contains(g.queue, w) {
+			g.abandon(w)
+		}
+	})
+}
+
+func (g *Gate) expiredFor(function string) *waiter {
+	for _, w := range g.queue {
+		if w.expired && w.call.Function == function {
+			return w
+		}
+	}
+	return nil
 }
 
 // Claim passes a ticket's slot to a call, which must then Leave. If it says why not, the slot is free again.

@@ -104,6 +104,28 @@ func TestAffinityIsCheckedForTheTicketAndAgainForItsCall(t *testing.T) {
 	})
 }
 
+func TestRoomIsSavedForAnOverdueTicketWhileItIsRenewed(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g := newGate(0)
+		large := callWith(wire.Offer{})
+		large.Function = "large"
+		large.Age = time.Minute
+		large.Reserve = func(bool, int) wire.Reason { return wire.NoMemory }
+		if reason := g.Stand(t.Context(), large, time.Second, func(wire.Reason) {}); reason != wire.Renew {
+			t.Fatal(reason)
+		}
+		small := callWith(wire.Offer{})
+		small.TakesRoom = true
+		if reason := g.Enter(t.Context(), small); reason == "" {
+			t.Error("a small call took the room between two tickets")
+		}
+		time.Sleep(2 * renewalTakes)
+		if reason := g.Enter(t.Context(), small); reason != "" {
+			t.Errorf("it got %q although no ticket came back", reason)
+		}
+	})
+}
+
 func TestTicketSeesTheLoadFall(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var cpu atomic.Int64

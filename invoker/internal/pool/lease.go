@@ -41,6 +41,9 @@ func (p *Pool) reserve(name string, ask Ask, lease *Lease) wire.Reason {
 	if f.ejected() {
 		return wire.Ejected
 	}
+	if p.scarce.standsInTheWayOf(f) {
+		return wire.NoMemory
+	}
 	if !f.hasPlace() {
 		now := time.Now()
 		if reason := f.weigh(ask, now); reason != "" {

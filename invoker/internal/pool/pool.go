@@ -60,9 +60,9 @@ type Pool struct {
 
 	mu          sync.Mutex
 	total, used Room
-	// scarcePromised says that a Promise counts on the room that is left.
-	scarcePromised bool
-	scheduling     schedule.Settings
+	// scarce is the one Promise that counts on room for a new instance, or nil.
+	scarce     *Promise
+	scheduling schedule.Settings
 	// allocation is the zero value while nobody allocates.
 	allocation spec.Allocation
 	allotted   time.Time

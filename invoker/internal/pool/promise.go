@@ -1,6 +1,7 @@
 package pool
 
 import (
+	"slices"
 	"time"
 
 	"tappet/internal/protocol/wire"
@@ -12,8 +13,9 @@ type Promise struct {
 	pool  *Pool
 	name  string
 	lease Lease
-	// scarce says that it counts on room for a new instance, which cannot be promised twice.
-	scarce bool
+	// need is the room for a new instance that it counts on, which victims would give up.
+	need    Room
+	victims []*instance
 }
 
 // Promise fills in promise, or says why the function has no room. A promise must be ended.
@@ -33,18 +35,28 @@ func (p *Pool) Promise(name string, ask Ask, promise *Promise) wire.Reason {
 		return reason
 	}
 	need := f.roomWith(f.cpuFor(f.size()))
-	if _, reason := p.victimsFor(need); reason != "" {
+	victims, reason := p.victimsFor(need)
+	if reason != "" {
 		return reason
 	}
 	if need == (Room{}) && f.definition.Max == 0 {
 		return ""
 	}
-	if p.scarcePromised {
+	if p.scarce != nil {
 		return wire.NoInstance
 	}
-	p.scarcePromised = true
-	promise.scarce = true
+	p.scarce = promise
+	promise.need = need
+	promise.victims = victims
 	return ""
+}
+
+// standsInTheWayOf reports whether a call to f would take room that has been promised. The promise may be nil.
+func (r *Promise) standsInTheWayOf(f *function) bool {
+	if r == nil || r.need == (Room{}) || roomOf(f.definition) == (Room{}) {
+		return false
+	}
+	return !f.hasPlace() || slices.ContainsFunc(r.victims, func(i *instance) bool { return i.function == f })
 }
 
 // Keep turns the promise into a lease, or says why that is no longer possible.
@@ -64,10 +76,9 @@ func (r *Promise) End() {
 		r.lease.Release(Unknown)
 		r.lease = Lease{}
 	}
-	if r.scarce {
-		r.pool.mu.Lock()
-		defer r.pool.mu.Unlock()
-		r.scarce = false
-		r.pool.scarcePromised = false
+	r.pool.mu.Lock()
+	defer r.pool.mu.Unlock()
+	if r.pool.scarce == r {
+		r.pool.scarce = nil
 	}
 }

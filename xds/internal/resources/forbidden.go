@@ -57,22 +57,24 @@ func findTagsEarly(config *routev3.RouteConfiguration, sources []spec.TagSource,
 	}
 }
 
+// describeClosures lists the invariant that refuses the function under each tag.
+func describeClosures(closures spec.Closures, function string) string {
+	if !closures.Any() {
+		return ""
+	}
+	invariants := []string{closures.Closing(function, "")}
+	for _, tag := range closures.Tags() {
+		invariants = append(invariants, tag, closures.Closing(function, tag))
+	}
+	return fmt.Sprintf("%q", invariants)
+}
+
 // groupByClosure gives each function the first one that is refused with the same tags, for the same invariants.
 func groupByClosure(closures spec.Closures) func(function string) string {
-	if !closures.Any() {
-		return func(string) string { return "" }
-	}
-	describe := func(function string) string {
-		invariants := []string{closures.Closing(function, "")}
-		for _, tag := range closures.Tags() {
-			invariants = append(invariants, closures.Closing(function, tag))
-		}
-		return fmt.Sprintf("%q", invariants)
-	}
 	first := map[string]string{}
-	plain := describe("")
+	plain := describeClosures(closures, "")
 	return func(function string) string {
-		key := describe(function)
+		key := describeClosures(closures, function)
 		if key != plain && first[key] == "" {
 			first[key] = function
 		}

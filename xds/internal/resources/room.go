@@ -52,7 +52,9 @@ func roomCluster() Resource {
 }
 
 // indexRooms lets the room tell whether a change of routes concerns a call that it holds.
-func indexRooms(config *routev3.RouteConfiguration, gateway *model.Proxy, functions map[string]spec.Function) {
+func indexRooms(
+	config *routev3.RouteConfiguration, gateway *model.Proxy, functions map[string]spec.Function, closures spec.Closures,
+) {
 	index := node.RoomIndex{Rooms: map[string][]string{}}
 	note := func(tag string, route model.Route) {
 		if route.Room != "" {
@@ -68,7 +70,7 @@ func indexRooms(config *routev3.RouteConfiguration, gateway *model.Proxy, functi
 	}
 	pins := sha256.New()
 	for _, name := range slices.Sorted(maps.Keys(functions)) {
-		_, _ = io.WriteString(pins, name+"\x00"+functions[name].Tag+"\x00")
+		_, _ = io.WriteString(pins, name+"\x00"+functions[name].Tag+"\x00"+describeClosures(closures, name))
 	}
 	index.Pins = hex.EncodeToString(pins.Sum(nil)[:10])
 	// This is our own plain type, which always encodes.

@@ -93,7 +93,7 @@ func Translate(
 		routes := tagRoutes{gateway: m, settings: settings, closures: closures, version: version, stock: proxy.Stock}
 		calls := callRouteConfig(routes, functions)
 		if proxy.HasRoom() {
-			indexRooms(calls, m, functions)
+			indexRooms(calls, m, functions, closures)
 		}
 		if proxy.AccessLog != "" {
 			markVersion(calls, version)
