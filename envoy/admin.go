@@ -67,9 +67,7 @@ func (p *Proxy) Drain(ctx context.Context) {
 		}
 	}()
 	p.closeListeners(ctx)
-	if p.options.Proxy.Role == spec.RoleController {
-		p.awaitGateways(ctx)
-	}
+	p.awaitClients(ctx)
 	// A call stops counting when its last byte is buffered, a moment before that is sent. So ask three times.
 	for idle := 0; idle < 3; {
 		idle++
@@ -92,11 +90,15 @@ func (p *Proxy) closeListeners(ctx context.Context) {
 	}
 }
 
-// awaitGateways lets gateways close their connections,
+// awaitClients lets clients close their connections,
 // since one that is closed under a call leaves them unable to tell if it ran.
-// A gateway that has the change closes them at once, and any other uses each one last time.
-func (p *Proxy) awaitGateways(ctx context.Context) {
-	const unusedTimeout = 5 * time.Second
+// A gateway that has the change closes them at once, and any other client uses each one last time.
+func (p *Proxy) awaitClients(ctx context.Context) {
+	unusedTimeout := 5 * time.Second
+	if p.options.Proxy.Role != spec.RoleController {
+		// Callers keep idle connections for as long as they like, so only those in steady use are worth waiting for.
+		unusedTimeout = 500 * time.Millisecond
+	}
 	var last int
 	for lastUse := time.Now(); time.Since(lastUse) < unusedTimeout; {
 		open, err := p.gauge(ctx, "downstream_cx_active")

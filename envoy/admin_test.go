@@ -49,7 +49,9 @@ type fakeAdmin struct {
 	// failing is the start of the paths whose requests fail. It is nil when none do.
 	failing         atomic.Pointer[string]
 	calls, failures atomic.Int64
-	draining        atomic.Bool
+	// connections is how many idle ones are open. One is closed each time that they are counted.
+	connections atomic.Int64
+	draining    atomic.Bool
 }
 
 func (a *fakeAdmin) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -61,6 +63,8 @@ func (a *fakeAdmin) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		w.WriteHeader(http.StatusServiceUnavailable)
 	case r.URL.Path == "/drain_listeners":
 		a.draining.Store(true)
+	case strings.Contains(r.FormValue("filter"), "downstream_cx_active") && a.connections.Load() > 0:
+		fmt.Fprintf(w, "connections: %d\n", a.connections.Add(-1))
 	default:
 		fmt.Fprintf(w, "%s: %d\n", strings.Trim(r.FormValue("filter"), "^$"), a.calls.Load())
 	}
@@ -114,6 +118,16 @@ func TestDrainOutlastsAdminErrors(t *testing.T) {
 				}
 			})
 		}
+	}
+}
+
+func TestGatewayDrainsUntilCallersHaveUsedUpTheirConnections(t *testing.T) {
+	p, admin := runWithOneCall(t, RoleGateway, "/nothing")
+	admin.calls.Store(0)
+	admin.connections.Store(10)
+	p.Drain(t.Context())
+	if open := admin.connections.Load(); open > 0 {
+		t.Errorf("Drain returned while callers were still using %d connections", open)
 	}
 }
 
