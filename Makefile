@@ -4,7 +4,7 @@ TESTDATA := $(sort $(dir $(shell find . -path '*/testdata/*' -name '*.go')))
 
 TSC := npx --yes --package typescript@7.1.2 tsc
 VERSION ?= $(shell git describe --tags --always --dirty)
-CHAOS ?= -calls 1000000 -faults 500
+CHAOS ?= -calls 1000000 -faults 500 -linger 3m
 
 .PHONY: fmt build quick test lint types bench chaos release
 

@@ -2,20 +2,20 @@ package chaos
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
-	"math/rand/v2"
+	"net/url"
+	"slices"
 	"strconv"
-	"sync"
 	"time"
 
 	"tappet/e2e/chaos/history"
+	"tappet/internal/protocol/wire"
 	"tappet/internal/testbed"
 )
-
-// callersPerTag is for each gateway. Each tag has its own, so that calls stuck behind one fault hold up no others.
-const callersPerTag = 5
 
 // caller calls a gateway from its own host, so that a cut never comes between them.
 type caller struct {
@@ -30,70 +30,18 @@ func (s *system) callerOf(gateway string) caller {
 	return caller{client, s.record, gateway}
 }
 
-// startCallers aims at a rate of calls a second. Callers that were held up catch up, within reason.
-func (s *system) startCallers(rate float64) (stop func()) {
-	ctx, cancel := context.WithCancel(context.Background())
-	var callers sync.WaitGroup
-	count := len(layout.Gateways) * len(tags) * callersPerTag
-	interval := time.Duration(float64(count) / rate * float64(time.Second))
-	var clients []caller
-	for _, gateway := range layout.Gateways {
-		clients = append(clients, s.callerOf(gateway.Label))
-	}
-	for i := range count {
-		c, tag, random := clients[i%len(clients)], tags[i/len(clients)%len(tags)], rand.New(rand.NewPCG(*seed, uint64(i+1)))
-		callers.Go(func() {
-			for next := time.Now(); ctx.Err() == nil; {
-				next = next.Add(time.Duration(random.Int64N(int64(2 * interval))))
-				time.Sleep(time.Until(next))
-				if c.callAtRandom(tag, random) != history.Served {
-					// Otherwise quick failures would make up most of the count.
-					time.Sleep(100 * time.Millisecond)
-				}
-				if time.Since(next) > 200*interval {
-					next = time.Now()
-				}
-			}
-		})
-	}
-	stop = func() {
-		cancel()
-		callers.Wait()
-		for _, c := range clients {
-			c.Transport.CloseIdleConnections()
-		}
-	}
-	s.t.Cleanup(stop)
-	return stop
-}
-
-// callAtRandom makes most calls short and small, and some long enough to be caught by a fault.
-func (c caller) callAtRandom(tag string, random *rand.Rand) history.Outcome {
-	work, size := time.Duration(0), 1
-	switch draw := random.IntN(100); {
-	case draw == 0:
-		work = 400 * time.Millisecond
-	case draw == 1:
-		size = 20000
-	case draw < 10 || tag == "limited":
-		work = 10 * time.Millisecond
-	}
-	return c.send(c.number(functions[random.IntN(len(functions))], tag, work), size)
-}
-
-func (c caller) number(function, tag string, work time.Duration) (number int) {
+// number records a call of one function, or a chain of several, and returns the number of the first.
+func (c caller) number(tag string, work time.Duration, functions ...string) (number int) {
 	c.record.write(func() {
 		number = len(c.record.Calls)
-		c.record.Calls = append(c.record.Calls, history.Call{
-			Span: history.Span{
-				From: c.record.now(),
-			},
-			Gateway:    c.label,
-			Tag:        tag,
-			Function:   function,
-			Idempotent: function == idempotent,
-			Work:       work,
-		})
+		for i, function := range functions {
+			call := history.Call{Gateway: c.label, Tag: tag, Function: function, Idempotent: function == idempotent, Work: work}
+			call.From = c.record.now()
+			if len(functions) > 1 {
+				call.Step = i + 1
+			}
+			c.record.Calls = append(c.record.Calls, call)
+		}
 	})
 	return number
 }
@@ -104,20 +52,84 @@ func (c caller) send(number, times int) history.Outcome {
 	c.record.write(func() { call = c.record.Calls[number] })
 	body := bytes.Repeat(fmt.Append(nil, number, " "), times)
 	reply := c.Do(testbed.Call{
-		Target: fmt.Sprintf("%s?call=%d&work=%s", call.Function, number, call.Work), Tag: call.Tag, Body: body,
+		Target: fmt.Sprintf("%s?%[1]s=%d&work=%s", call.Function, number, call.Work), Tag: call.Tag, Body: body,
 	})
 	call.To, call.Outcome = c.record.now(), outcomeOf(reply, body)
 	if call.Outcome == history.Served {
 		call.Worker, call.Controller = reply.Worker, reply.Controller
 		call.Run, _ = strconv.Atoi(reply.Header.Get("Run"))
-	} else {
-		call.Detail = reply.String()
 	}
+	if call.Outcome != history.Served || call.To-call.From > history.Slack {
+		call.Detail = describe(reply)
+	}
+	c.count(reply)
+	c.record.write(func() { c.record.Calls[number] = call })
+	return call.Outcome
+}
+
+// sendChain names no tag, since the chain is pinned to its own.
+func (c caller) sendChain(first int) history.Outcome {
+	var work time.Duration
+	c.record.write(func() { work = c.record.Calls[first].Work })
+	query := url.Values{"work": {work.String()}}
+	for i, step := range steps {
+		query.Set(step, strconv.Itoa(first+i))
+	}
+	body := fmt.Append(nil, first)
+	reply := c.Do(testbed.Call{Target: chain + "?" + query.Encode(), Body: body})
+	ended, outcome := c.record.now(), outcomeOf(reply, body)
+	var visits []struct{ Worker string }
+	_ = json.Unmarshal([]byte(reply.Header.Get(wire.StepsHeader)), &visits)
+	c.count(reply)
+	c.record.write(func() {
+		for i, own := range stepOutcomes(outcome, reply) {
+			call := &c.record.Calls[first+i]
+			call.To, call.Outcome, call.Detail = ended, own, describe(reply)
+			if i < len(visits) {
+				call.Worker = visits[i].Worker
+			}
+		}
+	})
+	return outcome
+}
+
+// stepOutcomes gives every step the chain's outcome, unless its error says which step failed.
+func stepOutcomes(whole history.Outcome, reply testbed.Reply) []history.Outcome {
+	outcomes := slices.Repeat([]history.Outcome{whole}, len(steps))
+	var failure struct {
+		Step string
+		Code history.Outcome `json:"step_error"`
+	}
+	_ = json.Unmarshal([]byte(reply.Body), &failure)
+	if failed := slices.Index(steps, failure.Step); failed >= 0 {
+		for i := range outcomes {
+			switch {
+			case i < failed:
+				outcomes[i] = history.Served
+			case i == failed:
+				outcomes[i] = cmp.Or(failure.Code, whole)
+			default:
+				outcomes[i] = history.NotReached
+			}
+		}
+	}
+	return outcomes
+}
+
+func (c caller) count(reply testbed.Reply) {
 	if reply.Status != 0 {
 		c.record.answered.Add(1)
 	}
-	c.record.write(func() { c.record.Calls[number] = call })
-	return call.Outcome
+}
+
+func describe(reply testbed.Reply) string {
+	if reply.Status == 0 {
+		return reply.Err.Error()
+	}
+	if reply.OK() {
+		return fmt.Sprint(reply.Status, " ", reply.Header)
+	}
+	return fmt.Sprintf("%d %v %.300s (error: %v)", reply.Status, reply.Header, reply.Body, reply.Err)
 }
 
 func outcomeOf(reply testbed.Reply, sent []byte) history.Outcome {

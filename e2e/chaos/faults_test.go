@@ -1,7 +1,6 @@
 package chaos
 
 import (
-	"context"
 	"math/rand/v2"
 	"reflect"
 	"slices"
@@ -20,7 +19,9 @@ type fault struct {
 	parts        []string
 	// blinds says that news may not travel until it is mended.
 	blinds bool
-	hold   time.Duration
+	// alone says that no other fault may be under way.
+	alone bool
+	hold  time.Duration
 	// strike returns what mends it, if anything does.
 	strike func(*entry) (mend func())
 	// back has the members to wait for afterwards.
@@ -44,14 +45,6 @@ func (s *system) carryOut(f fault) {
 	if len(f.back) > 0 {
 		s.awaitBack(f.back...)
 	}
-}
-
-// hold is mostly brief, and otherwise outlasts every check and every stream's patience.
-func hold(random *rand.Rand) time.Duration {
-	if random.IntN(5) == 0 {
-		return 6*time.Second + time.Duration(random.Int64N(int64(4*time.Second)))
-	}
-	return time.Duration(random.Int64N(int64(2500 * time.Millisecond)))
 }
 
 // process finds the one to signal. A proxy's own is its supervisor.
@@ -82,8 +75,28 @@ func (s *system) cut(host string) (mend func()) {
 }
 
 func (s *system) restart(label string) {
+	if e := s.record.openOn(label); e != nil {
+		s.record.write(func() { e.Restarted = s.record.now() })
+	}
 	s.past.replace(s.roles[label])
 	s.roles[label].AwaitLine(0, "ready: ")
+}
+
+// askUntil asks the control planes in turn until one of them shows the result, as an operator would while some fail.
+func (s *system) askUntil(what string, done func(admin.Status) bool, ask func(plane string)) {
+	var asked time.Time
+	turn := rand.IntN(len(planes))
+	s.await(what, func() bool {
+		if slices.ContainsFunc(s.views.current(), done) {
+			return true
+		}
+		if time.Since(asked) > time.Second {
+			turn++
+			ask(planes[turn%len(planes)].Label)
+			asked = time.Now()
+		}
+		return false
+	})
 }
 
 func (s *system) drain(e *entry, kind admin.Kind) (undrain func()) {
@@ -93,8 +106,8 @@ func (s *system) drain(e *entry, kind admin.Kind) (undrain func()) {
 			return s.views.agree(func(other admin.Status) bool {
 				return reflect.DeepEqual(other.Marks, status.Marks)
 			}) && slices.Contains(marked, e.target) == drained
-		}, func(ctx context.Context, api *admin.Client) {
-			_, _ = api.Drain(ctx, admin.Drain{Kind: kind, Name: e.target, Drained: drained})
+		}, func(plane string) {
+			_, _ = s.admins[plane].Drain(s.t.Context(), admin.Drain{Kind: kind, Name: e.target, Drained: drained})
 		})
 	}
 	mark(true)

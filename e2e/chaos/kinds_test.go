@@ -1,6 +1,7 @@
 package chaos
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -32,23 +33,27 @@ var kinds = []kind{
 	onConsul("cut off", func(s *system) func() { return s.cut("consul") }),
 	controlPlanes.kill(),
 	controlPlanes.stop(),
-	controlPlanes.pause("", own),
+	controlPlanes.pause("", history.Stalls, own),
 	controlPlanes.cut(),
+	restartPlane("with no state", (*system).wipe),
+	restartPlane("from a backup", (*system).restore),
 	gateways.kill(),
 	gateways.stop(),
-	gateways.pause("'s supervisor", own),
+	gateways.pause("'s supervisor", history.Stalls, own),
 	gateways.cut(),
 	gateways.killEnvoy(),
-	gateways.pause("'s Envoy", envoyOf),
+	gateways.pause("'s Envoy", history.Freezes, envoyOf),
 	controllers.kill(),
 	controllers.stop(),
-	controllers.pause("'s supervisor", own),
+	controllers.pause("'s supervisor", history.Stalls, own),
 	controllers.cut(),
 	controllers.killEnvoy(),
-	controllers.pause("'s Envoy", envoyOf),
+	controllers.pause("'s Envoy", history.Freezes, envoyOf),
+	controllers.freeze("'s Envoy", envoyOf),
 	workers.kill(),
 	workers.stop(),
-	workers.pause("", own),
+	workers.pause("", history.Freezes, own),
+	workers.freeze("", own),
 	workers.cut(),
 	controllers.drain(admin.KindController),
 	workers.drain(admin.KindWorker),
@@ -61,8 +66,17 @@ var kinds = []kind{
 	visit,
 	changeScript,
 	changeScript,
-	changeScript,
+	renameTag,
+	flood,
 }
+
+// rareKinds hold up every other fault, and so come only in one deck of rareEvery.
+var rareKinds = []kind{
+	loseStore("lose every state", (*system).wipe, false),
+	loseStore("restore every state", (*system).restore, true),
+}
+
+const rareEvery = 5
 
 func onConsul(verb string, strike func(*system) func()) kind {
 	return func(s *system, random *rand.Rand) fault {
@@ -70,7 +84,7 @@ func onConsul(verb string, strike func(*system) func()) kind {
 			name:   verb + " Consul",
 			target: "consul",
 			blinds: true,
-			hold:   hold(random),
+			hold:   s.pace.hold(random),
 			strike: func(*entry) func() { return strike(s) },
 		}
 	}
@@ -88,7 +102,7 @@ func (g group) kind(name string, effect history.Effect, strike func(s *system, e
 	return func(s *system, random *rand.Rand) fault {
 		label := pick(random, g.labels...)
 		f := fault{
-			name: name, target: label, effect: effect, parts: []string{label}, hold: hold(random), back: []string{label},
+			name: name, target: label, effect: effect, parts: []string{label}, hold: s.pace.hold(random), back: []string{label},
 		}
 		f.strike = func(e *entry) func() { return strike(s, e) }
 		if effect == history.Cuts {
@@ -111,6 +125,7 @@ func (g group) kill() kind {
 func (g group) killEnvoy() kind {
 	return g.mortal().kind("kill "+g.name+"'s Envoy", history.Kills, func(s *system, e *entry) func() {
 		s.kill(e, envoyOf(s, e.target))
+		s.record.write(func() { e.Restarted = e.From })
 		return func() { s.awaitListening(e.target) }
 	})
 }
@@ -122,10 +137,20 @@ func (g group) stop() kind {
 	})
 }
 
-func (g group) pause(whose string, find process) kind {
-	return g.kind("pause "+g.name+whose, history.Stalls, func(s *system, e *entry) func() {
+func (g group) pause(whose string, effect history.Effect, find process) kind {
+	return g.kind("pause "+g.name+whose, effect, func(s *system, e *entry) func() {
 		return s.freeze(find(s, e.target))
 	})
+}
+
+// freeze is a long pause.
+func (g group) freeze(whose string, find process) kind {
+	return func(s *system, random *rand.Rand) fault {
+		f := g.pause(whose, history.Freezes, find)(s, random)
+		f.name = "freeze " + g.name + whose
+		f.hold = freezeHold(random)
+		return f
+	}
 }
 
 func (g group) cut() kind {
@@ -148,7 +173,7 @@ func drainZone(s *system, random *rand.Rand) fault {
 		target: zone,
 		effect: history.Withdraws,
 		parts:  members,
-		hold:   hold(random),
+		hold:   s.pace.hold(random),
 		back:   members,
 		strike: func(e *entry) func() { return s.drain(e, admin.KindZone) },
 	}
@@ -162,20 +187,15 @@ func cutZone(s *system, random *rand.Rand) fault {
 		effect: history.Cuts,
 		parts:  []string{history.Link(zone)},
 		blinds: true,
-		hold:   hold(random),
-		back: within(
-			zone,
-			layout.Gateways,
-			layout.Controllers,
-			layout.Workers,
-		),
+		hold:   s.pace.hold(random),
+		back:   within(zone, layout.Gateways, layout.Controllers, layout.Workers),
 		strike: func(*entry) func() { return s.cut(zone) },
 	}
 }
 
 func killInstance(function string) kind {
 	return func(s *system, random *rand.Rand) fault {
-		worker := pick(random, workers.labels...)
+		worker := pick(random, natives...)
 		return fault{
 			name:   "kill instance (" + function + ")",
 			target: worker,
@@ -190,24 +210,52 @@ func killInstance(function string) kind {
 }
 
 func pauseInstance(s *system, random *rand.Rand) fault {
-	worker, function := pick(random, workers.labels...), pick(random, functions...)
+	worker, function := pick(random, natives...), pick(random, functions...)
 	return fault{
 		name:   "pause instance",
 		target: worker,
 		parts:  []string{history.Instance(worker, function)},
-		hold:   hold(random),
+		hold:   s.pace.hold(random),
 		strike: func(*entry) func() { return s.freeze(s.instance(worker, function)) },
 	}
 }
 
 func visit(s *system, random *rand.Rand) fault {
-	return fault{name: "join and leave", target: visitor, hold: 2*time.Second + hold(random), strike: func(*entry) func() {
-		s.restart(visitor)
-		return s.roles[visitor].Terminate
+	return fault{
+		name:   "join and leave",
+		target: visitor,
+		parts:  []string{visitor},
+		hold:   2*time.Second + s.pace.hold(random),
+		strike: func(*entry) func() {
+			s.restart(visitor)
+			return s.roles[visitor].Terminate
+		},
+	}
+}
+
+// changeScript makes sure that some calls are waiting meanwhile.
+func changeScript(s *system, random *rand.Rand) fault {
+	script := randomScript(random)
+	return fault{name: "change script", target: "script", strike: func(*entry) func() {
+		stop := s.startStreams(stream{tag: crowded, callers: 3, work: lasting(time.Second, 2*time.Second)})
+		s.apply(renamed(script, s.script[vault].Name))
+		return stop
 	}}
 }
 
-func changeScript(s *system, random *rand.Rand) fault {
-	script := randomScript(random)
-	return fault{name: "change script", target: "script", strike: func(*entry) func() { s.apply(script); return nil }}
+// renameTag makes sure that some chains are under way.
+func renameTag(s *system, random *rand.Rand) fault {
+	name := fmt.Sprint(vault, "-", random.Uint32())
+	return fault{name: "rename tag", target: "script", strike: func(*entry) func() {
+		stop := s.startStreams(stream{tag: vault, callers: 2, work: lasting(time.Second, 2*time.Second)})
+		s.apply(renamed(s.script, name))
+		return stop
+	}}
+}
+
+// flood gives the small workers more calls than they can start within the wait.
+func flood(s *system, random *rand.Rand) fault {
+	return fault{name: "flood", target: "flood", hold: s.pace.hold(random), strike: func(*entry) func() {
+		return s.startStreams(stream{tag: crowded, callers: 20, work: lasting(time.Second, time.Second)})
+	}}
 }

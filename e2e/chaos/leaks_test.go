@@ -44,7 +44,7 @@ const (
 
 // withOnePlane has every member on the surviving control plane, whose usage depends on how many it has.
 func (s *system) withOnePlane(measure func()) {
-	other := controlPlanes.mortal().labels[0]
+	other := mortalPlane()
 	s.roles[other].Terminate()
 	s.await("every member to move", func() bool {
 		views := s.views.current()
@@ -67,19 +67,32 @@ func (s *system) usage() (gauges []gauge) {
 	for _, label := range survivors {
 		role, dial, url := s.roles[label], s.hosts[label].Dial, "http://"+metricsAddress+"/metrics"
 		goroutines, descriptors, pooledFor := float64(jitter), float64(jitter), time.Duration(0)
+		childrenFor := time.Duration(0)
+		heapFor := idleConnections + betweenCollections
 		switch {
 		case slices.Contains(controlPlanes.labels, label):
 			// Each thread of a proxy opens a connection for its errors when it first has one, and keeps it.
 			const goroutinesEach = 4
-			threads := float64(proxyThreads * len(regulars(layout.Gateways, layout.Controllers)))
-			url = "https://" + s.adminAddress(
-				label,
-			) + "/metrics"
-			goroutines = goroutines + goroutinesEach*threads
-			descriptors = descriptors + threads
+			url = "https://" + s.adminAddress(label) + "/metrics"
+			for _, threads := range proxyThreads {
+				goroutines += goroutinesEach * float64(threads)
+				descriptors += float64(threads)
+			}
+			heapFor = retiredWalks + betweenCollections
 		case slices.Contains(workers.labels, label):
 			pooledFor = idleConnections
+			childrenFor = idleConnections
 		default:
+			var toHelpers float64
+			if slices.Contains(gateways.labels, label) {
+				// Its supervisor pools the connections that tickets and chains' steps have used.
+				pooledFor = idleConnections
+				// Each thread connects to the picker and to the room when it first needs them, and stays connected.
+				const helpers, goroutinesEach = 2, 3
+				toHelpers = float64(helpers * proxyThreads[label])
+				goroutines += goroutinesEach * toHelpers
+				descriptors += toHelpers
+			}
 			stats := s.scrape(socket.Dialer(role.StateDir+"/envoy-"+role.Address, "admin.sock"), "http://envoy/stats")
 			open, err := inspect(envoyOf(s, label)).NumFDs()
 			testbed.Must(s.t, err)
@@ -90,20 +103,15 @@ func (s *system) usage() (gauges []gauge) {
 					0,
 					retiredWalks,
 				},
-				gauge{label + " Envoy descriptors", float64(open), jitter, idleConnections},
+				gauge{label + " Envoy descriptors", float64(open), jitter + toHelpers, idleConnections},
 				gauge{label + " Envoy heap, MiB", stats("server.memory_allocated:") / (1 << 20), heapSlackMiB, retiredWalks})
 		}
 		metrics := s.scrape(dial, url)
 		gauges = append(gauges,
 			gauge{label + " goroutines", metrics("go_goroutines"), goroutines, pooledFor},
 			gauge{label + " descriptors", metrics("process_open_fds"), descriptors, pooledFor},
-			gauge{
-				label + " heap goal, MiB",
-				metrics("go_memstats_next_gc_bytes") / (1 << 20),
-				goalSlackMiB,
-				retiredWalks + betweenCollections,
-			},
-			gauge{label + " child processes", float64(len(testbed.Descendants(role.Pid()))), 0, pooledFor})
+			gauge{label + " heap goal, MiB", metrics("go_memstats_next_gc_bytes") / (1 << 20), goalSlackMiB, heapFor},
+			gauge{label + " child processes", float64(len(testbed.Descendants(role.Pid()))), 0, childrenFor})
 	}
 	return gauges
 }
@@ -135,12 +143,12 @@ func (s *system) scrape(dial dialer, url string) (read func(name string) float64
 	}
 }
 
-// mustReturnTo judges what is kept for minutes only if it may linger. Otherwise it just shows it.
-func (s *system) mustReturnTo(before []gauge, linger bool) {
+// mustReturnTo only shows what is kept for longer than it may linger.
+func (s *system) mustReturnTo(before []gauge, linger time.Duration) {
 	var after []gauge
 	began := time.Now()
 	high := func(i int) bool {
-		return (linger || before[i].keptFor == 0) && after[i].value > before[i].value+before[i].allowance
+		return before[i].keptFor <= linger && after[i].value > before[i].value+before[i].allowance
 	}
 	for waiting := true; waiting; {
 		after, waiting = s.usage(), false
@@ -155,7 +163,7 @@ func (s *system) mustReturnTo(before []gauge, linger bool) {
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	for i, g := range before {
 		fmt.Fprintf(table, "%s\t%.4g\t%.4g\t%s\n", g.name,
-			g.value, after[i].value, map[bool]string{false: "not judged"}[linger || g.keptFor == 0])
+			g.value, after[i].value, map[bool]string{false: "not judged"}[g.keptFor <= linger])
 		if high(i) {
 			s.t.Errorf("%s began at %.4g, and ends at %.4g", g.name, g.value, after[i].value)
 		}

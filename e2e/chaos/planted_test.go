@@ -12,7 +12,7 @@ import (
 // plantEachKind breaks each promise in the running system, by doing something that it leaves out of the record.
 func (s *system) plantEachKind() {
 	const tag, worker = "pair", "c1"
-	c := s.callerOf("gateway-a")
+	c := s.callers[0]
 	only := func(worker string) history.Script {
 		script := maps.Clone(firstScript)
 		script[tag] = history.Tag{
@@ -21,7 +21,7 @@ func (s *system) plantEachKind() {
 		return script
 	}
 	call := func(work time.Duration) int {
-		number := c.number("command", tag, work)
+		number := c.number(tag, work, "command")
 		c.send(number, 1)
 		return number
 	}
@@ -42,11 +42,22 @@ func (s *system) plantEachKind() {
 	s.await("the drain", func() bool {
 		return s.views.agree(func(status admin.Status) bool { return member(status, worker).Drained })
 	})
-	planted[call(0)] = history.TurnedAwayLast
+	planted[call(0)] = history.NoIdleWorker
 	undrain()
 	s.awaitBack(worker)
 	// This one keeps every promise.
 	call(0)
+
+	thaw := s.freeze(s.instance(worker, "command"))
+	delayed := c.number(tag, 0, "command")
+	paused := s.record.now()
+	s.calling.Go(func() { c.send(delayed, 1) })
+	s.await("the machine to run", func() bool {
+		return s.record.take().CPUTime(history.Span{From: paused, To: s.record.now()}) > 2*history.Slack
+	})
+	thaw()
+	s.calling.Wait()
+	planted[delayed] = history.NoIdleWorker
 
 	stop := s.record.begin(fault{
 		name: "a kill that is called a stop", target: worker, effect: history.Withdraws, parts: []string{worker},

@@ -2,14 +2,12 @@ package chaos
 
 import (
 	"maps"
-	"net/rpc"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"tappet/e2e/chaos/history"
-	"tappet/internal/testbed"
 )
 
 // record is the history as it is written.
@@ -22,6 +20,8 @@ type record struct {
 	history.History
 	// open has the faults that are under way, by target.
 	open map[string]*entry
+	// versions has the number under which each release was stored.
+	versions []int64
 }
 
 // entry is a fault that is under way. The record's mutex guards it.
@@ -32,7 +32,18 @@ type entry struct {
 }
 
 func newRecord() *record {
-	return &record{began: time.Now(), History: history.History{Layout: layout}, open: map[string]*entry{}}
+	// Growing a list of a million would hold everyone up.
+	room := *wantedCalls * 3 / 2
+	return &record{
+		began: time.Now(),
+		History: history.History{
+			Layout:   layout,
+			Calls:    make([]history.Call, 0, room),
+			Runs:     make([]history.Run, 0, room),
+			Readings: map[string][]history.Reading{},
+		},
+		open: map[string]*entry{},
+	}
 }
 
 func (r *record) now() history.Time { return time.Since(r.began) }
@@ -77,44 +88,12 @@ func (r *record) take() *history.History {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	taken := r.History
+	taken.Runs = slices.Clone(taken.Runs)
+	taken.Readings = maps.Clone(taken.Readings)
 	taken.Releases = slices.Clone(taken.Releases)
 	for i := range taken.Releases {
 		taken.Releases[i].Replaced = maps.Clone(taken.Releases[i].Replaced)
+		taken.Releases[i].Superseded = maps.Clone(taken.Releases[i].Superseded)
 	}
 	return &taken
-}
-
-// Every worker's host has the witness at this address, so the host says where a call ran, and not Tappet.
-const (
-	witnessIP      = "198.51.100.7"
-	witnessAddress = witnessIP + ":7000"
-)
-
-// Witness records the runs on one worker.
-type Witness struct {
-	record *record
-	worker string
-}
-
-// Start is called by a function before it does anything else.
-func (w Witness) Start(call int, run *int) error {
-	w.record.write(func() {
-		*run = len(w.record.Runs)
-		w.record.Runs = append(w.record.Runs, history.Run{Call: call, Worker: w.worker, At: w.record.now()})
-	})
-	return nil
-}
-
-func (s *system) startWitness(network *testbed.Network, worker string) {
-	network.AddLocalAddress(s.hosts[worker], witnessIP)
-	listener, err := s.hosts[worker].Listen(witnessAddress)
-	testbed.Must(s.t, err)
-	s.t.Cleanup(func() { _ = listener.Close() })
-	server := rpc.NewServer()
-	testbed.Must(s.t, server.Register(Witness{s.record, worker}))
-	go func() {
-		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
-			go server.ServeConn(conn)
-		}
-	}()
 }

@@ -24,19 +24,28 @@ func tally(faults []history.Fault) string {
 
 // report explains the first of each burst of violations, since one cause breaks many calls.
 func (s *system) report(record *history.History, verdict history.Verdict) {
+	const mostOfABreach = 12
 	type burst struct {
-		why    string
+		history.Breach
+		tag    string
 		period history.Time
 	}
+	burstOf := func(v history.Violation) burst {
+		call := record.Calls[v.Call]
+		return burst{v.Breach, call.Tag, call.To / (10 * time.Second)}
+	}
 	sizes, firsts := map[burst]int{}, []history.Violation{}
-	burstOf := func(v history.Violation) burst { return burst{v.Why, record.Calls[v.Call].To / (10 * time.Second)} }
 	for _, v := range verdict.Violations {
 		sizes[burstOf(v)]++
 		if sizes[burstOf(v)] == 1 {
 			firsts = append(firsts, v)
 		}
 	}
-	for _, v := range firsts[:min(len(firsts), 50)] {
-		s.t.Logf("the first of %d: %s", sizes[burstOf(v)], record.Explain(v))
+	told := map[history.Breach]int{}
+	for _, v := range firsts {
+		told[v.Breach]++
+		if told[v.Breach] <= mostOfABreach {
+			s.t.Logf("%s, the first of %d: %s", v.Name, sizes[burstOf(v)], record.Explain(v))
+		}
 	}
 }

@@ -27,6 +27,13 @@ func (v *views) current() (statuses []admin.Status) {
 	return statuses
 }
 
+func (v *views) of(plane string) (status admin.Status, answers bool) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	status, answers = v.latest[plane]
+	return status, answers
+}
+
 // agree reports whether both control planes answer, and this holds of each.
 func (v *views) agree(holds func(admin.Status) bool) bool {
 	statuses := v.current()
@@ -59,18 +66,29 @@ func (s *system) watch() {
 				}
 				s.views.mu.Unlock()
 				s.noteVersions()
+				s.mustHaveNoRejection(status)
 			}
 		})
+	}
+}
+
+// mustHaveNoRejection ends the campaign at once, which would otherwise wait minutes for that proxy.
+func (s *system) mustHaveNoRejection(status admin.Status) {
+	for _, m := range status.Members() {
+		if m.Rejected != "" && !s.t.Failed() {
+			s.t.Errorf("at %s, %s rejected its configuration: %s", s.record.now(), m.Label, m.Rejected)
+		}
 	}
 }
 
 // noteVersions waits for both control planes, since an Envoy that restarts may take its version from either.
 func (s *system) noteVersions() {
 	s.record.write(func() {
-		for i, release := range s.record.Releases {
+		for i, version := range s.record.versions[min(1, len(s.record.versions)):] {
+			release := s.record.Releases[i]
 			for _, gateway := range regulars(layout.Gateways) {
 				later := func(status admin.Status) bool {
-					return min(status.Version, member(status, gateway).Version) > int64(i+1)
+					return min(status.Version, member(status, gateway).Version) >= version
 				}
 				if _, seen := release.Replaced[gateway]; !seen && s.views.agree(later) {
 					release.Replaced[gateway] = s.record.now()

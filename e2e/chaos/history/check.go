@@ -5,35 +5,54 @@ import (
 	"slices"
 )
 
+// checker is a history with what is worked out once for all its calls.
+type checker struct {
+	history *History
+	// timers stands still in hiccups, and measures timeouts. cpu also leaves out contention, and measures work.
+	timers, cpu clock
+	// runsOf is by call, and runsOn by worker.
+	runsOf [][]Run
+	runsOn map[string][]Run
+	known  map[planKey]*plan
+	rooms  map[roomKey]lack
+	tags   map[tagKey]presence
+}
+
 // Check judges every call.
 func (h *History) Check() Verdict {
 	verdict := Verdict{Calls: len(h.Calls), Faults: len(h.Faults), Excused: map[Outcome]int{}}
-	runs := make([][]Run, len(h.Calls))
-	for _, run := range h.Runs {
-		runs[run.Call] = append(runs[run.Call], run)
+	k := newChecker(h)
+	if len(h.Calls) > 0 {
+		whole := Span{h.Calls[0].From, h.Calls[len(h.Calls)-1].To}
+		verdict.Lasted = whole.To - whole.From
+		verdict.TimersRan = k.timers.elapsed(whole)
+		verdict.CPURan = k.cpu.elapsed(whole)
 	}
-	plans := plans{h, map[planKey][]route{}}
 	var loads []load
 	for number := range h.Calls {
-		call := &h.Calls[number]
-		c := h.circumstances(call, runs[number], plans.during(call))
-		report := func(promise Promise, format string, args ...any) {
-			verdict.Violations = append(verdict.Violations, Violation{promise, number, fmt.Sprintf(format, args...)})
+		c := k.circumstances(number)
+		report := func(breach Breach, format string, args ...any) {
+			verdict.Violations = append(verdict.Violations, Violation{breach, number, fmt.Sprintf(format, args...)})
 		}
 		c.checkPlaces(report)
+		c.checkRules(report)
+		c.checkSuperseded(report)
 		c.checkStarts(report)
+		c.checkLateStarts(report)
+		c.checkHeld(report)
+		verdict.countWait(c.checkWait(report))
+		run, served := c.servingRun(number)
 		switch {
-		case call.Outcome != Served && c.excused(call.Outcome):
-			verdict.Excused[call.Outcome]++
-		case call.Outcome == NoWorker:
-			report(TurnedAwayLast, "it was turned away, though a permitted worker was sound and in reach throughout")
-		case call.Outcome != Served:
-			report(NoNeedlessFailure, "no fault excuses %s", call.Outcome)
-		case call.Run >= len(h.Runs) || h.Runs[call.Run].Call != number || h.Runs[call.Run].Worker != call.Worker:
-			report(Permitted, "its reply is not that of its run on %s", call.Worker)
+		case served:
+			loads = append(loads, load{Span{run.At, run.At + c.Work}, number, c.Worker, c.limit()})
+		case c.Outcome == Served:
+			report(Misplaced, "its reply is not that of its run on %s", c.Worker)
+		case c.excused(c.Outcome):
+			verdict.Excused[c.Outcome]++
+		case c.Outcome == NoWorker:
+			report(TurnedAway, "it was turned away, though %s had room and was in reach throughout", c.soundWorker())
 		default:
-			at := h.Runs[call.Run].At
-			loads = append(loads, load{Span{at, at + call.Work}, number, call.Worker, c.limit()})
+			report(Failed, "no fault excuses %s", c.Outcome)
 		}
 		verdict.count(c)
 	}
@@ -41,14 +60,39 @@ func (h *History) Check() Verdict {
 	return verdict
 }
 
-func (h *History) circumstances(call *Call, runs []Run, plans [][]route) *circumstances {
-	// No fault lasts this long, so an older one cannot bear on the call even through a pause.
-	const memory = 120 * lag
-	c := &circumstances{Call: call, runs: runs, plans: plans}
-	for i := range h.Faults {
-		f := &h.Faults[i]
-		if f.Effect == Kills && f.overlaps(Span{call.From - memory, call.To}) {
-			c.faults = append(c.faults, f)
+func newChecker(h *History) *checker {
+	k := &checker{
+		history: h,
+		timers:  newClock(h.Hiccups),
+		cpu:     newClock(h.Hiccups, h.Contention),
+		runsOf:  make([][]Run, len(h.Calls)),
+		runsOn:  map[string][]Run{},
+		known:   map[planKey]*plan{},
+		rooms:   map[roomKey]lack{},
+		tags:    map[tagKey]presence{},
+	}
+	for _, run := range h.Runs {
+		k.runsOf[run.Call] = append(k.runsOf[run.Call], run)
+		k.runsOn[run.Worker] = append(k.runsOn[run.Worker], run)
+	}
+	return k
+}
+
+func (k *checker) circumstances(number int) *circumstances {
+	// No call is held for this long, so an older fault cannot bear on it even through a pause.
+	const memory = 30 * lag
+	call := &k.history.Calls[number]
+	c := &circumstances{Call: call, checker: k, runs: k.runsOf[number], ready: call.From, plans: k.plansDuring(call)}
+	if call.Step > 1 {
+		c.ready = call.To
+		for _, run := range k.runsOf[number-1] {
+			c.ready = k.ended(run)
+		}
+	}
+	for i := range k.history.Faults {
+		f := &k.history.Faults[i]
+		if f.overlaps(Span{call.From - memory, call.To + memory}) {
+			c.recent = append(c.recent, f)
 		}
 		if f.overlaps(call.Span) {
 			c.open = append(c.open, f)
@@ -57,25 +101,51 @@ func (h *History) circumstances(call *Call, runs []Run, plans [][]route) *circum
 	return c
 }
 
-type reporter func(promise Promise, format string, args ...any)
+// servingRun returns the run whose reply the caller got.
+func (c *circumstances) servingRun(number int) (run Run, found bool) {
+	switch {
+	case c.Outcome != Served || len(c.runs) == 0 || c.Run >= len(c.history.Runs):
+		return run, false
+	case c.Step > 0:
+		run = c.runs[0]
+	default:
+		run = c.history.Runs[c.Run]
+	}
+	return run, run.Call == number && run.Worker == c.Worker
+}
+
+func (c *circumstances) soundWorker() string {
+	routes := c.plans[0].routes
+	return routes[slices.IndexFunc(routes, c.sound)].worker.Label
+}
+
+type reporter func(breach Breach, format string, args ...any)
 
 func (c *circumstances) checkPlaces(report reporter) {
 	for _, run := range c.runs {
-		if !c.anyRoute(func(r route) bool { return r.worker.Label == run.Worker }) {
-			report(Permitted, "it ran on %s, which no version that its gateway held permits", run.Worker)
+		if !c.anyRoute(to(run.Worker)) {
+			breach := Misplaced
+			if c.Step > 1 {
+				breach = StepMisplaced
+			}
+			report(breach, "it ran on %s, which no version that its gateway held permits", run.Worker)
 			return
 		}
 		if slices.ContainsFunc(c.open, func(f *Fault) bool { return f.Barred.covers(c.Span) && f.touches(run.Worker) }) {
-			report(Permitted, "it ran on %s, which was drained", run.Worker)
+			report(Misplaced, "it ran on %s, which was drained", run.Worker)
 		}
 	}
 	if c.Outcome == Served && !c.anyRoute(c.taken) {
-		report(Permitted, "%s may not carry it to %s", c.Controller, c.Worker)
+		report(Misplaced, "%s may not carry it to %s", c.Controller, c.Worker)
 	}
 }
 
+func to(worker string) func(route) bool {
+	return func(r route) bool { return r.worker.Label == worker }
+}
+
 func (c *circumstances) taken(r route) bool {
-	return r.worker.Label == c.Worker && r.controller.Label == c.Controller
+	return r.worker.Label == c.Worker && (c.Step > 0 || r.controller.Label == c.Controller)
 }
 
 func (c *circumstances) checkStarts(report reporter) {
@@ -83,9 +153,9 @@ func (c *circumstances) checkStarts(report reporter) {
 	case c.Idempotent:
 		c.checkRepeats(report)
 	case len(c.runs) > 1:
-		report(AtMostOnce, "it started %d times", len(c.runs))
+		report(Repeated, "it started %d times", len(c.runs))
 	case len(c.runs) == 1 && c.Outcome == NoWorker:
-		report(AtMostOnce, "it ran, and its caller was told that it had not")
+		report(Repeated, "it ran, and its caller was told that it had not")
 	}
 }
 
@@ -96,46 +166,22 @@ func (c *circumstances) checkRepeats(report reporter) {
 		return
 	}
 	offers := map[string]int{}
-	for _, r := range slices.Concat(c.plans...) {
-		offers[r.worker.Label] += rounds
+	for _, p := range c.plans {
+		for _, r := range p.routes {
+			offers[r.worker.Label] += rounds
+		}
 	}
 	unexplained := 0
 	for _, run := range c.runs {
 		offers[run.Worker]--
 		if offers[run.Worker] == -1 {
-			report(AtMostOnce, "it started more often on %s than it was offered there", run.Worker)
+			report(Repeated, "it started more often on %s than it was offered there", run.Worker)
 		}
 		if !c.anyRoute(func(r route) bool { return r.worker.Label == run.Worker && c.loses(r) }) {
 			unexplained++
 		}
 	}
 	if unexplained > 1 {
-		report(AtMostOnce, "it started again, though no fault lost its earlier run")
+		report(Repeated, "it started again, though no fault lost its earlier run")
 	}
-}
-
-type planKey struct {
-	release      int
-	gateway, tag string
-}
-
-// plans remembers routes, which a million calls share.
-type plans struct {
-	*History
-	known map[planKey][]route
-}
-
-func (p plans) during(call *Call) (held [][]route) {
-	for i, release := range p.Releases {
-		replaced, seen := release.Replaced[call.Gateway]
-		if release.Offered > call.To || seen && replaced+lag < call.From {
-			continue
-		}
-		key := planKey{i, call.Gateway, call.Tag}
-		if p.known[key] == nil {
-			p.known[key] = release.Script.routes(p.Layout, find(p.Layout.Gateways, call.Gateway), call.Tag)
-		}
-		held = append(held, p.known[key])
-	}
-	return held
 }

@@ -6,20 +6,22 @@ import (
 	"time"
 )
 
-const s = time.Second
+const s, ms = time.Second, time.Millisecond
 
 var twoZones = Layout{
-	Gateways:    []Member{{Label: "g", Zone: "x"}},
+	Gateways:    []Member{{Label: "g", Zone: "x"}, {Label: "other", Zone: "x"}},
 	Controllers: []Member{{Label: "cx", Zone: "x"}, {Label: "cy", Zone: "y"}},
 	Workers: []Member{
-		{Label: "x1", Zone: "x", Slots: 3}, {Label: "x2", Zone: "x", Slots: 3}, {Label: "y1", Zone: "y", Slots: 3},
+		{Label: "x1", Zone: "x", Slots: Ample},
+		{Label: "x2", Zone: "x", Slots: Ample},
+		{Label: "y1", Zone: "y", Slots: Ample},
 	},
 }
 
 func script(blocks ...Block) Script { return Script{"t": {Blocks: blocks}} }
 func on(workers ...string) Block    { return Block{Workers: workers} }
 
-// sample has one call from 10 s to 11 s, which x1 and y1 may run.
+// sample has a call at 10 s, which x1 and y1 may run. It ends at 11 s if it runs, and otherwise at once.
 type sample struct{ *History }
 
 func call(outcome Outcome, ranOn ...string) sample {
@@ -31,9 +33,12 @@ func (h sample) and(outcome Outcome, ranOn ...string) sample {
 	c := Call{
 		Span: Span{10 * s, 11 * s}, Gateway: "g", Tag: "t", Function: "f", Work: s / 2, Outcome: outcome, Controller: "cx",
 	}
+	if len(ranOn) == 0 {
+		c.To = c.From + ms
+	}
 	for _, c.Worker = range ranOn {
 		c.Run = len(h.Runs)
-		h.Runs = append(h.Runs, Run{len(h.Calls), c.Worker, 10 * s})
+		h.Runs = append(h.Runs, Run{Call: len(h.Calls), Worker: c.Worker, At: 10 * s})
 	}
 	h.Calls = append(h.Calls, c)
 	return h
@@ -42,6 +47,14 @@ func (h sample) and(outcome Outcome, ranOn ...string) sample {
 func (h sample) with(change func(*History)) sample { change(h.History); return h }
 
 func (h sample) idempotent() sample { return h.with(func(h *History) { h.Calls[0].Idempotent = true }) }
+
+func (h sample) slots(slots int) sample {
+	h.Layout.Workers = slices.Clone(h.Layout.Workers)
+	for i := range h.Layout.Workers {
+		h.Layout.Workers[i].Slots = slots
+	}
+	return h
+}
 
 func (h sample) under(blocks ...Block) sample {
 	return h.with(func(h *History) { h.Releases[0].Script = script(blocks...) })
@@ -54,7 +67,7 @@ func (h sample) thenUnder(block Block, offered, replaced Time) sample {
 }
 
 func (h sample) fault(effect Effect, from, to Time, parts ...string) sample {
-	h.Faults = append(h.Faults, Fault{Span: Span{from, to}, Effect: effect, Parts: parts, Struck: from})
+	h.Faults = append(h.Faults, Fault{Span: Span{from, to}, Effect: effect, Parts: parts, Struck: from, Mended: to})
 	return h
 }
 
@@ -67,7 +80,7 @@ func (h sample) barred(span Span) sample {
 }
 
 func TestEachBreachIsCaughtAndItsNeighbourIsNot(t *testing.T) {
-	limited := Block{Workers: []string{"x1"}, Limit: 1}
+	limited := Block{Workers: []string{"x1"}, Rule: Rule{Limit: 1}}
 	named := func(tolerance string) Block {
 		return Block{Workers: []string{"x1"}, Controller: "cy", Tolerance: tolerance}
 	}
@@ -99,7 +112,7 @@ func TestEachBreachIsCaughtAndItsNeighbourIsNot(t *testing.T) {
 				on("x1")),
 		},
 		"over the slots": {
-			Permitted, call(Served, "x1").and(Served, "x1").and(Served, "x1").and(Served, "x1"), call(Served, "x1").and(Served, "x1").and(Served, "x1").and(Served, "y1"),
+			Permitted, call(Served, "x1").and(Served, "x1").slots(1), call(Served, "x1").and(Served, "y1").slots(1),
 		},
 		"another's reply": {
 			Permitted, call(Served, "x1").and(Served, "x1").with(func(h *History) {
@@ -123,29 +136,30 @@ func TestEachBreachIsCaughtAndItsNeighbourIsNot(t *testing.T) {
 		},
 
 		"one worker was left": {
-			TurnedAwayLast, call(NoWorker).during(Kills, "x1"), call(NoWorker).during(Kills, "x1").during(Stalls, "y1"),
+			NoIdleWorker, call(NoWorker).during(Kills, "x1"), call(NoWorker).during(Kills, "x1").during(Stalls, "y1"),
 		},
 		"one controller was left": {
-			TurnedAwayLast, call(NoWorker).during(Kills, "cx"), call(NoWorker).during(Kills, "cx").during(Cuts, Link("y")),
+			NoIdleWorker, call(NoWorker).during(Kills, "cx"), call(NoWorker).during(Kills, "cx").during(Cuts, Link("y")),
 		},
 		"the zone could serve itself": {
-			TurnedAwayLast, call(NoWorker).during(Cuts, Link("x")), call(NoWorker).during(Cuts, Link("x")).under(on("y1")),
+			NoIdleWorker, call(NoWorker).during(Cuts, Link("x")), call(NoWorker).during(Cuts, Link("x")).under(on("y1")),
 		},
 		"the workers were back": {
-			TurnedAwayLast, call(NoWorker).fault(Kills, s, 9*s, "x1", "y1"), call(NoWorker).fault(Kills, s, 10*s, "x1", "y1"),
+			NoIdleWorker, call(NoWorker).fault(Kills, s, 9*s, "x1", "y1"), call(NoWorker).fault(Kills, s, 10*s, "x1", "y1"),
 		},
 		"only instances died": {
-			TurnedAwayLast, call(NoWorker).during(Kills, Instance("x1", "f"), Instance("y1", "f")), call(NoWorker).during(Kills, Instance("x1", "f"), Instance("y1", "f")).idempotent(),
+			NoIdleWorker, call(NoWorker).during(Kills, Instance("x1", "f"), Instance("y1", "f")), call(NoWorker).during(Kills, Instance("x1", "f"), Instance("y1", "f")).idempotent(),
 		},
 		"a stand-in was left": {
-			TurnedAwayLast, call(NoWorker).under(named("all")).during(Kills, "cy"), call(NoWorker).under(named("none")).during(Kills, "cy"),
+			NoIdleWorker, call(NoWorker).under(named("all")).during(Kills, "cy"), call(NoWorker).under(named("none")).during(Kills, "cy"),
 		},
 		"both versions would serve": {
-			TurnedAwayLast, call(NoWorker).thenUnder(on("x2"), 10*s, 12*s), call(NoWorker).thenUnder(on("x2"),
+			NoIdleWorker, call(NoWorker).thenUnder(on("x2"), 10*s, 12*s), call(NoWorker).thenUnder(on("x2"),
 				10*s, 12*s).during(Withdraws, "x2"),
 		},
 		"no rule could refuse": {
-			TurnedAwayLast, call(NoWorker).under(limited, on("y1")), call(NoWorker).under(limited),
+			NoIdleWorker, call(NoWorker).and(Served, "x1").under(limited, on("y1")),
+			call(NoWorker).and(Served, "x1").under(limited),
 		},
 
 		"lost by an orderly stop": {
@@ -194,6 +208,7 @@ func TestEachBreachIsCaughtAndItsNeighbourIsNot(t *testing.T) {
 func TestVerdictCountsWhatHadNoExcuse(t *testing.T) {
 	h := call(Served, "x1").and(Served, "x1").and(ConnectionLost, "x1").and(Served, "y1").during(Kills, "x1")
 	h.Calls[0].Span = Span{s, 2 * s}
+	h.Runs[0].At = s
 	v := h.Check()
 	if v.Strict != 2 || v.StrictInFault != 1 || v.Servable != 4 || v.Excused[ConnectionLost] != 1 ||
 		len(v.Violations) > 0 {

@@ -1,22 +1,18 @@
 package history
 
-import (
-	"slices"
-	"time"
-)
-
-// lag is how long news takes to be acted on, on a busy machine:
-// a closed connection, or a version that Envoy has acknowledged.
-const lag = time.Second
+import "slices"
 
 // circumstances is all that bears on one call.
 type circumstances struct {
 	*Call
+	*checker
 	runs []Run
-	// plans has the routes of each version that its gateway may have held during the call.
-	plans [][]route
-	// faults has those of the whole campaign, and open those under way during the call.
-	faults, open []*Fault
+	// ready is when it could first have been offered: for a later step of a chain, when the one before it ended.
+	ready Time
+	// plans has each version that its gateway may have held during the call.
+	plans []*plan
+	// recent has the faults that are under way during the call or ended shortly before it, and open only the former.
+	recent, open []*Fault
 }
 
 func (f *Fault) touches(parts ...string) bool {
@@ -24,7 +20,12 @@ func (f *Fault) touches(parts ...string) bool {
 }
 
 func (c *circumstances) anyRoute(holds func(route) bool) bool {
-	return slices.ContainsFunc(c.plans, func(routes []route) bool { return slices.ContainsFunc(routes, holds) })
+	return slices.ContainsFunc(c.plans, func(p *plan) bool { return slices.ContainsFunc(p.routes, holds) })
+}
+
+// onAnyRoute reports whether the call may have met the fault, wherever it ran in the end.
+func (c *circumstances) onAnyRoute(f *Fault) bool {
+	return c.anyRoute(func(r route) bool { return f.touches(r.parts...) })
 }
 
 func (c *circumstances) under(effect Effect, parts ...string) bool {
@@ -36,17 +37,17 @@ func (c *circumstances) under(effect Effect, parts ...string) bool {
 func (c *circumstances) killedOn(r route, victims ...string) bool {
 	unheard := c.Span
 	for _, f := range c.open {
-		if f.Effect == Stalls && f.touches(r.parts...) {
+		if (f.Effect == Stalls || f.Effect == Freezes) && f.touches(r.parts...) {
 			unheard.From = min(unheard.From, f.From)
 		}
 	}
-	return slices.ContainsFunc(c.faults, func(f *Fault) bool {
+	return slices.ContainsFunc(c.recent, func(f *Fault) bool {
 		return f.Effect == Kills && unheard.overlaps(Span{f.From, f.Struck + lag}) && f.touches(victims...)
 	})
 }
 
 func (c *circumstances) losesConnection(r route) bool {
-	return c.under(Cuts, r.parts...) || c.killedOn(r, r.parts...)
+	return c.under(Cuts, r.parts...) || c.killedOn(r, r.parts...) || c.frozenOn(r)
 }
 
 // losesInstance includes a worker's death, which its instances may be the first to show.
@@ -65,13 +66,16 @@ func (c *circumstances) onItsWay(holds func(route) bool) bool {
 
 // sound reports whether the route's worker had to take the call if it got that far.
 func (c *circumstances) sound(r route) bool {
-	return r.limit == 0 && !r.worker.Visitor && (!c.Idempotent || !c.losesInstance(r)) &&
-		!slices.ContainsFunc(c.open, func(f *Fault) bool { return f.Effect != Harmless && f.touches(r.needs...) })
+	if r.worker.Visitor || c.Idempotent && c.losesInstance(r) ||
+		slices.ContainsFunc(c.open, func(f *Fault) bool { return f.Effect != Harmless && f.touches(r.needs...) }) {
+		return false
+	}
+	return !r.tight() || len(c.noRoom(r).possible.within(c.Span)) == 0
 }
 
 // servable reports whether every version had a route that was sound throughout.
 func (c *circumstances) servable() bool {
-	return !slices.ContainsFunc(c.plans, func(routes []route) bool { return !slices.ContainsFunc(routes, c.sound) })
+	return !slices.ContainsFunc(c.plans, func(p *plan) bool { return !slices.ContainsFunc(p.routes, c.sound) })
 }
 
 // excused reports whether the faults allow the call to have ended so.
@@ -79,6 +83,8 @@ func (c *circumstances) excused(outcome Outcome) bool {
 	// An idempotent call moves on after a loss, so only what excuses turning it away excuses an error.
 	movesOn := c.Idempotent && c.servable()
 	switch outcome {
+	case NotReached:
+		return true
 	case NoWorker:
 		return !c.servable()
 	case ConnectionLost:

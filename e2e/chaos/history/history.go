@@ -6,6 +6,8 @@ package history
 import (
 	"fmt"
 	"math"
+	"slices"
+	"strings"
 	"time"
 )
 
@@ -15,19 +17,6 @@ type Time = time.Duration
 // Never is the time of what has not happened.
 const Never Time = math.MaxInt64 / 2
 
-// Span is a stretch of time.
-type Span struct{ From, To Time }
-
-func (s Span) overlaps(other Span) bool { return s.From <= other.To && other.From <= s.To }
-func (s Span) covers(other Span) bool   { return s.From <= other.From && other.To <= s.To }
-
-func (s Span) String() string {
-	if s.To >= Never {
-		return fmt.Sprintf("from %.3fs", s.From.Seconds())
-	}
-	return fmt.Sprintf("%.3fs to %.3fs", s.From.Seconds(), s.To.Seconds())
-}
-
 // History is one campaign.
 type History struct {
 	Layout   Layout
@@ -36,6 +25,18 @@ type History struct {
 	// Calls and Runs are numbered by their place.
 	Calls []Call
 	Runs  []Run
+	// Hiccups are the times in which the machine did not run a thread that was due.
+	Hiccups []Span
+	// Contention is the time that a thread with work to do would have waited for a core.
+	Contention []Span
+	// Readings has the CPU loads that each platform told its invoker, oldest first.
+	Readings map[string][]Reading
+}
+
+// Reading is a CPU load.
+type Reading struct {
+	At      Time
+	Percent int
 }
 
 // Release is a script, and when gateways may have held it.
@@ -45,6 +46,8 @@ type Release struct {
 	Offered Time
 	// Replaced says when each gateway was seen to hold a later one for good.
 	Replaced map[string]Time
+	// Superseded says when the apply of a later one exited with 0, for each gateway that was known to be serving.
+	Superseded map[string]Time
 }
 
 // Outcome is how a call ended: one of these, or the code of one of Tappet's errors.
@@ -59,17 +62,22 @@ const (
 	// NoReply is for a connection to the gateway that failed, and BrokenOff for one that failed in the middle of a reply.
 	NoReply   Outcome = "no_reply"
 	BrokenOff Outcome = "broken_off"
+	// NotReached is for a step of a chain that had failed before it.
+	NotReached Outcome = "not_reached"
 )
 
-// Call is what a caller recorded.
+// Call is what a caller recorded. A chain is one call for each step, in order, and each has the whole chain's span.
 type Call struct {
 	Span
 	Gateway, Tag, Function string
 	Idempotent             bool
+	// Step counts from 1 in a chain. Of a step, the reply names only the worker.
+	Step int
 	// Work is how long the function was asked to take.
 	Work    time.Duration
 	Outcome Outcome
-	// Worker, Controller and Run are what the reply said, if it was served. Detail is what a failure said.
+	// Worker, Controller and Run are what the reply said, if it was served.
+	// Detail is the reply with its headers, if it failed or was slow.
 	Worker, Controller string
 	Run                int
 	Detail             string
@@ -80,6 +88,10 @@ type Run struct {
 	Call   int
 	Worker string
 	At     Time
+	// End is when it had done its work. It is zero if there was none to do, or if it was killed first.
+	End Time
+	// Born is when its instance started.
+	Born Time
 }
 
 // Effect is what a fault may do to calls.
@@ -90,8 +102,10 @@ const (
 	Harmless Effect = iota
 	// Withdraws is for a drain or an orderly stop. Its parts need take no new call, and must lose none.
 	Withdraws
-	// Stalls is for a pause. Its parts may be found unreachable, and must lose no call.
+	// Stalls is for a pause of a proxy's supervisor. Its parts may be found unreachable, and must lose no call.
 	Stalls
+	// Freezes is for a pause of an Envoy or an invoker. It is like Stalls, but a long one may lose calls.
+	Freezes
 	// Kills may lose the calls that its parts held at that moment, and makes them unreachable until they are back.
 	Kills
 	// Cuts may lose the calls that cross its links, and makes what is behind them unreachable.
@@ -106,8 +120,10 @@ type Fault struct {
 	Effect Effect
 	// Parts are labels, or made by Link and Instance.
 	Parts []string
-	// Struck is when it had been done, and Mended when it began to be undone.
+	// Struck is when it had been done, and Mended when it had been undone.
 	Struck, Mended Time
+	// Restarted is when a new process was started for it, or zero.
+	Restarted Time
 	// Barred is for a drain: the time in which it was confirmed and not yet lifted.
 	Barred Span
 }
@@ -122,3 +138,7 @@ func Link(of string) string { return "link of " + of }
 
 // Instance names a function's process on a worker.
 func Instance(worker, function string) string { return function + " on " + worker }
+
+func (f *Fault) touchesInstanceOn(worker string) bool {
+	return slices.ContainsFunc(f.Parts, func(part string) bool { return strings.HasSuffix(part, Instance(worker, "")) })
+}

@@ -16,15 +16,15 @@ type load struct {
 }
 
 func (c *circumstances) limit() (loosest int) {
-	for _, routes := range c.plans {
-		for _, r := range routes {
+	for _, p := range c.plans {
+		for _, r := range p.routes {
 			if r.worker.Label != c.Worker {
 				continue
 			}
-			if r.limit == 0 {
+			if r.rule.Limit == 0 {
 				return 0
 			}
-			loosest = max(loosest, r.limit)
+			loosest = max(loosest, r.rule.Limit)
 		}
 	}
 	return loosest
@@ -46,11 +46,12 @@ func (h *History) checkLoads(loads []load) (violations []Violation) {
 		}
 		if slots := find(h.Layout.Workers, next.worker).Slots; len(now) > slots {
 			violations = append(violations, Violation{
-				Permitted, next.call, fmt.Sprintf("%s ran %d calls in %d slots", next.worker, len(now), slots),
+				OverRule, next.call, fmt.Sprintf("%s ran %d calls in %d slots", next.worker, len(now), slots),
 			})
 		} else if next.limit > 0 && limited > loosest {
 			violations = append(violations, Violation{
-				Permitted, next.call, fmt.Sprintf("%s ran %d calls that were limited to %d", next.worker, limited, loosest),
+				OverRule, next.call,
+				fmt.Sprintf("%s ran %d calls that were limited to %d", next.worker, limited, loosest),
 			})
 		}
 	}

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,7 +13,7 @@ type Member struct {
 	Label, Zone string
 	Sets        []string
 	Slots       int
-	// A Visitor comes and goes, so no call can count on it.
+	// A Visitor comes and goes, or only proxies know whether it is up. No call can count on it.
 	Visitor bool
 }
 
@@ -36,6 +37,8 @@ type Tag struct {
 	Blocks   []Block
 	Strategy string
 	Follows  bool
+	// Name, if set, is what Tappet is told that it is called. The history keeps one name through every rename.
+	Name string
 }
 
 // Block has either a set or a list of workers.
@@ -43,8 +46,15 @@ type Block struct {
 	Set                             string
 	Workers                         []string
 	Strategy, Controller, Tolerance string
-	// Limit is its max_concurrent_invocations, or zero.
-	Limit int
+	Rule
+}
+
+// Rule is what must hold on a worker, besides a free slot. The zero value asks for nothing.
+type Rule struct {
+	// Limit is max_concurrent_invocations, and Capacity is capacity_used.
+	Limit, Capacity int
+	// Affinity is a tag that must be running there or, after "!", must not.
+	Affinity string
 }
 
 // String returns the script as Tappet reads it.
@@ -52,7 +62,7 @@ func (s Script) String() string {
 	var text strings.Builder
 	for _, name := range slices.Sorted(maps.Keys(s)) {
 		tag := s[name]
-		fmt.Fprintf(&text, "- %s:\n", name)
+		fmt.Fprintf(&text, "- %s:\n", cmp.Or(tag.Name, name))
 		for _, block := range tag.Blocks {
 			fmt.Fprintf(&text, "    - %s\n", block)
 		}
@@ -70,8 +80,18 @@ func (b Block) String() string {
 	if b.Controller != "" {
 		text += fmt.Sprintf(", controller: %s, topology_tolerance: %s", b.Controller, b.Tolerance)
 	}
+	var conditions []string
 	if b.Limit > 0 {
-		text += fmt.Sprint(", invalidate: max_concurrent_invocations ", b.Limit)
+		conditions = append(conditions, fmt.Sprint("max_concurrent_invocations ", b.Limit))
+	}
+	if b.Capacity > 0 {
+		conditions = append(conditions, fmt.Sprintf("capacity_used %d%%", b.Capacity))
+	}
+	if len(conditions) > 0 {
+		text += fmt.Sprintf(", invalidate: [%s]", strings.Join(conditions, ", "))
+	}
+	if b.Affinity != "" {
+		text += fmt.Sprintf(", affinity: [%q]", b.Affinity)
 	}
 	return "{" + text + "}"
 }
@@ -79,10 +99,16 @@ func (b Block) String() string {
 // route is one way that a script permits from a gateway to a worker.
 type route struct {
 	controller, worker Member
-	limit              int
+	rule               Rule
+	// picked says that the gateway asks its picker first.
+	picked bool
 	// parts has the processes and links on the way,
 	// and needs also what else must work for the call to be offered this way.
 	parts, needs []string
+}
+
+func (r route) same(other route) bool {
+	return r.controller.Label == other.controller.Label && r.worker.Label == other.worker.Label && r.rule == other.rule
 }
 
 // routes leaves out that a "same" block confines the followup, so give such a tag none.
@@ -98,7 +124,7 @@ func (s Script) routes(layout Layout, gateway Member, tag string) (routes []rout
 				continue
 			}
 			for _, controller := range layout.Controllers {
-				r := route{controller: controller, worker: worker, limit: block.Limit}
+				r := route{controller: controller, worker: worker, rule: block.Rule, picked: block.Strategy == "min_latency"}
 				r.parts = slices.Concat([]string{gateway.Label, controller.Label, worker.Label},
 					links(gateway, controller), links(controller, worker))
 				r.needs = r.parts

@@ -2,7 +2,9 @@ package history
 
 import (
 	"fmt"
-	"strings"
+	"maps"
+	"slices"
+	"time"
 )
 
 // Promise is one of the four, by its number.
@@ -11,15 +13,36 @@ type Promise int
 const (
 	Permitted Promise = iota + 1
 	AtMostOnce
-	TurnedAwayLast
+	NoIdleWorker
 	NoNeedlessFailure
+)
+
+// Breach is one way to break a promise.
+type Breach struct {
+	Promise Promise
+	Name    string
+}
+
+// The breaches that the checker tells apart.
+var (
+	Misplaced     = Breach{Permitted, "ran where it may not"}
+	StepMisplaced = Breach{Permitted, "a later step ran outside its chain's tag"}
+	OverRule      = Breach{Permitted, "ran against its rule"}
+	OldPolicy     = Breach{Permitted, "started by a policy that an apply had replaced"}
+	Repeated      = Breach{AtMostOnce, "started too often"}
+	LateStart     = Breach{AtMostOnce, "started after its caller got an error"}
+	TurnedAway    = Breach{NoIdleWorker, "turned away while a worker had room"}
+	IdleWorker    = Breach{NoIdleWorker, "waited while a worker had room"}
+	IdleByFreeze  = Breach{NoIdleWorker, "waited while a worker had room and another member had long been frozen"}
+	HeldByFreeze  = Breach{NoIdleWorker, "held too long by a frozen member"}
+	Failed        = Breach{NoNeedlessFailure, "failed with no excuse"}
 )
 
 // Violation is a call that broke a promise.
 type Violation struct {
-	Promise Promise
-	Call    int
-	Why     string
+	Breach
+	Call int
+	Why  string
 }
 
 // Verdict is what Check found. Every call is held to the first two promises, whatever the faults.
@@ -30,6 +53,12 @@ type Verdict struct {
 	Strict, StrictInFault int
 	// Servable counts the calls that could not have been turned away.
 	Servable int
+	// Waited counts the calls that took longer than Slack to start or fail. Of those that no fault or cold start
+	// explains, Slowed counts the ones that only the machine's load does, and Judged the rest.
+	Waited, Slowed, Judged int
+	MostSlowed             Time
+	// Lasted is the time from the first call to the last, and the others are what the checker's clocks made of it.
+	Lasted, TimersRan, CPURan Time
 	// Repeated counts the calls that started more than once.
 	Repeated   int
 	Excused    map[Outcome]int
@@ -51,47 +80,35 @@ func (v *Verdict) count(c *circumstances) {
 	}
 }
 
-func (v Verdict) String() string {
-	return fmt.Sprintf("%d calls, %d faults, %d violations\n"+
-		"%d calls had no excuse for any error, %d of them during a fault; %d had none for no_worker\n"+
-		"%d started more than once; failed and excused: %v",
-		v.Calls, v.Faults, len(v.Violations), v.Strict, v.StrictInFault, v.Servable, v.Repeated, v.Excused)
+func (v *Verdict) countWait(w wait, idleFor Time) {
+	if w != noWait {
+		v.Waited++
+	}
+	if w == slowMachine {
+		v.Slowed++
+		v.MostSlowed = max(v.MostSlowed, idleFor)
+	}
+	if w == judgedWait {
+		v.Judged++
+	}
 }
 
-// Explain tells a violation with all that bears on it.
-func (h *History) Explain(v Violation) string {
-	var text strings.Builder
-	call := h.Calls[v.Call]
-	fmt.Fprintf(
-		&text,
-		"promise %d, call %d: %s\n  %s with the tag %s at %s, %s: %s %s %s %s\n",
-		v.Promise,
-		v.Call,
-		v.Why,
-		call.Function,
-		call.Tag,
-		call.Gateway,
-		call.Span,
-		call.Outcome,
-		call.Controller,
-		call.Worker,
-		call.Detail,
-	)
-	for _, run := range h.Runs {
-		if run.Call == v.Call {
-			fmt.Fprintf(&text, "  ran on %s at %.3fs\n", run.Worker, run.At.Seconds())
-		}
+func (v Verdict) String() string {
+	text := fmt.Sprintf("%d calls, %d faults, %d violations\n"+
+		"%d calls had no excuse for any error, %d of them during a fault; %d had none for no_worker\n"+
+		"%d waited more than %s, %d of them with no excuse but full workers, and %d with none but the machine's load, up to %s\n"+
+		"the calls took %s: %s without hiccups, and %s without waiting for a core either\n"+
+		"%d started more than once; failed and excused: %v",
+		v.Calls, v.Faults, len(v.Violations), v.Strict, v.StrictInFault, v.Servable,
+		v.Waited, Slack, v.Judged, v.Slowed, v.MostSlowed.Round(time.Millisecond),
+		v.Lasted.Round(time.Second), v.TimersRan.Round(time.Second), v.CPURan.Round(time.Second),
+		v.Repeated, v.Excused)
+	counts := map[string]int{}
+	for _, violation := range v.Violations {
+		counts[fmt.Sprintf("promise %d, %s", violation.Promise, violation.Name)]++
 	}
-	for _, release := range h.Releases {
-		replaced, seen := release.Replaced[call.Gateway]
-		if release.Offered <= call.To && (!seen || replaced+lag >= call.From) {
-			fmt.Fprintf(&text, "  under %v\n", release.Script[call.Tag])
-		}
+	for _, name := range slices.Sorted(maps.Keys(counts)) {
+		text += fmt.Sprintf("\n%s: %d", name, counts[name])
 	}
-	for _, f := range h.Faults {
-		if f.overlaps(Span{call.From - 5*lag, call.To}) {
-			fmt.Fprintf(&text, "  near %s\n", f)
-		}
-	}
-	return text.String()
+	return text
 }

@@ -1,0 +1,50 @@
+package chaos
+
+import (
+	"cmp"
+	"fmt"
+	"testing"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+
+	"tappet/e2e/chaos/history"
+	"tappet/internal/testbed"
+	"tappet/internal/testbed/containerbed"
+	"tappet/internal/testbed/imagebed"
+)
+
+const idempotent, chain = "repeatable", "chain"
+
+var (
+	functions = []string{"command", idempotent, "container"}
+	steps     = []string{"command", "container"}
+)
+
+// definitions gives each function its name as an argument, by which its process can be found.
+// The timeouts, of a minute, outlast every fault. The wait is short enough for a flood to use it up.
+func definitions(t *testing.T) string {
+	const program = "e2e/chaos/testdata/function"
+	image := imagebed.Layout(t,
+		imagebed.Image(t, v1.Config{Entrypoint: []string{"/app"}}, containerbed.GoLayer(t, program)))
+	return fmt.Sprintf(`version: 1
+wait: 5s
+unknown_tag: default
+services: {db: "http://%[4]s/db"}
+functions:
+  command:
+    command: [%[1]q, command]
+    placement: hash
+    <<: &all {min: 1, platform: true, cost: db, env: {WITNESS: %[3]q, GOMAXPROCS: "1"}}
+  repeatable: {command: [%[1]q, repeatable], idempotent: true, <<: *all}
+  container: {image: %[2]q, args: [container], memory: 128MiB, <<: *all}
+`, containerbed.BuildStatic(t, program), image, witnessAddress, platformAddress)
+}
+
+// project pins the chain to the vault, by whatever name the script has for it.
+func (s *system) project(script history.Script) testbed.Files {
+	rest := fmt.Sprintf(`  %s: {chain: [%s, %s], tag: %s}
+workers:
+  %s: {zone: b, direct: true, platform: {kind: http, url: "http://%s:%d"}}
+`, chain, steps[0], steps[1], cmp.Or(script[vault].Name, vault), direct, s.hosts[direct].IP, platformPort)
+	return testbed.Files{"tappet.yaml": s.definitions + rest, "policy.yaml": script.String()}
+}
