@@ -153,6 +153,7 @@ func (r *Room) admit(c *call) (*line, time.Duration) {
 			r.lines[c.need] = l
 		}
 		l.add(c)
+		r.noteArrival(p, c)
 		l.settle()
 		return l, l.limitFor(c)
 	}

@@ -192,26 +192,48 @@ func TestOnlyAChangeOfItsOwnRouteSendsACallBack(t *testing.T) {
 	})
 }
 
+func (f fixture) expectSkips(after time.Duration, want int) {
+	f.t.Helper()
+	time.Sleep(after)
+	synctest.Wait()
+	f.workers.mu.Lock()
+	defer f.workers.mu.Unlock()
+	if f.skipping != want {
+		f.t.Errorf("after %s: %d skips, want %d", after, f.skipping, want)
+	}
+}
+
+func TestOneFirstRoundInVainSkipsALargePlan(t *testing.T) {
+	inRoom(t, map[string]wire.Reason{"a": wire.Granted}, func(f fixture) {
+		large := &node.RoomPlan{Wait: time.Second, Calls: 100}
+		for range largePlan {
+			large.Places = append(large.Places, node.Place{Worker: "a", First: node.Hop{Leg: "leg", Address: "a"}})
+		}
+		f.SetPlan("room", nil)
+		f.SetPlan("room", large)
+		f.arrive(wire.WhyHeader, "; on a: the function does not start")
+		f.expectSkips(0, 0)
+		f.arrive()
+		f.expectSkips(0, 1)
+		// Calls that skipped the first round show nothing, so they do not prolong the skip.
+		time.Sleep(skipDelay / 2)
+		f.arrive()
+		f.expectSkips(skipDelay/2, 0)
+		f.arrive()
+		f.expectSkips(0, 0)
+	})
+}
+
 func TestNewCallsSkipTheFirstRoundWhileAllAreFull(t *testing.T) {
 	inRoom(t, nil, func(f fixture) {
-		expect := func(after time.Duration, want int) {
-			t.Helper()
-			time.Sleep(after)
-			synctest.Wait()
-			f.workers.mu.Lock()
-			defer f.workers.mu.Unlock()
-			if f.skipping != want {
-				t.Errorf("after %s: %d skips, want %d", after, f.skipping, want)
-			}
-		}
 		// No call waits for long, and the room is empty between them.
 		for _, want := range []int{0, 0, 1, 1} {
 			f.arrive()
-			expect(skipDelay/4, want)
+			f.expectSkips(skipDelay/4, want)
 			f.grant("a")
 			time.Sleep(skipDelay / 4)
 		}
-		expect(skipDelay/2, 1)
-		expect(skipDelay/2, 0)
+		f.expectSkips(skipDelay/2, 1)
+		f.expectSkips(skipDelay/2, 0)
 	})
 }
