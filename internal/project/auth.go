@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"time"
 
 	"tappet/internal/source"
 	"tappet/internal/spec"
@@ -73,6 +74,8 @@ var jwtOptions = options[spec.JWT]{
 		"Who must have issued them.").required(),
 	custom("jwks", shape{"a URL or a path", source.StringSchema}, readJWKS,
 		"The issuer's public keys.").required(),
+	plain("refresh", source.Duration(spec.JWKSRefreshRange), func(j *spec.JWT) *time.Duration { return &j.Refresh },
+		"How often the keys are fetched from a URL.").byDefault("`30s`"),
 	plain("audiences", source.ListOf("a list", source.AnyText("text", nil)),
 		func(j *spec.JWT) *[]string { return &j.Audiences },
 		"Who they must be for.").byDefault("any"),
@@ -82,6 +85,7 @@ var jwtOptions = options[spec.JWT]{
 func readJWKS(d *decoder, j *spec.JWT, field source.Field) {
 	if strings.Contains(field.Value.Text, "://") {
 		j.JWKSURL = d.CheckedText(field, spec.CheckWebAddress)
+		d.warnOfBypassedProxy(field.Value.Pos, j.JWKSURL, "give jwks as a file")
 	} else {
 		j.JWKS = d.fileText(field, spec.CheckJWKS)
 	}

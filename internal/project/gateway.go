@@ -104,12 +104,15 @@ func (d *decoder) settleGateway(c *config) {
 			labels = append(labels, w.Label)
 			if w.Label == c.management.Text {
 				c.Settings.Gateway.Management = &spec.Platform{
-					Kind:       w.Platform.Kind,
-					URL:        w.Platform.URL,
-					CA:         w.Platform.CA,
-					ServerName: w.Platform.ServerName,
-					Host:       w.Platform.Host,
+					Kind:         w.Platform.Kind,
+					URL:          w.Platform.URL,
+					CA:           w.Platform.CA,
+					ServerName:   w.Platform.ServerName,
+					Host:         w.Platform.Host,
+					Fingerprints: w.Platform.Fingerprints,
+					KeepAlive:    w.Platform.KeepAlive,
 				}
+				d.warnOfBypassedProxy(c.management.Pos, w.Platform.URL, "send management requests to the platform itself")
 			}
 		}
 	}

@@ -2,10 +2,13 @@ package project
 
 import (
 	"errors"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"golang.org/x/net/http/httpproxy"
 
 	"tappet/internal/source"
 	"tappet/internal/spec"
@@ -38,8 +41,23 @@ func (d *decoder) settlePlatform(w *worker, at source.Pos, fields []source.Field
 			d.Errorf(field.Key.Pos, "", "%s needs an invoker, and a direct worker has none", key)
 		}
 	}
+	if w.direct {
+		d.warnOfBypassedProxy(at, w.Platform.URL, `remove "direct: true", since an invoker uses the proxy`)
+	}
 	if w.Platform.Service != "" {
 		w.Sets = append([]string{w.Label}, slices.DeleteFunc(w.Sets, func(set string) bool { return set == w.Label })...)
+	}
+}
+
+// warnOfBypassedProxy is for a URL that Envoy calls. It can only judge by this machine's variables.
+func (d *decoder) warnOfBypassedProxy(at source.Pos, address, remedy string) {
+	target, err := url.Parse(address)
+	if err != nil {
+		return
+	}
+	if proxy, _ := httpproxy.FromEnvironment().ProxyFunc()(target); proxy != nil {
+		d.Report.Warnf(at, "if it is reachable only through the proxy, "+remedy+"; if not, add it to NO_PROXY",
+			"Envoy will call %s without the proxy that %s_PROXY names", target.Host, strings.ToUpper(target.Scheme))
 	}
 }
 

@@ -38,6 +38,8 @@ type Load struct {
 	Functions map[string]Usage `json:"functions,omitempty"`
 	Uptime    time.Duration    `json:"uptime"`
 	Latencies Latencies        `json:"latencies,omitempty"`
+	// Credentials says why its platform does not accept them.
+	Credentials string `json:"credentials,omitempty"`
 	// Progress says, by function, how far the pull of its image has come.
 	Progress map[string]string `json:"progress,omitempty"`
 }

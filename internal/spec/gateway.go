@@ -93,9 +93,17 @@ type JWT struct {
 	// One of these gives the issuer's keys: the set itself, or where to fetch it.
 	JWKS    string `json:"jwks,omitempty"`
 	JWKSURL string `json:"jwks_url,omitempty"`
+	// Refresh replaces DefaultJWKSRefresh.
+	Refresh time.Duration `json:"refresh,omitempty" feature:"jwks_refresh"`
 	// TagsClaim lists the tags that a token's holder may use. Without one, every holder may use all.
 	TagsClaim string `json:"tags_claim,omitempty"`
 }
+
+// DefaultJWKSRefresh is how often an issuer's keys are fetched from their URL.
+const DefaultJWKSRefresh = 30 * time.Second
+
+// JWKSRefreshRange bounds JWT.Refresh.
+var JWKSRefreshRange = source.Range[time.Duration]{Min: time.Second, Max: 24 * time.Hour, Text: "from 1s to 24h"}
 
 // CheckJWKS says why text is not a set of public keys.
 func CheckJWKS(text string) error {
@@ -116,7 +124,11 @@ func (j *JWT) Check() error {
 	if j.Issuer == "" || (j.JWKS == "") == (j.JWKSURL == "") {
 		return errors.New("jwt needs an issuer and a jwks")
 	}
-	return cmp.Or(ifStated(j.JWKS, CheckJWKS), ifStated(j.JWKSURL, CheckWebAddress))
+	if j.Refresh != 0 && j.JWKSURL == "" {
+		return errors.New("refresh needs a jwks that is a URL")
+	}
+	return cmp.Or(ifStated(j.JWKS, CheckJWKS), ifStated(j.JWKSURL, CheckWebAddress),
+		JWKSRefreshRange.Check("refresh", cmp.Or(j.Refresh, DefaultJWKSRefresh)))
 }
 
 // RateLimit lets each gateway take so many calls in each period.

@@ -3,6 +3,7 @@ package spec
 import (
 	"cmp"
 	"strings"
+	"time"
 )
 
 // Platform is another FaaS, which a worker stands for.
@@ -22,6 +23,12 @@ type Platform struct {
 	// CA is PEM.
 	CA         string `json:"ca,omitempty"`
 	ServerName string `json:"server_name,omitempty"`
+	// Fingerprints are those of the only certificates to trust, as they were written.
+	Fingerprints []string `json:"fingerprint,omitempty" feature:"fingerprint"`
+	// KeepAlive replaces DefaultKeepAlive.
+	KeepAlive time.Duration `json:"keep_alive,omitempty" feature:"keep_alive"`
+	// Login replaces Fission's own path for that.
+	Login string `json:"login,omitempty" feature:"login"`
 	// Load is LocalLoad, or a URL that gives the figure for capacity_used.
 	Load string `json:"load,omitempty"`
 
@@ -64,6 +71,11 @@ const (
 	// LocalLoad takes the invoker's own machine for the platform's.
 	LocalLoad = "local"
 
+	// DefaultKeepAlive is how long a connection is kept for the next call. If the server closed it just as a call was
+	// sent, nobody could tell whether that ran. So this is below the shortest idle timeout that servers use, a second.
+	DefaultKeepAlive = 500 * time.Millisecond
+
+	fissionLogin       = "/auth/login"
 	knativeDomain      = "svc.cluster.local"
 	maxListedFunctions = 500
 )
@@ -78,6 +90,11 @@ type Dialect struct {
 	// Scheme goes before the secret in Authorization.
 	// It is empty if calls need none, and would only show it to the function.
 	Scheme string
+	// Guarded answers a GET with 401 if the credentials are wrong, and runs nothing. It is empty if no path does.
+	Guarded string
+	// Login exchanges a user and a password for a token. Activations is followed by an activation's id.
+	// Each is empty for all kinds but one.
+	Login, Activations string
 }
 
 // Dialect returns how the platform is called.
@@ -89,11 +106,16 @@ func (p *Platform) Dialect() Dialect {
 		if p.Namespace != "" {
 			call, lookup = call+"."+p.Namespace, lookup+"?namespace="+p.Namespace
 		}
-		d = Dialect{Path: "/" + call + "{path}", AsyncPath: "/async-" + call + "{path}", Health: "/healthz", Lookup: lookup}
+		d = Dialect{
+			Path: "/" + call + "{path}", AsyncPath: "/async-" + call + "{path}", Health: "/healthz",
+			Lookup: lookup, Guarded: "/system/info",
+		}
 	case OpenWhisk:
-		action := "/api/v1/namespaces/" + cmp.Or(p.Namespace, "_") + "/actions/{name}"
+		namespace := "/api/v1/namespaces/" + cmp.Or(p.Namespace, "_")
+		action := namespace + "/actions/{name}"
 		d = Dialect{
 			Path: action + "?blocking=true&result=true", AsyncPath: action + "?blocking=false", Health: "/ping", Scheme: "Basic",
+			Guarded: "/api/v1/namespaces", Activations: namespace + "/activations/",
 		}
 	case Knative:
 		d.Path = "{path}"
@@ -101,11 +123,26 @@ func (p *Platform) Dialect() Dialect {
 	case Fission:
 		// A longer path may be another function's trigger.
 		d.Path, d.Health = "/{name}", "/router-healthz"
+		d.Guarded = "/_version"
+		d.Login = cmp.Or(p.Login, fissionLogin)
 	}
 	d.Path = cmp.Or(p.Path, d.Path)
 	d.Host = cmp.Or(p.Host, d.Host)
 	d.Health = cmp.Or(p.Health, d.Health)
 	return d
+}
+
+// StatesTrust reports whether a key says which certificates to accept, and so implies HTTPS.
+func (p *Platform) StatesTrust() bool {
+	return p.CA != "" || p.ServerName != "" || len(p.Fingerprints) > 0
+}
+
+// HexFingerprints returns the fingerprints in lower case, with no colons.
+func (p *Platform) HexFingerprints() (digests []string) {
+	for _, written := range p.Fingerprints {
+		digests = append(digests, strings.ToLower(strings.ReplaceAll(written, ":", "")))
+	}
+	return digests
 }
 
 // NameOn returns what a worker's platform calls the function.

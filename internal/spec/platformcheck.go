@@ -30,8 +30,12 @@ func (p *Platform) Check() error {
 		return fmt.Errorf("namespace has no use with %s", p.Kind)
 	case p.Path != "" && (p.Kind == OpenFaaS || p.Kind == OpenWhisk):
 		return fmt.Errorf("%s has a path of its own: put a prefix in the url", p.Kind)
-	case strings.HasPrefix(p.URL, "http:") && p.CA+p.ServerName != "":
-		return errors.New("ca and server_name need an https url")
+	case strings.HasPrefix(p.URL, "http:") && p.StatesTrust():
+		return errors.New("ca, server_name and fingerprint need an https url")
+	case p.CA != "" && len(p.Fingerprints) > 0:
+		return errors.New("a fingerprint names the certificate itself, so ca has no use with it")
+	case p.Login != "" && p.Kind != Fission:
+		return errors.New("login is only for fission")
 	case c != Credentials{} && (c.File == "") == (c.Env == ""):
 		return errors.New("credentials need either a file or an env")
 	case c.Header != "" &&
@@ -45,6 +49,8 @@ func (p *Platform) Check() error {
 
 var (
 	platformName = regexp.MustCompile(`^\w[\w.@-]{0,99}(/\w[\w.@-]{0,99}){0,4}$`)
+	fingerprint  = regexp.MustCompile(`^[[:xdigit:]]{2}(:?[[:xdigit:]]{2}){31}$`)
+	plainPath    = regexp.MustCompile(`^/[\w.~%@/-]{1,1000}$`)
 	dnsName      = regexp.MustCompile(`^[\w@-]{1,63}(\.[\w@-]{1,63}){0,9}$`)
 	pathTemplate = regexp.MustCompile(`^(/[\w.~%@/-]*|\{name\}|[\w.~%@-])*(\{path\})?(\?[\w.~%@=&-]*)?$`)
 )
@@ -92,6 +98,21 @@ func CheckCA(text string) error {
 	}
 	if !x509.NewCertPool().AppendCertsFromPEM([]byte(text)) {
 		return errors.New("ca holds no certificate in PEM")
+	}
+	return nil
+}
+
+func checkFingerprint(text string) error {
+	if !fingerprint.MatchString(text) {
+		return fmt.Errorf("%.100q is not a SHA-256 in 64 hexadecimal digits, "+
+			`as "openssl x509 -noout -fingerprint -sha256" prints after the "="`, text)
+	}
+	return nil
+}
+
+func checkLogin(text string) error {
+	if !plainPath.MatchString(text) {
+		return fmt.Errorf("%.100q is not a path, such as %s", text, fissionLogin)
 	}
 	return nil
 }

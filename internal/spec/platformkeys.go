@@ -1,6 +1,8 @@
 package spec
 
 import (
+	"time"
+
 	"tappet/internal/source"
 )
 
@@ -89,6 +91,27 @@ var PlatformKeys = source.Keys[Platform]{
 		Unset: "the URL's host",
 		Doc:   "The name to ask for, and to check in its certificate.",
 	},
+	source.Key[Platform, []string]{
+		Name:  "fingerprint",
+		Field: func(p *Platform) *[]string { return &p.Fingerprints },
+		Takes: source.ListOf("a SHA-256, or a list", source.AnyText("a SHA-256", checkFingerprint)),
+		Doc:   "Trusts [this certificate](platforms.md#certificates) and no other, whatever its names, issuer and dates.",
+	},
+	source.Key[Platform, string]{
+		Name:    "login",
+		Field:   func(p *Platform) *string { return &p.Login },
+		Takes:   source.String("a path", checkLogin),
+		Default: fissionLogin,
+		Doc:     "Only for Fission: its `authUriPath`.",
+	},
+	source.Key[Platform, time.Duration]{
+		Name:    "keep_alive",
+		Field:   func(p *Platform) *time.Duration { return &p.KeepAlive },
+		Takes:   source.Duration(keepAliveRange),
+		Default: DefaultKeepAlive,
+		Doc: "How long an idle connection is used again. Keep it a second below the platform's own idle timeout: a call " +
+			"that is sent just as the platform closes gets 502.",
+	},
 	source.Key[Platform, string]{
 		Name:  "load",
 		Field: func(p *Platform) *string { return &p.Load },
@@ -97,6 +120,8 @@ var PlatformKeys = source.Keys[Platform]{
 			"with one result; or `local` for the invoker's machine. A figure older than 5 s counts as 100.",
 	},
 }
+
+var keepAliveRange = source.Range[time.Duration]{Min: time.Millisecond, Max: time.Hour, Text: "from 1ms to 1h"}
 
 var platformType = source.Type[*Platform]{
 	Doc:    "a mapping",

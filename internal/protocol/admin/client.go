@@ -40,6 +40,7 @@ func NewClient(address string, token Token, security *tls.Config) *Client {
 		address = "http://" + address
 	}
 	return &Client{strings.TrimSuffix(address, "/"), token, &http.Client{Transport: &http.Transport{
+		Proxy:           http.ProxyFromEnvironment,
 		TLSClientConfig: security, DialContext: (&net.Dialer{Timeout: 5 * time.Second}).DialContext,
 		TLSHandshakeTimeout: 5 * time.Second, ResponseHeaderTimeout: RequestTimeout + 5*time.Second,
 	}}}

@@ -37,6 +37,7 @@ var (
 	ProblemCertificateExpired  = problemKind("certificate_expired")
 	ProblemCertificateExpiring = problemKind("certificate_expiring")
 	ProblemControlPlane        = problemKind("control_plane")
+	ProblemCredentials         = problemKind("credentials")
 	ProblemDown                = problemKind("down")
 	ProblemInvariant           = problemKind("invariant")
 	ProblemFunction            = problemKind("function")
@@ -73,6 +74,9 @@ func (s *Status) AddImpliedProblems() {
 		}
 		if m.Rejected != "" {
 			s.AddProblem(ProblemRejected, subject, "the %s rejected its configuration: %s", subject, m.Rejected)
+		}
+		if m.Load != nil && m.Load.Credentials != "" {
+			s.AddProblem(ProblemCredentials, subject, "on the %s: %s", subject, m.Load.Credentials)
 		}
 		if m.Load != nil {
 			for _, function := range slices.Sorted(maps.Keys(m.Load.Problems)) {

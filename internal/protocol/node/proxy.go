@@ -36,6 +36,8 @@ type Proxy struct {
 	// Collector is the URL that takes its traces, by OTLP over HTTP.
 	Collector    string  `json:"collector,omitempty"`
 	TracePercent float64 `json:"trace_percent,omitempty"`
+	// CollectorHeaders are for ParseHeaders. They may hold a secret, so they stay with the supervisor.
+	CollectorHeaders string `json:"-"`
 }
 
 // HasRoom reports whether it is a gateway with a waiting room.
@@ -58,8 +60,6 @@ const (
 	TracesPath = "/v1/traces"
 	// ReportDelay is how long a proxy may keep what it reports to its control plane.
 	ReportDelay = 200 * time.Millisecond
-	// PlatformIdle is how long a connection to a platform is kept. Their gateways keep one for 5 s or more.
-	PlatformIdle = 4 * time.Second
 )
 
 // UsualRoots is where systems keep the certificates that they trust.

@@ -55,10 +55,16 @@ const (
 	TicketHeader = "x-tappet-ticket"
 	// AsyncHeader marks a platform's own asynchronous call, and names that kind of platform.
 	AsyncHeader = "x-tappet-async"
+	// ActivationHeader has the path by which a caller asked for one of OpenWhisk's activations.
+	ActivationHeader = "x-tappet-activation"
 )
 
 // FunctionPrefix starts the path of every call.
 const FunctionPrefix = "/function/"
+
+// ActivationTarget is the path of a request with ActivationHeader. No function can have this name, so a worker of
+// an earlier release refuses it.
+const ActivationTarget = FunctionPrefix + "-activation"
 
 // SplitTarget splits "/function/NAME[/path][?query]" into the name and what the function sees.
 func SplitTarget(target string) (name, rest string, ok bool) {

@@ -47,6 +47,8 @@ const (
 	// and PlatformRefused for a status which proves that nothing ran.
 	WrongKind       Reason = "wrong_kind"
 	PlatformRefused Reason = "platform_refused"
+	// BadCredentials is for a platform that does not accept the worker's.
+	BadCredentials Reason = "credentials"
 
 	// Lost is what a proxy reports of an offer whose connection broke.
 	Lost Reason = "connection_lost"
@@ -80,7 +82,8 @@ func (r Reason) Full() bool { return r == NoSlot || r == OverConcurrency || r ==
 
 // HiddenFromTickets reports whether a worker may give the reason to a call although it would grant the call's ticket.
 func (r Reason) HiddenFromTickets() bool {
-	return r == OverLatency || r == CannotHold || r == Unreachable || r == StartFailed || r == PlatformRefused
+	return r == OverLatency || r == CannotHold || r == Unreachable || r == StartFailed || r == PlatformRefused ||
+		r == BadCredentials
 }
 
 // CountedMark, in RanHeader, says that some worker has counted the call's arrival for the allocator.
