@@ -81,10 +81,23 @@ func (s *Server) take(log string, entry *datav3.HTTPAccessLogEntry) {
 		if event.Refused == "" {
 			event.Outcome = cmp.Or(event.Outcome, journal.OutcomeOf(event.Status))
 		}
+		s.noteCredentials(event)
 	default:
 		return
 	}
 	s.journal.Add(&event)
+}
+
+func (s *Server) noteCredentials(event journal.Event) {
+	if event.Refused == wire.BadCredentials {
+		if _, known := s.rejected.Swap(event.Worker, true); !known {
+			s.hooks.Credentials(event.Worker, true)
+		}
+	} else if event.Outcome == journal.OK {
+		if _, known := s.rejected.LoadAndDelete(event.Worker); known {
+			s.hooks.Credentials(event.Worker, false)
+		}
+	}
 }
 
 // readOffer reports false for an offer to a controller.

@@ -36,6 +36,8 @@ type Hooks struct {
 	Changed func()
 	// Failed is called for each error that a proxy gave a caller. The tag is empty if the call had no known one.
 	Failed func(tag, code string)
+	// Credentials is called when a direct worker's platform begins to reject them, and when it accepts them again.
+	Credentials func(worker string, rejected bool)
 }
 
 // FirstOffer is what a proxy would be sent first on its stream.
@@ -65,6 +67,9 @@ func (h Hooks) withDefaults() Hooks {
 	if h.Failed == nil {
 		h.Failed = func(string, string) {}
 	}
+	if h.Credentials == nil {
+		h.Credentials = func(string, bool) {}
+	}
 	return h
 }
 
@@ -91,6 +96,8 @@ type ProxyStatus struct {
 type Server struct {
 	hooks   Hooks
 	journal journal.Journal
+	// rejected has the labels of the direct workers whose platform last rejected the credentials.
+	rejected sync.Map
 
 	mu      sync.Mutex
 	configs map[spec.Role]*Config

@@ -57,8 +57,8 @@ func Compile(
 			c.direct[w.Label] = w.Profile
 		}
 	}
-	if platform := settings.Gateway.Management; platform != nil {
-		c.Gateway.addManagement(platform)
+	if settings.Gateway.Management != nil {
+		c.addManagement(settings, members, gatewayZone)
 	}
 	if jwt := settings.Gateway.JWT; jwt != nil && jwt.JWKSURL != "" {
 		c.Gateway.JWKS = c.Gateway.AddUpstream("jwks", Upstream{URL: jwt.JWKSURL})

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/url"
 	"strings"
+	"time"
 
 	"tappet/internal/spec"
 )
@@ -15,11 +16,21 @@ type Upstream struct {
 	// Health is a path, spec.TCPHealth, or empty for no check.
 	Health string
 	Ejects bool
+	// Fingerprints, in hex, replace CA.
+	Fingerprints []string
+	// KeepAlive is zero for the default.
+	KeepAlive time.Duration
 }
 
 // AddUpstream returns the name of its cluster.
 func (p *Proxy) AddUpstream(label string, upstream Upstream) string {
-	name := contentName(UpstreamPrefix, readable(label), fmt.Sprintf("%#v", upstream))
+	// Control planes of every release must give an upstream the same name, so later fields count only when set.
+	content := fmt.Sprintf("model.Upstream{URL:%q, CA:%q, ServerName:%q, Health:%q, Ejects:%t}",
+		upstream.URL, upstream.CA, upstream.ServerName, upstream.Health, upstream.Ejects)
+	if len(upstream.Fingerprints) > 0 || upstream.KeepAlive != 0 {
+		content += fmt.Sprint(upstream.Fingerprints, upstream.KeepAlive)
+	}
+	name := contentName(UpstreamPrefix, readable(label), content)
 	p.Upstreams[name] = upstream
 	return name
 }
@@ -28,7 +39,8 @@ func (p *Proxy) AddUpstream(label string, upstream Upstream) string {
 func (p *Proxy) directOffer(worker spec.Profile, controller string, ejects bool) url.Values {
 	platform, dialect := worker.Platform, worker.Platform.Dialect()
 	upstream := p.AddUpstream(worker.Label, Upstream{
-		platform.URL, platform.CA, platform.ServerName, dialect.Health, ejects,
+		URL: platform.URL, CA: platform.CA, ServerName: platform.ServerName, Health: dialect.Health, Ejects: ejects,
+		Fingerprints: platform.HexFingerprints(), KeepAlive: platform.KeepAlive,
 	})
 	// The URL has been checked.
 	base, _ := url.Parse(platform.URL)
@@ -49,6 +61,7 @@ func (p *Proxy) directOffer(worker spec.Profile, controller string, ejects bool)
 		"file":      platform.Credentials.File,
 		"env":       platform.Credentials.Env,
 		"header":    platform.Credentials.Header,
+		"login":     platform.Login,
 		"functions": strings.Join(platform.Functions, ","),
 	} {
 		if value != "" {
@@ -56,14 +69,4 @@ func (p *Proxy) directOffer(worker spec.Profile, controller string, ejects bool)
 		}
 	}
 	return offer
-}
-
-// addManagement adds the walk to a platform's management API, which gets requests as they are.
-func (p *Proxy) addManagement(platform *spec.Platform) {
-	const label = "management"
-	offer := p.directOffer(spec.Profile{Label: label, Platform: platform}, "", false)
-	offer.Set("management", "1")
-	p.Management = p.addWalk(RelayPrefix, p.addLeg(Leg{
-		Pick: AtRandom, Endpoints: []Endpoint{{Label: label, Offer: offer.Encode(), Weight: 1, Direct: true}},
-	}))
 }

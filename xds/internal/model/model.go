@@ -118,6 +118,8 @@ type Proxy struct {
 	Rooms map[string]string
 	// Management is the walk to a management API, and JWKS the upstream that has an issuer's keys. Either may be empty.
 	Management, JWKS string
+	// Activations is the walk that asks every OpenWhisk for an activation. It may be empty.
+	Activations string
 }
 
 // NewProxy returns a proxy with no routes or clusters.

@@ -1,6 +1,7 @@
 package resources
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -82,11 +83,7 @@ func verifyTokens(settings *spec.JWT, jwksCluster string) *jwtv3.JwtAuthenticati
 		JwtCacheConfig: &jwtv3.JwtCacheConfig{},
 	}
 	if settings.JWKSURL != "" {
-		provider.JwksSourceSpecifier = &jwtv3.JwtProvider_RemoteJwks{RemoteJwks: &jwtv3.RemoteJwks{HttpUri: &corev3.HttpUri{
-			Uri:              settings.JWKSURL,
-			Timeout:          durationpb.New(5 * time.Second),
-			HttpUpstreamType: &corev3.HttpUri_Cluster{Cluster: jwksCluster},
-		}}}
+		provider.JwksSourceSpecifier = &jwtv3.JwtProvider_RemoteJwks{RemoteJwks: remoteKeys(settings, jwksCluster)}
 	}
 	withToken := anyPath()
 	withToken.Headers = []*routev3.HeaderMatcher{present(tokenHeader)}
@@ -95,6 +92,21 @@ func verifyTokens(settings *spec.JWT, jwksCluster string) *jwtv3.JwtAuthenticati
 		Rules: []*jwtv3.RequirementRule{{Match: withToken, RequirementType: &jwtv3.RequirementRule_Requires{
 			Requires: &jwtv3.JwtRequirement{RequiresType: &jwtv3.JwtRequirement_ProviderName{ProviderName: "issuer"}},
 		}}},
+	}
+}
+
+// remoteKeys are fetched in the background, so that calls do not wait, and the last ones outlive the issuer's outage.
+func remoteKeys(settings *spec.JWT, cluster string) *jwtv3.RemoteJwks {
+	// Envoy fetches them again this long before they expire.
+	const lead = 5 * time.Second
+	return &jwtv3.RemoteJwks{
+		HttpUri: &corev3.HttpUri{
+			Uri:              settings.JWKSURL,
+			Timeout:          durationpb.New(5 * time.Second),
+			HttpUpstreamType: &corev3.HttpUri_Cluster{Cluster: cluster},
+		},
+		CacheDuration: durationpb.New(cmp.Or(settings.Refresh, spec.DefaultJWKSRefresh) + lead),
+		AsyncFetch:    &jwtv3.JwksAsyncFetch{FastListener: true},
 	}
 }
 

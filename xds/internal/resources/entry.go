@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strings"
 
+	"tappet/internal/protocol/node"
+
 	routev3 "github.com/envoyproxy/go-control-plane/envoy/config/route/v3"
 	luav3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/lua/v3"
 	"google.golang.org/protobuf/types/known/anypb"
@@ -18,8 +20,15 @@ import (
 const entryFilter = "entry"
 
 // entryDefault sees the reply when the script has led a call to a virtual host that has no script.
-func entryDefault() *luav3.Lua {
-	return &luav3.Lua{DefaultSourceCode: inline(script("config", table{}, "activation"))}
+//
+// It is part of a listener, and a control plane that changed that would end the proxy's connections. So activation.lua
+// must stay as it was released, and only a supervisor, which writes its own listeners, adds to it.
+func entryDefault(proxy node.Proxy) *luav3.Lua {
+	files := []string{"activation"}
+	if proxy.Protocol >= wire.Protocol {
+		files = append(files, "applicationerror")
+	}
+	return &luav3.Lua{DefaultSourceCode: inline(script("config", table{}, files...))}
 }
 
 // addEntryScript adds the script that translates the calls of other platforms' clients. Unless a setting concerns every
@@ -45,9 +54,13 @@ func addEntryScript(
 	}
 	if settings.Management != nil {
 		values["management"] = settings.Management.Kind
-		config.VirtualHosts = append(config.VirtualHosts, managementHost(gateway))
+		config.VirtualHosts = append(config.VirtualHosts, scriptedHost("management", gateway.Management, gateway))
 	}
-	entry := luaRoute(script("config", values, "entry", "activation"))
+	if gateway.Activations != "" {
+		values["activations"] = wire.ActivationTarget
+		config.VirtualHosts = append(config.VirtualHosts, scriptedHost("activations", gateway.Activations, gateway))
+	}
+	entry := luaRoute(script("config", values, "base64", "entry", "activation", "applicationerror"))
 	if len(settings.Routes) > 0 || settings.Authenticates() {
 		config.TypedPerFilterConfig[entryFilter] = entry
 		return
@@ -74,17 +87,15 @@ func routePatterns(routes []spec.Route) (patterns []table) {
 	return patterns
 }
 
-// managementHost is under a name that no path can give, so only the script leads to it.
-func managementHost(gateway *model.Proxy) *routev3.VirtualHost {
+// scriptedHost is under a name that no path can give, so only the script leads to it.
+func scriptedHost(name, walk string, gateway *model.Proxy) *routev3.VirtualHost {
 	retry := untilAccepted(gateway, false)
-	return &routev3.VirtualHost{Name: "management", Domains: []string{"management"}, Routes: []*routev3.Route{{
+	return &routev3.VirtualHost{Name: name, Domains: []string{name}, Routes: []*routev3.Route{{
 		Match: anyPath(),
 		Action: &routev3.Route_Route{Route: &routev3.RouteAction{
-			ClusterSpecifier: &routev3.RouteAction_Cluster{
-				Cluster: gateway.Management,
-			},
-			Timeout:     durationpb.New(0),
-			RetryPolicy: retry,
+			ClusterSpecifier: &routev3.RouteAction_Cluster{Cluster: walk},
+			Timeout:          durationpb.New(0),
+			RetryPolicy:      retry,
 		}},
 	}}}
 }

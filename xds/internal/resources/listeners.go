@@ -131,7 +131,7 @@ func dropReserved() (mutations []*mutationv3.HeaderMutation) {
 func callerManager(proxy node.Proxy) *hcmv3.HttpConnectionManager {
 	bodyTag, nameTag := tagFilters()
 	filters := chain{
-		optionalFilter(entryFilter, entryDefault()), optionalFilter(authenticateFilter, &chainv3.FilterChainConfig{}),
+		optionalFilter(entryFilter, entryDefault(proxy)), optionalFilter(authenticateFilter, &chainv3.FilterChainConfig{}),
 	}
 	if proxy.Protocol >= wire.Protocol {
 		filters = append(filters, earlyTag())

@@ -48,11 +48,20 @@ func observe(manager *hcmv3.HttpConnectionManager, proxy node.Proxy) {
 					HttpService: &corev3.HttpService{HttpUri: &corev3.HttpUri{
 						Uri: strings.TrimSuffix(proxy.Collector, "/") + node.TracesPath, Timeout: durationpb.New(5 * time.Second),
 						HttpUpstreamType: &corev3.HttpUri_Cluster{Cluster: collectorCluster},
-					}},
+					}, RequestHeadersToAdd: collectorHeaders(proxy)},
 				})},
 			},
 		}
 	}
+}
+
+// collectorHeaders takes text that the supervisor has checked.
+func collectorHeaders(proxy node.Proxy) (options []*corev3.HeaderValueOption) {
+	headers, _ := node.ParseHeaders(proxy.CollectorHeaders)
+	for _, h := range headers {
+		options = append(options, setHeader(h.Name, strings.ReplaceAll(h.Value, "%", "%%")))
+	}
+	return options
 }
 
 // accessLog leaves the query out, since callers put secrets there.

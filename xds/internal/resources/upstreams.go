@@ -32,7 +32,7 @@ func upstreamCluster(name string, upstream model.Upstream, proxy node.Proxy) Res
 		ConnectTimeout:                durationpb.New(connectTimeout),
 		CircuitBreakers:               noBreakers(),
 		CommonLbConfig:                noPanicMode(),
-		TypedExtensionProtocolOptions: http1Upstream(node.PlatformIdle),
+		TypedExtensionProtocolOptions: http1Upstream(cmp.Or(upstream.KeepAlive, spec.DefaultKeepAlive)),
 		LoadAssignment: assignment(
 			name,
 			[]*endpointv3.LbEndpoint{{HostIdentifier: &endpointv3.LbEndpoint_Endpoint{Endpoint: &endpointv3.Endpoint{
@@ -50,7 +50,7 @@ func upstreamCluster(name string, upstream model.Upstream, proxy node.Proxy) Res
 		cluster.OutlierDetection = ejectUnreachable()
 	}
 	if u.Scheme == "https" {
-		cluster.TransportSocket = serverTLS(cmp.Or(upstream.ServerName, u.Hostname()), upstream.CA, proxy)
+		cluster.TransportSocket = serverTLS(cmp.Or(upstream.ServerName, u.Hostname()), upstream, proxy)
 	}
 	return pack(name, cluster)
 }
@@ -77,26 +77,27 @@ func healthCheck(base *url.URL, health string) *corev3.HealthCheck {
 	return check
 }
 
-func serverTLS(name, ca string, proxy node.Proxy) *corev3.TransportSocket {
-	trusted := inline(ca)
-	if ca == "" {
-		trusted = &corev3.DataSource{
-			Specifier: &corev3.DataSource_Filename{Filename: cmp.Or(proxy.Roots, node.UsualRoots[0])},
-		}
-	}
+func serverTLS(name string, upstream model.Upstream, proxy node.Proxy) *corev3.TransportSocket {
 	san, sni := tlsv3.SubjectAltNameMatcher_DNS, name
 	if net.ParseIP(name) != nil {
 		san, sni = tlsv3.SubjectAltNameMatcher_IP_ADDRESS, ""
 	}
+	validation := &tlsv3.CertificateValidationContext{VerifyCertificateHash: upstream.Fingerprints}
+	if len(upstream.Fingerprints) == 0 {
+		validation.TrustedCa = trustedCA(upstream.CA, proxy)
+		validation.MatchTypedSubjectAltNames = []*tlsv3.SubjectAltNameMatcher{{SanType: san, Matcher: exactly(name)}}
+	}
 	return tlsSocket(&tlsv3.UpstreamTlsContext{Sni: sni, CommonTlsContext: &tlsv3.CommonTlsContext{
-		TlsParams: &tlsv3.TlsParameters{TlsMaximumProtocolVersion: tlsv3.TlsParameters_TLSv1_3},
-		ValidationContextType: &tlsv3.CommonTlsContext_ValidationContext{
-			ValidationContext: &tlsv3.CertificateValidationContext{
-				TrustedCa:                 trusted,
-				MatchTypedSubjectAltNames: []*tlsv3.SubjectAltNameMatcher{{SanType: san, Matcher: exactly(name)}},
-			},
-		},
+		TlsParams:             &tlsv3.TlsParameters{TlsMaximumProtocolVersion: tlsv3.TlsParameters_TLSv1_3},
+		ValidationContextType: &tlsv3.CommonTlsContext_ValidationContext{ValidationContext: validation},
 	}})
+}
+
+func trustedCA(ca string, proxy node.Proxy) *corev3.DataSource {
+	if ca != "" {
+		return inline(ca)
+	}
+	return &corev3.DataSource{Specifier: &corev3.DataSource_Filename{Filename: cmp.Or(proxy.Roots, node.UsualRoots[0])}}
 }
 
 func exactly(text string) *matcherv3.StringMatcher {

@@ -414,7 +414,7 @@ Listener steps (b5052bfa):
                   - as in 01-gateway.yaml, Listener calls
                   - as in 01-gateway.yaml, Listener calls
             local_reply_config: as in 01-gateway.yaml, Listener calls
-RouteConfiguration direct (50b320ee):
+RouteConfiguration direct (3726ca21):
   name: direct
   virtual_hosts:
     - name: direct
@@ -433,7 +433,9 @@ RouteConfiguration direct (50b320ee):
   typed_per_filter_config:
     direct:
       '@type': envoy.config.route.v3.FilterConfig
-      config: {'@type': filters.http.lua.v3.LuaPerRoute, source_code: {inline_string: "local functions = {}\n<direct.lua>"}}
+      config:
+        '@type': filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: "local functions = {}\n<base64.lua>\n<credentials.lua>\n<direct.lua>"}
 RouteConfiguration relay (61ae41a7):
   name: relay
   virtual_hosts:
@@ -477,7 +479,7 @@ RouteConfiguration relay (61ae41a7):
         - match: {prefix: "", headers: [{name: x-tappet-offer, string_match: {prefix: probe.}}]}
           route: as in 01-gateway.yaml, RouteConfiguration direct
       request_body_buffer_limit: "1073741825"
-RouteConfiguration calls (69d03ecd):
+RouteConfiguration calls (e0178b08):
   name: calls
   virtual_hosts:
     - name: unknown
@@ -500,8 +502,10 @@ RouteConfiguration calls (69d03ecd):
             source_code:
               inline_string: |-
                 local config = {["aliases"]={},["key_end"]=4,["namespace"]="guest",["routes"]={},}
+                <base64.lua>
                 <entry.lua>
                 <activation.lua>
+                <applicationerror.lua>
     - name: functions-1
       domains: [/function/f/*]
       matcher:

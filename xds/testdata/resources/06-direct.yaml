@@ -3,7 +3,7 @@ Listener direct (f76df226): as in 01-gateway.yaml, Listener direct
 Listener replan (0a90d299): as in 01-gateway.yaml, Listener replan
 Listener relay (46c7c80c): as in 01-gateway.yaml, Listener relay
 Listener steps (b5052bfa): as in 01-gateway.yaml, Listener steps
-RouteConfiguration direct (1be10ab2):
+RouteConfiguration direct (d7034179):
   name: direct
   virtual_hosts: as in 01-gateway.yaml, RouteConfiguration direct
   request_headers_to_remove: [x-tappet-offer]
@@ -15,9 +15,11 @@ RouteConfiguration direct (1be10ab2):
         source_code:
           inline_string: |-
             local functions = {["f"]={["idempotent"]=true,["name"]="f",["names"]={["a"]="tools/f",},["platform"]=true,["timeout"]="60000",},}
+            <base64.lua>
+            <credentials.lua>
             <direct.lua>
 RouteConfiguration relay (61ae41a7): as in 01-gateway.yaml, RouteConfiguration relay
-RouteConfiguration calls (0b1e6ddf):
+RouteConfiguration calls (edb7a439):
   name: calls
   virtual_hosts:
     - name: unknown
@@ -31,8 +33,10 @@ RouteConfiguration calls (0b1e6ddf):
             source_code:
               inline_string: |-
                 local config = {["aliases"]={["tools.f"]="f",},["key_end"]=4,["namespace"]="guest",["routes"]={},}
+                <base64.lua>
                 <entry.lua>
                 <activation.lua>
+                <applicationerror.lua>
     - name: functions-1
       domains: [/function/f/*]
       matcher:
@@ -73,7 +77,7 @@ RouteConfiguration calls (0b1e6ddf):
   request_headers_to_remove: [x-tappet-function]
   vhost_header: x-tappet-function
   typed_per_filter_config: {buffer: {'@type': filters.http.buffer.v3.BufferPerRoute, buffer: {max_request_bytes: 16777216}}}
-Cluster upstream.a.1e7307e7352de1680ec7 (ffc12942):
+Cluster upstream.a.1e7307e7352de1680ec7 (09e242e3):
   name: upstream.a.1e7307e7352de1680ec7
   type: STRICT_DNS
   connect_timeout: 2s
@@ -92,7 +96,7 @@ Cluster upstream.a.1e7307e7352de1680ec7 (ffc12942):
   typed_extension_protocol_options:
     envoy.extensions.upstreams.http.v3.HttpProtocolOptions:
       '@type': upstreams.http.v3.HttpProtocolOptions
-      common_http_protocol_options: {idle_timeout: 4s, max_headers_count: 200}
+      common_http_protocol_options: {idle_timeout: 0.500s, max_headers_count: 200}
       explicit_http_config: {http_protocol_options: {enable_trailers: true}}
   dns_lookup_family: V4_PREFERRED
   outlier_detection: as in 01-gateway.yaml, Cluster step.a.2e373f27ce804d4b2841
@@ -109,7 +113,7 @@ Cluster upstream.a.1e7307e7352de1680ec7 (ffc12942):
       sni: wsk.example.com
   upstream_connection_options: {tcp_keepalive: {keepalive_probes: 4, keepalive_time: 4, keepalive_interval: 1}}
   ignore_health_on_host_removal: true
-Cluster upstream.a.5c2f473065765510ec5b (1084dca4):
+Cluster upstream.a.5c2f473065765510ec5b (ee697e1c):
   name: upstream.a.5c2f473065765510ec5b
   type: STRICT_DNS
   connect_timeout: 2s

@@ -3,7 +3,7 @@ Listener direct (f76df226): as in 01-gateway.yaml, Listener direct
 Listener replan (0a90d299): as in 01-gateway.yaml, Listener replan
 Listener relay (46c7c80c): as in 01-gateway.yaml, Listener relay
 Listener steps (b5052bfa): as in 01-gateway.yaml, Listener steps
-RouteConfiguration direct (c1da4caa):
+RouteConfiguration direct (2b1633c5):
   name: direct
   virtual_hosts: as in 01-gateway.yaml, RouteConfiguration direct
   request_headers_to_remove: [x-tappet-offer]
@@ -12,9 +12,14 @@ RouteConfiguration direct (c1da4caa):
       '@type': envoy.config.route.v3.FilterConfig
       config:
         '@type': filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: "local functions = {[\"f\"]={[\"name\"]=\"f\",[\"names\"]={},[\"timeout\"]=\"60000\",},}\n<direct.lua>"}
+        source_code:
+          inline_string: |-
+            local functions = {["f"]={["name"]="f",["names"]={},["timeout"]="60000",},}
+            <base64.lua>
+            <credentials.lua>
+            <direct.lua>
 RouteConfiguration relay (61ae41a7): as in 01-gateway.yaml, RouteConfiguration relay
-RouteConfiguration calls (33bd7683):
+RouteConfiguration calls (bdff8cd4):
   name: calls
   virtual_hosts:
     - name: unknown
@@ -111,7 +116,10 @@ RouteConfiguration calls (33bd7683):
                   issuer:
                     issuer: https://id.example.com
                     audiences: [tappet]
-                    remote_jwks: {http_uri: {uri: 'https://id.example.com/keys', cluster: upstream.jwks.cc2e05b459bbe6c72bf9, timeout: 5s}}
+                    remote_jwks:
+                      http_uri: {uri: 'https://id.example.com/keys', cluster: upstream.jwks.cc2e05b459bbe6c72bf9, timeout: 5s}
+                      cache_duration: 35s
+                      async_fetch: {fast_listener: true}
                     from_headers: [{name: x-tappet-jwt}]
                     payload_in_metadata: claims
                     jwt_cache_config: {}
@@ -125,8 +133,10 @@ RouteConfiguration calls (33bd7683):
         source_code:
           inline_string: |-
             local config = {["aliases"]={},["jwt"]=true,["key_end"]=4,["keys"]=true,["namespace"]="guest",["routes"]={},}
+            <base64.lua>
             <entry.lua>
             <activation.lua>
+            <applicationerror.lua>
     limit:
       '@type': envoy.config.route.v3.FilterConfig
       config:
@@ -141,7 +151,7 @@ RouteConfiguration calls (33bd7683):
         always_consume_default_token_bucket: false
         max_dynamic_descriptors: 10000
         enable_retry_after_header: true
-Cluster upstream.jwks.cc2e05b459bbe6c72bf9 (44eac5c2):
+Cluster upstream.jwks.cc2e05b459bbe6c72bf9 (9ff7775a):
   name: upstream.jwks.cc2e05b459bbe6c72bf9
   type: STRICT_DNS
   connect_timeout: 2s

@@ -62,9 +62,9 @@ Listener direct (f76df226): as in 01-gateway.yaml, Listener direct
 Listener replan (0a90d299): as in 01-gateway.yaml, Listener replan
 Listener relay (46c7c80c): as in 01-gateway.yaml, Listener relay
 Listener steps (b5052bfa): as in 01-gateway.yaml, Listener steps
-RouteConfiguration direct (50b320ee): as in 01-gateway.yaml, RouteConfiguration direct
+RouteConfiguration direct (3726ca21): as in 01-gateway.yaml, RouteConfiguration direct
 RouteConfiguration relay (61ae41a7): as in 01-gateway.yaml, RouteConfiguration relay
-RouteConfiguration calls (ed5d55a9):
+RouteConfiguration calls (70e64a68):
   name: calls
   virtual_hosts:
     - name: unknown
@@ -138,7 +138,7 @@ RouteConfiguration calls (ed5d55a9):
       config:
         '@type': filters.http.lua.v3.LuaPerRoute
         source_code: {inline_string: "local sources = {\"header\",\"query\",\"body\",}\n<nametag.lua>"}
-Cluster collector (89955737):
+Cluster collector (49672f37):
   name: collector
   type: STRICT_DNS
   connect_timeout: 2s

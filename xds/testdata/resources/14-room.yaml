@@ -1,4 +1,4 @@
-Listener calls (49ecd8c1):
+Listener calls (c0839bcf):
   name: calls
   address: {socket_address: {address: 127.0.0.1, port_value: 8080}}
   filter_chains:
@@ -9,7 +9,11 @@ Listener calls (49ecd8c1):
             stat_prefix: calls
             rds: {config_source: {ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3}, route_config_name: calls}
             http_filters:
-              - as in 01-gateway.yaml, Listener calls
+              - name: entry
+                typed_config:
+                  '@type': filters.http.lua.v3.Lua
+                  default_source_code: {inline_string: "local config = {}\n<activation.lua>\n<applicationerror.lua>"}
+                disabled: true
               - {name: authenticate, typed_config: {'@type': filters.http.filter_chain.v3.FilterChainConfig}, disabled: true}
               - {name: early_tag, typed_config: {'@type': filters.http.lua.v3.Lua}, disabled: true}
               - {name: buffer, typed_config: {'@type': filters.http.buffer.v3.Buffer, max_request_bytes: 1073741825}}
@@ -50,7 +54,7 @@ Listener calls (49ecd8c1):
             upgrade_configs:
               - upgrade_type: websocket
                 filters:
-                  - as in 01-gateway.yaml, Listener calls
+                  - as in this resource, above
                   - {name: authenticate, typed_config: {'@type': filters.http.filter_chain.v3.FilterChainConfig}, disabled: true}
                   - {name: early_tag, typed_config: {'@type': filters.http.lua.v3.Lua}, disabled: true}
                   - {name: name_tag, typed_config: {'@type': filters.http.lua.v3.Lua}, disabled: true}
@@ -267,9 +271,9 @@ Listener tickets (bb775f75):
                     - {header: {key: x-tappet-refused, value: not_reached}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}
                     - {header: {key: x-tappet-why, value: '%DYNAMIC_METADATA(tappet:why)%'}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}
                     - {header: {key: x-tappet-ran, value: '%DYNAMIC_METADATA(tappet:ran)%'}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}
-RouteConfiguration direct (50b320ee): as in 01-gateway.yaml, RouteConfiguration direct
+RouteConfiguration direct (3726ca21): as in 01-gateway.yaml, RouteConfiguration direct
 RouteConfiguration relay (61ae41a7): as in 01-gateway.yaml, RouteConfiguration relay
-RouteConfiguration calls (cdabb08c):
+RouteConfiguration calls (a215820f):
   name: calls
   virtual_hosts:
     - as in 01-gateway.yaml, RouteConfiguration calls

@@ -19,31 +19,6 @@ local function climbs(path)
   return path:find("%%%x%x") ~= nil
 end
 
-local secrets = {}
-
-local function secret_of(offer)
-  if offer.env then return os.getenv(offer.env) end
-  local known = secrets[offer.file]
-  if not known or known.read ~= os.time() then
-    local file = io.open((offer.file:sub(1, 1) == "/" and "" or (os.getenv("TAPPET_DIR") or ".") .. "/") .. offer.file)
-    known = {read = os.time(), text = file and file:read(65536)}
-    secrets[offer.file] = known
-    if file then file:close() end
-  end
-  return known.text
-end
-
-local function authorize(call, offer)
-  if not (offer.file or offer.env) or not (offer.scheme or offer.header) then return true end
-  local secret = (secret_of(offer) or ""):gsub("^\239\187\191", ""):match("^%s*(.-)%s*$")
-  if secret == "" or secret:find("%c") then return false end
-  if not offer.header and not secret:find("^%a+ ") then
-    secret = offer.scheme .. " " .. (offer.scheme == "Basic" and call:base64Escape(secret) or secret)
-  end
-  call:headers():replace(offer.header or "authorization", secret)
-  return true
-end
-
 local function why(offer, problem)
   return ("; on " .. offer.worker .. ": " .. problem):gsub("[^ -~]", "?")
 end
@@ -85,8 +60,11 @@ local function prepare(call, offer)
   if not own then return refuse(call, offer, "no_function") end
   if headers:get("x-tappet-prepare") then return call:respond({[":status"] = "204"}, "") end
   if climbs(path) then return fail(call, "400", "bad_request", "the path holds .. in some encoding") end
-  if not authorize(call, offer) then return refuse(call, offer, "unreachable", "the platform's credentials cannot be read") end
+  local reason, problem = authorize(call, offer)
+  if reason then return refuse(call, offer, reason, problem) end
 
+  -- A login has made the first one stale.
+  headers = call:headers()
   local parts = {name = own, path = path ~= "/" and path or ""}
   local target = offer.base .. (async and offer.async or offer.path):gsub("{(%a+)}", parts)
   if offer.kind == "openwhisk" then
@@ -98,7 +76,17 @@ local function prepare(call, offer)
   headers:replace(":path", target:sub(1, 1) == "/" and target or "/" .. target)
   headers:replace("x-envoy-upstream-rq-timeout-ms", definition.timeout)
   offer.host = offer.host:gsub("{(%a+)}", parts)
+  offer.blocking = not async
   if definition.idempotent then offer.ran = ran .. "," .. hex(offer.worker) end
+  return true
+end
+
+-- The caller's key is for the management platform, and goes to no other.
+local function prepare_search(call, offer, asked)
+  call:headers():remove("authorization")
+  if offer.kind ~= "openwhisk" or authorize(call, offer) then return refuse(call, offer, "no_function") end
+  call:headers():replace(":path", offer.base .. offer.path:match("^(.*)/actions/") .. asked:match(".*(/activations/.*)"))
+  offer.host, offer.searching = offer.host:gsub("{name}", "activations"), true
   return true
 end
 
@@ -106,14 +94,16 @@ function envoy_on_request(call)
   local headers = call:headers()
   local offer = read_offer(headers:get("x-tappet-offer"))
   offer.base = offer.base or ""
-  if not offer.management and not headers:get("x-tappet-prepare") then
+  local activation = headers:get("x-tappet-activation")
+  if not offer.management and not activation and not headers:get("x-tappet-prepare") then
     call:streamInfo():dynamicMetadata():set("tappet", "asked", {offer = headers:get("x-tappet-offer"), path = headers:get(":path"), tag = headers:get("x-tappet-tag")})
   end
   if offer.management then
-    headers:replace(":path", offer.base .. headers:get(":path"))
-  elseif not prepare(call, offer) then
+    headers:replace(":path", offer.base .. (activation or headers:get(":path")))
+  elseif not (activation and prepare_search or prepare)(call, offer, activation) then
     return
   end
+  headers = call:headers()
   if not headers:get("x-forwarded-host") then headers:add("x-forwarded-host", headers:get(":authority")) end
   headers:replace(":authority", offer.host)
   local ours = {}
@@ -129,8 +119,20 @@ end
 
 -- Only OpenWhisk's controller can give these, and only before it has an activation.
 local function never_ran(offer, status, headers)
-  return offer.kind == "openwhisk" and (status == 404 or status == 429 or status == 503)
+  local ours_rejected = status == 401 and (offer.file or offer.env)
+  return offer.kind == "openwhisk" and (status == 404 or status == 429 or status == 503 or ours_rejected)
     and not headers:get("x-openwhisk-activation-id") and (headers:get("content-type") or ""):find("^application/json")
+end
+
+-- OpenWhisk stops waiting after a minute, and a script cannot wait in its place.
+local function give_up(reply)
+  local id = (reply:headers():get("x-openwhisk-activation-id") or ""):gsub("%W", "")
+  local body = '{"error":"timeout","message":"OpenWhisk has stopped waiting for the action, which runs on as the activation ' .. id .. '"}\n'
+  reply:body(true):setBytes(body)
+  reply:headers():remove("content-encoding")
+  for key, value in pairs({[":status"] = "504", ["x-tappet-error"] = "timeout", ["content-type"] = "application/json", ["content-length"] = tostring(#body)}) do
+    reply:headers():replace(key, value)
+  end
 end
 
 -- An upstream filter has removed whatever the platform sent under our names.
@@ -139,10 +141,20 @@ function envoy_on_response(reply)
   if not offer then return end
   local status, code = tonumber(headers:get(":status")), headers:get("x-tappet-error")
   local reason, problem
-  if headers:get("x-tappet-refused") then
+  if status == 401 then tokens[offer.walk] = nil end
+  if offer.management == "search" then
+    -- Only a 404 moves on, since nothing else shows that the caller's key is good.
+    if headers:get("x-tappet-refused") then return headers:remove("x-tappet-refused") end
+    if status ~= 404 then return end
+    reason, problem = "no_function", "it has no such activation"
+  elseif headers:get("x-tappet-refused") then
     reason, problem = "unreachable", "the platform cannot be reached, or fails its health check"
   elseif offer.management then
     return
+  elseif offer.searching and status ~= 200 then
+    reason, problem = "no_function", "it has no such activation"
+  elseif status == 401 and never_ran(offer, status, headers) then
+    reason, problem = "credentials", "the platform rejects the credentials"
   elseif never_ran(offer, status, headers) then
     reason, problem = "platform_refused", "the platform answered " .. status
   elseif offer.ran and code ~= "timeout" and (status >= 500 or status == 429) then
@@ -156,4 +168,5 @@ function envoy_on_response(reply)
     return
   end
   for key, value in pairs({worker = offer.worker, zone = offer.zone, controller = offer.via}) do headers:replace("x-tappet-" .. key, value) end
+  if offer.kind == "openwhisk" and offer.blocking and status == 202 then give_up(reply) end
 end

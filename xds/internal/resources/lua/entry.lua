@@ -37,7 +37,7 @@ local function call_openwhisk(call, path, query)
   local namespace, action = path:match("^/api/v1/namespaces/([^/]+)/actions/(%w[%w_./-]*)$")
   if headers:get(":method") ~= "POST" or namespace ~= "_" and namespace ~= config.namespace then return false end
   local options, kept = {}, {}
-  for pair in query:gmatch("[^?&]+") do
+  for pair in query:sub(2):gmatch("[^&]+") do
     local key, value = pair:match("^([^=]*)=?(.*)")
     if key == "blocking" or key == "result" or key == "timeout" then options[key] = value:lower() else kept[#kept + 1] = pair end
   end
@@ -59,18 +59,14 @@ local function is_management(method, path)
   return method == "GET" or method == "PUT" or method == "DELETE" or method == "POST" and path:find("^/api/v1/namespaces/[^/]+/rules/[^/]+$")
 end
 
-local base64 = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
-
-local function from_base64(text)
-  local bytes, value, bits = {}, 0, 0
-  for c in text:sub(1, 1000):gmatch("[%w+/]") do
-    value, bits = value % 256 * 64 + base64:find(c, 1, true) - 1, bits + 6
-    if bits >= 8 then
-      bits = bits - 8
-      bytes[#bytes + 1] = string.char(math.floor(value / 2 ^ bits) % 256)
-    end
-  end
-  return table.concat(bytes)
+-- Any of the OpenWhisks may have an activation.
+local function seek_activation(headers, path)
+  local id, part = path:match("^/api/v1/namespaces/[^/]+/activations/(%x+)(.*)")
+  if not config.activations or headers:get(":method") ~= "GET" or not id or #id ~= 32 then return false end
+  if part ~= "" and part ~= "/result" and part ~= "/logs" then return false end
+  headers:replace("x-tappet-activation", path)
+  headers:replace(":path", config.activations)
+  return true
 end
 
 -- Hands a key or a token to the filter that checks it. A key goes no further than that.
@@ -100,7 +96,7 @@ function envoy_on_request(call)
   local openwhisk = not found and call_openwhisk(call, path, query)
   if not found and not openwhisk and is_management(headers:get(":method"), path) then
     for _, name in ipairs({"x-http-method-override", "x-http-method", "x-method-override"}) do headers:remove(name) end
-    return send_to(headers, "management")
+    return send_to(headers, seek_activation(headers, path) and "activations" or "management")
   end
   if config.keys or config.jwt then find_credentials(call) end
   -- That is the client's key for one platform, and the call may go to any.
