@@ -3,6 +3,7 @@ package layers
 import (
 	"archive/tar"
 	"bytes"
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -106,7 +107,6 @@ func TestModesIgnoreTheUmask(t *testing.T) {
 func TestLeadingOutIsRefused(t *testing.T) {
 	for _, entry := range []Entry{
 		File("../x", ""), File("a/../../x", ""), File("/../x", ""), File(".wh...", ""), File("a/.wh.", ""), Symlink(".", "x"),
-		Symlink("l", ".."), Symlink("a/l", "../../x"), Symlink("l", "/../x"), HardLink("l", "../x"),
 	} {
 		outer := t.TempDir()
 		for _, err := range []error{
@@ -116,6 +116,20 @@ func TestLeadingOutIsRefused(t *testing.T) {
 				t.Errorf("%s %s: %v, and wrote %q", entry.Name, entry.Linkname, err, list(outer))
 			}
 		}
+	}
+}
+
+func TestLinkThatClimbsTooFarStaysInTheRoot(t *testing.T) {
+	outer := t.TempDir()
+	entries := []Entry{
+		Dir("etc"), Symlink("a/l", "../../../etc"), File("a/l/through", "text"), HardLink("hard", "../../etc/through"),
+	}
+	if err := errors.Join(Check(ours(t, entries)), apply(outer+"/root", ours(t, entries), unlimited)); err != nil {
+		t.Fatal(err)
+	}
+	text, err := os.ReadFile(outer + "/root/hard")
+	if beside, _ := os.ReadDir(outer); err != nil || string(text) != "text" || len(beside) != 1 {
+		t.Errorf("%v, and wrote %q", err, list(outer))
 	}
 }
 

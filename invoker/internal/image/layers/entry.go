@@ -52,15 +52,9 @@ func confine(entry *tar.Header) error {
 		isWhiteout && (hidden == "" || hidden == "." || hidden == "..") {
 		return fmt.Errorf("the path %.200q leads out of the image's root", written)
 	}
-	target := relative(entry.Linkname)
-	if entry.Typeflag == tar.TypeSymlink && !path.IsAbs(entry.Linkname) {
-		target = path.Join(path.Dir(entry.Name), entry.Linkname)
-	}
-	if (entry.Typeflag == tar.TypeLink || entry.Typeflag == tar.TypeSymlink) && climbs(target) {
-		return fmt.Errorf("the link from %.200q to %.200q leads out of the image's root", written, entry.Linkname)
-	}
 	if entry.Typeflag == tar.TypeLink {
-		entry.Linkname = target
+		// As in the kernel, the parent of the root is the root. A symlink is resolved so whenever it is followed.
+		entry.Linkname = relative(path.Join("/", entry.Linkname))
 	}
 	return nil
 }
