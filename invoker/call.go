@@ -29,6 +29,7 @@ var (
 	spentHeader      = http.CanonicalHeaderKey(wire.SpentHeader)
 	ranHeader        = http.CanonicalHeaderKey(wire.RanHeader)
 	asyncHeader      = http.CanonicalHeaderKey(wire.AsyncHeader)
+	activationHeader = http.CanonicalHeaderKey(wire.ActivationHeader)
 	stepHeader       = http.CanonicalHeaderKey(wire.StepHeader)
 	prepareHeader    = http.CanonicalHeaderKey(wire.PrepareHeader)
 	ticketHeader     = http.CanonicalHeaderKey(wire.TicketHeader)
@@ -57,6 +58,8 @@ type call struct {
 	grant *grant
 	// marks is what a refusal adds to wire.RanHeader.
 	marks string
+	// activation is set if OpenWhisk has stopped waiting for the action. Its id may be empty.
+	activation *string
 	// These say how it ended.
 	outcome string
 	refusal wire.Reason
@@ -69,6 +72,10 @@ func (inv *Invoker) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	c := &call{inv: inv, view: inv.view.Load(), w: w, r: r, arrived: time.Now()}
 	if strings.HasPrefix(r.RequestURI, wire.TicketPrefix) {
 		c.serveTicket()
+		return
+	}
+	if r.RequestURI == wire.ActivationTarget {
+		c.serveActivation()
 		return
 	}
 	c.beginSpan()

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/netip"
 	"os"
 	"path/filepath"
 	"strings"
@@ -33,6 +34,9 @@ type ContainerOptions struct {
 	Prepared int
 	// LazyPull leaves a function's first pull to its first call.
 	LazyPull bool
+	// Subnet is each container's own IPv4 network under runc, of at most 25 bits. It hides real hosts in that range.
+	// By default it is a reserved range to which the machine has no route.
+	Subnet netip.Prefix
 }
 
 // cacheFormat names the cache's folder, so that another layout can stand beside this one.
@@ -90,6 +94,7 @@ func findEngine(ctx context.Context, options Options) (engine container.Engine, 
 			size := cmp.Or(options.Containers.CacheSize, 10<<30)
 			engine, err = oci.New(oci.Options{
 				Dir: options.Dir, CacheDir: cache, CacheSize: size, WorkRoot: workRoot, Log: options.Log,
+				Subnet: options.Containers.Subnet,
 			})
 		case RuntimeDocker:
 			engine, err = docker.New(ctx, docker.Options{Dir: options.Dir, WorkRoot: workRoot, Log: options.Log})

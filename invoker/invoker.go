@@ -218,24 +218,29 @@ func (inv *Invoker) Load() Load {
 	if v.front != nil && v.front.Trouble() != "" {
 		problems[spec.AnyFunction] = v.front.Trouble()
 	}
+	var credentials string
+	if v.front != nil {
+		credentials = v.front.CredentialsProblem()
+	}
 	var functions map[string]spec.Usage
 	if v.allocated {
 		functions = inv.usage.report(v.catalog.Functions, inv.pool.Instances())
 	}
 	return Load{
-		Running:    running,
-		Queued:     queued,
-		Slots:      v.profile.Slots,
-		CPUPercent: inv.cpuPercent(),
-		MemoryUsed: status.Used.Memory,
-		Memory:     v.profile.Memory,
-		Instances:  status.Instances,
-		Problems:   problems,
-		Progress:   progress,
-		Latencies:  inv.prober.Latencies(),
-		CPUs:       v.profile.CPU,
-		Functions:  functions,
-		Uptime:     time.Since(inv.started),
+		Running:     running,
+		Queued:      queued,
+		Slots:       v.profile.Slots,
+		CPUPercent:  inv.cpuPercent(),
+		MemoryUsed:  status.Used.Memory,
+		Memory:      v.profile.Memory,
+		Instances:   status.Instances,
+		Problems:    problems,
+		Progress:    progress,
+		Credentials: credentials,
+		Latencies:   inv.prober.Latencies(),
+		CPUs:        v.profile.CPU,
+		Functions:   functions,
+		Uptime:      time.Since(inv.started),
 	}
 }
 

@@ -56,6 +56,8 @@ func (c *call) findOnPlatform(name string, definition *spec.Function) (wire.Reas
 	switch trouble := front.Trouble(); {
 	case trouble != "":
 		return wire.Unreachable, trouble
+	case front.WouldReject():
+		return wire.BadCredentials, platform.ErrRejected.Error()
 	case c.remoteName == "" || !front.Has(c.r.Context(), c.remoteName):
 		return wire.NoFunction, "the platform has no such function"
 	}

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"time"
 
+	"tappet/invoker/internal/runtime/platform"
+
 	"tappet/internal/observe/journal"
 	"tappet/internal/protocol/wire"
 	"tappet/invoker/internal/forward"
@@ -47,7 +49,13 @@ func (c *call) run(body forward.Body) {
 	if c.r.Header[stepHeader] != nil {
 		c.w.Header().Set(wire.WaitedHeader, strconv.FormatInt((c.admission.Age+c.waited).Microseconds(), 10))
 	}
-	switch result := forward.Exchange(conn, c.w, outgoing); {
+	result := forward.Exchange(conn, c.w, outgoing)
+	if c.activation != nil {
+		result = c.followActivation(c.arrived.Add(c.waited + outgoing.Timeout))
+	}
+	switch {
+	case c.refusal == wire.BadCredentials:
+		c.refuse(c.refusal, platform.ErrRejected.Error())
 	case c.refusal == wire.PlatformRefused:
 		c.refuse(c.refusal, fmt.Sprint("the platform answered ", result.Status))
 	case c.refusal == wire.Failed:
@@ -75,7 +83,9 @@ func (c *call) connect(outgoing *forward.Call) (*forward.Conn, wire.Reason, erro
 	if front == nil {
 		return c.lease.Connect(c.r.Context())
 	}
-	if err := front.Shape(outgoing, c.remoteName, c.r.Header[asyncHeader] != nil); err != nil {
+	if err := front.Shape(outgoing, c.remoteName, c.r.Header[asyncHeader] != nil); errors.Is(err, platform.ErrRejected) {
+		return nil, wire.BadCredentials, err
+	} else if err != nil {
 		return nil, wire.Unreachable, err
 	}
 	conn, err := front.Connect(c.r.Context())
@@ -86,17 +96,28 @@ func (c *call) connect(outgoing *forward.Call) (*forward.Conn, wire.Reason, erro
 }
 
 func (c *call) divert(reply *http.Response) bool {
-	switch {
-	case c.view.front != nil && c.view.front.NeverRan(c.remoteName, reply):
-		c.refusal = wire.PlatformRefused
-	case c.lease.Definition.Idempotent && (reply.StatusCode >= 500 || reply.StatusCode == http.StatusTooManyRequests):
+	if front := c.view.front; front != nil {
+		if c.r.Header[asyncHeader] == nil && front.StoppedWaiting(reply) {
+			c.activation = new(reply.Header.Get(platform.ActivationHeader))
+			return true
+		}
+		c.refusal = front.NeverRan(c.remoteName, reply)
+	}
+	if c.refusal == "" && c.worthRepeating(reply.StatusCode) {
 		c.refusal = wire.Failed
 	}
 	return c.refusal != ""
 }
 
+func (c *call) worthRepeating(status int) bool {
+	return c.lease.Definition.Idempotent && (status >= 500 || status == http.StatusTooManyRequests)
+}
+
 func (c *call) done(result forward.Result) {
-	if c.refusal == wire.PlatformRefused {
+	if c.activation != nil {
+		return
+	}
+	if c.refusal == wire.PlatformRefused || c.refusal == wire.BadCredentials {
 		c.leave(pool.Unknown)
 		return
 	}

@@ -11,15 +11,26 @@ import (
 	"time"
 )
 
+// ConnectTimeout includes a TLS handshake.
+const ConnectTimeout = 3 * time.Second
+
 // Dialer connects to a URL's server, and looks its name up each time. The TLS config may be nil.
 func Dialer(u *url.URL, security *tls.Config) func(context.Context) (net.Conn, error) {
-	dialer := &net.Dialer{Timeout: 3 * time.Second}
-	dial, port := dialer.DialContext, "80"
+	dialer := &net.Dialer{Timeout: ConnectTimeout}
+	dial := dialer.DialContext
 	if u.Scheme == "https" {
-		dial, port = (&tls.Dialer{NetDialer: dialer, Config: security}).DialContext, "443"
+		dial = (&tls.Dialer{NetDialer: dialer, Config: security}).DialContext
 	}
-	hostPort := net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), port))
+	hostPort := HostPort(u)
 	return func(ctx context.Context) (net.Conn, error) { return dial(ctx, "tcp", hostPort) }
+}
+
+// HostPort returns where an http or https URL's server listens.
+func HostPort(u *url.URL) string {
+	if u.Scheme == "https" {
+		return net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), "443"))
+	}
+	return net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), "80"))
 }
 
 var (

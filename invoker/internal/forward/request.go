@@ -57,6 +57,9 @@ func writeRequest(w *bufio.Writer, target *Target, call *Call) error {
 			write("X-Forwarded-Host: ", r.Host, "\r\n")
 		}
 	}
+	if target.ProxyAuthorization != "" {
+		write("Proxy-Authorization: ", target.ProxyAuthorization, "\r\n")
+	}
 	fields(r.Header)
 	write(workerHeader, ": ", call.Worker, "\r\n")
 	switch size := call.Body.Size(); {

@@ -13,12 +13,10 @@ import (
 	"syscall"
 	"time"
 
+	"tappet/internal/spec"
+
 	"tappet/invoker/internal/http1"
 )
-
-// maxIdle is how long a connection is kept for the next call. If the function closed one just as a call was sent,
-// nobody could tell whether it ran. So this is below the shortest idle timeout that servers use, a second.
-const maxIdle = 500 * time.Millisecond
 
 // Target is an HTTP server that runs a function, with the connections kept to it. It is safe for concurrent use.
 type Target struct {
@@ -28,7 +26,9 @@ type Target struct {
 	Host string
 	// BasePath goes before the call's path, and has no slash at its end.
 	BasePath string
-	// MaxIdle replaces maxIdle for a server that is known to keep connections for longer.
+	// ProxyAuthorization is for a Dial that leads to a proxy. BasePath then starts with the server's URL.
+	ProxyAuthorization string
+	// MaxIdle replaces spec.DefaultKeepAlive.
 	MaxIdle time.Duration
 
 	mu sync.Mutex
@@ -68,7 +68,7 @@ func (t *Target) Connect(ctx context.Context) (*Conn, error) {
 	return conn, nil
 }
 
-func (t *Target) maxIdle() time.Duration { return cmp.Or(t.MaxIdle, maxIdle) }
+func (t *Target) maxIdle() time.Duration { return cmp.Or(t.MaxIdle, spec.DefaultKeepAlive) }
 
 func (t *Target) takeIdle() *Conn {
 	t.mu.Lock()

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"net"
+	"net/netip"
 	"os"
 	"os/exec"
 	"runtime"
@@ -19,9 +20,6 @@ import (
 // Helper is the program that carries outgoing traffic.
 const Helper = "slirp4netns"
 
-// nameServer is where the helper passes queries on to the machine's resolver.
-const nameServer = "10.0.2.3"
-
 const ownNamespace = "/proc/thread-self/ns/net"
 
 // Network is one namespace. It is safe for concurrent use.
@@ -33,7 +31,7 @@ type Network struct {
 }
 
 // New returns a network that is ready for use.
-func New(ctx context.Context) (*Network, error) {
+func New(ctx context.Context, subnet netip.Prefix) (*Network, error) {
 	n := new(Network)
 	err := namespace.OnThread(func() (err error) {
 		if err = unix.Unshare(unix.CLONE_NEWNET); err == nil {
@@ -44,14 +42,14 @@ func New(ctx context.Context) (*Network, error) {
 	if err != nil {
 		return nil, fmt.Errorf("make a network namespace: %w", err)
 	}
-	if err := n.startHelper(ctx); err != nil {
+	if err := n.startHelper(ctx, subnet); err != nil {
 		_ = n.namespace.Close()
 		return nil, err
 	}
 	return n, nil
 }
 
-func (n *Network) startHelper(ctx context.Context) error {
+func (n *Network) startHelper(ctx context.Context, subnet netip.Prefix) error {
 	ready, readyEnd, err := os.Pipe()
 	if err != nil {
 		return err
@@ -65,7 +63,7 @@ func (n *Network) startHelper(ctx context.Context) error {
 	var stderr firstBytes
 	n.exitPipe = exitPipe
 	n.helper = exec.Command(Helper, "--configure", "--mtu=65520", "--disable-host-loopback",
-		"--enable-sandbox", "--enable-seccomp",
+		"--cidr="+subnet.String(), "--enable-sandbox", "--enable-seccomp",
 		"--ready-fd=3", "--exit-fd=4", "--netns-type=path", "/proc/self/fd/5", "eth0")
 	n.helper.ExtraFiles = []*os.File{readyEnd, exitPipeEnd, n.namespace}
 	n.helper.Stderr = &stderr
@@ -157,8 +155,9 @@ func (n *Network) Listen(address string) (net.Listener, error) {
 }
 
 // ResolvConf is a container's /etc/resolv.conf. It keeps the machine's search domains and options.
-func ResolvConf() string {
-	text := "nameserver " + nameServer + "\n"
+func ResolvConf(subnet netip.Prefix) string {
+	// At the subnet's third address, the helper passes queries on to the machine's resolver.
+	text := "nameserver " + subnet.Addr().Next().Next().Next().String() + "\n"
 	own, _ := os.ReadFile("/etc/resolv.conf")
 	for line := range strings.Lines(string(own)) {
 		if strings.HasPrefix(line, "search") || strings.HasPrefix(line, "options") {

@@ -29,7 +29,14 @@ type Engine interface {
 type Image interface {
 	// NewContainer does no work yet. The container must be stopped, whatever else happens to it.
 	NewContainer(config Config, output io.Writer) Container
+	Defaults() Defaults
 	Release()
+}
+
+// Defaults are what an image says of its process.
+type Defaults struct {
+	Env, Cmd   []string
+	WorkingDir string
 }
 
 // ErrImageGone means that somebody has removed an image from the engine.
@@ -71,6 +78,14 @@ type Config struct {
 	CPU       float64
 	Processes int64
 	Secrets   secret.Set
+}
+
+// ArgsOr returns what follows the entrypoint of an image with this CMD.
+func (c Config) ArgsOr(cmd []string) []string {
+	if len(c.Args) > 0 {
+		return c.Args
+	}
+	return cmd
 }
 
 // SecretDirs returns the folders in which a container finds its secrets: Docker's and OpenFaaS's.

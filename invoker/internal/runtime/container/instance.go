@@ -8,6 +8,7 @@ import (
 	"io"
 	"maps"
 	"strconv"
+	"strings"
 	"time"
 
 	"tappet/internal/spec"
@@ -70,7 +71,7 @@ func (r *Runtime) Start(ctx context.Context, name string, function spec.Function
 
 // start returns the instance even with an error, if there is one to discard.
 func (r *Runtime) start(ctx context.Context, v *version, image Image, function spec.Function) (*instance, error) {
-	config, err := r.config(v.name, function)
+	config, err := r.config(v.name, image, function)
 	if err != nil {
 		return nil, err
 	}
@@ -99,25 +100,24 @@ func (r *Runtime) newInstance(v *version, image Image, config Config) *instance 
 	return &instance{Container: image.NewContainer(config, output), runtime: r, version: v, config: config, output: output}
 }
 
-func (r *Runtime) config(name string, function spec.Function) (Config, error) {
+func (r *Runtime) config(name string, image Image, function spec.Function) (Config, error) {
 	env, workerMemory := r.options.Worker()
 	config := Config{
 		Function: name, Args: function.Args, Env: env, CPU: function.CPU,
 		Memory: cmp.Or(function.Memory, workerMemory), Processes: int64(cmp.Or(function.Processes, spec.DefaultProcesses)),
 	}
 	env["TAPPET_FUNCTION"] = name
+	defaults := image.Defaults()
+	stated := statedEnv(defaults, function)
 	if function.Contract == spec.ContractLambda {
 		config.CallbackVariable = contract.RuntimeAPIVariable
-		env["AWS_LAMBDA_FUNCTION_NAME"] = name
-		env["AWS_LAMBDA_FUNCTION_VERSION"] = "$LATEST"
-		env["AWS_LAMBDA_FUNCTION_MEMORY_SIZE"] = strconv.FormatInt(config.Memory>>20, 10)
-		env["AWS_LAMBDA_INITIALIZATION_TYPE"] = "on-demand"
-		env["AWS_LAMBDA_LOG_GROUP_NAME"] = "/aws/lambda/" + name
-		env["AWS_LAMBDA_LOG_STREAM_NAME"] = "$LATEST"
+		maps.Copy(env, contract.LambdaEnv(contract.LambdaSetup{
+			Name: name, Memory: config.Memory, Stated: stated, Args: config.ArgsOr(defaults.Cmd), Dir: defaults.WorkingDir,
+		}))
 	} else {
 		config.Port = cmp.Or(function.Port, spec.DefaultPort)
-		// The OpenFaaS watchdog reads the one in lower case, and Knative and Cloud Run set the rest.
-		env["PORT"], env["port"] = strconv.Itoa(config.Port), strconv.Itoa(config.Port)
+		maps.Copy(env, contract.PortEnv(stated, config.Port))
+		// Knative and Cloud Run set these.
 		env["K_SERVICE"] = name
 		env["K_CONFIGURATION"] = name
 		env["K_REVISION"] = name
@@ -131,12 +131,22 @@ func (r *Runtime) config(name string, function spec.Function) (Config, error) {
 	return config, err
 }
 
+func statedEnv(image Defaults, function spec.Function) map[string]string {
+	stated := map[string]string{}
+	for _, entry := range image.Env {
+		name, value, _ := strings.Cut(entry, "=")
+		stated[name] = value
+	}
+	maps.Copy(stated, function.Env)
+	return stated
+}
+
 // handshake returns when the container has done what its contract asks before a first call.
 func (i *instance) handshake(ctx context.Context, function spec.Function, code []byte) (err error) {
 	name := i.config.Function
 	if function.Contract == spec.ContractLambda {
 		i.adapter, err = contract.Lambda(ctx, i, i.Callback(), contract.Handler{
-			Name: name, Event: function.Event, Timeout: i.timeout,
+			Name: name, Region: i.config.Env["AWS_REGION"], Event: function.Event, Timeout: i.timeout,
 		})
 	} else {
 		err = contract.AwaitReady(ctx, i, i.Dial, "port "+strconv.Itoa(i.config.Port), function.Ready)

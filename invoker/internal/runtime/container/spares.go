@@ -65,7 +65,7 @@ func (r *Runtime) prepare(v *version) {
 	ctx, cancel := context.WithTimeout(r.ctx, time.Minute)
 	defer cancel()
 	var spare *instance
-	config, err := r.config(v.name, definition)
+	config, err := r.config(v.name, image, definition)
 	if err == nil {
 		spare = r.newInstance(v, image, config)
 		if err = spare.Create(ctx); err != nil {

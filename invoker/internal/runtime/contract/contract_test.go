@@ -16,31 +16,27 @@ import (
 )
 
 var results = []struct {
-	format             spec.Event
-	contentType, given string
-	want               string
+	format spec.Event
+	given  string
+	want   string
 }{
-	{spec.EventHTTPv2, "", `{"statusCode": 404, "body": "no"}`, "404 map[] no"},
+	{spec.EventHTTPv2, `{"statusCode": 404, "body": "no"}`, "404 map[] no"},
 	{
 		spec.EventHTTPv2,
-		"",
 		`{"statusCode": "201", "headers": {"n": 1, "b": true, "z": null}}`,
 		"201 map[B:[true] N:[1] Z:[]] ",
 	},
-	{spec.EventHTTPv2, "", `{"body": "inferred"}`, `200 map[Content-Type:[application/json]] {"body": "inferred"}`},
-	{spec.EventHTTPv2, streamType, `{"statusCode": 202}` + streamSeparator + "a\x00", "202 map[] a\x00"},
+	{spec.EventHTTPv2, `{"body": "inferred"}`, `200 map[Content-Type:[application/json]] {"body": "inferred"}`},
 	{
 		spec.EventHTTPv1,
-		"",
 		`{"statusCode": 200, "headers": {"a": "1"}, "multiValueHeaders": {"a": ["1", "2"]}}`,
 		"200 map[A:[1 2]] ",
 	},
-	{spec.EventRaw, "", `{"statusCode": 404}`, `200 map[Content-Type:[application/json]] {"statusCode": 404}`},
-	{spec.EventHTTPv1, "", `"text"`, "it has no statusCode"},
-	{spec.EventHTTPv2, "", `{"statusCode": 101}`, "its statusCode is 101"},
+	{spec.EventRaw, `{"statusCode": 404}`, `200 map[Content-Type:[application/json]] {"statusCode": 404}`},
+	{spec.EventHTTPv1, `"text"`, "it has no statusCode"},
+	{spec.EventHTTPv2, `{"statusCode": 101}`, "its statusCode is 101"},
 	{
 		spec.EventHTTPv2,
-		"",
 		`{"statusCode": 200, "isBase64Encoded": true, "body": "!"}`,
 		"illegal base64 data at input byte 0",
 	},
@@ -48,9 +44,7 @@ var results = []struct {
 
 func TestDecodeResult(t *testing.T) {
 	for _, test := range results {
-		status, header, body, err := decodeResult(test.format, result{
-			payload: []byte(test.given), contentType: test.contentType,
-		})
+		status, header, body, err := decodeResult(test.format, []byte(test.given))
 		got := fmt.Sprintf("%d %v %s", status, header, body)
 		if err != nil {
 			got = err.Error()
@@ -64,11 +58,11 @@ func TestDecodeResult(t *testing.T) {
 // Go's server would panic at a status that is out of range.
 func FuzzDecodeResult(f *testing.F) {
 	for _, test := range results {
-		f.Add(test.contentType, []byte(test.given))
+		f.Add([]byte(test.given))
 	}
-	f.Fuzz(func(t *testing.T, contentType string, payload []byte) {
+	f.Fuzz(func(t *testing.T, payload []byte) {
 		for _, format := range spec.Events() {
-			status, _, _, err := decodeResult(format, result{payload: payload, contentType: contentType})
+			status, _, _, err := decodeResult(format, payload)
 			if err == nil && (status < 200 || status > 599) {
 				t.Fatalf("status %d", status)
 			}

@@ -78,7 +78,7 @@ func eventV2(id string, r *http.Request, header http.Header) events.APIGatewayV2
 	for name, values := range header {
 		event.Headers[strings.ToLower(name)] = strings.Join(values, ",")
 	}
-	for name, values := range r.URL.Query() {
+	for name, values := range parseQuery(r.URL.RawQuery) {
 		event.QueryStringParameters[name] = strings.Join(values, ",")
 	}
 	return event
@@ -93,8 +93,8 @@ func eventV1(id string, r *http.Request, header http.Header) events.APIGatewayPr
 		PathParameters:                  map[string]string{"proxy": strings.TrimPrefix(r.URL.Path, "/")},
 		Headers:                         lastValues(header),
 		MultiValueHeaders:               header,
-		QueryStringParameters:           lastValues(r.URL.Query()),
-		MultiValueQueryStringParameters: r.URL.Query(),
+		QueryStringParameters:           lastValues(parseQuery(r.URL.RawQuery)),
+		MultiValueQueryStringParameters: parseQuery(r.URL.RawQuery),
 		RequestContext: events.APIGatewayProxyRequestContext{
 			Stage:            "$default",
 			RequestID:        id,
@@ -139,38 +139,31 @@ func (v *headerValue) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// A streamed result of this type is an httpResult, then streamSeparator, then the body.
-const (
-	streamType      = "application/vnd.awslambda.http-integration-response"
-	streamSeparator = "\x00\x00\x00\x00\x00\x00\x00\x00"
-)
-
-func decodeResult(format spec.Event, from result) (status int, header http.Header, body []byte, err error) {
-	head := from.payload
-	streamed := from.contentType == streamType
+func decodeResult(format spec.Event, payload []byte) (status int, header http.Header, body []byte, err error) {
 	var fields map[string]json.RawMessage
-	if streamed {
-		head, body, _ = bytes.Cut(head, []byte(streamSeparator))
-	} else if format == spec.EventRaw || json.Unmarshal(head, &fields) != nil || fields["statusCode"] == nil {
+	if format == spec.EventRaw || json.Unmarshal(payload, &fields) != nil || fields["statusCode"] == nil {
 		if format == spec.EventHTTPv1 {
 			return 0, nil, nil, errors.New("it has no statusCode")
 		}
-		return http.StatusOK, http.Header{"Content-Type": {"application/json"}}, from.payload, nil
+		return http.StatusOK, http.Header{"Content-Type": {"application/json"}}, payload, nil
 	}
-	var decoded httpResult
-	if err := json.Unmarshal(head, &decoded); err != nil {
-		return 0, nil, nil, err
+	decoded, status, err := decodeHTTPResult(payload)
+	body = []byte(decoded.Body)
+	if err == nil && decoded.IsBase64Encoded {
+		body, err = base64.StdEncoding.DecodeString(decoded.Body)
+	}
+	return status, decoded.header(), body, err
+}
+
+func decodeHTTPResult(payload []byte) (decoded httpResult, status int, err error) {
+	if err := json.Unmarshal(payload, &decoded); err != nil {
+		return decoded, 0, err
 	}
 	code, _ := cmp.Or(decoded.StatusCode, "200").Int64()
 	if code < 200 || code > 599 {
-		return 0, nil, nil, fmt.Errorf("its statusCode is %.20s", decoded.StatusCode)
+		return decoded, 0, fmt.Errorf("its statusCode is %.20s", decoded.StatusCode)
 	}
-	if !streamed && decoded.IsBase64Encoded {
-		body, err = base64.StdEncoding.DecodeString(decoded.Body)
-	} else if !streamed {
-		body = []byte(decoded.Body)
-	}
-	return int(code), decoded.header(), body, err
+	return decoded, int(code), nil
 }
 
 func (r httpResult) header() http.Header {

@@ -3,7 +3,6 @@ package contract
 import (
 	"bytes"
 	"context"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"maps"
@@ -24,8 +23,8 @@ const maxReset = 5 * time.Second
 
 // Handler is what a Lambda runtime is running.
 type Handler struct {
-	Name  string
-	Event spec.Event
+	Name, Region string
+	Event        spec.Event
 	// Timeout gives the deadline of a call that is sent now.
 	Timeout func() time.Duration
 }
@@ -48,13 +47,16 @@ type invocation struct {
 	event    []byte
 	deadline time.Time
 	result   chan result
+	// ended is closed once nobody waits for the result.
+	ended <-chan struct{}
 }
 
 type result struct {
-	payload     []byte
-	contentType string
-	failed      bool
-	err         error
+	payload []byte
+	failed  bool
+	err     error
+	// stream replaces the rest.
+	stream *stream
 }
 
 // Lambda serves the Runtime API, and returns once the program asks for its first call.
@@ -154,7 +156,8 @@ func (l *lambda) next(w http.ResponseWriter, r *http.Request) {
 	header.Set("Content-Length", strconv.Itoa(len(call.event)))
 	header.Set("Lambda-Runtime-Aws-Request-Id", call.id)
 	header.Set("Lambda-Runtime-Deadline-Ms", strconv.FormatInt(call.deadline.UnixMilli(), 10))
-	header.Set("Lambda-Runtime-Invoked-Function-Arn", "arn:aws:lambda:us-east-1:000000000000:function:"+l.Name)
+	header.Set("Lambda-Runtime-Invoked-Function-Arn", "arn:aws:lambda:"+l.Region+":000000000000:function:"+l.Name)
+	header.Set("Lambda-Runtime-Trace-Id", fmt.Sprintf("Root=1-%08x-%.24s;Sampled=0", time.Now().Unix(), newID()))
 	_, _ = w.Write(call.event)
 }
 
@@ -170,13 +173,16 @@ func (l *lambda) finish(w http.ResponseWriter, r *http.Request, failed bool) {
 		replyError(w, http.StatusBadRequest, "no call under way has this id")
 		return
 	}
-	payload, err := readPayload(r.Body)
-	if r.Trailer.Get("Lambda-Runtime-Function-Error-Type") != "" {
-		// A streamed result failed part of the way.
-		payload, _ = base64.StdEncoding.DecodeString(r.Trailer.Get("Lambda-Runtime-Function-Error-Body"))
-		failed = true
+	if !failed && isStreamed(r) {
+		passStream(call, r)
+		accept(w)
+		return
 	}
-	call.result <- result{payload, r.Header.Get("Content-Type"), failed, err}
+	payload, err := readPayload(r.Body)
+	if report, broke := trailingError(r); broke {
+		payload, failed = report, true
+	}
+	call.result <- result{payload: payload, failed: failed, err: err}
 	if errors.Is(err, errTooLarge) {
 		replyError(w, http.StatusRequestEntityTooLarge, err.Error())
 		return
@@ -196,7 +202,7 @@ func (l *lambda) invoke(w http.ResponseWriter, r *http.Request) {
 		replyError(w, http.StatusBadRequest, err.Error())
 		return
 	}
-	call := &invocation{id, event, time.Now().Add(l.Timeout()), make(chan result, 1)}
+	call := &invocation{id, event, time.Now().Add(l.Timeout()), make(chan result, 1), r.Context().Done()}
 	for pending := l.pending; ; pending = nil {
 		select {
 		case pending <- call:
@@ -216,20 +222,30 @@ func (l *lambda) invoke(w http.ResponseWriter, r *http.Request) {
 func (l *lambda) answer(w http.ResponseWriter, id string, result result) {
 	w.Header().Set("X-Amzn-Requestid", id)
 	switch {
+	case result.stream != nil:
+		result.stream.relay(w)
 	case errors.Is(result.err, errTooLarge):
 		replyError(w, http.StatusBadGateway, "the handler's result was dropped: "+result.err.Error())
 	case result.err != nil:
 		panic(http.ErrAbortHandler)
 	case result.failed:
-		w.Header().Set("X-Amz-Function-Error", "Unhandled")
-		replyJSON(w, http.StatusBadGateway, result.payload)
+		replyHandlerError(w, result.payload)
 	default:
-		status, header, body, err := decodeResult(l.Event, result)
+		status, header, body, err := decodeResult(l.Event, result.payload)
 		if err != nil {
-			replyError(w, http.StatusBadGateway, "the handler's result is not an HTTP response: "+err.Error())
+			replyBadResult(w, err)
 			return
 		}
 		maps.Copy(w.Header(), header)
 		reply(w, status, body)
 	}
+}
+
+func replyHandlerError(w http.ResponseWriter, report []byte) {
+	w.Header().Set("X-Amz-Function-Error", "Unhandled")
+	replyJSON(w, http.StatusBadGateway, report)
+}
+
+func replyBadResult(w http.ResponseWriter, err error) {
+	replyError(w, http.StatusBadGateway, "the handler's result is not an HTTP response: "+err.Error())
 }

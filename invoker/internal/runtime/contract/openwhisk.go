@@ -149,14 +149,19 @@ func (o *openWhisk) run(w http.ResponseWriter, r *http.Request) {
 }
 
 // parameters are the body's fields, and those of the query that the body lacks.
+// One that the query repeats is a list.
 func parameters(r *http.Request, body []byte) (map[string]json.RawMessage, error) {
 	value := map[string]json.RawMessage{}
 	if len(bytes.TrimSpace(body)) > 0 && (json.Unmarshal(body, &value) != nil || value == nil) {
 		return nil, errors.New("an OpenWhisk action takes a JSON object, or no body")
 	}
-	for name, values := range r.URL.Query() {
-		if value[name] == nil {
+	for name, values := range parseQuery(r.URL.RawQuery) {
+		switch {
+		case value[name] != nil:
+		case len(values) == 1:
 			value[name], _ = json.Marshal(values[0])
+		default:
+			value[name], _ = json.Marshal(values)
 		}
 	}
 	return value, nil

@@ -28,10 +28,13 @@ const loadedRepository = "localhost/tappet"
 
 // stored is an image in the engine's store, which the engine's owner prunes.
 type stored struct {
-	engine *engine
-	id     string
-	asRoot bool
+	engine   *engine
+	id       string
+	asRoot   bool
+	defaults container.Defaults
 }
+
+func (s *stored) Defaults() container.Defaults { return s.defaults }
 
 func (*stored) Release() {}
 
@@ -58,10 +61,12 @@ func (e *engine) Pull(ctx context.Context, reference string, progress func(strin
 		return nil, err
 	}
 	var user string
+	var defaults container.Defaults
 	if found.Config != nil {
 		user, _, _ = strings.Cut(found.Config.User, ":")
+		defaults = container.Defaults{Env: found.Config.Env, Cmd: found.Config.Cmd, WorkingDir: found.Config.WorkingDir}
 	}
-	return &stored{e, found.ID, user == "" || user == "0" || user == "root"}, nil
+	return &stored{e, found.ID, user == "" || user == "0" || user == "root", defaults}, nil
 }
 
 // diagnose asks the registry itself, since each engine words the common failures in its own way.

@@ -85,10 +85,7 @@ func (c *runcContainer) mountSecrets() error {
 
 func (c *runcContainer) describeProcess() (*specs.Process, error) {
 	image := c.image.config
-	args := c.config.Args
-	if len(args) == 0 {
-		args = image.Cmd
-	}
+	args := c.config.ArgsOr(image.Cmd)
 	process := &specs.Process{
 		Args: slices.Concat(image.Entrypoint, args), Cwd: path.Join("/", image.WorkingDir), NoNewPrivileges: true,
 	}

@@ -1,7 +1,10 @@
 // Package oci is the engine that needs no daemon: it runs containers with runc, from the image cache.
 package oci
 
-import "log/slog"
+import (
+	"log/slog"
+	"net/netip"
+)
 
 // Options describe where the engine works.
 type Options struct {
@@ -10,5 +13,7 @@ type Options struct {
 	// CacheDir holds images, up to CacheSize bytes, and WorkRoot the folders of running invokers.
 	CacheDir, WorkRoot string
 	CacheSize          int64
-	Log                *slog.Logger
+	// Subnet is that of each container. If it is zero, one is chosen.
+	Subnet netip.Prefix
+	Log    *slog.Logger
 }

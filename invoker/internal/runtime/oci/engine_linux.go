@@ -43,10 +43,18 @@ func New(options Options) (container.Engine, error) {
 		runc:    runc,
 		cache:   layers.Cache{Dir: filepath.Join(options.CacheDir, "layers"), Limit: options.CacheSize},
 	}
+	if e.networks.subnet = options.Subnet; !options.Subnet.IsValid() {
+		if e.networks.subnet, err = network.ChooseSubnet(); err != nil {
+			return nil, err
+		}
+	}
+	if err := useDelegation(options.Log); err != nil {
+		return nil, err
+	}
 	if e.dir, err = workdir.New(options.WorkRoot, workdir.Record{Cgroups: ownCgroupParents()}); err != nil {
 		return nil, fmt.Errorf("make a folder for containers: %w", err)
 	}
-	if err := errors.Join(e.writeShared("resolv.conf", network.ResolvConf()),
+	if err := errors.Join(e.writeShared("resolv.conf", network.ResolvConf(e.networks.subnet)),
 		e.writeShared("hosts", hosts), e.startJanitor()); err != nil {
 		return nil, errors.Join(err, e.Close())
 	}

@@ -2,6 +2,7 @@ package oci
 
 import (
 	"context"
+	"net/netip"
 	"sync"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 
 // networks keeps one ready, since any function can use it. None is used twice.
 type networks struct {
+	subnet  netip.Prefix
 	filling sync.Mutex
 
 	mu     sync.Mutex
@@ -25,7 +27,7 @@ func (n *networks) take(ctx context.Context) (*network.Network, error) {
 	if spare != nil {
 		return spare, nil
 	}
-	return network.New(ctx)
+	return network.New(ctx, n.subnet)
 }
 
 // refillSoon waits a moment, to leave the CPU to the container that has just started.
@@ -43,7 +45,7 @@ func (n *networks) refill() {
 	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
 	defer cancel()
 	// A failure shows when a container needs a network.
-	spare, _ := network.New(ctx)
+	spare, _ := network.New(ctx, n.subnet)
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.spare = spare

@@ -25,7 +25,12 @@ type unpacked struct {
 	config v1.Config
 }
 
-// Pull asks the registry what a tag means now. If the registry is out of reach, it uses the cached image.
+func (u *unpacked) Defaults() container.Defaults {
+	return container.Defaults{Env: u.config.Env, Cmd: u.config.Cmd, WorkingDir: u.config.WorkingDir}
+}
+
+// Pull asks the registry what a tag means now. If the registry does not say, as when it is out of reach or a login has
+// expired, it uses the cached image.
 func (e *engine) Pull(ctx context.Context, reference string, progress func(string)) (container.Image, error) {
 	if strings.Contains(reference, "@") {
 		if known, err := e.recall(ctx, reference); err == nil {
@@ -33,7 +38,7 @@ func (e *engine) Pull(ctx context.Context, reference string, progress func(strin
 		}
 	}
 	source, err := image.Open(ctx, e.options.Dir, reference)
-	if errors.Is(err, image.ErrUnreachable) {
+	if errors.Is(err, image.ErrUnreachable) || errors.Is(err, image.ErrDenied) {
 		if known, recallErr := e.recall(ctx, reference); recallErr == nil {
 			e.options.Log.Warn("using the cached copy of an image", "image", reference, "error", err)
 			return known, nil

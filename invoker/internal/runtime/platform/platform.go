@@ -2,20 +2,17 @@
 package platform
 
 import (
-	"cmp"
 	"context"
-	"crypto/tls"
-	"crypto/x509"
-	"net"
+	"io"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"tappet/internal/protocol/node"
+	"tappet/internal/protocol/wire"
+
 	"tappet/internal/spec"
 	"tappet/invoker/internal/forward"
 )
@@ -25,13 +22,15 @@ type Front struct {
 	*spec.Platform
 	dialect spec.Dialect
 	dir     string
-	base    *url.URL
 	target  forward.Target
 	// client is for health checks and lookups, never for calls.
 	client *http.Client
 	stop   context.CancelFunc
 
 	secret secret
+	token  token
+	// badCredentials is why the platform did not accept them when it was last asked.
+	badCredentials atomic.Pointer[error]
 	// trouble is why the platform counts as down, and load its last CPU figure.
 	trouble atomic.Pointer[string]
 	load    atomic.Pointer[reading]
@@ -43,28 +42,14 @@ type Front struct {
 
 // New takes a platform that has been checked, and the folder where relative paths start. The Front must be closed.
 func New(p *spec.Platform, dir string) *Front {
-	base, _ := url.Parse(p.URL)
-	f := &Front{Platform: p, dialect: p.Dialect(), dir: dir, base: base, found: map[string]time.Time{}}
-	security := &tls.Config{ServerName: p.ServerName, ClientSessionCache: tls.NewLRUClientSessionCache(4)}
-	if p.CA != "" {
-		security.RootCAs = x509.NewCertPool()
-		security.RootCAs.AppendCertsFromPEM([]byte(p.CA))
-	}
-	f.target = forward.Target{
-		Dial:     forward.Dialer(base, security),
-		Host:     base.Host,
-		BasePath: strings.TrimSuffix(base.EscapedPath(), "/"),
-		MaxIdle:  node.PlatformIdle,
-	}
-	dial := func(ctx context.Context, _, _ string) (net.Conn, error) { return f.target.Dial(ctx) }
-	f.client = &http.Client{
-		Timeout:       probeTimeout,
-		Transport:     &http.Transport{DialContext: dial, DialTLSContext: dial, IdleConnTimeout: node.PlatformIdle},
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}
+	f := &Front{Platform: p, dialect: p.Dialect(), dir: dir, found: map[string]time.Time{}}
+	f.setUpConnections()
 	var ctx context.Context
 	ctx, f.stop = context.WithCancel(context.Background())
 	go f.watchHealth(ctx)
+	if f.hasCredentials() && f.dialect.Guarded != "" {
+		go f.watchCredentials(ctx)
+	}
 	if p.Load != "" && p.Load != spec.LocalLoad {
 		go f.watchLoad(ctx)
 	}
@@ -103,7 +88,7 @@ func (f *Front) Has(ctx context.Context, name string) bool {
 		return true
 	}
 	// Only a success is cached, so that a new deployment works at once.
-	status, err := f.ask(ctx, strings.Replace(f.dialect.Lookup, "{name}", name, 1), true)
+	status, err := f.probe(ctx, strings.Replace(f.dialect.Lookup, "{name}", name, 1), true)
 	if err != nil || status == http.StatusNotFound || status >= 500 {
 		return status != http.StatusNotFound
 	}
@@ -116,11 +101,11 @@ func (f *Front) Has(ctx context.Context, name string) bool {
 	return true
 }
 
-// Shape rewrites a call for the platform's function with this name. It fails if the credentials cannot be read.
+// Shape rewrites a call for the platform's function with this name. It fails if it cannot get credentials.
 func (f *Front) Shape(call *forward.Call, name string, async bool) error {
 	request := call.Request.Clone(call.Request.Context())
-	if f.dialect.Scheme != "" || f.Credentials.Header != "" {
-		if err := f.authorize(request.Header, f.dialect.Scheme); err != nil {
+	if f.callsNeedCredentials() {
+		if err := f.authorize(request.Context(), request.Header); err != nil {
 			return err
 		}
 	}
@@ -150,27 +135,47 @@ func (f *Front) Shape(call *forward.Call, name string, async bool) error {
 	return nil
 }
 
-// NeverRan reports whether a reply proves that nothing ran. Only OpenWhisk's controller gives such a reply:
+// NeverRan returns a reason if the reply proves that nothing ran. Only OpenWhisk's controller gives such a reply:
 // elsewhere a function can answer with any status, and so can a proxy in front.
-func (f *Front) NeverRan(name string, reply *http.Response) bool {
-	if reply.StatusCode == http.StatusNotFound {
+func (f *Front) NeverRan(name string, reply *http.Response) wire.Reason {
+	switch reply.StatusCode {
+	case http.StatusNotFound:
 		f.mu.Lock()
 		delete(f.found, name)
 		f.mu.Unlock()
+	case http.StatusUnauthorized:
+		f.token.forget()
 	}
-	return f.Kind == spec.OpenWhisk && slices.Contains([]int{404, 429, 503}, reply.StatusCode) &&
-		reply.Header.Get("X-Openwhisk-Activation-Id") == "" && strings.HasPrefix(reply.Header.Get("Content-Type"),
-		"application/json")
+	isJSON := strings.HasPrefix(reply.Header.Get("Content-Type"), "application/json")
+	switch {
+	case f.Kind != spec.OpenWhisk || !isJSON || reply.Header.Get(ActivationHeader) != "":
+	case reply.StatusCode == http.StatusUnauthorized && f.hasCredentials():
+		return wire.BadCredentials
+	case slices.Contains([]int{404, 429, 503}, reply.StatusCode):
+		return wire.PlatformRefused
+	}
+	return ""
 }
 
-func (f *Front) ask(ctx context.Context, path string, authorized bool) (status int, err error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, strings.TrimSuffix(f.URL, "/")+path, nil)
+// probe asks a question whose answer is its status.
+func (f *Front) probe(ctx context.Context, path string, authorized bool) (status int, err error) {
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	defer cancel()
+	_, status, err = f.get(ctx, path, authorized)
+	return status, err
+}
+
+func (f *Front) get(ctx context.Context, path string, authorized bool) (body []byte, status int, err error) {
+	request, err := f.newRequest(ctx, http.MethodGet, path, nil)
 	if err == nil && authorized {
-		err = f.authorize(request.Header, cmp.Or(f.dialect.Scheme, "Basic"))
+		err = f.authorize(ctx, request.Header)
 	}
 	if err != nil {
-		return 0, err
+		return nil, 0, err
 	}
-	_, status, err = fetch(f.client, request)
-	return status, err
+	return fetch(f.client, request)
+}
+
+func (f *Front) newRequest(ctx context.Context, method, path string, body io.Reader) (*http.Request, error) {
+	return http.NewRequestWithContext(ctx, method, strings.TrimSuffix(f.URL, "/")+path, body)
 }

@@ -21,6 +21,8 @@ const (
 	probeEvery, probeTimeout = time.Second, 2 * time.Second
 	// A platform is down after this many failed checks in a row, and up after one that passes.
 	failuresToDown = 2
+	// maxAnswer holds an activation with a large result.
+	maxAnswer = 32 << 20
 	// loadTTL is how long a load reading holds when no newer one comes.
 	loadTTL = 5 * time.Second
 )
@@ -39,7 +41,7 @@ func fetch(client *http.Client, request *http.Request) (body []byte, status int,
 		return nil, 0, errors.Unwrap(err)
 	}
 	defer response.Body.Close()
-	body, err = io.ReadAll(io.LimitReader(response.Body, 1<<20))
+	body, err = io.ReadAll(io.LimitReader(response.Body, maxAnswer))
 	return body, response.StatusCode, err
 }
 
@@ -66,7 +68,7 @@ func (f *Front) check(ctx context.Context) error {
 		_ = conn.Close()
 		return nil
 	}
-	status, err := f.ask(ctx, f.dialect.Health, false)
+	status, err := f.probe(ctx, f.dialect.Health, false)
 	if err == nil && status/100 != 2 {
 		err = fmt.Errorf("%s answered %d", f.dialect.Health, status)
 	}

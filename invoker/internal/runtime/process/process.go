@@ -12,7 +12,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -113,7 +112,7 @@ func (r Runtime) Start(ctx context.Context, name string, function spec.Function)
 func (r Runtime) run(i *instance, name string, function spec.Function) (err error) {
 	env := r.env()
 	env["TAPPET_FUNCTION"] = name
-	env["PORT"] = strconv.Itoa(i.port.Port)
+	maps.Copy(env, contract.PortEnv(function.Env, i.port.Port))
 	if len(function.Secrets) > 0 {
 		if i.secrets, err = r.linkSecrets(function.Secrets); err != nil {
 			return err
@@ -159,6 +158,7 @@ func (r Runtime) linkSecrets(paths map[string]string) (dir string, err error) {
 // inherited is the invoker's environment, without what would let a function act as the invoker.
 func inherited() []string {
 	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
-		return strings.HasPrefix(entry, "CONSUL_") || strings.HasPrefix(entry, "TAPPET_")
+		return strings.HasPrefix(entry, "CONSUL_") || strings.HasPrefix(entry, "TAPPET_") ||
+			strings.HasPrefix(entry, "NOTIFY_SOCKET=")
 	})
 }
