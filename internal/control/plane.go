@@ -93,6 +93,9 @@ func New(options Options) *Plane {
 	options.Metrics.MustRegister(p.metrics)
 	p.server = server.New(server.Options{
 		Loop: p.loop, Credentials: options.Credentials, Log: options.Log, CallFailed: p.metrics.failed,
+		CredentialsChecked: func(worker string, rejected bool) {
+			p.loop.post(func(s *state) { s.setRejected(worker, rejected) })
+		},
 	})
 	return p
 }

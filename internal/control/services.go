@@ -72,18 +72,29 @@ func (s services) directWorkers(entries []spec.Profile, hasConsul bool) (direct 
 				fmt.Sprintf("the worker %q is the service %q, and this control plane has no Consul", entry.Label, name))
 		case s[name] != nil && s[name].topology != nil:
 			direct.Problems = append(direct.Problems, s[name].topology.Problems...)
+			if len(s[name].topology.Workers) == 0 {
+				direct.Problems = append(direct.Problems, noInstances(entry.Label, name))
+			}
 			for _, instance := range s[name].topology.Workers {
 				direct.Workers = append(direct.Workers, instanceOf(entry, instance))
 			}
+		default:
+			direct.Problems = append(direct.Problems, noInstances(entry.Label, name))
 		}
 	}
 	return direct
 }
 
+// noInstances names both causes, since Consul may answer a token that cannot read a service as if it had none.
+func noInstances(label, service string) string {
+	return fmt.Sprintf("the worker %q has no instances: either Consul has no service %q, or the control plane's token "+
+		`lacks the rule: service %[2]q { policy = "read" }`, label, service)
+}
+
 func instanceOf(entry spec.Profile, instance discovery.Member) discovery.Member {
 	platform := *entry.Platform
 	platform.URL = "http://" + instance.Address
-	if platform.CA != "" || platform.ServerName != "" {
+	if platform.StatesTrust() {
 		platform.URL = "https://" + instance.Address
 	}
 	entry.Label += "@" + instance.Address

@@ -50,6 +50,8 @@ type state struct {
 	verdicts   []proof.Result
 	// exclusions says which members the invariants leave out of plans.
 	exclusions []string
+	// rejected lists the direct workers whose platform rejects the credentials. It is replaced, never changed.
+	rejected []string
 }
 
 func newState(options Options) *state {
@@ -75,16 +77,24 @@ func (s *state) setDiscovered(topology discovery.Topology) {
 	s.inputsChanged = true
 }
 
+func (s *state) setRejected(worker string, rejected bool) {
+	s.rejected = slices.DeleteFunc(slices.Clone(s.rejected), func(other string) bool { return other == worker })
+	if rejected {
+		s.rejected = append(s.rejected, worker)
+	}
+}
+
 // reconcile brings the topology, the target and the rollout up to date with the events so far.
 func (s *state) reconcile(now time.Time) *snapshot.Snapshot {
 	next := &snapshot.Snapshot{
-		Address:       s.options.Address,
-		Self:          s.options.self(),
-		Fleet:         rollout.Fleet{Roster: s.roster.Refresh(now), Profiles: s.profiles},
-		Held:          s.holds > 0,
-		CanAllocate:   s.allocation.ready,
-		OwnAllocation: s.allocation.result,
-		Verdicts:      s.verdicts,
+		Address:             s.options.Address,
+		Self:                s.options.self(),
+		Fleet:               rollout.Fleet{Roster: s.roster.Refresh(now), Profiles: s.profiles},
+		Held:                s.holds > 0,
+		CanAllocate:         s.allocation.ready,
+		OwnAllocation:       s.allocation.result,
+		Verdicts:            s.verdicts,
+		RejectedCredentials: s.rejected,
 	}
 	next.RejoinedAt = s.noteRestart(now)
 	if s.stored == nil || s.discovered == nil {

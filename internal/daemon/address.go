@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
+	"regexp"
 	"strconv"
 
 	"tappet/internal/cli/command"
@@ -105,14 +106,26 @@ func (s *Self) Advertised(listen netip.AddrPort) (string, error) {
 	return netip.AddrPortFrom(ip, listen.Port()).String(), nil
 }
 
+// engineBridge matches the interfaces that Docker and Podman make for containers. No other machine reaches those.
+var engineBridge = regexp.MustCompile(`^(docker\d+|br-[0-9a-f]{12}|(cni-)?podman\d+)$`)
+
 func onlyAddress() (netip.Addr, error) {
-	all, err := net.InterfaceAddrs()
-	var found []netip.Addr
-	for _, a := range all {
-		prefix, err := netip.ParsePrefix(a.String())
-		if err == nil && prefix.Addr().Is4() && prefix.Addr().IsGlobalUnicast() {
-			found = append(found, prefix.Addr())
+	interfaces, err := net.Interfaces()
+	var found, onBridges []netip.Addr
+	for _, i := range interfaces {
+		addresses, _ := i.Addrs()
+		for _, a := range addresses {
+			switch prefix, _ := netip.ParsePrefix(a.String()); {
+			case !prefix.Addr().Is4() || !prefix.Addr().IsGlobalUnicast():
+			case engineBridge.MatchString(i.Name):
+				onBridges = append(onBridges, prefix.Addr())
+			default:
+				found = append(found, prefix.Addr())
+			}
 		}
+	}
+	if found == nil {
+		found = onBridges
 	}
 	if len(found) != 1 {
 		return netip.Addr{}, errors.Join(err,

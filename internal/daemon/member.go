@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -67,6 +68,7 @@ type Member struct {
 
 	given      []string
 	reprofiled chan struct{}
+	ready      atomic.Bool
 
 	mu      sync.Mutex
 	found   []string
@@ -99,6 +101,7 @@ type Behaviour struct {
 
 // Join returns when ctx ends.
 func (m *Member) Join(ctx context.Context, behaviour Behaviour) {
+	command.Notify("", "waiting for a control plane")
 	started := time.Now().UTC()
 	build := version.Current()
 	m.Link.Describe = func() link.Report {
@@ -140,7 +143,13 @@ func (m *Member) reprofile(profile *spec.Profile) bool {
 	return true
 }
 
-// ServeMetrics serves /metrics and /healthz at the address in --metrics, if that is given.
+// Announce says that the member has its configuration: on standard output, to systemd, and at /readyz.
+func (m *Member) Announce(cmd *cobra.Command, format string, args ...any) {
+	m.ready.Store(true)
+	command.Ready(cmd, format, args...)
+}
+
+// ServeMetrics serves /metrics, /healthz and /readyz at the address in --metrics, if that is given.
 func (m *Member) ServeMetrics(text string, metrics prometheus.Gatherer) (stop func(), err error) {
 	if text == "" {
 		return func() {}, nil
@@ -156,6 +165,13 @@ func (m *Member) ServeMetrics(text string, metrics prometheus.Gatherer) (stop fu
 	mux := http.NewServeMux()
 	mux.Handle("GET /metrics", promhttp.HandlerFor(metrics, promhttp.HandlerOpts{DisableCompression: true}))
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
+	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
+		if !m.ready.Load() {
+			http.Error(w, "waiting for a control plane", http.StatusServiceUnavailable)
+			return
+		}
+		fmt.Fprintln(w, "ok")
+	})
 	server := NewServer(mux, m.Log)
 	// Calls do not depend on it, so the role goes on.
 	ServeInBackground(server, listener, func(err error) { m.Log.Error("cannot serve /metrics", "error", err) })

@@ -9,6 +9,8 @@ import (
 	"os/signal"
 	"syscall"
 
+	systemd "github.com/coreos/go-systemd/v22/daemon"
+
 	"github.com/spf13/cobra"
 )
 
@@ -31,6 +33,7 @@ func OnSignals() Shutdown {
 	asked, ask := context.WithCancel(forced)
 	go func() {
 		<-signals
+		Notify(systemd.SdNotifyStopping, "letting calls finish")
 		ask()
 		<-signals
 		force()
@@ -66,7 +69,15 @@ func (f *LogFlags) Logger(w io.Writer) (*slog.Logger, error) {
 	return nil, Usagef("--log-format is text or json, not %q", f.Format)
 }
 
-// Ready prints the line that scripts wait for.
+// Ready prints the line that scripts wait for, and tells systemd.
 func Ready(cmd *cobra.Command, format string, args ...any) {
-	fmt.Fprintf(cmd.OutOrStdout(), "ready: "+format+"\n", args...)
+	line := fmt.Sprintf(format, args...)
+	fmt.Fprintln(cmd.OutOrStdout(), "ready: "+line)
+	Notify(systemd.SdNotifyReady, line)
+}
+
+// Notify gives systemd a state, which may be empty, and a line for "systemctl status". Elsewhere it does nothing.
+func Notify(state, status string) {
+	// If this fails, systemd reports that the service did not start in time.
+	_, _ = systemd.SdNotify(false, state+"\nSTATUS="+status)
 }

@@ -38,7 +38,7 @@ func invokeCommand() *cobra.Command {
 		}
 		began := time.Now()
 		// A transport alone follows no redirect, and a new connection is never retried: the call is made once.
-		response, err := (&http.Transport{DisableCompression: true}).RoundTrip(request)
+		response, err := (&http.Transport{Proxy: http.ProxyFromEnvironment, DisableCompression: true}).RoundTrip(request)
 		if err != nil {
 			return fmt.Errorf("call the gateway at %s: %w", request.URL.Host, err)
 		}

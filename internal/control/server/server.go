@@ -43,6 +43,8 @@ type Options struct {
 	Log         *slog.Logger
 	// CallFailed is told of each error that a proxy gave a caller.
 	CallFailed func(tag, code string)
+	// CredentialsChecked is told whether a direct worker's platform rejects them, when that changes.
+	CredentialsChecked func(worker string, rejected bool)
 }
 
 // Server is safe for concurrent use.
@@ -60,12 +62,13 @@ type Server struct {
 func New(options Options) *Server {
 	s := &Server{Options: options}
 	s.XDS = xds.NewServer(xds.Hooks{
-		Log:       options.Log,
-		Authorize: s.authorizeProxy,
-		Outranked: func(version int64) bool { return s.Loop.Snapshot().ShouldHandOver(version) },
-		Withhold:  func(offer xds.FirstOffer) bool { return s.Loop.Snapshot().WithholdsFromProxy(offer) },
-		Changed:   options.Loop.ProxiesChanged,
-		Failed:    options.CallFailed,
+		Log:         options.Log,
+		Authorize:   s.authorizeProxy,
+		Outranked:   func(version int64) bool { return s.Loop.Snapshot().ShouldHandOver(version) },
+		Withhold:    func(offer xds.FirstOffer) bool { return s.Loop.Snapshot().WithholdsFromProxy(offer) },
+		Changed:     options.Loop.ProxiesChanged,
+		Failed:      options.CallFailed,
+		Credentials: options.CredentialsChecked,
 	})
 	s.grpc = grpc.NewServer(s.grpcOptions()...)
 	s.XDS.Register(s.grpc)

@@ -49,6 +49,8 @@ type Snapshot struct {
 	OwnAllocation *allocate.Result
 	// Verdicts are on the target's invariants.
 	Verdicts []proof.Result
+	// RejectedCredentials lists the direct workers whose platform rejected them, as our own proxies last saw.
+	RejectedCredentials []string
 	// Problems are those of the control plane itself.
 	Problems []string
 

@@ -4,13 +4,15 @@ import (
 	"fmt"
 	"slices"
 
+	"tappet/discovery"
+
 	"tappet/internal/control/roster"
 	"tappet/internal/protocol/admin"
 	"tappet/internal/spec"
 )
 
-// unlinkedProblems are about those that were turned away here, or that vanished while this control plane watched.
-// A peer may have seen neither, and so is told.
+// unlinkedProblems are about those that were turned away here, or that vanished while this control plane watched, and
+// about direct workers. A peer may have seen none of that, and so is told.
 func (s *Snapshot) unlinkedProblems() []admin.Problem {
 	problems := slices.Clone(s.Roster.Rejections)
 	for key, seen := range s.Roster.Members {
@@ -24,6 +26,17 @@ func (s *Snapshot) unlinkedProblems() []admin.Problem {
 		}
 		if key.Role == spec.RoleGateway {
 			problems = append(problems, down(key.Role, key.Label))
+		}
+	}
+	return append(problems, s.directCredentialsProblems()...)
+}
+
+func (s *Snapshot) directCredentialsProblems() (problems []admin.Problem) {
+	for _, label := range s.RejectedCredentials {
+		if slices.ContainsFunc(s.Topology.Workers, func(w discovery.Member) bool { return w.Label == label && w.Direct() }) {
+			subject := admin.Subject(spec.RoleWorker, label)
+			text := fmt.Sprintf("on the %s: the platform rejected the credentials at the last call", subject)
+			problems = append(problems, admin.Problem{Kind: admin.ProblemCredentials, Subject: subject, Text: text})
 		}
 	}
 	return problems

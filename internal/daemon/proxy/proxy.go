@@ -48,7 +48,7 @@ func Command() *cobra.Command {
 	cmd.Flags().IntVar(&f.threads, "threads", 0, "Envoy's worker threads (default: one for each CPU)")
 	cmd.Flags().StringVar(&f.dir, "dir", ".", "where the relative paths of direct workers' credentials start")
 	cmd.Flags().StringVar(&f.metrics, "metrics", "",
-		"where to serve the supervisor's own /metrics and /healthz (default: nowhere)")
+		"where to serve the supervisor's own /metrics, /healthz and /readyz (default: nowhere)")
 	cmd.Flags().BoolVar(&f.bootstrap, "print-bootstrap",
 		false, "run nothing, and print the bootstrap for an Envoy of your own")
 	f.edge.Add(cmd)
@@ -166,7 +166,7 @@ func supervise(cmd *cobra.Command, f *flags, kind spec.Role, maxHeap int64) erro
 		return err
 	}
 	defer stop()
-	return s.run(shutdown, func() { command.Ready(cmd, "%s %q takes calls at %s", kind, member.Profile.Label, address) })
+	return s.run(shutdown, func() { member.Announce(cmd, "%s %q takes calls at %s", kind, member.Profile.Label, address) })
 }
 
 // privateDir is named for the port, which only one proxy can have, so that a restart clears what a crash left.

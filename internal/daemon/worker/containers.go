@@ -2,6 +2,7 @@ package worker
 
 import (
 	"cmp"
+	"net/netip"
 	"os"
 	"slices"
 	"strconv"
@@ -14,7 +15,7 @@ import (
 )
 
 // containerFlags say how images are run. Each has a variable too, which reaches the invokers that "tappet up" starts.
-type containerFlags struct{ runtime, cache, cacheSize, prepared, pull string }
+type containerFlags struct{ runtime, cache, cacheSize, prepared, pull, subnet string }
 
 func (f *containerFlags) add(cmd *cobra.Command) {
 	add := func(value *string, name, variable, fallback, use string) {
@@ -28,6 +29,8 @@ func (f *containerFlags) add(cmd *cobra.Command) {
 	add(&f.prepared, "prepared", "TAPPET_PREPARED", "8",
 		"how many functions have a container created ahead of their next cold start")
 	add(&f.pull, "pull", "TAPPET_PULL", "deploy", "when an image is first pulled: at deploy, or at its first call")
+	add(&f.subnet, "container-subnet", "TAPPET_CONTAINER_SUBNET", "auto",
+		"each container's own network under runc, in which it can reach no real host")
 }
 
 func (f *containerFlags) fill(options *invoker.Options) (err error) {
@@ -45,6 +48,13 @@ func (f *containerFlags) fill(options *invoker.Options) (err error) {
 	}
 	if f.pull != "deploy" && f.pull != "call" {
 		return command.Usagef("--pull takes deploy or call, found %q", f.pull)
+	}
+	if f.subnet != "auto" {
+		o.Subnet, _ = netip.ParsePrefix(f.subnet)
+		if s := o.Subnet; !s.Addr().Is4() || s.Addr().IsLoopback() || s != s.Masked() || s.Bits() < 8 || s.Bits() > 25 {
+			return command.Usagef(
+				"--container-subnet takes auto, or an IPv4 network from /8 to /25 such as 192.0.2.0/24, found %q", f.subnet)
+		}
 	}
 	o.CacheDir = f.cache
 	o.LazyPull = f.pull == "call"

@@ -45,7 +45,7 @@ func Command() *cobra.Command {
 	set.StringVar(&f.Profile.Distribution, "distribution",
 		"", "shared, isolated, min_memory or default (default: the policy's)")
 	set.StringVar(&f.dir, "dir", ".", "where commands run, and where functions' relative paths start")
-	set.StringVar(&f.metrics, "metrics", "", "where to serve /metrics and /healthz (default: nowhere)")
+	set.StringVar(&f.metrics, "metrics", "", "where to serve /metrics, /healthz and /readyz (default: nowhere)")
 	f.traces.Add(cmd)
 	set.StringVar(&f.platform, "platform", "",
 		"stand in front of the FaaS that this YAML file describes, and run nothing here")
@@ -106,7 +106,7 @@ func run(cmd *cobra.Command, f *flags) (err error) {
 	w.invoker = invoker.New(options)
 	defer w.invoker.Close()
 	w.announce = sync.OnceFunc(func() {
-		command.Ready(cmd, "worker %q takes offers at %s", member.Profile.Label, address)
+		member.Announce(cmd, "worker %q takes offers at %s", member.Profile.Label, address)
 	})
 	return w.serve(shutdown, listener, address, f)
 }
