@@ -123,10 +123,16 @@ type Result struct {
 // Run runs a command to its end.
 func Run(t testing.TB, cmd *exec.Cmd) Result {
 	t.Helper()
+	return RunWithin(t, Patience, cmd)
+}
+
+// RunWithin is Run for a command that takes longer than Patience.
+func RunWithin(t testing.TB, limit time.Duration, cmd *exec.Cmd) Result {
+	t.Helper()
 	var stdout, stderr bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	Must(t, cmd.Start())
-	defer time.AfterFunc(Patience, func() { _ = cmd.Process.Kill() }).Stop()
+	defer time.AfterFunc(limit, func() { _ = cmd.Process.Kill() }).Stop()
 	if err := cmd.Wait(); err != nil && !errors.As(err, new(*exec.ExitError)) {
 		t.Fatal(err)
 	}

@@ -34,6 +34,12 @@ func UpWith(t testing.TB, dir string, env ...string) *System {
 	return up(t, Tappet(t), dir, nil, env)
 }
 
+// UpWithArgs is UpWith with flags too.
+func UpWithArgs(t testing.TB, dir string, args []string, env ...string) *System {
+	t.Helper()
+	return up(t, Tappet(t), dir, args, env)
+}
+
 // UpReleased is Up with the last release.
 func UpReleased(t testing.TB, dir string, args ...string) *System {
 	t.Helper()

@@ -35,12 +35,12 @@ const (
 // unavailable is why the tests could not be isolated.
 var unavailable error
 
-// scratch is a folder that outlasts every test. Its name is also that of the tests' cgroups.
-func scratch() string { return os.Getenv(scratchVariable) }
+// Scratch is a folder that outlasts every test. Its name is also that of the tests' cgroups.
+func Scratch() string { return os.Getenv(scratchVariable) }
 
 // Main runs the tests.
 func Main(m *testing.M) {
-	if scratch() == "" {
+	if Scratch() == "" {
 		status, err := isolate()
 		unavailable = err
 		if err == nil {

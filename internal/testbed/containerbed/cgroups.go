@@ -94,6 +94,7 @@ func removeCgroups(groups []string) {
 // Cgroups lists the tests' groups that belong to containers, whichever engine made them.
 func Cgroups() []string {
 	return slices.DeleteFunc(below([]string{cgroupMount}), func(group string) bool {
-		return !strings.HasPrefix(filepath.Base(group), "tappet-") && !strings.HasPrefix(filepath.Base(group), "libpod-")
+		parent, name := filepath.Split(group)
+		return !strings.HasPrefix(name, "tappet-") && !strings.HasPrefix(name, "libpod-") && filepath.Base(parent) != "docker"
 	})
 }

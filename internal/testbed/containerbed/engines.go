@@ -1,6 +1,7 @@
 package containerbed
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net"
@@ -30,29 +31,72 @@ func Use(t testing.TB, runtime string) (env []string, cache string) {
 	cache = filepath.Join(t.TempDir(), "image cache, with: marks")
 	env = []string{"TAPPET_RUNTIME=" + runtime, "TAPPET_IMAGE_CACHE=" + cache}
 	if runtime == Docker {
-		return append(env, "DOCKER_HOST="+Podman(t)), cache
+		return append(env, "DOCKER_HOST="+Engine(t)), cache
 	}
 	Need(t, "runc", "slirp4netns")
 	return env, cache
 }
 
-// podman is given its folder.
-const podman = `set -e
-for dir in /run /var/lib/cni /var/lib/containers /dev/shm; do if [ -d $dir ]; then mount -t tmpfs scratch $dir; fi; done
-exec podman --root "$1/store" --runtime runc --cgroup-manager cgroupfs --events-backend file system service --time 0 "unix://$1/socket"`
+// Engine returns the address of a service that all tests share. It is Podman's, or Docker's own if
+// TAPPET_TEST_ENGINE is dockerd.
+func Engine(t testing.TB) string {
+	t.Helper()
+	Need(t, engineName, "runc", "iptables")
+	service, err := startEngine()
+	testbed.Must(t, err)
+	socket := filepath.Join(Scratch(), "engine", "socket")
+	testbed.Await(t, engineName+" to listen", func() bool {
+		select {
+		case <-service.Done():
+			log, _ := os.ReadFile(filepath.Join(Scratch(), "engine", "log"))
+			t.Fatalf("%s ended: %s", engineName, log)
+		default:
+		}
+		conn, err := net.Dial("unix", socket)
+		return err == nil && conn.Close() == nil
+	})
+	return "unix://" + socket
+}
 
-// Podman's own limits are above what some machines allow.
-const containersConf = `[containers]
+var engineName = cmp.Or(os.Getenv("TAPPET_TEST_ENGINE"), "podman")
+
+// Shield is a script for a mount namespace of one's own. It keeps what runs there from the machine's state and
+// settings. An engine or a kubelet changes the listed ones when it starts, and gets copies.
+const Shield = `set -e
+for dir in /run /opt /var/lib /var/log /dev/shm; do mount -t tmpfs scratch $dir; done
+mount --bind /proc/sys /proc/sys
+mount --bind /proc/sys/net /proc/sys/net
+mount -o remount,bind,ro /proc/sys
+for setting in kernel/panic kernel/panic_on_oops kernel/keys/root_maxkeys kernel/keys/root_maxbytes \
+	vm/overcommit_memory vm/panic_on_oom; do
+	copy=$(mktemp -p /run)
+	cat /proc/sys/$setting >$copy
+	mount --bind $copy /proc/sys/$setting
+done
+mount -t tmpfs -o ro scratch /sys/module
+`
+
+// Each of these is given its folder.
+var engineScripts = map[string]string{
+	"podman": `set -e
+for dir in /run /var/lib/cni /var/lib/containers /dev/shm; do if [ -d $dir ]; then mount -t tmpfs scratch $dir; fi; done
+exec podman --root "$1/store" --runtime runc --cgroup-manager cgroupfs --events-backend file system service --time 0 "unix://$1/socket"`,
+	"dockerd": Shield + `echo '{"deprecated-key-path": "/run/key.json"}' >/run/daemon.json
+exec dockerd --config-file /run/daemon.json --data-root "$1/store" --host "unix://$1/socket" --exec-opt native.cgroupdriver=cgroupfs`,
+}
+
+// ContainersConf is for Podman, whose own limits are above what some machines allow.
+const ContainersConf = `[containers]
 default_ulimits = ["nofile=4096:4096", "nproc=4096:4096"]
 `
 
-var startPodman = sync.OnceValues(func() (*child.Process, error) {
-	dir := filepath.Join(scratch(), "podman")
+var startEngine = sync.OnceValues(func() (*child.Process, error) {
+	dir := filepath.Join(Scratch(), "engine")
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
 	registries := fmt.Sprintf("[[registry]]\nlocation = %q\ninsecure = true\n", "127.0.0.1")
-	for name, text := range map[string]string{"containers.conf": containersConf, "registries.conf": registries} {
+	for name, text := range map[string]string{"containers.conf": ContainersConf, "registries.conf": registries} {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
 			return nil, err
 		}
@@ -62,7 +106,7 @@ var startPodman = sync.OnceValues(func() (*child.Process, error) {
 		return nil, err
 	}
 	defer log.Close()
-	cmd := exec.Command("unshare", "--mount", "sh", "-c", podman, "sh", dir)
+	cmd := exec.Command("unshare", "--mount", "sh", "-c", engineScripts[engineName], "sh", dir)
 	cmd.Env = append(os.Environ(), "CONTAINERS_CONF="+dir+"/containers.conf",
 		"CONTAINERS_REGISTRIES_CONF="+dir+"/registries.conf")
 	cmd.Dir = dir
@@ -71,36 +115,16 @@ var startPodman = sync.OnceValues(func() (*child.Process, error) {
 	return child.Start(cmd)
 })
 
-// Podman returns the address of a service that all tests share.
-func Podman(t testing.TB) string {
-	t.Helper()
-	Need(t, "podman", "runc", "iptables")
-	service, err := startPodman()
-	testbed.Must(t, err)
-	socket := filepath.Join(scratch(), "podman", "socket")
-	testbed.Await(t, "Podman to listen", func() bool {
-		select {
-		case <-service.Done():
-			log, _ := os.ReadFile(filepath.Join(scratch(), "podman", "log"))
-			t.Fatalf("Podman ended: %s", log)
-		default:
-		}
-		conn, err := net.Dial("unix", socket)
-		return err == nil && conn.Close() == nil
-	})
-	return "unix://" + socket
-}
-
-// PodmanClient returns a client of the service.
-func PodmanClient(t testing.TB) *client.Client {
-	api, err := client.New(client.WithHost(Podman(t)))
+// EngineClient returns a client of the service.
+func EngineClient(t testing.TB) *client.Client {
+	api, err := client.New(client.WithHost(Engine(t)))
 	testbed.Must(t, err)
 	t.Cleanup(func() { _ = api.Close() })
 	return api
 }
 
-// PodmanContainers returns the ids of all that the service has.
-func PodmanContainers(t testing.TB, api *client.Client) (ids []string) {
+// EngineContainers returns the ids of all that the service has.
+func EngineContainers(t testing.TB, api *client.Client) (ids []string) {
 	found, err := api.ContainerList(context.Background(), client.ContainerListOptions{All: true})
 	testbed.Must(t, err)
 	for _, item := range found.Items {

@@ -83,6 +83,11 @@ func PythonLayer(t testing.TB) v1.Layer {
 	})
 }
 
+// LibrariesOf has the shared libraries that one of this machine's programs needs.
+func LibrariesOf(t testing.TB, program string) v1.Layer {
+	return imagebed.Layer(t, libraries(t, testbed.Need(t, program))...)
+}
+
 func ask(t testing.TB, program string, args ...string) []string {
 	return strings.Split(strings.TrimSpace(testbed.Run(t, exec.Command(program, args...)).Must(t)), "\n")
 }
