@@ -1,8 +1,9 @@
-// Release builds Tappet's archives and their checksums. One commit and one Go version always give the same bytes.
+// Release builds Tappet's archives, packages and their checksums. One commit and one Go version always give the same bytes.
 package main
 
 import (
 	"crypto/sha256"
+	"errors"
 	"flag"
 	"fmt"
 	"log"
@@ -34,28 +35,45 @@ func release(version string, platforms []string, out string) error {
 	}
 	var sums strings.Builder
 	for _, platform := range platforms {
-		goos, goarch, _ := strings.Cut(platform, "/")
-		name := strings.Join([]string{"tappet", version, goos, goarch}, "_")
-		archive, err := build(name, version, goos, goarch)
+		paths, err := releaseFor(platform, version, out)
 		if err != nil {
 			return fmt.Errorf("build for %s: %w", platform, err)
 		}
-		path := filepath.Join(out, name+".tar.gz")
-		if err := os.WriteFile(path, archive, 0o644); err != nil {
-			return err
+		for _, path := range paths {
+			data, err := os.ReadFile(path)
+			if err != nil {
+				return err
+			}
+			fmt.Fprintf(&sums, "%x  %s\n", sha256.Sum256(data), filepath.Base(path))
+			fmt.Println(path)
 		}
-		fmt.Fprintf(&sums, "%x  %s\n", sha256.Sum256(archive), filepath.Base(path))
-		fmt.Println(path)
 	}
 	return os.WriteFile(filepath.Join(out, "SHA256SUMS"), []byte(sums.String()), 0o644)
 }
 
-func build(name, version, goos, goarch string) ([]byte, error) {
+// releaseFor returns the files that it has written.
+func releaseFor(platform, version, out string) ([]string, error) {
 	dir, err := os.MkdirTemp("", "tappet-release-")
 	if err != nil {
 		return nil, err
 	}
 	defer os.RemoveAll(dir)
+	goos, goarch, _ := strings.Cut(platform, "/")
+	name := strings.Join([]string{"tappet", version, goos, goarch}, "_")
+	archive, err := build(dir, name, version, goos, goarch)
+	if err != nil {
+		return nil, err
+	}
+	stem := filepath.Join(out, name)
+	if err := os.WriteFile(stem+".tar.gz", archive, 0o644); err != nil || goos != "linux" {
+		return []string{stem + ".tar.gz"}, err
+	}
+	err = errors.Join(makePackage(stem+".deb", dir, version, goarch), makePackage(stem+".rpm", dir, version, goarch))
+	return []string{stem + ".tar.gz", stem + ".deb", stem + ".rpm"}, err
+}
+
+// build leaves the programs in dir, and returns their archive.
+func build(dir, name, version, goos, goarch string) ([]byte, error) {
 	cmd := exec.Command("go", "build", "-trimpath", "-ldflags",
 		"-s -w -X tappet/internal/cli/version.release="+version, "-o", dir+"/", "./cmd/...")
 	cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+goos,

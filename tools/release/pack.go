@@ -10,6 +10,9 @@ import (
 	"time"
 )
 
+// modified is the time of every file in a release.
+var modified = time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)
+
 type entry struct {
 	path string
 	mode int64
@@ -26,12 +29,10 @@ func pack(folder string, entries []entry) ([]byte, error) {
 			return nil, err
 		}
 		header := &tar.Header{
-			Name: folder + "/" + filepath.Base(
-				e.path,
-			),
+			Name:    folder + "/" + filepath.Base(e.path),
 			Mode:    e.mode,
 			Size:    int64(len(data)),
-			ModTime: time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC),
+			ModTime: modified,
 		}
 		if err := writer.WriteHeader(header); err != nil {
 			return nil, err
