@@ -35,7 +35,7 @@ spec:
           image: tappet
           args:
             - control
-            - --insecure
+            - --certs=/etc/tappet/control-0
             - --listen=:7071
             - --advertise=$(POD_IP)
             - --admin=:7070
@@ -49,7 +49,8 @@ spec:
             - {name: roles, containerPort: 7071}
             - {name: admin, containerPort: 7070}
           readinessProbe:
-            httpGet: {path: /readyz, port: admin}
+            httpGet: {path: /readyz, port: admin, scheme: HTTPS}
+            periodSeconds: 2
           securityContext:
             allowPrivilegeEscalation: false
             capabilities: {drop: [ALL]}
@@ -57,6 +58,9 @@ spec:
             requests: {cpu: 100m, memory: 128Mi}
           volumeMounts:
             - {name: state, mountPath: /var/lib/tappet}
+            - {name: control-0, mountPath: /etc/tappet/control-0, readOnly: true}
+      volumes:
+        - {name: control-0, secret: {secretName: control-0}}
   volumeClaimTemplates:
     - metadata:
         name: state

@@ -8,11 +8,14 @@ spec:
     - {name: calls, port: 8080}
 ---
 apiVersion: apps/v1
-kind: Deployment
+kind: StatefulSet
 metadata:
   name: gateway
 spec:
+  # Each pod takes the certificate of its own name, so another replica needs another secret below.
   replicas: 2
+  podManagementPolicy: Parallel
+  minReadySeconds: 5
   selector:
     matchLabels: {app.kubernetes.io/name: tappet, app.kubernetes.io/component: gateway}
   template:
@@ -31,8 +34,7 @@ spec:
           image: tappet
           args:
             - proxy
-            - --insecure
-            - --zone=$(ZONE)
+            - --certs=/etc/tappet/$(POD_NAME)
             - --listen=:8080
             - --advertise=$(POD_IP)
             - --control=control:7071
@@ -41,12 +43,13 @@ spec:
           env:
             - name: POD_IP
               valueFrom: {fieldRef: {fieldPath: status.podIP}}
-            - name: ZONE
-              valueFrom: {fieldRef: {fieldPath: "metadata.labels['topology.kubernetes.io/zone']"}}
+            - name: POD_NAME
+              valueFrom: {fieldRef: {fieldPath: metadata.name}}
           ports:
             - {name: calls, containerPort: 8080}
           readinessProbe:
             tcpSocket: {port: calls}
+            periodSeconds: 2
           securityContext:
             allowPrivilegeEscalation: false
             capabilities: {drop: [ALL]}
@@ -57,6 +60,12 @@ spec:
           lifecycle:
             preStop:
               sleep: {seconds: 5}
+          volumeMounts:
+            - {name: gateway-0, mountPath: /etc/tappet/gateway-0, readOnly: true}
+            - {name: gateway-1, mountPath: /etc/tappet/gateway-1, readOnly: true}
+      volumes:
+        - {name: gateway-0, secret: {secretName: gateway-0}}
+        - {name: gateway-1, secret: {secretName: gateway-1}}
       topologySpreadConstraints:
         - maxSkew: 1
           topologyKey: topology.kubernetes.io/zone

@@ -1,4 +1,4 @@
-# The roles have no certificates here, so these policies are all that keeps others from joining or from calling a worker.
+# Certificates keep others from joining, or from calling a worker. These also keep them from the metrics and the admin API.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:

@@ -1,14 +1,19 @@
-# A worker on each node, named for the node. It is in the node's zone, and in a set of the same name.
+# The workers of one zone. Copy this file for each further zone.
 apiVersion: apps/v1
-kind: DaemonSet
+kind: StatefulSet
 metadata:
-  name: worker
+  name: edge
 spec:
+  # Each pod takes the certificate of its own name, so another replica needs another secret below.
+  # With fewer than two, a restart leaves the zone without a worker.
+  replicas: 2
+  podManagementPolicy: Parallel
+  minReadySeconds: 5
   selector:
-    matchLabels: {app.kubernetes.io/name: tappet, app.kubernetes.io/component: worker}
+    matchLabels: {app.kubernetes.io/name: tappet, app.kubernetes.io/component: worker, app.kubernetes.io/instance: edge}
   template:
     metadata:
-      labels: {app.kubernetes.io/name: tappet, app.kubernetes.io/component: worker}
+      labels: {app.kubernetes.io/name: tappet, app.kubernetes.io/component: worker, app.kubernetes.io/instance: edge}
     spec:
       automountServiceAccountToken: false
       enableServiceLinks: false
@@ -17,26 +22,14 @@ spec:
         runAsNonRoot: true
         fsGroup: 10001
         seccompProfile: {type: RuntimeDefault}
-      initContainers:
-        # A worker in no zone would quietly be placed differently.
-        - name: require-zone
-          image: tappet
-          command: [sh, -c, 'test -n "$ZONE" || { echo "no zone: this needs Kubernetes 1.35 and a labelled node, and then a new pod"; exit 1; }']
-          env:
-            - name: ZONE
-              valueFrom: {fieldRef: {fieldPath: "metadata.labels['topology.kubernetes.io/zone']"}}
-          securityContext:
-            allowPrivilegeEscalation: false
-            capabilities: {drop: [ALL]}
+      # The certificates vouch for this zone, so the pods must run there.
+      nodeSelector: {topology.kubernetes.io/zone: plant}
       containers:
         - name: worker
           image: tappet
           args:
             - invoker
-            - --insecure
-            - --label=$(NODE)
-            - --zone=$(ZONE)
-            - --sets=$(ZONE)
+            - --certs=/etc/tappet/$(POD_NAME)
             - --listen=:7081
             - --advertise=$(POD_IP)
             - --control=control:7071
@@ -44,15 +37,14 @@ spec:
           env:
             - name: POD_IP
               valueFrom: {fieldRef: {fieldPath: status.podIP}}
-            - name: ZONE
-              valueFrom: {fieldRef: {fieldPath: "metadata.labels['topology.kubernetes.io/zone']"}}
-            - name: NODE
-              valueFrom: {fieldRef: {fieldPath: spec.nodeName}}
+            - name: POD_NAME
+              valueFrom: {fieldRef: {fieldPath: metadata.name}}
           ports:
             - {name: offers, containerPort: 7081}
             - {name: metrics, containerPort: 7082}
           readinessProbe:
-            httpGet: {path: /healthz, port: metrics}
+            httpGet: {path: /readyz, port: metrics}
+            periodSeconds: 2
           securityContext:
             allowPrivilegeEscalation: false
             capabilities: {drop: [ALL]}
@@ -60,3 +52,9 @@ spec:
           resources:
             requests: {cpu: 250m, memory: 256Mi}
             limits: {cpu: "2", memory: 2Gi}
+          volumeMounts:
+            - {name: edge-0, mountPath: /etc/tappet/edge-0, readOnly: true}
+            - {name: edge-1, mountPath: /etc/tappet/edge-1, readOnly: true}
+      volumes:
+        - {name: edge-0, secret: {secretName: edge-0}}
+        - {name: edge-1, secret: {secretName: edge-1}}
