@@ -131,6 +131,7 @@ func TestOpenWhiskRepliesFromAnyFunction(t *testing.T) {
 		{`{"a": 01}`, "", `{"body":"{\u0022a\u0022: 01}"}`},
 		{`{}, "success": 1`, "", `{"body":"{}, \u0022success\u0022: 1"}`},
 		{`{"error": "mine"}`, "1", `{"error": "mine"}`},
+		{`{"a": {"error": 1}, "b": ["error"]}`, "", `{"a": {"error": 1}, "b": ["error"]}`},
 		{`broken`, "1", `{"error":"broken"}`},
 	} {
 		request := call{Body: []byte(c.body), Header: http.Header{"X-Fail": {c.fail}, "Authorization": {"Basic dTpw"}}}
@@ -153,7 +154,11 @@ func TestOpenWhiskRepliesFromAnyFunction(t *testing.T) {
 			t.Errorf("%q: %v: %s", c.body, err, reply)
 		}
 	}
-	reply := raw(t, s.Gateway, action, call{Body: []byte(`{"tag": "t", "pad": "` + strings.Repeat("x", 900<<10) + `"}`)})
+	reply := raw(t, s.Gateway, action, call{Body: []byte(`{"a": 1, "error": "with status 200"}`)})
+	if reply.Status != 502 || !strings.Contains(reply.Body, `"status":"application error"`) {
+		t.Error(reply)
+	}
+	reply = raw(t, s.Gateway, action, call{Body: []byte(`{"tag": "t", "pad": "` + strings.Repeat("x", 900<<10) + `"}`)})
 	if reply.Worker != "b" || !json.Valid([]byte(reply.Body)) {
 		t.Error(reply)
 	}

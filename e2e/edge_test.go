@@ -17,6 +17,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	collectorv1 "go.opentelemetry.io/proto/otlp/collector/trace/v1"
@@ -118,6 +119,59 @@ gateway:
 	seen := fmt.Sprint(seenBy(t, s.Do(call{Target: "f/echo", Header: key(allKey)})), stored)
 	if strings.Contains(seen, "0123456789") {
 		t.Errorf("a key shows in %s", seen)
+	}
+}
+
+func TestNewlyPublishedKeyIsAccepted(t *testing.T) {
+	t.Parallel()
+	var published atomic.Value
+	var fetches atomic.Int64
+	old, next := newIssuer(1), newIssuer(2)
+	published.Store(old.jwks())
+	issuer := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fetches.Add(1)
+		fmt.Fprint(w, published.Load())
+	}))
+	defer issuer.Close()
+	s, _ := upWithWitness(t, `{version: 1, functions: {f: {url: "%s"}}, gateway: {jwt: {issuer: us, refresh: 1s, jwks: "`+
+		issuer.URL+`"}}}`, only("default", "local"))
+	accepts := func(header http.Header) bool { return s.Do(call{Target: "f", Header: header}).OK() }
+	if !accepts(old.bearer(`"iss":"us"`)) || accepts(next.bearer(`"iss":"us"`)) {
+		t.Fatal("only the published key should be accepted")
+	}
+	published.Store(next.jwks())
+	testbed.Await(t, "the new key to be accepted", func() bool { return accepts(next.bearer(`"iss":"us"`)) })
+
+	published.Store("an outage")
+	before := fetches.Load()
+	testbed.Await(t, "the keys to be overdue", func() bool { return fetches.Load() > before+7 })
+	if !accepts(next.bearer(`"iss":"us","sub":"not seen before"`)) {
+		t.Error("the keys were lost while the issuer was down")
+	}
+}
+
+func TestCollectorGetsItsHeaders(t *testing.T) {
+	t.Parallel()
+	var authorized sync.Map
+	collector := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		if r.Header.Get("Authorization") == "Basic 100%REQ(a)%=" && r.Header.Get("X-Team") == "a,b" {
+			authorized.Store(bytes.Contains(body, []byte("tappet-gateway")), true)
+		}
+	}))
+	defer collector.Close()
+	project := files{"tappet.yaml": fmt.Sprintf("{version: 1, functions: {f: {url: %q}}}", testbed.NewWitness(t).URL)}
+	s := testbed.UpWith(t, project.Dir(t), "OTEL_EXPORTER_OTLP_ENDPOINT="+collector.URL,
+		"OTEL_EXPORTER_OTLP_HEADERS=authorization=Basic%20100%25REQ(a)%25=,x-team=a%2Cb")
+	s.MustCall("f", "")
+	for _, isGateway := range []bool{true, false} {
+		testbed.Await(t, "spans with the headers", func() bool {
+			_, found := authorized.Load(isGateway)
+			return found
+		})
+	}
+	if status := s.Tappet("status", "--json").Must(t); strings.Contains(status, "Basic") {
+		t.Errorf("the status shows a header: %s", status)
 	}
 }
 

@@ -416,3 +416,31 @@ func TestConsulServiceIsASetOfDirectWorkers(t *testing.T) {
 	servers["far"].Close()
 	s.MustRunOn("g", "", light)
 }
+
+func TestServiceThatTheTokenMayNotReadIsAProblem(t *testing.T) {
+	t.Parallel()
+	agent := consultest.Start(t, consultest.ACLs())
+	testbed.Must(t, agent.Client.Agent().ServiceRegister(&api.AgentServiceRegistration{
+		Name: "legacy-api", Address: "127.0.0.1", Port: 1,
+	}))
+	const documented = `service_prefix "tappet-" { policy = "write" }
+node_prefix "" { policy = "read" }
+key_prefix "tappet/" { policy = "write" }
+`
+	const missing = `service "legacy-api" { policy = "read" }`
+	policy, _, err := agent.Client.ACL().PolicyCreate(&api.ACLPolicy{Name: "tappet", Rules: documented}, nil)
+	testbed.Must(t, err)
+	token, _, err := agent.Client.ACL().TokenCreate(&api.ACLToken{Policies: []*api.ACLLink{{ID: policy.ID}}}, nil)
+	testbed.Must(t, err)
+	s := testbed.UpWithArgs(t, files{
+		"tappet.yaml": "{version: 1, functions: {f: {platform: true}}, " +
+			"workers: {legacy: {direct: true, platform: {kind: http, service: legacy-api}}}}",
+	}.Dir(t), []string{"--consul", agent.Address}, "CONSUL_HTTP_TOKEN="+token.SecretID)
+	s.Tappet("status", "--check").MustFail(t, 1, missing)
+
+	policy.Rules += missing
+	_, _, err = agent.Client.ACL().PolicyUpdate(policy, nil)
+	testbed.Must(t, err)
+	s.AwaitHealthy("legacy@127.0.0.1:1")
+	s.Tappet("status", "--check").Must(t)
+}

@@ -54,9 +54,9 @@ func (t *site) traces() traces {
 		}
 	}
 	if t.runtime == containerbed.Docker {
-		api := containerbed.PodmanClient(t)
+		api := containerbed.EngineClient(t)
 		defer api.Close()
-		found.Engine = containerbed.PodmanContainers(t, api)
+		found.Engine = containerbed.EngineContainers(t, api)
 	}
 	return found
 }

@@ -110,7 +110,10 @@ func TestNoImageNoSetUp(t *testing.T) {
 
 func TestWrongFlags(t *testing.T) {
 	containerbed.Need(t)
-	for _, flag := range []string{"--runtime=lxc", "--image-cache-size=0", "--prepared=-1", "--pull=never"} {
+	for _, flag := range []string{
+		"--runtime=lxc", "--image-cache-size=0", "--prepared=-1", "--pull=never",
+		"--container-subnet=10.0.2.0", "--container-subnet=10.0.2.1/24", "--container-subnet=10.0.2.0/30",
+	} {
 		name, _, _ := strings.Cut(flag, "=")
 		testbed.Run(
 			t,

@@ -137,7 +137,7 @@ func TestNetwork(t *testing.T) {
 		hosts, private := []string{"127.0.0.1"}, serveText(t, "127.0.0.1", "private")
 		if t.runtime == containerbed.Runc {
 			// The container's gateway, which slirp4netns would otherwise take for the worker's loopback.
-			hosts = append(hosts, "10.0.2.2")
+			hosts = append(hosts, "192.0.2.2")
 		}
 		for _, host := range hosts {
 			if reply := fetch(host, private); reply.Status != http.StatusConflict {

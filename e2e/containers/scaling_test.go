@@ -155,6 +155,17 @@ func TestWorkersShareTheCacheAndOutliveTheRegistry(t *testing.T) {
 	site.up(p).MustCall("f", "")
 }
 
+func TestCachedImageOutlivesItsLogin(t *testing.T) {
+	onBoth(t, func(t *site) {
+		registry := imagebed.NewRegistry(t, "password")
+		p := project("f: {image: %q}", registry.Push("login:1", containerbed.Probe(t)))
+		for _, config := range []string{registry.Login(), t.TempDir()} {
+			t.env = append(t.env, "DOCKER_CONFIG="+config)
+			t.up(p).MustCall("f", "")
+		}
+	})
+}
+
 func TestPullAtFirstCall(t *testing.T) {
 	site, registry := on(t, containerbed.Runc), imagebed.NewRegistry(t, "")
 	site.env = append(site.env, "TAPPET_PULL=call")
