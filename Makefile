@@ -6,7 +6,7 @@ TSC := npx --yes --package typescript@7.1.2 tsc
 VERSION ?= $(shell git describe --tags --always --dirty)
 CHAOS ?= -calls 1000000 -faults 500 -linger 3m
 
-.PHONY: fmt build quick test lint types bench chaos release
+.PHONY: fmt build quick test test-docker test-kubernetes lint types bench chaos release
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/...
@@ -17,7 +17,7 @@ quick:
 
 # The race detector makes these several times slower, and has little to find in them:
 # computations on one goroutine, and end-to-end tests of volume or of other builds.
-PLAIN := ^tappet/(policy|schemas|tools|internal/(analysis|cli|project|scheduling|source|spec)|e2e/(compat|model|outside))
+PLAIN := ^tappet/(policy|schemas|tools|internal/(analysis|cli|project|scheduling|source|spec)|e2e/(compat|images|model|outside|systemd))
 PACKAGES := go list ./... | grep -E
 GOTEST := go test -count=1 -vet=off -timeout 30m
 
@@ -28,6 +28,19 @@ test: lint types
 	$(GOTEST) -race $$($(PACKAGES) -v '$(PLAIN)|^tappet/e2e')
 	$(GOTEST) -p 1 -parallel 3 $$($(PACKAGES) '$(PLAIN)' | grep ^tappet/e2e)
 	$(GOTEST) -race -p 1 -parallel 3 $$($(PACKAGES) -v '$(PLAIN)' | grep ^tappet/e2e)
+
+# These two need root on Debian, and what .ci/run installs. They fetch the rest once, into TOOLS.
+TOOLS ?= $(HOME)/.cache/tappet/tools
+WITH_TOOLS := CI=true TAPPET_TEST_TOOLS='$(TOOLS)' PATH='$(TOOLS)/debian/usr/bin:$(TOOLS)/debian/usr/sbin:$(PATH)'
+
+test-docker:
+	e2e/images/testdata/fetch.sh '$(TOOLS)' docker
+	$(WITH_TOOLS) TAPPET_TEST_ENGINE=dockerd $(GOTEST) ./e2e/containers -run '/^docker$$|Docker'
+	$(WITH_TOOLS) TAPPET_TEST_ENGINE=dockerd $(GOTEST) ./e2e/images -run Compose
+
+test-kubernetes:
+	e2e/images/testdata/fetch.sh '$(TOOLS)' kubernetes
+	$(WITH_TOOLS) $(GOTEST) ./e2e/images -v -run Kubernetes
 
 fmt:
 	$(LINT) fmt ./... $(TESTDATA)
