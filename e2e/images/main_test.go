@@ -68,8 +68,8 @@ path="ENV PATH=/usr/local/go/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/b
 for base in $(awk '$1 == "FROM" {print $2}' "$3"); do
 	case $base in
 	debian:*) from=(--change "$path" "$tools/slim.tar") ;;
-	*) from=(--change "$path GOPROXY=$sources/go PIP_NO_INDEX=1 PIP_FIND_LINKS=$sources/wheels/ PIP_TRUSTED_HOST=$4" \
-		"$tools/tools.tar") ;;
+	*) from=(--change "$path" --change "ENV GOPROXY=$sources/go" --change "ENV PIP_NO_INDEX=1"
+		--change "ENV PIP_FIND_LINKS=$sources/wheels/" --change "ENV PIP_TRUSTED_HOST=$4" "$tools/tools.tar") ;;
 	esac
 	`+engine+` import "${from[@]}" "docker.io/library/$base"
 done`, tools(s.t), "http://"+listener.Addr().String(),

@@ -2,6 +2,8 @@
 # Usage: fetch.sh DIR docker|kubernetes. Puts what those tests need in DIR, on Debian 12 and as root.
 # Packages are only unpacked, since installing them would start an engine on this machine.
 set -euo pipefail
+# The image's build takes its modules from this machine's cache.
+go mod download
 mkdir -p "$1"
 cd "$1"
 
