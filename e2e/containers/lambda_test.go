@@ -29,7 +29,10 @@ func lambdaImage(t *testing.T, handler string, base v1.Layer, install string, co
 	config.WorkingDir = "/function"
 	config.Env = []string{"PATH=/usr/local/bin"}
 	// Each client has a part in C++. Node needs the same libraries.
-	return imagebed.Layout(t, imagebed.Image(t, config, containerbed.LibrariesOf(t, "node"), base, imagebed.Layer(t, task...)))
+	return imagebed.Layout(
+		t,
+		imagebed.Image(t, config, containerbed.LibrariesOf(t, "node"), base, imagebed.Layer(t, task...)),
+	)
 }
 
 func TestLambdasPythonClient(t *testing.T) {
@@ -49,9 +52,14 @@ abroad: {<<: *f, env: {AWS_REGION: eu-west-1, AWS_EC2_METADATA_DISABLED: "true"}
 
 func TestLambdasNodeClient(t *testing.T) {
 	site := on(t, containerbed.Runc)
-	image := lambdaImage(t, "app.mjs", containerbed.NodeLayer(t), `export npm_config_nodedir="$(node -p 'path.resolve(process.execPath, "../..")')"
+	image := lambdaImage(
+		t,
+		"app.mjs",
+		containerbed.NodeLayer(t),
+		`export npm_config_nodedir="$(node -p 'path.resolve(process.execPath, "../..")')"
 MAKEFLAGS=-j2 npm install --prefix . --no-audit --no-fund aws-lambda-ric@4.0.2`,
-		v1.Config{Entrypoint: []string{"node", "node_modules/aws-lambda-ric/index.mjs"}, Cmd: []string{"app.plain"}})
+		v1.Config{Entrypoint: []string{"node", "node_modules/aws-lambda-ric/index.mjs"}, Cmd: []string{"app.plain"}},
+	)
 	s := site.up(project(`plain: &f {image: %q, contract: lambda}
 streamed: {<<: *f, args: [app.streamed], max: 1}`, image))
 	site.mustHave(s.MustCall("plain?a=1;2", "").Body, `{"a":"1;2"}`)

@@ -27,7 +27,17 @@ const (
 // gather returns a folder with all that an operator would bring, and the probe.
 func gather(t *testing.T) string {
 	home := testbed.Example(t, "deploy")
-	release := exec.Command("go", "run", "./tools/release", "-version", "v0.1.0", "-platforms", "linux/amd64", "-out", home)
+	release := exec.Command(
+		"go",
+		"run",
+		"./tools/release",
+		"-version",
+		"v0.1.0",
+		"-platforms",
+		"linux/amd64",
+		"-out",
+		home,
+	)
 	release.Dir = testbed.Root()
 	release.Env = append(os.Environ(), "GOFLAGS=-buildvcs=false")
 	testbed.RunWithin(t, slowly, release).Must(t)
@@ -77,7 +87,9 @@ func TestUnitsAsDocumented(t *testing.T) {
 		g.run(block)
 	}
 	image := g.logInToRegistry()
-	g.apply(fmt.Sprintf("f: {image: %q, cpu: 0.5, memory: 64MiB, start_timeout: 80s}, greedy: {command: [./probe]}", image))
+	g.apply(
+		fmt.Sprintf("f: {image: %q, cpu: 0.5, memory: 64MiB, start_timeout: 80s}, greedy: {command: [./probe]}", image),
+	)
 	g.keepsLimits()
 	g.survivesOutOfMemory(unit, "f", "greedy")
 	g.recoversFromACrash()

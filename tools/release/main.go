@@ -1,4 +1,5 @@
-// Release builds Tappet's archives, packages and their checksums. One commit and one Go version always give the same bytes.
+// Release builds Tappet's archives, packages and their checksums. One commit and one Go version always give the same
+// bytes.
 package main
 
 import (

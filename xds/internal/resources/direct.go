@@ -48,8 +48,10 @@ func directRouteConfig(proxy *model.Proxy, functions map[string]spec.Function) R
 		}
 	}
 	return pack(directListener, &routev3.RouteConfiguration{
-		Name:                   directListener,
-		TypedPerFilterConfig:   map[string]*anypb.Any{directListener: luaRoute(script("functions", known, "base64", "credentials", "direct"))},
+		Name: directListener,
+		TypedPerFilterConfig: map[string]*anypb.Any{
+			directListener: luaRoute(script("functions", known, "base64", "credentials", "direct")),
+		},
 		RequestHeadersToRemove: []string{wire.OfferHeader},
 		VirtualHosts: []*routev3.VirtualHost{{
 			Name: directListener, Domains: []string{"*"},

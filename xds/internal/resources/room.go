@@ -160,8 +160,14 @@ func hopFailures(legHeader string) []*hcmv3.ResponseMapper {
 	carries := func(header string) *accesslogv3.AccessLogFilter { return holds("'" + header + "' in request.headers") }
 	return []*hcmv3.ResponseMapper{
 		refusal(allHold(carries(legHeader), flagged("UF")), wire.Exhausted),
-		refusal(allHold(carries(legHeader), holds("response.code_details.contains('remote_refused_stream')")), wire.Exhausted),
-		refusal(allHold(carries(legHeader), carries(wire.IdempotentHeader), flagged("UC", "UR", "UPE", "LR")), wire.Exhausted),
+		refusal(
+			allHold(carries(legHeader), holds("response.code_details.contains('remote_refused_stream')")),
+			wire.Exhausted,
+		),
+		refusal(
+			allHold(carries(legHeader), carries(wire.IdempotentHeader), flagged("UC", "UR", "UPE", "LR")),
+			wire.Exhausted,
+		),
 	}
 }
 
