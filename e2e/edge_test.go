@@ -122,7 +122,7 @@ gateway:
 	}
 }
 
-func TestNewlyPublishedKeyIsAccepted(t *testing.T) {
+func TestTokensFollowThePublishedKeys(t *testing.T) {
 	t.Parallel()
 	var published atomic.Value
 	var fetches atomic.Int64
@@ -136,11 +136,15 @@ func TestNewlyPublishedKeyIsAccepted(t *testing.T) {
 	s, _ := upWithWitness(t, `{version: 1, functions: {f: {url: "%s"}}, gateway: {jwt: {issuer: us, refresh: 1s, jwks: "`+
 		issuer.URL+`"}}}`, only("default", "local"))
 	accepts := func(header http.Header) bool { return s.Do(call{Target: "f", Header: header}).OK() }
-	if !accepts(old.bearer(`"iss":"us"`)) || accepts(next.bearer(`"iss":"us"`)) {
+	used := old.bearer(`"iss":"us"`)
+	if !accepts(used) || accepts(next.bearer(`"iss":"us"`)) {
 		t.Fatal("only the published key should be accepted")
 	}
 	published.Store(next.jwks())
 	testbed.Await(t, "the new key to be accepted", func() bool { return accepts(next.bearer(`"iss":"us"`)) })
+	testbed.Await(t, "a used token of the withdrawn key to be refused, on every connection", func() bool {
+		return !slices.ContainsFunc(slices.Repeat([]http.Header{used}, 10), accepts)
+	})
 
 	published.Store("an outage")
 	before := fetches.Load()
@@ -172,6 +176,22 @@ func TestCollectorGetsItsHeaders(t *testing.T) {
 	}
 	if status := s.Tappet("status", "--json").Must(t); strings.Contains(status, "Basic") {
 		t.Errorf("the status shows a header: %s", status)
+	}
+}
+
+func TestMalformedCollectorHeaderIsRefusedUnseen(t *testing.T) {
+	t.Parallel()
+	for _, role := range []string{"invoker", "proxy"} {
+		for _, variable := range []string{"OTEL_EXPORTER_OTLP_HEADERS", "OTEL_EXPORTER_OTLP_TRACES_HEADERS"} {
+			cmd := testbed.Command(t, role, "--otlp", "http://"+testbed.FreeAddress(t),
+				"--listen", testbed.FreeAddress(t), "--control", testbed.FreeAddress(t), "--state-dir", t.TempDir())
+			cmd.Env = append(cmd.Environ(), variable+"=Authorization: Bearer s3cret")
+			result := testbed.Run(t, cmd)
+			result.MustFail(t, 2, variable+": entry 1 is not NAME=VALUE")
+			if strings.Contains(fmt.Sprint(result), "s3cret") {
+				t.Errorf("the %s shows the secret: %v", role, result)
+			}
+		}
 	}
 }
 

@@ -57,19 +57,7 @@ func (f *EdgeFlags) Check() error {
 	case !(f.tracePercent >= 0 && f.tracePercent <= 100):
 		return command.Usagef("--trace-percent is from 0 to 100")
 	}
-	variable := collectorHeadersVariable()
-	if _, err := node.ParseHeaders(os.Getenv(variable)); err != nil && f.Collector != "" {
-		return command.Usagef("%s: %w", variable, err)
-	}
 	return f.TraceFlags.Check()
-}
-
-// collectorHeadersVariable follows OpenTelemetry's order, as an invoker's exporter does.
-func collectorHeadersVariable() string {
-	if forTraces := "OTEL_EXPORTER_OTLP_TRACES_HEADERS"; os.Getenv(forTraces) != "" {
-		return forTraces
-	}
-	return "OTEL_EXPORTER_OTLP_HEADERS"
 }
 
 func (f *EdgeFlags) describe(proxy *node.Proxy) {
@@ -78,7 +66,7 @@ func (f *EdgeFlags) describe(proxy *node.Proxy) {
 	if f.Collector != "" {
 		proxy.Collector = f.Collector
 		proxy.TracePercent = f.tracePercent
-		proxy.CollectorHeaders = os.Getenv(collectorHeadersVariable())
+		proxy.CollectorHeaders = f.Headers()
 	}
 }
 

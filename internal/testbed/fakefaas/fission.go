@@ -45,9 +45,12 @@ func (p *Platform) logIn(w http.ResponseWriter, r *http.Request) {
 	}
 	// charts/fission-all/values.yaml has the default life.
 	now := time.Now()
-	claims := fmt.Sprintf(`{"iss":"fission","exp":%d,"nbf":%d}`,
+	// The real router writes no spaces, which nothing should depend on.
+	claims := fmt.Sprintf(`{"iss": "fission", "exp": %d, "nbf": %d}`,
 		now.Add(cmp.Or(p.TokenLife, 2*time.Minute)).Unix(), now.Unix())
-	answer(w, http.StatusCreated, object{"accesstoken": p.sign([]byte(claims)), "tokentype": "Bearer"})
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(http.StatusCreated)
+	fmt.Fprintf(w, `{"accesstoken": %q, "tokentype": "Bearer"}`, p.sign([]byte(claims)))
 }
 
 func (p *Platform) sign(claims []byte) string {

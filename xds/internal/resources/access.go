@@ -84,6 +84,8 @@ func verifyTokens(settings *spec.JWT, jwksCluster string) *jwtv3.JwtAuthenticati
 	}
 	if settings.JWKSURL != "" {
 		provider.JwksSourceSpecifier = &jwtv3.JwtProvider_RemoteJwks{RemoteJwks: remoteKeys(settings, jwksCluster)}
+		// Envoy's cache would keep a token good after its key is withdrawn.
+		provider.JwtCacheConfig = nil
 	}
 	withToken := anyPath()
 	withToken.Headers = []*routev3.HeaderMatcher{present(tokenHeader)}

@@ -3,7 +3,7 @@ Listener direct (f76df226): as in 01-gateway.yaml, Listener direct
 Listener replan (0a90d299): as in 01-gateway.yaml, Listener replan
 Listener relay (46c7c80c): as in 01-gateway.yaml, Listener relay
 Listener steps (b5052bfa): as in 01-gateway.yaml, Listener steps
-RouteConfiguration direct (2b1633c5):
+RouteConfiguration direct (4964cbbe):
   name: direct
   virtual_hosts: as in 01-gateway.yaml, RouteConfiguration direct
   request_headers_to_remove: [x-tappet-offer]
@@ -19,7 +19,7 @@ RouteConfiguration direct (2b1633c5):
             <credentials.lua>
             <direct.lua>
 RouteConfiguration relay (61ae41a7): as in 01-gateway.yaml, RouteConfiguration relay
-RouteConfiguration calls (bdff8cd4):
+RouteConfiguration calls (6355eae1):
   name: calls
   virtual_hosts:
     - name: unknown
@@ -122,7 +122,6 @@ RouteConfiguration calls (bdff8cd4):
                       async_fetch: {fast_listener: true}
                     from_headers: [{name: x-tappet-jwt}]
                     payload_in_metadata: claims
-                    jwt_cache_config: {}
                 rules: [{match: {prefix: "", headers: [{name: x-tappet-jwt, present_match: true}]}, requires: {provider_name: issuer}}]
     authorize: {'@type': envoy.config.route.v3.FilterConfig, config: {'@type': filters.http.rbac.v3.RBACPerRoute}}
     buffer: {'@type': filters.http.buffer.v3.BufferPerRoute, buffer: {max_request_bytes: 16777216}}

@@ -67,7 +67,7 @@ Listener calls (edc93069):
   traffic_direction: INBOUND
   enable_reuse_port: false
 Listener direct (f76df226): as in 01-gateway.yaml, Listener direct
-RouteConfiguration direct (3726ca21): as in 01-gateway.yaml, RouteConfiguration direct
+RouteConfiguration direct (8823eca6): as in 01-gateway.yaml, RouteConfiguration direct
 RouteConfiguration relay (a8fe1657):
   name: relay
   virtual_hosts:

@@ -74,7 +74,7 @@ func (f *Front) logIn(ctx context.Context, secret string) (token string, err err
 		return "", nil
 	case json.Unmarshal(body, &answer) != nil || answer.AccessToken == "" ||
 		!httpguts.ValidHeaderFieldValue(answer.AccessToken):
-		return "", fmt.Errorf("the platform's login answered %d", status)
+		return "", fmt.Errorf("the platform's login answered %d with no token", status)
 	}
 	return answer.AccessToken, nil
 }

@@ -24,7 +24,7 @@ end
 -- It goes by the token's own times, so the router's clock does not matter.
 local function half_life(token)
   local claims = from_base64(((token:match("%.(.*)%.") or ""):gsub("%-", "+"):gsub("_", "/")))
-  local from, to = claims:match('"nbf":(%d+)'), claims:match('"exp":(%d+)')
+  local from, to = claims:match('"nbf"%s*:%s*(%d+)'), claims:match('"exp"%s*:%s*(%d+)')
   return from and to and math.floor((to - from) / 2) or 30
 end
 
@@ -37,9 +37,9 @@ local function log_in(call, offer, secret)
     [":method"] = "POST", [":path"] = offer.base .. (offer.login or "/auth/login"),
     [":authority"] = (offer.host:gsub("{name}", "login")), ["content-type"] = "application/json",
   }, '{"username":' .. json_string(user) .. ',"password":' .. json_string(password) .. "}", 2000)
-  local status, token = headers[":status"], (body or ""):match('"accesstoken":"([%w._-]+)"')
+  local status, token = headers[":status"], (body or ""):match('"accesstoken"%s*:%s*"([%w._-]+)"')
   if status == "401" then return nil, "credentials", "the platform rejects the credentials" end
-  if not token and status ~= "404" then return nil, "unreachable", "the platform's login answered " .. status end
+  if not token and status ~= "404" then return nil, "unreachable", "the platform's login answered " .. status .. " with no token" end
   tokens[offer.walk] = {secret = secret, value = token and "Bearer " .. token or "", renew = os.time() + half_life(token or "")}
   return tokens[offer.walk].value
 end
