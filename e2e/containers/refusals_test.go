@@ -113,6 +113,7 @@ func TestWrongFlags(t *testing.T) {
 	for _, flag := range []string{
 		"--runtime=lxc", "--image-cache-size=0", "--prepared=-1", "--pull=never",
 		"--container-subnet=10.0.2.0", "--container-subnet=10.0.2.1/24", "--container-subnet=10.0.2.0/30",
+		"--container-subnet=127.0.0.0/8", "--container-subnet=224.0.0.0/24", "--container-subnet=0.0.0.0/8",
 	} {
 		name, _, _ := strings.Cut(flag, "=")
 		testbed.Run(

@@ -51,12 +51,24 @@ func (f *containerFlags) fill(options *invoker.Options) (err error) {
 	}
 	if f.subnet != "auto" {
 		o.Subnet, _ = netip.ParsePrefix(f.subnet)
-		if s := o.Subnet; !s.Addr().Is4() || s.Addr().IsLoopback() || s != s.Masked() || s.Bits() < 8 || s.Bits() > 25 {
-			return command.Usagef(
-				"--container-subnet takes auto, or an IPv4 network from /8 to /25 such as 192.0.2.0/24, found %q", f.subnet)
+		if want := subnetLacks(o.Subnet); want != "" {
+			return command.Usagef("--container-subnet takes %s, found %q", want, f.subnet)
 		}
 	}
 	o.CacheDir = f.cache
 	o.LazyPull = f.pull == "call"
 	return nil
+}
+
+// subnetLacks says what the subnet would have to be, or nothing if containers can use it.
+func subnetLacks(subnet netip.Prefix) string {
+	switch address := subnet.Addr(); {
+	case !address.Is4() || subnet.Bits() < 8 || subnet.Bits() > 25:
+		return "auto, or an IPv4 network from /8 to /25 such as 192.0.2.0/24"
+	case address.IsLoopback() || address.IsMulticast() || address.As4()[0] == 0:
+		return "a network that is not loopback, multicast or within 0.0.0.0/8"
+	case subnet != subnet.Masked():
+		return "a network's first address, such as " + subnet.Masked().String()
+	}
+	return ""
 }
