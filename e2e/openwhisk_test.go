@@ -65,7 +65,10 @@ functions:
 		t.Errorf("its error: %s", reply)
 	}
 	s.MustFailWith(slow("again", "", `{"error":"mine"}`), wire.NoWorker)
-	s.MustFailWith(slow("hasty", "", `{}`), wire.Timeout)
+	reply = s.MustFailWith(slow("hasty", "", `{}`), wire.Timeout)
+	if len(reply.Header.Get("X-Openwhisk-Activation-Id")) != 32 {
+		t.Errorf("its timeout names no activation: %v", reply.Header)
+	}
 	for _, function := range []string{"f", "again"} {
 		reply := s.MustFailWith(slow(function, "direct", `{}`), wire.Timeout)
 		if !strings.Contains(reply.Body, "activation "+reply.Header.Get("X-Openwhisk-Activation-Id")) {
