@@ -35,7 +35,7 @@ type fake struct {
 	target     forward.Target
 	done       chan struct{}
 	world      *world
-	deaf       bool
+	deaf       atomic.Bool
 	// lag is how long it takes to notice a new connection.
 	lag   time.Duration
 	stops int
@@ -65,7 +65,7 @@ func (w *world) Start(ctx context.Context, _ string, definition spec.Function) (
 	}
 	f := &fake{definition: definition, done: make(chan struct{}), world: w}
 	f.target.Dial = func(context.Context) (net.Conn, error) {
-		if f.deaf {
+		if f.deaf.Load() {
 			return nil, errors.New("refused")
 		}
 		ours, theirs := net.Pipe()

@@ -120,7 +120,7 @@ func TestProblemsClearWithoutACall(t *testing.T) {
 		remote := w.call("remote")
 		synctest.Wait()
 		remote.done = nil
-		remote.deaf = true
+		remote.deaf.Store(true)
 		w.mustRefuse("remote", wire.Unreachable)
 		w.setFailure(errors.New("no such file"))
 		w.mustRefuse("f", wire.StartFailed)
@@ -130,7 +130,7 @@ func TestProblemsClearWithoutACall(t *testing.T) {
 			w.t.Fatalf("while the causes last: %v", problems)
 		}
 		w.setFailure(nil)
-		remote.deaf = false
+		remote.deaf.Store(false)
 		time.Sleep(3 * time.Minute)
 		if problems := w.Status().Problems; len(problems) != 0 {
 			w.t.Errorf("after they have gone: %v", problems)

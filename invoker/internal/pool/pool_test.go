@@ -172,7 +172,7 @@ func TestDeadInstanceIsReplaced(t *testing.T) {
 		lease.Release(Failed)
 		w.mustHave("f", 0)
 		unnoticed := w.call("f")
-		unnoticed.deaf = true
+		unnoticed.deaf.Store(true)
 		if w.call("f") == unnoticed {
 			w.t.Error("an instance that takes no connections was kept")
 		}
@@ -181,7 +181,7 @@ func TestDeadInstanceIsReplaced(t *testing.T) {
 
 func TestDeadInstanceKeepsItsRoomUntilItsLastCall(t *testing.T) {
 	inWorld(t, functions{"f": {Process: spec.Process{Memory: 100}}}, func(w *world) {
-		w.call("f").deaf = true
+		w.call("f").deaf.Store(true)
 		var first, second Lease
 		w.Reserve("f", Ask{}, &first)
 		w.Reserve("f", Ask{}, &second)
