@@ -19,13 +19,13 @@ import (
 	_ "tappet/xds"
 )
 
-// goCommand runs the go command offline, and returns its output.
+// goCommand returns the go command's output. A new module reads go.mod files that our own build never fetches.
 func goCommand(t *testing.T, dir string, args ...string) string {
 	t.Helper()
 	var stderr strings.Builder
 	cmd := exec.CommandContext(t.Context(), "go", args...)
 	cmd.Dir = dir
-	cmd.Env = append(os.Environ(), "GOPROXY=off", "GOWORK=off")
+	cmd.Env = append(os.Environ(), "GOWORK=off")
 	cmd.Stderr = &stderr
 	output, err := cmd.Output()
 	if err != nil {
