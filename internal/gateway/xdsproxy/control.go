@@ -22,9 +22,8 @@ func (p *Proxy) connect(ctx context.Context, connected chan<- controlStream) err
 		if len(addresses) == 0 {
 			continue
 		}
-		p.turn++
 		handedOver := false
-		err := link.Connect(ctx, addresses[p.turn%len(addresses)], p.options.Credentials,
+		err := link.Connect(ctx, p.rotation.Next(addresses), p.options.Credentials,
 			func(ctx context.Context, conn *grpc.ClientConn) error {
 				client := discoveryv3.NewAggregatedDiscoveryServiceClient(conn)
 				stream, err := client.DeltaAggregatedResources(ctx, grpc.MaxCallRecvMsgSize(math.MaxInt32))

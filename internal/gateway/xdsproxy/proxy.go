@@ -8,7 +8,6 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
-	"math/rand/v2"
 	"sync"
 
 	discoveryv3 "github.com/envoyproxy/go-control-plane/envoy/service/discovery/v3"
@@ -16,6 +15,7 @@ import (
 	"google.golang.org/grpc"
 
 	"tappet/internal/pki"
+	"tappet/internal/protocol/link"
 )
 
 type (
@@ -41,10 +41,9 @@ type Proxy struct {
 	options Options
 	*Endpoints
 	// serving lets only one stream run at a time, and guards the rest.
-	serving sync.Mutex
-	rooms   rooms
-	// turn picks the control plane to try next.
-	turn int
+	serving  sync.Mutex
+	rooms    rooms
+	rotation link.Rotation
 }
 
 // New returns a proxy that pings its Envoy's members until ctx ends.
@@ -53,7 +52,6 @@ func New(ctx context.Context, options Options) *Proxy {
 		options:   options,
 		Endpoints: newEndpoints(ctx, options),
 		rooms:     rooms{room: options.Room, log: options.Log},
-		turn:      rand.IntN(1 << 16),
 	}
 }
 

@@ -3,7 +3,6 @@ package link
 import (
 	"context"
 	"log/slog"
-	"math/rand/v2"
 	"reflect"
 	"sync"
 	"time"
@@ -56,8 +55,7 @@ func (m *Member) Run(ctx context.Context) {
 	m.mu.Unlock()
 	retry := backoff.New(firstRetry, longestRetry)
 	warned := map[string]bool{}
-	// Members start at different places in the list, which spreads them over the control planes.
-	next := rand.IntN(1 << 16)
+	var rotation Rotation
 	for ctx.Err() == nil {
 		addresses := m.ControlPlanes()
 		delay := retry.NextBackOff()
@@ -66,8 +64,7 @@ func (m *Member) Run(ctx context.Context) {
 			backoff.Sleep(ctx, delay)
 		}
 		for range addresses {
-			address := addresses[next%len(addresses)]
-			next++
+			address := rotation.Next(addresses)
 			err := Join.Converse(ctx, address, m.Credentials, Conversation[Report, DesiredState]{m.report, m.receive})
 			wasJoined := m.setJoined(false)
 			if wasJoined {
