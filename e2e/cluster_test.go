@@ -233,7 +233,7 @@ func TestApplyHistoryAndRollback(t *testing.T) {
 
 	// A proxy that has frozen is named, and catches up when it thaws.
 	frozen := testbed.EnvoyOf(t, s.gateways[1].Pid())
-	testbed.Must(t, syscall.Kill(frozen, syscall.SIGSTOP))
+	testbed.Freeze(t, frozen)
 	one.Tappet("apply", s.project("y").Dir(t), "--timeout", "1s").MustFail(t, 1, "still lag: gateway gateway-1")
 	if status := one.Tappet("status").Must(t); !strings.Contains(status, "3 (old)") {
 		t.Errorf("the status should show the old version:\n%s", status)

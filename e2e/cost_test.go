@@ -220,7 +220,7 @@ func TestLosingThePickerFailsNoCallAndBreaksNoRule(t *testing.T) {
 	// The picker is in the gateway's supervisor. Freezing that is worse than killing it,
 	// since Envoy must wait to find out.
 	supervisor := s.Member("gateway").Pid
-	testbed.Must(t, syscall.Kill(supervisor, syscall.SIGSTOP))
+	testbed.Freeze(t, supervisor)
 	s.MustRunOn("f", "t", "one")
 	load.AwaitMore(40)
 	testbed.Must(t, syscall.Kill(supervisor, syscall.SIGCONT))

@@ -7,7 +7,6 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 
 	"tappet/internal/protocol/wire"
@@ -42,7 +41,7 @@ func TestHungInstanceIsReplaced(t *testing.T) {
 		t.Fatal("one slow call replaced the instance")
 	}
 
-	testbed.Must(t, syscall.Kill(first, syscall.SIGSTOP))
+	testbed.Freeze(t, first)
 	s.gateway.MustFailWith(call{Target: "f?sleep=1h"}, wire.Timeout)
 	s.gateway.MustCall("f", "")
 	testbed.Await(t, "the hung instance to end", func() bool { return !testbed.Alive(first) })

@@ -170,7 +170,7 @@ func TestApplyWaitsForAGatewayThatIsTooBusyToAnswer(t *testing.T) {
 	t.Parallel()
 	p := startPair(t)
 	envoy := testbed.EnvoyOf(t, p.gateway.Pid())
-	testbed.Must(t, syscall.Kill(envoy, syscall.SIGSTOP))
+	testbed.Freeze(t, envoy)
 	testbed.Await(t, "Envoy to miss its check", func() bool { return !p.control.Member("gateway").Healthy })
 	p.control.Tappet("apply", p.project("vault").Dir(t), "--timeout", "1s").MustFail(t, 1, "still lag: gateway gateway")
 	p.control.Tappet("drain", "cloud", "--timeout", "1s").MustFail(t, 1, "the gateway gateway lags")

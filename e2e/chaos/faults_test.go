@@ -65,7 +65,7 @@ func (s *system) kill(e *entry, pid int) {
 }
 
 func (s *system) freeze(pid int) (thaw func()) {
-	s.signal(pid, syscall.SIGSTOP)
+	testbed.Freeze(s.t, pid)
 	return func() { s.signal(pid, syscall.SIGCONT) }
 }
 

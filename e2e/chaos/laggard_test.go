@@ -2,7 +2,6 @@ package chaos
 
 import (
 	"fmt"
-	"syscall"
 	"testing"
 
 	"tappet/internal/spec"
@@ -33,7 +32,7 @@ func TestChangeWaitsForAControllerWhoseControlPlaneFroze(t *testing.T) {
 	live.Apply(project("a"))
 	load := gateway.StartLoad(testbed.Call{Target: "f?sleep=20ms"})
 	load.AwaitMore(5)
-	frozen.Signal(syscall.SIGSTOP)
+	testbed.Freeze(t, frozen.Pid())
 	live.Tappet("apply", project("b").Dir(t), "--timeout", "1m").Must(t)
 	testbed.Await(t, "the change", func() bool { return gateway.Do(testbed.Call{Target: "f"}).Worker == "b" })
 	testbed.MustAllSucceed(t, load.Stop())

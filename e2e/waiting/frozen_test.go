@@ -13,14 +13,13 @@ import (
 // freeze stops a role with all its processes, as when its machine is paused. Its kernel still takes connections.
 func freeze(t *testing.T, role *testbed.Role) (thaw func()) {
 	pids := append(testbed.Descendants(role.Pid()), role.Pid())
-	signal := func(s syscall.Signal) {
+	thaw = sync.OnceFunc(func() {
 		for _, pid := range pids {
-			_ = syscall.Kill(pid, s)
+			_ = syscall.Kill(pid, syscall.SIGCONT)
 		}
-	}
-	signal(syscall.SIGSTOP)
-	thaw = sync.OnceFunc(func() { signal(syscall.SIGCONT) })
+	})
 	t.Cleanup(thaw)
+	testbed.Freeze(t, pids...)
 	return thaw
 }
 
