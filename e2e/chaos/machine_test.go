@@ -72,3 +72,15 @@ func (s *system) watchRunQueue(loadavg *os.File) {
 		}
 	}
 }
+
+// awaitCPUTime returns when so much time has passed on the checker's clock for work.
+func (s *system) awaitCPUTime(length time.Duration) {
+	judged := history.Span{From: s.record.now(), To: s.record.now()}
+	s.await("the machine to run", func() bool {
+		// A hiccup is recorded only once it is over, and copying a long record makes one. So the last look's time is judged.
+		now := s.record.now()
+		enough := s.record.take().CPUTime(judged) > length
+		judged.To = now
+		return enough
+	})
+}

@@ -48,13 +48,13 @@ func (s *system) plantEachKind() {
 	// This one keeps every promise.
 	call(0)
 
-	thaw := s.freeze(s.instance(worker, "command"))
+	instance := s.instance(worker, "command")
+	// An instance's first second excuses a wait, as a cold start.
+	s.awaitCPUTime(time.Second)
+	thaw := s.freeze(instance)
 	delayed := c.number(tag, 0, "command")
-	paused := s.record.now()
 	s.calling.Go(func() { c.send(delayed, 1) })
-	s.await("the machine to run", func() bool {
-		return s.record.take().CPUTime(history.Span{From: paused, To: s.record.now()}) > 2*history.Slack
-	})
+	s.awaitCPUTime(2 * history.Slack)
 	thaw()
 	s.calling.Wait()
 	planted[delayed] = history.NoIdleWorker
@@ -79,5 +79,10 @@ func (s *system) plantEachKind() {
 	}
 	if !maps.Equal(found, planted) {
 		s.t.Errorf("by call, these promises were broken on purpose: %v; the checker found %v", planted, found)
+	}
+	for number, promise := range planted {
+		if found[number] != promise {
+			s.t.Log(record.Explain(history.Violation{Breach: history.Breach{Promise: promise}, Call: number, Why: "missed"}))
+		}
 	}
 }
