@@ -124,17 +124,17 @@ func BenchmarkMinLatency(b *testing.B) {
 	b.ReportMetric(byChance/best, "random/best")
 }
 
-// upWithDelays answers probes of /A and /B after costDelays, from the first probe on,
+// upWithDelays answers probes of /A and /B after the delays, from the first probe on,
 // and returns when each worker has its figures.
-func upWithDelays(t *testing.T, config, script string) (*testbed.System, *testbed.Witness) {
+func upWithDelays(t *testing.T, delays map[string][2]int, config, script string) (*testbed.System, *testbed.Witness) {
 	w := testbed.NewWitness(t)
 	for i, service := range []string{"/A", "/B"} {
 		w.HandleFunc(service, func(_ http.ResponseWriter, r *http.Request) {
-			time.Sleep(time.Duration(costDelays[r.Header.Get(wire.WorkerHeader)][i]) * time.Millisecond)
+			time.Sleep(time.Duration(delays[r.Header.Get(wire.WorkerHeader)][i]) * time.Millisecond)
 		})
 	}
 	s := testbed.Up(t, files{"tappet.yaml": fmt.Sprintf(config, w.URL), "policy.yaml": script}.Dir(t))
-	for worker := range costDelays {
+	for worker := range delays {
 		testbed.Await(t, "the figures of "+worker, func() bool {
 			load := s.Member(worker).Load
 			return load != nil && len(load.Latencies) == 2
@@ -173,7 +173,7 @@ var costDelays = map[string][2]int{"one": {100, 200}, "two": {280, 10}, "three":
 
 func TestMinLatencyAtEveryLevel(t *testing.T) {
 	for _, extra := range []string{"", "controllers: {cx: {zone: x}, cy: {zone: y}}\ntag_from: [query, header]"} {
-		s, w := upWithDelays(t, costConfig+extra, costScript)
+		s, w := upWithDelays(t, costDelays, costConfig+extra, costScript)
 		awaitWorker(t, s.Gateway, call{Target: "f", Tag: "under-400"}, "two")
 		s.MustFailWith(call{Target: "f", Tag: "under-200"}, wire.NoWorker)
 		s.MustFailWith(call{Target: "plain", Tag: "under-400"}, wire.NoWorker)
@@ -210,11 +210,13 @@ func TestLosingThePickerFailsNoCallAndBreaksNoRule(t *testing.T) {
 	t.Parallel()
 	config := strings.ReplaceAll(costConfig, "slots: 1", "slots: 50")
 	script := "- t: [{workers: [three, one, two], strategy: min_latency, invalidate: max_latency %d}]"
-	s, _ := upWithDelays(t, config, fmt.Sprintf(script, 600))
+	// These give 500, 300 and 2,820. A busy machine adds 100 or more, which must not take "one" over the limit.
+	delays := map[string][2]int{"one": {100, 200}, "two": {280, 10}, "three": {20, 1400}}
+	s, _ := upWithDelays(t, delays, config, fmt.Sprintf(script, 2000))
 	awaitWorker(t, s.Gateway, call{Target: "f", Tag: "t"}, "two")
 	load := s.StartLoad(slices.Repeat([]call{{Target: "f?sleep=1ms", Tag: "t"}}, 8)...)
 	for limit := range 20 {
-		s.Save(files{"policy.yaml": fmt.Sprintf(script, 601+limit)})
+		s.Save(files{"policy.yaml": fmt.Sprintf(script, 2001+limit)})
 		load.AwaitMore(20)
 	}
 	// The picker is in the gateway's supervisor. Freezing that is worse than killing it,
