@@ -12,14 +12,14 @@ import (
 
 // freeze stops a role with all its processes, as when its machine is paused. Its kernel still takes connections.
 func freeze(t *testing.T, role *testbed.Role) (thaw func()) {
-	pids := append(testbed.Descendants(role.Pid()), role.Pid())
+	descendants := testbed.Descendants(role.Pid())
 	thaw = sync.OnceFunc(func() {
-		for _, pid := range pids {
+		for _, pid := range append(descendants, role.Pid()) {
 			_ = syscall.Kill(pid, syscall.SIGCONT)
 		}
 	})
 	t.Cleanup(thaw)
-	testbed.Freeze(t, pids...)
+	testbed.Freeze(t, role.Pid(), descendants...)
 	return thaw
 }
 

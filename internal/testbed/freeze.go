@@ -10,12 +10,15 @@ import (
 
 // Freeze returns when every thread of the processes has stopped, ended or is stuck in the kernel.
 // On a busy machine they run on for a moment after SIGSTOP, which is long enough to answer a call.
-func Freeze(t testing.TB, pids ...int) {
+// The test fails if the process is gone. Its descendants may be.
+func Freeze(t testing.TB, pid int, descendants ...int) {
 	t.Helper()
-	for _, pid := range pids {
-		_ = syscall.Kill(pid, syscall.SIGSTOP)
+	for _, descendant := range descendants {
+		_ = syscall.Kill(descendant, syscall.SIGSTOP)
 	}
-	Await(t, "the freeze", func() bool { return !slices.ContainsFunc(pids, hasRunningThread) })
+	Must(t, syscall.Kill(pid, syscall.SIGSTOP))
+	all := append([]int{pid}, descendants...)
+	Await(t, "the freeze", func() bool { return !slices.ContainsFunc(all, hasRunningThread) })
 }
 
 func hasRunningThread(pid int) bool {
