@@ -161,11 +161,12 @@ func (g *guest) recoversFromACrash() {
 }
 
 // deflates has a second tenant take its share of a full worker from the first one's running containers.
+// The first one's share of 0.6 cores carries all four of them, so they stay deflated for as long as both are busy.
 func (g *guest) deflates(image string) {
 	g.run("echo 'WORKER_FLAGS=--cpu 0.8' >>/etc/tappet/environment; systemctl restart " + unit)
 	const function = "%s: {image: %q, tenant: %[1]s, cpu: 0.2, concurrency: 1, start_timeout: 80s}"
 	g.apply(fmt.Sprintf(function, "first", image)+", "+fmt.Sprintf(function, "second", image),
-		"wait: 80s", "tenants: {first: {weight: 2}, second: {weight: 3}}", "scaling: {reclaim: deflate}")
+		"wait: 80s", "tenants: {first: {weight: 3}, second: {weight: 1}}", "scaling: {reclaim: deflate}")
 	callers := func(function string) *testbed.Load {
 		return g.StartLoad(slices.Repeat([]testbed.Call{{Target: function + "?sleep=500ms"}}, 6)...)
 	}
