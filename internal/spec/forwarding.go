@@ -51,3 +51,6 @@ var namesType = source.Type[map[string]string]{
 	Schema: source.TextSchema.ByName().OrBlank(),
 	Check:  eachEntry(func(_, name string) error { return CheckPlatformName(name) }),
 }
+
+// Streams reports whether a request's body goes to the function as it arrives.
+func (f Forwarding) Streams() bool { return false }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"time"
 
 	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
 	routev3 "github.com/envoyproxy/go-control-plane/envoy/config/route/v3"
@@ -17,7 +16,6 @@ import (
 	"tappet/internal/protocol/node"
 	"tappet/internal/protocol/wire"
 	"tappet/internal/spec"
-	"tappet/xds/internal/model"
 )
 
 const (
@@ -94,39 +92,4 @@ func callRouteConfig(routes tagRoutes, functions map[string]spec.Function) *rout
 		keepPickerReady(config, unlisted)
 	}
 	return config
-}
-
-// traits are all that the gateway needs to know of a function.
-type traits struct {
-	pin                         string
-	idempotent, wildcard, chain bool
-	affinity                    model.InstanceAffinity
-	backstop                    time.Duration
-	// closedAs names a function that the gateway refuses with the same tags. It is empty if only the tag decides.
-	closedAs string
-}
-
-// class is the functions that share a virtual host.
-type class struct {
-	traits
-	domains []string
-}
-
-func classesOf(functions map[string]spec.Function, settings spec.Settings, closures spec.Closures) (classes []*class) {
-	affinities := model.InstanceAffinities(functions, settings)
-	closedAs := groupByClosure(closures)
-	known := map[traits]*class{}
-	for _, name := range slices.Sorted(maps.Keys(functions)) {
-		f := functions[name]
-		t := traits{
-			pin: f.Tag, idempotent: f.Idempotent, wildcard: name == spec.AnyFunction, chain: len(f.Chain) > 0,
-			affinity: affinities[name], backstop: backstop(f, settings), closedAs: closedAs(name),
-		}
-		if known[t] == nil {
-			known[t] = &class{traits: t}
-			classes = append(classes, known[t])
-		}
-		known[t].domains = append(known[t].domains, domainOf(name))
-	}
-	return classes
 }
