@@ -43,11 +43,15 @@ func (v *view) spoolLimits(now time.Time, minDisk int64) forward.Limits {
 	return forward.Limits{Body: largest, Disk: max(minDisk, 4*largest)}
 }
 
-// readBody spools the whole body, so that a slow upload holds no slot. If it cannot, it has answered.
+// readBody spools the whole body, unless it streams, so that a slow upload holds no slot.
+// If it cannot, it has answered.
 //
 // A body over max_body is refused rather than failed. The gateway has let it through, so max_body may have been
 // raised, and the next worker may know that already.
 func (c *call) readBody() (body forward.Body, ok bool) {
+	if c.streams && c.r.ContentLength != 0 {
+		return forward.Stream(c.r.Body, c.r.ContentLength), true
+	}
 	began := time.Now()
 	body, err := c.inv.spool.Take(c.r.Body, c.r.ContentLength, c.view.spoolLimits(began, c.inv.minSpool))
 	// The upload does not count as time on this worker.
@@ -62,9 +66,9 @@ func (c *call) readBody() (body forward.Body, ok bool) {
 
 // discardBody must precede every answer that does not come from the function. In HTTP/1.1 a server closes a
 // connection that has an unread body. The proxy, still sending, could then miss a refusal, and would have to assume
-// that the call ran.
+// that the call ran. A stream may never end, so there it is left to the server to linger.
 func (c *call) discardBody() {
-	if c.bodyRead || c.r.ProtoMajor > 1 {
+	if c.bodyRead || c.streams || c.r.ProtoMajor > 1 {
 		return
 	}
 	began := time.Now()

@@ -32,6 +32,7 @@ var (
 	activationHeader = http.CanonicalHeaderKey(wire.ActivationHeader)
 	stepHeader       = http.CanonicalHeaderKey(wire.StepHeader)
 	prepareHeader    = http.CanonicalHeaderKey(wire.PrepareHeader)
+	streamHeader     = http.CanonicalHeaderKey(wire.StreamHeader)
 	ticketHeader     = http.CanonicalHeaderKey(wire.TicketHeader)
 	workerHeader     = http.CanonicalHeaderKey(wire.WorkerHeader)
 	zoneHeader       = http.CanonicalHeaderKey(wire.ZoneHeader)
@@ -47,11 +48,15 @@ type call struct {
 	// arrived is moved forward by the time that the body took to arrive.
 	arrived  time.Time
 	bodyRead bool
+	// streams says that the body goes to the function as it arrives, and so is not waited for.
+	streams bool
 
 	// function is the name in the catalog, and remoteName the one on the platform.
-	function, remoteName, path string
-	admission                  admission.Call
-	lease                      pool.Lease
+	function, remoteName string
+	// path is what the function sees, with the query. prefix is what has been removed before that.
+	path, prefix string
+	admission    admission.Call
+	lease        pool.Lease
 
 	isTicket, fromRoom bool
 	// grant is the slot that a ticket has reserved for the call, until the call claims it.
@@ -78,6 +83,7 @@ func (inv *Invoker) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		c.serveActivation()
 		return
 	}
+	c.streams = r.Header[streamHeader] != nil
 	c.beginSpan()
 	defer c.endSpan()
 	if !c.resolve(r.RequestURI) {
@@ -112,8 +118,7 @@ func (c *call) resolve(target string) bool {
 		return false
 	}
 	c.admission = admission.Call{Offer: offer, Tag: c.header(chosenTagHeader), Reserve: c.reserve, Outlook: c.outlook}
-	name, path, isCall := wire.SplitTarget(target)
-	c.path = path
+	name, _, isCall := wire.SplitTarget(target)
 	if !isCall {
 		c.fail(wire.UnknownFunction, "calls go to "+wire.FunctionPrefix+"NAME")
 		return false
@@ -122,10 +127,12 @@ func (c *call) resolve(target string) bool {
 	if definition == nil {
 		return false
 	}
+	c.streams = c.streams || definition.Streams()
+	c.splitPrefix(target, name, definition)
 	c.admission.Function = c.function
 	c.admission.Memory = cmp.Or(definition.Memory, unstatedMemory)
 	c.admission.TakesRoom = definition.Memory > 0 || definition.CPU > 0
-	path, _, _ = strings.Cut(path, "?")
+	path, _, _ := strings.Cut(c.path, "?")
 	if definition.URL != "" && strings.ContainsAny(path, ".%") && forward.Climbs(path) {
 		c.fail(wire.BadRequest, "the path holds .. in some encoding")
 		return false
@@ -223,6 +230,10 @@ func (c *call) refuse(reason wire.Reason, detail string) {
 	if c.marks != "" {
 		c.w.Header().Set(ranHeader, c.header(ranHeader)+c.marks)
 	}
+	if c.streams && !c.isTicket {
+		// A proxy that no longer has the body's start cannot move the call on, and gives the caller this reply.
+		c.w.Header().Set(wire.ErrorHeader, wire.NoWorker.Code)
+	}
 	c.w.WriteHeader(http.StatusServiceUnavailable)
 }
 
@@ -231,5 +242,5 @@ func (c *call) fail(failure wire.Failure, message string) {
 	if c.outcome == "" {
 		c.record("", failure.Code, failure.Status, message)
 	}
-	failure.Write(c.w, message)
+	failure.Answer(c.w, c.r, message)
 }

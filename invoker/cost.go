@@ -20,7 +20,7 @@ func (c *call) overLatency(body forward.Body) string {
 	}
 	parts := costs.Call{Header: c.r.Header.Values}
 	_, parts.Query, _ = strings.Cut(c.path, "?")
-	if body.Size() <= costs.MaxBody && c.view.costs.ReadsBody(c.function) {
+	if !body.IsStream() && body.Size() <= costs.MaxBody && c.view.costs.ReadsBody(c.function) {
 		parts.Body, _ = io.ReadAll(body.Reader())
 	}
 	switch ms, known := c.view.costs.Cost(c.function, c.view.costs.Arguments(c.function, parts), c.inv.prober.Latencies()); {

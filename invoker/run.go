@@ -28,9 +28,11 @@ func (c *call) run(body forward.Body) {
 		Body:    body,
 		Worker:  c.view.profile.Label,
 		Timeout: c.lease.Definition.Timeout,
+		Hints:   !c.lease.Definition.Idempotent,
 		Divert:  c.divert,
 		Done:    c.done,
 	}
+	c.tellPrefix(outgoing)
 	conn, reason, err := c.connect(outgoing)
 	if reason != "" {
 		c.leave(pool.Unknown)
@@ -49,6 +51,7 @@ func (c *call) run(body forward.Body) {
 	if c.r.Header[stepHeader] != nil {
 		c.w.Header().Set(wire.WaitedHeader, strconv.FormatInt((c.admission.Age+c.waited).Microseconds(), 10))
 	}
+	wire.SpendDeadline(outgoing.Request.Header, c.admission.Age+c.waited)
 	result := forward.Exchange(conn, c.w, outgoing)
 	if c.activation != nil {
 		result = c.followActivation(c.arrived.Add(c.waited + outgoing.Timeout))
@@ -61,8 +64,10 @@ func (c *call) run(body forward.Body) {
 	case c.refusal == wire.Failed:
 		c.passOn(fmt.Sprint("the function answered ", result.Status))
 	case result.Err == nil:
+	case c.refusal == wire.Unreachable:
+		c.refuse(c.refusal, result.Err.Error())
 	case result.Replying || errors.Is(result.Err, forward.ErrHungUp):
-		panic(http.ErrAbortHandler)
+		c.breakOff(result.Err)
 	case errors.Is(result.Err, forward.ErrTimeout):
 		c.fail(wire.Timeout, fmt.Sprintf("%q gave no answer within its timeout of %s; the call may have run",
 			c.function, c.lease.Definition.Timeout))
@@ -77,18 +82,33 @@ func (c *call) run(body forward.Body) {
 	}
 }
 
+// breakOff ends a reply that has begun. Only gRPC has a way to say why.
+func (c *call) breakOff(cause error) {
+	switch {
+	case errors.Is(cause, forward.ErrHungUp) || !wire.IsGRPC(c.w.Header()):
+		panic(http.ErrAbortHandler)
+	case errors.Is(cause, forward.ErrTimeout):
+		wire.Timeout.EndStream(c.w,
+			fmt.Sprintf("%q did not end the call within its timeout of %s", c.function, c.lease.Definition.Timeout))
+	default:
+		wire.FunctionFailed.EndStream(c.w,
+			fmt.Sprintf("%q failed while it answered (%s)", c.function, cmp.Or(c.lease.Ended(), cause.Error())))
+	}
+}
+
 // connect sends nothing.
 func (c *call) connect(outgoing *forward.Call) (*forward.Conn, wire.Reason, error) {
+	http2 := c.lease.Definition.H2C && !forward.WantsWebSocket(c.r.Header)
 	front := c.view.front
 	if front == nil {
-		return c.lease.Connect(c.r.Context())
+		return c.lease.Connect(c.r.Context(), http2)
 	}
 	if err := front.Shape(outgoing, c.remoteName, c.r.Header[asyncHeader] != nil); errors.Is(err, platform.ErrRejected) {
 		return nil, wire.BadCredentials, err
 	} else if err != nil {
 		return nil, wire.Unreachable, err
 	}
-	conn, err := front.Connect(c.r.Context())
+	conn, err := front.Connect(c.r.Context(), http2)
 	if err != nil {
 		return nil, wire.Unreachable, err
 	}
@@ -117,7 +137,10 @@ func (c *call) done(result forward.Result) {
 	if c.activation != nil {
 		return
 	}
-	if c.refusal == wire.PlatformRefused || c.refusal == wire.BadCredentials {
+	if errors.Is(result.Err, forward.ErrUnprocessed) {
+		c.refusal = wire.Unreachable
+	}
+	if c.refusal == wire.PlatformRefused || c.refusal == wire.BadCredentials || c.refusal == wire.Unreachable {
 		c.leave(pool.Unknown)
 		return
 	}

@@ -34,9 +34,12 @@ func newRemote(address string) (pool.Instance, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &remote{
-		forward.Target{Host: u.Host, BasePath: strings.TrimSuffix(u.EscapedPath(), "/"), Dial: forward.Dialer(u, nil)},
-	}, nil
+	return &remote{forward.Target{
+		Host:      u.Host,
+		BasePath:  strings.TrimSuffix(u.EscapedPath(), "/"),
+		Dial:      forward.Dialer(u, nil),
+		DialHTTP2: forward.Dialer(u, forward.ForHTTP2(nil)),
+	}}, nil
 }
 
 func (r *remote) Target() *forward.Target { return &r.target }

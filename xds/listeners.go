@@ -18,3 +18,12 @@ func Listeners(proxy Proxy) ([]*discoveryv3.Resource, error) {
 	}
 	return listeners, nil
 }
+
+// ListenerRoutes returns what those listeners need merged into the calls' routes, as an encoded RouteConfiguration.
+// It is empty for a proxy that needs nothing.
+func ListenerRoutes(proxy Proxy) []byte {
+	if !proxy.HasRoom() {
+		return nil
+	}
+	return resources.ExpectRoutes(proxy).Body.GetValue()
+}

@@ -11,6 +11,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"tappet/internal/protocol/node"
 	"tappet/internal/spec"
 	"tappet/xds/internal/ads"
 )
@@ -137,6 +138,7 @@ func (s *stream) advance() {
 	s.built = config.build(next.Proxy, s.built)
 	target := ads.Target{
 		Snapshot: s.built.snapshot, Health: health, Relays: next.Role == spec.RoleController, Unused: settled == config,
+		LongerUploads: max(next.UploadTimeout-node.DefaultUploadTimeout, 0),
 	}
 	if target.Relays {
 		target.Reachable = s.reachable.in(kept, next.Proxy, s.built)

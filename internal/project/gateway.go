@@ -2,6 +2,7 @@ package project
 
 import (
 	"errors"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,7 +11,7 @@ import (
 	"tappet/internal/spec"
 )
 
-var gatewayOptions = options[config]{
+var gatewayOptions = append(options[config]{
 	custom("routes", oneOrMore(routeOptions.schema()), readRoutes, "Further ways to name a function."),
 	plain("namespace", source.AnyText("a DNS name", spec.CheckDNSName),
 		func(c *config) *string { return &c.Settings.Gateway.Namespace },
@@ -20,7 +21,7 @@ var gatewayOptions = options[config]{
 	custom("keys", aMapping(keyOptions.schema().ByName()), readKeys, "API keys, by name."),
 	custom("jwt", aMapping(jwtOptions.schema()), readJWT, "Bearer tokens to accept."),
 	custom("rate_limits", oneOrMore(rateLimitOptions.schema()), readRateLimits, "Limits on calls."),
-}
+}, declared(spec.WebKeys, func(c *config) *spec.Web { return &c.Settings.Gateway.Web }, nil)...)
 
 func readGateway(d *decoder, c *config, field source.Field) {
 	fields, _ := d.Mapping(field, "gateway: {routes: [{path: /api, function: hello}]}")
@@ -91,8 +92,11 @@ func readRateLimits(d *decoder, c *config, field source.Field) {
 // settleGateway resolves the functions and workers that the gateway names, once the whole file is read.
 func (d *decoder) settleGateway(c *config) {
 	var names, labels []string
-	for name := range c.Functions {
+	for _, name := range slices.Sorted(maps.Keys(c.Functions)) {
 		names = append(names, name)
+		if err := spec.CheckStreams(name, c.Functions[name], c.Settings.TagFrom); err != nil {
+			d.Errorf(c.FunctionPos[name], "", "%v", err)
+		}
 	}
 	for _, n := range d.routed {
 		if !slices.Contains(names, n.Text) && !slices.Contains(names, spec.AnyFunction) {

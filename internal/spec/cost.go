@@ -60,6 +60,8 @@ type Argument struct {
 	Key string `json:"key"`
 }
 
+func (a Argument) inBody() bool { return a.From == TagFromBody }
+
 // Check says what is wrong with the argument.
 func (a Argument) Check() error {
 	if a.Key == "" || a.From == TagFromHeader && (!httpguts.ValidHeaderFieldName(a.Key) || ReservedHeader(a.Key)) {

@@ -1,6 +1,9 @@
 package spec
 
 import (
+	"maps"
+	"slices"
+
 	"tappet/internal/source"
 )
 
@@ -11,7 +14,39 @@ type Forwarding struct {
 	Names       map[string]string `json:"names,omitempty"`
 	// Idempotent lets a call that has failed on one worker go on to the next.
 	Idempotent bool `json:"idempotent,omitempty"`
+	// H2C says that it speaks HTTP/2.
+	H2C bool `json:"h2c,omitempty" feature:"h2c"`
+	// MaxUpload replaces the setting MaxBody, and makes request bodies stream.
+	MaxUpload int64 `json:"max_upload,omitempty" feature:"max_upload"`
+	// Prefix is PrefixStrip unless it is stated.
+	Prefix Prefix `json:"prefix,omitempty" feature:"prefix"`
 }
+
+// Streams reports whether a request's body goes to the function as it arrives.
+func (f Forwarding) Streams() bool { return f.H2C || f.MaxUpload > 0 }
+
+// Prefix says what becomes of the start of a path, by which the gateway found the function.
+type Prefix string
+
+// PrefixRewrite is PrefixStrip, and also puts the prefix back into a reply's Location.
+const (
+	PrefixStrip   Prefix = "strip"
+	PrefixKeep    Prefix = "keep"
+	PrefixRewrite Prefix = "rewrite"
+)
+
+// streamRules are for the keys that make a body stream.
+var streamRules = rules{notForChain, {
+	Refuses: func(f *Function) bool { return f.Contract == ContractLambda || f.Contract == ContractOpenWhisk },
+	Why:     "is not for this contract, which takes a request whole",
+	Doc:     "Not for `lambda` or `openwhisk`.",
+}, {
+	Refuses: func(f *Function) bool {
+		return slices.ContainsFunc(slices.Collect(maps.Values(f.Arguments)), Argument.inBody)
+	},
+	Why: "makes the body stream, so the cost's arguments cannot be in it",
+	Doc: "Not with `arguments` in the body.",
+}}
 
 var forwardingKeys = source.Keys[Function]{
 	functionKey[bool]{
@@ -44,6 +79,29 @@ var forwardingKeys = source.Keys[Function]{
 		Rules: rules{notForChain},
 		Doc:   "Lets a call that has failed [go on to the next worker](platforms.md#when-a-call-moves-on).",
 	},
+	functionKey[bool]{
+		Name:  "protocol",
+		Field: func(f *Function) *bool { return &f.H2C },
+		Takes: source.Either("http1", "h2c"),
+		Rules: streamRules,
+		Doc:   "With `h2c` it is called by HTTP/2, as [gRPC](streams.md) needs, and request bodies stream.",
+	},
+	functionKey[int64]{
+		Name:  "max_upload",
+		Field: func(f *Function) *int64 { return &f.MaxUpload },
+		Takes: sizeType(source.Range[int64]{Min: 1 << 10, Max: 1 << 50, Text: "a size from 1KiB to 1PiB"}),
+		Unset: "`max_body`, or no limit with `h2c`",
+		Rules: streamRules,
+		Doc:   "The largest request body. With it, [bodies stream](streams.md#uploads) to the function.",
+	},
+	functionKey[Prefix]{
+		Name:  "prefix",
+		Field: func(f *Function) *Prefix { return &f.Prefix },
+		Takes: source.OneOf(PrefixStrip, PrefixKeep, PrefixRewrite),
+		Unset: "`strip`",
+		Rules: rules{notForChain},
+		Doc:   "What becomes of [the start of the path](web.md#web-frameworks) that named the function.",
+	},
 }
 
 var namesType = source.Type[map[string]string]{
@@ -51,6 +109,3 @@ var namesType = source.Type[map[string]string]{
 	Schema: source.TextSchema.ByName().OrBlank(),
 	Check:  eachEntry(func(_, name string) error { return CheckPlatformName(name) }),
 }
-
-// Streams reports whether a request's body goes to the function as it arrives.
-func (f Forwarding) Streams() bool { return false }

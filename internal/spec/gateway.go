@@ -25,6 +25,7 @@ type Gateway struct {
 	Keys       []Key       `json:"keys,omitempty"`
 	JWT        *JWT        `json:"jwt,omitempty"`
 	RateLimits []RateLimit `json:"rate_limits,omitempty"`
+	Web
 }
 
 // Authenticates reports whether callers need a key or a token.
@@ -150,7 +151,7 @@ func (g Gateway) Check() error {
 	if max(len(g.Routes), len(g.Keys), len(g.RateLimits)) > maxGatewayEntries {
 		return fmt.Errorf("a gateway has at most %d each of routes, keys and rate_limits", maxGatewayEntries)
 	}
-	found := []error{ifStated(g.Namespace, CheckDNSName)}
+	found := []error{ifStated(g.Namespace, CheckDNSName), g.Web.Check()}
 	for _, route := range g.Routes {
 		found = append(found, route.Check())
 	}

@@ -54,6 +54,9 @@ func supervised(proxy node.Proxy, maxHeap int64, connections int) object {
 	if proxy.Protocol >= wire.Protocol {
 		clusters, adsCluster = append(clusters, supervisorCluster()), supervisorClusterName
 	}
+	if proxy.HasRoom() {
+		clusters = append(clusters, expectCluster())
+	}
 	return object{
 		"node": object{"id": proxy.Label, "cluster": proxy.Role, "metadata": proxy},
 		"admin": object{
@@ -84,7 +87,8 @@ func supervised(proxy node.Proxy, maxHeap int64, connections int) object {
 
 // runtime keeps a controller from closing a gateway's connection, with all its calls, because many callers hung up.
 func runtime(proxy node.Proxy) object {
-	values := object{}
+	// Some pattern of ours for an origin or a tag may pass Envoy's small default.
+	values := object{"re2.max_program_size.error_level": 1000}
 	if proxy.Role == spec.RoleController {
 		values["overload.premature_reset_total_stream_count"] = math.MaxInt32
 	}
@@ -102,6 +106,26 @@ func supervisorCluster() object {
 			"cluster_name": supervisorClusterName, "endpoints": list{object{"lb_endpoints": list{address}}},
 		},
 		"typed_extension_protocol_options": http2(object{}),
+	}
+}
+
+// expectCluster leads to a listener inside Envoy, and limits no more than that does.
+func expectCluster() object {
+	const name, many = "extensions.upstreams.http.v3.HttpProtocolOptions", 1 << 30
+	inside := object{"envoy_internal_address": object{"server_listener_name": node.ExpectListener}}
+	return object{
+		"name": node.ExpectCluster,
+		"load_assignment": object{
+			"cluster_name": node.ExpectCluster,
+			"endpoints":    list{object{"lb_endpoints": list{object{"endpoint": object{"address": inside}}}}},
+		},
+		"circuit_breakers": object{"thresholds": list{
+			object{"max_connections": many, "max_pending_requests": many, "max_requests": many},
+		}},
+		"typed_extension_protocol_options": object{"envoy." + name: typed(name, object{
+			"common_http_protocol_options": object{"idle_timeout": "60s", "max_headers_count": 1000},
+			"explicit_http_config":         object{"http_protocol_options": object{"enable_trailers": true}},
+		})},
 	}
 }
 

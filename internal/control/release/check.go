@@ -29,6 +29,11 @@ func (p *Preparer) check(content spec.Content) (*checked, error) {
 	}
 	next := &checked{content: content, script: script}
 	problems := checkScript(script, content)
+	for name, f := range content.Functions {
+		if err := spec.CheckStreams(name, f, content.Settings.TagFrom); err != nil {
+			return nil, err
+		}
+	}
 	if last != nil && reflect.DeepEqual(last.content.Functions, content.Functions) &&
 		reflect.DeepEqual(last.content.Settings.Services, content.Settings.Services) {
 		next.functionsHash = last.functionsHash

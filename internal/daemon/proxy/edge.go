@@ -20,11 +20,13 @@ import (
 	"tappet/internal/util/backoff"
 )
 
-// EdgeFlags set a gateway's TLS, access log and traces.
+// EdgeFlags set how a gateway meets its callers, and its access log and traces.
 type EdgeFlags struct {
 	daemon.TraceFlags
-	Cert, Key, AccessLog string
-	tracePercent         float64
+	Cert, Key, AccessLog       string
+	tracePercent               float64
+	proxyProtocol              bool
+	uploadTimeout, healthDelay time.Duration
 }
 
 // Add adds the flags to a command.
@@ -37,6 +39,12 @@ func (f *EdgeFlags) Add(cmd *cobra.Command) {
 		"", `write a line of JSON for each call to this file, or with "-" to standard output`)
 	cmd.Flags().Float64Var(&f.tracePercent, "trace-percent",
 		100, "the share of calls to trace, of those whose caller has not decided")
+	cmd.Flags().BoolVar(&f.proxyProtocol, "proxy-protocol",
+		false, "take the client's address from the PROXY header, version 1 or 2, of one of the trusted_proxies")
+	cmd.Flags().DurationVar(&f.uploadTimeout, "upload-timeout",
+		node.DefaultUploadTimeout, "how long a caller may take to send a request whose reply has not begun")
+	cmd.Flags().DurationVar(&f.healthDelay, "health-delay",
+		10*time.Second, "when stopping, how long to go on taking calls while the health path fails, if it is in use")
 }
 
 // Args returns the flags as arguments for another process.
@@ -46,6 +54,9 @@ func (f *EdgeFlags) Args() []string {
 		"--tls-key=" + f.Key,
 		"--access-log=" + f.AccessLog,
 		"--trace-percent=" + strconv.FormatFloat(f.tracePercent, 'f', -1, 64),
+		"--proxy-protocol=" + strconv.FormatBool(f.proxyProtocol),
+		"--upload-timeout=" + f.uploadTimeout.String(),
+		"--health-delay=" + f.healthDelay.String(),
 	}
 }
 
@@ -56,6 +67,10 @@ func (f *EdgeFlags) Check() error {
 		return command.Usagef("--tls-cert and --tls-key go together")
 	case !(f.tracePercent >= 0 && f.tracePercent <= 100):
 		return command.Usagef("--trace-percent is from 0 to 100")
+	case f.uploadTimeout < time.Second || f.uploadTimeout > 24*time.Hour:
+		return command.Usagef("--upload-timeout is from 1s to 24h")
+	case f.healthDelay < 0 || f.healthDelay > time.Hour:
+		return command.Usagef("--health-delay is from 0s to 1h")
 	}
 	return f.TraceFlags.Check()
 }
@@ -63,6 +78,10 @@ func (f *EdgeFlags) Check() error {
 func (f *EdgeFlags) describe(proxy *node.Proxy) {
 	proxy.HTTPS = f.Cert != ""
 	proxy.AccessLog = f.AccessLog
+	proxy.ProxyProtocol = f.proxyProtocol
+	if f.uploadTimeout != node.DefaultUploadTimeout {
+		proxy.UploadTimeout = f.uploadTimeout
+	}
 	if f.Collector != "" {
 		proxy.Collector = f.Collector
 		proxy.TracePercent = f.tracePercent

@@ -17,6 +17,7 @@ import (
 	"tappet/internal/daemon"
 	"tappet/internal/gateway/chain"
 	"tappet/internal/gateway/picker"
+	"tappet/internal/gateway/quota"
 	"tappet/internal/gateway/room"
 	"tappet/internal/gateway/xdsproxy"
 	"tappet/internal/protocol/link"
@@ -30,6 +31,7 @@ type helpers struct {
 	picker picker.Picker
 	chains *chain.Runner
 	room   *room.Room
+	quota  quota.Counter
 }
 
 // server is one that the supervisor runs for its Envoy, on a socket in Envoy's private folder.
@@ -57,7 +59,8 @@ func (s *supervisor) startHelpers(options envoy.Options, metrics prometheus.Regi
 	var proxy *xdsproxy.Proxy
 	var servers []server
 	proxyOptions := xdsproxy.Options{
-		ControlPlanes: s.ControlPlanes, Credentials: s.Credentials, Listeners: listeners, Log: s.Log,
+		ControlPlanes: s.ControlPlanes, Credentials: s.Credentials, Log: s.Log,
+		Listeners: listeners, Routes: xds.ListenerRoutes(options.Proxy),
 	}
 	if options.Proxy.HasRoom() {
 		s.helpers = &helpers{
@@ -93,6 +96,7 @@ func (h *helpers) servers(log *slog.Logger) []server {
 	return []server{
 		grpcServer("the picker", node.PickerSocket, h.picker.Register),
 		grpcServer("the waiting room", node.RoomSocket, h.room.Register),
+		grpcServer("the count of callers' calls", node.QuotaSocket, h.quota.Register),
 		{"chains", node.ChainsSocket, chains.Serve, func() { _ = chains.Close() }},
 	}
 }

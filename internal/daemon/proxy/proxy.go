@@ -84,8 +84,8 @@ func run(cmd *cobra.Command, f *flags) error {
 		return command.Usagef("--memory takes a size of at least 128MiB, not %q", f.memory)
 	}
 	if kind == spec.RoleController {
-		if f.edge.Cert+f.edge.AccessLog != "" {
-			return command.Usagef("--tls-cert and --access-log are for a gateway")
+		if f.edge.Cert+f.edge.AccessLog != "" || f.edge.proxyProtocol {
+			return command.Usagef("--tls-cert, --access-log and --proxy-protocol are for a gateway")
 		}
 		f.edge.Collector = ""
 	}

@@ -13,6 +13,7 @@ import (
 	"tappet/internal/daemon"
 	"tappet/internal/pki"
 	"tappet/internal/protocol/node"
+	"tappet/internal/protocol/wire"
 	"tappet/internal/spec"
 )
 
@@ -45,14 +46,15 @@ func printBootstrap(cmd *cobra.Command, f *flags, kind spec.Role, maxHeap int64)
 		return command.Usagef("%w", err)
 	}
 	proxy := node.Proxy{
-		Role:    kind,
-		Label:   f.Profile.Label,
-		Zone:    f.Profile.Zone,
-		Listen:  listen.String(),
-		Address: cmp.Or(f.Advertise, listen.String()),
-		TLS:     f.Certs != "",
-		Linux:   true,
-		Stock:   true,
+		Role:      kind,
+		Label:     f.Profile.Label,
+		Zone:      f.Profile.Zone,
+		Listen:    listen.String(),
+		Address:   cmp.Or(f.Advertise, listen.String()),
+		TLS:       f.Certs != "",
+		Linux:     true,
+		Stock:     true,
+		Listeners: wire.Protocol,
 	}
 	f.edge.describe(&proxy)
 	text, err := envoy.StockBootstrap(envoy.Stock{

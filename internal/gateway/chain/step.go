@@ -43,6 +43,7 @@ func (c *call) send(ctx context.Context, function, tag string, in message, ours 
 			name == "Expect" ||
 			strings.EqualFold(name, wire.TagHeader)
 	})
+	c.passOnCaller(request.Header)
 	maps.Copy(request.Header, in.header)
 	maps.Copy(request.Header, ours)
 	if tag != "" {
@@ -50,6 +51,18 @@ func (c *call) send(ctx context.Context, function, tag string, in message, ours 
 		request.Header.Set(wire.NamedTagHeader, tag)
 	}
 	return c.transport.RoundTrip(request)
+}
+
+// passOnCaller tells a step who called the chain, and by what path.
+func (c *call) passOnCaller(header http.Header) {
+	for _, name := range []string{wire.ClientHeader, wire.KeyNameHeader, wire.SubjectHeader, wire.OuterPrefixHeader} {
+		if value := c.request.Header.Get(name); value != "" {
+			header.Set(name, value)
+		}
+	}
+	chain, _, _ := wire.SplitTarget(c.request.RequestURI)
+	header.Set(wire.ChainHeader, chain)
+	header.Set(wire.PrefixHeader, wire.Prefix(c.request.Header.Get(wire.PrefixHeader), chain)+"/")
 }
 
 func (c *call) step(ctx context.Context, function string, in message, at position) (message, error) {

@@ -18,6 +18,9 @@ type need struct {
 	work  int
 }
 
+// streamSize is about what a listener holds of a stream that waits. Flow control keeps the rest with the caller.
+const streamSize = 1 << 20
+
 // call is one that Envoy holds for us.
 type call struct {
 	need
@@ -55,6 +58,9 @@ func readCall(header http.Header, now time.Time) *call {
 		hops:     len(clocks),
 		why:      header.Get(wire.WhyHeader),
 		decided:  make(chan struct{}),
+	}
+	if header.Get(wire.StreamHeader) != "" && (c.size == 0 || c.size > streamSize) {
+		c.size = streamSize
 	}
 	c.function, _, _ = wire.SplitTarget(header.Get(":path"))
 	// The route is chosen when the headers arrive, so the upload counts here.

@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"slices"
 	"sync"
 
 	discoveryv3 "github.com/envoyproxy/go-control-plane/envoy/service/discovery/v3"
@@ -16,6 +17,7 @@ import (
 
 	"tappet/internal/pki"
 	"tappet/internal/protocol/link"
+	"tappet/internal/protocol/node"
 )
 
 type (
@@ -30,6 +32,8 @@ type Options struct {
 	Credentials   *pki.Credentials
 	// Listeners replace those that a control plane sends.
 	Listeners []*discoveryv3.Resource
+	// Routes is an encoded RouteConfiguration, which is merged into the calls' routes.
+	Routes []byte
 	// Room is nil for a controller.
 	Room Room
 	Log  *slog.Logger
@@ -165,6 +169,13 @@ func (s *session) fromControlPlane(r *response) error {
 	case resource.ListenerType:
 		r.Resources = s.options.Listeners
 		r.RemovedResources = nil
+	case resource.RouteType:
+		for _, routes := range r.GetResources() {
+			if routes.GetName() == node.CallRoutes && routes.GetResource() != nil {
+				// In protobuf's encoding, to append is to merge.
+				routes.Resource.Value = slices.Concat(routes.Resource.Value, s.options.Routes)
+			}
+		}
 	}
 	s.rooms.sent(r)
 	return s.envoy.Send(r)

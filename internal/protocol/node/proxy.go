@@ -26,11 +26,17 @@ type Proxy struct {
 	Stock bool `json:"stock,omitempty"`
 	// Protocol is the wire.Protocol of its supervisor, which then relays its xDS and, in a gateway, has a waiting room.
 	Protocol int `json:"protocol,omitempty"`
+	// Listeners is what a stock Envoy gives in place of that, to get the listeners that a supervisor would write.
+	Listeners int `json:"listeners,omitempty"`
 	// Roots is the file of the certificates that its machine trusts.
 	Roots string `json:"roots,omitempty"`
 
 	// The rest is for a gateway. HTTPS says that it has ServingSecret, for callers.
 	HTTPS bool `json:"https,omitempty"`
+	// ProxyProtocol lets a caller's connection begin with a PROXY header.
+	ProxyProtocol bool `json:"proxy_protocol,omitempty"`
+	// UploadTimeout replaces DefaultUploadTimeout.
+	UploadTimeout time.Duration `json:"upload_timeout,omitempty"`
 	// AccessLog is a file, or "-" for standard output.
 	AccessLog string `json:"access_log,omitempty"`
 	// Collector is the URL that takes its traces, by OTLP over HTTP.
@@ -43,12 +49,21 @@ type Proxy struct {
 // HasRoom reports whether it is a gateway with a waiting room.
 func (p Proxy) HasRoom() bool { return p.Role == spec.RoleGateway && p.Protocol >= wire.Protocol }
 
+// CurrentListeners is false for a proxy that must keep the first release's.
+func (p Proxy) CurrentListeners() bool { return max(p.Protocol, p.Listeners) >= wire.Protocol }
+
+// DefaultUploadTimeout is how long a caller may take to send a request.
+const DefaultUploadTimeout = 5 * time.Minute
+
 // Names that a proxy's bootstrap and its dynamic configuration share.
 const (
 	// ControlCluster leads to the control planes.
 	ControlCluster = "tappet.control"
 	// CallStats prefixes the statistics of the listener that takes calls from other processes.
 	CallStats = "calls"
+	// ExpectCluster leads to ExpectListener, in a gateway that has a supervisor.
+	ExpectCluster  = "tappet.expect"
+	ExpectListener = "expect"
 	// IdentitySecret and TrustSecret are served by SDS from files in Envoy's working directory.
 	IdentitySecret = "identity"
 	TrustSecret    = "trust"
@@ -60,6 +75,15 @@ const (
 	TracesPath = "/v1/traces"
 	// ReportDelay is how long a proxy may keep what it reports to its control plane.
 	ReportDelay = 200 * time.Millisecond
+)
+
+// What a gateway's Envoy and its count of each caller's calls agree on.
+const (
+	// QuotaSocket is the supervisor's, in Envoy's working directory. QuotaKey is the gRPC metadata with the limit.
+	QuotaSocket = "quota.sock"
+	QuotaKey    = "x-tappet-limit"
+	// QuotaTimeout bounds how long a frozen supervisor delays a call.
+	QuotaTimeout = 500 * time.Millisecond
 )
 
 // UsualRoots is where systems keep the certificates that they trust.

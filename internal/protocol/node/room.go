@@ -58,8 +58,8 @@ const (
 	TicketsSocket = "tickets.sock"
 	RoomSocket    = "room.sock"
 	ControlSocket = "control.sock"
-	// RoomDetails is the response code details of the room's own answers.
-	RoomDetails = "waiting_room"
+	// SupervisorDetails is the response code details of the supervisor's own answers.
+	SupervisorDetails = "supervisor"
 	// RoomCluster leads to RoomSocket.
 	RoomCluster = "tappet.room"
 

@@ -57,6 +57,15 @@ type ErrorBody struct {
 	Message string `json:"message"`
 }
 
+// Answer is Write in the form that the request's client understands.
+func (f Failure) Answer(w http.ResponseWriter, r *http.Request, message string) {
+	if IsGRPC(r.Header) {
+		f.writeStatus(w, message)
+	} else {
+		f.Write(w, message)
+	}
+}
+
 // Write answers a call with the failure.
 func (f Failure) Write(w http.ResponseWriter, message string) {
 	f.WriteBody(w, ErrorBody{f.Code, message})

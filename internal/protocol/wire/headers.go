@@ -19,6 +19,8 @@ const (
 	StepsHeader = "x-tappet-steps"
 	// ErrorHeader marks a reply as Tappet's own, and holds its code.
 	ErrorHeader = "x-tappet-error"
+	// ForwardedPrefixHeader tells a function what was removed from the start of its path.
+	ForwardedPrefixHeader = "x-forwarded-prefix"
 )
 
 // Headers between Tappet's own parts. The gateway removes them from calls, and the invoker from replies.
@@ -47,6 +49,22 @@ const (
 	PrepareHeader = "x-tappet-prepare"
 	// IdempotentHeader lets a controller move the call on after a lost connection.
 	IdempotentHeader = "x-tappet-idempotent"
+	// StreamHeader marks a call whose body no proxy may wait for.
+	StreamHeader = "x-tappet-stream"
+	// PrefixHeader has what the caller wrote in place of FunctionPrefix and the name, with a slash after it.
+	// OuterPrefixHeader has what a trusted proxy removed before that.
+	PrefixHeader      = "x-tappet-prefix"
+	OuterPrefixHeader = "x-tappet-outer-prefix"
+	// ClientHeader is the caller's address, behind any trusted proxy.
+	// KeyNameHeader and SubjectHeader say whose key or token was accepted, if the gateway has a use for that.
+	ClientHeader  = "x-tappet-client"
+	KeyNameHeader = "x-tappet-key-name"
+	SubjectHeader = "x-tappet-subject"
+	// ChainHeader names the chain that a step's caller asked for.
+	ChainHeader = "x-tappet-chain"
+	// DeclinedHeader has the status with which a function declined a WebSocket. The reply travels as a 400,
+	// since Envoy passes on no lower status whole, and in HTTP/2 takes a success for acceptance.
+	DeclinedHeader = "x-tappet-declined"
 	// RanHeader lists, in hex, the workers on which an idempotent call has failed,
 	// and those to which the waiting room should not send it. It also says if the allocator has counted the call.
 	// It comes with a refusal, and goes with later offers.
@@ -76,6 +94,14 @@ func SplitTarget(target string) (name, rest string, ok bool) {
 		rest = "/" + rest
 	}
 	return name, rest, ok && name != ""
+}
+
+// Prefix returns what the caller wrote to name a function. Stated is the value of PrefixHeader.
+func Prefix(stated, function string) string {
+	if stated == "" {
+		return FunctionPrefix + function
+	}
+	return strings.TrimSuffix(stated, "/")
 }
 
 // Number reads one of our headers. Anything but a whole number from 0 counts as zero.

@@ -45,11 +45,12 @@ func (u *usage) reserve(size, limit int64) bool {
 	return false
 }
 
-// Body is a whole request body.
+// Body is a request body: a whole one, or a stream that has yet to be read.
 type Body struct {
-	data []byte
-	file *os.File
-	size int64
+	stream io.Reader
+	data   []byte
+	file   *os.File
+	size   int64
 	// reserved is what the body counts for in usage.
 	usage    *usage
 	reserved int64
@@ -119,11 +120,20 @@ func (w *fileWriter) Write(data []byte) (int, error) {
 	return n, err
 }
 
-// Size is the body's length.
+// Stream returns a body that is read once, as it is sent on. Size is negative if it is not known.
+func Stream(r io.Reader, size int64) Body { return Body{stream: r, size: size} }
+
+// IsStream reports whether the body came from Stream.
+func (b Body) IsStream() bool { return b.stream != nil }
+
+// Size is the body's length, which for a stream may be negative.
 func (b Body) Size() int64 { return b.size }
 
 // Reader reads the body from its start.
 func (b Body) Reader() io.Reader {
+	if b.stream != nil {
+		return b.stream
+	}
 	if b.file != nil {
 		return io.NewSectionReader(b.file, 0, b.size)
 	}

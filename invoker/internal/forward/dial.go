@@ -25,6 +25,13 @@ func Dialer(u *url.URL, security *tls.Config) func(context.Context) (net.Conn, e
 	return func(ctx context.Context) (net.Conn, error) { return dial(ctx, "tcp", hostPort) }
 }
 
+// ForHTTP2 returns a TLS config that asks for HTTP/2. The one given may be nil.
+func ForHTTP2(security *tls.Config) *tls.Config {
+	security = cmp.Or(security.Clone(), new(tls.Config))
+	security.NextProtos = []string{"h2"}
+	return security
+}
+
 // HostPort returns where an http or https URL's server listens.
 func HostPort(u *url.URL) string {
 	if u.Scheme == "https" {

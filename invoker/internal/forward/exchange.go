@@ -3,11 +3,10 @@ package forward
 import (
 	"context"
 	"errors"
-	"io"
 	"math"
 	"net/http"
 	"os"
-	"sync"
+	"strings"
 	"time"
 
 	"tappet/invoker/internal/http1"
@@ -22,6 +21,10 @@ type Call struct {
 	Host   string
 	Body   Body
 	Worker string
+	// Prefix, if it is set, goes back into a Location that leads to the function.
+	Prefix *string
+	// Hints lets a 103 through. After one, no proxy moves the call on.
+	Hints bool
 	// Timeout bounds the whole exchange, or a WebSocket's handshake.
 	Timeout time.Duration
 	// Divert says whether a reply is to be dropped, so that the call can go elsewhere.
@@ -45,6 +48,8 @@ type Result struct {
 var (
 	ErrTimeout = errors.New("the function's timeout has passed")
 	ErrHungUp  = errors.New("the caller hung up")
+	// ErrUnprocessed is a function's own word that it has not begun the call.
+	ErrUnprocessed = errors.New("the function refused the stream")
 )
 
 const (
@@ -55,7 +60,10 @@ const (
 	maxInlineBody = 32 << 10
 )
 
-var longAgo = time.Unix(1, 0)
+var (
+	longAgo         = time.Unix(1, 0)
+	errHeadTooLarge = errors.New("the reply's headers are too many or too large")
+)
 
 type exchange struct {
 	*Call
@@ -64,53 +72,89 @@ type exchange struct {
 	deadline time.Time
 	// unwatch stops watching the caller, and reports whether the connection was left alone.
 	unwatch func() bool
-	// sent gives the outcome of a request that another goroutine writes. It is nil for one that was written at once.
-	sent     chan error
-	result   Result
-	finished bool
+	// upload is nil for a request that was written at once.
+	upload *upload
+	// stopSending ends another goroutine's writing, and reports whether the connection can take another request.
+	stopSending func() bool
+	result      Result
+	finished    bool
 }
 
 // Exchange sends the call and streams the reply to w. Afterwards conn is kept or closed.
 func Exchange(conn *Conn, w http.ResponseWriter, call *Call) Result {
 	e := exchange{Call: call, conn: conn, w: w, deadline: time.Now().Add(call.Timeout)}
-	_ = conn.SetDeadline(e.deadline)
-	e.unwatch = context.AfterFunc(call.Request.Context(), func() { _ = conn.SetDeadline(longAgo) })
-	response, err := e.roundTrip()
+	roundTrip := e.roundTrip
+	if conn.client != nil {
+		roundTrip = e.roundTripHTTP2
+	}
+	response, err := roundTrip()
 	switch {
 	case err != nil:
-	case response.StatusCode == http.StatusSwitchingProtocols:
-		err = e.tunnel(response)
-	case call.Divert(response):
+	case countValues(response.Header) > maxHeaders:
+		err = errHeadTooLarge
 	default:
-		err = e.relay(response)
+		e.result.Status = response.StatusCode
+		err = e.answer(response)
 	}
 	e.finish(err, false)
 	return e.result
 }
 
+func (e *exchange) answer(response *http.Response) error {
+	switch {
+	case response.StatusCode == http.StatusSwitchingProtocols:
+		return e.tunnel(response)
+	case e.Divert(response):
+		return nil
+	}
+	return e.relay(response)
+}
+
 func (e *exchange) roundTrip() (*http.Response, error) {
-	if e.Body.Size() > maxInlineBody {
-		sent := make(chan error, 1)
-		conn := e.conn
-		call := e.Call
-		go func() { sent <- writeRequest(conn.writer, conn.target, call) }()
-		e.sent = sent
-	} else if err := writeRequest(e.conn.writer, e.conn.target, e.Call); err != nil {
+	conn := e.conn
+	interrupt := func() { _ = conn.SetDeadline(longAgo) }
+	_ = conn.SetDeadline(e.deadline)
+	e.unwatch = context.AfterFunc(e.Request.Context(), interrupt)
+	if e.Body.IsStream() || e.Body.Size() > maxInlineBody {
+		e.sendInBackground(interrupt)
+	} else if err := writeRequest(conn.writer, conn.target, e.Call, e.Body.Reader()); err != nil {
 		return nil, err
 	}
-	e.conn.readLimit.N = maxHeadBytes
+	conn.readLimit.N = maxHeadBytes
 	for {
-		response, err := http1.ReadResponse(e.conn.reader, e.Request)
+		response, err := http1.ReadResponse(conn.reader, e.Request)
 		switch {
-		case err != nil && e.conn.readLimit.N <= 0, err == nil && countValues(response.Header) > maxHeaders:
-			return nil, errors.New("the reply's headers are too many or too large")
+		case err != nil && conn.readLimit.N <= 0:
+			return nil, errHeadTooLarge
+		case err != nil && strings.Contains(err.Error(), settingsFrame):
+			return nil, errors.New(`it speaks HTTP/2: give it "protocol: h2c"`)
 		case err != nil:
 			return nil, err
 		case response.StatusCode >= 200 || response.StatusCode == http.StatusSwitchingProtocols:
-			e.conn.readLimit.N = math.MaxInt64
-			e.result.Status = response.StatusCode
+			conn.readLimit.N = math.MaxInt64
 			return response, nil
 		}
+		e.passHints(response.StatusCode, response.Header)
+	}
+}
+
+// settingsFrame is how the first bytes of an HTTP/2 server look in net/http's error.
+const settingsFrame = `\x04\x00\x00\x00\x00\x00`
+
+func (e *exchange) sendInBackground(interrupt func()) {
+	conn, call := e.conn, e.Call
+	body := newUpload(call.Body, e.w, interrupt)
+	var err error
+	go func() {
+		defer body.sent()
+		err = writeRequest(conn.writer, conn.target, call, body)
+	}()
+	e.upload = body
+	e.stopSending = func() bool {
+		_ = conn.SetWriteDeadline(longAgo)
+		body.stop()
+		<-body.done
+		return err == nil
 	}
 }
 
@@ -128,112 +172,23 @@ func (e *exchange) finish(err error, reusable bool) {
 	}
 	e.finished = true
 	reusable = e.unwatch() && reusable
-	if e.sent != nil {
-		_ = e.conn.SetWriteDeadline(longAgo)
-		reusable = <-e.sent == nil && reusable
+	if e.upload != nil {
+		reusable = e.stopSending() && reusable
 	}
-	if reusable && e.conn.reader.Buffered() == 0 {
+	if reusable && e.conn.buffered() == 0 {
 		e.conn.target.keep(e.conn)
 	} else {
 		_ = e.conn.Close()
 	}
+	late := errors.Is(err, os.ErrDeadlineExceeded) || errors.Is(err, context.DeadlineExceeded)
 	switch {
 	case err == nil:
-	case errors.Is(err, os.ErrDeadlineExceeded) && !time.Now().Before(e.deadline):
+	case late && !time.Now().Before(e.deadline):
 		e.result.Err = ErrTimeout
-	case e.Request.Context().Err() != nil:
+	case e.Request.Context().Err() != nil, e.upload != nil && e.upload.broken.Load():
 		e.result.Err = ErrHungUp
 	default:
 		e.result.Err = err
 	}
 	e.Done(e.result)
-}
-
-var buffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
-
-// relay passes on each piece of the reply as it arrives.
-func (e *exchange) relay(response *http.Response) error {
-	buffer := buffers.Get().(*[32 << 10]byte)
-	defer buffers.Put(buffer)
-	caller := http.NewResponseController(e.w)
-	// A caller that does not read must not hold the slot past the timeout.
-	// A reply that is here whole frees it before any write.
-	if response.ContentLength < 0 || response.ContentLength > int64(e.conn.reader.Buffered()) {
-		_ = caller.SetWriteDeadline(e.deadline.Add(time.Second))
-	}
-	// A stream's head goes out at once. Any other waits for its body, so that a death before that gets a clear error.
-	if response.ContentLength < 0 && e.conn.reader.Buffered() == 0 {
-		e.writeHead(response)
-		_ = caller.Flush()
-	}
-	for {
-		n, err := response.Body.Read(buffer[:])
-		ended := errors.Is(err, io.EOF)
-		if err != nil && !ended && n == 0 {
-			return err
-		}
-		e.writeHead(response)
-		if ended {
-			e.finish(nil, !response.Close)
-		}
-		_, writeErr := e.w.Write(buffer[:n])
-		if ended {
-			e.writeTrailers(response)
-			return nil
-		}
-		if writeErr == nil {
-			writeErr = caller.Flush()
-		}
-		if err != nil || writeErr != nil {
-			return errors.Join(err, writeErr)
-		}
-	}
-}
-
-func (e *exchange) writeHead(response *http.Response) {
-	if e.result.Replying {
-		return
-	}
-	e.result.Replying = true
-	header := e.copyHeader(response)
-	if header["Content-Type"] == nil {
-		// Otherwise net/http's server would guess one.
-		header["Content-Type"] = nil
-	}
-	for name := range response.Trailer {
-		if passes(name, nil) {
-			header.Add("Trailer", name)
-		}
-	}
-	status := response.StatusCode
-	if status < http.StatusMultipleChoices && e.Request.ProtoMajor > 1 && wantsWebSocket(e.Request.Header) {
-		// The function has ignored the upgrade, but in HTTP/2 a success would tell the caller that it had accepted.
-		status = http.StatusBadRequest
-	}
-	e.w.WriteHeader(status)
-}
-
-func (e *exchange) copyHeader(response *http.Response) http.Header {
-	header := e.w.Header()
-	connection := response.Header["Connection"]
-	for name, values := range response.Header {
-		if passes(name, connection) {
-			header[name] = values
-		}
-	}
-	return header
-}
-
-func (e *exchange) writeTrailers(response *http.Response) {
-	if len(response.Trailer) == 0 {
-		return
-	}
-	// Without a flush, an empty reply gets a length, and then it can have no trailers.
-	_ = http.NewResponseController(e.w).Flush()
-	for name, values := range response.Trailer {
-		if passes(name, nil) {
-			delete(e.w.Header(), name)
-			e.w.Header()[http.TrailerPrefix+name] = values
-		}
-	}
 }

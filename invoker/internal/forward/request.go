@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httputil"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -24,13 +25,23 @@ func passes(name string, connection []string) bool {
 	return !spec.ReservedHeader(name) && !httpguts.HeaderValuesContainsToken(connection, name)
 }
 
-func wantsWebSocket(header http.Header) bool {
+func copyPassing(to, from http.Header) {
+	connection := from["Connection"]
+	for name, values := range from {
+		if passes(name, connection) {
+			to[name] = values
+		}
+	}
+}
+
+// WantsWebSocket reports whether the headers ask for one, or accept one.
+func WantsWebSocket(header http.Header) bool {
 	return httpguts.HeaderValuesContainsToken(header["Connection"], "upgrade") &&
 		strings.EqualFold(header.Get("Upgrade"), "websocket")
 }
 
 // writeRequest sends the call. The server has checked every name and value, so none can break a line.
-func writeRequest(w *bufio.Writer, target *Target, call *Call) error {
+func writeRequest(w *bufio.Writer, target *Target, call *Call, body io.Reader) error {
 	r := call.Request
 	write := func(parts ...string) {
 		for _, part := range parts {
@@ -48,7 +59,7 @@ func writeRequest(w *bufio.Writer, target *Target, call *Call) error {
 			}
 		}
 	}
-	write(r.Method, " ", target.BasePath, call.Path, " HTTP/1.1\r\n")
+	write(r.Method, " ", target.ProxiedURL, target.BasePath, call.Path, " HTTP/1.1\r\n")
 	if host := cmp.Or(call.Host, target.Host); host == "" {
 		write("Host: ", r.Host, "\r\n")
 	} else {
@@ -62,18 +73,20 @@ func writeRequest(w *bufio.Writer, target *Target, call *Call) error {
 	}
 	fields(r.Header)
 	write(workerHeader, ": ", call.Worker, "\r\n")
+	if call.Body.IsStream() {
+		body = flushFirst{body, w}
+	}
+	trailers := trailerNames(r)
 	switch size := call.Body.Size(); {
-	case wantsWebSocket(r.Header):
+	case WantsWebSocket(r.Header):
 		write("Connection: Upgrade\r\nUpgrade: websocket\r\n\r\n")
-	case len(r.Trailer) > 0:
-		for name := range r.Trailer {
-			if passes(name, nil) {
-				write("Trailer: ", name, "\r\n")
-			}
+	case size < 0 || len(trailers) > 0:
+		for _, name := range trailers {
+			write("Trailer: ", name, "\r\n")
 		}
 		write("Transfer-Encoding: chunked\r\n\r\n")
 		chunks := httputil.NewChunkedWriter(w)
-		if _, err := io.Copy(chunks, call.Body.Reader()); err != nil {
+		if _, err := io.Copy(chunks, body); err != nil {
 			return err
 		}
 		_ = chunks.Close()
@@ -83,11 +96,45 @@ func writeRequest(w *bufio.Writer, target *Target, call *Call) error {
 		write("\r\n")
 	default:
 		write("Content-Length: ", strconv.FormatInt(size, 10), "\r\n\r\n")
-		if _, err := io.Copy(w, call.Body.Reader()); err != nil {
+		var to io.Writer = w
+		if call.Body.IsStream() {
+			// The writer's own ReadFrom would read into the buffer that flushFirst empties.
+			to = struct{ io.Writer }{w}
+		}
+		if _, err := io.Copy(to, body); err != nil {
 			return err
 		}
 	}
 	return w.Flush()
+}
+
+// trailerNames lists those that have arrived, and those that the caller has announced.
+func trailerNames(r *http.Request) (names []string) {
+	for name := range r.Trailer {
+		names = append(names, name)
+	}
+	for _, list := range r.Header["Trailer"] {
+		for name := range strings.SplitSeq(list, ",") {
+			names = append(names, http.CanonicalHeaderKey(strings.TrimSpace(name)))
+		}
+	}
+	slices.Sort(names)
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool {
+		return !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidTrailerHeader(name) || !passes(name, nil)
+	})
+}
+
+// flushFirst sends on what it has read before it waits for more.
+type flushFirst struct {
+	io.Reader
+	writer *bufio.Writer
+}
+
+func (f flushFirst) Read(p []byte) (int, error) {
+	if err := f.writer.Flush(); err != nil {
+		return 0, err
+	}
+	return f.Reader.Read(p)
 }
 
 var workerHeader = http.CanonicalHeaderKey(wire.WorkerHeader)

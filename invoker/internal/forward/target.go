@@ -8,6 +8,7 @@ import (
 	"io"
 	"math"
 	"net"
+	"net/http"
 	"slices"
 	"sync"
 	"syscall"
@@ -22,12 +23,14 @@ import (
 type Target struct {
 	// Dial opens a new connection.
 	Dial func(context.Context) (net.Conn, error)
+	// DialHTTP2 replaces Dial for HTTP/2, if it is set.
+	DialHTTP2 func(context.Context) (net.Conn, error)
 	// Host replaces the caller's Host header, if it is set.
 	Host string
 	// BasePath goes before the call's path, and has no slash at its end.
 	BasePath string
-	// ProxyAuthorization is for a Dial that leads to a proxy. BasePath then starts with the server's URL.
-	ProxyAuthorization string
+	// ProxiedURL and ProxyAuthorization are for a Dial that leads to a proxy. The first goes before BasePath.
+	ProxiedURL, ProxyAuthorization string
 	// MaxIdle replaces spec.DefaultKeepAlive.
 	MaxIdle time.Duration
 
@@ -46,15 +49,36 @@ type Conn struct {
 	reader    *bufio.Reader
 	writer    *bufio.Writer
 	idleSince time.Time
+	// client is set for HTTP/2, and then owns the connection. It too carries one call at a time.
+	client *http.ClientConn
+}
+
+// buffered is how much has arrived that the call has not read. In HTTP/2 that is not known.
+func (c *Conn) buffered() int {
+	if c.client != nil {
+		return 0
+	}
+	return c.reader.Buffered()
+}
+
+// Close ends the connection.
+func (c *Conn) Close() error {
+	if c.client != nil {
+		return c.client.Close()
+	}
+	return c.Conn.Close()
 }
 
 // Connect returns a kept connection or a new one. If it fails, nothing has been sent.
-func (t *Target) Connect(ctx context.Context) (*Conn, error) {
+func (t *Target) Connect(ctx context.Context, http2 bool) (*Conn, error) {
 	for conn := t.takeIdle(); conn != nil; conn = t.takeIdle() {
-		if time.Since(conn.idleSince) < t.maxIdle() && conn.quiet() {
+		if time.Since(conn.idleSince) < t.maxIdle() && http2 == (conn.client != nil) && conn.quiet() {
 			return conn, nil
 		}
 		_ = conn.Close()
+	}
+	if http2 {
+		return t.connectHTTP2(ctx)
 	}
 	raw, err := t.Dial(ctx)
 	if err != nil {
@@ -111,6 +135,9 @@ func (t *Target) sweep() {
 
 // quiet reports whether the function has neither closed the connection nor written to it unasked.
 func (c *Conn) quiet() bool {
+	if c.client != nil {
+		return c.client.Err() == nil && c.client.Available() > 0
+	}
 	inner := c.Conn
 	if secured, ok := inner.(*tls.Conn); ok {
 		inner = secured.NetConn()

@@ -10,7 +10,7 @@ import (
 
 // tunnel carries a WebSocket until either side closes it. It holds its slot for as long.
 func (e *exchange) tunnel(response *http.Response) error {
-	if !wantsWebSocket(e.Request.Header) || !wantsWebSocket(response.Header) {
+	if !WantsWebSocket(e.Request.Header) || !WantsWebSocket(response.Header) {
 		return errors.New("the function switched to a protocol that the caller did not ask for")
 	}
 	accept := e.acceptByHijack

@@ -12,6 +12,7 @@ import (
 	"os"
 	"runtime/debug"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/net/http/httpguts"
@@ -163,23 +164,29 @@ func (c *conn) reject(err error) {
 	}
 }
 
-// answerAndLinger reads on for a moment. Closing with bytes unread would reset the connection, and could lose the
-// answer.
+// linger reads on for a while. Closing with bytes unread would reset the connection, and could lose the answer.
+func (c *conn) linger(limit time.Duration) {
+	_ = c.SetReadDeadline(time.Now().Add(limit))
+	_, _ = io.Copy(io.Discard, c.Conn)
+}
+
 func (c *conn) answerAndLinger(status int, header http.Header) {
-	_ = c.SetDeadline(time.Now().Add(time.Second))
+	_ = c.SetWriteDeadline(time.Now().Add(time.Second))
 	_, _ = fmt.Fprintf(c.writer, "HTTP/1.1 %d %s\r\nConnection: close\r\nContent-Length: 0\r\n",
 		status, http.StatusText(status))
 	_ = header.Write(c.writer)
 	_, _ = c.writer.WriteString("\r\n")
 	if c.writer.Flush() == nil {
-		_, _ = io.Copy(io.Discard, c.Conn)
+		c.linger(time.Second)
 	}
 }
 
 // handle reports whether the connection can take another request.
 func (c *conn) handle(request *http.Request) bool {
-	c.body = (requestBody{request.Body, c, request.ContentLength})
-	if c.body.left == 0 {
+	c.body.ReadCloser = request.Body
+	c.body.conn = c
+	c.body.unread.Store(request.ContentLength != 0)
+	if request.ContentLength == 0 {
 		c.watch.start()
 	} else {
 		_ = c.SetReadDeadline(time.Now().Add(c.server.Limits.Body))
@@ -190,24 +197,28 @@ func (c *conn) handle(request *http.Request) bool {
 	c.server.Handler.ServeHTTP(&c.reply, request)
 	whole := c.reply.finish()
 	c.watch.stop()
-	return whole && c.body.left == 0 && !request.Close && request.Context().Err() == nil
+	if whole && c.reply.closes {
+		// The client closes as soon as it has the answer.
+		c.linger(c.server.Limits.Head)
+	}
+	return whole && !c.reply.closes && !request.Close && request.Context().Err() == nil
 }
 
 // requestBody starts the watch at its end, since both read from the connection.
 type requestBody struct {
 	io.ReadCloser
 	conn *conn
-	// left is negative if it is not known.
-	left int64
+	// unread says that its end has not been reached. Another goroutine than the reply's may be reading.
+	unread atomic.Bool
 }
 
 func (b *requestBody) Read(p []byte) (int, error) {
-	if b.left == 0 {
+	if !b.unread.Load() {
 		return 0, io.EOF
 	}
 	n, err := b.ReadCloser.Read(p)
 	if errors.Is(err, io.EOF) {
-		b.left = 0
+		b.unread.Store(false)
 		b.conn.watch.start()
 	}
 	return n, err

@@ -21,13 +21,19 @@ type reply struct {
 	// left is what the Content-Length still promises, or -1.
 	left int64
 	// framed says that the head has been ended, which waits until it is known whether a body follows.
-	framed, chunked, hijacked, hasDeadline bool
+	framed, chunked, hijacked, hasDeadline, closes bool
 }
 
 func (r *reply) Header() http.Header { return r.header }
 
 func (r *reply) WriteHeader(status int) {
 	if r.status != 0 {
+		return
+	}
+	if status < http.StatusOK {
+		r.writeHead(status)
+		r.write("\r\n")
+		_ = r.conn.writer.Flush()
 		return
 	}
 	r.status = status
@@ -41,6 +47,15 @@ func (r *reply) WriteHeader(status int) {
 	if !hasBody(r.method, status) {
 		r.left = 0
 	}
+	r.writeHead(status)
+	// The rest of the body may never be read, so the client must not send another request behind it.
+	r.closes = r.conn.body.unread.Load()
+	if r.closes {
+		r.write("Connection: close\r\n")
+	}
+}
+
+func (r *reply) writeHead(status int) {
 	w := r.conn.writer
 	_, _ = w.Write(strconv.AppendInt(append(w.AvailableBuffer(), "HTTP/1.1 "...), int64(status), 10))
 	r.write(" ", http.StatusText(status), "\r\n")
@@ -99,7 +114,7 @@ func (r *reply) Write(p []byte) (int, error) {
 	return r.conn.writer.Write(p)
 }
 
-// FlushError, SetWriteDeadline and Hijack are for http.ResponseController.
+// FlushError, the deadlines and Hijack are for http.ResponseController.
 func (r *reply) FlushError() error {
 	r.frame(false)
 	return r.conn.writer.Flush()
@@ -109,6 +124,8 @@ func (r *reply) SetWriteDeadline(deadline time.Time) error {
 	r.hasDeadline = true
 	return r.conn.SetWriteDeadline(deadline)
 }
+
+func (r *reply) SetReadDeadline(deadline time.Time) error { return r.conn.SetReadDeadline(deadline) }
 
 // Hijack lends the connection until the handler returns.
 func (r *reply) Hijack() (net.Conn, *bufio.ReadWriter, error) {

@@ -28,6 +28,10 @@ func (s *stream) WriteHeader(status int) {
 	if s.status != 0 {
 		return
 	}
+	if status < http.StatusOK {
+		s.conn.write(true, func() { s.conn.writeBlock(s.id, s.conn.encoder.head(status, s.header), false) })
+		return
+	}
 	s.status = status
 	s.promised = -1
 	hasNoLength := status == http.StatusNoContent || status == http.StatusNotModified
@@ -126,11 +130,15 @@ func (s *stream) finish(whole bool) {
 		return
 	}
 	c := s.conn
+	c.mu.Lock()
+	unfinished := !s.ended
+	c.mu.Unlock()
 	c.write(true, func() {
 		switch {
 		case s.closed:
 		case !whole || s.promised > 0:
 			_ = c.framer.WriteRSTStream(s.id, http2.ErrCodeInternal)
+			return
 		case s.hasTrailers():
 			s.writeHead(false)
 			c.writeBlock(s.id, c.encoder.trailers(s.header), true)
@@ -138,6 +146,10 @@ func (s *stream) finish(whole bool) {
 			_ = c.framer.WriteData(s.id, true, nil)
 		default:
 			s.writeHead(true)
+		}
+		if unfinished {
+			// Otherwise the client would keep the rest of the body, waiting for a window that never opens.
+			_ = c.framer.WriteRSTStream(s.id, http2.ErrCodeNo)
 		}
 	})
 }

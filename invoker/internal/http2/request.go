@@ -36,10 +36,11 @@ type stream struct {
 	// owed is what has been read since the stream's window was last restored.
 	owed               int
 	readable, writable chan struct{}
+	// readBy is the body's deadline, once it is settled. Zero means none.
+	readBy *time.Time
 
-	// Only the body's reader uses these. left is negative if the length is not known.
-	left    int64
-	bodyDue <-chan time.Time
+	// Only the body's reader uses left. It is negative if the length is not known.
+	left int64
 }
 
 var errMalformed = errors.New("the request is malformed")
@@ -129,9 +130,10 @@ func (s *stream) Read(p []byte) (int, error) {
 			s.readable = make(chan struct{}, 1)
 		}
 		restored := s.takeOwed()
+		deadline := s.bodyDeadline()
 		c.mu.Unlock()
 		c.restoreWindow(s.id, restored)
-		if err := s.awaitData(); err != nil {
+		if err := s.awaitData(deadline); err != nil {
 			return 0, err
 		}
 		c.mu.Lock()
@@ -166,17 +168,38 @@ func (s *stream) takeOwed() (restored int) {
 	return restored
 }
 
-func (s *stream) awaitData() error {
-	// A tunnel has no length, and no time limit.
-	if s.bodyDue == nil && s.request.ContentLength != 0 {
-		s.bodyDue = time.After(s.conn.Body)
+func (s *stream) bodyDeadline() time.Time {
+	switch {
+	case s.readBy != nil:
+	case s.request.ContentLength == 0:
+		// A tunnel has no length, and no time limit.
+		s.readBy = new(time.Time)
+	default:
+		s.readBy = new(time.Now().Add(s.conn.Body))
+	}
+	return *s.readBy
+}
+
+// SetReadDeadline is for http.ResponseController. It also holds for a Read that is waiting.
+func (s *stream) SetReadDeadline(deadline time.Time) error {
+	s.conn.mu.Lock()
+	defer s.conn.mu.Unlock()
+	s.readBy = &deadline
+	signal(s.readable)
+	return nil
+}
+
+func (s *stream) awaitData(deadline time.Time) error {
+	var due <-chan time.Time
+	if !deadline.IsZero() {
+		due = time.After(time.Until(deadline))
 	}
 	select {
 	case <-s.readable:
 		return nil
 	case <-s.ctx.Done():
 		return io.ErrUnexpectedEOF
-	case <-s.bodyDue:
+	case <-due:
 		return os.ErrDeadlineExceeded
 	}
 }

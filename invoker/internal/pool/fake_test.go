@@ -132,7 +132,7 @@ func (w *world) try(ctx context.Context, name string) (*Lease, wire.Reason) {
 	if reason := w.Reserve(name, Ask{}, lease); reason != "" {
 		return nil, reason
 	}
-	if _, reason, _ := lease.Connect(ctx); reason != "" {
+	if _, reason, _ := lease.Connect(ctx, false); reason != "" {
 		lease.Release(Unknown)
 		return nil, reason
 	}

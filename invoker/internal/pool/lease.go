@@ -63,14 +63,14 @@ func (p *Pool) reserve(name string, ask Ask, lease *Lease) wire.Reason {
 
 // Connect returns a connection to an instance, waiting for one to start if need be, or says why there is none.
 // Nothing has been sent either way.
-func (l *Lease) Connect(ctx context.Context) (*forward.Conn, wire.Reason, error) {
+func (l *Lease) Connect(ctx context.Context, http2 bool) (*forward.Conn, wire.Reason, error) {
 	// An instance may have died unnoticed. One that dies as soon as it starts is not tried for ever.
 	const attempts = 3
 	for attempt := 1; ; attempt++ {
 		if reason, err := l.await(ctx); reason != "" {
 			return nil, reason, err
 		}
-		conn, err := l.instance.Target().Connect(ctx)
+		conn, err := l.instance.Target().Connect(ctx, http2)
 		if err == nil {
 			l.connected = time.Now()
 			return conn, "", nil

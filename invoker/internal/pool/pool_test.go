@@ -185,11 +185,11 @@ func TestDeadInstanceKeepsItsRoomUntilItsLastCall(t *testing.T) {
 		var first, second Lease
 		w.Reserve("f", Ask{}, &first)
 		w.Reserve("f", Ask{}, &second)
-		if _, reason, _ := first.Connect(w.t.Context()); reason != wire.NoMemory {
+		if _, reason, _ := first.Connect(w.t.Context(), false); reason != wire.NoMemory {
 			w.t.Errorf("the first call got %q", reason)
 		}
 		first.Release(Unknown)
-		if _, reason, _ := second.Connect(w.t.Context()); reason != "" {
+		if _, reason, _ := second.Connect(w.t.Context(), false); reason != "" {
 			w.t.Errorf("the second call got %q", reason)
 		}
 		second.Release(Succeeded)

@@ -9,6 +9,7 @@ import (
 	discoveryv3 "github.com/envoyproxy/go-control-plane/envoy/service/discovery/v3"
 	"github.com/envoyproxy/go-control-plane/pkg/resource/v3"
 
+	"tappet/internal/protocol/node"
 	"tappet/xds/internal/model"
 	"tappet/xds/internal/resources"
 )
@@ -22,8 +23,10 @@ const connectGrace = 8 * time.Second
 
 // Target is what a proxy should come to hold.
 type Target struct {
-	Snapshot *resources.Snapshot
-	Health   Health
+	// LongerUploads is how much more time than usual the proxy allows an upload.
+	LongerUploads time.Duration
+	Snapshot      *resources.Snapshot
+	Health        Health
 	// Relays is true for a controller, whose old walks other proxies may still ask for.
 	Relays bool
 	// Unused says that no connected gateway asks for them any more.
@@ -231,14 +234,14 @@ func (s *Session) retire() bool {
 
 const (
 	// retention outlasts a call's upload and its waiting, and a gateway's move to another control plane.
-	retention = resources.UploadTimeout + 6*time.Minute
+	retention = node.DefaultUploadTimeout + 6*time.Minute
 	// Past maxStale clusters, those older than minRetention go, so that a storm of changes cannot fill a proxy's memory.
 	maxStale     = 2000
 	minRetention = 30 * time.Second
 )
 
 func (s *Session) remove(target Target, now time.Time) {
-	keep := retention
+	keep := retention + target.LongerUploads
 	if len(s.stale) > maxStale {
 		keep = minRetention
 	}

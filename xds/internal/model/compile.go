@@ -80,6 +80,7 @@ func Compile(
 			}
 		}
 	}
+	c.addHTTP2Twins(functions)
 	return c.Network
 }
 

@@ -20,6 +20,7 @@ type Upstream struct {
 	Fingerprints []string
 	// KeepAlive is zero for the default.
 	KeepAlive time.Duration
+	HTTP2     bool
 }
 
 // AddUpstream returns the name of its cluster.

@@ -13,6 +13,7 @@ import (
 	basicauthv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/basic_auth/v3"
 	chainv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/filter_chain/v3"
 	jwtv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/jwt_authn/v3"
+	luav3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/lua/v3"
 	httprbacv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/rbac/v3"
 	matcherv3 "github.com/envoyproxy/go-control-plane/envoy/type/matcher/v3"
 	"google.golang.org/protobuf/types/known/durationpb"
@@ -23,8 +24,9 @@ import (
 )
 
 const (
-	authenticateFilter = "authenticate"
-	authorizeFilter    = "authorize"
+	authenticateFilter  = "authenticate"
+	authorizeFilter     = "authorize"
+	unauthenticatedHost = "unauthenticated"
 
 	// The entry script moves a key or a token to one of these headers.
 	keyHeader, tokenHeader = "x-tappet-key", "x-tappet-jwt"
@@ -34,7 +36,7 @@ const (
 
 // authenticate checks keys and tokens. Keys go through the basic auth filter,
 // since that one needs only their digests.
-func authenticate(config *routev3.RouteConfiguration, gateway *model.Proxy, settings spec.Gateway) {
+func authenticate(config *routev3.RouteConfiguration, gateway *model.Proxy, settings spec.Gateway, nameCaller bool) {
 	if !settings.Authenticates() {
 		return
 	}
@@ -57,6 +59,13 @@ func authenticate(config *routev3.RouteConfiguration, gateway *model.Proxy, sett
 	if settings.JWT != nil {
 		filters = append(filters, extension(tokenMetadata, verifyTokens(settings.JWT, gateway.JWKS)))
 	}
+	if nameCaller {
+		names := table{}
+		for _, key := range settings.Keys {
+			names[key.End] = key.Name
+		}
+		filters = append(filters, extension("caller", &luav3.Lua{DefaultSourceCode: inline(script("key_names", names, "caller"))}))
+	}
 	config.TypedPerFilterConfig[authenticateFilter] = enabled(&chainv3.FilterChainConfigPerRoute{
 		FilterChain: &chainv3.FilterChain{Filters: filters},
 	})
@@ -67,7 +76,7 @@ func authenticate(config *routev3.RouteConfiguration, gateway *model.Proxy, sett
 	missing.ResponseHeadersToAdd = append(missing.ResponseHeadersToAdd,
 		setHeader("www-authenticate", `Bearer realm="tappet"`))
 	config.VirtualHosts = append(config.VirtualHosts, &routev3.VirtualHost{
-		Name: "unauthenticated", Domains: []string{"unauthenticated"}, Routes: []*routev3.Route{missing},
+		Name: unauthenticatedHost, Domains: []string{unauthenticatedHost}, Routes: []*routev3.Route{missing},
 	})
 }
 
@@ -129,9 +138,7 @@ func authorize(route *routev3.Route, tag string, settings spec.Gateway) {
 		inList := &matcherv3.ValueMatcher{MatchPattern: &matcherv3.ValueMatcher_ListMatch{ListMatch: &matcherv3.ListMatcher{
 			MatchPattern: &matcherv3.ListMatcher_OneOf{OneOf: textValue(exactly(tag))},
 		}}}
-		amongWords := textValue(&matcherv3.StringMatcher{MatchPattern: &matcherv3.StringMatcher_SafeRegex{
-			SafeRegex: &matcherv3.RegexMatcher{Regex: `(\C* )?` + regexp.QuoteMeta(tag) + `( \C*)?`},
-		}})
+		amongWords := textValue(matching(`(\C* )?` + regexp.QuoteMeta(tag) + `( \C*)?`))
 		callers = append(callers, verified(inList, tokenMetadata, "claims", jwt.TagsClaim))
 		// In a space-separated claim, a tag with a space could not be told from two. Envoy also bounds a pattern's size.
 		if !strings.Contains(tag, " ") && len(tag) <= 63 {

@@ -1,6 +1,7 @@
 package resources
 
 import (
+	"fmt"
 	"strconv"
 
 	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
@@ -22,7 +23,14 @@ func runnerCluster() Resource {
 
 // stepListener trusts our headers, and reads no tag from a step's input. The chain's caller has been checked already.
 func stepListener(proxy node.Proxy) Resource {
-	manager := routingManager(stepsListener, nil, chain{bufferRequests(), pickerFilter(), offeringRouter(proxy.HasRoom())})
+	manager := routingManager(proxy, stepsListener, nil,
+		chain{bufferRequests(), pickerFilter(), offeringRouter(proxy.HasRoom())})
+	if proxy.AccessLog != "" && proxy.CurrentListeners() {
+		// Neither of these is a step: one asks for an instance, and the other is sent back to be asked again.
+		isStep := holds(fmt.Sprintf("!('%s' in request.headers) && !('%s' in response.headers)",
+			wire.PrepareHeader, wire.VersionHeader))
+		manager.AccessLog = append(manager.AccessLog, accessLog(proxy, isStep))
+	}
 	return pack(stepsListener, &listenerv3.Listener{
 		Name: stepsListener, Address: pipeAddress(node.StepsSocket), FilterChains: filterChains(manager),
 	})

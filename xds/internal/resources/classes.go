@@ -13,6 +13,7 @@ import (
 type traits struct {
 	pin                         string
 	idempotent, wildcard, chain bool
+	maxUpload                   int64
 	streams                     bool
 	affinity                    model.InstanceAffinity
 	backstop                    time.Duration
@@ -34,7 +35,8 @@ func classesOf(functions map[string]spec.Function, settings spec.Settings, closu
 		f := functions[name]
 		t := traits{
 			pin: f.Tag, idempotent: f.Idempotent, wildcard: name == spec.AnyFunction, chain: len(f.Chain) > 0,
-			affinity: affinities[name], backstop: backstop(f, settings), closedAs: closedAs(name), streams: f.Streams(),
+			affinity: affinities[name], backstop: backstop(f, settings), closedAs: closedAs(name),
+			streams: f.Streams(), maxUpload: f.MaxUpload,
 		}
 		if known[t] == nil {
 			known[t] = &class{traits: t}

@@ -12,6 +12,7 @@ import (
 	"google.golang.org/protobuf/types/known/anypb"
 	"google.golang.org/protobuf/types/known/wrapperspb"
 
+	"tappet/internal/protocol/node"
 	"tappet/internal/protocol/wire"
 	"tappet/internal/spec"
 	"tappet/xds/internal/model"
@@ -22,12 +23,12 @@ import (
 // The name is also that of its routes and its filter.
 const directListener = "direct"
 
-func directManager() *hcmv3.HttpConnectionManager {
+func directManager(proxy node.Proxy) *hcmv3.HttpConnectionManager {
 	// This comes before the router sees the reply, since the router too obeys some of these headers.
 	distrust := httpFilter("distrust", &headermutationv3.HeaderMutation{Mutations: &headermutationv3.Mutations{
 		ResponseMutations: dropReserved(), ResponseTrailersMutations: dropReserved(),
 	}})
-	manager := manager(directListener, directListener, []*mutationv3.HeaderMutation{carryAge()}, chain{
+	manager := manager(proxy, directListener, directListener, []*mutationv3.HeaderMutation{carryAge()}, chain{
 		optionalFilter(directListener, &luav3.Lua{}), bufferRequests(), router(nil, distrust),
 	})
 	manager.LocalReplyConfig, manager.AccessLog = relayFailures(), append(manager.AccessLog, directLog())
@@ -42,21 +43,27 @@ func directRouteConfig(proxy *model.Proxy, functions map[string]spec.Function) R
 				"name":       name,
 				"platform":   f.OnPlatforms,
 				"names":      f.Names,
+				"h2c":        f.H2C,
+				"prefix":     string(f.Prefix),
 				"idempotent": f.Idempotent,
 				"timeout":    strconv.FormatInt(f.Timeout.Milliseconds(), 10),
 			}
 		}
 	}
+	routes := []*routev3.Route{relayRoute("", untilConnected())}
+	if anyStreams(functions) {
+		routes = withStreams(streamStart(proxy), routes...)
+	}
 	return pack(directListener, &routev3.RouteConfiguration{
 		Name: directListener,
 		TypedPerFilterConfig: map[string]*anypb.Any{
-			directListener: luaRoute(script("functions", known, "base64", "credentials", "direct")),
+			directListener: luaRoute(script("functions", known, "base64", "credentials", "prefix", "direct")),
 		},
-		RequestHeadersToRemove: []string{wire.OfferHeader},
+		RequestHeadersToRemove: []string{wire.OfferHeader, wire.StreamHeader},
 		VirtualHosts: []*routev3.VirtualHost{{
 			Name: directListener, Domains: []string{"*"},
 			RequestBodyBufferLimit: wrapperspb.UInt64(maxRelayedBody),
-			Routes:                 []*routev3.Route{relayRoute("", untilConnected())},
+			Routes:                 routes,
 		}},
 	})
 }

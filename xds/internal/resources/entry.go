@@ -9,7 +9,6 @@ import (
 
 	routev3 "github.com/envoyproxy/go-control-plane/envoy/config/route/v3"
 	luav3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/lua/v3"
-	"google.golang.org/protobuf/types/known/anypb"
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"tappet/internal/protocol/wire"
@@ -25,7 +24,7 @@ const entryFilter = "entry"
 // must stay as it was released, and only a supervisor, which writes its own listeners, adds to it.
 func entryDefault(proxy node.Proxy) *luav3.Lua {
 	files := []string{"activation"}
-	if proxy.Protocol >= wire.Protocol {
+	if proxy.CurrentListeners() {
 		files = append(files, "applicationerror")
 	}
 	return &luav3.Lua{DefaultSourceCode: inline(script("config", table{}, files...))}
@@ -66,7 +65,10 @@ func addEntryScript(
 		return
 	}
 	for _, host := range unlisted {
-		host.TypedPerFilterConfig = map[string]*anypb.Any{entryFilter: entry}
+		if host.TypedPerFilterConfig == nil {
+			host.TypedPerFilterConfig = filterConfigs{}
+		}
+		host.TypedPerFilterConfig[entryFilter] = entry
 	}
 }
 

@@ -2,6 +2,7 @@ package resources
 
 import (
 	"fmt"
+	"slices"
 
 	accesslogv3 "github.com/envoyproxy/go-control-plane/envoy/config/accesslog/v3"
 	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
@@ -9,6 +10,7 @@ import (
 	celv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/access_loggers/filters/cel/v3"
 	hcmv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/network/http_connection_manager/v3"
 
+	"tappet/internal/protocol/node"
 	"tappet/internal/protocol/wire"
 )
 
@@ -58,11 +60,18 @@ func brokenAttempts() []*hcmv3.ResponseMapper {
 const conflictStatus = 409
 
 // gatewayFailures turns each reply that Envoy makes up into one of Tappet's errors.
-func gatewayFailures() *hcmv3.LocalReplyConfig {
-	malformed := mapFailure(holds("response.code_details != 'direct_response'"),
+func gatewayFailures(proxy node.Proxy) *hcmv3.LocalReplyConfig {
+	var current []*hcmv3.ResponseMapper
+	unexplained := "response.code_details != 'direct_response'"
+	if proxy.CurrentListeners() {
+		current = currentFailures()
+		unexplained = "!(response.code_details in ['direct_response', 'lua_response', 'health_check_ok', " +
+			"'health_check_failed', '" + node.SupervisorDetails + "'])"
+	}
+	malformed := mapFailure(holds(unexplained),
 		wire.BadRequest, "the gateway cannot take this request: %RESPONSE_CODE_DETAILS%")
 	malformed.StatusCode = nil
-	return &hcmv3.LocalReplyConfig{Mappers: append(brokenAttempts(),
+	return &hcmv3.LocalReplyConfig{Mappers: append(slices.Concat(brokenAttempts(), current),
 		mapFailure(flagged("UH", "NC"), wire.NoWorker,
 			`no worker that the tag "%ROUTE_NAME%" permits can take the call`+whyFormat),
 		mapFailure(holds("response.code_details.contains('overload')"),
@@ -84,6 +93,18 @@ func gatewayFailures() *hcmv3.LocalReplyConfig {
 		mapFailure(holds("response.code_details == 'local_rate_limited'"), wire.RateLimited, "the call is over a rate limit"),
 		malformed,
 	)}
+}
+
+// currentFailures are those that the first release's listeners do not know.
+func currentFailures() []*hcmv3.ResponseMapper {
+	return []*hcmv3.ResponseMapper{
+		mapFailure(holds("response.code == 413 && response.code_details.contains('body_size')"),
+			wire.TooLarge, "the request body is larger than the function's max_upload; the call may have begun"),
+		mapFailure(holds("response.code_details.contains('exceeded_retry_buffer')"),
+			wire.NoWorker, "workers refused the call until its start could be kept no longer"),
+		mapFailure(holds("response.code == 404 && response.code_details != 'direct_response'"),
+			wire.UnknownFunction, "the request's target is not a path"),
+	}
 }
 
 // relayFailures reports as a refusal only what proves that nothing ran: a walk that ended, or one that is not there.

@@ -9,7 +9,6 @@ import (
 	bufferv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/buffer/v3"
 	luav3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/lua/v3"
 	hcmv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/network/http_connection_manager/v3"
-	"google.golang.org/protobuf/types/known/anypb"
 
 	"tappet/internal/protocol/wire"
 	"tappet/internal/spec"
@@ -26,13 +25,15 @@ func forbidden(tag, invariant string) *routev3.Route {
 }
 
 // leaveBodyUnread makes the filters that wait for a body let the route answer at once.
-func leaveBodyUnread(route *routev3.Route) {
+func leaveBodyUnread(route *routev3.Route) { route.TypedPerFilterConfig = unbuffered() }
+
+func unbuffered() filterConfigs {
 	// This filter has no switch, so it is given a type that no body has.
 	noBody := bodyTagConfig()
 	noBody.RequestRules.AllowEmptyContentType = false
 	noBody.RequestRules.AllowContentTypesRegex = nil
 	noBody.RequestRules.AllowContentTypes = []string{"\n"}
-	route.TypedPerFilterConfig = map[string]*anypb.Any{
+	return filterConfigs{
 		bufferFilter:  typed(&bufferv3.BufferPerRoute{Override: &bufferv3.BufferPerRoute_Disabled{Disabled: true}}),
 		bodyTagFilter: typed(noBody),
 	}

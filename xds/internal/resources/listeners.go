@@ -9,10 +9,7 @@ import (
 	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
 	listenerv3 "github.com/envoyproxy/go-control-plane/envoy/config/listener/v3"
 	bufferv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/buffer/v3"
-	chainv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/filter_chain/v3"
 	headermutationv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/header_mutation/v3"
-	locallimitv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/local_ratelimit/v3"
-	httprbacv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/rbac/v3"
 	routerv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/router/v3"
 	codecv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/upstream_codec/v3"
 	hcmv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/network/http_connection_manager/v3"
@@ -34,12 +31,10 @@ const (
 
 	bufferFilter = "buffer"
 
-	// UploadTimeout is how long a caller may take to send a request.
-	UploadTimeout = 5 * time.Minute
-	// headTimeout is the same for a TLS handshake, and for a request's headers.
+	// headTimeout is how long a caller may take for a TLS handshake, and for a request's headers.
 	headTimeout = 30 * time.Second
 
-	// Hops behind the gateway allow more headers than it does, since it adds its own.
+	// These are for replies, and in the first release's listeners for requests too.
 	maxInnerHeaders   = 200
 	maxInnerHeadersKB = 80
 )
@@ -47,7 +42,7 @@ const (
 // Listeners hold nothing that a script or a setting can change, since changing a listener ends its connections.
 // For the same reason a proxy of the first release gets that release's, and a later one has its supervisor make them.
 func Listeners(proxy node.Proxy) []Resource {
-	direct := internalListener(directListener, directManager())
+	direct := internalListener(directListener, directManager(proxy))
 	if proxy.Role == spec.RoleController {
 		listener := socketListener(proxy.Listen, controllerManager(proxy))
 		if proxy.TLS {
@@ -55,33 +50,29 @@ func Listeners(proxy node.Proxy) []Resource {
 		}
 		return []Resource{pack(listener.Name, listener), direct}
 	}
-	listener := socketListener(proxy.Listen, callerManager(proxy))
-	if proxy.HTTPS {
-		listener.FilterChains[0].TransportSocket = forCallers(proxy)
-	}
+	listener := callerListener(proxy)
 	all := []Resource{
 		pack(listener.Name, listener), direct,
 		internalListener(replanListener, replanManager(proxy)),
-		internalListener(relayListener, relayManager(relayListener)),
+		internalListener(relayListener, relayManager(proxy, relayListener)),
 	}
 	if !proxy.Stock {
 		all = append(all, stepListener(proxy))
 	}
 	if proxy.HasRoom() {
-		all = append(all, roomListeners()...)
+		all = append(all, roomListeners(proxy)...)
+		all = append(all, expectListener(proxy))
 	}
 	return all
 }
 
 func controllerManager(proxy node.Proxy) *hcmv3.HttpConnectionManager {
-	manager := relayManager(node.CallStats)
 	if proxy.Protocol < wire.Protocol {
-		return manager
+		return relayManager(proxy, node.CallStats)
 	}
-	filters := chain{bufferRequests(), optionalFilter(hopFilter, hopConfig(node.NextAddressHeader)), offeringRouter(false)}
-	manager.HttpFilters = filters
-	manager.UpgradeConfigs[0].Filters = filters.forWebSockets()
+	manager := relayManager(proxy, node.CallStats, optionalFilter(hopFilter, hopConfig(node.NextAddressHeader)))
 	manager.Http2ProtocolOptions = http2Options()
+	manager.Http2ProtocolOptions.MaxHeaderFieldSizeKb = uint32Of(maxCallerHeadersKB)
 	manager.LocalReplyConfig.Mappers = append(hopFailures(node.NextLegHeader), manager.LocalReplyConfig.Mappers...)
 	return manager
 }
@@ -116,59 +107,33 @@ func filterChains(manager *hcmv3.HttpConnectionManager) []*listenerv3.FilterChai
 	}}}}
 }
 
-func dropReserved() (mutations []*mutationv3.HeaderMutation) {
+func dropReserved() (drops mutations) {
 	for _, prefix := range spec.ReservedHeaderPrefixes {
-		mutations = append(mutations, &mutationv3.HeaderMutation{Action: &mutationv3.HeaderMutation_RemoveOnMatch_{
+		drops = append(drops, &mutationv3.HeaderMutation{Action: &mutationv3.HeaderMutation_RemoveOnMatch_{
 			RemoveOnMatch: &mutationv3.HeaderMutation_RemoveOnMatch{
 				KeyMatcher: &matcherv3.StringMatcher{MatchPattern: &matcherv3.StringMatcher_Prefix{Prefix: prefix}},
 			},
 		}})
 	}
-	return mutations
-}
-
-// callerManager checks a key before it buffers a body, and what the key permits once the tag is known.
-func callerManager(proxy node.Proxy) *hcmv3.HttpConnectionManager {
-	bodyTag, nameTag := tagFilters()
-	filters := chain{
-		optionalFilter(entryFilter, entryDefault(proxy)), optionalFilter(authenticateFilter, &chainv3.FilterChainConfig{}),
-	}
-	if proxy.Protocol >= wire.Protocol {
-		filters = append(filters, earlyTag())
-	}
-	manager := routingManager(node.CallStats, dropReserved(), append(filters,
-		bufferRequests(), bodyTag, nameTag,
-		optionalFilter(authorizeFilter, &httprbacv3.RBAC{}), optionalFilter(limitFilter,
-			&locallimitv3.LocalRateLimit{StatPrefix: limitFilter}),
-		pickerFilter(), offeringRouter(proxy.HasRoom()),
-	))
-	observe(manager, proxy)
-	manager.UseRemoteAddress = wrapperspb.Bool(true)
-	// Routing and the invoker must agree on the function that "/function/a/../b" means.
-	manager.NormalizePath = wrapperspb.Bool(true)
-	manager.RequestHeadersTimeout = durationpb.New(headTimeout)
-	manager.RequestTimeout = durationpb.New(UploadTimeout)
-	manager.MaxRequestHeadersKb, manager.CommonHttpProtocolOptions = nil, nil
-	manager.HttpProtocolOptions.AcceptHttp_10, manager.HttpProtocolOptions.DefaultHostForHttp_10 = true, "tappet"
-	return manager
+	return drops
 }
 
 func replanManager(proxy node.Proxy) *hcmv3.HttpConnectionManager {
 	bodyTag, nameTag := tagFilters()
-	return routingManager(replanListener, []*mutationv3.HeaderMutation{carryAge()},
+	return routingManager(proxy, replanListener, mutations{carryAge()},
 		chain{bufferRequests(), bodyTag, nameTag, pickerFilter(), offeringRouter(proxy.HasRoom())})
 }
 
-func routingManager(stats string, early []*mutationv3.HeaderMutation, filters chain) *hcmv3.HttpConnectionManager {
-	manager := manager(stats, callRoutes, append(early,
+func routingManager(proxy node.Proxy, stats string, early mutations, filters chain) *hcmv3.HttpConnectionManager {
+	manager := manager(proxy, stats, callRoutes, append(early,
 		add(setHeader(functionHeader, "%PATH(NQ:PATH)%"+functionSuffix))), filters)
-	manager.LocalReplyConfig = gatewayFailures()
+	manager.LocalReplyConfig = gatewayFailures(proxy)
 	return manager
 }
 
-func relayManager(stats string) *hcmv3.HttpConnectionManager {
-	manager := manager(stats, relayRoutes, []*mutationv3.HeaderMutation{carryAge()},
-		chain{bufferRequests(), offeringRouter(false)})
+func relayManager(proxy node.Proxy, stats string, more ...*hcmv3.HttpFilter) *hcmv3.HttpConnectionManager {
+	manager := manager(proxy, stats, relayRoutes, mutations{carryAge()},
+		slices.Concat(chain{bufferRequests()}, more, chain{offeringRouter(false)}))
 	manager.LocalReplyConfig = relayFailures()
 	// A gateway that dropped a connection during a network partition never closes it here.
 	manager.CommonHttpProtocolOptions.IdleTimeout = durationpb.New(3 * idleTimeout)
@@ -200,20 +165,33 @@ func (c chain) forWebSockets() chain {
 	})
 }
 
-func manager(stats, routes string, early []*mutationv3.HeaderMutation, filters chain) *hcmv3.HttpConnectionManager {
-	return &hcmv3.HttpConnectionManager{
+// keepTrailers takes away the length that buffering has added, since in HTTP/1.1 trailers need a body without one.
+func keepTrailers() *hcmv3.HttpFilter {
+	dropLength := &mutationv3.HeaderMutation{Action: &mutationv3.HeaderMutation_Remove{Remove: "content-length"}}
+	return httpFilter("trailers", onlyIf(has("trailer"), &headermutationv3.HeaderMutation{
+		Mutations: &headermutationv3.Mutations{RequestMutations: mutations{dropLength}},
+	}))
+}
+
+func earlyMutations(early ...*mutationv3.HeaderMutation) *corev3.TypedExtensionConfig {
+	return extension("prepare", &earlymutationv3.HeaderMutation{Mutations: early})
+}
+
+func manager(proxy node.Proxy, stats, routes string, early mutations, filters chain) *hcmv3.HttpConnectionManager {
+	if proxy.CurrentListeners() {
+		filters = slices.Insert(filters, len(filters)-1, keepTrailers())
+	}
+	manager := &hcmv3.HttpConnectionManager{
 		StatPrefix: stats,
 		RouteSpecifier: &hcmv3.HttpConnectionManager_Rds{
 			Rds: &hcmv3.Rds{RouteConfigName: routes, ConfigSource: fromADS()},
 		},
-		EarlyHeaderMutationExtensions: []*corev3.TypedExtensionConfig{
-			extension("prepare", &earlymutationv3.HeaderMutation{Mutations: early}),
-		},
-		HttpFilters: filters,
+		EarlyHeaderMutationExtensions: []*corev3.TypedExtensionConfig{earlyMutations(early...)},
+		HttpFilters:                   filters,
 		UpgradeConfigs: []*hcmv3.HttpConnectionManager_UpgradeConfig{
 			{UpgradeType: "websocket", Filters: filters.forWebSockets()},
 		},
-		AccessLog:                  []*accesslogv3.AccessLog{errorLog()},
+		AccessLog:                  []*accesslogv3.AccessLog{errorLog(proxy)},
 		GenerateRequestId:          wrapperspb.Bool(false),
 		ServerHeaderTransformation: hcmv3.HttpConnectionManager_PASS_THROUGH,
 		StreamIdleTimeout:          durationpb.New(0),
@@ -221,6 +199,14 @@ func manager(stats, routes string, early []*mutationv3.HeaderMutation, filters c
 		MaxRequestHeadersKb:        uint32Of(maxInnerHeadersKB),
 		CommonHttpProtocolOptions:  &corev3.HttpProtocolOptions{MaxHeadersCount: uint32Of(maxInnerHeaders)},
 	}
+	if proxy.CurrentListeners() {
+		manager.Proxy_100Continue = true
+		manager.HttpProtocolOptions.AllowCustomMethods = true
+		// These allow more than a caller may send, since the gateway adds its own.
+		manager.MaxRequestHeadersKb = uint32Of(2 * maxCallerHeadersKB)
+		manager.CommonHttpProtocolOptions.MaxHeadersCount = uint32Of(maxCallerHeaders + 100)
+	}
+	return manager
 }
 
 func offeringRouter(leadsToRoom bool) *hcmv3.HttpFilter {

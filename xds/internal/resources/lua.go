@@ -89,6 +89,9 @@ func enabled(config proto.Message) *anypb.Any {
 	return typed(&routev3.FilterConfig{Config: typed(config)})
 }
 
+// switchedOn is enabled for a filter that takes nothing from the routes.
+func switchedOn() *anypb.Any { return typed(&routev3.FilterConfig{Config: &anypb.Any{}}) }
+
 func luaRoute(script string) *anypb.Any {
 	return enabled(&luav3.LuaPerRoute{Override: &luav3.LuaPerRoute_SourceCode{SourceCode: inline(script)}})
 }

@@ -36,7 +36,13 @@ func observe(manager *hcmv3.HttpConnectionManager, proxy node.Proxy) {
 		TypedConfig: typed(&uuidv3.UuidRequestIdConfig{PackTraceReason: no, UseRequestIdForTraceSampling: no}),
 	}
 	if proxy.AccessLog != "" {
-		manager.AccessLog = append(manager.AccessLog, accessLog(proxy.AccessLog))
+		var when *accesslogv3.AccessLogFilter
+		if proxy.HasRoom() {
+			admittedHere := present(handedOverHeader)
+			admittedHere.InvertMatch = true
+			when = requestHas(admittedHere)
+		}
+		manager.AccessLog = append(manager.AccessLog, accessLog(proxy, when))
 	}
 	if proxy.Collector != "" {
 		manager.Tracing = &hcmv3.HttpConnectionManager_Tracing{
@@ -65,50 +71,48 @@ func collectorHeaders(proxy node.Proxy) (options []*corev3.HeaderValueOption) {
 }
 
 // accessLog leaves the query out, since callers put secrets there.
-func accessLog(path string) *accesslogv3.AccessLog {
-	format := &corev3.SubstitutionFormatString{Format: &corev3.SubstitutionFormatString_JsonFormat{JsonFormat: textFields(
-		"time",
-		"%START_TIME%",
-		"request_id",
-		"%REQ(x-request-id)%",
-		"client",
-		"%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%",
-		"method",
-		"%REQ(:method)%",
-		"path",
-		"%PATH(NQ:PATH)%",
-		"tag",
-		"%ROUTE_NAME%",
-		"version",
-		"%METADATA(VIRTUAL_HOST:tappet:version)%",
-		"worker",
-		"%RESP("+wire.WorkerHeader+")%",
-		"zone",
-		"%RESP("+wire.ZoneHeader+")%",
-		"controller",
-		"%RESP("+wire.ControllerHeader+")%",
-		"attempts",
-		"%UPSTREAM_REQUEST_ATTEMPT_COUNT%",
-		"status",
-		"%RESPONSE_CODE%",
-		"error",
-		"%RESP("+wire.ErrorHeader+")%",
-		"milliseconds",
-		"%DURATION%",
-		"bytes_received",
-		"%BYTES_RECEIVED%",
-		"bytes_sent",
-		"%BYTES_SENT%",
-		"trace_id",
-		"%TRACE_ID%",
-	)}}
+func accessLog(proxy node.Proxy, when *accesslogv3.AccessLogFilter) *accesslogv3.AccessLog {
+	fields := map[string]string{
+		"time":           "%START_TIME%",
+		"request_id":     "%REQ(x-request-id)%",
+		"client":         "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%",
+		"method":         "%REQ(:method)%",
+		"path":           "%PATH(NQ:PATH)%",
+		"tag":            "%ROUTE_NAME%",
+		"version":        "%METADATA(VIRTUAL_HOST:tappet:version)%",
+		"worker":         "%RESP(" + wire.WorkerHeader + ")%",
+		"zone":           "%RESP(" + wire.ZoneHeader + ")%",
+		"controller":     "%RESP(" + wire.ControllerHeader + ")%",
+		"attempts":       "%UPSTREAM_REQUEST_ATTEMPT_COUNT%",
+		"status":         "%RESPONSE_CODE%",
+		"error":          "%RESP(" + wire.ErrorHeader + ")%",
+		"milliseconds":   "%DURATION%",
+		"bytes_received": "%BYTES_RECEIVED%",
+		"bytes_sent":     "%BYTES_SENT%",
+		"trace_id":       "%TRACE_ID%",
+	}
+	if proxy.CurrentListeners() {
+		fields["client"] = "%REQ(" + wire.ClientHeader + ")%"
+		fields["key"] = "%REQ(" + wire.KeyNameHeader + ")%"
+		fields["subject"] = "%REQ(" + wire.SubjectHeader + ")%"
+		fields["chain"] = "%REQ(" + wire.ChainHeader + ")%"
+		fields["grpc_status"] = "%GRPC_STATUS(SNAKE_STRING)%"
+	}
+	line := textFields()
+	for name, format := range fields {
+		line.Fields[name] = structpb.NewStringValue(format)
+	}
+	format := &corev3.SubstitutionFormatString{Format: &corev3.SubstitutionFormatString_JsonFormat{JsonFormat: line}}
+	path := proxy.AccessLog
 	var sink proto.Message = &filelogv3.FileAccessLog{
 		Path: path, AccessLogFormat: &filelogv3.FileAccessLog_LogFormat{LogFormat: format},
 	}
 	if path == "-" {
 		sink = &streamlogv3.StdoutAccessLog{AccessLogFormat: &streamlogv3.StdoutAccessLog_LogFormat{LogFormat: format}}
 	}
-	return &accesslogv3.AccessLog{Name: "calls", ConfigType: &accesslogv3.AccessLog_TypedConfig{TypedConfig: typed(sink)}}
+	return &accesslogv3.AccessLog{
+		Name: "calls", Filter: when, ConfigType: &accesslogv3.AccessLog_TypedConfig{TypedConfig: typed(sink)},
+	}
 }
 
 // markVersion is only for a proxy that logs, since it makes every release change the routes.

@@ -14,6 +14,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/wrapperspb"
 
+	"tappet/internal/protocol/wire"
 	"tappet/internal/spec"
 )
 
@@ -95,6 +96,13 @@ func callerOf(limit spec.RateLimit, settings spec.Gateway) (keys []string, actio
 		return []string{keyMetadata, tokenMetadata}, []*routev3.RateLimit_Action{
 			fromMetadata(keyMetadata, "username"), fromMetadata(tokenMetadata, "claims", "sub"),
 		}
+	case len(settings.TrustedProxies) > 0:
+		// A gateway that cannot say who is behind a proxy counts all such callers as one.
+		return []string{"client"}, []*routev3.RateLimit_Action{{ActionSpecifier: &routev3.RateLimit_Action_GenericKey_{
+			GenericKey: &routev3.RateLimit_Action_GenericKey{
+				DescriptorKey: "client", DescriptorValue: "%REQ(" + wire.ClientHeader + ")%", DefaultValue: "-",
+			},
+		}}}
 	}
 	return []string{"remote_address"}, []*routev3.RateLimit_Action{
 		{ActionSpecifier: &routev3.RateLimit_Action_RemoteAddress_{RemoteAddress: &routev3.RateLimit_Action_RemoteAddress{}}},

@@ -14,7 +14,7 @@ import (
 
 // relayRouteConfig takes the walk that the offer names. So a controller needs no route for each plan,
 // and keeps the old walks, as clusters, for as long as some gateway may ask for them.
-func relayRouteConfig(proxy *model.Proxy, self node.Proxy) Resource {
+func relayRouteConfig(proxy *model.Proxy, self node.Proxy, functions map[string]spec.Function) Resource {
 	idempotent := present(wire.IdempotentHeader)
 	var routes []*routev3.Route
 	if self.Role == spec.RoleController && self.Protocol >= wire.Protocol {
@@ -26,6 +26,9 @@ func relayRouteConfig(proxy *model.Proxy, self node.Proxy) Resource {
 		relayRoute(model.ProbePrefix, untilAnswered(true), idempotent),
 		relayRoute(model.ProbePrefix, untilAnswered(false)),
 	)
+	if anyStreams(functions) {
+		routes = withStreams(streamStart(proxy), routes...)
+	}
 	return pack(relayRoutes, &routev3.RouteConfiguration{
 		Name: relayRoutes,
 		VirtualHosts: []*routev3.VirtualHost{{

@@ -3,6 +3,7 @@ package resources
 import (
 	accesslogv3 "github.com/envoyproxy/go-control-plane/envoy/config/accesslog/v3"
 	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
+	routev3 "github.com/envoyproxy/go-control-plane/envoy/config/route/v3"
 	grpclogv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/access_loggers/grpc/v3"
 	tracingv3 "github.com/envoyproxy/go-control-plane/envoy/type/tracing/v3"
 	"google.golang.org/protobuf/types/known/durationpb"
@@ -21,7 +22,7 @@ const (
 )
 
 // errorLog looks at the status first, so that a good call never pays for the expression.
-func errorLog() *accesslogv3.AccessLog {
+func errorLog(proxy node.Proxy) *accesslogv3.AccessLog {
 	failed := &accesslogv3.AccessLogFilter{
 		FilterSpecifier: &accesslogv3.AccessLogFilter_StatusCodeFilter{StatusCodeFilter: &accesslogv3.StatusCodeFilter{
 			Comparison: &accesslogv3.ComparisonFilter{
@@ -29,8 +30,20 @@ func errorLog() *accesslogv3.AccessLog {
 			},
 		}},
 	}
+	if proxy.CurrentListeners() {
+		// In gRPC an error's status is 200.
+		failed = &accesslogv3.AccessLogFilter{FilterSpecifier: &accesslogv3.AccessLogFilter_OrFilter{
+			OrFilter: &accesslogv3.OrFilter{Filters: []*accesslogv3.AccessLogFilter{failed, requestHas(present("te"))}},
+		}}
+	}
 	own := holds("response.code_details != 'via_upstream' && '" + wire.ErrorHeader + "' in response.headers")
 	return report(ErrorLog, allHold(failed, own))
+}
+
+func requestHas(header *routev3.HeaderMatcher) *accesslogv3.AccessLogFilter {
+	return &accesslogv3.AccessLogFilter{
+		FilterSpecifier: &accesslogv3.AccessLogFilter_HeaderFilter{HeaderFilter: &accesslogv3.HeaderFilter{Header: header}},
+	}
 }
 
 func brokenLog() *accesslogv3.AccessLog {

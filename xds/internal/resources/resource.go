@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/netip"
 
+	mutationv3 "github.com/envoyproxy/go-control-plane/envoy/config/common/mutation_rules/v3"
 	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/anypb"
@@ -20,6 +21,12 @@ type Resource struct {
 	Version string
 	Body    *anypb.Any
 }
+
+type (
+	mutations     = []*mutationv3.HeaderMutation
+	headerOptions = []*corev3.HeaderValueOption
+	filterConfigs = map[string]*anypb.Any
+)
 
 func pack(name string, message proto.Message) Resource {
 	body := typed(message)

@@ -80,12 +80,12 @@ func indexRooms(
 
 // roomListeners send a request over the one hop that its headers name.
 // The room's first asks the supervisor, which holds a call by not answering.
-func roomListeners() []Resource {
+func roomListeners(proxy node.Proxy) []Resource {
 	overOneHop := func(name string, early []*mutationv3.HeaderMutation, filters chain) *hcmv3.HttpConnectionManager {
-		manager := manager(name, "", early, filters)
+		manager := manager(proxy, name, "", early, filters)
 		manager.RouteSpecifier = &hcmv3.HttpConnectionManager_RouteConfig{RouteConfig: &routev3.RouteConfiguration{
 			VirtualHosts: []*routev3.VirtualHost{{
-				Name: name, Domains: []string{"*"}, Routes: []*routev3.Route{hopRoute(node.LegHeader)},
+				Name: name, Domains: []string{"*"}, Routes: withStreams(nil, hopRoute(node.LegHeader)),
 			}},
 		}}
 		return manager

@@ -21,6 +21,7 @@ import (
 const (
 	callRoutes  = node.CallRoutes
 	relayRoutes = "relay"
+	unknownHost = "unknown"
 
 	// functionHeader is the call's path with functionSuffix after it, so that one wildcard matches a function
 	// with or without a path. Virtual hosts look it up, which lets all functions with one pin share their routes.
@@ -32,10 +33,12 @@ const (
 )
 
 // callRouteConfig finds a call's function, then its tag, then one of the tag's walks.
-func callRouteConfig(routes tagRoutes, functions map[string]spec.Function) *routev3.RouteConfiguration {
+func callRouteConfig(
+	proxy node.Proxy, routes tagRoutes, functions map[string]spec.Function,
+) *routev3.RouteConfiguration {
 	gateway, settings := routes.gateway, routes.settings
 	unknown := &routev3.VirtualHost{
-		Name: "unknown", Domains: append(slices.Sorted(maps.Keys(shadowedDomains(functions))), "*"),
+		Name: unknownHost, Domains: append(slices.Sorted(maps.Keys(shadowedDomains(functions))), "*"),
 		Routes: []*routev3.Route{
 			failureRoute("", wire.UnknownFunction,
 				"no function is at %PATH(NQ:PATH):200%; calls go to "+wire.FunctionPrefix+"NAME"),
@@ -73,6 +76,9 @@ func callRouteConfig(routes tagRoutes, functions map[string]spec.Function) *rout
 		if class.idempotent {
 			host.RequestHeadersToAdd = []*corev3.HeaderValueOption{setHeader(wire.IdempotentHeader, "1")}
 		}
+		if class.streams {
+			letStream(host, streamStart(gateway), class.maxUpload)
+		}
 		config.VirtualHosts = append(config.VirtualHosts, host)
 		if class.wildcard {
 			unlisted = append(unlisted, host)
@@ -86,8 +92,15 @@ func callRouteConfig(routes tagRoutes, functions map[string]spec.Function) *rout
 		unknown.RetryPolicy, unknown.RequestBodyBufferLimit = routes.retry, wrapperspb.UInt64(uint64(settings.MaxBody))
 	}
 	addEntryScript(config, unlisted, gateway, functions, settings.Gateway)
-	authenticate(config, gateway, settings.Gateway)
+	authenticate(config, gateway, settings.Gateway, proxy.AccessLog != "" || settings.Gateway.CallsPerCaller > 0)
 	limitRates(config, settings.Gateway)
+	limitCalls(config, settings.Gateway.CallsPerCaller)
+	allowOrigins(config, settings.Gateway.CORS)
+	trustProxies(config, settings.Gateway.TrustedProxies)
+	serveHealth(config, settings.Gateway.Health)
+	if anyStreams(functions) {
+		expectStreams(config)
+	}
 	if len(gateway.Picks) > 0 {
 		keepPickerReady(config, unlisted)
 	}

@@ -54,7 +54,7 @@ func Translate(
 ) *Snapshot {
 	earlier = cmp.Or(earlier, &Snapshot{})
 	snapshot := &Snapshot{
-		Version: version, Routes: []Resource{directRouteConfig(m, functions), relayRouteConfig(m, proxy)},
+		Version: version, Routes: []Resource{directRouteConfig(m, functions), relayRouteConfig(m, proxy, functions)},
 		Legs: make(map[string]*Leg, len(m.Legs)), named: make(map[string]Resource, len(m.Legs)+len(m.Walks)),
 	}
 	add := func(name string, write func() Resource) {
@@ -83,6 +83,9 @@ func Translate(
 	if proxy.HasRoom() {
 		snapshot.Clusters = append(snapshot.Clusters, roomCluster())
 	}
+	if proxy.HasRoom() && settings.Gateway.CallsPerCaller > 0 {
+		snapshot.Clusters = append(snapshot.Clusters, quotaCluster())
+	}
 	for _, name := range slices.Sorted(maps.Keys(m.Walks)) {
 		add(name, func() Resource { return walkCluster(name, m.Walks[name], m.Legs) })
 	}
@@ -91,7 +94,7 @@ func Translate(
 	if proxy.Role == spec.RoleGateway {
 		snapshot.Clusters = append(snapshot.Clusters, pickerCluster(), runnerCluster(), replanCluster())
 		routes := tagRoutes{gateway: m, settings: settings, closures: closures, version: version, stock: proxy.Stock}
-		calls := callRouteConfig(routes, functions)
+		calls := callRouteConfig(proxy, routes, functions)
 		if proxy.HasRoom() {
 			indexRooms(calls, m, functions, closures)
 		}

@@ -40,8 +40,17 @@ func upstreamCluster(name string, upstream model.Upstream, proxy node.Proxy) Res
 			}}}},
 		),
 	}
+	if upstream.HTTP2 {
+		cluster.TypedExtensionProtocolOptions = http2Upstream(&corev3.Http2ProtocolOptions{
+			InitialStreamWindowSize: uint32Of(callerWindow), InitialConnectionWindowSize: uint32Of(1<<31 - 1),
+		})
+	}
 	detectSilence(cluster, proxy)
 	if upstream.Health != "" {
+		if upstream.HTTP2 {
+			// A path would be asked in HTTP/1.1, on a connection that has agreed on HTTP/2.
+			upstream.Health = spec.TCPHealth
+		}
 		cluster.HealthChecks = []*corev3.HealthCheck{healthCheck(u, upstream.Health)}
 		// Otherwise an address that DNS has dropped is used for as long as its health check passes.
 		cluster.IgnoreHealthOnHostRemoval = true
@@ -87,7 +96,12 @@ func serverTLS(name string, upstream model.Upstream, proxy node.Proxy) *corev3.T
 		validation.TrustedCa = trustedCA(upstream.CA, proxy)
 		validation.MatchTypedSubjectAltNames = []*tlsv3.SubjectAltNameMatcher{{SanType: san, Matcher: exactly(name)}}
 	}
+	var protocols []string
+	if upstream.HTTP2 {
+		protocols = []string{"h2"}
+	}
 	return tlsSocket(&tlsv3.UpstreamTlsContext{Sni: sni, CommonTlsContext: &tlsv3.CommonTlsContext{
+		AlpnProtocols:         protocols,
 		TlsParams:             &tlsv3.TlsParameters{TlsMaximumProtocolVersion: tlsv3.TlsParameters_TLSv1_3},
 		ValidationContextType: &tlsv3.CommonTlsContext_ValidationContext{ValidationContext: validation},
 	}})
@@ -98,6 +112,12 @@ func trustedCA(ca string, proxy node.Proxy) *corev3.DataSource {
 		return inline(ca)
 	}
 	return &corev3.DataSource{Specifier: &corev3.DataSource_Filename{Filename: cmp.Or(proxy.Roots, node.UsualRoots[0])}}
+}
+
+func matching(pattern string) *matcherv3.StringMatcher {
+	return &matcherv3.StringMatcher{
+		MatchPattern: &matcherv3.StringMatcher_SafeRegex{SafeRegex: &matcherv3.RegexMatcher{Regex: pattern}},
+	}
 }
 
 func exactly(text string) *matcherv3.StringMatcher {

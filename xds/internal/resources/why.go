@@ -7,6 +7,7 @@ import (
 	luav3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/lua/v3"
 	hcmv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/network/http_connection_manager/v3"
 	matcherv3 "github.com/envoyproxy/go-control-plane/envoy/type/matcher/v3"
+	"google.golang.org/protobuf/proto"
 
 	"tappet/internal/protocol/wire"
 )
@@ -27,9 +28,6 @@ end`
 // keepWhy saves a refusal's explanation before the router throws the refusal away.
 // Other replies never reach the script.
 func keepWhy() *hcmv3.HttpFilter {
-	skip := &xdsmatcherv3.Matcher_OnMatch{
-		OnMatch: &xdsmatcherv3.Matcher_OnMatch_Action{Action: matcherExtension(&actionv3.SkipFilter{})},
-	}
 	has := func(header string) *predicate {
 		return notEmpty(matcherExtension(&matcherv3.HttpResponseHeaderMatchInput{HeaderName: header}))
 	}
@@ -38,10 +36,14 @@ func keepWhy() *hcmv3.HttpFilter {
 			Predicate: []*predicate{has(wire.WhyHeader), has(wire.RanHeader)},
 		},
 	}}
-	return httpFilter("why", &matchingv3.ExtensionWithMatcher{
-		XdsMatcher: when(&predicate{
-			MatchType: &xdsmatcherv3.Matcher_MatcherList_Predicate_NotMatcher{NotMatcher: explained},
-		}, skip, nil),
-		ExtensionConfig: extension("lua", &luav3.Lua{DefaultSourceCode: inline(keepWhyScript)}),
-	})
+	return httpFilter("why", onlyIf(explained, &luav3.Lua{DefaultSourceCode: inline(keepWhyScript)}))
+}
+
+// onlyIf wraps a filter, so that other calls skip it.
+func onlyIf(holds *predicate, filter proto.Message) proto.Message {
+	skip := &xdsmatcherv3.Matcher_OnMatch{
+		OnMatch: &xdsmatcherv3.Matcher_OnMatch_Action{Action: matcherExtension(&actionv3.SkipFilter{})},
+	}
+	// The name is never looked at, but is part of the first release's listeners.
+	return &matchingv3.ExtensionWithMatcher{XdsMatcher: when(not(holds), skip, nil), ExtensionConfig: extension("lua", filter)}
 }

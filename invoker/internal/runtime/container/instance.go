@@ -149,7 +149,7 @@ func (i *instance) handshake(ctx context.Context, function spec.Function, code [
 			Name: name, Region: i.config.Env["AWS_REGION"], Event: function.Event, Timeout: i.timeout,
 		})
 	} else {
-		err = contract.AwaitReady(ctx, i, i.Dial, "port "+strconv.Itoa(i.config.Port), function.Ready)
+		err = contract.AwaitReady(ctx, i, i.Dial, "port "+strconv.Itoa(i.config.Port), function)
 	}
 	if err == nil && function.Contract == spec.ContractOpenWhisk {
 		i.adapter, err = contract.OpenWhisk(ctx, i, i.Dial, contract.Action{

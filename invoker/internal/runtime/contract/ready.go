@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"tappet/internal/spec"
 	"tappet/internal/util/backoff"
 )
 
@@ -24,9 +25,10 @@ type Program interface {
 	Outcome() string
 }
 
-// AwaitReady returns once the program accepts connections and, if there is a path, answers a GET of it with 2xx.
+// AwaitReady returns once the program accepts connections and, if it has a Ready path, answers a GET of that with 2xx.
 // Port is for messages, which are worded to follow the program's name.
-func AwaitReady(ctx context.Context, program Program, dial Dial, port, path string) error {
+func AwaitReady(ctx context.Context, program Program, dial Dial, port string, function spec.Function) error {
+	path := function.Ready
 	late := fmt.Errorf("did not listen on %s", port)
 	answered := false
 	// Every delay adds to a cold start. Growing slowly keeps it near a twentieth of the time so far.
@@ -38,7 +40,7 @@ func AwaitReady(ctx context.Context, program Program, dial Dial, port, path stri
 			if path == "" {
 				return nil
 			}
-			status, err := probe(ctx, dial, path)
+			status, err := probe(ctx, dial, path, function.H2C)
 			switch {
 			case status/100 == 2:
 				return nil
@@ -66,7 +68,7 @@ func tooLate(ctx context.Context, late error) error {
 	return ctx.Err()
 }
 
-func probe(ctx context.Context, dial Dial, path string) (status int, err error) {
+func probe(ctx context.Context, dial Dial, path string, http2 bool) (status int, err error) {
 	// A server may leave a request from its first moments unanswered for ever.
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
@@ -74,7 +76,12 @@ func probe(ctx context.Context, dial Dial, path string) (status int, err error) 
 	if err != nil {
 		return 0, err
 	}
-	response, err := transport(dial).RoundTrip(request)
+	client := transport(dial)
+	if http2 {
+		client.Protocols = new(http.Protocols)
+		client.Protocols.SetUnencryptedHTTP2(true)
+	}
+	response, err := client.RoundTrip(request)
 	if err != nil {
 		return 0, err
 	}

@@ -27,10 +27,11 @@ import (
 func (f *Front) setUpConnections() {
 	base, _ := url.Parse(f.URL)
 	f.target = forward.Target{
-		Dial:     forward.Dialer(base, f.security(base)),
-		Host:     base.Host,
-		BasePath: strings.TrimSuffix(base.EscapedPath(), "/"),
-		MaxIdle:  cmp.Or(f.KeepAlive, spec.DefaultKeepAlive),
+		Dial:      forward.Dialer(base, f.security(base)),
+		DialHTTP2: forward.Dialer(base, forward.ForHTTP2(f.security(base))),
+		Host:      base.Host,
+		BasePath:  strings.TrimSuffix(base.EscapedPath(), "/"),
+		MaxIdle:   cmp.Or(f.KeepAlive, spec.DefaultKeepAlive),
 	}
 	dial := func(ctx context.Context, _, _ string) (net.Conn, error) { return f.target.Dial(ctx) }
 	transport := &http.Transport{DialContext: dial, DialTLSContext: dial, IdleConnTimeout: f.target.MaxIdle}
@@ -39,16 +40,20 @@ func (f *Front) setUpConnections() {
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
 	proxy, _ := httpproxy.FromEnvironment().ProxyFunc()(base)
+	if proxy != nil {
+		f.target.DialHTTP2 = tunnelDialer(proxy, base, forward.ForHTTP2(f.security(base)))
+	}
 	switch {
 	case proxy == nil:
 	case proxy.Scheme != "http" && proxy.Scheme != "https":
 		f.target.Dial = func(context.Context) (net.Conn, error) {
 			return nil, fmt.Errorf("the proxy %s is not an HTTP proxy: add %s to NO_PROXY", proxy.Redacted(), base.Host)
 		}
+		f.target.DialHTTP2 = nil
 	case base.Scheme == "http" && f.dialect.Host == "":
 		// Most proxies allow no tunnel for plain HTTP. But without one, they replace the Host header.
 		f.target.Dial = forward.Dialer(proxy, nil)
-		f.target.BasePath = "http://" + base.Host + f.target.BasePath
+		f.target.ProxiedURL = "http://" + base.Host
 		f.target.ProxyAuthorization = authorizationFor(proxy)
 		transport.Proxy = http.ProxyURL(proxy)
 	default:

@@ -60,7 +60,9 @@ func New(p *spec.Platform, dir string) *Front {
 func (f *Front) Close() { f.stop() }
 
 // Connect returns a connection on which nothing has been sent.
-func (f *Front) Connect(ctx context.Context) (*forward.Conn, error) { return f.target.Connect(ctx) }
+func (f *Front) Connect(ctx context.Context, http2 bool) (*forward.Conn, error) {
+	return f.target.Connect(ctx, http2)
+}
 
 // WildcardName returns the platform's name for a function that is not listed, or "" if it cannot have one.
 // On most platforms a dot would choose a namespace or a host.

@@ -102,7 +102,7 @@ func (r Runtime) Start(ctx context.Context, name string, function spec.Function)
 		i.free(0)
 		return nil, fmt.Errorf("cannot run %s: %w", function.Command[0], err)
 	}
-	if err := contract.AwaitReady(ctx, i, i.target.Dial, "$PORT", function.Ready); err != nil {
+	if err := contract.AwaitReady(ctx, i, i.target.Dial, "$PORT", function); err != nil {
 		i.free(0)
 		return nil, fmt.Errorf("%s %w", function.Command[0], err)
 	}

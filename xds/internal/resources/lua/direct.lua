@@ -59,12 +59,18 @@ local function prepare(call, offer)
   if async and async ~= offer.kind then return refuse(call, offer, "wrong_kind") end
   if not own then return refuse(call, offer, "no_function") end
   if headers:get("x-tappet-prepare") then return call:respond({[":status"] = "204"}, "") end
+  local prefix
+  path, prefix = split_prefix(headers, definition, name, path)
   if climbs(path) then return fail(call, "400", "bad_request", "the path holds .. in some encoding") end
   local reason, problem = authorize(call, offer)
   if reason then return refuse(call, offer, reason, problem) end
 
   -- A login has made the first one stale.
   headers = call:headers()
+  headers:remove("x-forwarded-prefix")
+  if prefix ~= "" then headers:add("x-forwarded-prefix", prefix) end
+  if definition.prefix == "rewrite" then offer.prefix, offer.caller_host = prefix, headers:get(":authority") end
+  offer.twin = definition.h2c and not headers:get("upgrade") and ".h2c" or nil
   local parts = {name = own, path = path ~= "/" and path or ""}
   local target = offer.base .. (async and offer.async or offer.path):gsub("{(%a+)}", parts)
   if offer.kind == "openwhisk" then
@@ -108,11 +114,11 @@ function envoy_on_request(call)
   headers:replace(":authority", offer.host)
   local ours = {}
   for key in pairs(headers) do
-    if key:find("^x%-tappet%-") or key == "x-envoy-external-address" or key == "x-envoy-internal" then ours[#ours + 1] = key end
+    if key:find("^x%-tappet%-") and key ~= "x-tappet-stream" or key == "x-envoy-external-address" or key == "x-envoy-internal" then ours[#ours + 1] = key end
   end
   for _, key in ipairs(ours) do headers:remove(key) end
   headers:add("x-tappet-worker", offer.worker)
-  headers:add("x-tappet-offer", offer.walk)
+  headers:add("x-tappet-offer", offer.walk .. (offer.twin or ""))
   offer.functions = nil
   call:streamInfo():dynamicMetadata():set("tappet", "direct", offer)
 end
@@ -168,5 +174,6 @@ function envoy_on_response(reply)
     return
   end
   for key, value in pairs({worker = offer.worker, zone = offer.zone, controller = offer.via}) do headers:replace("x-tappet-" .. key, value) end
+  if offer.prefix and headers:get("location") then headers:replace("location", callers_location(headers:get("location"), offer)) end
   if offer.kind == "openwhisk" and offer.blocking and status == 202 then give_up(reply) end
 end

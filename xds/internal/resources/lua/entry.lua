@@ -2,9 +2,12 @@
 
 local function send_to(headers, place) headers:replace("x-tappet-function", place) end
 
+-- "path" is the end of the request's own. What comes before it is the prefix.
 local function call_function(headers, name, path, query)
   if #name > 63 or not name:find("^%w[%w_.-]*$") then return send_to(headers, "unknown") end
   local target = "/function/" .. (config.aliases[name:lower()] or name) .. path
+  local asked = headers:get(":path"):match("^[^?]*")
+  headers:replace("x-tappet-prefix", asked:sub(1, #asked - #path) .. "/")
   headers:replace(":path", target .. query)
   send_to(headers, target .. "/-")
 end
@@ -15,7 +18,9 @@ local function follow_route(headers, path, query)
     local by_host = host:match(route.host)
     local _, last, by_path = (path .. "/"):find(route.path)
     if by_host and last then
-      call_function(headers, route.name or by_path or by_host, path:sub(last), query)
+      -- A gRPC server needs the service's name, by which the route has found it.
+      local is_service = (headers:get("content-type") or ""):find("^application/grpc") and path:find("^/[^/]+/[^/]+$")
+      call_function(headers, route.name or by_path or by_host, is_service and path or path:sub(last), query)
       return true
     end
   end

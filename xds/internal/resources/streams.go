@@ -1,0 +1,91 @@
+package resources
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+
+	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
+	routev3 "github.com/envoyproxy/go-control-plane/envoy/config/route/v3"
+	sizelimitv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/body_size_limit/v3"
+	chainv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/filter_chain/v3"
+	luav3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/lua/v3"
+	hcmv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/network/http_connection_manager/v3"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/wrapperspb"
+
+	"tappet/internal/protocol/wire"
+	"tappet/internal/spec"
+	"tappet/xds/internal/model"
+)
+
+const (
+	uploadFilter = "upload"
+	grpcFilter   = "grpc_status"
+)
+
+func anyStreams(functions map[string]spec.Function) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(functions)), spec.Function.Streams)
+}
+
+// streamStart is how much of a stream a proxy keeps, to offer it again. Until a worker accepts, flow control holds the
+// caller back, but each refusal can let in another window.
+func streamStart(proxy *model.Proxy) *wrapperspb.UInt64Value {
+	const least, perOffer, most = 16 << 20, callerWindow, 256 << 20
+	offers := 0
+	for _, walk := range proxy.Walks {
+		offers = max(offers, len(walk))
+	}
+	for _, route := range proxy.Routes {
+		offers = max(offers, len(route.Groups))
+	}
+	return wrapperspb.UInt64(uint64(min(least+offers*perOffer, most)))
+}
+
+// letStream has a class of functions offered their calls as soon as the headers are in.
+func letStream(host *routev3.VirtualHost, start *wrapperspb.UInt64Value, maxUpload int64) {
+	host.RequestBodyBufferLimit = start
+	host.RequestHeadersToAdd = append(host.RequestHeadersToAdd, setHeader(wire.StreamHeader, "1"))
+	host.TypedPerFilterConfig = unbuffered()
+	if maxUpload > 0 {
+		limit := &sizelimitv3.BodySizeLimit{MaxRequestBytes: wrapperspb.UInt64(uint64(maxUpload))}
+		host.TypedPerFilterConfig[uploadFilter] = enabled(&chainv3.FilterChainConfigPerRoute{
+			FilterChain: &chainv3.FilterChain{Filters: []*corev3.TypedExtensionConfig{extension(uploadFilter, limit)}},
+		})
+	}
+}
+
+// expectStreams is for what befalls a stream before its function is known.
+func expectStreams(config *routev3.RouteConfiguration) {
+	config.TypedPerFilterConfig[grpcFilter] = switchedOn()
+	// Envoy chooses a call's filters by its first route, which may not be the function's.
+	config.TypedPerFilterConfig[uploadFilter] = switchedOn()
+	for _, host := range config.VirtualHosts {
+		// The error must not wait for an end that may never come.
+		if (host.Name == unknownHost || host.Name == unauthenticatedHost) && len(host.Routes) > 0 {
+			leaveBodyUnread(host.Routes[0])
+		}
+	}
+}
+
+// withStreams puts before each route of an inner hop its twin for streams. Start is nil if they make no retries.
+func withStreams(start *wrapperspb.UInt64Value, routes ...*routev3.Route) (all []*routev3.Route) {
+	for _, route := range routes {
+		twin := proto.CloneOf(route)
+		twin.Match.Headers = slices.Insert(twin.Match.Headers, 0, present(wire.StreamHeader))
+		twin.RequestBodyBufferLimit = start
+		twin.TypedPerFilterConfig = filterConfigs{bufferFilter: unbuffered()[bufferFilter]}
+		maps.Copy(twin.TypedPerFilterConfig, route.TypedPerFilterConfig)
+		all = append(all, twin, route)
+	}
+	return all
+}
+
+func grpcStatuses() *hcmv3.HttpFilter {
+	statuses := table{}
+	for _, failure := range wire.Failures {
+		statuses[failure.Code] = strconv.Itoa(failure.GRPCStatus())
+	}
+	lua := &luav3.Lua{DefaultSourceCode: inline(script("statuses", statuses, "grpcstatus"))}
+	return optionalFilter(grpcFilter, onlyIf(has("te"), lua))
+}
