@@ -17,7 +17,7 @@ import (
 // Files in Envoy's working directory. Relative paths keep the socket's within the kernel's limit.
 const (
 	File        = "bootstrap.json"
-	AdminSocket = "admin.sock"
+	AdminSocket = node.AdminSocket
 	controlFile = "./control.json"
 )
 

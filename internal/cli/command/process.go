@@ -18,27 +18,32 @@ import (
 type Shutdown struct {
 	// Asked ends at the first signal, which asks for running calls to be finished. Forced ends at the second.
 	Asked, Forced context.Context
+
+	hangUps hangUps
 }
 
 // OnSignals listens for Ctrl-C, SIGTERM and a closed terminal, for the rest of the process's life.
+// Any other SIGHUP ends nothing, and is left to OnHangUp.
 func OnSignals() Shutdown {
 	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	if !signal.Ignored(syscall.SIGHUP) {
-		signal.Notify(signals, syscall.SIGHUP)
-	}
+	hangUps := listenForHangUps()
 	// Otherwise a reader of our output that goes away would end us, in the middle of calls.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	forced, force := context.WithCancel(context.Background())
 	asked, ask := context.WithCancel(forced)
 	go func() {
-		<-signals
+		select {
+		case <-signals:
+		case <-hangUps.terminalClosed:
+			fmt.Fprintln(os.Stderr, "stopping, since the terminal has closed")
+		}
 		Notify(systemd.SdNotifyStopping, "letting calls finish")
 		ask()
 		<-signals
 		force()
 	}()
-	return Shutdown{asked, forced}
+	return Shutdown{asked, forced, hangUps}
 }
 
 // LogFlags choose how a role logs.

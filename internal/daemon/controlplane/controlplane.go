@@ -79,6 +79,7 @@ func run(cmd *cobra.Command, f *flags) error {
 	defer tasks.Wait()
 	ctx, stop := context.WithCancel(shutdown.Asked)
 	defer stop()
+	tasks.Go(func() { shutdown.OnHangUp(ctx, self.Log, nil) })
 	tasks.Go(func() { self.RotateCredentials(ctx, func() {}) })
 	if self.Registrar != nil {
 		tasks.Go(func() { self.Registrar.Register(ctx, spec.RoleControl, self.Profile, options.Address) })

@@ -157,6 +157,7 @@ func supervise(cmd *cobra.Command, f *flags, kind spec.Role, maxHeap int64) erro
 		address:      address,
 		drainTimeout: f.DrainTimeout,
 		serving:      servingPair{certFile: f.edge.Cert, keyFile: f.edge.Key},
+		accessLog:    newAccessLog(f.edge.AccessLog, options.Dir),
 	}
 	if s.envoy, err = envoy.New(options); err != nil {
 		return err

@@ -24,6 +24,8 @@ type supervisor struct {
 	address      string
 	drainTimeout time.Duration
 	serving      servingPair
+	// accessLog is nil unless calls are logged to a file.
+	accessLog *accessLog
 	// helpers is nil for a controller.
 	helpers        *helpers
 	helperFailed   <-chan error
@@ -58,6 +60,7 @@ func (s *supervisor) run(shutdown command.Shutdown, announce func()) error {
 	tasks.Go(func() { s.passControlPlanes(ctx) })
 	tasks.Go(func() { s.followServing(ctx) })
 	tasks.Go(func() { s.followShedding(ctx) })
+	tasks.Go(func() { s.followHangUps(ctx, shutdown) })
 	tasks.Go(func() {
 		s.RotateCredentials(ctx, func() {
 			if err := s.passCredentials(); err != nil {

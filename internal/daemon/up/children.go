@@ -37,6 +37,8 @@ type children struct {
 	reservePort func() (*ports.Reservation, error)
 	// died has the first death, which at the start is a reason to give up.
 	died chan error
+	// hangUp keeps one SIGHUP for the gateway.
+	hangUp chan struct{}
 	// force ends every child at once.
 	forced  context.Context
 	force   context.CancelFunc
@@ -59,6 +61,7 @@ func newChildren(
 		output:     output,
 		log:        log,
 		died:       make(chan error, 1),
+		hangUp:     make(chan struct{}, 1),
 		members:    map[memberName]*member{},
 		shared: []string{
 			"--control",
@@ -99,6 +102,7 @@ func (c *children) startGateway(listen netip.AddrPort, zone string, args []strin
 		address: listen.String(),
 		metrics: metrics.Address(),
 		ports:   []*ports.Reservation{metrics},
+		hangUp:  c.hangUp,
 		extra:   append([]string{"proxy", "--role", "gateway", "--insecure", "--metrics", metrics.Address()}, args...),
 	}, spec.Profile{Label: "gateway", Zone: zone})
 	return nil

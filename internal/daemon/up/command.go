@@ -122,6 +122,7 @@ func run(cmd *cobra.Command, f *flags, path string) (err error) {
 		err = errors.Join(err, <-served)
 	}()
 
+	go shutdown.OnHangUp(serving, s.log, s.children.hangUpGateway)
 	if err := s.children.startGateway(listen, f.zone, f.edge.Args()); err != nil {
 		return err
 	}

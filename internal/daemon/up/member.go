@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -31,6 +32,8 @@ type member struct {
 	wanted  context.Context
 	dismiss context.CancelFunc
 	done    chan struct{}
+	// hangUp takes a SIGHUP to pass on. Only the gateway has one.
+	hangUp chan struct{}
 }
 
 func (c *children) supervise(m *member) {
@@ -63,9 +66,14 @@ func (c *children) runOnce(m *member) (outcome string) {
 	output := child.Lines(func(line string) { fmt.Fprintln(c.output, line) })
 	defer output.Close()
 	cmd.Env, cmd.Stderr = c.env, output
+	ready := make(chan struct{})
+	markReady := sync.OnceFunc(func() { close(ready) })
 	cmd.Stdout = child.Lines(func(line string) {
-		if strings.HasPrefix(line, "{") {
+		switch {
+		case strings.HasPrefix(line, "{"):
 			fmt.Fprintln(c.accessLog, line)
+		case strings.HasPrefix(line, "ready: "):
+			markReady()
 		}
 	})
 	process, err := child.Start(cmd)
@@ -74,6 +82,7 @@ func (c *children) runOnce(m *member) (outcome string) {
 	}
 	m.pid.Store(int64(process.Pid()))
 	defer m.pid.Store(0)
+	go m.passHangUps(process, ready)
 	select {
 	case <-process.Done():
 	case <-m.wanted.Done():

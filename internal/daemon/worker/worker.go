@@ -131,6 +131,7 @@ func (w *worker) serve(shutdown command.Shutdown, listener net.Listener, address
 	defer deregister()
 	tasks.Go(func() { w.Join(ctx, daemon.Behaviour{Address: address, Describe: w.describe, Apply: w.apply}) })
 	tasks.Go(func() { w.Register(registered, address) })
+	tasks.Go(func() { shutdown.OnHangUp(ctx, w.Log, nil) })
 	tasks.Go(func() { w.RotateCredentials(ctx, func() {}) })
 
 	var security *tls.Config

@@ -70,6 +70,9 @@ const (
 	ServingSecret  = "serving"
 )
 
+// AdminSocket is Envoy's admin interface, in its working directory.
+const AdminSocket = "admin.sock"
+
 const (
 	// TracesPath follows a collector's URL.
 	TracesPath = "/v1/traces"
