@@ -47,6 +47,16 @@ func (p *Proxy) Ready(ctx context.Context) bool {
 	return err == nil
 }
 
+// FailHealth has the health path answer 503 from now on, while calls are still taken. Ready then reports false.
+// It does so only if somebody has asked that path, and reports whether it has.
+func (p *Proxy) FailHealth(ctx context.Context) bool {
+	if asked, err := p.stat(ctx, "health_check.request_total"); err != nil || asked == 0 {
+		return false
+	}
+	_, err := p.admin.ask(ctx, http.MethodPost, "/healthcheck/fail")
+	return err == nil
+}
+
 // pollInterval is how often Drain asks Envoy about its calls.
 const pollInterval = 30 * time.Millisecond
 
@@ -101,7 +111,7 @@ func (p *Proxy) awaitClients(ctx context.Context) {
 	}
 	var last int
 	for lastUse := time.Now(); time.Since(lastUse) < unusedTimeout; {
-		open, err := p.gauge(ctx, "downstream_cx_active")
+		open, err := p.stat(ctx, "downstream_cx_active")
 		if err == nil && open == 0 {
 			return
 		}
@@ -117,12 +127,12 @@ func (p *Proxy) awaitClients(ctx context.Context) {
 
 // Idle reports whether it is certain that no call is under way: Envoy says so, or is not running.
 func (p *Proxy) Idle(ctx context.Context) bool {
-	calls, err := p.gauge(ctx, "downstream_rq_active")
+	calls, err := p.stat(ctx, "downstream_rq_active")
 	return err == nil && calls == 0 || p.running() == nil
 }
 
-// gauge reads one of the listener's statistics.
-func (p *Proxy) gauge(ctx context.Context, name string) (int, error) {
+// stat reads one of the listener's statistics.
+func (p *Proxy) stat(ctx context.Context, name string) (int, error) {
 	stat, err := p.admin.ask(ctx, http.MethodGet, "/stats?filter=^http."+node.CallStats+"."+name+"$")
 	if err != nil || stat == "" {
 		// Envoy has no such statistic until it has been given the listener.

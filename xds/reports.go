@@ -65,7 +65,7 @@ func (s *Server) take(log string, entry *datav3.HTTPAccessLogEntry) {
 	}):
 		s.hooks.Failed(event.Tag, event.Outcome)
 		event.Time = event.Time.Add(event.Took)
-		if reply.GetResponseCodeDetails() == node.SupervisorDetails {
+		if reply.GetResponseCodeDetails() == node.SupervisorDetails && event.Outcome == wire.NoWorker.Code {
 			event.Held = event.Took
 		}
 	case log == resources.BrokenLog:

@@ -21,6 +21,7 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"tappet/internal/testbed"
+	"tappet/internal/testbed/browserbed"
 )
 
 // page is a tab on the dashboard. It fails the test for a request to another origin, and for an error in the console.
@@ -36,30 +37,13 @@ type page struct {
 }
 
 func open(t *testing.T, address, excused string) *page {
-	options := append(
-		chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(testbed.Need(t, "chromium")),
-		chromedp.DisableGPU,
-		chromedp.StartTimeout(testbed.Patience),
-		chromedp.Flag("disable-quic", true),
-		chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("no-sandbox",
-			os.Geteuid() == 0),
-		chromedp.Flag("no-proxy-server", true),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
-		chromedp.Flag("disable-lcd-text", true),
-		chromedp.Flag("font-render-hinting", "none"),
-	)
-	ctx, stopBrowser := chromedp.NewExecAllocator(context.Background(), options...)
-	ctx, closeTab := chromedp.NewContext(ctx)
+	ctx := browserbed.Start(t)
 	p, origin := &page{ctx: ctx, t: t, excused: excused}, "http://"+address+"/"
 	t.Cleanup(func() {
 		if t.Failed() {
 			text, _ := chromedp.Run(ctx, chromedp.Evaluate[string]("document.body.innerText"))
 			t.Logf("the page says: %.3000s", strings.Join(strings.Fields(text), " "))
 		}
-		closeTab()
-		stopBrowser()
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		for _, complaint := range p.complaints {

@@ -36,6 +36,7 @@ func Tables() map[string][]source.KeyInfo {
 		"gateway":    gatewayOptions.info(),
 		"route":      routeOptions.info(),
 		"api-key":    keyOptions.info(),
+		"cors":       spec.CORSKeys.Info(),
 		"jwt":        jwtOptions.info(),
 		"rate-limit": rateLimitOptions.info(),
 		"case":       caseOptions.info(),

@@ -10,6 +10,7 @@ import (
 
 	"tappet/internal/analysis/proof"
 	"tappet/internal/spec"
+	"tappet/internal/spec/features"
 	"tappet/internal/store"
 	"tappet/policy"
 )
@@ -80,12 +81,21 @@ func (r *Prepared) ProxyCatalog(role spec.Role) *Catalog {
 	return nil
 }
 
-// Features returns those that a member needs to read its catalog.
+// Features returns those that a member needs to read its catalog, and a gateway also for its listeners.
 func (r *Prepared) Features(role spec.Role) []string {
-	if role == spec.RoleWorker || r.ProxyCatalog(role) != nil {
+	switch {
+	case role == spec.RoleWorker:
 		return r.catalog.features
+	case role != spec.RoleGateway:
+		return nil
 	}
-	return nil
+	needed := features.Needed(r.Settings.Gateway.Web)
+	for _, name := range r.catalog.features {
+		if r.GatewaysNeedCatalog || name == "h2c" || name == "max_upload" {
+			needed = append(needed, name)
+		}
+	}
+	return needed
 }
 
 // Hash returns a content hash of plain values.

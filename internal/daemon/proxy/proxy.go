@@ -156,6 +156,7 @@ func supervise(cmd *cobra.Command, f *flags, kind spec.Role, maxHeap int64) erro
 		Member:       member,
 		address:      address,
 		drainTimeout: f.DrainTimeout,
+		healthDelay:  f.edge.healthDelay,
 		serving:      servingPair{certFile: f.edge.Cert, keyFile: f.edge.Key},
 		accessLog:    newAccessLog(f.edge.AccessLog, options.Dir),
 	}

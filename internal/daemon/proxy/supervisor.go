@@ -23,6 +23,7 @@ type supervisor struct {
 	envoy        *envoy.Proxy
 	address      string
 	drainTimeout time.Duration
+	healthDelay  time.Duration
 	serving      servingPair
 	// accessLog is nil unless calls are logged to a file.
 	accessLog *accessLog
@@ -30,7 +31,9 @@ type supervisor struct {
 	helpers        *helpers
 	helperFailed   <-chan error
 	ready, drained atomic.Bool
-	alarms         alarms
+	// failingHealth says that Envoy calls itself unready, though it serves.
+	failingHealth atomic.Bool
+	alarms        alarms
 }
 
 func (s *supervisor) run(shutdown command.Shutdown, announce func()) error {
@@ -87,6 +90,7 @@ func (s *supervisor) run(shutdown command.Shutdown, announce func()) error {
 	case <-shutdown.Asked.Done():
 	}
 
+	s.warnBalancers(shutdown.Forced)
 	s.Link.Leave(shutdown.Forced)
 	deregister()
 	finishing, cancel := context.WithTimeout(shutdown.Forced, s.drainTimeout)
@@ -98,6 +102,19 @@ func (s *supervisor) run(shutdown command.Shutdown, announce func()) error {
 	return helperErr
 }
 
+// warnBalancers gives them time to move away. Meanwhile the gateway is a full member, and gets every change.
+func (s *supervisor) warnBalancers(ctx context.Context) {
+	if s.Role != spec.RoleGateway || s.healthDelay == 0 {
+		return
+	}
+	s.failingHealth.Store(true)
+	defer s.failingHealth.Store(false)
+	if s.envoy.FailHealth(ctx) {
+		s.Log.Info("failing the health path, and taking calls until balancers have moved away", "for", s.healthDelay)
+		backoff.Sleep(ctx, s.healthDelay)
+	}
+}
+
 func (s *supervisor) passCredentials() error {
 	if s.Credentials == nil {
 		return nil
@@ -107,7 +124,7 @@ func (s *supervisor) passCredentials() error {
 
 func (s *supervisor) followReadiness(ctx context.Context, onReady func()) {
 	for pause := time.Duration(0); backoff.Sleep(ctx, pause); {
-		ready := s.envoy.Ready(ctx)
+		ready := s.envoy.Ready(ctx) || s.failingHealth.Load() && s.ready.Load()
 		if s.ready.Swap(ready) != ready {
 			s.Link.ReportNow()
 		}

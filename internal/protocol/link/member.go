@@ -96,7 +96,10 @@ func (m *Member) report(ctx context.Context, send func(*Report) error) {
 	m.mu.Lock()
 	m.wake, m.answers = wake, nil
 	m.mu.Unlock()
-	known := features.Known(reflect.TypeFor[spec.Catalog]())
+	known := features.Known(reflect.TypeFor[struct {
+		spec.Catalog
+		spec.Web
+	}]())
 	ticker := time.NewTicker(Heartbeat)
 	defer ticker.Stop()
 	for {
