@@ -32,6 +32,7 @@ func readKeyVariable(d *decoder, k *key, field source.Field) {
 		}
 		return nil
 	})
+	d.Report.Add(invisibleInVariable(name))
 	k.secrets = append(k.secrets, strings.TrimSpace(os.Getenv(name)))
 }
 

@@ -2,7 +2,6 @@ package project
 
 import (
 	"maps"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -61,10 +60,7 @@ func readCost(d *decoder, fn *function, field source.Field) {
 		}
 		return
 	}
-	fn.written.file = field.Value.Text
-	if !filepath.IsAbs(fn.written.file) {
-		fn.written.file = filepath.Join(d.dir, fn.written.file)
-	}
+	fn.written.file = pathFrom(d.dir, field.Value.Text)
 	d.files = append(d.files, fn.written.file)
 	file, found := source.ReadFile(fn.written.file)
 	fn.Cost = file.Text
@@ -117,6 +113,9 @@ func (d *decoder) settleCosts(c *config) {
 func (d *decoder) settleCost(written writtenCost, f spec.Function, services map[string]spec.Service) spec.Function {
 	cost, found := policy.ParseCost(source.File{Name: written.file, Text: f.Cost}, costs.Names(f, services))
 	for _, diagnostic := range found {
+		if written.file == "" && diagnostic.Suggestion == source.InvisibleHint {
+			continue // Reading the YAML has found it, and knows its exact place.
+		}
 		report := d.Report.Errorf
 		if diagnostic.Severity != source.Error {
 			report = d.Report.Warnf

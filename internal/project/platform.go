@@ -62,10 +62,11 @@ func (d *decoder) warnOfBypassedProxy(at source.Pos, address, remedy string) {
 }
 
 // LoadPlatform reads a file that holds what a worker's "platform" key does.
-func LoadPlatform(path string) (*spec.Platform, error) {
+// A relative path to its credentials starts from workDir.
+func LoadPlatform(path, workDir string) (_ *spec.Platform, warnings source.Diagnostics, _ error) {
 	file, found := source.ReadFile(path)
 	if found != nil {
-		return nil, errors.New(strings.TrimSpace(found.String()))
+		return nil, nil, errors.New(strings.TrimSpace(found.String()))
 	}
 	d := decoder{dir: filepath.Dir(path)}
 	w := worker{}
@@ -76,9 +77,9 @@ func LoadPlatform(path string) (*spec.Platform, error) {
 		}
 	}
 	if d.Report.Errors() > 0 {
-		return nil, errors.New(strings.TrimSpace(d.Report.Diagnostics().Sorted().String()))
+		return nil, nil, errors.New(strings.TrimSpace(d.Report.Diagnostics().Sorted().String()))
 	}
-	return w.Platform, nil
+	return w.Platform, append(d.Report.Diagnostics(), invisibleInCredentials(w.Platform, workDir)...), nil
 }
 
 // fileText reads the file that a field names, from the project's folder.
@@ -88,9 +89,7 @@ func (d *decoder) fileText(field source.Field, check func(string) error) string 
 	if path == "" {
 		return ""
 	}
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(d.dir, path)
-	}
+	path = pathFrom(d.dir, path)
 	d.files = append(d.files, path)
 	var data []byte
 	info, err := os.Stat(path)
@@ -101,7 +100,9 @@ func (d *decoder) fileText(field source.Field, check func(string) error) string 
 	default:
 		data, err = os.ReadFile(path)
 	}
-	text := strings.TrimSpace(strings.TrimPrefix(string(data), "\ufeff"))
+	text := strings.TrimPrefix(string(data), "\ufeff")
+	d.Report.Add(source.FirstInvisible(source.File{Name: path, Text: text}))
+	text = strings.TrimSpace(text)
 	if err == nil {
 		err = check(text)
 	}

@@ -38,9 +38,9 @@ func checkCharacters(pos Pos, line string, report *Report) {
 			report.Errorf(pos, "save the file as UTF-8", "the byte 0x%02X is not valid UTF-8", line[i])
 		case r == 0:
 			report.Errorf(pos, "save the file as UTF-8 text",
-				"the file holds a NUL byte: it is binary, or UTF-16 with no byte-order mark")
+				"the file holds a NUL byte (U+0000): it is binary, or UTF-16 with no byte-order mark")
 		case isForbidden(r):
-			report.Errorf(pos, "delete it", "the invisible character %U is not allowed", r)
+			report.Errorf(pos, "delete it", "the invisible character %s is not allowed", describeRune(r))
 		default:
 			continue
 		}

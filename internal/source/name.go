@@ -25,7 +25,7 @@ func CheckName(name string) error {
 	}
 	for _, r := range name {
 		if !unicode.IsPrint(r) {
-			return fmt.Errorf("holds the unprintable character %U", r)
+			return fmt.Errorf("holds the unprintable character %s", describeRune(r))
 		}
 	}
 	return nil

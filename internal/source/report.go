@@ -35,6 +35,16 @@ func (r *Report) Warnf(pos Pos, suggestion, format string, args ...any) {
 	r.add(Diagnostic{pos, Warning, fmt.Sprintf(format, args...), suggestion})
 }
 
+// Add adds diagnostics that were found elsewhere.
+func (r *Report) Add(found Diagnostics) {
+	for _, d := range found {
+		if d.Severity == Error {
+			r.errors++
+		}
+		r.add(d)
+	}
+}
+
 // Errors counts the calls of Errorf, so that a caller can tell whether something failed, and skip the errors that
 // would only follow from it.
 func (r *Report) Errors() int { return r.errors }

@@ -71,7 +71,7 @@ func (t *Text) reportSyntaxError(decoder *yaml.Decoder, err error, report *Repor
 	if strings.HasPrefix(problem, "unknown anchor") {
 		mark = []string{"event", "start_mark"}
 	}
-	pos := t.oddSpaceAbove(t.pos(errorPlace(decoder, err, mark)))
+	pos := t.invisibleAbove(t.pos(errorPlace(decoder, err, mark)))
 	switch code := t.Lines[pos.Line-1].Code(); {
 	case strings.HasPrefix(code, "<<<<<<<") || strings.HasPrefix(code, "======="):
 		hint = "finish the merge: this is a conflict marker"
@@ -79,6 +79,8 @@ func (t *Text) reportSyntaxError(decoder *yaml.Decoder, err error, report *Repor
 		hint = "delete the Markdown fence"
 	case strings.ContainsFunc(code, isOddSpace):
 		hint = oddSpaceHint
+	case hasStray(code):
+		hint = "delete the invisible characters in this line"
 	case strings.ContainsAny(code, CurlyQuotes):
 		hint = CurlyQuotesHint
 	case strings.HasPrefix(code, "–") || strings.HasPrefix(code, "—") || strings.HasPrefix(code, "•"):
@@ -89,15 +91,15 @@ func (t *Text) reportSyntaxError(decoder *yaml.Decoder, err error, report *Repor
 	report.Errorf(pos, hint, "not valid YAML: %s", problem)
 }
 
-// oddSpaceAbove moves pos to the line before if that has a special space after its colon.
+// invisibleAbove moves pos to the line before if that has an invisible character after its colon.
 // YAML then sees no key there, and stumbles only on the next line.
-func (t *Text) oddSpaceAbove(pos Pos) Pos {
+func (t *Text) invisibleAbove(pos Pos) Pos {
 	for _, line := range slices.Backward(t.Lines[:pos.Line-1]) {
 		if line.Code() == "" {
 			continue
 		}
 		before, after, _ := strings.Cut(line.Text, ":")
-		if line.Key == "" && strings.IndexFunc(after, isOddSpace) == 0 {
+		if line.Key == "" && strings.IndexFunc(after, isInvisible) == 0 {
 			return Pos{t.Name, line.Number, utf8.RuneCountInString(before) + 2}
 		}
 		break

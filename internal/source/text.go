@@ -51,6 +51,9 @@ func Decode(file File, report *Report) *Text {
 			return nil
 		}
 		text.checkIndentation(&line, report)
+		if report.Errors() == before {
+			report.WarnOfInvisible(file.Name, line.Number, strings.TrimSuffix(raw, line.Comment))
+		}
 		text.Lines = append(text.Lines, line)
 	}
 	if report.Errors() > before {
@@ -70,7 +73,7 @@ func (t *Text) checkIndentation(line *Line, report *Report) {
 	case r == '\t' && !line.StartsDocument:
 		report.Errorf(pos, "indent with spaces, here and in the rest of the file", "YAML does not allow a tab in indentation")
 	case isOddSpace(r):
-		report.Errorf(pos, oddSpaceHint, "the line is indented with %U, a non-breaking or other special space", r)
+		report.Errorf(pos, oddSpaceHint, "the line is indented with the invisible character %s", describeRune(r))
 	}
 }
 

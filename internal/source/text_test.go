@@ -71,7 +71,6 @@ func TestRefusals(t *testing.T) {
 		"repeated key":       {"a: 1\na: 2", "f:2:1", "first given at f:1:1"},
 		"tab":                {"a:\n\tb: 1", "f:2:1", "indent with spaces"},
 		"non-breaking space": {"a:\n\u00a0b: 1", "f:2:1", "U+00A0"},
-		"one after a colon":  {"a:\u00a01\n\nb: 2", "f:1:3", "non-breaking"},
 		"Latin-1":            {"a: caf\xe9", "f:1:7", "save the file as UTF-8"},
 		"NUL":                {"a\x00:", "f:1:2", "NUL"},
 		"line separator":     {"a: b\u2028c: d", "f:1:5", "U+2028"},

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 
 	"github.com/spf13/cobra"
 )
@@ -25,6 +26,7 @@ func Execute(root *cobra.Command) int {
 	// Cobra would add it later, and take an unknown shell for a call for help.
 	root.InitDefaultCompletionCmd()
 	prepare(root, &ran)
+	Warn(root, invisibleInArguments(os.Args[1:]))
 	cmd, err := root.ExecuteC()
 	switch {
 	case err == nil:
@@ -44,6 +46,7 @@ func prepare(cmd *cobra.Command, ran *bool) {
 	if run := cmd.RunE; run != nil {
 		cmd.RunE = func(cmd *cobra.Command, args []string) error {
 			*ran = true
+			Warn(cmd, invisibleInSecrets(cmd))
 			return run(cmd, args)
 		}
 	} else {

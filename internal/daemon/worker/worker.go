@@ -67,9 +67,12 @@ func run(cmd *cobra.Command, f *flags) (err error) {
 		return err
 	}
 	if f.platform != "" {
-		if f.Profile.Platform, err = project.LoadPlatform(f.platform); err != nil {
+		platform, warnings, err := project.LoadPlatform(f.platform, f.dir)
+		if err != nil {
 			return err
 		}
+		command.Warn(cmd, warnings)
+		f.Profile.Platform = platform
 	}
 	member, err := f.Resolve(cmd, spec.RoleWorker)
 	if err != nil {

@@ -46,9 +46,10 @@ func Parse(file source.File, names Names, report *source.Report) *Function {
 	p := &parser{names: names, report: report, rest: normalize(file.Text), pos: start}
 	if nul := strings.IndexByte(p.rest, 0); nul >= 0 {
 		report.Errorf(after(start, p.rest[:nul]), "save the file as UTF-8 text",
-			"the file holds a NUL byte: it is binary, or UTF-16 with no byte-order mark")
+			"the file holds a NUL byte (U+0000): it is binary, or UTF-16 with no byte-order mark")
 		return nil
 	}
+	warnOfInvisible(file.Name, p.rest, report)
 	p.short = !programSigns.MatchString(comment.ReplaceAllString(p.rest, ""))
 	p.advance()
 	switch {
