@@ -17,7 +17,7 @@ quick:
 
 # The race detector makes these several times slower, and has little to find in them:
 # computations on one goroutine, and end-to-end tests of volume or of other builds.
-PLAIN := ^tappet/(policy|schemas|tools|internal/(analysis|cli|project|scheduling|source|spec)|e2e/(compat|images|model|outside|systemd))
+PLAIN := ^tappet/(policy|schemas|tools|internal/(analysis|cli|project|scheduling|source|spec)|e2e/(compat|differential|images|model|outside|systemd))
 PACKAGES := go list ./... | grep -E
 GOTEST := go test -count=1 -vet=off -timeout 30m
 
