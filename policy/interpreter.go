@@ -9,7 +9,7 @@ type State struct {
 }
 
 // Candidates is the reference interpreter. It returns every offer that may be the one to take a call:
-// several where the order is left to chance, to the platform or to latency, and none if the call must fail.
+// several where the order is left to chance, the platform, latency or load, and none if the call must fail.
 func (p Plan) Candidates(state State) []Offer {
 	for _, stage := range p.Stages {
 		if offers := state.among(stage.Order, stage.Blocks); len(offers) > 0 {

@@ -21,7 +21,7 @@ type Node struct {
 
 	Order    Strategy `json:"order,omitempty"`
 	Children []Node   `json:"children,omitempty"`
-	// Weight is this node's share of first places in a random or platform group. Zero means 1.
+	// Weight is this node's share of first places in a random, platform or least_loaded group. Zero means 1.
 	Weight int `json:"weight,omitempty"`
 
 	// Controller, if set, carries every offer among Children.

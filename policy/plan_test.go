@@ -297,3 +297,23 @@ func TestWeightsReachThePlan(t *testing.T) {
 		}
 	}
 }
+
+func TestLeastLoaded(t *testing.T) {
+	testPlacements(t, []placementTest{
+		{
+			name: "a set is exhausted, in its own zone first", topology: site(Shared), gatewayZone: "plant",
+			script: "- t: [{workers: [set: gpu], strategy: least_loaded}, {workers: [x]}]",
+			want:   outcomes{"": "p1", "p1": "c1", "p1 c1": "x"},
+		},
+		{
+			name: "a list goes whole through a controller", topology: site(Shared, "A plant", "B cloud"), gatewayZone: "plant",
+			script: "- t: [{workers: [p1, c1], strategy: least_loaded}]",
+			want:   outcomes{"": "A>c1 A>p1", "p1": "A>c1", "A": "B>c1 B>p1", "p1 c1": ""},
+		},
+		{
+			name: "which may use only a part of it", topology: site(Isolated, "A plant", "B cloud"), gatewayZone: "plant",
+			script: "- t: [{workers: [p1, p2, c1], strategy: least_loaded}]",
+			want:   outcomes{"": "A>p1 A>p2", "p1 p2": "B>c1"},
+		},
+	})
+}

@@ -15,14 +15,22 @@ var everyWorker = &syntax.Tag{Name: DefaultTag, Strategy: BestFirst, Blocks: []s
 // Plan returns the offers for calls with the given tag that arrive at a gateway in gatewayZone, which may be empty.
 // A tag that the script lacks has none.
 func (s *Script) Plan(name string, topology *Topology, gatewayZone string) Plan {
-	tag := s.byName[name]
-	if tag == nil {
-		if name != DefaultTag {
-			return Plan{}
-		}
-		tag = everyWorker
+	return s.plan(name, s.plannerFor(name, topology, gatewayZone))
+}
+
+// tagOrDefault returns nil for a tag that the script lacks, unless it is the default tag.
+func (s *Script) tagOrDefault(name string) *syntax.Tag {
+	if s.byName[name] == nil && name == DefaultTag {
+		return everyWorker
 	}
-	p := s.plannerFor(name, topology, gatewayZone)
+	return s.byName[name]
+}
+
+func (s *Script) plan(name string, p planner) Plan {
+	tag := s.tagOrDefault(name)
+	if tag == nil {
+		return Plan{}
+	}
 	plan := Plan{Stages: []Stage{p.stage(tag, anyZone)}}
 	if followup := s.byName[DefaultTag]; tag.FollowsDefault && followup != nil {
 		plan.Stages = append(plan.Stages, p.stage(followup, p.followupZones(tag)))
@@ -37,6 +45,8 @@ type planner struct {
 	up, carriers   []Controller
 	hasControllers bool
 	excludes       func(worker string) bool
+	// keepsPositions is for a StickyPlan.
+	keepsPositions bool
 }
 
 func newPlanner(topology *Topology, gatewayZone string) planner {
@@ -87,6 +97,9 @@ func (p planner) block(block syntax.Block, zones zoneFilter) Node {
 		node := p.reach(block, pool)
 		node.Weight = pool.weight
 		nodes = append(nodes, node)
+	}
+	if p.keepsPositions && block.Strategy == Platform && len(nodes) > 1 {
+		return inPosition(nodes)
 	}
 	return group(block.Strategy, nodes...)
 }
@@ -154,8 +167,9 @@ func hasSet(block syntax.Block) bool {
 }
 
 // walkedApart reports whether each item of the block is a pool of its own.
+// A least_loaded list is one pool, since only a proxy that has all its workers can compare their loads.
 func walkedApart(block syntax.Block, hasControllers bool) bool {
-	return hasSet(block) || hasControllers && block.Controller == ""
+	return hasSet(block) || hasControllers && block.Controller == "" && block.Strategy != LeastLoaded
 }
 
 func (p planner) members(item syntax.Item, zones zoneFilter) []member {

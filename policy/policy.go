@@ -7,6 +7,8 @@
 package policy
 
 import (
+	"slices"
+
 	"tappet/internal/source"
 	"tappet/policy/internal/syntax"
 )
@@ -38,12 +40,14 @@ const (
 )
 
 // BestFirst tries alternatives as they are written, Random in a weighted random order, Platform by a hash of the
-// function's name, and MinLatency by the call's cost on each worker.
+// function's name or the call's sticky key, and MinLatency by the call's cost on each worker.
+// LeastLoaded prefers those with the fewest calls under way. It orders only distinct workers, or distinct controllers.
 const (
-	BestFirst  = syntax.BestFirst
-	Random     = syntax.Random
-	Platform   = syntax.Platform
-	MinLatency = syntax.MinLatency
+	BestFirst   = syntax.BestFirst
+	Random      = syntax.Random
+	Platform    = syntax.Platform
+	MinLatency  = syntax.MinLatency
+	LeastLoaded = syntax.LeastLoaded
 )
 
 // Script is a parsed tAPP script.
@@ -100,4 +104,12 @@ func (s *Script) UsesCosts(name string) bool {
 		}
 	}
 	return uses
+}
+
+// Has reports whether any tag, block or set has the strategy, even where it has only one thing to order.
+func (s *Script) Has(strategy Strategy) bool {
+	inBlock := func(block syntax.Block) bool { return block.Strategy == strategy || anItemHas(block, strategy) }
+	return slices.ContainsFunc(s.tags, func(tag *syntax.Tag) bool {
+		return tag.Strategy == strategy || slices.ContainsFunc(tag.Blocks, inBlock)
+	})
 }

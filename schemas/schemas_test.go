@@ -103,6 +103,9 @@ func (p *probe) visit(s *jsonschema.Schema, at place) {
 				fields["x"] = []any{map[string]any{"workers": "w"}}
 			} else if s.Properties["wrk"] != nil && !slices.Contains([]string{"wrk", "set", "label"}, key) {
 				fields["set"] = "s"
+			} else if s.Properties["topology_tolerance"] != nil && key == "strategy" {
+				// Alone, that would be the tag's strategy.
+				fields["workers"] = "w"
 			}
 			return at(fields)
 		})

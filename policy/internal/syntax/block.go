@@ -34,6 +34,7 @@ func (p *parser) block(n *source.Node, governor carrier, inBlocksForm bool) (wri
 		p.checkTolerance(block.carrier)
 	}
 	block.strategy = p.strategy(fields[keyStrategy].Value)
+	p.checkBlockStrategy(block)
 	block.invalidate = p.conditions(fields[keyInvalidate])
 	if affinity, stated := fields[keyAffinity]; stated {
 		block.affinityPos = affinity.Key.Pos

@@ -11,10 +11,11 @@ type Strategy string
 
 // Package policy exports and describes these.
 const (
-	BestFirst  Strategy = "best_first"
-	Random     Strategy = "random"
-	Platform   Strategy = "platform"
-	MinLatency Strategy = "min_latency"
+	BestFirst   Strategy = "best_first"
+	Random      Strategy = "random"
+	Platform    Strategy = "platform"
+	MinLatency  Strategy = "min_latency"
+	LeastLoaded Strategy = "least_loaded"
 )
 
 // Tolerance says what another controller may do with a block whose own controller is down.

@@ -55,7 +55,7 @@ func (p *parser) tagBody(tag *writtenTag, body *source.Node, options []source.Fi
 
 func (p *parser) tagOptions(tag *writtenTag, options []source.Field) {
 	fields := p.fields(options, "beside a tag", keyStrategy, keyFollowup)
-	tag.strategy = p.strategy(fields[keyStrategy].Value)
+	tag.strategy = p.tagStrategy(fields[keyStrategy].Value)
 	tag.followup = choice(p, fields[keyFollowup].Value, keyFollowup, DefaultTag, followFail)
 	if tag.name == DefaultTag && tag.followup.value == DefaultTag {
 		p.warnf(tag.followup.pos, `write "followup: fail", or leave it out`,

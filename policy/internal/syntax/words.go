@@ -111,10 +111,14 @@ func choice[T ~string](p *parser, n *source.Node, what string, words ...T) optio
 }
 
 func (p *parser) strategy(n *source.Node) option[Strategy] {
+	return p.strategyAmong(n, BestFirst, Random, Platform, MinLatency, LeastLoaded)
+}
+
+func (p *parser) strategyAmong(n *source.Node, known ...Strategy) option[Strategy] {
 	if n != nil && keyword(n.Text) == "next_coprime" {
 		return option[Strategy]{n.Pos, Platform}
 	}
-	return choice(p, n, keyStrategy, BestFirst, Random, Platform, MinLatency)
+	return choice(p, n, keyStrategy, known...)
 }
 
 // name checks a tag or label. Without quotes, text that is more likely a slip than a name is refused.
