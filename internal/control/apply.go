@@ -14,6 +14,7 @@ import (
 	"tappet/internal/spec"
 	"tappet/internal/spec/features"
 	"tappet/internal/store"
+	"tappet/policy"
 )
 
 // Apply stores a release, if it can be served and, on the live topology, goes against no invariant.
@@ -52,6 +53,7 @@ func (p *Plane) prepareRequest(request admin.Apply) (*release.Prepared, error) {
 	request.Content.Enforcement = nil
 	next, err := p.preparer.Prepare(&store.Release{Entry: entry, Content: request.Content}, nil)
 	if err == nil {
+		next.LeastLoaded = next.Parsed.Has(policy.LeastLoaded)
 		err = spec.CheckInvariants(request.Content.Invariants)
 	}
 	if err == nil && request.Force != "" {

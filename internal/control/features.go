@@ -56,8 +56,9 @@ func (p *Plane) checkRollback(ctx context.Context, request admin.Apply) error {
 	} else if err != nil {
 		return err
 	}
-	// That is decided anew for each version.
+	// These are decided anew for each version.
 	original.Enforcement = nil
+	original.LeastLoaded = false
 	if lost := features.Missing(features.Needed(original.Content), features.Needed(request.Content)); len(lost) > 0 {
 		return api.Invalid(fmt.Errorf("version %d has the features %q, which this client has dropped: upgrade it",
 			version, lost))

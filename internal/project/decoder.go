@@ -20,6 +20,8 @@ type decoder struct {
 	nameKeys            []reference
 	costs               []writtenCost
 	routed, gatewayTags []*source.Node
+	// stickies are the keys "sticky", which are checked against the script.
+	stickies []reference
 	// mentions are the names that tests use.
 	mentions []mention
 	// groups holds the first spelling of each zone and set.

@@ -15,6 +15,7 @@ var functionOptions = declared(spec.FunctionKeys, func(f *function) *spec.Functi
 		"arguments": readArguments,
 		"tenant":    readTenant,
 		"tag":       readTag,
+		"sticky":    readSticky,
 	})
 
 func readChain(d *decoder, fn *function, field source.Field) {

@@ -83,6 +83,7 @@ func (d *decoder) loadScript(c *config, dir string) (found source.Diagnostics) {
 	c.Script = script
 	d.checkPins(script)
 	d.warnOfUnknownCosts(c)
+	d.warnOfIdleStickies(c)
 	if !topologyIsSound {
 		return append(found, script.Check(nil)...)
 	}

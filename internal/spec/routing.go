@@ -18,6 +18,8 @@ type Routing struct {
 	Placement schedule.Placement `json:"placement,omitempty"`
 	// Tag pins the function: a call cannot choose another.
 	Tag string `json:"tag,omitempty"`
+	// Sticky replaces the function's name as what the platform strategy hashes.
+	Sticky Sticky `json:"sticky,omitzero" feature:"sticky"`
 }
 
 var routingKeys = source.Keys[Function]{
@@ -52,6 +54,17 @@ var routingKeys = source.Keys[Function]{
 		Unset: "`hash`, unless it is a chain's step",
 		Rules: rules{notForChain},
 		Doc:   "With `warm`, it [prefers a worker where it is warm](chains.md#scheduling).",
+	},
+	functionKey[Sticky]{
+		Name:  "sticky",
+		Field: func(f *Function) *Sticky { return &f.Sticky },
+		Takes: stickyType,
+		Rules: rules{notForChain, {
+			Refuses: func(f *Function) bool { return f.Placement == schedule.Warm },
+			Why:     `cannot go with "placement: warm", which sends a call to any worker where the function is warm`,
+			Doc:     "Not with `placement: warm`.",
+		}},
+		Doc: "The `header`, `query` parameter or `cookie` whose value [keeps calls on one worker](placement.md#sticky-calls).",
 	},
 }
 

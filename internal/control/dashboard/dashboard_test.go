@@ -71,6 +71,14 @@ func TestOrder(t *testing.T) {
 	}
 }
 
+func TestLeastLoadedWorkersAreOneChoice(t *testing.T) {
+	topology := policy.Topology{Workers: []policy.Worker{{Label: "a"}, {Label: "b"}}}
+	choices := momentOf(t, "- t: [{workers: [a, b], strategy: least_loaded}]", topology).order("t", "").Choices
+	if len(choices) != 1 || len(choices[0].Targets) != 2 {
+		t.Errorf("got %+v", choices)
+	}
+}
+
 func TestALongListEndsInOneChoice(t *testing.T) {
 	var topology policy.Topology
 	for i := range maxChoices + 7 {
