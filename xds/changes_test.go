@@ -18,7 +18,7 @@ import (
 )
 
 // dials is a small system, in which each choice is one number.
-type dials [17]int
+type dials [18]int
 
 func (d dials) config(t rapid.TB) *Config {
 	next := 0
@@ -32,7 +32,7 @@ func (d dials) config(t rapid.TB) *Config {
 			"- own: [{workers: [b]}]\n  followup: fail\n"+
 			"- default: [{workers: [{set: }]}]\n",
 		pick("", "controller: c,", "controller: c, topology_tolerance: none,"),
-		pick("random", "platform", "min_latency"),
+		pick("random", "platform", "min_latency", "least_loaded"),
 		pick("", "invalidate: capacity_used 50%,", "invalidate: capacity_used 60%,",
 			"invalidate: max_concurrent_invocations 3,", "invalidate: max_latency 5,"),
 		pick("", "affinity: [two]", `affinity: ["!two"]`),
@@ -62,6 +62,7 @@ func (d dials) config(t rapid.TB) *Config {
 		members.Workers[1].Platform = &spec.Platform{Kind: spec.OpenFaaS, URL: url, Direct: true}
 	}
 	f := spec.Function{Routing: spec.Routing{Placement: schedule.Placement(pick("", "warm"))}}
+	f.Sticky.Header = pick("", "x-one", "x-other")
 	config, err := NewConfig(Input{
 		Script: script, Functions: map[string]spec.Function{"f": f}, Settings: settings, Members: members,
 	})

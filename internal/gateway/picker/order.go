@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 
 	"tappet/internal/protocol/node"
 	"tappet/policy"
@@ -22,7 +23,11 @@ type ranked struct {
 
 // ranking orders a pick tree for one call.
 type ranking struct {
-	function string
+	// key is what the platform strategy hashes: the function's name, or the call's sticky key.
+	key string
+	// sticky says that the tree is of a policy.StickyPlan, and position where in it the ranking has come to.
+	sticky   bool
+	position string
 	costOn   func(worker string) float64
 	// last has the order that each min_latency group last had for this function, as indexes of its children.
 	last map[*node.PickTree][]int
@@ -40,7 +45,7 @@ func (r ranking) rank(tree *node.PickTree) ranked {
 	children := make([]ranked, len(tree.Children))
 	order := make([]int, len(tree.Children))
 	for i, child := range tree.Children {
-		children[i] = r.rank(child)
+		children[i] = r.at(i).rank(child)
 		order[i] = i
 	}
 	switch tree.Strategy {
@@ -54,6 +59,22 @@ func (r ranking) rank(tree *node.PickTree) ranked {
 		result.cost = min(result.cost, children[i].cost)
 	}
 	return result
+}
+
+// at returns the ranking for a group's child.
+func (r ranking) at(child int) ranking {
+	if r.sticky {
+		r.position += "/" + strconv.Itoa(child)
+	}
+	return r
+}
+
+// identity names a part for the hash. A sticky key goes by its position, since a set's first worker may change.
+func (r ranking) identity(part *node.PickTree) string {
+	if r.sticky {
+		return r.position
+	}
+	return firstWorker(part)
 }
 
 // margin is how much cheaper a child must be to overtake one that was ahead of it, so that near ties do not flap.
@@ -82,14 +103,14 @@ func (r ranking) cheapestFirst(tree *node.PickTree, children []ranked, written [
 }
 
 // shuffle is a race in which each child's time is exponential, so that it leads in proportion to its weight.
-// Under the platform strategy the draw is a hash of the function and the child.
+// Under the platform strategy the draw is a hash of the key and the child.
 func (r ranking) shuffle(tree *node.PickTree, order []int) {
 	times := make([]float64, len(order))
 	for i, child := range tree.Children {
 		draw := rand.ExpFloat64()
 		if tree.Strategy == policy.Platform {
 			hash := fnv.New64a()
-			_, _ = hash.Write([]byte(r.function + "\x00" + firstWorker(child)))
+			_, _ = hash.Write([]byte(r.key + "\x00" + r.at(i).identity(child)))
 			draw = rand.New(rand.NewPCG(hash.Sum64(), 0)).ExpFloat64()
 		}
 		times[i] = draw / float64(max(child.Weight, 1))

@@ -76,6 +76,10 @@ func (p *Picker) units(id, function string, call costs.Call) []int {
 	tree := p.trees[id]
 	model := p.model
 	latencies := p.latencies
+	var sticky spec.Sticky
+	if p.catalog != nil {
+		sticky = p.catalog.Functions[function].Sticky
+	}
 	if tree == nil {
 		tree = p.previous[id]
 	}
@@ -97,12 +101,17 @@ func (p *Picker) units(id, function string, call costs.Call) []int {
 			}
 		}
 	})
+	r := ranking{key: function, sticky: !sticky.IsZero(), costOn: func(worker string) float64 { return known[worker] }}
+	if key, found := stickyKey(sticky, call); found {
+		r.key = key
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.last[function] == nil {
 		p.last[function] = map[*node.PickTree][]int{}
 	}
-	return ranking{function, func(worker string) float64 { return known[worker] }, p.last[function]}.rank(tree).units
+	r.last = p.last[function]
+	return r.rank(tree).units
 }
 
 func eachWorker(tree *node.PickTree, do func(string)) {

@@ -80,7 +80,7 @@ func TestOtherStrategiesKeepTheirMeaning(t *testing.T) {
 	for strategy, want := range map[policy.Strategy]bool{policy.Random: false, policy.Platform: true} {
 		order, leads, sticky := group(strategy, unit(1), heavy), 0, true
 		for i := range 4000 {
-			r := ranking{function: fmt.Sprint("f", i), costOn: func(string) float64 { return 0 }}
+			r := ranking{key: fmt.Sprint("f", i), costOn: func(string) float64 { return 0 }}
 			first := r.rank(order).units[0]
 			leads, sticky = leads+first-1, sticky && r.rank(order).units[0] == first
 		}

@@ -16,24 +16,16 @@ const (
 	PreferAllocated InstanceAffinity = "allocated"
 )
 
-// Variant names a tag's route for the functions with one affinity.
-type Variant struct {
-	InstanceAffinity InstanceAffinity
-	Tag              string
-}
-
-// InstanceAffinities returns the affinity of each function that has one, by name.
-func InstanceAffinities(functions map[string]spec.Function, settings spec.Settings) map[string]InstanceAffinity {
-	affinities := map[string]InstanceAffinity{}
-	isStep := spec.Steps(functions)
-	for name, f := range functions {
-		switch {
-		case f.SLO != nil:
-			affinities[name] = PreferAllocated
-		case f.Placement == schedule.Warm,
-			f.Placement == "" && isStep[name] && f.Native() && settings.Scheduling.Placement == schedule.Warm:
-			affinities[name] = PreferWarm
-		}
+// affinityOf gives a sticky step no preference for warmth, which would take its calls away from their keys' workers.
+func affinityOf(f spec.Function, isStep bool, settings spec.Settings) InstanceAffinity {
+	switch {
+	case f.SLO != nil:
+		return PreferAllocated
+	case !f.Sticky.IsZero():
+		return ""
+	case f.Placement == schedule.Warm,
+		f.Placement == "" && isStep && f.Native() && settings.Scheduling.Placement == schedule.Warm:
+		return PreferWarm
 	}
-	return affinities
+	return ""
 }

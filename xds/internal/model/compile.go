@@ -1,8 +1,8 @@
 package model
 
 import (
-	"math"
 	"slices"
+	"sync"
 	"time"
 
 	"tappet/discovery"
@@ -63,21 +63,21 @@ func Compile(
 	if jwt := settings.Gateway.JWT; jwt != nil && jwt.JWKSURL != "" {
 		c.Gateway.JWKS = c.Gateway.AddUpstream("jwks", Upstream{URL: jwt.JWKSURL})
 	}
-	// An unpinned function, under the empty tag, needs its variant of every tag.
-	needed := map[Variant]bool{}
-	for name, affinity := range InstanceAffinities(functions, settings) {
-		needed[Variant{affinity, functions[name].Tag}] = true
-	}
+	needed := preferencesByPin(functions, settings)
 	topology := topologies.ForScript(members, settings)
 	for _, tag := range script.Tags() {
 		plan := script.Plan(tag, &topology, gatewayZone)
+		stickyPlan := sync.OnceValue(func() policy.Plan { return script.StickyPlan(tag, &topology, gatewayZone) })
 		c.Gateway.Routes[tag] = c.routeOf(plan, earlier)
-		for _, affinity := range []InstanceAffinity{PreferWarm, PreferAllocated} {
-			variant := c
-			if needed[Variant{affinity, tag}] || needed[Variant{affinity, ""}] {
-				variant.affinity = affinity
-				c.Gateway.Variants[Variant{affinity, tag}] = variant.routeOf(plan, earlier)
+		// An unpinned function needs its variant of every tag.
+		for _, preference := range slices.Concat(needed[tag], needed[""]) {
+			variant, own := c, plan
+			variant.affinity = preference.Affinity
+			if !preference.Sticky.IsZero() {
+				variant.sticky = preference.Sticky
+				own = stickyPlan()
 			}
+			c.Gateway.Variants[Variant{preference, tag}] = variant.routeOf(own, earlier)
 		}
 	}
 	c.addHTTP2Twins(functions)
@@ -102,6 +102,7 @@ type compiler struct {
 	// direct has the workers with no invoker, by label.
 	direct   map[string]spec.Profile
 	affinity InstanceAffinity
+	sticky   spec.Sticky
 	// mayQueue lets a call wait: for how long, where, and how many for each worker.
 	mayQueue bool
 	wait     time.Duration
@@ -139,6 +140,7 @@ func (c compiler) route(plan policy.Plan) Route {
 		firstRounds[i] = c.traverse(root, o, pass{})
 	}
 	route.Room = c.addRoom(root)
+	walks := make([]string, len(orders))
 	for i, o := range orders {
 		walk := firstRounds[i]
 		for _, p := range c.laterPasses(root, route.Room) {
@@ -147,18 +149,14 @@ func (c compiler) route(plan policy.Plan) Route {
 		if route.Room != "" {
 			walk = append(walk, route.Room, Replan)
 		}
-		route.add(c.Gateway.addWalk(TagPrefix, walk), o.weight)
+		walks[i] = c.Gateway.addWalk(TagPrefix, walk)
+	}
+	if route.Sticky && !c.sticky.IsZero() {
+		route.Choices = steadyChoices(orders, walks)
+	} else {
+		route.Choices = mergedChoices(orders, walks)
 	}
 	return route
-}
-
-func (r *Route) add(walk string, share float64) {
-	weight := max(1, int(math.Round(share*1000)))
-	if i := slices.IndexFunc(r.Choices, func(c Choice) bool { return c.Walk == walk }); i >= 0 {
-		r.Choices[i].Weight += weight
-		return
-	}
-	r.Choices = append(r.Choices, Choice{walk, weight})
 }
 
 // laterPasses follow the first round. Outlier ejection is off in them, so a call fails only after each worker was

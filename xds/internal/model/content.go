@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"tappet/internal/protocol/wire"
+	"tappet/internal/spec"
 	"tappet/policy"
 )
 
@@ -42,10 +43,15 @@ func (c content) rule(r policy.Rule) content {
 	return c
 }
 
+func (c content) sticky(s spec.Sticky) content { return c.text(s.Header).text(s.Query).text(s.Cookie) }
+
 func (c content) leg(s Leg) content {
 	c = c.text(string(s.Pick)).flags(s.Ejects, s.PassesOver)
 	if s.Last {
 		c = c.text("last")
+	}
+	if s.Pick == ByKey {
+		c = c.sticky(s.Key)
 	}
 	for _, e := range s.Endpoints {
 		c = c.endpoint(e)

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"tappet/internal/protocol/node"
+	"tappet/internal/spec"
 )
 
 // Name prefixes, which tell a proxy and the rollout what a cluster is for.
@@ -34,10 +35,14 @@ const (
 // Pick is how a leg chooses among the endpoints that the call has not tried.
 type Pick string
 
-// AtRandom picks at random, and ByFunction by a hash of the function's name. Both follow the weights.
+// AtRandom picks at random, ByFunction by a hash of the function's name, and ByKey by a hash of the call's sticky key.
+// ByLoad prefers an endpoint to which this leg has few calls under way, and may never pick the others.
+// All follow the weights.
 const (
 	AtRandom   Pick = "random"
 	ByFunction Pick = "function"
+	ByKey      Pick = "key"
+	ByLoad     Pick = "load"
 )
 
 // Endpoint is somewhere to make an offer.
@@ -64,6 +69,8 @@ type Leg struct {
 	PassesOver bool
 	// Last sets a leg of a walk's last pass apart from its twins, since Envoy would not go through one leg twice.
 	Last bool
+	// Key is set if Pick is ByKey.
+	Key spec.Sticky
 }
 
 // Local reports whether the endpoint is inside the proxy.
@@ -83,7 +90,7 @@ func (s Leg) Spread() int {
 	return (total + smallest - 1) / smallest
 }
 
-// Walk names the leg for each attempt. A leg is listed once for each of its endpoints.
+// Walk names the leg for each attempt. A leg is listed once for each of its endpoints, unless it picks ByLoad.
 type Walk []string
 
 // Choice is one of a tag's orders.
@@ -95,7 +102,7 @@ type Choice struct {
 // Route chooses a walk for the calls of one tag.
 type Route struct {
 	Choices []Choice
-	// Sticky chooses by the function's name, and not by chance.
+	// Sticky chooses by the function's name or its sticky key, and not by chance.
 	Sticky bool
 	// Pick names the pick tree, if the picker orders this route.
 	// Groups then replaces Choices, and lists the attempts in the script's order.
@@ -110,7 +117,7 @@ type Proxy struct {
 	Legs   map[string]Leg
 	Walks  map[string]Walk
 	Routes map[string]Route
-	// Variants has the routes for the functions that have an InstanceAffinity.
+	// Variants has the routes for the functions that have a Preference.
 	Variants  map[Variant]Route
 	Picks     map[string]*node.PickTree
 	Upstreams map[string]Upstream

@@ -55,6 +55,7 @@ func (p *Proxy) merge(other *Proxy, isNew bool) {
 // keyOf hashes every input of route.
 func (c compiler) keyOf(plan policy.Plan) planKey {
 	key := make(content, 0, 4096).text(string(c.affinity)).flags(c.mayQueue, c.waitForInstance, c.passOver)
+	key = key.sticky(c.sticky)
 	if c.waiting == InRoom {
 		key = key.text(c.wait.String()).number(c.queue)
 	}

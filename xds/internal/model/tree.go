@@ -8,8 +8,8 @@ import (
 
 // fixed reports whether n compiles to the same attempts in every order, as when one leg's load balancer orders it.
 func fixed(n *policy.Node) bool {
-	return len(n.Children) == 0 || n.Controller != "" ||
-		(n.Order == policy.Random || n.Order == policy.Platform) && (n.Flat() || amongControllers(n))
+	balanced := n.Order == policy.Random || n.Order == policy.Platform || n.Order == policy.LeastLoaded
+	return len(n.Children) == 0 || n.Controller != "" || balanced && (n.Flat() || amongControllers(n))
 }
 
 func amongControllers(n *policy.Node) bool {

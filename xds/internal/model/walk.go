@@ -17,6 +17,8 @@ func (c compiler) walk(proxy *Proxy, n policy.Node, p pass) Walk {
 		return c.withStandIns(n, p)
 	case n.Offer != nil || n.Controller != "":
 		return proxy.addLeg(c.leg(policy.Random, []policy.Node{n}, p))
+	case n.Order == policy.LeastLoaded && !p.second:
+		return c.leastLoadedFirst(proxy, n, p)
 	case len(n.Children) > 0 && fixed(&n):
 		return append(c.warmFirst(proxy, n, p), proxy.addLeg(c.leg(n.Order, n.Children, p))...)
 	}
@@ -25,6 +27,16 @@ func (c compiler) walk(proxy *Proxy, n policy.Node, p pass) Walk {
 		walk = append(walk, c.walk(proxy, child, p)...)
 	}
 	return walk
+}
+
+// leastLoadedFirst tries half of the members by load, and then all of them at random.
+//
+// Only the second leg is sure to reach every member: the first redraws a tried one for as long as that is less loaded.
+// The first is listed more than once because a worker that refuses looks idle. If it always used up the only attempt,
+// the others' calls would all go through the second leg, and the first would never count them.
+func (c compiler) leastLoadedFirst(proxy *Proxy, n policy.Node, p pass) Walk {
+	byLoad := proxy.addLeg(c.leg(policy.LeastLoaded, n.Children, p))
+	return slices.Concat(byLoad[:(len(byLoad)+1)/2], proxy.addLeg(c.leg(policy.Random, n.Children, p)))
 }
 
 // warmFirst adds legs whose offers only a worker with a suitable instance accepts. Workers are asked directly,
@@ -53,8 +65,15 @@ func (c compiler) warmFirst(proxy *Proxy, n policy.Node, p pass) (walk Walk) {
 func (c compiler) leg(strategy policy.Strategy, nodes []policy.Node, p pass) Leg {
 	leg := Leg{Pick: AtRandom, Ejects: !p.second, PassesOver: c.passOver && !p.second, Last: p.last}
 	// In the second round a sticky order would queue a function's whole burst on one worker.
-	if strategy == policy.Platform && (!p.second || p.want != "") && len(nodes) > 1 {
+	hashes := strategy == policy.Platform && (!p.second || p.want != "") && len(nodes) > 1
+	switch {
+	case hashes && c.sticky.IsZero():
 		leg.Pick = ByFunction
+	case hashes:
+		leg.Pick = ByKey
+		leg.Key = c.sticky
+	case strategy == policy.LeastLoaded && !p.second:
+		leg.Pick = ByLoad
 	}
 	divisor := 0
 	for _, n := range nodes {

@@ -6,6 +6,7 @@ import (
 	clusterv3 "github.com/envoyproxy/go-control-plane/envoy/config/cluster/v3"
 	routev3 "github.com/envoyproxy/go-control-plane/envoy/config/route/v3"
 	lbcommonv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/load_balancing_policies/common/v3"
+	leastrequestv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/load_balancing_policies/least_request/v3"
 	maglevv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/load_balancing_policies/maglev/v3"
 	randomv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/load_balancing_policies/random/v3"
 	ringhashv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/load_balancing_policies/ring_hash/v3"
@@ -17,6 +18,11 @@ import (
 	"tappet/xds/internal/model"
 )
 
+// loadSamples is how many members a leg compares in one draw. With two, the busiest of four would get a call in
+// sixteen.
+// With a full scan, a retry would draw the same member for ever. With eight, one draw in 256 is in the busier half.
+const loadSamples = 8
+
 func balancer(leg model.Leg) *clusterv3.LoadBalancingPolicy {
 	var config proto.Message
 	switch spread := leg.Spread(); {
@@ -25,6 +31,15 @@ func balancer(leg model.Leg) *clusterv3.LoadBalancingPolicy {
 			MinimumRingSize:           wrapperspb.UInt64(1024),
 			ConsistentHashingLbConfig: &lbcommonv3.ConsistentHashingLbConfig{HashPolicy: hashOfFunction()},
 		}
+	case leg.Pick == model.ByKey:
+		// Envoy's ring has a fixed size, so a member that joins or fails also moves many keys between the others.
+		config = &maglevv3.Maglev{
+			TableSize:                 wrapperspb.UInt64(keyTableSize(leg)),
+			ConsistentHashingLbConfig: &lbcommonv3.ConsistentHashingLbConfig{HashPolicy: hashOfKey(leg.Key)},
+		}
+	case leg.Pick == model.ByLoad:
+		// If the weights differ, Envoy does not sample. It takes turns, by each weight over the calls under way plus one.
+		config = &leastrequestv3.LeastRequest{ChoiceCount: uint32Of(loadSamples)}
 	case spread > len(leg.Endpoints):
 		// Envoy's random balancer ignores weights. A Maglev table follows them closely,
 		// and is drawn from at random when the header to hash is absent.
@@ -46,6 +61,13 @@ func primeFrom(n int) uint64 {
 		n++
 	}
 	return uint64(n)
+}
+
+func primeBelow(n int) int {
+	for n--; !big.NewInt(int64(n)).ProbablyPrime(0); {
+		n--
+	}
+	return n
 }
 
 func hashOfFunction() []*routev3.RouteAction_HashPolicy {

@@ -15,7 +15,7 @@ type traits struct {
 	idempotent, wildcard, chain bool
 	maxUpload                   int64
 	streams                     bool
-	affinity                    model.InstanceAffinity
+	preference                  model.Preference
 	backstop                    time.Duration
 	// closedAs names a function that the gateway refuses with the same tags. It is empty if only the tag decides.
 	closedAs string
@@ -28,14 +28,14 @@ type class struct {
 }
 
 func classesOf(functions map[string]spec.Function, settings spec.Settings, closures spec.Closures) (classes []*class) {
-	affinities := model.InstanceAffinities(functions, settings)
+	preferences := model.Preferences(functions, settings)
 	closedAs := groupByClosure(closures)
 	known := map[traits]*class{}
 	for _, name := range slices.Sorted(maps.Keys(functions)) {
 		f := functions[name]
 		t := traits{
 			pin: f.Tag, idempotent: f.Idempotent, wildcard: name == spec.AnyFunction, chain: len(f.Chain) > 0,
-			affinity: affinities[name], backstop: backstop(f, settings), closedAs: closedAs(name),
+			preference: preferences[name], backstop: backstop(f, settings), closedAs: closedAs(name),
 			streams: f.Streams(), maxUpload: f.MaxUpload,
 		}
 		if known[t] == nil {

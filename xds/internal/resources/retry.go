@@ -63,11 +63,11 @@ func untilAccepted(proxy *model.Proxy, idempotent bool) *routev3.RetryPolicy {
 
 // draws is how often Envoy may draw to find a leg's last untried member. It misses with a chance below e⁻²¹.
 func draws(proxy *model.Proxy) int64 {
-	spread := 50
+	most := 21 * 50
 	for _, leg := range proxy.Legs {
-		spread = max(spread, leg.Spread())
+		most = max(most, 21*leg.Spread(), keyDraws(leg))
 	}
-	return 21 * int64(spread)
+	return int64(most)
 }
 
 // backstop is the per-try timeout of a function's calls. It ends an attempt whose invoker is stuck, where no ping does.

@@ -88,8 +88,8 @@ func (r tagRoutes) route(tag string) *routev3.Route {
 		return failureRoute(tag, wire.NoWorker, "this gateway has no supervisor to run chains")
 	}
 	plan := r.gateway.Routes[tag]
-	if r.affinity != "" {
-		plan = r.gateway.Variants[model.Variant{InstanceAffinity: r.affinity, Tag: tag}]
+	if r.preference != (model.Preference{}) {
+		plan = r.gateway.Variants[model.Variant{Preference: r.preference, Tag: tag}]
 	}
 	// The invoker times calls, since it knows when each one starts.
 	action := &routev3.RouteAction{Timeout: durationpb.New(0), RateLimits: limitsOf(tag, r.settings.Gateway)}
@@ -107,13 +107,13 @@ func (r tagRoutes) route(tag string) *routev3.Route {
 	case len(plan.Choices) == 1:
 		action.ClusterSpecifier = &routev3.RouteAction_Cluster{Cluster: plan.Choices[0].Walk}
 	default:
-		chooseAmong(action, plan)
+		chooseAmong(action, plan, r.preference.Sticky)
 	}
 	authorize(route, tag, r.settings.Gateway)
 	return route
 }
 
-func chooseAmong(action *routev3.RouteAction, plan model.Route) {
+func chooseAmong(action *routev3.RouteAction, plan model.Route, sticky spec.Sticky) {
 	choices := &routev3.WeightedCluster{}
 	for _, c := range plan.Choices {
 		choices.Clusters = append(choices.Clusters,
@@ -121,7 +121,7 @@ func chooseAmong(action *routev3.RouteAction, plan model.Route) {
 	}
 	if plan.Sticky {
 		choices.RandomValueSpecifier = &routev3.WeightedCluster_UseHashPolicy{UseHashPolicy: wrapperspb.Bool(true)}
-		action.HashPolicy = hashOfFunction()
+		action.HashPolicy = hashOfKey(sticky)
 	}
 	action.ClusterSpecifier = &routev3.RouteAction_WeightedClusters{WeightedClusters: choices}
 }
