@@ -35,7 +35,7 @@ func randomScript(t *rapid.T, affinity bool) string {
 				item := pick(t, "wrk: w0", "wrk: w1", "wrk: w3", "set: s", "set: r", "set:")
 				fmt.Fprintf(&text, "        - %s\n", item)
 				if strings.HasPrefix(item, "set") {
-					maybe(10, "strategy", strategies...)
+					maybe(10, "strategy", append([]string{"least_loaded"}, strategies...)...)
 				}
 			}
 			maybe(6, "strategy", strategies...)

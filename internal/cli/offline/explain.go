@@ -12,6 +12,7 @@ import (
 	"tappet/internal/cli/command"
 	"tappet/internal/project"
 	"tappet/internal/source"
+	"tappet/internal/spec"
 	"tappet/policy"
 )
 
@@ -20,6 +21,8 @@ type explanation struct {
 	Tag string `json:"tag"`
 	// Pinned names the functions that always carry the tag.
 	Pinned []string `json:"pinned_functions,omitempty"`
+	// Sticky has the sticky functions that are pinned to the tag, and the unpinned ones whose keys count in it.
+	Sticky []stickyFunction `json:"sticky_functions,omitempty"`
 	policy.Plan
 	// Followup is what happens after the tag's own offers: "default" or "fail".
 	Followup string   `json:"followup"`
@@ -28,6 +31,31 @@ type explanation struct {
 	LeftOut []proof.Exclusion `json:"left_out,omitempty"`
 	// ForbiddenBy is the invariant for which a gateway in the zone that was asked about refuses the tag.
 	ForbiddenBy string `json:"forbidden_by,omitempty"`
+}
+
+type stickyFunction struct {
+	Function string      `json:"function"`
+	Key      spec.Sticky `json:"key"`
+	// Unused says that the tag leaves no choice to the platform strategy.
+	Unused bool `json:"unused,omitempty"`
+}
+
+func (f stickyFunction) String() string {
+	if f.Unused {
+		return fmt.Sprintf("sticky function %s: %s does nothing, since platform has no choice here", f.Function, f.Key)
+	}
+	return fmt.Sprintf("sticky function %s: platform goes by %s, or without it by the function's name", f.Function, f.Key)
+}
+
+// stickyIn takes the names of the sticky functions.
+func stickyIn(s *proof.System, tag string, names []string) (found []stickyFunction) {
+	hashes := s.Parsed.ChoosesBy(tag, policy.Platform)
+	for _, name := range names {
+		if f := s.Functions[name]; f.Tag == tag || f.Tag == "" && hashes {
+			found = append(found, stickyFunction{name, f.Sticky, !hashes})
+		}
+	}
+	return found
 }
 
 func explainCommand() *cobra.Command {
@@ -77,9 +105,13 @@ The script is then the one that is served, unless DIR names another.`,
 
 func explain(s *proof.System, tags []string, gatewayZone string, now *liveState) []explanation {
 	pinned := map[string][]string{}
+	var sticky []string
 	for _, name := range slices.Sorted(maps.Keys(s.Functions)) {
 		tag := s.Functions[name].Tag
 		pinned[tag] = append(pinned[tag], name)
+		if !s.Functions[name].Sticky.IsZero() {
+			sticky = append(sticky, name)
+		}
 	}
 	topology := now.planned(s.Topology)
 	var all []explanation
@@ -88,6 +120,7 @@ func explain(s *proof.System, tags []string, gatewayZone string, now *liveState)
 		if len(e.Stages) > 1 {
 			e.Followup = policy.DefaultTag
 		}
+		e.Sticky = stickyIn(s, tag, sticky)
 		e.LeftOut = s.Exclusions(tag)
 		if gatewayZone != "" {
 			e.ForbiddenBy = s.Closing(gatewayZone, "", tag)

@@ -13,10 +13,11 @@ import (
 )
 
 var orderNames = map[policy.Strategy]string{
-	policy.BestFirst:  "in order",
-	policy.Random:     "in any order (random)",
-	policy.Platform:   "in any order (platform: each function keeps its own)",
-	policy.MinLatency: "cheapest first (min_latency)",
+	policy.BestFirst:   "in order",
+	policy.Random:      "in any order (random)",
+	policy.Platform:    "in any order (platform: each function keeps its own)",
+	policy.MinLatency:  "cheapest first (min_latency)",
+	policy.LeastLoaded: "in any order (least_loaded: fewest calls first)",
 }
 
 // outliner writes plans as indented text. A fixed order is numbered, and any other has dashes.
@@ -35,6 +36,9 @@ func outline(explanations []explanation, now *liveState) string {
 		o.line(0, "tag "+e.Tag)
 		if len(e.Pinned) > 0 {
 			o.line(1, "pinned functions: "+strings.Join(e.Pinned, ", "))
+		}
+		for _, f := range e.Sticky {
+			o.line(1, f.String())
 		}
 		o.stage(1, e.Stages[0])
 		o.line(1, "followup: "+e.Followup)
@@ -97,7 +101,7 @@ func (o *outliner) carried(depth int, n policy.Node) {
 }
 
 func (o *outliner) children(depth int, order policy.Strategy, nodes []policy.Node) {
-	weighted := (order == policy.Random || order == policy.Platform) &&
+	weighted := order != policy.BestFirst && order != policy.MinLatency &&
 		slices.ContainsFunc(nodes, func(n policy.Node) bool { return max(n.Weight, 1) != max(nodes[0].Weight, 1) })
 	for i, n := range nodes {
 		marker, weight := "- ", ""

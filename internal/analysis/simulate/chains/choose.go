@@ -2,6 +2,7 @@ package chains
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"tappet/internal/scheduling/schedule"
@@ -98,7 +99,7 @@ type walk struct {
 	*simulation
 	function *function
 	accepts  func(choice) bool
-	// atRandom treats the platform strategy as random.
+	// atRandom treats the platform and least_loaded strategies as random.
 	atRandom bool
 }
 
@@ -106,9 +107,39 @@ func (w *walk) node(n *policy.Node) choice {
 	if n.Offer != nil {
 		return w.offer(w.byName[n.Offer.Worker], n.Offer.Rule.MaxConcurrent)
 	}
+	if n.Order == policy.LeastLoaded && !w.atRandom {
+		return w.leastLoaded(n.Children)
+	}
 	return w.among(n.Order, len(n.Children), func(i int) (choice, int) {
 		return w.node(&n.Children[i]), max(n.Children[i].Weight, 1)
 	})
+}
+
+// leastLoaded follows Envoy's balancer. With equal weights it takes a machine with the fewest tasks.
+// Otherwise each gets a share: its weight over its tasks plus one.
+func (w *walk) leastLoaded(nodes []policy.Node) (best choice) {
+	weighted := slices.ContainsFunc(nodes, func(n policy.Node) bool { return max(n.Weight, 1) != max(nodes[0].Weight, 1) })
+	fewest, total := math.MaxInt, 0.0
+	for i := range nodes {
+		c := w.node(&nodes[i])
+		if c.machine == nil {
+			continue
+		}
+		tasks := c.machine.running + c.machine.queued
+		if !weighted && tasks > fewest {
+			continue
+		}
+		if !weighted && tasks < fewest {
+			fewest = tasks
+			total = 0
+		}
+		share := float64(max(nodes[i].Weight, 1)) / float64(tasks+1)
+		total += share
+		if w.random.Float64()*total < share {
+			best = c
+		}
+	}
+	return best
 }
 
 func (w *walk) offer(m *machine, limit int) choice {
@@ -124,7 +155,7 @@ func (w *walk) among(order policy.Strategy, n int, child func(int) (c choice, we
 	for i := range n {
 		switch c, weight := child(i); {
 		case c.machine == nil:
-		case order == policy.Random || order == policy.Platform && w.atRandom:
+		case order == policy.Random || w.atRandom && (order == policy.Platform || order == policy.LeastLoaded):
 			total += weight
 			if w.random.IntN(total) < weight {
 				best = c

@@ -18,6 +18,7 @@ func (w *Workload) Omissions() []string {
 	var visit func(n policy.Node)
 	visit = func(n policy.Node) {
 		note(n.Order == policy.MinLatency, "min_latency acts as best_first")
+		note(n.Order == policy.LeastLoaded, "least_loaded counts every call on a worker, whatever its tag")
 		if o := n.Offer; o != nil {
 			note(o.Rule.CapacityUsed > 0, "capacity_used always holds")
 			note(o.Rule.MaxLatency > 0, "max_latency always holds")
@@ -36,6 +37,7 @@ func (w *Workload) Omissions() []string {
 	for name := range w.times {
 		f := w.project.Functions[name]
 		note(f.CPU > 0, "a function's cpu takes no room")
+		note(!f.Sticky.IsZero(), "no call has a sticky key")
 		for _, worker := range w.project.Workers {
 			note(f.Memory > 0 && worker.Memory == 0, "a worker that states no memory has no limit")
 		}

@@ -37,6 +37,10 @@ const script = `
   followup: fail
 - shuffled: [{workers: [{set: far, strategy: random}]}]
   followup: fail
+- even: [{workers: [edge, one], strategy: least_loaded}]
+  followup: fail
+- uneven: [{workers: [{set: far, strategy: least_loaded}]}]
+  followup: fail
 `
 
 const timed = "version: 1\nfunctions: {a: {duration: 10ms, setup: 100ms}, b: {duration: 20ms, setup: 0s}}\n"
@@ -104,6 +108,19 @@ func TestWarmthDoesNotOverrideTheScript(t *testing.T) {
 		if fewer := min(ones, len(workers)-ones); len(workers) != 400 || fewer < share[0] || fewer > share[1] {
 			t.Errorf("%s: %d of %d calls ran on one", tag, ones, len(workers))
 		}
+	}
+}
+
+func TestLeastLoaded(t *testing.T) {
+	_, _, workers := run(t, "[{function: a, tag: even, count: 20}]")
+	for pair := range slices.Chunk(workers, 2) {
+		if pair[0] == pair[1] {
+			t.Fatalf("calls that arrive together should leave no worker two behind: %v", workers)
+		}
+	}
+	_, _, workers = run(t, "[{function: a, tag: uneven, rate: 2, for: 200s}]")
+	if ones := strings.Count(strings.Join(workers, " "), "one"); ones < 70 || ones > 130 {
+		t.Errorf("an idle worker with a quarter of the weight got %d of %d calls", ones, len(workers))
 	}
 }
 
