@@ -162,6 +162,9 @@ func (w *world) apply(text string) {
 	for i := range 8 {
 		function := spec.DefaultFunction()
 		function.URL = w.witness.URL
+		if i%2 == 0 {
+			function.Sticky.Query = "key"
+		}
 		content.Functions[fmt.Sprint("f", i)] = function
 	}
 	entry, err := w.control.Client.Apply(w.t.Context(), admin.Apply{Content: content})
@@ -222,7 +225,8 @@ func (w *world) fillAndCall() {
 }
 
 func (w *world) randomCall(path string) testbed.Call {
-	return testbed.Call{Target: fmt.Sprint("f", w.random.IntN(8), path), Tag: pick(w.random, w.tags...)}
+	target := fmt.Sprintf("f%d%s?key=%d", w.random.IntN(8), path, w.random.IntN(1000))
+	return testbed.Call{Target: target, Tag: pick(w.random, w.tags...)}
 }
 
 // accepts is the model of an invoker.
