@@ -118,6 +118,7 @@ functions: {f: {url: %[1]s}}
 }
 
 // The last worker with room is the most loaded by far, so Envoy's balancer alone would never draw it.
+// A call that missed it would run in the next block.
 func TestLeastLoadedReachesTheBusiestWorker(t *testing.T) {
 	t.Parallel()
 	const small, bigSlots = 7, 40
@@ -129,18 +130,19 @@ func TestLeastLoadedReachesTheBusiestWorker(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			config := "version: 1\nfunctions: {f: {url: %[1]s}}\n" + extra.top
-			config += fmt.Sprintf("\nworkers:\n  big: {slots: %d}\n", bigSlots)
+			config += fmt.Sprintf("\nworkers:\n  spare: {slots: 1}\n  big: {slots: %d, sets: [s]}\n", bigSlots)
 			for i := range small {
-				config += fmt.Sprintf("  w%d: {slots: 1, weight: %s}\n", i, extra.weight)
+				config += fmt.Sprintf("  w%d: {slots: 1, weight: %s, sets: [s]}\n", i, extra.weight)
 			}
-			s, w := upWithWitness(t, config, "- default: [{workers: [{set: , strategy: least_loaded}]}]")
+			s, w := upWithWitness(t, config, "- default: [{workers: [{set: s, strategy: least_loaded}]}, {workers: [spare]}]")
 			var held []<-chan testbed.Reply
 			for range small + bigSlots {
 				held = append(held, w.Hold(s.Gateway, "f", ""))
 			}
-			if tickets := s.Metric("tappet_room_tickets_total"); tickets > 0 {
-				t.Errorf("a call waited while a worker had room: there were %v tickets", tickets)
+			if runningOn(w, "spare") > 0 {
+				t.Fatal("a call spilled while its block had room")
 			}
+			held = append(held, w.Hold(s.Gateway, "f", ""))
 			if extra.top == "wait: 1m" {
 				waiter := make(chan testbed.Reply, 1)
 				go func() { waiter <- s.Do(call{Target: "f"}) }()
