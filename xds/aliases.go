@@ -9,6 +9,8 @@ import (
 type (
 	// Function is a function's definition. Start from DefaultFunction.
 	Function = spec.Function
+	// Sticky is a part of a Function. It says where in a call the key is that the platform strategy hashes.
+	Sticky = spec.Sticky
 	// Settings are a project's settings. Start from DefaultSettings.
 	Settings = spec.Settings
 	// Invariant is a promise about where calls go.
