@@ -50,7 +50,11 @@ func (v *view) spoolLimits(now time.Time, minDisk int64) forward.Limits {
 // raised, and the next worker may know that already.
 func (c *call) readBody() (body forward.Body, ok bool) {
 	if c.streams && c.r.ContentLength != 0 {
-		return forward.Stream(c.r.Body, c.r.ContentLength), true
+		if c.maxUpload > 0 && c.r.ContentLength > c.maxUpload {
+			c.fail(wire.TooLarge, "the request body is larger than the function's max_upload")
+			return body, false
+		}
+		return forward.Stream(c.r.Body, c.r.ContentLength, c.maxUpload), true
 	}
 	began := time.Now()
 	body, err := c.inv.spool.Take(c.r.Body, c.r.ContentLength, c.view.spoolLimits(began, c.inv.minSpool))

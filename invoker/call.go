@@ -49,7 +49,8 @@ type call struct {
 	arrived  time.Time
 	bodyRead bool
 	// streams says that the body goes to the function as it arrives, and so is not waited for.
-	streams bool
+	streams   bool
+	maxUpload int64
 
 	// function is the name in the catalog, and remoteName the one on the platform.
 	function, remoteName string
@@ -95,6 +96,9 @@ func (inv *Invoker) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		c.prepare()
 		return
 	}
+	if !c.checkHeaders() {
+		return
+	}
 	body, ok := c.readBody()
 	if !ok {
 		return
@@ -128,6 +132,7 @@ func (c *call) resolve(target string) bool {
 		return false
 	}
 	c.streams = c.streams || definition.Streams()
+	c.maxUpload = cmp.Or(definition.MaxUpload, wire.Number(c.header(streamHeader)))
 	c.splitPrefix(target, name, definition)
 	c.admission.Function = c.function
 	c.admission.Memory = cmp.Or(definition.Memory, unstatedMemory)

@@ -68,6 +68,8 @@ func (c *call) run(body forward.Body) {
 		c.refuse(c.refusal, result.Err.Error())
 	case result.Replying || errors.Is(result.Err, forward.ErrHungUp):
 		c.breakOff(result.Err)
+	case errors.Is(result.Err, forward.ErrOverLimit):
+		c.fail(wire.TooLarge, wire.OverMaxUpload)
 	case errors.Is(result.Err, forward.ErrTimeout):
 		c.fail(wire.Timeout, fmt.Sprintf("%q gave no answer within its timeout of %s; the call may have run",
 			c.function, c.lease.Definition.Timeout))
@@ -87,6 +89,8 @@ func (c *call) breakOff(cause error) {
 	switch {
 	case errors.Is(cause, forward.ErrHungUp) || !wire.IsGRPC(c.w.Header()):
 		panic(http.ErrAbortHandler)
+	case errors.Is(cause, forward.ErrOverLimit):
+		wire.TooLarge.EndStream(c.w, wire.OverMaxUpload)
 	case errors.Is(cause, forward.ErrTimeout):
 		wire.Timeout.EndStream(c.w,
 			fmt.Sprintf("%q did not end the call within its timeout of %s", c.function, c.lease.Definition.Timeout))
@@ -176,6 +180,8 @@ func classify(result forward.Result) (string, pool.Outcome) {
 	switch {
 	case errors.Is(result.Err, forward.ErrHungUp):
 		return journal.HungUp, pool.Unknown
+	case errors.Is(result.Err, forward.ErrOverLimit):
+		return wire.TooLarge.Code, pool.Unknown
 	case errors.Is(result.Err, forward.ErrTimeout):
 		return wire.Timeout.Code, pool.Failed
 	case result.Err != nil:

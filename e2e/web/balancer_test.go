@@ -49,7 +49,7 @@ functions: {f: {url: URL}}
 gateway: {trusted_proxies: [127.0.0.2, 10.1.0.0/17, "2001:db8:8000::/33"]}`)
 	proxy, stranger := from(t, "127.0.0.2", s.Address, ""), from(t, "127.0.0.3", s.Address, "")
 	for sent, want := range map[string]string{
-		"":                                    "127.0.0.2",
+		"":                                    "",
 		"192.0.2.1":                           "192.0.2.1",
 		"198.51.100.9, 192.0.2.1":             "192.0.2.1",
 		"10.1.0.1, 192.0.2.1, 10.1.127.255":   "192.0.2.1,10.1.127.255",
@@ -58,11 +58,11 @@ gateway: {trusted_proxies: [127.0.0.2, 10.1.0.0/17, "2001:db8:8000::/33"]}`)
 		"192.0.2.1, ::ffff:10.1.0.1":          "192.0.2.1,::ffff:10.1.0.1",
 		"[2001:db8::1]:443, 2001:db8:8000::1": "2001:db8::1,2001:db8:8000::1",
 		"192.0.2.1, 2001:db8:7fff::1":         "2001:db8:7fff::1",
-		"192.0.2.1, unknown":                  "127.0.0.2",
-		"192.0.2.1, 10.1.0.256":               "127.0.0.2",
-		`192.0.2.1, "x", 1::2::3`:             "127.0.0.2",
+		"192.0.2.1, unknown":                  "",
+		"192.0.2.1, 10.1.0.256":               "",
+		`192.0.2.1, "x", 1::2::3`:             "",
 	} {
-		if got := claims(t, proxy, http.Header{"X-Forwarded-For": {sent}}); got != want+" http /function/f" {
+		if got := claims(t, proxy, http.Header{"X-Forwarded-For": {sent}}); got != strings.TrimPrefix(want+",127.0.0.2 http /function/f", ",") {
 			t.Errorf("%q gives %q, want %q", sent, got, want)
 		}
 	}
@@ -72,7 +72,7 @@ gateway: {trusted_proxies: [127.0.0.2, 10.1.0.0/17, "2001:db8:8000::/33"]}`)
 	}
 	for _, expect := range []string{"", "100-continue"} {
 		all.Set("Expect", expect)
-		if got := claims(t, proxy, all); got != "192.0.2.1 https /outer/function/f 192.0.2.1" {
+		if got := claims(t, proxy, all); got != "192.0.2.1,127.0.0.2 https /outer/function/f 192.0.2.1" {
 			t.Errorf("a trusted proxy gives %q", got)
 		}
 		if got := claims(t, stranger, all); got != "127.0.0.3 http /function/f" {

@@ -65,7 +65,7 @@ gateway: {keys: {web: {file: web.key}}, routes: {path: /api, function: f}, cors:
 	fetch(allowed.URL, "/function/f", with(webKey, `body: "x".repeat(2000)`), "413,too_large,,")
 	fetch(allowed.URL, "/function/f/own", with(webKey, `credentials: "include"`), "blocked")
 	fetch(stranger.URL, "/function/f/own", with(webKey, ""), "blocked")
-	s.Save(project(w, fmt.Sprintf(config, stranger.URL, "credentials: true, expose: x-own")))
+	s.Save(project(w, fmt.Sprintf(config, stranger.URL, "credentials: true")))
 	fetch(stranger.URL, "/function/f/own?2", with(webKey, `credentials: "include"`), "200,,local,mine")
 	fetch(allowed.URL, "/function/f/own?2", with(webKey, ""), "blocked")
 	close(ran)

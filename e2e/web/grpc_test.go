@@ -249,7 +249,8 @@ gateway:
 	p["policy.yaml"] = only("one", "one") + only("rare", "local") + "- default: [{workers: [local]}]\n"
 	s := testbed.Up(t, p.Dir(t))
 	open := func(name, tag, key string) duplex {
-		ctx := t.Context()
+		ctx, cancel := context.WithTimeout(t.Context(), testbed.Patience)
+		t.Cleanup(cancel)
 		if key != "" {
 			ctx = metadata.AppendToOutgoingContext(ctx, "x-api-key", key)
 		}
@@ -282,7 +283,7 @@ gateway:
 	mustFail(open("broken", "", webKey), wire.NoWorker, codes.Unavailable, `no worker that the tag "default" permits`)
 	mustFail(open("hasty", "", webKey), wire.Timeout, codes.DeadlineExceeded, `"hasty" did not end the call`)
 
-	large := open("small", "one", webKey)
+	large := open("small", "", webKey)
 	_ = large.Send(&testpb.StreamingOutputCallRequest{Payload: &testpb.Payload{Body: make([]byte, 2000)}})
 	mustFail(large, wire.TooLarge, codes.ResourceExhausted, "the request body is larger than the function's max_upload")
 

@@ -21,7 +21,10 @@ func TestTheLogHasCallersAndSteps(t *testing.T) {
 	issuer := ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))
 	token := encode([]byte(`{"alg":"EdDSA"}`)) + "." + encode([]byte(`{"iss":"us","sub":"Zoë \"Z\"\n"}`))
 	token += "." + encode(ed25519.Sign(issuer, []byte(token)))
-	p := project(testbed.NewWitness(t), `
+	w := testbed.NewWitness(t)
+	// A chain's steps share its number.
+	w.AllowRepeats = true
+	p := project(w, `
 functions: {a: {url: URL}, b: {url: URL}, both: {chain: [a, b]}}
 gateway: {trusted_proxies: 127.0.0.1, keys: {web: {file: web.key}}, jwt: {issuer: us, jwks: jwks.json}}`)
 	p["jwks.json"] = fmt.Sprintf(`{"keys": [{"kty": "OKP", "crv": "Ed25519", "x": %q}]}`, encode(issuer[32:]))
@@ -37,8 +40,8 @@ gateway: {trusted_proxies: 127.0.0.1, keys: {web: {file: web.key}}, jwt: {issuer
 	send("3", "a", http.Header{"X-Api-Key": {"wrong-" + webKey}, "X-Tappet-Key-Name": {"web"}})
 	send("4", "a", http.Header{"X-Api-Key": {webKey}, "Expect": {"100-continue"}})
 	want := []string{
-		"1 /function/a 200 chain=both client=192.0.2.1 key=web tag=default worker=local",
-		"1 /function/b 200 chain=both client=192.0.2.1 key=web tag=default worker=local",
+		"1 /function/a/ 200 chain=both client=192.0.2.1 key=web tag=default worker=local",
+		"1 /function/b/ 200 chain=both client=192.0.2.1 key=web tag=default worker=local",
 		"1 /function/both 200 client=192.0.2.1 key=web tag=default worker=local",
 		`2 /function/a 200 client=192.0.2.1 subject=Zoë "Z"? tag=default worker=local`,
 		"3 /function/a 401 client=192.0.2.1 tag=default",

@@ -30,6 +30,9 @@ func digestOf(body io.Reader) string {
 func upload(t *testing.T, g *testbed.Gateway, target string, body io.Reader, length int64) testbed.Reply {
 	r := g.Request(t.Context(), call{Target: target})
 	r.Body = io.NopCloser(body)
+	if pipe, isPipe := body.(*io.PipeReader); isPipe {
+		r.Body = pipe
+	}
 	r.GetBody = nil
 	r.ContentLength = length
 	return g.Send(r)
@@ -127,8 +130,9 @@ func TestUploadLimitsAndBreaks(t *testing.T) {
 	t.Parallel()
 	s, w := up(t, `
 max_body: 1KiB
-functions: {f: {url: URL, max_upload: 1MiB}, whole: {url: URL}}
-gateway: {routes: {path: /routed, function: f}}`)
+workers: {local: {}, direct: {direct: true, platform: {kind: knative, url: URL}}}
+functions: {f: {url: URL, max_upload: 1MiB}, p: {platform: true, max_upload: 1MiB}, whole: {url: URL}}
+gateway: {routes: {path: "/routed/{name}"}}`)
 	read := make(chan error, 1)
 	w.HandleFunc("/read", func(_ http.ResponseWriter, r *http.Request) {
 		_, err := r.Body.Read(make([]byte, 1))
@@ -143,20 +147,19 @@ gateway: {routes: {path: /routed, function: f}}`)
 			fmt.Fprintln(reply, strings.ToUpper(lines.Text()))
 		}
 	})
-	for _, length := range []int64{1 << 20, -1} {
-		if reply := upload(t, s.Gateway, "f", noise(1<<20), length); reply.Body != digestOf(noise(1<<20)) {
-			t.Error(reply)
-		}
-	}
 	s.MustFailWith(call{Target: "whole", Body: make([]byte, 1025)}, wire.TooLarge)
-	reply := s.MustFailWith(call{Target: "f", Body: make([]byte, 1<<20+1)}, wire.TooLarge)
-	if len(w.Runs(reply.ID)) > 0 || !strings.Contains(reply.Body, "max_upload") {
-		t.Errorf("a body that says it is too large ran on %v: %s", w.Runs(reply.ID), reply)
-	}
-	for _, length := range []int64{1<<20 + 1, -1} {
-		routed := request(t, "POST", "http://"+s.Address+"/routed", nil)
+	for _, name := range []string{"f", "p"} {
+		for _, length := range []int64{1 << 20, -1} {
+			if reply := upload(t, s.Gateway, name, noise(1<<20), length); reply.Body != digestOf(noise(1<<20)) {
+				t.Error(reply)
+			}
+		}
+		reply := s.MustFailWith(call{Target: name, Body: make([]byte, 1<<20+1)}, wire.TooLarge)
+		if len(w.Runs(reply.ID)) > 0 || !strings.Contains(reply.Body, "max_upload") {
+			t.Errorf("a body that says it is too large ran on %v: %s", w.Runs(reply.ID), reply)
+		}
+		routed := request(t, "POST", "http://"+s.Address+"/routed/"+name, nil)
 		routed.Body = io.NopCloser(noise(1<<20 + 1))
-		routed.ContentLength = length
 		if reply := s.Send(routed); reply.Code != wire.TooLarge.Code {
 			t.Error(reply)
 		}

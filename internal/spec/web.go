@@ -10,8 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/net/http/httpguts"
-
 	"tappet/internal/source"
 )
 
@@ -93,7 +91,6 @@ type CORS struct {
 	// Origins may be AnyOrigin, or have a host that starts with "*.".
 	Origins     []string      `json:"origins"`
 	Credentials bool          `json:"credentials,omitempty"`
-	Expose      []string      `json:"expose,omitempty"`
 	MaxAge      time.Duration `json:"max_age,omitempty"`
 }
 
@@ -117,12 +114,6 @@ var CORSKeys = source.Keys[CORS]{
 		Field: func(c *CORS) *bool { return &c.Credentials },
 		Takes: source.Boolean(),
 		Doc:   "Lets those pages send the browser's cookies. A key or a token in a header does not need it.",
-	},
-	source.Key[CORS, []string]{
-		Name:  "expose",
-		Field: func(c *CORS) *[]string { return &c.Expose },
-		Takes: source.ListOf("a list", source.String("text", checkHeaderName)),
-		Doc:   "The functions' headers that a page may read when it sends cookies. Otherwise it may read all.",
 	},
 	source.Key[CORS, time.Duration]{
 		Name:    "max_age",
@@ -152,13 +143,6 @@ func checkOrigin(text string) error {
 	case len(text) > 300 || !origin.MatchString(trimmed):
 		return fmt.Errorf("%.100q is not an origin: that is a scheme, a host in ASCII and perhaps a port, "+
 			"as in https://app.example.com", text)
-	}
-	return nil
-}
-
-func checkHeaderName(name string) error {
-	if len(name) > 200 || !httpguts.ValidHeaderFieldName(name) {
-		return fmt.Errorf("%.100q is not a header's name", name)
 	}
 	return nil
 }

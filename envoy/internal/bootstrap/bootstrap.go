@@ -87,8 +87,8 @@ func supervised(proxy node.Proxy, maxHeap int64, connections int) object {
 
 // runtime keeps a controller from closing a gateway's connection, with all its calls, because many callers hung up.
 func runtime(proxy node.Proxy) object {
-	// Some pattern of ours for an origin or a tag may pass Envoy's small default.
-	values := object{"re2.max_program_size.error_level": 1000}
+	// Otherwise a chunk that is longer than it says would be cut short, and passed on.
+	values := object{"envoy.reloadable_features.strict_chunk_parsing": true}
 	if proxy.Role == spec.RoleController {
 		values["overload.premature_reset_total_stream_count"] = math.MaxInt32
 	}

@@ -51,6 +51,9 @@ var Failures = []Failure{
 	Timeout,
 }
 
+// OverMaxUpload is the message of TooLarge for a stream.
+const OverMaxUpload = "the request body is larger than the function's max_upload; the call may have begun"
+
 // ErrorBody is the JSON body of a Failure.
 type ErrorBody struct {
 	Error   string `json:"error"`

@@ -29,20 +29,20 @@ func (f Failure) GRPCStatus() int {
 		unavailable       = 14
 		unauthenticated   = 16
 	)
-	switch f {
-	case BadRequest, UnknownTag, TagConflict:
+	switch f.Code {
+	case BadRequest.Code, UnknownTag.Code, TagConflict.Code:
 		return invalidArgument
-	case Timeout:
+	case Timeout.Code:
 		return deadlineExceeded
-	case Forbidden:
+	case Forbidden.Code:
 		return permissionDenied
-	case RateLimited, TooLarge:
+	case RateLimited.Code, TooLarge.Code:
 		return resourceExhausted
-	case UnknownFunction:
+	case UnknownFunction.Code:
 		return unimplemented
-	case NoWorker, Overloaded:
+	case NoWorker.Code, Overloaded.Code:
 		return unavailable
-	case Unauthenticated:
+	case Unauthenticated.Code:
 		return unauthenticated
 	}
 	return internal

@@ -49,7 +49,7 @@ const (
 	PrepareHeader = "x-tappet-prepare"
 	// IdempotentHeader lets a controller move the call on after a lost connection.
 	IdempotentHeader = "x-tappet-idempotent"
-	// StreamHeader marks a call whose body no proxy may wait for.
+	// StreamHeader marks a call whose body no proxy may wait for. It has the function's max_upload, or 0.
 	StreamHeader = "x-tappet-stream"
 	// PrefixHeader has what the caller wrote in place of FunctionPrefix and the name, with a slash after it.
 	// OuterPrefixHeader has what a trusted proxy removed before that.
@@ -60,6 +60,8 @@ const (
 	ClientHeader  = "x-tappet-client"
 	KeyNameHeader = "x-tappet-key-name"
 	SubjectHeader = "x-tappet-subject"
+	// RefererHeader is a copy of Referer, which Envoy removes unless it is a plain URL.
+	RefererHeader = "x-tappet-referer"
 	// ChainHeader names the chain that a step's caller asked for.
 	ChainHeader = "x-tappet-chain"
 	// DeclinedHeader has the status with which a function declined a WebSocket. The reply travels as a 400,

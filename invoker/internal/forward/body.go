@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"net/http"
 	"os"
 	"sync/atomic"
 )
@@ -121,7 +122,13 @@ func (w *fileWriter) Write(data []byte) (int, error) {
 }
 
 // Stream returns a body that is read once, as it is sent on. Size is negative if it is not known.
-func Stream(r io.Reader, size int64) Body { return Body{stream: r, size: size} }
+// Unless limit is zero, reading past it ends the exchange with ErrOverLimit.
+func Stream(r io.ReadCloser, size, limit int64) Body {
+	if limit > 0 {
+		r = http.MaxBytesReader(nil, r, limit)
+	}
+	return Body{stream: r, size: size}
+}
 
 // IsStream reports whether the body came from Stream.
 func (b Body) IsStream() bool { return b.stream != nil }

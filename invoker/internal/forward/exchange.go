@@ -38,7 +38,7 @@ type Call struct {
 type Result struct {
 	// Status is the function's, or zero if it gave none.
 	Status int
-	// Err is nil, ErrTimeout, ErrHungUp, or what went wrong with the function's connection.
+	// Err is nil, one of the errors below, or what went wrong with the function's connection.
 	Err error
 	// Replying says that a reply has begun, so that a failure can only be shown by breaking it off.
 	Replying bool
@@ -46,8 +46,9 @@ type Result struct {
 
 // Ways for an exchange to end early.
 var (
-	ErrTimeout = errors.New("the function's timeout has passed")
-	ErrHungUp  = errors.New("the caller hung up")
+	ErrTimeout   = errors.New("the function's timeout has passed")
+	ErrHungUp    = errors.New("the caller hung up")
+	ErrOverLimit = errors.New("the body is larger than its limit")
 	// ErrUnprocessed is a function's own word that it has not begun the call.
 	ErrUnprocessed = errors.New("the function refused the stream")
 )
@@ -185,7 +186,9 @@ func (e *exchange) finish(err error, reusable bool) {
 	case err == nil:
 	case late && !time.Now().Before(e.deadline):
 		e.result.Err = ErrTimeout
-	case e.Request.Context().Err() != nil, e.upload != nil && e.upload.broken.Load():
+	case e.upload != nil && e.upload.broken.Load() != nil:
+		e.result.Err = *e.upload.broken.Load()
+	case e.Request.Context().Err() != nil:
 		e.result.Err = ErrHungUp
 	default:
 		e.result.Err = err

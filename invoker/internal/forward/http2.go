@@ -60,6 +60,8 @@ func (e *exchange) roundTripHTTP2() (*http.Response, error) {
 		},
 	})
 	e.upload = newUpload(e.Body, e.w, cancel)
+	// The client does not watch the context while it waits for more of the body.
+	context.AfterFunc(ctx, e.upload.stop)
 	e.unwatch = func() bool { return ctx.Err() == nil }
 	e.stopSending = func() bool {
 		cancel()

@@ -24,11 +24,14 @@ type upload struct {
 	done chan struct{}
 
 	// reading is held during a read, and guards source, which is nil once the upload has been stopped.
-	reading sync.Mutex
-	source  io.Reader
+	reading  sync.Mutex
+	source   io.Reader
+	stopping sync.Once
 
-	// moved is set by each read, stopped once none can wait any more, and broken if the caller's body broke off.
-	moved, stopped, broken atomic.Bool
+	// moved is set by each read, and stopped once none can wait any more.
+	moved, stopped atomic.Bool
+	// broken is why the caller's body broke off.
+	broken atomic.Pointer[error]
 }
 
 func newUpload(body Body, w http.ResponseWriter, interrupt func()) *upload {
@@ -56,7 +59,11 @@ func (u *upload) Read(p []byte) (int, error) {
 		u.stopped.Store(true)
 	} else if err != nil && !u.stopped.Load() {
 		// The function must not wait for the rest, nor take what it has for the whole.
-		u.broken.Store(true)
+		cause := ErrHungUp
+		if errors.As(err, new(*http.MaxBytesError)) {
+			cause = ErrOverLimit
+		}
+		u.broken.Store(&cause)
 		u.interrupt()
 	}
 	return n, err
@@ -64,9 +71,11 @@ func (u *upload) Read(p []byte) (int, error) {
 
 // stop returns when the body is no longer in use.
 func (u *upload) stop() {
-	if !u.stopped.Swap(true) && u.caller != nil {
-		_ = u.caller.SetReadDeadline(longAgo)
-	}
+	u.stopping.Do(func() {
+		if !u.stopped.Swap(true) && u.caller != nil {
+			_ = u.caller.SetReadDeadline(longAgo)
+		}
+	})
 	u.reading.Lock()
 	defer u.reading.Unlock()
 	u.source = nil

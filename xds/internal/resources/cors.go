@@ -3,75 +3,54 @@ package resources
 import (
 	"cmp"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
-	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
 	routev3 "github.com/envoyproxy/go-control-plane/envoy/config/route/v3"
-	corsv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/cors/v3"
-	headermutationv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/header_mutation/v3"
-	matcherv3 "github.com/envoyproxy/go-control-plane/envoy/type/matcher/v3"
-	"google.golang.org/protobuf/types/known/wrapperspb"
 
-	"tappet/internal/protocol/wire"
 	"tappet/internal/spec"
 )
 
-const (
-	corsFilter = "cors"
-	varyFilter = "vary"
-)
-
-// corsFilters come before any filter that may answer, so that our own errors get the headers too.
-func corsFilters() chain {
-	vary := add(&corev3.HeaderValueOption{Header: &corev3.HeaderValue{Key: "vary", Value: "origin"}})
-	return chain{
-		optionalFilter(varyFilter, &headermutationv3.HeaderMutation{
-			Mutations: &headermutationv3.Mutations{ResponseMutations: mutations{vary}},
-		}),
-		optionalFilter(corsFilter, &corsv3.Cors{}),
-	}
-}
-
-// ownHeaders are those that a page may always read. With cookies, a browser takes "*" for a name.
-var ownHeaders = []string{
-	"*", wire.ErrorHeader, wire.WorkerHeader, wire.ZoneHeader, wire.ControllerHeader, wire.StepsHeader,
-	wire.RequestIDHeader, "retry-after",
-}
+// corsFilter comes before any filter that may answer, so that our own errors get its headers too.
+//
+// It is a script because Envoy's own filter skips a call whose first route is a direct response. That is every call that
+// the entry script leads to its function, and many of our errors.
+const corsFilter = "cors"
 
 // allowOrigins has the gateway answer every preflight, so that none reaches a function.
 func allowOrigins(config *routev3.RouteConfiguration, settings *spec.CORS) {
 	if settings == nil {
 		return
 	}
-	policy := &corsv3.CorsPolicy{
-		// For a star, Envoy repeats what the preflight asks for.
-		AllowMethods:                 "*",
-		AllowHeaders:                 "*",
-		ExposeHeaders:                strings.Join(slices.Concat(ownHeaders, settings.Expose), ","),
-		MaxAge:                       strconv.Itoa(int(cmp.Or(settings.MaxAge, spec.DefaultCORSMaxAge).Seconds())),
-		AllowCredentials:             wrapperspb.Bool(settings.Credentials),
-		ForwardNotMatchingPreflights: wrapperspb.Bool(false),
-	}
+	exact := table{}
+	var patterns []string
 	for _, origin := range settings.Origins {
-		policy.AllowOriginStringMatch = append(policy.AllowOriginStringMatch, originMatcher(origin))
-	}
-	config.TypedPerFilterConfig[corsFilter] = enabled(policy)
-	config.TypedPerFilterConfig[varyFilter] = switchedOn()
-}
-
-// originMatcher matches an origin as a browser writes it: with no slash at its end, and no default port.
-func originMatcher(origin string) *matcherv3.StringMatcher {
-	origin = strings.ToLower(strings.TrimSuffix(origin, "/"))
-	for scheme, port := range map[string]string{"http:": ":80", "https:": ":443"} {
-		if strings.HasPrefix(origin, scheme) {
-			origin = strings.TrimSuffix(origin, port)
+		origin = asBrowsersWrite(origin)
+		if strings.Contains(origin, "*.") {
+			patterns = append(patterns, "^"+strings.Replace(notPlain.ReplaceAllString(origin, "%$0"), "*", "[%w_.-]+", 1)+"$")
+		} else {
+			exact[origin] = true
 		}
 	}
-	before, after, wild := strings.Cut(origin, "*.")
-	if !wild {
-		return exactly(origin)
+	config.TypedPerFilterConfig[corsFilter] = luaRoute(script("cors", table{
+		"exact":       exact,
+		"patterns":    patterns,
+		"credentials": settings.Credentials,
+		"max_age":     strconv.Itoa(int(cmp.Or(settings.MaxAge, spec.DefaultCORSMaxAge).Seconds())),
+	}, "cors"))
+}
+
+// notPlain are the characters of an origin that mean something in Lua's patterns, but for the star.
+var notPlain = regexp.MustCompile(`[.+-]`)
+
+// asBrowsersWrite leaves out a slash at the end, and a default port.
+func asBrowsersWrite(origin string) string {
+	origin = strings.ToLower(strings.TrimSuffix(origin, "/"))
+	switch scheme, _, _ := strings.Cut(origin, ":"); scheme {
+	case "http":
+		return strings.TrimSuffix(origin, ":80")
+	case "https":
+		return strings.TrimSuffix(origin, ":443")
 	}
-	return matching(regexp.QuoteMeta(before) + `[\w.-]+\.` + regexp.QuoteMeta(after))
+	return origin
 }

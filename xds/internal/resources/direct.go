@@ -1,11 +1,12 @@
 package resources
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
-	mutationv3 "github.com/envoyproxy/go-control-plane/envoy/config/common/mutation_rules/v3"
 	routev3 "github.com/envoyproxy/go-control-plane/envoy/config/route/v3"
+	chainv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/filter_chain/v3"
 	headermutationv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/header_mutation/v3"
 	luav3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/lua/v3"
 	hcmv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/network/http_connection_manager/v3"
@@ -28,10 +29,15 @@ func directManager(proxy node.Proxy) *hcmv3.HttpConnectionManager {
 	distrust := httpFilter("distrust", &headermutationv3.HeaderMutation{Mutations: &headermutationv3.Mutations{
 		ResponseMutations: dropReserved(), ResponseTrailersMutations: dropReserved(),
 	}})
-	manager := manager(proxy, directListener, directListener, []*mutationv3.HeaderMutation{carryAge()}, chain{
-		optionalFilter(directListener, &luav3.Lua{}), bufferRequests(), router(nil, distrust),
-	})
-	manager.LocalReplyConfig, manager.AccessLog = relayFailures(), append(manager.AccessLog, directLog())
+	filters := chain{optionalFilter(directListener, &luav3.Lua{}), bufferRequests(), router(nil, distrust)}
+	failures := relayFailures()
+	if proxy.CurrentListeners() {
+		filters = slices.Insert(filters, 0, optionalFilter(uploadFilter, &chainv3.FilterChainConfig{}))
+		failures.Mappers = append(failures.Mappers, mapFailure(holds("response.code == 413"), wire.TooLarge, wire.OverMaxUpload))
+	}
+	manager := manager(proxy, directListener, directListener, mutations{carryAge()}, filters)
+	manager.LocalReplyConfig = failures
+	manager.AccessLog = append(manager.AccessLog, directLog())
 	return manager
 }
 
@@ -53,6 +59,7 @@ func directRouteConfig(proxy *model.Proxy, functions map[string]spec.Function) R
 	routes := []*routev3.Route{relayRoute("", untilConnected())}
 	if anyStreams(functions) {
 		routes = withStreams(streamStart(proxy), routes...)
+		routes = append(limitUploads(routes[0], functions), routes...)
 	}
 	return pack(directListener, &routev3.RouteConfiguration{
 		Name: directListener,

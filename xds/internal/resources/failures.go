@@ -98,10 +98,10 @@ func gatewayFailures(proxy node.Proxy) *hcmv3.LocalReplyConfig {
 // currentFailures are those that the first release's listeners do not know.
 func currentFailures() []*hcmv3.ResponseMapper {
 	return []*hcmv3.ResponseMapper{
-		mapFailure(holds("response.code == 413 && response.code_details.contains('body_size')"),
-			wire.TooLarge, "the request body is larger than the function's max_upload; the call may have begun"),
 		mapFailure(holds("response.code_details.contains('exceeded_retry_buffer')"),
 			wire.NoWorker, "workers refused the call until its start could be kept no longer"),
+		mapFailure(holds("response.code_details in ['http1.codec_error', 'http1.invalid_url']"), wire.BadRequest,
+			"the request is not valid HTTP/1.1; in a path or a query, all but visible ASCII must be percent-encoded"),
 		mapFailure(holds("response.code == 404 && response.code_details != 'direct_response'"),
 			wire.UnknownFunction, "the request's target is not a path"),
 	}

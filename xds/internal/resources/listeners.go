@@ -165,14 +165,6 @@ func (c chain) forWebSockets() chain {
 	})
 }
 
-// keepTrailers takes away the length that buffering has added, since in HTTP/1.1 trailers need a body without one.
-func keepTrailers() *hcmv3.HttpFilter {
-	dropLength := &mutationv3.HeaderMutation{Action: &mutationv3.HeaderMutation_Remove{Remove: "content-length"}}
-	return httpFilter("trailers", onlyIf(has("trailer"), &headermutationv3.HeaderMutation{
-		Mutations: &headermutationv3.Mutations{RequestMutations: mutations{dropLength}},
-	}))
-}
-
 func earlyMutations(early ...*mutationv3.HeaderMutation) *corev3.TypedExtensionConfig {
 	return extension("prepare", &earlymutationv3.HeaderMutation{Mutations: early})
 }

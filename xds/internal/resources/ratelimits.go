@@ -97,11 +97,8 @@ func callerOf(limit spec.RateLimit, settings spec.Gateway) (keys []string, actio
 			fromMetadata(keyMetadata, "username"), fromMetadata(tokenMetadata, "claims", "sub"),
 		}
 	case len(settings.TrustedProxies) > 0:
-		// A gateway that cannot say who is behind a proxy counts all such callers as one.
-		return []string{"client"}, []*routev3.RateLimit_Action{{ActionSpecifier: &routev3.RateLimit_Action_GenericKey_{
-			GenericKey: &routev3.RateLimit_Action_GenericKey{
-				DescriptorKey: "client", DescriptorValue: "%REQ(" + wire.ClientHeader + ")%", DefaultValue: "-",
-			},
+		return []string{"client"}, []*routev3.RateLimit_Action{{ActionSpecifier: &routev3.RateLimit_Action_RequestHeaders_{
+			RequestHeaders: &routev3.RateLimit_Action_RequestHeaders{DescriptorKey: "client", HeaderName: wire.ClientHeader},
 		}}}
 	}
 	return []string{"remote_address"}, []*routev3.RateLimit_Action{

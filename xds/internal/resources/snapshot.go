@@ -53,6 +53,10 @@ func Translate(
 	earlier *Snapshot,
 ) *Snapshot {
 	earlier = cmp.Or(earlier, &Snapshot{})
+	if !proxy.CurrentListeners() {
+		// It has none of the filters.
+		settings.Gateway.Web = spec.Web{}
+	}
 	snapshot := &Snapshot{
 		Version: version, Routes: []Resource{directRouteConfig(m, functions), relayRouteConfig(m, proxy, functions)},
 		Legs: make(map[string]*Leg, len(m.Legs)), named: make(map[string]Resource, len(m.Legs)+len(m.Walks)),

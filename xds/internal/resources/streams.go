@@ -45,21 +45,34 @@ func streamStart(proxy *model.Proxy) *wrapperspb.UInt64Value {
 // letStream has a class of functions offered their calls as soon as the headers are in.
 func letStream(host *routev3.VirtualHost, start *wrapperspb.UInt64Value, maxUpload int64) {
 	host.RequestBodyBufferLimit = start
-	host.RequestHeadersToAdd = append(host.RequestHeadersToAdd, setHeader(wire.StreamHeader, "1"))
+	host.RequestHeadersToAdd = append(host.RequestHeadersToAdd,
+		setHeader(wire.StreamHeader, strconv.FormatInt(maxUpload, 10)))
 	host.TypedPerFilterConfig = unbuffered()
-	if maxUpload > 0 {
-		limit := &sizelimitv3.BodySizeLimit{MaxRequestBytes: wrapperspb.UInt64(uint64(maxUpload))}
-		host.TypedPerFilterConfig[uploadFilter] = enabled(&chainv3.FilterChainConfigPerRoute{
-			FilterChain: &chainv3.FilterChain{Filters: []*corev3.TypedExtensionConfig{extension(uploadFilter, limit)}},
-		})
+}
+
+// limitUploads does for direct workers what an invoker does itself. It returns a route for each function's limit.
+func limitUploads(streams *routev3.Route, functions map[string]spec.Function) (routes []*routev3.Route) {
+	limits := map[int64]bool{}
+	for _, f := range functions {
+		if f.MaxUpload > 0 && f.OnPlatforms {
+			limits[f.MaxUpload] = true
+		}
 	}
+	for _, limit := range slices.Sorted(maps.Keys(limits)) {
+		route := proto.CloneOf(streams)
+		route.Match.Headers[0] = equal(wire.StreamHeader, strconv.FormatInt(limit, 10))
+		filter := extension(uploadFilter, &sizelimitv3.BodySizeLimit{MaxRequestBytes: wrapperspb.UInt64(uint64(limit))})
+		route.TypedPerFilterConfig[uploadFilter] = enabled(&chainv3.FilterChainConfigPerRoute{
+			FilterChain: &chainv3.FilterChain{Filters: []*corev3.TypedExtensionConfig{filter}},
+		})
+		routes = append(routes, route)
+	}
+	return routes
 }
 
 // expectStreams is for what befalls a stream before its function is known.
 func expectStreams(config *routev3.RouteConfiguration) {
 	config.TypedPerFilterConfig[grpcFilter] = switchedOn()
-	// Envoy chooses a call's filters by its first route, which may not be the function's.
-	config.TypedPerFilterConfig[uploadFilter] = switchedOn()
 	for _, host := range config.VirtualHosts {
 		// The error must not wait for an end that may never come.
 		if (host.Name == unknownHost || host.Name == unauthenticatedHost) && len(host.Routes) > 0 {

@@ -6,7 +6,6 @@ import (
 	xdsmatcherv3 "github.com/cncf/xds/go/xds/type/matcher/v3"
 	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
 	routev3 "github.com/envoyproxy/go-control-plane/envoy/config/route/v3"
-	matcherv3 "github.com/envoyproxy/go-control-plane/envoy/type/matcher/v3"
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"tappet/internal/protocol/wire"
@@ -49,29 +48,4 @@ func (r tagRoutes) byTag(tagHeader string) *xdsmatcherv3.Matcher {
 	repin.ResponseHeadersToAdd = append(repin.ResponseHeadersToAdd,
 		setHeader(wire.VersionHeader, strconv.FormatInt(r.version, 10)))
 	return when(allOf(has(wire.PinsHeader), not(headerIs(wire.PinsHeader, r.chainPins))), take(repin), descend(tags))
-}
-
-func has(header string) *predicate {
-	return notEmpty(matcherExtension(&matcherv3.HttpRequestHeaderMatchInput{HeaderName: header}))
-}
-
-func headerIs(header, value string) *predicate {
-	return &predicate{MatchType: &xdsmatcherv3.Matcher_MatcherList_Predicate_SinglePredicate_{
-		SinglePredicate: &xdsmatcherv3.Matcher_MatcherList_Predicate_SinglePredicate{
-			Input: matcherExtension(&matcherv3.HttpRequestHeaderMatchInput{HeaderName: header}),
-			Matcher: &xdsmatcherv3.Matcher_MatcherList_Predicate_SinglePredicate_ValueMatch{
-				ValueMatch: &xdsmatcherv3.StringMatcher{MatchPattern: &xdsmatcherv3.StringMatcher_Exact{Exact: value}},
-			},
-		},
-	}}
-}
-
-func not(p *predicate) *predicate {
-	return &predicate{MatchType: &xdsmatcherv3.Matcher_MatcherList_Predicate_NotMatcher{NotMatcher: p}}
-}
-
-func allOf(all ...*predicate) *predicate {
-	return &predicate{MatchType: &xdsmatcherv3.Matcher_MatcherList_Predicate_AndMatcher{
-		AndMatcher: &xdsmatcherv3.Matcher_MatcherList_Predicate_PredicateList{Predicate: all},
-	}}
 }

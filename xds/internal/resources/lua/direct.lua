@@ -112,6 +112,8 @@ function envoy_on_request(call)
   headers = call:headers()
   if not headers:get("x-forwarded-host") then headers:add("x-forwarded-host", headers:get(":authority")) end
   headers:replace(":authority", offer.host)
+  local referer = headers:get("x-tappet-referer")
+  if referer then headers:replace("referer", referer) end
   local ours = {}
   for key in pairs(headers) do
     if key:find("^x%-tappet%-") and key ~= "x-tappet-stream" or key == "x-envoy-external-address" or key == "x-envoy-internal" then ours[#ours + 1] = key end
