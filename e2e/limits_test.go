@@ -89,10 +89,10 @@ func TestHugeHeadersMeetTheirLimits(t *testing.T) {
 		door, within, over string
 		usual              int
 	}{
-		{"gateway", sized(59), sized(61), http.StatusOK},
-		{"gateway", counted(95), counted(101), http.StatusOK},
+		{"gateway", sized(95), sized(97), http.StatusOK},
+		{"gateway", counted(980), counted(1001), http.StatusOK},
 		// This is no offer, and no request that the API knows.
-		{"invoker", sized(127), sized(140), http.StatusServiceUnavailable},
+		{"invoker", sized(1023), sized(1040), http.StatusServiceUnavailable},
 		{"admin", sized(127), sized(140), http.StatusNotFound},
 	} {
 		address := d.addresses()[c.door]

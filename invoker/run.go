@@ -102,7 +102,7 @@ func (c *call) breakOff(cause error) {
 
 // connect sends nothing.
 func (c *call) connect(outgoing *forward.Call) (*forward.Conn, wire.Reason, error) {
-	http2 := c.lease.Definition.H2C && !forward.WantsWebSocket(c.r.Header)
+	http2 := c.lease.Definition.H2C() && !forward.WantsWebSocket(c.r.Header)
 	front := c.view.front
 	if front == nil {
 		return c.lease.Connect(c.r.Context(), http2)

@@ -24,14 +24,14 @@ func (inv *Invoker) NewServer(security *tls.Config) *Server {
 	return &Server{&http1.Server{
 		Handler: inv, TLS: security, Log: inv.log,
 		Limits: http1.Limits{
-			HeadBytes: wire.MaxHeaderBytes, Head: wire.HeaderTimeout, Body: wire.BodyTimeout, Idle: wire.IdleTimeout,
+			HeadBytes: wire.MaxOfferBytes, Head: wire.HeaderTimeout, Body: wire.BodyTimeout, Idle: wire.IdleTimeout,
 		},
 		IdleCloseHeader: http.Header{wire.RefusedHeader: {string(wire.Draining)}},
 		HTTP2: func(conn net.Conn, read io.Reader, leave <-chan struct{}) {
 			http2.Serve(conn, read, leave, http2.Options{
 				Handler:     inv,
 				Log:         inv.log,
-				HeaderBytes: wire.MaxHeaderBytes,
+				HeaderBytes: wire.MaxOfferBytes,
 				Body:        wire.BodyTimeout,
 				Idle:        wire.IdleTimeout,
 				Silence:     2 * wire.PingInterval,

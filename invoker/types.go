@@ -39,6 +39,9 @@ type (
 	Limits      = spec.Limits
 	Container   = spec.Container
 	Contract    = spec.Contract
+	Protocol    = spec.Protocol
+	Prefix      = spec.Prefix
+	Sticky      = spec.Sticky
 	LambdaEvent = spec.Event
 	Argument    = spec.Argument
 	TagSource   = spec.TagSource

@@ -1,7 +1,9 @@
 package differential
 
 import (
+	"fmt"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,7 +17,7 @@ type allowance struct {
 	covers func(e *exchange, d difference) bool
 }
 
-// byDesign is every difference that Tappet may make. A fault of the product never belongs here.
+// byDesign is every difference that Tappet may make. Each is listed in docs/http.md.
 // Besides these, a view leaves out the case and order of header names, the reason phrase and the version of HTTP.
 var byDesign = []allowance{
 	{"x-tappet-* and x-envoy-* are Tappet's", func(_ *exchange, d difference) bool {
@@ -64,11 +66,85 @@ var byDesign = []allowance{
 	{"a target in absolute form arrives as a path", func(e *exchange, d difference) bool {
 		return d.part == "target" && e.absolute && d.through[0] == e.target
 	}},
-	{"dot segments are resolved", func(e *exchange, d difference) bool {
-		target, err := url.Parse(e.target)
-		return d.part == "target" && err == nil && strings.Contains(e.target, "/.") &&
-			d.through[0] == new(url.URL).ResolveReference(target).String()
+	{"the target is normalized", func(e *exchange, d difference) bool {
+		return d.part == "target" && d.through[0] == normalized(e.target)
 	}},
+	{"only the first 103 passes, and no 102", func(_ *exchange, d difference) bool {
+		hints := slices.DeleteFunc(
+			slices.Clone(d.straight),
+			func(reply string) bool { return !strings.HasPrefix(reply, "103") },
+		)
+		return d.part == "1xx" && slices.Equal(d.through, hints[:min(len(hints), 1)])
+	}},
+	{"a message with no body may gain a length of 0", func(_ *exchange, d difference) bool {
+		return d.header() == "content-length" && d.straight == nil && d.through[0] == "0"
+	}},
+	{"a 304 loses its length", func(e *exchange, d difference) bool {
+		return d.side == "client" && d.header() == "content-length" && e.reply.Status == 304 && d.through == nil
+	}},
+	{"Pragma: no-cache is repeated as Cache-Control", func(e *exchange, d difference) bool {
+		return d.header() == "cache-control" && d.straight == nil && d.through[0] == "no-cache" &&
+			slices.ContainsFunc(e.reply.Header, func(f field) bool { return f.Name == "Pragma" })
+	}},
+	{"a gRPC deadline counts the time spent", func(e *exchange, d difference) bool {
+		return d.header() == "grpc-timeout" && d.through != nil &&
+			slices.ContainsFunc(e.header, func(f field) bool { return f.Value == "application/grpc" })
+	}},
+	{"a call in HTTP/2 that waits loses trailers that it has not announced", func(e *exchange, d difference) bool {
+		announced := slices.ContainsFunc(e.header, func(f field) bool { return f.Name == "Trailer" })
+		return d.side == "server" && strings.HasPrefix(d.part, "trailer ") && e.protocol == h2 && e.waits && !announced
+	}},
+}
+
+// refusal is a request that a server takes, and for which Tappet gives one of its errors.
+type refusal struct {
+	name string
+	// cause is part of the error's message.
+	cause  string
+	covers func(e *exchange) bool
+}
+
+// refusals are limits of Envoy's that no setting lifts, and one of ours.
+var refusals = []refusal{
+	{"raw bytes in an HTTP/1 target", "percent-encoded", func(e *exchange) bool {
+		return e.protocol != h2 && strings.ContainsFunc(e.target, func(r rune) bool { return r > '~' })
+	}},
+	{"%00 in a path", "path_normalization", func(e *exchange) bool { return strings.Contains(e.target, "%00") }},
+	{"QUERY with no type", "content_type", func(e *exchange) bool { return e.method == "QUERY" && e.body == nil }},
+	{
+		"ten names in Connection",
+		"connection_header",
+		func(e *exchange) bool { return listedInConnection(e.header, "X-9") },
+	},
+	{"over 190 headers in a reply", "too many", func(e *exchange) bool { return len(e.reply.Header) > 190 }},
+}
+
+var (
+	unreserved = regexp.MustCompile(`%(?i:2[DE]|3\d|[46][1-9A-F]|[57][0-9A]|5F|7E)`)
+	dotSegment = regexp.MustCompile(`/\.(;[^/]*)?/|/[^/]+/\.\./`)
+)
+
+// normalized decodes what needs no escape, escapes what a path may not hold, and resolves dot segments.
+func normalized(target string) string {
+	escape := func(text, also string) string {
+		var escaped strings.Builder
+		for _, b := range []byte(text) {
+			if b > '~' || strings.IndexByte(also, b) >= 0 {
+				fmt.Fprintf(&escaped, "%%%02X", b)
+			} else {
+				escaped.WriteByte(b)
+			}
+		}
+		return escaped.String()
+	}
+	path, _, _ := strings.Cut(target, "?")
+	query := target[len(path):]
+	path = unreserved.ReplaceAllStringFunc(path, func(escaped string) string {
+		plain, _ := url.PathUnescape(escaped)
+		return plain
+	})
+	path = dotSegment.ReplaceAllString(strings.ReplaceAll(path, `\`, "/"), "/")
+	return escape(path, "|{}^\"`<>") + escape(query, "")
 }
 
 // header is the name of the header that differs, or empty for another part.

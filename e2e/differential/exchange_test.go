@@ -39,7 +39,9 @@ type exchange struct {
 	rewrite func(head string) string
 	// straightByHTTP1 is for what Go's HTTP/2 server treats in its own way, which no function is meant to see.
 	straightByHTTP1 bool
-	reply           script
+	// waits says that it goes through the waiting room.
+	waits bool
+	reply script
 }
 
 // script tells a server how to reply.

@@ -97,7 +97,9 @@ func (s *site) compare(all ...comparison) []string {
 	result := make([]string, len(all))
 	var calls []func()
 	for i, c := range all {
-		calls = append(calls, func() { result[i] = faults(c.exchange(), c.want, c.through(s)) })
+		e := c.exchange()
+		e.waits = s.way == viaRoom
+		calls = append(calls, func() { result[i] = faults(e, c.want, c.through(s)) })
 	}
 	for batch := range slices.Chunk(calls, batchSize) {
 		s.together(batch...)

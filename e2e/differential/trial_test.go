@@ -81,6 +81,11 @@ func faults(e *exchange, straight, through outcome) string {
 	switch {
 	case client["error"] != nil:
 		return fmt.Sprintf("the client got an error: %s", client.first("error"))
+	case slices.ContainsFunc(refusals, func(r refusal) bool {
+		said := client.first("body") + client.first("header grpc-message")
+		return r.covers(e) && client["header "+wire.ErrorHeader] != nil && (e.method == "HEAD" || strings.Contains(said, r.cause))
+	}):
+		return ""
 	case through.server == nil, client["header "+strings.ToLower(wire.ErrorHeader)] != nil:
 		return fmt.Sprintf("the client got %s %s", client.first("status"), strings.TrimSpace(client.first("body")))
 	case through.server["error"] != nil:

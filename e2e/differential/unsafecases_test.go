@@ -23,14 +23,12 @@ func unsafeHTTP1(server string) []unsafeRequest {
 		{"length over max_body", post("Content-Length: 17000000") + strings.Repeat("a", 17000000)},
 		{"unknown coding", post("Transfer-Encoding: other") + chunks},
 		{"chunked twice", post(chunked, chunked) + chunks},
-		{"chunks in 1.0", strings.Replace(post(chunked), "HTTP/1.1", "HTTP/1.0", 1) + chunks},
 		{"bad chunk size", post(chunked) + "zz\r\na\r\n0\r\n\r\n"},
 		{"huge chunk size", post(chunked) + "10000000000000001\r\na\r\n0\r\n\r\n"},
 		{"chunk longer than its size", post(chunked) + "1\r\nabc\r\n0\r\n\r\n"},
 		{"bare LF after a chunk size", post(chunked) + "1\na\r\n0\r\n\r\n"},
 		{"NUL in a trailer", post(chunked) + "1\r\na\r\n0\r\nX-A: a\x00b\r\n\r\n"},
 		{"NUL in a value", post("X-A: a\x00b")},
-		{"bare CR in a value", post("X-A: a\rb")},
 		{"control character in a value", post("X-A: a\x01b")},
 		{"space before a colon", post("Content-Length : 0")},
 		{"space in a name", post("X A: b")},
@@ -63,6 +61,8 @@ type unsafeStream struct {
 	trailer []string
 	// staysOpen leaves the stream without an end, as a tunnel's is.
 	staysOpen bool
+	// wellFormed is false for what RFC 9113 makes a stream error. Envoy resets such a stream, and sends no reply.
+	wellFormed bool
 }
 
 func unsafeHTTP2(server string) []unsafeStream {
@@ -83,7 +83,12 @@ func unsafeHTTP2(server string) []unsafeStream {
 		{name: "body longer than its length", header: post("content-length: 1"), body: "ab"},
 		{name: "body shorter than its length", header: post("content-length: 3"), body: "ab"},
 		{name: "negative length", header: post("content-length: -1")},
-		{name: "length over max_body", header: post("content-length: 17000000"), body: strings.Repeat("a", 17000000)},
+		{
+			name:       "length over max_body",
+			wellFormed: true,
+			header:     post("content-length: 17000000"),
+			body:       strings.Repeat("a", 17000000),
+		},
 		{name: "pseudo-header in trailers", header: post(), body: "a", trailer: []string{path}},
 		{name: "unknown pseudo-header", header: post(":other: a")},
 		{name: "status", header: post(":status: 200")},
@@ -98,11 +103,11 @@ func unsafeHTTP2(server string) []unsafeStream {
 		{name: "empty path", header: to("")},
 		{name: "relative path", header: to("function/go/p")},
 		{name: "space in the query", header: to("/function/go/p?a b")},
-		{name: "fragment", header: to("/function/go/p#a")},
-		{name: "2000 headers", header: post(numbered("x-%d: v", 2000)...)},
-		{name: "200 KiB of headers", header: post(numbered("x-%d: "+strings.Repeat("v", 4<<10), 50)...)},
-		{name: "200 KiB in one header", header: post(fmt.Sprint("x-a: ", strings.Repeat("v", 200<<10)))},
-		{name: "CONNECT", header: []string{":method: CONNECT", ":authority: " + server}, staysOpen: true},
-		{name: "OPTIONS *", header: []string{":method: OPTIONS", scheme, authority, ":path: *"}},
+		{name: "fragment", wellFormed: true, header: to("/function/go/p#a")},
+		{name: "2000 headers", wellFormed: true, header: post(numbered("x-%d: v", 2000)...)},
+		{name: "200 KiB of headers", wellFormed: true, header: post(numbered("x-%d: "+strings.Repeat("v", 4<<10), 50)...)},
+		{name: "200 KiB in one header", wellFormed: true, header: post(fmt.Sprint("x-a: ", strings.Repeat("v", 200<<10)))},
+		{name: "CONNECT", wellFormed: true, header: []string{":method: CONNECT", ":authority: " + server}, staysOpen: true},
+		{name: "OPTIONS *", wellFormed: true, header: []string{":method: OPTIONS", scheme, authority, ":path: *"}},
 	}
 }

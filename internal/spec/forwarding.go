@@ -14,16 +14,28 @@ type Forwarding struct {
 	Names       map[string]string `json:"names,omitempty"`
 	// Idempotent lets a call that has failed on one worker go on to the next.
 	Idempotent bool `json:"idempotent,omitempty"`
-	// H2C says that it speaks HTTP/2.
-	H2C bool `json:"h2c,omitempty" feature:"h2c"`
+	// Protocol is ProtocolHTTP1 unless it is stated.
+	Protocol Protocol `json:"protocol,omitempty" feature:"protocol"`
 	// MaxUpload replaces the setting MaxBody, and makes request bodies stream.
 	MaxUpload int64 `json:"max_upload,omitempty" feature:"max_upload"`
 	// Prefix is PrefixStrip unless it is stated.
 	Prefix Prefix `json:"prefix,omitempty" feature:"prefix"`
 }
 
+// Protocol is what a function speaks.
+type Protocol string
+
+// ProtocolH2C is HTTP/2 with no upgrade from HTTP/1.1.
+const (
+	ProtocolHTTP1 Protocol = "http1"
+	ProtocolH2C   Protocol = "h2c"
+)
+
+// H2C reports whether the function is called by HTTP/2.
+func (f Forwarding) H2C() bool { return f.Protocol == ProtocolH2C }
+
 // Streams reports whether a request's body goes to the function as it arrives.
-func (f Forwarding) Streams() bool { return f.H2C || f.MaxUpload > 0 }
+func (f Forwarding) Streams() bool { return f.H2C() || f.MaxUpload > 0 }
 
 // Prefix says what becomes of the start of a path, by which the gateway found the function.
 type Prefix string
@@ -79,10 +91,11 @@ var forwardingKeys = source.Keys[Function]{
 		Rules: rules{notForChain},
 		Doc:   "Lets a call that has failed [go on to the next worker](platforms.md#when-a-call-moves-on).",
 	},
-	functionKey[bool]{
+	functionKey[Protocol]{
 		Name:  "protocol",
-		Field: func(f *Function) *bool { return &f.H2C },
-		Takes: source.Either("http1", "h2c"),
+		Field: func(f *Function) *Protocol { return &f.Protocol },
+		Takes: source.OneOf(ProtocolHTTP1, ProtocolH2C),
+		Unset: "`http1`",
 		Rules: streamRules,
 		Doc:   "With `h2c` it is called by HTTP/2, as [gRPC](streams.md) needs, and request bodies stream.",
 	},

@@ -91,7 +91,7 @@ func (r *Prepared) Features(role spec.Role) []string {
 	}
 	needed := features.Needed(r.Settings.Gateway.Web)
 	for _, name := range r.catalog.features {
-		if r.GatewaysNeedCatalog || name == "h2c" || name == "max_upload" {
+		if r.GatewaysNeedCatalog || name == "protocol" || name == "max_upload" {
 			needed = append(needed, name)
 		}
 	}

@@ -74,13 +74,13 @@ func SpendDeadline(header http.Header, spent time.Duration) {
 	// A timeout has at most eight digits. Against one that needs a larger unit, a wait does not matter.
 	const longest = 99_999_999 * time.Millisecond
 	values := header["Grpc-Timeout"]
-	if len(values) != 1 || values[0] == "" || spent < time.Millisecond {
+	if len(values) != 1 || values[0] == "" || spent < time.Millisecond || !IsGRPC(header) {
 		return
 	}
 	last := len(values[0]) - 1
 	unit := timeoutUnits[values[0][last]]
 	count, err := strconv.ParseUint(values[0][:last], 10, 32)
-	if err != nil || unit == 0 || time.Duration(count) > longest/unit {
+	if err != nil || unit == 0 || time.Duration(count) > longest/unit || time.Duration(count)*unit < time.Millisecond {
 		return
 	}
 	left := max(time.Duration(count)*unit-spent, time.Millisecond)

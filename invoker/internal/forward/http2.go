@@ -95,7 +95,7 @@ func (e *exchange) http2Request(ctx context.Context) *http.Request {
 	}).WithContext(ctx)
 	copyPassing(request.Header, r.Header)
 	request.Header[workerHeader] = []string{e.Worker}
-	if cmp.Or(e.Host, target.Host) != "" && r.Header["X-Forwarded-Host"] == nil {
+	if r.Header["X-Forwarded-Host"] == nil {
 		request.Header["X-Forwarded-Host"] = []string{r.Host}
 	}
 	trailers := trailerNames(r)

@@ -60,13 +60,10 @@ func writeRequest(w *bufio.Writer, target *Target, call *Call, body io.Reader) e
 		}
 	}
 	write(r.Method, " ", target.ProxiedURL, target.BasePath, call.Path, " HTTP/1.1\r\n")
-	if host := cmp.Or(call.Host, target.Host); host == "" {
-		write("Host: ", r.Host, "\r\n")
-	} else {
-		write("Host: ", host, "\r\n")
-		if r.Header["X-Forwarded-Host"] == nil {
-			write("X-Forwarded-Host: ", r.Host, "\r\n")
-		}
+	write("Host: ", cmp.Or(call.Host, target.Host, r.Host), "\r\n")
+	// Even beside the same Host: a framework that finds only x-forwarded-proto drops the port from its links.
+	if r.Header["X-Forwarded-Host"] == nil {
+		write("X-Forwarded-Host: ", r.Host, "\r\n")
 	}
 	if target.ProxyAuthorization != "" {
 		write("Proxy-Authorization: ", target.ProxyAuthorization, "\r\n")

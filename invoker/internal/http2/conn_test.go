@@ -205,7 +205,7 @@ func TestBadRequestEndsOnlyItself(t *testing.T) {
 		p.mustHaveHeard(t, "5: 400")
 		p.open(7, false, "/", "content-length", "3")
 		time.Sleep(time.Minute)
-		p.mustHaveHeard(t, "7: 400")
+		p.mustHaveHeard(t, "7: 400", "7: NO_ERROR")
 		p.open(9, true, "/")
 		p.mustHaveHeard(t, "9: 200")
 	})

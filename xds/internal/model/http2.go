@@ -13,7 +13,7 @@ const http2Suffix = ".h2c"
 
 // addHTTP2Twins lets every proxy reach its direct workers by HTTP/2, if some function on platforms needs that.
 func (n Network) addHTTP2Twins(functions map[string]spec.Function) {
-	needsTwins := func(f spec.Function) bool { return f.H2C && f.OnPlatforms }
+	needsTwins := func(f spec.Function) bool { return f.H2C() && f.OnPlatforms }
 	if !slices.ContainsFunc(slices.Collect(maps.Values(functions)), needsTwins) {
 		return
 	}

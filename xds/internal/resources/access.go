@@ -64,7 +64,10 @@ func authenticate(config *routev3.RouteConfiguration, gateway *model.Proxy, sett
 		for _, key := range settings.Keys {
 			names[key.End] = key.Name
 		}
-		filters = append(filters, extension("caller", &luav3.Lua{DefaultSourceCode: inline(script("key_names", names, "caller"))}))
+		filters = append(
+			filters,
+			extension("caller", &luav3.Lua{DefaultSourceCode: inline(script("key_names", names, "caller"))}),
+		)
 	}
 	config.TypedPerFilterConfig[authenticateFilter] = enabled(&chainv3.FilterChainConfigPerRoute{
 		FilterChain: &chainv3.FilterChain{Filters: filters},

@@ -33,7 +33,10 @@ func directManager(proxy node.Proxy) *hcmv3.HttpConnectionManager {
 	failures := relayFailures()
 	if proxy.CurrentListeners() {
 		filters = slices.Insert(filters, 0, optionalFilter(uploadFilter, &chainv3.FilterChainConfig{}))
-		failures.Mappers = append(failures.Mappers, mapFailure(holds("response.code == 413"), wire.TooLarge, wire.OverMaxUpload))
+		failures.Mappers = append(
+			failures.Mappers,
+			mapFailure(holds("response.code == 413"), wire.TooLarge, wire.OverMaxUpload),
+		)
 	}
 	manager := manager(proxy, directListener, directListener, mutations{carryAge()}, filters)
 	manager.LocalReplyConfig = failures
@@ -49,7 +52,7 @@ func directRouteConfig(proxy *model.Proxy, functions map[string]spec.Function) R
 				"name":       name,
 				"platform":   f.OnPlatforms,
 				"names":      f.Names,
-				"h2c":        f.H2C,
+				"h2c":        f.H2C(),
 				"prefix":     string(f.Prefix),
 				"idempotent": f.Idempotent,
 				"timeout":    strconv.FormatInt(f.Timeout.Milliseconds(), 10),

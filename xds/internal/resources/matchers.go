@@ -92,5 +92,8 @@ func onlyIf(holds *predicate, filter proto.Message) proto.Message {
 		OnMatch: &xdsmatcherv3.Matcher_OnMatch_Action{Action: matcherExtension(&actionv3.SkipFilter{})},
 	}
 	// The name is never looked at, but is part of the first release's listeners.
-	return &matchingv3.ExtensionWithMatcher{XdsMatcher: when(not(holds), skip, nil), ExtensionConfig: extension("lua", filter)}
+	return &matchingv3.ExtensionWithMatcher{
+		XdsMatcher:      when(not(holds), skip, nil),
+		ExtensionConfig: extension("lua", filter),
+	}
 }

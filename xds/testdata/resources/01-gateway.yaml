@@ -414,7 +414,7 @@ Listener steps (b5052bfa):
                   - as in 01-gateway.yaml, Listener calls
                   - as in 01-gateway.yaml, Listener calls
             local_reply_config: as in 01-gateway.yaml, Listener calls
-RouteConfiguration direct (8823eca6):
+RouteConfiguration direct (bb7ce56c):
   name: direct
   virtual_hosts:
     - name: direct
@@ -429,13 +429,13 @@ RouteConfiguration direct (8823eca6):
               num_retries: 1048576
               retry_back_off: {base_interval: 0.001s, max_interval: 0.001s}
       request_body_buffer_limit: "1073741825"
-  request_headers_to_remove: [x-tappet-offer]
+  request_headers_to_remove: [x-tappet-offer, x-tappet-stream]
   typed_per_filter_config:
     direct:
       '@type': envoy.config.route.v3.FilterConfig
       config:
         '@type': filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: "local functions = {}\n<base64.lua>\n<credentials.lua>\n<direct.lua>"}
+        source_code: {inline_string: "local functions = {}\n<base64.lua>\n<credentials.lua>\n<prefix.lua>\n<direct.lua>"}
 RouteConfiguration relay (61ae41a7):
   name: relay
   virtual_hosts:
@@ -479,7 +479,7 @@ RouteConfiguration relay (61ae41a7):
         - match: {prefix: "", headers: [{name: x-tappet-offer, string_match: {prefix: probe.}}]}
           route: as in 01-gateway.yaml, RouteConfiguration direct
       request_body_buffer_limit: "1073741825"
-RouteConfiguration calls (e0178b08):
+RouteConfiguration calls (6c293174):
   name: calls
   virtual_hosts:
     - name: unknown

@@ -3,10 +3,10 @@ Listener direct (f76df226): as in 01-gateway.yaml, Listener direct
 Listener replan (0a90d299): as in 01-gateway.yaml, Listener replan
 Listener relay (46c7c80c): as in 01-gateway.yaml, Listener relay
 Listener steps (b5052bfa): as in 01-gateway.yaml, Listener steps
-RouteConfiguration direct (4964cbbe):
+RouteConfiguration direct (d6756361):
   name: direct
   virtual_hosts: as in 01-gateway.yaml, RouteConfiguration direct
-  request_headers_to_remove: [x-tappet-offer]
+  request_headers_to_remove: [x-tappet-offer, x-tappet-stream]
   typed_per_filter_config:
     direct:
       '@type': envoy.config.route.v3.FilterConfig
@@ -17,9 +17,10 @@ RouteConfiguration direct (4964cbbe):
             local functions = {["f"]={["name"]="f",["names"]={},["timeout"]="60000",},}
             <base64.lua>
             <credentials.lua>
+            <prefix.lua>
             <direct.lua>
 RouteConfiguration relay (61ae41a7): as in 01-gateway.yaml, RouteConfiguration relay
-RouteConfiguration calls (6355eae1):
+RouteConfiguration calls (62f8b156):
   name: calls
   virtual_hosts:
     - name: unknown

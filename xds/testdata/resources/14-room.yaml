@@ -1,4 +1,4 @@
-Listener calls (c0839bcf):
+Listener calls (20fb3bda):
   name: calls
   address: {socket_address: {address: 127.0.0.1, port_value: 8080}}
   filter_chains:
@@ -9,12 +9,76 @@ Listener calls (c0839bcf):
             stat_prefix: calls
             rds: {config_source: {ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3}, route_config_name: calls}
             http_filters:
+              - name: grpc_status
+                typed_config:
+                  '@type': common.matching.v3.ExtensionWithMatcher
+                  xds_matcher:
+                    matcher_list:
+                      matchers:
+                        - predicate:
+                            not_matcher:
+                              single_predicate:
+                                input: {name: tag, typed_config: {'@type': envoy.type.matcher.v3.HttpRequestHeaderMatchInput, header_name: te}}
+                                value_match: {safe_regex: {google_re2: {}, regex: \C+}}
+                          on_match: {action: {name: tag, typed_config: {'@type': filters.common.matcher.action.v3.SkipFilter}}}
+                  extension_config:
+                    name: lua
+                    typed_config:
+                      '@type': filters.http.lua.v3.Lua
+                      default_source_code:
+                        inline_string: |-
+                          local statuses = {["bad_request"]="3",["connection_lost"]="13",["forbidden"]="7",["function_failed"]="13",["no_worker"]="14",["overloaded"]="14",["rate_limited"]="8",["step_failed"]="13",["tag_conflict"]="3",["timeout"]="4",["too_large"]="8",["unauthenticated"]="16",["unknown_function"]="12",["unknown_tag"]="3",}
+                          <grpcstatus.lua>
+                disabled: true
+              - name: client
+                typed_config: {'@type': filters.http.lua.v3.Lua, default_source_code: {inline_string: "local ranges = {}\n<client.lua>"}}
+                disabled: true
+              - {name: cors, typed_config: {'@type': filters.http.lua.v3.Lua}, disabled: true}
+              - name: health
+                typed_config:
+                  '@type': filters.http.health_check.v3.HealthCheck
+                  pass_through_mode: false
+                  headers: [{name: ':path', present_match: true}]
+                disabled: true
+              - name: oddities
+                typed_config:
+                  '@type': common.matching.v3.ExtensionWithMatcher
+                  xds_matcher:
+                    matcher_list:
+                      matchers:
+                        - predicate:
+                            not_matcher:
+                              or_matcher:
+                                predicate:
+                                  - single_predicate:
+                                      input: {name: tag, typed_config: {'@type': envoy.type.matcher.v3.HttpRequestHeaderMatchInput, header_name: ':method'}}
+                                      value_match: {exact: CONNECT}
+                                  - single_predicate:
+                                      input: {name: tag, typed_config: {'@type': envoy.type.matcher.v3.HttpRequestHeaderMatchInput, header_name: ':authority'}}
+                                      value_match: {safe_regex: {google_re2: {}, regex: '\C*,\C*'}}
+                                  - not_matcher:
+                                      single_predicate:
+                                        input: {name: tag, typed_config: {'@type': envoy.type.matcher.v3.HttpRequestHeaderMatchInput, header_name: ':path'}}
+                                        value_match: {safe_regex: {google_re2: {}, regex: '[ -~]*'}}
+                          on_match: {action: {name: tag, typed_config: {'@type': filters.common.matcher.action.v3.SkipFilter}}}
+                  extension_config:
+                    name: lua
+                    typed_config: {'@type': filters.http.lua.v3.Lua, default_source_code: {inline_string: "local _ = {}\n<oddities.lua>"}}
               - name: entry
                 typed_config:
                   '@type': filters.http.lua.v3.Lua
                   default_source_code: {inline_string: "local config = {}\n<activation.lua>\n<applicationerror.lua>"}
                 disabled: true
               - {name: authenticate, typed_config: {'@type': filters.http.filter_chain.v3.FilterChainConfig}, disabled: true}
+              - name: quota
+                typed_config:
+                  '@type': filters.http.ext_proc.v3.ExternalProcessor
+                  grpc_service: {envoy_grpc: {cluster_name: quota}}
+                  failure_mode_allow: true
+                  processing_mode: {response_header_mode: SKIP, response_trailer_mode: SEND}
+                  message_timeout: 0.500s
+                  forward_rules: {allowed_headers: {patterns: [{exact: x-tappet-client}, {exact: x-tappet-key-name}, {exact: x-tappet-subject}]}}
+                disabled: true
               - {name: early_tag, typed_config: {'@type': filters.http.lua.v3.Lua}, disabled: true}
               - {name: buffer, typed_config: {'@type': filters.http.buffer.v3.Buffer, max_request_bytes: 1073741825}}
               - as in 01-gateway.yaml, Listener calls
@@ -22,6 +86,26 @@ Listener calls (c0839bcf):
               - {name: authorize, typed_config: {'@type': filters.http.rbac.v3.RBAC}, disabled: true}
               - as in 01-gateway.yaml, Listener calls
               - as in 01-gateway.yaml, Listener calls
+              - name: trailers
+                typed_config:
+                  '@type': common.matching.v3.ExtensionWithMatcher
+                  xds_matcher:
+                    matcher_list:
+                      matchers:
+                        - predicate:
+                            not_matcher:
+                              or_matcher:
+                                predicate:
+                                  - single_predicate:
+                                      input: {name: tag, typed_config: {'@type': envoy.type.matcher.v3.HttpRequestHeaderMatchInput, header_name: trailer}}
+                                      value_match: {safe_regex: {google_re2: {}, regex: \C+}}
+                                  - single_predicate:
+                                      input: {name: tag, typed_config: {'@type': envoy.type.matcher.v3.HttpRequestHeaderMatchInput, header_name: x-tappet-chunked}}
+                                      value_match: {safe_regex: {google_re2: {}, regex: \C+}}
+                          on_match: {action: {name: tag, typed_config: {'@type': filters.common.matcher.action.v3.SkipFilter}}}
+                  extension_config:
+                    name: lua
+                    typed_config: {'@type': filters.http.lua.v3.Lua, default_source_code: {inline_string: "local _ = {}\n<trailers.lua>"}}
               - name: router
                 typed_config:
                   '@type': filters.http.router.v3.Router
@@ -40,36 +124,200 @@ Listener calls (c0839bcf):
                             - as in 01-gateway.yaml, Listener calls
                             - append: {header: {key: x-tappet-why, value: '%DYNAMIC_METADATA(tappet:why)%'}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}
                     - {name: codec, typed_config: {'@type': filters.http.upstream_codec.v3.UpstreamCodec}}
-            http_protocol_options: {accept_http_10: true, default_host_for_http_10: tappet, enable_trailers: true}
+            common_http_protocol_options: {max_headers_count: 4000}
+            http_protocol_options:
+              accept_http_10: true
+              default_host_for_http_10: tappet
+              enable_trailers: true
+              allow_custom_methods: true
+              ignore_http_11_upgrade:
+                - {safe_regex: {regex: '(?i)\C{0,8}'}}
+                - {safe_regex: {regex: '(?i)\C{10,}'}}
+                - {safe_regex: {regex: '(?i)[^w]\C*'}}
+                - {safe_regex: {regex: '(?i)\C[^e]\C*'}}
+                - {safe_regex: {regex: '(?i)\C{2}[^b]\C*'}}
+                - {safe_regex: {regex: '(?i)\C{3}[^s]\C*'}}
+                - {safe_regex: {regex: '(?i)\C{4}[^o]\C*'}}
+                - {safe_regex: {regex: '(?i)\C{5}[^c]\C*'}}
+                - {safe_regex: {regex: '(?i)\C{6}[^k]\C*'}}
+                - {safe_regex: {regex: '(?i)\C{7}[^e]\C*'}}
+                - {safe_regex: {regex: '(?i)\C{8}[^t]'}}
+            http2_protocol_options:
+              initial_stream_window_size: 1048576
+              initial_connection_window_size: 2147483647
+              max_consecutive_inbound_frames_with_empty_payload: 100
+              override_stream_error_on_invalid_http_message: true
+              max_header_field_size_kb: 256
+              stream_reset_burst: "10000"
+              stream_reset_rate: "1000"
             server_header_transformation: PASS_THROUGH
+            max_request_headers_kb: 256
             stream_idle_timeout: 0s
             request_timeout: 300s
             request_headers_timeout: 30s
-            access_log: as in 01-gateway.yaml, Listener calls
+            access_log:
+              - name: errors
+                filter:
+                  and_filter:
+                    filters:
+                      - or_filter:
+                          filters:
+                            - {status_code_filter: {comparison: {op: GE, value: {default_value: 400}}}}
+                            - {header_filter: {header: {name: te, present_match: true}}}
+                      - as in 01-gateway.yaml, Listener calls
+                typed_config: as in 01-gateway.yaml, Listener calls
             use_remote_address: true
-            early_header_mutation_extensions: as in 01-gateway.yaml, Listener calls
+            early_header_mutation_extensions:
+              - name: prepare
+                typed_config:
+                  '@type': http.early_header_mutation.header_mutation.v3.HeaderMutation
+                  mutations:
+                    - {remove_on_match: {key_matcher: {prefix: x-tappet-}}}
+                    - {remove_on_match: {key_matcher: {prefix: x-envoy-}}}
+                    - append:
+                        header: {key: x-tappet-client, value: '%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%'}
+                        append_action: OVERWRITE_IF_EXISTS_OR_ADD
+                    - {append: {header: {key: x-tappet-scheme, value: '%REQ(x-forwarded-proto)%'}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}}
+                    - {append: {header: {key: x-tappet-referer, value: '%REQ(referer)%'}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}}
+                    - append: {header: {key: x-tappet-chunked, value: '%REQ(transfer-encoding)%'}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}
+                    - {append: {header: {key: x-tappet-function, value: '%PATH(NQ:PATH)%/-'}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}}
+              - name: prepare
+                typed_config:
+                  '@type': http.early_header_mutation.header_mutation.v3.HeaderMutation
+                  mutations:
+                    - append:
+                        header: {key: x-tappet-function, value: '%REQ(x-tappet-function)%%REQ(expect):12%'}
+                        append_action: OVERWRITE_IF_EXISTS_OR_ADD
             generate_request_id: true
             preserve_external_request_id: true
             always_set_request_id_in_response: true
+            proxy_100_continue: true
             upgrade_configs:
               - upgrade_type: websocket
                 filters:
+                  - name: declined
+                    typed_config: {'@type': filters.http.lua.v3.Lua, default_source_code: {inline_string: "local _ = {}\n<declined.lua>"}}
+                  - as in this resource, above
+                  - as in this resource, above
+                  - {name: cors, typed_config: {'@type': filters.http.lua.v3.Lua}, disabled: true}
+                  - as in this resource, above
+                  - as in this resource, above
                   - as in this resource, above
                   - {name: authenticate, typed_config: {'@type': filters.http.filter_chain.v3.FilterChainConfig}, disabled: true}
+                  - as in this resource, above
                   - {name: early_tag, typed_config: {'@type': filters.http.lua.v3.Lua}, disabled: true}
                   - {name: name_tag, typed_config: {'@type': filters.http.lua.v3.Lua}, disabled: true}
                   - {name: authorize, typed_config: {'@type': filters.http.rbac.v3.RBAC}, disabled: true}
                   - as in 01-gateway.yaml, Listener calls
                   - as in 01-gateway.yaml, Listener calls
                   - as in this resource, above
+                  - as in this resource, above
             normalize_path: true
             request_id_extension: as in 01-gateway.yaml, Listener calls
-            local_reply_config: as in 01-gateway.yaml, Listener calls
+            local_reply_config:
+              mappers:
+                - as in 01-gateway.yaml, Listener calls
+                - as in 01-gateway.yaml, Listener calls
+                - filter:
+                    extension_filter:
+                      name: envoy.access_loggers.extension_filters.cel
+                      typed_config:
+                        '@type': access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: response.code_details.contains('exceeded_retry_buffer')
+                  status_code: 503
+                  body_format_override:
+                    json_format: {error: no_worker, message: workers refused the call until its start could be kept no longer}
+                    omit_empty_values: true
+                  headers_to_add: as in 01-gateway.yaml, Listener calls
+                - filter:
+                    extension_filter:
+                      name: envoy.access_loggers.extension_filters.cel
+                      typed_config:
+                        '@type': access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: response.code_details in ['http1.codec_error', 'http1.invalid_url']
+                  status_code: 400
+                  body_format_override:
+                    json_format:
+                      error: bad_request
+                      message: the request is not valid HTTP/1.1; in a path or a query, all but visible ASCII must be percent-encoded
+                    omit_empty_values: true
+                  headers_to_add: [{header: {key: x-tappet-error, value: bad_request}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}]
+                - filter:
+                    extension_filter:
+                      name: envoy.access_loggers.extension_filters.cel
+                      typed_config:
+                        '@type': access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: response.code == 404 && response.code_details != 'direct_response'
+                  status_code: 404
+                  body_format_override: {json_format: {error: unknown_function, message: the request's target is not a path}, omit_empty_values: true}
+                  headers_to_add: [{header: {key: x-tappet-error, value: unknown_function}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}]
+                - as in 01-gateway.yaml, Listener calls
+                - as in 01-gateway.yaml, Listener calls
+                - as in 01-gateway.yaml, Listener calls
+                - as in 01-gateway.yaml, Listener calls
+                - as in 01-gateway.yaml, Listener calls
+                - as in 01-gateway.yaml, Listener calls
+                - as in 01-gateway.yaml, Listener calls
+                - as in 01-gateway.yaml, Listener calls
+                - as in 01-gateway.yaml, Listener calls
+                - filter:
+                    extension_filter:
+                      name: envoy.access_loggers.extension_filters.cel
+                      typed_config:
+                        '@type': access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: '!(response.code_details in [''direct_response'', ''lua_response'', ''health_check_ok'', ''health_check_failed'', ''supervisor''])'
+                  body_format_override: as in 01-gateway.yaml, Listener calls
+                  headers_to_add: [{header: {key: x-tappet-error, value: bad_request}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}]
       transport_socket_connect_timeout: 30s
   traffic_direction: INBOUND
   enable_reuse_port: false
-Listener direct (f76df226): as in 01-gateway.yaml, Listener direct
-Listener replan (30eeee38):
+Listener direct (c9f5d9da):
+  name: direct
+  filter_chains:
+    - filters:
+        - name: http
+          typed_config:
+            '@type': filters.network.http_connection_manager.v3.HttpConnectionManager
+            stat_prefix: direct
+            rds: {config_source: {ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3}, route_config_name: direct}
+            http_filters:
+              - {name: upload, typed_config: {'@type': filters.http.filter_chain.v3.FilterChainConfig}, disabled: true}
+              - {name: direct, typed_config: {'@type': filters.http.lua.v3.Lua}, disabled: true}
+              - {name: buffer, typed_config: {'@type': filters.http.buffer.v3.Buffer, max_request_bytes: 1073741825}}
+              - as in 14-room.yaml, Listener calls
+              - as in 01-gateway.yaml, Listener direct
+            common_http_protocol_options: {max_headers_count: 4100}
+            http_protocol_options: {enable_trailers: true, allow_custom_methods: true}
+            server_header_transformation: PASS_THROUGH
+            max_request_headers_kb: 512
+            stream_idle_timeout: 0s
+            access_log:
+              - as in 14-room.yaml, Listener calls
+              - as in 01-gateway.yaml, Listener direct
+            early_header_mutation_extensions: as in 01-gateway.yaml, Listener direct
+            generate_request_id: false
+            proxy_100_continue: true
+            upgrade_configs:
+              - upgrade_type: websocket
+                filters:
+                  - {name: upload, typed_config: {'@type': filters.http.filter_chain.v3.FilterChainConfig}, disabled: true}
+                  - {name: direct, typed_config: {'@type': filters.http.lua.v3.Lua}, disabled: true}
+                  - as in 14-room.yaml, Listener calls
+                  - as in 01-gateway.yaml, Listener direct
+            local_reply_config:
+              mappers:
+                - as in 01-gateway.yaml, Listener calls
+                - as in 01-gateway.yaml, Listener calls
+                - as in 01-gateway.yaml, Listener direct
+                - as in 01-gateway.yaml, Listener direct
+                - filter: as in 01-gateway.yaml, Listener calls
+                  status_code: 413
+                  body_format_override:
+                    json_format: {error: too_large, message: the request body is larger than the function's max_upload; the call may have begun}
+                    omit_empty_values: true
+                  headers_to_add: [{header: {key: x-tappet-error, value: too_large}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}]
+  internal_listener: {}
+Listener replan (b0ff1844):
   name: replan
   filter_chains:
     - filters:
@@ -84,24 +332,55 @@ Listener replan (30eeee38):
               - {name: name_tag, typed_config: {'@type': filters.http.lua.v3.Lua}, disabled: true}
               - as in 01-gateway.yaml, Listener calls
               - as in 14-room.yaml, Listener calls
-            common_http_protocol_options: {max_headers_count: 200}
-            http_protocol_options: {enable_trailers: true}
+              - as in 14-room.yaml, Listener calls
+            common_http_protocol_options: {max_headers_count: 4100}
+            http_protocol_options: {enable_trailers: true, allow_custom_methods: true}
             server_header_transformation: PASS_THROUGH
-            max_request_headers_kb: 80
+            max_request_headers_kb: 512
             stream_idle_timeout: 0s
-            access_log: as in 01-gateway.yaml, Listener calls
+            access_log: as in 14-room.yaml, Listener calls
             early_header_mutation_extensions: as in 01-gateway.yaml, Listener replan
             generate_request_id: false
+            proxy_100_continue: true
             upgrade_configs:
               - upgrade_type: websocket
                 filters:
                   - {name: name_tag, typed_config: {'@type': filters.http.lua.v3.Lua}, disabled: true}
                   - as in 01-gateway.yaml, Listener calls
                   - as in 14-room.yaml, Listener calls
-            local_reply_config: as in 01-gateway.yaml, Listener calls
+                  - as in 14-room.yaml, Listener calls
+            local_reply_config: as in 14-room.yaml, Listener calls
   internal_listener: {}
-Listener relay (46c7c80c): as in 01-gateway.yaml, Listener relay
-Listener steps (c235123f):
+Listener relay (899942f1):
+  name: relay
+  filter_chains:
+    - filters:
+        - name: http
+          typed_config:
+            '@type': filters.network.http_connection_manager.v3.HttpConnectionManager
+            stat_prefix: relay
+            rds: {config_source: {ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3}, route_config_name: relay}
+            http_filters:
+              - {name: buffer, typed_config: {'@type': filters.http.buffer.v3.Buffer, max_request_bytes: 1073741825}}
+              - as in 14-room.yaml, Listener calls
+              - as in 01-gateway.yaml, Listener calls
+            common_http_protocol_options: {idle_timeout: 180s, max_headers_count: 4100}
+            http_protocol_options: {enable_trailers: true, allow_custom_methods: true}
+            server_header_transformation: PASS_THROUGH
+            max_request_headers_kb: 512
+            stream_idle_timeout: 0s
+            access_log: as in 14-room.yaml, Listener calls
+            early_header_mutation_extensions: as in 01-gateway.yaml, Listener direct
+            generate_request_id: false
+            proxy_100_continue: true
+            upgrade_configs:
+              - upgrade_type: websocket
+                filters:
+                  - as in 14-room.yaml, Listener calls
+                  - as in 01-gateway.yaml, Listener calls
+            local_reply_config: as in 01-gateway.yaml, Listener direct
+  internal_listener: {}
+Listener steps (90054944):
   name: steps
   address: {pipe: {path: steps.sock}}
   filter_chains:
@@ -115,21 +394,24 @@ Listener steps (c235123f):
               - {name: buffer, typed_config: {'@type': filters.http.buffer.v3.Buffer, max_request_bytes: 1073741825}}
               - as in 01-gateway.yaml, Listener calls
               - as in 14-room.yaml, Listener calls
-            common_http_protocol_options: {max_headers_count: 200}
-            http_protocol_options: {enable_trailers: true}
+              - as in 14-room.yaml, Listener calls
+            common_http_protocol_options: {max_headers_count: 4100}
+            http_protocol_options: {enable_trailers: true, allow_custom_methods: true}
             server_header_transformation: PASS_THROUGH
-            max_request_headers_kb: 80
+            max_request_headers_kb: 512
             stream_idle_timeout: 0s
-            access_log: as in 01-gateway.yaml, Listener calls
+            access_log: as in 14-room.yaml, Listener calls
             early_header_mutation_extensions: as in 01-gateway.yaml, Listener steps
             generate_request_id: false
+            proxy_100_continue: true
             upgrade_configs:
               - upgrade_type: websocket
                 filters:
                   - as in 01-gateway.yaml, Listener calls
                   - as in 14-room.yaml, Listener calls
-            local_reply_config: as in 01-gateway.yaml, Listener calls
-Listener room (0ae409c7):
+                  - as in 14-room.yaml, Listener calls
+            local_reply_config: as in 14-room.yaml, Listener calls
+Listener room (27682696):
   name: room
   filter_chains:
     - filters:
@@ -138,7 +420,14 @@ Listener room (0ae409c7):
             '@type': filters.network.http_connection_manager.v3.HttpConnectionManager
             stat_prefix: room
             route_config:
-              virtual_hosts: [{name: room, domains: ['*'], routes: [{match: {prefix: ""}, route: {cluster_header: x-tappet-leg, timeout: 0s}}]}]
+              virtual_hosts:
+                - name: room
+                  domains: ['*']
+                  routes:
+                    - match: {prefix: "", headers: [{name: x-tappet-stream, present_match: true}]}
+                      route: {cluster_header: x-tappet-leg, timeout: 0s}
+                      typed_per_filter_config: {buffer: {'@type': filters.http.buffer.v3.BufferPerRoute, disabled: true}}
+                    - {match: {prefix: ""}, route: {cluster_header: x-tappet-leg, timeout: 0s}}
             http_filters:
               - {name: buffer, typed_config: {'@type': filters.http.buffer.v3.Buffer, max_request_bytes: 1073741825}}
               - name: hold
@@ -156,20 +445,23 @@ Listener room (0ae409c7):
                     name: envoy.http.stateful_session.header
                     typed_config: {'@type': http.stateful_session.header.v3.HeaderBasedSessionState, name: x-tappet-address}
                   strict: true
+              - as in 14-room.yaml, Listener calls
               - as in 01-gateway.yaml, Listener calls
-            common_http_protocol_options: {max_headers_count: 200}
-            http_protocol_options: {enable_trailers: true}
+            common_http_protocol_options: {max_headers_count: 4100}
+            http_protocol_options: {enable_trailers: true, allow_custom_methods: true}
             server_header_transformation: PASS_THROUGH
-            max_request_headers_kb: 80
+            max_request_headers_kb: 512
             stream_idle_timeout: 0s
-            access_log: as in 01-gateway.yaml, Listener calls
+            access_log: as in 14-room.yaml, Listener calls
             early_header_mutation_extensions: as in 01-gateway.yaml, Listener direct
             generate_request_id: false
+            proxy_100_continue: true
             upgrade_configs:
               - upgrade_type: websocket
                 filters:
                   - as in this resource, above
                   - as in this resource, above
+                  - as in 14-room.yaml, Listener calls
                   - as in 01-gateway.yaml, Listener calls
             local_reply_config:
               mappers:
@@ -219,7 +511,7 @@ Listener room (0ae409c7):
                     omit_empty_values: true
                   headers_to_add: as in 01-gateway.yaml, Listener calls
   internal_listener: {}
-Listener tickets (bb775f75):
+Listener tickets (1c61b3d9):
   name: tickets
   address: {pipe: {path: tickets.sock}}
   filter_chains:
@@ -229,9 +521,13 @@ Listener tickets (bb775f75):
             '@type': filters.network.http_connection_manager.v3.HttpConnectionManager
             stat_prefix: tickets
             route_config:
-              virtual_hosts: [{name: tickets, domains: ['*'], routes: [{match: {prefix: ""}, route: {cluster_header: x-tappet-leg, timeout: 0s}}]}]
+              virtual_hosts:
+                - name: tickets
+                  domains: ['*']
+                  routes: as in 14-room.yaml, Listener room
             http_filters:
               - as in 14-room.yaml, Listener room
+              - as in 14-room.yaml, Listener calls
               - name: router
                 typed_config:
                   '@type': filters.http.router.v3.Router
@@ -240,8 +536,8 @@ Listener tickets (bb775f75):
                   upstream_http_filters:
                     - as in 01-gateway.yaml, Listener calls
                     - {name: codec, typed_config: {'@type': filters.http.upstream_codec.v3.UpstreamCodec}}
-            common_http_protocol_options: {max_headers_count: 200}
-            http_protocol_options: {enable_trailers: true}
+            common_http_protocol_options: {max_headers_count: 4100}
+            http_protocol_options: {enable_trailers: true, allow_custom_methods: true}
             http2_protocol_options:
               initial_stream_window_size: 2097152
               initial_connection_window_size: 2147483647
@@ -253,10 +549,11 @@ Listener tickets (bb775f75):
               stream_reset_burst: "1073741824"
               stream_reset_rate: "1073741824"
             server_header_transformation: PASS_THROUGH
-            max_request_headers_kb: 80
+            max_request_headers_kb: 512
             stream_idle_timeout: 0s
-            access_log: as in 01-gateway.yaml, Listener calls
+            access_log: as in 14-room.yaml, Listener calls
             generate_request_id: false
+            proxy_100_continue: true
             upgrade_configs:
               - upgrade_type: websocket
                 filters: as in this resource, above
@@ -271,9 +568,54 @@ Listener tickets (bb775f75):
                     - {header: {key: x-tappet-refused, value: not_reached}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}
                     - {header: {key: x-tappet-why, value: '%DYNAMIC_METADATA(tappet:why)%'}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}
                     - {header: {key: x-tappet-ran, value: '%DYNAMIC_METADATA(tappet:ran)%'}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}
-RouteConfiguration direct (8823eca6): as in 01-gateway.yaml, RouteConfiguration direct
+Listener expect (96c1f121):
+  name: expect
+  filter_chains:
+    - filters:
+        - name: http
+          typed_config:
+            '@type': filters.network.http_connection_manager.v3.HttpConnectionManager
+            stat_prefix: expect
+            rds: {config_source: {ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3}, route_config_name: calls}
+            http_filters:
+              - as in 14-room.yaml, Listener calls
+              - {name: authenticate, typed_config: {'@type': filters.http.filter_chain.v3.FilterChainConfig}, disabled: true}
+              - as in 14-room.yaml, Listener calls
+              - {name: early_tag, typed_config: {'@type': filters.http.lua.v3.Lua}, disabled: true}
+              - {name: buffer, typed_config: {'@type': filters.http.buffer.v3.Buffer, max_request_bytes: 1073741825}}
+              - as in 01-gateway.yaml, Listener calls
+              - {name: name_tag, typed_config: {'@type': filters.http.lua.v3.Lua}, disabled: true}
+              - {name: authorize, typed_config: {'@type': filters.http.rbac.v3.RBAC}, disabled: true}
+              - as in 01-gateway.yaml, Listener calls
+              - as in 01-gateway.yaml, Listener calls
+              - as in 14-room.yaml, Listener calls
+              - as in 14-room.yaml, Listener calls
+            common_http_protocol_options: {max_headers_count: 4100}
+            http_protocol_options: {enable_trailers: true, allow_custom_methods: true}
+            server_header_transformation: PASS_THROUGH
+            max_request_headers_kb: 512
+            stream_idle_timeout: 0s
+            access_log: as in 14-room.yaml, Listener calls
+            early_header_mutation_extensions: as in 01-gateway.yaml, Listener steps
+            generate_request_id: false
+            upgrade_configs:
+              - upgrade_type: websocket
+                filters:
+                  - as in 14-room.yaml, Listener calls
+                  - {name: authenticate, typed_config: {'@type': filters.http.filter_chain.v3.FilterChainConfig}, disabled: true}
+                  - as in 14-room.yaml, Listener calls
+                  - {name: early_tag, typed_config: {'@type': filters.http.lua.v3.Lua}, disabled: true}
+                  - {name: name_tag, typed_config: {'@type': filters.http.lua.v3.Lua}, disabled: true}
+                  - {name: authorize, typed_config: {'@type': filters.http.rbac.v3.RBAC}, disabled: true}
+                  - as in 01-gateway.yaml, Listener calls
+                  - as in 01-gateway.yaml, Listener calls
+                  - as in 14-room.yaml, Listener calls
+                  - as in 14-room.yaml, Listener calls
+            local_reply_config: as in 14-room.yaml, Listener calls
+  internal_listener: {}
+RouteConfiguration direct (bb7ce56c): as in 01-gateway.yaml, RouteConfiguration direct
 RouteConfiguration relay (61ae41a7): as in 01-gateway.yaml, RouteConfiguration relay
-RouteConfiguration calls (a215820f):
+RouteConfiguration calls (a2ea998a):
   name: calls
   virtual_hosts:
     - as in 01-gateway.yaml, RouteConfiguration calls

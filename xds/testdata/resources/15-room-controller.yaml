@@ -1,4 +1,4 @@
-Listener calls (edc93069):
+Listener calls (6bd20ce9):
   name: calls
   address: {socket_address: {address: 127.0.0.1, port_value: 8080}}
   filter_chains:
@@ -18,20 +18,32 @@ Listener calls (edc93069):
                     typed_config: {'@type': http.stateful_session.header.v3.HeaderBasedSessionState, name: x-tappet-next-address}
                   strict: true
                 disabled: true
+              - as in 14-room.yaml, Listener calls
               - as in 01-gateway.yaml, Listener calls
-            common_http_protocol_options: {idle_timeout: 180s, max_headers_count: 200}
-            http_protocol_options: {enable_trailers: true}
-            http2_protocol_options: as in 14-room.yaml, Listener tickets
+            common_http_protocol_options: {idle_timeout: 180s, max_headers_count: 4100}
+            http_protocol_options: {enable_trailers: true, allow_custom_methods: true}
+            http2_protocol_options:
+              initial_stream_window_size: 2097152
+              initial_connection_window_size: 2147483647
+              allow_connect: true
+              override_stream_error_on_invalid_http_message: true
+              connection_keepalive: {interval: 2s, timeout: 6s}
+              enable_huffman_encoding: false
+              max_header_field_size_kb: 256
+              stream_reset_burst: "1073741824"
+              stream_reset_rate: "1073741824"
             server_header_transformation: PASS_THROUGH
-            max_request_headers_kb: 80
+            max_request_headers_kb: 512
             stream_idle_timeout: 0s
-            access_log: as in 01-gateway.yaml, Listener calls
+            access_log: as in 14-room.yaml, Listener calls
             early_header_mutation_extensions: as in 01-gateway.yaml, Listener direct
             generate_request_id: false
+            proxy_100_continue: true
             upgrade_configs:
               - upgrade_type: websocket
                 filters:
                   - as in this resource, above
+                  - as in 14-room.yaml, Listener calls
                   - as in 01-gateway.yaml, Listener calls
             local_reply_config:
               mappers:
@@ -66,8 +78,8 @@ Listener calls (edc93069):
       transport_socket_connect_timeout: 30s
   traffic_direction: INBOUND
   enable_reuse_port: false
-Listener direct (f76df226): as in 01-gateway.yaml, Listener direct
-RouteConfiguration direct (8823eca6): as in 01-gateway.yaml, RouteConfiguration direct
+Listener direct (c9f5d9da): as in 14-room.yaml, Listener direct
+RouteConfiguration direct (bb7ce56c): as in 01-gateway.yaml, RouteConfiguration direct
 RouteConfiguration relay (a8fe1657):
   name: relay
   virtual_hosts:

@@ -3,7 +3,7 @@ Listener direct (f76df226): as in 01-gateway.yaml, Listener direct
 Listener replan (0a90d299): as in 01-gateway.yaml, Listener replan
 Listener relay (46c7c80c): as in 01-gateway.yaml, Listener relay
 Listener steps (b5052bfa): as in 01-gateway.yaml, Listener steps
-RouteConfiguration direct (8823eca6): as in 01-gateway.yaml, RouteConfiguration direct
+RouteConfiguration direct (bb7ce56c): as in 01-gateway.yaml, RouteConfiguration direct
 RouteConfiguration relay (3efc8873):
   name: relay
   virtual_hosts:
@@ -35,7 +35,7 @@ RouteConfiguration relay (3efc8873):
         - as in 01-gateway.yaml, RouteConfiguration relay
         - as in 01-gateway.yaml, RouteConfiguration relay
       request_body_buffer_limit: "1073741825"
-RouteConfiguration calls (8881db31):
+RouteConfiguration calls (ef1a6e73):
   name: calls
   virtual_hosts:
     - as in 01-gateway.yaml, RouteConfiguration calls

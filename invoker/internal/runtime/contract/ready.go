@@ -40,7 +40,7 @@ func AwaitReady(ctx context.Context, program Program, dial Dial, port string, fu
 			if path == "" {
 				return nil
 			}
-			status, err := probe(ctx, dial, path, function.H2C)
+			status, err := probe(ctx, dial, path, function.H2C())
 			switch {
 			case status/100 == 2:
 				return nil
