@@ -44,6 +44,10 @@ type (
 	Key = spec.Key
 	// JWT says which tokens a gateway accepts.
 	JWT = spec.JWT
+	// Web is what a gateway does for browsers and balancers.
+	Web = spec.Web
+	// CORS says which pages may call.
+	CORS = spec.CORS
 	// RateLimit bounds the rate of calls.
 	RateLimit = spec.RateLimit
 	// Scaling says how a full worker is shared.

@@ -99,6 +99,7 @@ functions:
 		"/function/api/items":        "the items",
 		"/function/api/docs":         "url: '/function/api/openapi.json'",
 		"/function/api/openapi.json": `"url":"/function/api"`,
+		"/function/shop/host":        s.Address,
 		"/function/shop/old":         "the items",
 	} {
 		response, err := client.Do(request(t, "GET", "http://"+s.Address+path, nil))

@@ -88,7 +88,7 @@ func Exchange(conn *Conn, w http.ResponseWriter, call *Call) Result {
 	if conn.client != nil {
 		roundTrip = e.roundTripHTTP2
 	}
-	response, err := roundTrip()
+	response, err := roundTrip() //nolint:bodyclose // finish ends the stream or the connection.
 	switch {
 	case err != nil:
 	case countValues(response.Header) > maxHeaders:
