@@ -64,7 +64,7 @@ func (c *call) run(body forward.Body) {
 	case c.refusal == wire.Failed:
 		c.passOn(fmt.Sprint("the function answered ", result.Status))
 	case result.Err == nil:
-	case c.refusal == wire.Unreachable:
+	case c.refusal == wire.Unprocessed:
 		c.refuse(c.refusal, result.Err.Error())
 	case result.Replying || errors.Is(result.Err, forward.ErrHungUp):
 		c.breakOff(result.Err)
@@ -142,9 +142,9 @@ func (c *call) done(result forward.Result) {
 		return
 	}
 	if errors.Is(result.Err, forward.ErrUnprocessed) {
-		c.refusal = wire.Unreachable
+		c.refusal = wire.Unprocessed
 	}
-	if c.refusal == wire.PlatformRefused || c.refusal == wire.BadCredentials || c.refusal == wire.Unreachable {
+	if c.refusal == wire.PlatformRefused || c.refusal == wire.BadCredentials || c.refusal == wire.Unprocessed {
 		c.leave(pool.Unknown)
 		return
 	}

@@ -36,6 +36,7 @@ gateway: {routes: [{path: "/api/{name}"}, {host: "{name}.example.com"}]}
 	for _, tag := range []string{"native", "front", "direct"} {
 		get := func(target string) testbed.Reply {
 			r := request(t, "GET", "http://"+target, http.Header{"X-Tapp-Tag": {tag}, "X-Forwarded-Prefix": {"/forged"}})
+			r.Header.Set("X-Forwarded-Host", "public")
 			r.URL.Host = s.Address
 			return s.Send(r)
 		}
@@ -60,6 +61,7 @@ gateway: {routes: [{path: "/api/{name}"}, {host: "{name}.example.com"}]}
 			"/base":                      "/api/rewrite",
 			"http://OWN/base/items/":     "/api/rewrite/items/",
 			"HTTPS://g/base/items/":      "/api/rewrite/items/",
+			"http://public/base/items/":  "/api/rewrite/items/",
 			"//g/base?a":                 "/api/rewrite?a",
 			"/api/rewrite/already":       "/api/rewrite/already",
 			"/basement":                  "/basement",
@@ -89,7 +91,7 @@ func TestFrameworks(t *testing.T) {
 		"app.py": testdata(t, "app.py"), "app.js": testdata(t, "app.js"), "tappet.yaml": fmt.Sprintf(`
 version: 1
 functions:
-  api: {command: [python3, app.py], env: {PYTHONPATH: %q}, prefix: keep, start_timeout: 80s}
+  api: {command: [python3, app.py], env: {PYTHONPATH: %q}, start_timeout: 80s}
   shop: {command: [node, app.js], env: {NODE_PATH: %q}, prefix: rewrite, start_timeout: 80s}
 `, pythonPackages(t, "fastapi==0.169.1 uvicorn==0.58.0"),
 			installed(t, "npm install --prefix . --no-audit --no-fund express@5.3.0")+"/node_modules"),

@@ -194,11 +194,13 @@ gateway: {routes: {path: "/routed/{name}"}}`)
 
 func TestUploadTimeout(t *testing.T) {
 	t.Parallel()
-	s, _ := up(t, "functions: {f: {url: URL}}", "--upload-timeout", "1s")
-	body, writer := io.Pipe()
-	defer writer.Close()
-	go fmt.Fprint(writer, "start")
-	if reply := upload(t, overHTTP2(t, s.Address), "f", body, -1); reply.Status != 408 || reply.Code != "bad_request" {
-		t.Error(reply)
+	s, _ := up(t, "functions: {whole: {url: URL}, stream: {url: URL, max_upload: 1GiB}}", "--upload-timeout", "1s")
+	// The stream has begun to run, and its error must not say otherwise.
+	for name, want := range map[string]string{"whole": "408 bad_request", "stream": "504 timeout"} {
+		body, writer := io.Pipe()
+		go fmt.Fprint(writer, "start")
+		if reply := upload(t, overHTTP2(t, s.Address), name, body, -1); fmt.Sprint(reply.Status, " ", reply.Code) != want {
+			t.Error(reply)
+		}
 	}
 }

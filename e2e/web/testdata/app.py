@@ -3,7 +3,7 @@ import os
 import uvicorn
 from fastapi import FastAPI
 
-app = FastAPI(root_path="/function/api")
+app = FastAPI()
 
 
 @app.get("/items/")
@@ -11,4 +11,4 @@ def items():
     return "the items"
 
 
-uvicorn.run(app, port=int(os.environ["PORT"]))
+uvicorn.run(app, port=int(os.environ["PORT"]), root_path="/function/api")

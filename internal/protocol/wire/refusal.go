@@ -37,6 +37,8 @@ const (
 	CannotHold Reason = "cannot_hold_body"
 	// Abandoned is for a call that its proxy may have given up, after a stall.
 	Abandoned Reason = "abandoned"
+	// Unprocessed is for a call that its function has turned away in HTTP/2. It may come back to the same worker.
+	Unprocessed Reason = "unprocessed"
 
 	// The worker cannot run this function, though it may run others.
 	NoFunction  Reason = "no_function"

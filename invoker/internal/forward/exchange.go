@@ -50,7 +50,7 @@ var (
 	ErrHungUp    = errors.New("the caller hung up")
 	ErrOverLimit = errors.New("the body is larger than its limit")
 	// ErrUnprocessed is a function's own word that it has not begun the call.
-	ErrUnprocessed = errors.New("the function refused the stream")
+	ErrUnprocessed = errors.New("the function refused the stream, or was closing its connection")
 )
 
 const (
@@ -127,6 +127,8 @@ func (e *exchange) roundTrip() (*http.Response, error) {
 		switch {
 		case err != nil && conn.readLimit.N <= 0:
 			return nil, errHeadTooLarge
+		case err != nil && strings.Contains(err.Error(), settingsFrame) && WantsWebSocket(e.Request.Header):
+			return nil, errors.New("it speaks only HTTP/2, and a WebSocket needs HTTP/1.1")
 		case err != nil && strings.Contains(err.Error(), settingsFrame):
 			return nil, errors.New(`it speaks HTTP/2: give it "protocol: h2c"`)
 		case err != nil:

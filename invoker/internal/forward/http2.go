@@ -72,7 +72,7 @@ func (e *exchange) roundTripHTTP2() (*http.Response, error) {
 	mu.Lock()
 	defer mu.Unlock()
 	answered = true
-	if reset, ok := errors.AsType[http2.StreamError](err); ok && reset.Code == http2.ErrCodeRefusedStream {
+	if err != nil && ctx.Err() == nil && provesUnprocessed(err) {
 		return nil, ErrUnprocessed
 	}
 	if err == nil && (response.Trailer != nil || wire.IsGRPC(response.Header)) {
@@ -80,6 +80,16 @@ func (e *exchange) roundTripHTTP2() (*http.Response, error) {
 		delete(response.Header, "Content-Length")
 	}
 	return response, err
+}
+
+// provesUnprocessed is true of a refused stream, and of one that a GOAWAY came before or left out.
+// net/http gives those no type of their own.
+func provesUnprocessed(err error) bool {
+	if reset, ok := errors.AsType[http2.StreamError](err); ok {
+		return reset.Code == http2.ErrCodeRefusedStream
+	}
+	return err.Error() == "http2: client conn not usable" ||
+		err.Error() == "http2: Transport received Server's graceful shutdown GOAWAY"
 }
 
 func (e *exchange) http2Request(ctx context.Context) *http.Request {

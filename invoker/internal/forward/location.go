@@ -19,11 +19,12 @@ func (c *Call) callersLocation(location string, target *Target) string {
 		return location
 	}
 	host, path := parts[1], parts[2]
+	ownHosts := []string{c.Request.Host, c.Request.Header.Get("X-Forwarded-Host"), c.Host, target.Host}
 	isHost := func(own string) bool { return strings.EqualFold(own, host) }
 	switch {
 	case host == "" && !strings.HasPrefix(location, "/"):
 		return location
-	case host != "" && !slices.ContainsFunc([]string{c.Request.Host, c.Host, target.Host}, isHost):
+	case host != "" && !slices.ContainsFunc(ownHosts, isHost):
 		return location
 	}
 	if _, prefixed := cutSegments(path, *c.Prefix); prefixed && *c.Prefix != "" {

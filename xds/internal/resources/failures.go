@@ -98,6 +98,9 @@ func gatewayFailures(proxy node.Proxy) *hcmv3.LocalReplyConfig {
 // currentFailures are those that the first release's listeners do not know.
 func currentFailures() []*hcmv3.ResponseMapper {
 	return []*hcmv3.ResponseMapper{
+		mapFailure(holds(fmt.Sprintf("response.code == 408 && ('%s' in request.headers || '%s' in request.headers)",
+			wire.StreamHeader, handedOverHeader)),
+			wire.Timeout, "the request was not sent within the gateway's --upload-timeout; the call may have run"),
 		mapFailure(holds("response.code_details.contains('exceeded_retry_buffer')"),
 			wire.NoWorker, "workers refused the call until its start could be kept no longer"),
 		mapFailure(holds("response.code_details in ['http1.codec_error', 'http1.invalid_url']"), wire.BadRequest,

@@ -1,6 +1,7 @@
 package resources
 
 import (
+	"fmt"
 	"strings"
 	"time"
 
@@ -96,6 +97,10 @@ func accessLog(proxy node.Proxy, when *accesslogv3.AccessLogFilter) *accesslogv3
 		fields["key"] = "%REQ(" + wire.KeyNameHeader + ")%"
 		fields["subject"] = "%REQ(" + wire.SubjectHeader + ")%"
 		fields["chain"] = "%REQ(" + wire.ChainHeader + ")%"
+		// A gRPC reply that has begun gets our error in its trailers.
+		fields["error"] = fmt.Sprintf(
+			`%%COALESCE({"operators": [{"command": "RESP", "param": %[1]q}, {"command": "TRAILER", "param": %[1]q}]})%%`,
+			wire.ErrorHeader)
 		fields["grpc_status"] = "%GRPC_STATUS(SNAKE_STRING)%"
 	}
 	line := textFields()

@@ -33,7 +33,7 @@ func errorLog(proxy node.Proxy) *accesslogv3.AccessLog {
 	if proxy.CurrentListeners() {
 		// In gRPC an error's status is 200.
 		failed = &accesslogv3.AccessLogFilter{FilterSpecifier: &accesslogv3.AccessLogFilter_OrFilter{
-			OrFilter: &accesslogv3.OrFilter{Filters: []*accesslogv3.AccessLogFilter{failed, requestHas(present("te"))}},
+			OrFilter: &accesslogv3.OrFilter{Filters: []*accesslogv3.AccessLogFilter{failed, requestHas(present(grpcMark))}},
 		}}
 	}
 	own := holds("response.code_details != 'via_upstream' && '" + wire.ErrorHeader + "' in response.headers")

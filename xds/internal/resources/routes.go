@@ -87,7 +87,11 @@ func callRouteConfig(
 	if len(spec.Steps(functions)) > 0 {
 		// A chain that is under way may have a step that this release has dropped. Invokers keep such a function for a while.
 		routes.traits, routes.retry = traits{}, untilAccepted(gateway, false)
-		unknown.Matcher = when(has(wire.StepHeader), descend(routes.byTag(tagHeader)), take(unknown.Routes[0]))
+		notFound := take(unknown.Routes[0])
+		if anyStreams(functions) {
+			notFound = descend(when(has(grpcMark), take(atOnce(unknown.Routes[0])), notFound))
+		}
+		unknown.Matcher = when(has(wire.StepHeader), descend(routes.byTag(tagHeader)), notFound)
 		unknown.Routes = nil
 		unknown.RetryPolicy, unknown.RequestBodyBufferLimit = routes.retry, wrapperspb.UInt64(uint64(settings.MaxBody))
 	}

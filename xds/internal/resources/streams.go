@@ -22,6 +22,8 @@ import (
 const (
 	uploadFilter = "upload"
 	grpcFilter   = "grpc_status"
+	// grpcMark is a header that every gRPC request has, and few others. It is the cheapest sign to look for.
+	grpcMark = "te"
 )
 
 func anyStreams(functions map[string]spec.Function) bool {
@@ -74,11 +76,18 @@ func limitUploads(streams *routev3.Route, functions map[string]spec.Function) (r
 func expectStreams(config *routev3.RouteConfiguration) {
 	config.TypedPerFilterConfig[grpcFilter] = switchedOn()
 	for _, host := range config.VirtualHosts {
-		// The error must not wait for an end that may never come.
-		if (host.Name == unknownHost || host.Name == unauthenticatedHost) && len(host.Routes) > 0 {
-			leaveBodyUnread(host.Routes[0])
+		if (host.Name == unknownHost || host.Name == unauthenticatedHost) && host.Matcher == nil {
+			host.Routes = slices.Insert(host.Routes, 0, atOnce(host.Routes[0]))
 		}
 	}
+}
+
+// atOnce is an error's route for gRPC, where a request may never end. Other clients may read no reply before its end.
+func atOnce(failure *routev3.Route) *routev3.Route {
+	route := proto.CloneOf(failure)
+	route.Match.Headers = []*routev3.HeaderMatcher{present(grpcMark)}
+	leaveBodyUnread(route)
+	return route
 }
 
 // withStreams puts before each route of an inner hop its twin for streams. Start is nil if they make no retries.
@@ -100,5 +109,5 @@ func grpcStatuses() *hcmv3.HttpFilter {
 		statuses[failure.Code] = strconv.Itoa(failure.GRPCStatus())
 	}
 	lua := &luav3.Lua{DefaultSourceCode: inline(script("statuses", statuses, "grpcstatus"))}
-	return optionalFilter(grpcFilter, onlyIf(has("te"), lua))
+	return optionalFilter(grpcFilter, onlyIf(has(grpcMark), lua))
 }

@@ -414,7 +414,7 @@ Listener steps (b5052bfa):
                   - as in 01-gateway.yaml, Listener calls
                   - as in 01-gateway.yaml, Listener calls
             local_reply_config: as in 01-gateway.yaml, Listener calls
-RouteConfiguration direct (bb7ce56c):
+RouteConfiguration direct (613a8601):
   name: direct
   virtual_hosts:
     - name: direct

@@ -3,7 +3,7 @@ Listener direct (f76df226): as in 01-gateway.yaml, Listener direct
 Listener replan (0a90d299): as in 01-gateway.yaml, Listener replan
 Listener relay (46c7c80c): as in 01-gateway.yaml, Listener relay
 Listener steps (b5052bfa): as in 01-gateway.yaml, Listener steps
-RouteConfiguration direct (d6756361):
+RouteConfiguration direct (a287e368):
   name: direct
   virtual_hosts: as in 01-gateway.yaml, RouteConfiguration direct
   request_headers_to_remove: [x-tappet-offer, x-tappet-stream]

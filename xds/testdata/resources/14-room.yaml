@@ -1,4 +1,4 @@
-Listener calls (20fb3bda):
+Listener calls (8d33cb06):
   name: calls
   address: {socket_address: {address: 127.0.0.1, port_value: 8080}}
   filter_chains:
@@ -223,6 +223,17 @@ Listener calls (20fb3bda):
                       name: envoy.access_loggers.extension_filters.cel
                       typed_config:
                         '@type': access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: response.code == 408 && ('x-tappet-stream' in request.headers || 'x-tappet-continued' in request.headers)
+                  status_code: 504
+                  body_format_override:
+                    json_format: {error: timeout, message: the request was not sent within the gateway's --upload-timeout; the call may have run}
+                    omit_empty_values: true
+                  headers_to_add: [{header: {key: x-tappet-error, value: timeout}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}]
+                - filter:
+                    extension_filter:
+                      name: envoy.access_loggers.extension_filters.cel
+                      typed_config:
+                        '@type': access_loggers.filters.cel.v3.ExpressionFilter
                         expression: response.code_details.contains('exceeded_retry_buffer')
                   status_code: 503
                   body_format_override:
@@ -317,7 +328,7 @@ Listener direct (c9f5d9da):
                     omit_empty_values: true
                   headers_to_add: [{header: {key: x-tappet-error, value: too_large}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}]
   internal_listener: {}
-Listener replan (b0ff1844):
+Listener replan (5e45e766):
   name: replan
   filter_chains:
     - filters:
@@ -380,7 +391,7 @@ Listener relay (899942f1):
                   - as in 01-gateway.yaml, Listener calls
             local_reply_config: as in 01-gateway.yaml, Listener direct
   internal_listener: {}
-Listener steps (90054944):
+Listener steps (d2659f50):
   name: steps
   address: {pipe: {path: steps.sock}}
   filter_chains:
@@ -568,7 +579,7 @@ Listener tickets (1c61b3d9):
                     - {header: {key: x-tappet-refused, value: not_reached}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}
                     - {header: {key: x-tappet-why, value: '%DYNAMIC_METADATA(tappet:why)%'}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}
                     - {header: {key: x-tappet-ran, value: '%DYNAMIC_METADATA(tappet:ran)%'}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}
-Listener expect (96c1f121):
+Listener expect (bf78d4fd):
   name: expect
   filter_chains:
     - filters:
@@ -613,7 +624,7 @@ Listener expect (96c1f121):
                   - as in 14-room.yaml, Listener calls
             local_reply_config: as in 14-room.yaml, Listener calls
   internal_listener: {}
-RouteConfiguration direct (bb7ce56c): as in 01-gateway.yaml, RouteConfiguration direct
+RouteConfiguration direct (613a8601): as in 01-gateway.yaml, RouteConfiguration direct
 RouteConfiguration relay (61ae41a7): as in 01-gateway.yaml, RouteConfiguration relay
 RouteConfiguration calls (a2ea998a):
   name: calls

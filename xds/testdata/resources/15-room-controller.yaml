@@ -79,7 +79,7 @@ Listener calls (6bd20ce9):
   traffic_direction: INBOUND
   enable_reuse_port: false
 Listener direct (c9f5d9da): as in 14-room.yaml, Listener direct
-RouteConfiguration direct (bb7ce56c): as in 01-gateway.yaml, RouteConfiguration direct
+RouteConfiguration direct (613a8601): as in 01-gateway.yaml, RouteConfiguration direct
 RouteConfiguration relay (a8fe1657):
   name: relay
   virtual_hosts:

@@ -69,7 +69,10 @@ local function prepare(call, offer)
   headers = call:headers()
   headers:remove("x-forwarded-prefix")
   if prefix ~= "" then headers:add("x-forwarded-prefix", prefix) end
-  if definition.prefix == "rewrite" then offer.prefix, offer.caller_host = prefix, headers:get(":authority") end
+  if definition.prefix == "rewrite" then
+    offer.prefix = prefix
+    offer.hosts = " " .. headers:get(":authority") .. " " .. (headers:get("x-forwarded-host") or "-")
+  end
   offer.twin = definition.h2c and not headers:get("upgrade") and ".h2c" or nil
   local parts = {name = own, path = path ~= "/" and path or ""}
   local target = offer.base .. (async and offer.async or offer.path):gsub("{(%a+)}", parts)

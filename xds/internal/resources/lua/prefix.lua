@@ -15,7 +15,7 @@ end
 local function callers_location(location, offer)
   local scheme, host, path = location:match("^(%a*:?)//([^/?#]*)(.*)")
   if host and not (scheme == "" or scheme:lower():find("^https?:$")) then return location end
-  if host and host:lower() ~= offer.host:lower() and host:lower() ~= offer.caller_host:lower() then return location end
+  if host and not (offer.hosts .. " " .. offer.host .. " "):lower():find(" " .. host:lower() .. " ", 1, true) then return location end
   if not host and not location:find("^/") then return location end
   path = path or location
   if offer.prefix ~= "" and starts_with_segments(path, offer.prefix) then return path end
