@@ -191,7 +191,8 @@ gateway: {health: /healthz, keys: {web: {file: web.key}}, routes: {path: /, func
 func TestCallsPerCaller(t *testing.T) {
 	t.Parallel()
 	const config = "functions: {f: {url: URL}}\ngateway: {calls_per_caller: 2, trusted_proxies: 127.0.0.1%s}"
-	s, w := up(t, fmt.Sprintf(config, ""))
+	s, w := up(t, "functions: {f: {url: URL}}\ngateway: {calls_per_caller: 2}")
+	second := from(t, "127.0.0.2", s.Address, "")
 	w.HandleFunc("/trailer", func(reply http.ResponseWriter, _ *http.Request) {
 		_ = http.NewResponseController(reply).Flush()
 		reply.Header().Set(http.TrailerPrefix+"X-End", "yes")
@@ -211,7 +212,7 @@ func TestCallsPerCaller(t *testing.T) {
 		if !strings.Contains(reply.Body, "calls_per_caller") || len(w.Runs(reply.ID)) > 0 {
 			t.Error(reply)
 		}
-		if reply := s.Do(call{Target: "f/trailer", Header: another}); reply.Trailer.Get("X-End") != "yes" {
+		if reply := second.Do(call{Target: "f/trailer", Header: another}); reply.Trailer.Get("X-End") != "yes" {
 			t.Error(reply)
 		}
 		hangUp()
@@ -220,6 +221,10 @@ func TestCallsPerCaller(t *testing.T) {
 			return running == 0 && s.Do(call{Target: "f", Header: one}).OK()
 		})
 	}
+	limited(nil, nil)
+	limited(http.Header{"Expect": {"100-continue"}}, http.Header{"Expect": {"100-continue"}})
+	s.Save(project(w, fmt.Sprintf(config, "")))
+	second = s.Gateway
 	limited(http.Header{"X-Forwarded-For": {"192.0.2.1"}}, http.Header{"X-Forwarded-For": {"192.0.2.2"}})
 	s.Save(project(w, fmt.Sprintf(config, ", keys: {web: {file: web.key}, other: {file: other.key}}")))
 	limited(withKey(webKey), withKey(otherKey))

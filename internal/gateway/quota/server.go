@@ -1,7 +1,9 @@
 package quota
 
 import (
+	"cmp"
 	"fmt"
+	"net"
 	"strings"
 
 	extprocv3 "github.com/envoyproxy/go-control-plane/envoy/service/ext_proc/v3"
@@ -31,7 +33,7 @@ func (p processor) Process(stream extprocv3.ExternalProcessor_ProcessServer) err
 	header := extproc.Header(request)
 	who := caller{key: header.Get(wire.KeyNameHeader), subject: header.Get(wire.SubjectHeader)}
 	if who == (caller{}) {
-		who.address = header.Get(wire.ClientHeader)
+		who.address = cmp.Or(header.Get(wire.ClientHeader), peerOf(request))
 	}
 	limit := wire.Number(strings.Join(metadata.ValueFromIncomingContext(stream.Context(), node.QuotaKey), ""))
 	if !p.counter.enter(stream.Context(), who, int(limit)) {
@@ -45,4 +47,12 @@ func (p processor) Process(stream extprocv3.ExternalProcessor_ProcessServer) err
 	// This returns with the reply's trailers, or when the call has ended. Ending the stream lets either go on.
 	_, _ = stream.Recv()
 	return nil
+}
+
+func peerOf(request *extprocv3.ProcessingRequest) (host string) {
+	// The one namespace has the filter's name.
+	for _, attributes := range request.GetAttributes() {
+		host, _, _ = net.SplitHostPort(attributes.GetFields()[node.PeerAttribute].GetStringValue())
+	}
+	return host
 }

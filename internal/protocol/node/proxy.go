@@ -85,6 +85,8 @@ const (
 	// QuotaSocket is the supervisor's, in Envoy's working directory. QuotaKey is the gRPC metadata with the limit.
 	QuotaSocket = "quota.sock"
 	QuotaKey    = "x-tappet-limit"
+	// PeerAttribute is the address and port of whoever has connected.
+	PeerAttribute = "source.address"
 	// QuotaTimeout bounds how long a frozen supervisor delays a call.
 	QuotaTimeout = 500 * time.Millisecond
 )

@@ -55,8 +55,8 @@ const (
 	// OuterPrefixHeader has what a trusted proxy removed before that.
 	PrefixHeader      = "x-tappet-prefix"
 	OuterPrefixHeader = "x-tappet-outer-prefix"
-	// ClientHeader is the caller's address, behind any trusted proxy.
-	// KeyNameHeader and SubjectHeader say whose key or token was accepted, if the gateway has a use for that.
+	// ClientHeader is the caller's address, behind any trusted proxy. KeyNameHeader and SubjectHeader say whose key or
+	// token was accepted. Each is set only if the gateway has a use for it.
 	ClientHeader  = "x-tappet-client"
 	KeyNameHeader = "x-tappet-key-name"
 	SubjectHeader = "x-tappet-subject"

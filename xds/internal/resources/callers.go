@@ -31,12 +31,18 @@ func callerListener(proxy node.Proxy) *listenerv3.Listener {
 func callerManager(proxy node.Proxy) *hcmv3.HttpConnectionManager {
 	early, filters := dropReserved(), admissionFilters(proxy)
 	if proxy.CurrentListeners() {
-		early = slices.Concat(early, noteClient(), noteDropped())
+		early = slices.Concat(early, noteClient(proxy), noteDropped())
 		filters = append(chain{
 			grpcStatuses(), findClient(proxy), optionalFilter(corsFilter, &luav3.Lua{}), answerHealth(), mendOddities(),
 		}, filters...)
 	}
-	manager := routingManager(proxy, node.CallStats, early, filters)
+	function := functionFormat
+	if proxy.HasRoom() {
+		function += expectFormat
+	}
+	manager := manager(proxy, node.CallStats, callRoutes, append(early, add(setHeader(functionHeader, function))), filters)
+	manager.LocalReplyConfig = gatewayFailures(proxy)
+	manager.Proxy_100Continue = proxy.HasRoom()
 	observe(manager, proxy)
 	manager.UseRemoteAddress = wrapperspb.Bool(true)
 	// Routing and the invoker must agree on the function that "/function/a/../b" means.
@@ -49,11 +55,6 @@ func callerManager(proxy node.Proxy) *hcmv3.HttpConnectionManager {
 	manager.HttpProtocolOptions.DefaultHostForHttp_10 = "tappet"
 	if proxy.CurrentListeners() {
 		suitAnyClient(manager)
-	}
-	if proxy.HasRoom() {
-		handOverExpect(manager)
-	} else {
-		manager.Proxy_100Continue = false
 	}
 	return manager
 }

@@ -25,12 +25,16 @@ const (
 	schemeHeader = "x-tappet-scheme"
 )
 
-// noteClient takes the peer for the client, until the client script knows better.
-func noteClient() mutations {
-	return mutations{
-		add(setHeader(wire.ClientHeader, "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%")),
-		add(setHeader(schemeHeader, "%REQ(x-forwarded-proto)%")),
+// peerFormat is the client, unless the client script knows better.
+const peerFormat = "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%"
+
+// noteClient leaves out the client where no log wants it, since each header costs every call.
+func noteClient(proxy node.Proxy) mutations {
+	notes := mutations{add(setHeader(schemeHeader, "%REQ(x-forwarded-proto)%"))}
+	if proxy.AccessLog != "" {
+		notes = append(notes, add(setHeader(wire.ClientHeader, peerFormat)))
 	}
+	return notes
 }
 
 // findClient is a script, since Envoy's own settings for this belong to the listener, and could not change live.

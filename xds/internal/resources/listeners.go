@@ -126,7 +126,7 @@ func replanManager(proxy node.Proxy) *hcmv3.HttpConnectionManager {
 
 func routingManager(proxy node.Proxy, stats string, early mutations, filters chain) *hcmv3.HttpConnectionManager {
 	manager := manager(proxy, stats, callRoutes, append(early,
-		add(setHeader(functionHeader, "%PATH(NQ:PATH)%"+functionSuffix))), filters)
+		add(setHeader(functionHeader, functionFormat))), filters)
 	manager.LocalReplyConfig = gatewayFailures(proxy)
 	return manager
 }
@@ -165,10 +165,6 @@ func (c chain) forWebSockets() chain {
 	})
 }
 
-func earlyMutations(early ...*mutationv3.HeaderMutation) *corev3.TypedExtensionConfig {
-	return extension("prepare", &earlymutationv3.HeaderMutation{Mutations: early})
-}
-
 func manager(proxy node.Proxy, stats, routes string, early mutations, filters chain) *hcmv3.HttpConnectionManager {
 	if proxy.CurrentListeners() {
 		filters = slices.Insert(filters, len(filters)-1, keepTrailers())
@@ -178,8 +174,10 @@ func manager(proxy node.Proxy, stats, routes string, early mutations, filters ch
 		RouteSpecifier: &hcmv3.HttpConnectionManager_Rds{
 			Rds: &hcmv3.Rds{RouteConfigName: routes, ConfigSource: fromADS()},
 		},
-		EarlyHeaderMutationExtensions: []*corev3.TypedExtensionConfig{earlyMutations(early...)},
-		HttpFilters:                   filters,
+		EarlyHeaderMutationExtensions: []*corev3.TypedExtensionConfig{
+			extension("prepare", &earlymutationv3.HeaderMutation{Mutations: early}),
+		},
+		HttpFilters: filters,
 		UpgradeConfigs: []*hcmv3.HttpConnectionManager_UpgradeConfig{
 			{UpgradeType: "websocket", Filters: filters.forWebSockets()},
 		},

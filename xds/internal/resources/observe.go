@@ -76,7 +76,7 @@ func accessLog(proxy node.Proxy, when *accesslogv3.AccessLogFilter) *accesslogv3
 	fields := map[string]string{
 		"time":           "%START_TIME%",
 		"request_id":     "%REQ(x-request-id)%",
-		"client":         "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%",
+		"client":         peerFormat,
 		"method":         "%REQ(:method)%",
 		"path":           "%PATH(NQ:PATH)%",
 		"tag":            "%ROUTE_NAME%",

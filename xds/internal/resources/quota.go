@@ -23,8 +23,9 @@ func countCalls() *hcmv3.HttpFilter {
 		GrpcService: &corev3.GrpcService{
 			TargetSpecifier: &corev3.GrpcService_EnvoyGrpc_{EnvoyGrpc: &corev3.GrpcService_EnvoyGrpc{ClusterName: quota}},
 		},
-		FailureModeAllow: true,
-		MessageTimeout:   durationpb.New(node.QuotaTimeout),
+		FailureModeAllow:  true,
+		RequestAttributes: []string{node.PeerAttribute},
+		MessageTimeout:    durationpb.New(node.QuotaTimeout),
 		ProcessingMode: &extprocv3.ProcessingMode{
 			ResponseHeaderMode:  extprocv3.ProcessingMode_SKIP,
 			ResponseTrailerMode: extprocv3.ProcessingMode_SEND,

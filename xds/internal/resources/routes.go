@@ -27,6 +27,7 @@ const (
 	// with or without a path. Virtual hosts look it up, which lets all functions with one pin share their routes.
 	functionHeader = "x-tappet-function"
 	functionSuffix = "/-"
+	functionFormat = "%PATH(NQ:PATH)%" + functionSuffix
 
 	// maxRelayedBody is above any max_body. The gateway has already enforced the real limit.
 	maxRelayedBody = 1<<30 + 1

@@ -1,4 +1,4 @@
-Listener calls (8d33cb06):
+Listener calls (be15e61d):
   name: calls
   address: {socket_address: {address: 127.0.0.1, port_value: 8080}}
   filter_chains:
@@ -76,6 +76,7 @@ Listener calls (8d33cb06):
                   grpc_service: {envoy_grpc: {cluster_name: quota}}
                   failure_mode_allow: true
                   processing_mode: {response_header_mode: SKIP, response_trailer_mode: SEND}
+                  request_attributes: [source.address]
                   message_timeout: 0.500s
                   forward_rules: {allowed_headers: {patterns: [{exact: x-tappet-client}, {exact: x-tappet-key-name}, {exact: x-tappet-subject}]}}
                 disabled: true
@@ -174,19 +175,11 @@ Listener calls (8d33cb06):
                   mutations:
                     - {remove_on_match: {key_matcher: {prefix: x-tappet-}}}
                     - {remove_on_match: {key_matcher: {prefix: x-envoy-}}}
-                    - append:
-                        header: {key: x-tappet-client, value: '%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%'}
-                        append_action: OVERWRITE_IF_EXISTS_OR_ADD
                     - {append: {header: {key: x-tappet-scheme, value: '%REQ(x-forwarded-proto)%'}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}}
                     - {append: {header: {key: x-tappet-referer, value: '%REQ(referer)%'}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}}
                     - append: {header: {key: x-tappet-chunked, value: '%REQ(transfer-encoding)%'}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}
-                    - {append: {header: {key: x-tappet-function, value: '%PATH(NQ:PATH)%/-'}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}}
-              - name: prepare
-                typed_config:
-                  '@type': http.early_header_mutation.header_mutation.v3.HeaderMutation
-                  mutations:
                     - append:
-                        header: {key: x-tappet-function, value: '%REQ(x-tappet-function)%%REQ(expect):12%'}
+                        header: {key: x-tappet-function, value: '%PATH(NQ:PATH)%/-%REQ(expect):12%'}
                         append_action: OVERWRITE_IF_EXISTS_OR_ADD
             generate_request_id: true
             preserve_external_request_id: true
@@ -579,7 +572,7 @@ Listener tickets (1c61b3d9):
                     - {header: {key: x-tappet-refused, value: not_reached}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}
                     - {header: {key: x-tappet-why, value: '%DYNAMIC_METADATA(tappet:why)%'}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}
                     - {header: {key: x-tappet-ran, value: '%DYNAMIC_METADATA(tappet:ran)%'}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}
-Listener expect (bf78d4fd):
+Listener expect (a2ee56e7):
   name: expect
   filter_chains:
     - filters:
