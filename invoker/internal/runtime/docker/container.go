@@ -236,12 +236,14 @@ func (c *dockerContainer) Dial(ctx context.Context) (net.Conn, error) {
 		return conn, err
 	}
 	_ = conn.SetReadDeadline(time.Now().Add(proxyDelay))
-	if _, err := conn.Read(make([]byte, 1)); !errors.Is(err, os.ErrDeadlineExceeded) {
-		_ = conn.Close()
+	_, err = conn.Read(make([]byte, 1))
+	_ = conn.Close()
+	// A server of HTTP/1.1 stays silent, and one of HTTP/2 speaks first.
+	if err != nil && !errors.Is(err, os.ErrDeadlineExceeded) {
 		return nil, errors.New("nothing listens in the container")
 	}
 	c.listening.Store(true)
-	return conn, conn.SetReadDeadline(time.Time{})
+	return c.Dial(ctx)
 }
 
 func (c *dockerContainer) Callback() net.Listener    { return c.callback }
