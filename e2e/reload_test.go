@@ -106,6 +106,28 @@ func TestWaysOfSaving(t *testing.T) {
 	testbed.MustAllSucceed(t, load.Stop())
 }
 
+func TestTwoFilesSavedAMomentApartAreOneEdit(t *testing.T) {
+	t.Parallel()
+	const config = `{version: 1, workers: {%s: {}}, functions: {f: {url: "%s"}}}`
+	w := testbed.NewWitness(t)
+	state := func(worker string) files {
+		return files{"tappet.yaml": fmt.Sprintf(config, worker, w.URL), "policy.yaml": only("default", worker)}
+	}
+	s := testbed.Up(t, state("a").Dir(t))
+	load := s.StartLoad(call{Target: "f?sleep=1ms"})
+	for _, edit := range []struct{ worker, first, second string }{
+		{"b", "tappet.yaml", "policy.yaml"},
+		{"c", "policy.yaml", "tappet.yaml"},
+	} {
+		next := state(edit.worker)
+		files{edit.first: next[edit.first]}.WriteTo(t, s.Dir)
+		time.Sleep(300 * time.Millisecond)
+		s.Save(files{edit.second: next[edit.second]})
+		s.MustRunOn("f", "", edit.worker)
+	}
+	testbed.MustAllSucceed(t, load.Stop())
+}
+
 func TestBadEditKeepsTheLastGoodState(t *testing.T) {
 	t.Parallel()
 	s, w := upWithWitness(t, `{version: 1, workers: {a: {}, b: {}}, functions: {f: {url: "%s"}}}`, only("default", "a"))

@@ -35,6 +35,8 @@ type system struct {
 	// serving is the last project that was applied, and badEdit what is wrong with the files now.
 	serving *project.Project
 	badEdit atomic.Pointer[string]
+	// warnings are those of serving.
+	warnings source.Diagnostics
 	// spentReason is the "force" in the tests that has been used, or was there from the start.
 	spentReason string
 }
@@ -87,6 +89,7 @@ func (s *system) report(diagnostics source.Diagnostics) {
 func (s *system) load() *project.Project {
 	loaded, diagnostics := s.read()
 	s.report(diagnostics)
+	s.warnings = diagnostics
 	return loaded
 }
 
@@ -161,7 +164,11 @@ func sameSets(a, b []string) bool {
 
 func (s *system) reload(ctx context.Context, watcher *watch.Watcher) {
 	next, diagnostics := s.read()
-	if watcher.Changed() {
+	if next != nil && s.hasNewWarning(diagnostics) {
+		// That is how half of an edit to two files looks, such as a script whose worker has gone.
+		watcher.AwaitCompanion(ctx)
+	}
+	if watcher.Changed() || ctx.Err() != nil {
 		return
 	}
 	s.report(diagnostics)
@@ -177,6 +184,7 @@ func (s *system) reload(ctx context.Context, watcher *watch.Watcher) {
 		return
 	}
 	s.badEdit.Store(nil)
+	s.warnings = diagnostics
 	ctx, cancel := context.WithTimeout(ctx, changeTimeout)
 	defer cancel()
 	status, _ := s.Await(ctx, func(status admin.Status) bool {
@@ -190,6 +198,15 @@ func (s *system) reload(ctx context.Context, watcher *watch.Watcher) {
 		return
 	}
 	fmt.Fprintf(s.out, "reloaded: version %d, in %s\n", version, time.Since(began).Round(time.Millisecond))
+}
+
+func (s *system) hasNewWarning(warnings source.Diagnostics) bool {
+	return slices.ContainsFunc(warnings, func(warning source.Diagnostic) bool {
+		return !slices.ContainsFunc(
+			s.warnings,
+			func(known source.Diagnostic) bool { return known.Message == warning.Message },
+		)
+	})
 }
 
 func (s *system) refuseEdit(problem string) {

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/fsnotify/fsnotify"
+
+	"tappet/internal/util/backoff"
 )
 
 const (
@@ -20,6 +22,8 @@ const (
 	// A file that was moved into place is whole, and only its companions may follow.
 	// One that was written in place, or removed, may not be done with.
 	quietAfterMove, quietAfterWrite = 10 * time.Millisecond, 200 * time.Millisecond
+	// companionWait covers the gap between two files of one edit, which a busy disk stretches.
+	companionWait = time.Second
 )
 
 // Watcher follows files and folders, which need not exist. It is not safe for concurrent use.
@@ -77,6 +81,15 @@ func (l look) equal(other look) bool {
 
 // Changed reports whether the files differ from what Next last saw, so that what was read since may be torn.
 func (w *Watcher) Changed() bool { return !w.look().equal(w.seen) }
+
+// AwaitCompanion gives another file of the same edit time to follow. Changed then says whether one has.
+func (w *Watcher) AwaitCompanion(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, companionWait)
+	defer cancel()
+	for !w.Changed() && ctx.Err() == nil {
+		backoff.Sleep(ctx, quietAfterMove)
+	}
+}
 
 // Next returns true once the files have changed and come to rest, and false when ctx ends.
 func (w *Watcher) Next(ctx context.Context) bool {
