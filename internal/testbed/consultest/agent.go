@@ -77,11 +77,19 @@ func (a *Agent) Kill() {
 // Pid is the process id of the agent, which must be running.
 func (a *Agent) Pid() int { return a.process.Pid }
 
-// Leave asks the agent to stop in good order, and returns when it has.
+// leaveLimit is how long an agent may take to stop in good order. Now and then one never does.
+const leaveLimit = 30 * time.Second
+
+// Leave asks the agent to stop in good order, and returns when it has ended.
 func (a *Agent) Leave() {
 	a.must(a.process.Signal(os.Interrupt))
-	<-a.exited
-	a.process = nil
+	select {
+	case <-a.exited:
+		a.process = nil
+	case <-time.After(leaveLimit):
+		a.t.Logf("Consul has not stopped after %s, and is killed", leaveLimit)
+		a.Kill()
+	}
 }
 
 // Restart kills the agent if need be, and starts an empty one on the same ports.
