@@ -24,6 +24,7 @@ const unstatedMemory = 128 << 20
 var (
 	requestIDHeader  = http.CanonicalHeaderKey(wire.RequestIDHeader)
 	offerHeader      = http.CanonicalHeaderKey(wire.OfferHeader)
+	rulesHeader      = http.CanonicalHeaderKey(wire.RulesHeader)
 	chosenTagHeader  = http.CanonicalHeaderKey(wire.ChosenTagHeader)
 	clockHeader      = http.CanonicalHeaderKey(wire.ClockHeader)
 	spentHeader      = http.CanonicalHeaderKey(wire.SpentHeader)
@@ -112,7 +113,7 @@ func (inv *Invoker) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 // resolve parses the offer and finds the function, without reading the body. If it cannot, it has answered.
 func (c *call) resolve(target string) bool {
-	offer, err := wire.ParseOffer(c.header(offerHeader))
+	offer, err := wire.ParseOffer(c.header(offerHeader), c.header(rulesHeader))
 	if label := c.view.profile.Label; err == nil && offer.Worker != label {
 		// Another worker had this address when the proxy was configured.
 		err = fmt.Errorf("the offer is for %q, and this is %q", offer.Worker, label)

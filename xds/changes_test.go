@@ -11,6 +11,7 @@ import (
 
 	"tappet/discovery"
 	"tappet/internal/protocol/node"
+	"tappet/internal/protocol/wire"
 	"tappet/internal/scheduling/schedule"
 	"tappet/internal/spec"
 	"tappet/policy"
@@ -42,11 +43,12 @@ func (d dials) config(t rapid.TB) *Config {
 	}
 	settings := spec.DefaultSettings()
 	settings.Distribution = pick("shared", "min_memory", "default")
-	settings.PassOver = pick("", "on") != ""
+	protocol := wire.Protocol * len(pick("", "1"))
 	settings.Scheduling.Wait = pick("", "on") != ""
 	settings.Queue = len(pick("1", ""))
 	member := func(label, zone, address string, sets ...string) discovery.Member {
-		return discovery.Member{Profile: spec.Profile{Label: label, Zone: zone, Sets: sets}, Address: "127.0.0.1:" + address}
+		profile := spec.Profile{Label: label, Zone: zone, Sets: sets, Protocol: protocol}
+		return discovery.Member{Profile: profile, Address: "127.0.0.1:" + address}
 	}
 	members := discovery.Topology{
 		Workers: []discovery.Member{

@@ -25,7 +25,7 @@ type Settings struct {
 	Wait time.Duration `json:"wait"`
 	// Queue is how many calls may wait on one worker.
 	Queue int `json:"queue"`
-	// PassOver lets a call's first round skip workers that keep refusing for want of room.
+	// PassOver has no effect. It is kept for the files and programs that set it.
 	PassOver   bool               `json:"pass_over,omitempty"`
 	Services   map[string]Service `json:"services,omitempty"`
 	Scheduling schedule.Settings  `json:"scheduling"`
@@ -93,7 +93,7 @@ var SettingsKeys = source.Keys[Settings]{
 		Name:  "pass_over",
 		Field: func(s *Settings) *bool { return &s.PassOver },
 		Takes: source.Boolean(),
-		Doc:   "Whether calls first [pass over workers that keep refusing](architecture.md#full-sets).",
+		Doc:   "Has no effect. The waiting room finds [full sets](architecture.md#full-sets) by itself.",
 	},
 	source.Key[Settings, map[string]Service]{
 		Name:  "services",

@@ -13,6 +13,8 @@ import (
 // need is what the calls of one line have in common: all that a worker looks at before it grants a ticket.
 type need struct {
 	room, tag, function string
+	// rules is wire.RulesHeader.
+	rules string
 	// async is wire.AsyncHeader, and work the magnitude of wire.StepHeader.
 	async string
 	work  int
@@ -47,6 +49,7 @@ func readCall(header http.Header, now time.Time) *call {
 		need: need{
 			room:  header.Get(wire.OfferHeader),
 			tag:   header.Get(wire.ChosenTagHeader),
+			rules: header.Get(wire.RulesHeader),
 			async: header.Get(wire.AsyncHeader),
 			work:  bits.Len64(uint64(wire.Number(step) / 1000)),
 		},

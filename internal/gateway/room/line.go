@@ -19,9 +19,9 @@ const (
 
 // line is the calls that have one need. It exists while there are any. The room's mutex guards it.
 type line struct {
-	room *Room
-	need need
-	plan *plan
+	room  *Room
+	need  need
+	queue *queue
 	// calls are oldest first. marked has those among them that do not fit every place.
 	calls, marked []*call
 	places        []*place
@@ -30,9 +30,9 @@ type line struct {
 	timer *time.Timer
 }
 
-func newLine(room *Room, first *call, plan *plan) *line {
-	l := &line{room: room, need: first.need, plan: plan, soon: plan.Soon}
-	for _, p := range plan.Places {
+func newLine(room *Room, first *call, q *queue) *line {
+	l := &line{room: room, need: first.need, queue: q, soon: q.Soon}
+	for _, p := range q.Places {
 		l.places = append(l.places, &place{Place: p, window: 1})
 	}
 	// Places of one rank are shuffled, so that none is always the first to be asked.
@@ -80,7 +80,7 @@ func (l *line) dismiss(c *call, v verdict) {
 }
 
 func (l *line) count(c *call, sign int) {
-	l.plan.calls += sign
+	l.queue.calls += sign
 	l.room.calls += sign
 	l.room.bytes += int64(sign) * c.footprint()
 }
@@ -89,18 +89,18 @@ func (l *line) count(c *call, sign int) {
 // Direct workers take no tickets, so with those a call tries the whole walk again, at doubling intervals.
 func (l *line) limitFor(c *call) time.Duration {
 	age := c.arrived.Sub(c.began)
-	left := max(l.plan.Wait-age, leastWait)
-	if l.plan.Direct {
+	left := max(l.queue.Wait-age, leastWait)
+	if l.queue.Direct {
 		return min(left, max(age, 250*time.Millisecond))
 	}
 	return left
 }
 
 func (l *line) outOfTime(c *call) verdict {
-	if l.plan.Direct && time.Since(c.began) < l.plan.Wait {
+	if l.queue.Direct && time.Since(c.began) < l.queue.Wait {
 		return verdict{outcome: replanned}
 	}
-	return c.failure(waitedOut, fmt.Sprintf("; it waited for %s in the gateway's waiting room", l.plan.Wait))
+	return c.failure(waitedOut, fmt.Sprintf("; it waited for %s in the gateway's waiting room", l.queue.Wait))
 }
 
 // settle must follow any change.
@@ -117,7 +117,7 @@ func (l *line) settle() {
 		l.sendTickets(p, now)
 	}
 	if l.allFull() {
-		l.room.noteFull(l.plan, now)
+		l.room.noteFull(l.queue, l.fullUnderAnyRule(), now)
 	}
 }
 
@@ -173,7 +173,7 @@ func (l *line) useGrants(now time.Time) {
 			p.remove(t)
 			if c := l.nthThatFits(p, 0); c != nil {
 				l.dismiss(c, verdict{outcome: placed, place: p.Place, ticket: t.id})
-				l.soon = l.plan.Soon
+				l.soon = l.queue.Soon
 			} else {
 				t.cancel()
 			}
@@ -224,5 +224,10 @@ func (l *line) turnAwayHopeless() {
 // allFull reports whether the first round would be in vain for every function. Any slot that comes free goes to a
 // ticket.
 func (l *line) allFull() bool {
-	return !l.plan.Direct && !slices.ContainsFunc(l.places, func(p *place) bool { return !p.benched && !p.full })
+	return !l.queue.Direct && !slices.ContainsFunc(l.places, func(p *place) bool { return !p.benched && !p.full })
+}
+
+// fullUnderAnyRule reports whether, given allFull, no rule would have fared better.
+func (l *line) fullUnderAnyRule() bool {
+	return !slices.ContainsFunc(l.places, func(p *place) bool { return !p.benched && p.byRule })
 }

@@ -30,8 +30,8 @@ type place struct {
 	// askedAt is when it was sent a ticket while it had none. wasLost says that the last one got no worker's answer.
 	askedAt time.Time
 	wasLost bool
-	// full says that, grants aside, it last had no room for any function.
-	full bool
+	// full says that, grants aside, it last had no room for any function. byRule says that the rule was the reason.
+	full, byRule bool
 	// benched is for a stand-in that is not needed.
 	benched bool
 }
@@ -95,11 +95,13 @@ func (p *place) hear(t *ticket, state wire.Reason, why string) {
 		t.queued = true
 		p.state = state
 		p.full = state.Full()
+		p.byRule = p.full && state != wire.NoSlot
 	default:
 		p.remove(t)
 		p.state = state
 		p.why = why
 		p.full = state == wire.NotReached || state == wire.Exhausted || state == wire.Draining
+		p.byRule = false
 		p.window = 1
 		p.retryAt = time.Now().Add(retryAfter)
 	}

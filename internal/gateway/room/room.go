@@ -8,6 +8,7 @@ package room
 import (
 	"context"
 	"crypto/rand"
+	"maps"
 	"net/http"
 	"slices"
 	"sync"
@@ -35,7 +36,8 @@ type Room struct {
 	metrics *metrics
 
 	mu      sync.Mutex
-	plans   map[string]*plan
+	plans   map[string]*node.RoomPlan
+	queues  map[queueKey]*queue
 	indexes []node.RoomIndex
 	// pinsSince is when the routes last changed some function's pin.
 	pinsSince time.Time
@@ -44,16 +46,21 @@ type Room struct {
 	bytes     int64
 }
 
-type plan struct {
+// queue is a plan under one route's rules. Tags that share a plan with other rules do not share its limit.
+type queue struct {
 	*node.RoomPlan
+	rules string
 	calls int
 	full  saturation
 }
 
+type queueKey struct{ room, rules string }
+
 // New returns a room that knows no plan.
 func New(options Options) *Room {
 	return &Room{
-		id: rand.Text(), options: options, metrics: newMetrics(), plans: map[string]*plan{}, lines: map[need]*line{},
+		id: rand.Text(), options: options, metrics: newMetrics(),
+		plans: map[string]*node.RoomPlan{}, queues: map[queueKey]*queue{}, lines: map[need]*line{},
 	}
 }
 
@@ -70,7 +77,7 @@ func (r *Room) SetPlan(name string, content *node.RoomPlan) {
 	defer r.mu.Unlock()
 	switch known := r.plans[name] != nil; {
 	case content != nil && !known:
-		r.plans[name] = &plan{RoomPlan: content}
+		r.plans[name] = content
 	case content == nil && known:
 		delete(r.plans, name)
 		r.replanOutdated()
@@ -98,11 +105,14 @@ func (r *Room) replanOutdated() {
 		}
 		l.settle()
 	}
+	maps.DeleteFunc(r.queues, func(_ queueKey, q *queue) bool { return q.calls == 0 && !q.full.skipping() })
 }
 
-// outdated reports whether the routes would now send the call elsewhere.
+// outdated reports whether the routes would now send the call elsewhere, or with other rules.
 func (r *Room) outdated(c *call) bool {
-	leadsHere := func(index node.RoomIndex) bool { return slices.Contains(index.Rooms[c.tag], c.room) }
+	leadsHere := func(index node.RoomIndex) bool {
+		return slices.Contains(index.Rooms[c.tag], c.room) && (c.rules == "" || slices.Contains(index.Rules[c.tag], c.rules))
+	}
 	return r.plans[c.room] == nil || c.routed.Before(r.pinsSince) || !slices.ContainsFunc(r.indexes, leadsHere)
 }
 
@@ -135,29 +145,42 @@ func (r *Room) hold(ctx context.Context, c *call) verdict {
 func (r *Room) admit(c *call) (*line, time.Duration) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	switch p := r.plans[c.room]; {
+	plan := r.plans[c.room]
+	if plan != nil && len(plan.Citing) == 0 {
+		// They are left over from an earlier route.
+		c.rules = ""
+	}
+	switch {
 	case c.prepares:
 		c.verdict = c.failure(refused, "")
 	case c.hops > mostHops:
 		c.verdict = c.failure(refused, "; it was planned again too often")
 	case r.outdated(c):
 		c.verdict = verdict{outcome: replanned}
-	case p.calls >= p.Calls:
+	case r.queueOf(c).calls >= plan.Calls:
 		c.verdict = c.failure(full, "; as many calls are waiting as the queue setting allows")
 	case r.calls > 0 && r.bytes+c.footprint() > r.options.MaxBytes:
 		c.verdict = c.failure(full, "; the calls that are waiting take all the memory that the gateway allows them")
 	default:
-		l := r.lines[c.need]
+		q, l := r.queueOf(c), r.lines[c.need]
 		if l == nil {
-			l = newLine(r, c, p)
+			l = newLine(r, c, q)
 			r.lines[c.need] = l
 		}
 		l.add(c)
-		r.noteArrival(p, c)
+		r.noteArrival(q, c)
 		l.settle()
 		return l, l.limitFor(c)
 	}
 	return nil, 0
+}
+
+func (r *Room) queueOf(c *call) *queue {
+	key := queueKey{c.room, c.rules}
+	if r.queues[key] == nil {
+		r.queues[key] = &queue{RoomPlan: r.plans[c.room], rules: c.rules}
+	}
+	return r.queues[key]
 }
 
 func (r *Room) giveUp(l *line, c *call, decide func(*call) verdict) {

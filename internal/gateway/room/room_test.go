@@ -26,6 +26,9 @@ type workers struct {
 	usual    map[string]wire.Reason
 	sent     int
 	skipping int
+	// skipped counts the skips of each leg, and rules has what each ticket carried.
+	skipped map[string]int
+	rules   []string
 }
 
 func (w *workers) RoundTrip(r *http.Request) (*http.Response, error) {
@@ -34,6 +37,7 @@ func (w *workers) RoundTrip(r *http.Request) (*http.Response, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.sent++
+	w.rules = append(w.rules, r.Header.Get(wire.RulesHeader))
 	reason := cmp.Or(w.usual[address], wire.NoSlot)
 	if reason != wire.Granted && !reason.KeepsTicket() {
 		header := http.Header{}
@@ -63,11 +67,14 @@ func (w *workers) grant(address string) {
 	synctest.Wait()
 }
 
-func (w *workers) skip([]string) (undo func()) {
+func (w *workers) skip(legs []string) (undo func()) {
 	count := func(n int) {
 		w.mu.Lock()
 		defer w.mu.Unlock()
 		w.skipping += n
+		for _, leg := range legs {
+			w.skipped[leg] += n
+		}
 	}
 	count(1)
 	return func() { count(-1) }
@@ -82,7 +89,7 @@ type fixture struct {
 // inRoom has one plan, which prefers the worker a to b, and lets 100 calls wait for 10 s.
 func inRoom(t *testing.T, usual map[string]wire.Reason, test func(f fixture)) {
 	synctest.Test(t, func(t *testing.T) {
-		w := &workers{standing: map[string][]*io.PipeWriter{}, usual: usual}
+		w := &workers{standing: map[string][]*io.PipeWriter{}, usual: usual, skipped: map[string]int{}}
 		r := New(Options{MaxBytes: 1 << 30, Tickets: w, Skip: w.skip, Silent: func(string) bool { return false }})
 		r.SetPlan("room", &node.RoomPlan{Wait: 10 * time.Second, Calls: 100, Places: []node.Place{
 			{Worker: "a", First: node.Hop{Leg: "leg", Address: "a"}},

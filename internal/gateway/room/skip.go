@@ -19,51 +19,89 @@ const largePlan = 16
 // saturation is a time in which all of a plan's workers were found full again and again.
 type saturation struct {
 	since, last time.Time
-	skipping    bool
+	// unskip is nil unless new calls skip the first round. forAll says that those with other rules do too.
+	unskip func()
+	forAll bool
 	// unskipped is when the last skip ended.
 	unskipped time.Time
 }
 
+func (s *saturation) skipping() bool { return s.unskip != nil }
+
 // noteArrival is for each call that joins a line.
-func (r *Room) noteArrival(p *plan, c *call) {
+func (r *Room) noteArrival(q *queue, c *call) {
 	// Envoy may take a moment to learn that a skip has ended.
-	madeFirstRound := !p.full.skipping && c.routed.Sub(p.full.unskipped) > skipDelay
+	madeFirstRound := !q.full.skipping() && c.routed.Sub(q.full.unskipped) > skipDelay
 	foundAllFull := c.why == "" && c.marks == nil
-	if madeFirstRound && foundAllFull && len(p.Places) >= largePlan && !p.Direct {
-		p.full.last = c.arrived
-		r.skip(p)
+	if madeFirstRound && foundAllFull && len(q.Places) >= largePlan && !q.Direct {
+		q.full.last = c.arrived
+		r.skip(q, false)
 	}
 }
 
 // noteFull is for whenever a line finds that the first round would be in vain for every function.
-func (r *Room) noteFull(p *plan, now time.Time) {
-	if now.Sub(p.full.last) > skipDelay {
-		p.full.since = now
+func (r *Room) noteFull(q *queue, underAnyRule bool, now time.Time) {
+	if now.Sub(q.full.last) > skipDelay {
+		q.full.since = now
 	}
-	p.full.last = now
-	if !p.full.skipping && now.Sub(p.full.since) >= skipDelay {
-		r.skip(p)
+	q.full.last = now
+	if q.full.skipping() && q.full.forAll != underAnyRule || !q.full.skipping() && now.Sub(q.full.since) >= skipDelay {
+		r.skip(q, underAnyRule)
 	}
 }
 
-func (r *Room) skip(p *plan) {
+// ownLegs leaves out the legs that some tag uses with other rules, under which their workers may have room.
+func (r *Room) ownLegs(q *queue) []string {
+	if len(q.Citing) == 0 {
+		return q.Legs
+	}
+	shared := map[string]bool{}
+	for _, index := range r.indexes {
+		for tag, rules := range index.Rules {
+			if !slices.ContainsFunc(rules, func(other string) bool { return other != q.rules }) {
+				continue
+			}
+			for _, room := range index.Rooms[tag] {
+				if plan := r.plans[room]; plan != nil {
+					for _, leg := range plan.Citing {
+						shared[leg] = true
+					}
+				}
+			}
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(q.Legs), func(leg string) bool { return shared[leg] })
+}
+
+// skip begins a skip, or changes whom it is for.
+func (r *Room) skip(q *queue, forAll bool) {
 	// A plan with stand-ins would take a skipped controller for a dead one.
-	if !slices.ContainsFunc(p.Places, func(place node.Place) bool { return place.StandsInFor != "" }) {
-		p.full.skipping = true
-		r.unskipWhenDue(p, r.options.Skip(p.Legs))
+	if slices.ContainsFunc(q.Places, func(place node.Place) bool { return place.StandsInFor != "" }) {
+		return
+	}
+	legs, earlier := q.Legs, q.full.unskip
+	if !forAll {
+		legs = r.ownLegs(q)
+	}
+	q.full.unskip = r.options.Skip(legs)
+	q.full.forAll = forAll
+	if earlier != nil {
+		earlier()
+	} else {
+		r.unskipWhenDue(q)
 	}
 }
 
-func (r *Room) unskipWhenDue(p *plan, unskip func()) {
-	if left := skipDelay - time.Since(p.full.last); left > 0 {
+func (r *Room) unskipWhenDue(q *queue) {
+	if left := skipDelay - time.Since(q.full.last); left > 0 {
 		time.AfterFunc(left, func() {
 			r.mu.Lock()
 			defer r.mu.Unlock()
-			r.unskipWhenDue(p, unskip)
+			r.unskipWhenDue(q)
 		})
 		return
 	}
-	p.full.skipping = false
-	p.full.unskipped = time.Now()
-	unskip()
+	q.full.unskip()
+	q.full.unskip = nil
+	q.full.unskipped = time.Now()
 }

@@ -58,6 +58,7 @@ func (r *Room) follow(
 	// The target is escaped, so it always parses.
 	request, _ := http.NewRequestWithContext(ctx, http.MethodGet, "http://gateway"+content.Target(), nil)
 	headers := hopHeaders(to)
+	headers[wire.RulesHeader] = c.rules
 	headers[wire.StepHeader] = c.step
 	headers[wire.AsyncHeader] = c.async
 	for name, value := range headers {

@@ -30,9 +30,8 @@ func (e *Endpoints) watch(leg, address string, endpoint *endpointv3.LbEndpoint) 
 func (e *Endpoints) dialer(address string, endpoint *endpointv3.LbEndpoint) pinger.Dialer {
 	dial := new(net.Dialer).DialContext
 	if own := e.options.Credentials; own != nil {
-		// A controller's offer is the name of a walk.
 		role := spec.RoleController
-		if _, err := wire.ParseOffer(fieldOf(endpoint, "offer").GetStringValue()); err == nil {
+		if wire.IsToWorker(fieldOf(endpoint, "offer").GetStringValue()) {
 			role = spec.RoleWorker
 		}
 		dial = (&tls.Dialer{Config: own.ClientTLS(role)}).DialContext

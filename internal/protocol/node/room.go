@@ -9,36 +9,22 @@ type RoomPlan struct {
 	Wait  time.Duration `json:"wait"`
 	Calls int           `json:"calls"`
 	// Soon has calls wait for the instances that the allocator keeps, before another worker starts one.
-	Soon   bool    `json:"soon,omitempty"`
-	Places []Place `json:"places"`
+	Soon   bool   `json:"soon,omitempty"`
+	Places Places `json:"places"`
 	// Legs are the gateway's own in the first round.
 	Legs []string `json:"legs"`
+	// Citing are the gateway's legs whose offers cite a route's rules. Other routes may use them with other rules.
+	Citing []string `json:"citing,omitempty"`
 	// Direct says that the plan also has direct workers, which take no tickets.
 	Direct bool `json:"direct,omitempty"`
-}
-
-// Place is one worker under one rule, with the way to it.
-type Place struct {
-	Worker string `json:"worker"`
-	// Rank is lower for the places that the policy prefers.
-	Rank int `json:"rank,omitempty"`
-	// First is the gateway's hop, and Next the controller's, if there is one.
-	First Hop `json:"first"`
-	Next  Hop `json:"next,omitzero"`
-	// StandsInFor is the address of a controller. The place counts only while that one is out of reach.
-	StandsInFor string `json:"stands_in_for,omitempty"`
-}
-
-// Hop is one endpoint of one leg. Envoy takes the offer from there, so the room can reach only what the plan permits.
-type Hop struct {
-	Leg     string `json:"leg"`
-	Address string `json:"address"`
 }
 
 // RoomIndex says which calls the gateway's routes lead to which room. It travels as JSON in their metadata.
 type RoomIndex struct {
 	// Rooms are by tag.
 	Rooms map[string][]string `json:"rooms"`
+	// Rules has the values of wire.RulesHeader that each tag's routes set, if they set any.
+	Rules map[string][]string `json:"rules,omitempty"`
 	// Pins is a hash of what decides the tag of each function's calls, and whether the gateway may take them.
 	Pins string `json:"pins"`
 }

@@ -27,6 +27,8 @@ const (
 const (
 	// OfferHeader holds an Offer toward an invoker, and the name of a walk toward a controller.
 	OfferHeader = "x-tappet-offer"
+	// RulesHeader has the rules that a tag's offers cite.
+	RulesHeader = "x-tappet-rules"
 	// ChosenTagHeader is the tag that the gateway settled on.
 	ChosenTagHeader = "x-tappet-tag"
 	// ClockHeader says how long the last proxy has held the call, and SpentHeader the same for those before it.

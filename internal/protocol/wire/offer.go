@@ -47,20 +47,23 @@ const (
 )
 
 // String encodes the offer for OfferHeader.
-func (o Offer) String() string {
-	text := "worker=" + url.QueryEscape(o.Worker)
+func (o Offer) String() string { return o.encode(EncodeRule(o)) }
+
+// workerField starts every offer to a worker.
+const workerField = "worker="
+
+// IsToWorker tells an encoded offer from the name of a walk, which is what a controller is sent.
+func IsToWorker(offer string) bool { return strings.HasPrefix(offer, workerField) }
+
+func (o Offer) encode(rule string) string {
+	text := workerField + url.QueryEscape(o.Worker)
 	add := func(present bool, field string) {
 		if present {
 			text += "&" + field
 		}
 	}
 	add(o.Controller != "", "via="+url.QueryEscape(o.Controller))
-	add(o.CapacityUsed > 0, "cpu="+strconv.FormatFloat(o.CapacityUsed, 'f', -1, 64))
-	add(o.MaxConcurrent > 0, "calls="+strconv.Itoa(o.MaxConcurrent))
-	add(o.MaxLatency > 0, "ms="+strconv.FormatFloat(o.MaxLatency, 'f', -1, 64))
-	for _, tag := range o.Affinity {
-		add(true, "with="+url.QueryEscape(tag))
-	}
+	add(rule != "", rule)
 	add(o.Want != "", "want="+string(o.Want))
 	add(o.OneCall, "one")
 	add(o.MemoryParts > 0, "parts="+strconv.Itoa(o.MemoryParts))
@@ -69,11 +72,12 @@ func (o Offer) String() string {
 	return text
 }
 
-// ParseOffer decodes OfferHeader. An unknown field is an error: it may be a rule that this invoker cannot check.
-func ParseOffer(text string) (Offer, error) {
+// ParseOffer decodes OfferHeader, given RulesHeader.
+// An unknown field is an error: it may be a rule that this invoker cannot check.
+func ParseOffer(text, rules string) (Offer, error) {
 	var o Offer
 	for field := range strings.SplitSeq(text, "&") {
-		if err := o.set(field); err != nil {
+		if err := o.set(field, rules); err != nil {
 			return Offer{}, fmt.Errorf("offer field %q: %w", field, err)
 		}
 	}
@@ -83,13 +87,36 @@ func ParseOffer(text string) (Offer, error) {
 	return o, nil
 }
 
-func (o *Offer) set(field string) (err error) {
+func (o *Offer) set(field, rules string) (err error) {
 	key, value, _ := strings.Cut(field, "=")
 	switch key {
 	case "worker":
 		o.Worker, err = url.QueryUnescape(value)
 	case "via":
 		o.Controller, err = url.QueryUnescape(value)
+	case "rule":
+		err = o.setCitedRule(value, rules)
+	case "want":
+		o.Want = Want(value)
+		if o.Want != WantIdle && o.Want != WantSoon && o.Want != WantRoom {
+			err = errors.ErrUnsupported
+		}
+	case "one":
+		o.OneCall = true
+	case "parts":
+		o.MemoryParts, err = positive(value)
+	case "wait":
+		o.MayWait = true
+	case "spilled":
+		o.Spilled = true
+	default:
+		err = o.setCondition(key, value)
+	}
+	return err
+}
+
+func (o *Offer) setCondition(key, value string) (err error) {
+	switch key {
 	case "cpu":
 		if o.CapacityUsed, err = strconv.ParseFloat(value, 64); err == nil && !(o.CapacityUsed > 0 && o.CapacityUsed <= 100) {
 			err = strconv.ErrRange
@@ -104,19 +131,6 @@ func (o *Offer) set(field string) (err error) {
 	case "with":
 		value, err = url.QueryUnescape(value)
 		o.Affinity = append(o.Affinity, value)
-	case "want":
-		o.Want = Want(value)
-		if o.Want != WantIdle && o.Want != WantSoon && o.Want != WantRoom {
-			err = errors.ErrUnsupported
-		}
-	case "one":
-		o.OneCall = true
-	case "parts":
-		o.MemoryParts, err = positive(value)
-	case "wait":
-		o.MayWait = true
-	case "spilled":
-		o.Spilled = true
 	default:
 		err = errors.ErrUnsupported
 	}

@@ -110,8 +110,10 @@ type compiler struct {
 	queue    int
 	// waitForInstance lets a call wait for a busy instance in place of starting one.
 	waitForInstance bool
-	// passOver ejects, in the first round, workers that keep refusing.
+	// passOver is for Leg.PassOver.
 	passOver bool
+	// rules are those of the plan at hand.
+	rules *ruleList
 }
 
 // pass is one traversal of a plan. The zero pass is the first round.

@@ -46,9 +46,12 @@ func (c content) rule(r policy.Rule) content {
 func (c content) sticky(s spec.Sticky) content { return c.text(s.Header).text(s.Query).text(s.Cookie) }
 
 func (c content) leg(s Leg) content {
-	c = c.text(string(s.Pick)).flags(s.Ejects, s.PassesOver)
+	c = c.text(string(s.Pick)).flags(s.Ejects, s.PassOver)
 	if s.Last {
 		c = c.text("last")
+	}
+	if s.Sampled {
+		c = c.text("sampled")
 	}
 	if s.Pick == ByKey {
 		c = c.sticky(s.Key)

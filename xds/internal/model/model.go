@@ -57,6 +57,8 @@ type Endpoint struct {
 	Direct bool
 	// Current says that the member speaks wire.Protocol.
 	Current bool
+	// Cites says that what is offered there may depend on the route's Rules.
+	Cites bool
 }
 
 // Leg is a group of endpoints with no order of their own.
@@ -65,8 +67,10 @@ type Leg struct {
 	Endpoints []Endpoint
 	// Ejects turns on outlier ejection, and skips endpoints whose health checks fail.
 	Ejects bool
-	// PassesOver also ejects, briefly, an endpoint that keeps refusing.
-	PassesOver bool
+	// PassOver changes only the name, so that it is the one that the first release gives the leg under that setting.
+	PassOver bool
+	// Sampled says that a walk tries only a few of the endpoints here. Smaller legs then reach them all.
+	Sampled bool
 	// Last sets a leg of a walk's last pass apart from its twins, since Envoy would not go through one leg twice.
 	Last bool
 	// Key is set if Pick is ByKey.
@@ -90,7 +94,8 @@ func (s Leg) Spread() int {
 	return (total + smallest - 1) / smallest
 }
 
-// Walk names the leg for each attempt. A leg is listed once for each of its endpoints, unless it picks ByLoad.
+// Walk names the leg for each attempt. A leg is listed once for each of its endpoints, unless it picks ByLoad
+// or is Sampled.
 type Walk []string
 
 // Choice is one of a tag's orders.
@@ -110,6 +115,8 @@ type Route struct {
 	Groups []Group
 	// Room is empty unless its calls wait in the waiting room.
 	Room string
+	// Rules is the value of wire.RulesHeader. It is empty if no offer cites a rule.
+	Rules string
 }
 
 // Proxy is all that one proxy needs. Only a gateway has routes.
@@ -149,15 +156,14 @@ func (s Leg) name() string {
 	return contentName(LegPrefix, hint, string(content{}.leg(s)))
 }
 
-// addLeg returns a walk with one attempt for each of the leg's endpoints.
+// addLeg returns a walk with one attempt for each of the leg's endpoints, or for a sample of them.
 func (p *Proxy) addLeg(leg Leg) Walk {
 	name := leg.name()
 	p.Legs[name] = leg
-	walk := make(Walk, max(len(leg.Endpoints), 1))
-	for i := range walk {
-		walk[i] = name
+	if leg.Sampled {
+		return slices.Repeat(Walk{name}, sampleSize)
 	}
-	return walk
+	return slices.Repeat(Walk{name}, max(len(leg.Endpoints), 1))
 }
 
 func (p *Proxy) addWalk(prefix string, walk Walk) string {

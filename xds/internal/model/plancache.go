@@ -8,7 +8,8 @@ import (
 	"tappet/policy"
 )
 
-// compiledPlan is what one plan compiles to. Tags with equal plans share it, and so do generations.
+// compiledPlan is what one plan compiles to. Generations share it, and so do tags whose plans differ at most in
+// the rules that travel with the route.
 type compiledPlan struct {
 	Network
 	route Route
@@ -16,8 +17,16 @@ type compiledPlan struct {
 
 type planKey [sha256.Size]byte
 
-// routeOf compiles a plan only if neither this network nor the earlier one has it, and adds what it needs to this one.
 func (c compiler) routeOf(plan policy.Plan, earlier Network) Route {
+	c.rules = c.rulesOf(plan)
+	route := c.sharedRoute(plan, earlier)
+	route.Rules = c.rules.header()
+	return route
+}
+
+// sharedRoute compiles a plan only if neither this network nor the earlier one has it,
+// and adds what it needs to this one.
+func (c compiler) sharedRoute(plan policy.Plan, earlier Network) Route {
 	key := c.keyOf(plan)
 	if p := c.plans[key]; p != nil {
 		return p.route
@@ -74,7 +83,11 @@ func (c compiler) describe(key content, nodes []policy.Node) content {
 		}
 		if o := n.Offer; o != nil {
 			key = key.endpoint(c.workers[o.Worker]).text(o.Controller)
-			key = key.flags(o.Share.OneCall).number(o.Share.MemoryParts).rule(o.Rule)
+			key = key.flags(o.Share.OneCall).number(o.Share.MemoryParts)
+			number := c.citation(o)
+			if key = key.number(number); number == 0 {
+				key = key.rule(o.Rule)
+			}
 			var direct []byte
 			if profile, isDirect := c.direct[o.Worker]; isDirect {
 				// These are our own plain types, which always encode.

@@ -38,6 +38,11 @@ func (c compiler) addRoom(root *tree) string {
 	}
 	f.plan.Calls = c.queue * len(f.workers)
 	f.plan.Legs = slices.Sorted(maps.Keys(c.Gateway.Legs))
+	for _, name := range f.plan.Legs {
+		if slices.ContainsFunc(c.Gateway.Legs[name].Endpoints, func(e Endpoint) bool { return e.Cites }) {
+			f.plan.Citing = append(f.plan.Citing, name)
+		}
+	}
 	f.plan.Legs = slices.DeleteFunc(f.plan.Legs, func(name string) bool { return !c.Gateway.Legs[name].HTTP2() })
 	// These are our own plain types, which always encode.
 	text, _ := json.Marshal(f.plan)

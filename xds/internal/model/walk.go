@@ -17,6 +17,8 @@ func (c compiler) walk(proxy *Proxy, n policy.Node, p pass) Walk {
 		return c.withStandIns(n, p)
 	case n.Offer != nil || n.Controller != "":
 		return proxy.addLeg(c.leg(policy.Random, []policy.Node{n}, p))
+	case fixed(&n) && c.isLarge(n.Children):
+		return c.inShards(proxy, n, p)
 	case n.Order == policy.LeastLoaded && !p.second:
 		return c.leastLoadedFirst(proxy, n, p)
 	case len(n.Children) > 0 && fixed(&n):
@@ -63,7 +65,9 @@ func (c compiler) warmFirst(proxy *Proxy, n policy.Node, p pass) (walk Walk) {
 }
 
 func (c compiler) leg(strategy policy.Strategy, nodes []policy.Node, p pass) Leg {
-	leg := Leg{Pick: AtRandom, Ejects: !p.second, PassesOver: c.passOver && !p.second, Last: p.last}
+	leg := Leg{
+		Pick: AtRandom, Ejects: !p.second, PassOver: c.passOver && !p.second, Last: p.last, Sampled: c.isLarge(nodes),
+	}
 	// In the second round a sticky order would queue a function's whole burst on one worker.
 	hashes := strategy == policy.Platform && (!p.second || p.want != "") && len(nodes) > 1
 	switch {
@@ -97,6 +101,9 @@ func (c compiler) endpoint(n policy.Node, p pass) Endpoint {
 		}
 		endpoint.Offer = controller.addWalk(RelayPrefix,
 			c.walk(controller, policy.Node{Order: policy.BestFirst, Children: n.Children}, p))
+		for o := range n.Offers() {
+			endpoint.Cites = endpoint.Cites || c.citation(&o) > 0
+		}
 		return endpoint
 	}
 	o := n.Offer
@@ -110,19 +117,20 @@ func (c compiler) endpoint(n policy.Node, p pass) Endpoint {
 			Direct:  true,
 		}
 	}
-	endpoint.Offer = wire.Offer{
-		Worker:        o.Worker,
-		Controller:    o.Controller,
-		CapacityUsed:  o.Rule.CapacityUsed,
-		MaxConcurrent: o.Rule.MaxConcurrent,
-		MaxLatency:    o.Rule.MaxLatency,
-		Affinity:      o.Rule.Affinity,
-		OneCall:       o.Share.OneCall,
-		MemoryParts:   o.Share.MemoryParts,
-		MayWait:       p.second && !p.last && c.mayQueue,
-		Spilled:       p.spilled,
-		Want:          p.want,
-	}.String()
+	offer := offerUnder(o.Rule)
+	offer.Worker = o.Worker
+	offer.Controller = o.Controller
+	offer.OneCall = o.Share.OneCall
+	offer.MemoryParts = o.Share.MemoryParts
+	offer.MayWait = p.second && !p.last && c.mayQueue
+	offer.Spilled = p.spilled
+	offer.Want = p.want
+	if number := c.citation(o); number > 0 {
+		endpoint.Offer = wire.CiteRule(offer, number)
+		endpoint.Cites = true
+	} else {
+		endpoint.Offer = offer.String()
+	}
 	return endpoint
 }
 

@@ -37,7 +37,7 @@ func noBreakers() *clusterv3.CircuitBreakers {
 	}}}
 }
 
-func walkCluster(name string, walk model.Walk, legs map[string]model.Leg) Resource {
+func walkCluster(name string, walk model.Walk) Resource {
 	config := &compositev3.ClusterConfig{}
 	for _, leg := range walk {
 		config.Clusters = append(config.Clusters, &compositev3.ClusterConfig_ClusterEntry{Name: leg})
@@ -49,9 +49,6 @@ func walkCluster(name string, walk model.Walk, legs map[string]model.Leg) Resour
 		ClusterDiscoveryType: &clusterv3.Cluster_ClusterType{ClusterType: &clusterv3.Cluster_CustomClusterType{
 			Name: "envoy.clusters.composite", TypedConfig: typed(config),
 		}},
-	}
-	if slices.ContainsFunc(walk, func(leg string) bool { return legs[leg].PassesOver }) {
-		cluster.TypedExtensionProtocolOptions = countRefusals()
 	}
 	return pack(name, cluster)
 }
@@ -93,9 +90,7 @@ func legCluster(name string, leg model.Leg, proxy node.Proxy) Resource {
 		TypedExtensionProtocolOptions: http1Upstream(idleTimeout),
 		CommonLbConfig:                noPanicMode(),
 	}
-	if leg.PassesOver {
-		cluster.OutlierDetection = ejectRefusers()
-	} else if leg.Ejects {
+	if leg.Ejects {
 		cluster.OutlierDetection = ejectUnreachable()
 	}
 	if slices.ContainsFunc(leg.Endpoints, func(e model.Endpoint) bool { return !e.Local() }) {

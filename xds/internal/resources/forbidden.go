@@ -3,7 +3,6 @@ package resources
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	routev3 "github.com/envoyproxy/go-control-plane/envoy/config/route/v3"
 	bufferv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/buffer/v3"
@@ -19,7 +18,7 @@ const earlyTagFilter = "early_tag"
 // forbidden answers a call that an invariant keeps out of this gateway's zone.
 func forbidden(tag, invariant string) *routev3.Route {
 	message := fmt.Sprintf("the invariant %q keeps this call out of the gateway's zone", invariant)
-	route := failureRoute(tag, wire.Forbidden, strings.ReplaceAll(message, "%", "%%"))
+	route := failureRoute(tag, wire.Forbidden, literally(message))
 	leaveBodyUnread(route)
 	return route
 }

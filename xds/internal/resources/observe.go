@@ -66,7 +66,7 @@ func observe(manager *hcmv3.HttpConnectionManager, proxy node.Proxy) {
 func collectorHeaders(proxy node.Proxy) (options []*corev3.HeaderValueOption) {
 	headers, _ := node.ParseHeaders(proxy.CollectorHeaders)
 	for _, h := range headers {
-		options = append(options, setHeader(h.Name, strings.ReplaceAll(h.Value, "%", "%%")))
+		options = append(options, setHeader(h.Name, literally(h.Value)))
 	}
 	return options
 }

@@ -65,7 +65,9 @@ func untilAccepted(proxy *model.Proxy, idempotent bool) *routev3.RetryPolicy {
 func draws(proxy *model.Proxy) int64 {
 	most := 21 * 50
 	for _, leg := range proxy.Legs {
-		most = max(most, 21*leg.Spread(), keyDraws(leg))
+		if !leg.Sampled {
+			most = max(most, 21*leg.Spread(), keyDraws(leg))
+		}
 	}
 	return int64(most)
 }

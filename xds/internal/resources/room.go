@@ -55,11 +55,16 @@ func roomCluster() Resource {
 func indexRooms(
 	config *routev3.RouteConfiguration, gateway *model.Proxy, functions map[string]spec.Function, closures spec.Closures,
 ) {
-	index := node.RoomIndex{Rooms: map[string][]string{}}
+	index := node.RoomIndex{Rooms: map[string][]string{}, Rules: map[string][]string{}}
 	note := func(tag string, route model.Route) {
-		if route.Room != "" {
-			index.Rooms[tag] = append(index.Rooms[tag], route.Room)
-			slices.Sort(index.Rooms[tag])
+		if route.Room == "" {
+			return
+		}
+		index.Rooms[tag] = append(index.Rooms[tag], route.Room)
+		slices.Sort(index.Rooms[tag])
+		if route.Rules != "" {
+			index.Rules[tag] = append(index.Rules[tag], route.Rules)
+			slices.Sort(index.Rules[tag])
 		}
 	}
 	for tag, route := range gateway.Routes {

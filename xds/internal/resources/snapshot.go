@@ -91,7 +91,7 @@ func Translate(
 		snapshot.Clusters = append(snapshot.Clusters, quotaCluster())
 	}
 	for _, name := range slices.Sorted(maps.Keys(m.Walks)) {
-		add(name, func() Resource { return walkCluster(name, m.Walks[name], m.Legs) })
+		add(name, func() Resource { return walkCluster(name, m.Walks[name]) })
 	}
 	stamp := stampPrefix + strconv.FormatInt(version, 10)
 	snapshot.Clusters = append(snapshot.Clusters, pack(stamp, &clusterv3.Cluster{Name: stamp}))

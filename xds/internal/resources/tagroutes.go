@@ -99,6 +99,9 @@ func (r tagRoutes) route(tag string) *routev3.Route {
 		Action:               &routev3.Route_Route{Route: action},
 		TypedPerFilterConfig: map[string]*anypb.Any{},
 	}
+	if plan.Rules != "" && !r.chain {
+		route.RequestHeadersToAdd = headerOptions{setHeader(wire.RulesHeader, literally(plan.Rules))}
+	}
 	switch {
 	case r.chain:
 		toRunner(route, r.version)

@@ -619,7 +619,7 @@ Listener expect (a2ee56e7):
   internal_listener: {}
 RouteConfiguration direct (613a8601): as in 01-gateway.yaml, RouteConfiguration direct
 RouteConfiguration relay (61ae41a7): as in 01-gateway.yaml, RouteConfiguration relay
-RouteConfiguration calls (a2ea998a):
+RouteConfiguration calls (760e2c04):
   name: calls
   virtual_hosts:
     - as in 01-gateway.yaml, RouteConfiguration calls
@@ -637,7 +637,7 @@ RouteConfiguration calls (a2ea998a):
                     '@type': envoy.config.route.v3.Route
                     name: default
                     match: {prefix: ""}
-                    route: {cluster: tag.near.dd10e76d99587659c108, timeout: 0s}
+                    route: {cluster: tag.near.afd1cb8f0623be95ceef, timeout: 0s}
         on_no_match:
           matcher:
             matcher_list: as in 01-gateway.yaml, RouteConfiguration calls
@@ -656,7 +656,7 @@ RouteConfiguration calls (a2ea998a):
   vhost_header: x-tappet-function
   typed_per_filter_config: {buffer: {'@type': filters.http.buffer.v3.BufferPerRoute, buffer: {max_request_bytes: 16777216}}}
   metadata:
-    filter_metadata: {tappet: {room: '{"rooms":{"default":["tag.room.a.a1d8867dd099fb35ec0d"]},"pins":"c4021652ced09273ad9c"}'}}
+    filter_metadata: {tappet: {room: '{"rooms":{"default":["tag.room.a.b747ee08072256913bc0"]},"pins":"c4021652ced09273ad9c"}'}}
 Cluster step.far.14708277cf7d66b4473e (57feb5a5):
   name: step.far.14708277cf7d66b4473e
   type: EDS
@@ -713,21 +713,21 @@ Cluster step.stand-ins.5e3d0618a9d1130560b8 (57d6d4d2):
   typed_extension_protocol_options: as in 01-gateway.yaml, Cluster step.a.2e373f27ce804d4b2841
   common_lb_config: {healthy_panic_threshold: {}, update_merge_window: 0s}
   load_balancing_policy: {policies: [{typed_extension_config: {name: pick, typed_config: {'@type': load_balancing_policies.random.v3.Random}}}]}
-Cluster tag.room.a.a1d8867dd099fb35ec0d (648f4579):
-  name: tag.room.a.a1d8867dd099fb35ec0d
+Cluster tag.room.a.b747ee08072256913bc0 (911f089e):
+  name: tag.room.a.b747ee08072256913bc0
   load_assignment:
-    cluster_name: tag.room.a.a1d8867dd099fb35ec0d
+    cluster_name: tag.room.a.b747ee08072256913bc0
     endpoints:
       - lb_endpoints:
           - endpoint: {address: {envoy_internal_address: {server_listener_name: room}}}
-            metadata: {filter_metadata: {tappet: {offer: tag.room.a.a1d8867dd099fb35ec0d}}}
+            metadata: {filter_metadata: {tappet: {offer: tag.room.a.b747ee08072256913bc0}}}
     policy: {overprovisioning_factor: 1000000}
   circuit_breakers: as in 01-gateway.yaml, Cluster step.a.2e373f27ce804d4b2841
   typed_extension_protocol_options: as in 01-gateway.yaml, Cluster step.a.2e373f27ce804d4b2841
   metadata:
     filter_metadata:
       tappet:
-        room: '{"wait":10000000000,"calls":1000,"places":[{"worker":"a","first":{"leg":"step.far.14708277cf7d66b4473e","address":"127.0.0.1:9002"},"next":{"leg":"step.a.c6eba4102b379d955627","address":"127.0.0.1:9001"},"stands_in_for":"127.0.0.1:9003"},{"worker":"a","first":{"leg":"step.near.8b3495f85946ce6a18c5","address":"127.0.0.1:9003"},"next":{"leg":"step.a.9e09e6359282ef08d470","address":"127.0.0.1:9001"}}],"legs":["step.far.14708277cf7d66b4473e","step.near.8b3495f85946ce6a18c5","step.near_.94fca2e8411770efb31a"]}'
+        room: '{"wait":10000000000,"calls":1000,"places":{"workers":[{"label":"a","address":"127.0.0.1:9001"}],"ways":[{"controller":{"leg":"step.far.14708277cf7d66b4473e","address":"127.0.0.1:9002"},"leg":"step.a.c6eba4102b379d955627","stands_in_for":"127.0.0.1:9003","ranges":[[0,1]]},{"controller":{"leg":"step.near.8b3495f85946ce6a18c5","address":"127.0.0.1:9003"},"leg":"step.a.9e09e6359282ef08d470","ranges":[[0,1]]}]},"legs":["step.far.14708277cf7d66b4473e","step.near.8b3495f85946ce6a18c5","step.near_.94fca2e8411770efb31a"]}'
 Cluster tappet.room (58475f66):
   name: tappet.room
   load_assignment:
@@ -752,8 +752,8 @@ Cluster relay.far.c85d19e804a0a0a4bb2c (56998ea3):
     typed_config: {'@type': clusters.composite.v3.ClusterConfig, clusters: [{name: step.far.14708277cf7d66b4473e}]}
   lb_policy: CLUSTER_PROVIDED
   circuit_breakers: as in 01-gateway.yaml, Cluster step.a.2e373f27ce804d4b2841
-Cluster tag.near.dd10e76d99587659c108 (b2dea5ea):
-  name: tag.near.dd10e76d99587659c108
+Cluster tag.near.afd1cb8f0623be95ceef (26d23548):
+  name: tag.near.afd1cb8f0623be95ceef
   cluster_type:
     name: envoy.clusters.composite
     typed_config:
@@ -761,7 +761,7 @@ Cluster tag.near.dd10e76d99587659c108 (b2dea5ea):
       clusters:
         - {name: step.near.8b3495f85946ce6a18c5}
         - {name: step.near.3350035521b3872415e6}
-        - {name: tag.room.a.a1d8867dd099fb35ec0d}
+        - {name: tag.room.a.b747ee08072256913bc0}
         - {name: replan}
   lb_policy: CLUSTER_PROVIDED
   circuit_breakers: as in 01-gateway.yaml, Cluster step.a.2e373f27ce804d4b2841
