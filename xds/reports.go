@@ -76,6 +76,10 @@ func (s *Server) take(log string, entry *datav3.HTTPAccessLogEntry) {
 		if !readOffer(&event, offer) {
 			event.Controller = model.MemberLabel(common.GetCustomTags()[resources.LabelTag])
 		}
+		if event.Worker == "" && event.Controller == "" {
+			// It was a shortcut. Either DirectLog has it, or the call has been offered there again.
+			return
+		}
 	case log == resources.DirectLog && readOffer(&event, offer):
 		event.Refused = wire.Reason(reply.GetResponseHeaders()[wire.RefusedHeader])
 		if event.Refused == "" {

@@ -3,7 +3,6 @@ package ads
 import (
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	discoveryv3 "github.com/envoyproxy/go-control-plane/envoy/service/discovery/v3"
@@ -224,7 +223,7 @@ func (s *Session) markStale(now time.Time) {
 func (s *Session) retire() bool {
 	var retired []resources.Resource
 	for name := range s.stale {
-		if strings.HasPrefix(name, model.TagPrefix) && s.clusters.held[name] != resources.RetiredVersion {
+		if model.Retires(name) && s.clusters.held[name] != resources.RetiredVersion {
 			retired = append(retired, resources.Retired(name))
 		}
 	}
@@ -262,7 +261,7 @@ func (s *Session) mayBeReached(name string, target Target, expired bool) bool {
 	switch {
 	case !target.Relays:
 		// On a gateway, nothing leads to an old leg once the walks are retired.
-		return strings.HasPrefix(name, model.TagPrefix) && !expired
+		return model.Retires(name) && !expired
 	case target.Reachable != nil && (*target.Reachable)[name]:
 		return true
 	case target.Reachable != nil && !s.inherited[name]:

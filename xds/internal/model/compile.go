@@ -81,6 +81,9 @@ func Compile(
 		}
 	}
 	c.addHTTP2Twins(functions)
+	if waiting == InRoom {
+		c.addShortcuts(functions, settings)
+	}
 	return c.Network
 }
 

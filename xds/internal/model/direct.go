@@ -21,6 +21,8 @@ type Upstream struct {
 	// KeepAlive is zero for the default.
 	KeepAlive time.Duration
 	HTTP2     bool
+	// Timeout, if set, ends each request that takes longer.
+	Timeout time.Duration
 }
 
 // AddUpstream returns the name of its cluster.
@@ -30,6 +32,9 @@ func (p *Proxy) AddUpstream(label string, upstream Upstream) string {
 		upstream.URL, upstream.CA, upstream.ServerName, upstream.Health, upstream.Ejects)
 	if len(upstream.Fingerprints) > 0 || upstream.KeepAlive != 0 {
 		content += fmt.Sprint(upstream.Fingerprints, upstream.KeepAlive)
+	}
+	if upstream.Timeout != 0 {
+		content += fmt.Sprint("timeout ", upstream.Timeout)
 	}
 	name := contentName(UpstreamPrefix, readable(label), content)
 	p.Upstreams[name] = upstream

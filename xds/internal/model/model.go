@@ -30,7 +30,14 @@ const (
 	// ReachPrefix is for walks over one upstream, and UpstreamPrefix for those.
 	ReachPrefix    = "reach."
 	UpstreamPrefix = "upstream."
+	// ShortcutPrefix is for the clusters of shortcuts.
+	ShortcutPrefix = "shortcut."
 )
+
+// Retires reports whether a call may be on a gateway's cluster of this name when its route has gone.
+func Retires(cluster string) bool {
+	return strings.HasPrefix(cluster, TagPrefix) || strings.HasPrefix(cluster, ShortcutPrefix)
+}
 
 // Pick is how a leg chooses among the endpoints that the call has not tried.
 type Pick string
@@ -117,6 +124,8 @@ type Route struct {
 	Room string
 	// Rules is the value of wire.RulesHeader. It is empty if no offer cites a rule.
 	Rules string
+	// Start names the direct workers with which its calls begin, if they can take shortcuts to them.
+	Start string
 }
 
 // Proxy is all that one proxy needs. Only a gateway has routes.
@@ -129,7 +138,9 @@ type Proxy struct {
 	Picks     map[string]*node.PickTree
 	Upstreams map[string]Upstream
 	// Rooms has the node.RoomPlan, as JSON, of each cluster that leads to the waiting room.
-	Rooms map[string]string
+	Rooms     map[string]string
+	Starts    map[string]Start
+	Shortcuts map[string]Shortcut
 	// Management is the walk to a management API, and JWKS the upstream that has an issuer's keys. Either may be empty.
 	Management, JWKS string
 	// Activations is the walk that asks every OpenWhisk for an activation. It may be empty.

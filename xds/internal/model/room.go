@@ -85,6 +85,12 @@ func (f *placeFinder) visit(n policy.Node, p pass, place node.Place) (nextRank i
 		return max(next, f.visitLeg(policy.Random, []policy.Node{n}, p, place))
 	case n.Offer != nil || n.Controller != "":
 		return f.visitLeg(policy.Random, []policy.Node{n}, p, place)
+	case fixed(&n) && f.isLarge(n.Children):
+		// The shards have the connections.
+		for shard := range slices.Chunk(n.Children, shardSize) {
+			nextRank = f.visitLeg(policy.Random, shard, p, place)
+		}
+		return nextRank
 	case len(n.Children) > 0 && fixed(&n):
 		return f.visitLeg(n.Order, n.Children, p, place)
 	}

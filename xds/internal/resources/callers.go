@@ -43,6 +43,7 @@ func callerManager(proxy node.Proxy) *hcmv3.HttpConnectionManager {
 	manager := manager(proxy, node.CallStats, callRoutes, append(early, add(setHeader(functionHeader, function))), filters)
 	manager.LocalReplyConfig = gatewayFailures(proxy)
 	manager.Proxy_100Continue = proxy.HasRoom()
+	reportShortcuts(manager, proxy)
 	observe(manager, proxy)
 	manager.UseRemoteAddress = wrapperspb.Bool(true)
 	// Routing and the invoker must agree on the function that "/function/a/../b" means.
@@ -72,10 +73,14 @@ func admissionFilters(proxy node.Proxy) chain {
 		filters = append(filters, earlyTag())
 	}
 	bodyTag, nameTag := tagFilters()
-	return append(filters,
+	filters = append(filters,
 		bufferRequests(), bodyTag, nameTag,
 		optionalFilter(authorizeFilter, &httprbacv3.RBAC{}),
 		optionalFilter(limitFilter, &locallimitv3.LocalRateLimit{StatPrefix: limitFilter}),
-		pickerFilter(), offeringRouter(proxy.HasRoom()),
+		pickerFilter(),
 	)
+	if proxy.HasRoom() {
+		filters = append(filters, optionalFilter(shortcutFilter, &chainv3.FilterChainConfig{}))
+	}
+	return append(filters, offeringRouter(proxy.HasRoom()))
 }

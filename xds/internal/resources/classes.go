@@ -14,7 +14,7 @@ type traits struct {
 	pin                         string
 	idempotent, wildcard, chain bool
 	maxUpload                   int64
-	streams                     bool
+	streams, shortcut           bool
 	preference                  model.Preference
 	backstop                    time.Duration
 	// closedAs names a function that the gateway refuses with the same tags. It is empty if only the tag decides.
@@ -27,9 +27,10 @@ type class struct {
 	domains []string
 }
 
-func classesOf(functions map[string]spec.Function, settings spec.Settings, closures spec.Closures) (classes []*class) {
+func (r tagRoutes) classesOf(functions map[string]spec.Function) (classes []*class) {
+	settings := r.settings
 	preferences := model.Preferences(functions, settings)
-	closedAs := groupByClosure(closures)
+	closedAs := groupByClosure(r.closures)
 	known := map[traits]*class{}
 	for _, name := range slices.Sorted(maps.Keys(functions)) {
 		f := functions[name]
@@ -37,6 +38,7 @@ func classesOf(functions map[string]spec.Function, settings spec.Settings, closu
 			pin: f.Tag, idempotent: f.Idempotent, wildcard: name == spec.AnyFunction, chain: len(f.Chain) > 0,
 			preference: preferences[name], backstop: backstop(f, settings), closedAs: closedAs(name),
 			streams: f.Streams(), maxUpload: f.MaxUpload,
+			shortcut: len(r.gateway.Shortcuts) > 0 && model.TakesShortcuts(f, preferences[name]),
 		}
 		if known[t] == nil {
 			known[t] = &class{traits: t}

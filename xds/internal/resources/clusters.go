@@ -2,6 +2,7 @@ package resources
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	clusterv3 "github.com/envoyproxy/go-control-plane/envoy/config/cluster/v3"
@@ -37,12 +38,12 @@ func noBreakers() *clusterv3.CircuitBreakers {
 	}}}
 }
 
-func walkCluster(name string, walk model.Walk) Resource {
+func walkCluster(name string, walk model.Walk) *clusterv3.Cluster {
 	config := &compositev3.ClusterConfig{}
 	for _, leg := range walk {
 		config.Clusters = append(config.Clusters, &compositev3.ClusterConfig_ClusterEntry{Name: leg})
 	}
-	cluster := &clusterv3.Cluster{
+	return &clusterv3.Cluster{
 		Name:            name,
 		LbPolicy:        clusterv3.Cluster_CLUSTER_PROVIDED,
 		CircuitBreakers: noBreakers(),
@@ -50,7 +51,6 @@ func walkCluster(name string, walk model.Walk) Resource {
 			Name: "envoy.clusters.composite", TypedConfig: typed(config),
 		}},
 	}
-	return pack(name, cluster)
 }
 
 // RetiredVersion is the version of every Retired cluster.
@@ -59,6 +59,9 @@ const RetiredVersion = "retired"
 // Retired replaces a walk that no route leads to any more. A call that is still on it, uploading or between
 // attempts, is handed back to the gateway's own routes, and so follows the newest policy and topology.
 func Retired(name string) Resource {
+	if strings.HasPrefix(name, model.ShortcutPrefix) {
+		return Resource{name, RetiredVersion, typed(resumeCluster(name))}
+	}
 	return Resource{name, RetiredVersion, typed(internalCluster(name, replanListener))}
 }
 

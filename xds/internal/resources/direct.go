@@ -4,7 +4,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
+	mutationv3 "github.com/envoyproxy/go-control-plane/envoy/config/common/mutation_rules/v3"
 	routev3 "github.com/envoyproxy/go-control-plane/envoy/config/route/v3"
 	chainv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/filter_chain/v3"
 	headermutationv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/header_mutation/v3"
@@ -25,11 +27,7 @@ import (
 const directListener = "direct"
 
 func directManager(proxy node.Proxy) *hcmv3.HttpConnectionManager {
-	// This comes before the router sees the reply, since the router too obeys some of these headers.
-	distrust := httpFilter("distrust", &headermutationv3.HeaderMutation{Mutations: &headermutationv3.Mutations{
-		ResponseMutations: dropReserved(), ResponseTrailersMutations: dropReserved(),
-	}})
-	filters := chain{optionalFilter(directListener, &luav3.Lua{}), bufferRequests(), router(nil, distrust)}
+	filters := chain{optionalFilter(directListener, &luav3.Lua{}), bufferRequests(), router(nil, distrust(nil))}
 	failures := relayFailures()
 	if proxy.CurrentListeners() {
 		filters = slices.Insert(filters, 0, optionalFilter(uploadFilter, &chainv3.FilterChainConfig{}))
@@ -44,20 +42,39 @@ func directManager(proxy node.Proxy) *hcmv3.HttpConnectionManager {
 	return manager
 }
 
+// distrust makes these changes, once it has taken our headers out of a platform's reply.
+// It comes before the router sees the reply, since the router too obeys some of them.
+func distrust(request mutations, reply ...*mutationv3.HeaderMutation) *hcmv3.HttpFilter {
+	return httpFilter("distrust", &headermutationv3.HeaderMutation{Mutations: &headermutationv3.Mutations{
+		RequestMutations:          request,
+		ResponseMutations:         append(dropReserved(), reply...),
+		ResponseTrailersMutations: dropReserved(),
+	}})
+}
+
+// platformFunctions is what platform.lua knows of the functions.
+func platformFunctions(functions map[string]spec.Function) table {
+	known := table{}
+	for name, f := range functions {
+		known[strings.ToLower(name)] = table{
+			"name":       name,
+			"platform":   f.OnPlatforms,
+			"names":      f.Names,
+			"h2c":        f.H2C(),
+			"prefix":     string(f.Prefix),
+			"idempotent": f.Idempotent,
+			"timeout":    milliseconds(f.Timeout),
+		}
+	}
+	return known
+}
+
+func milliseconds(d time.Duration) string { return strconv.FormatInt(d.Milliseconds(), 10) }
+
 func directRouteConfig(proxy *model.Proxy, functions map[string]spec.Function) Resource {
 	known := table{}
 	if len(proxy.Upstreams) > 0 {
-		for name, f := range functions {
-			known[strings.ToLower(name)] = table{
-				"name":       name,
-				"platform":   f.OnPlatforms,
-				"names":      f.Names,
-				"h2c":        f.H2C(),
-				"prefix":     string(f.Prefix),
-				"idempotent": f.Idempotent,
-				"timeout":    strconv.FormatInt(f.Timeout.Milliseconds(), 10),
-			}
-		}
+		known = platformFunctions(functions)
 	}
 	routes := []*routev3.Route{relayRoute("", untilConnected())}
 	if anyStreams(functions) {
@@ -67,7 +84,8 @@ func directRouteConfig(proxy *model.Proxy, functions map[string]spec.Function) R
 	return pack(directListener, &routev3.RouteConfiguration{
 		Name: directListener,
 		TypedPerFilterConfig: map[string]*anypb.Any{
-			directListener: luaRoute(script("functions", known, "base64", "credentials", "prefix", "direct")),
+			directListener: luaRoute(script("functions", known, "base64", "credentials", "prefix", "platform", "openwhisk",
+				"direct")),
 		},
 		RequestHeadersToRemove: []string{wire.OfferHeader, wire.StreamHeader},
 		VirtualHosts: []*routev3.VirtualHost{{

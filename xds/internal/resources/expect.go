@@ -23,6 +23,7 @@ const (
 func expectListener(proxy node.Proxy) Resource {
 	manager := routingManager(proxy, node.ExpectListener, nil, admissionFilters(proxy))
 	manager.Proxy_100Continue = false
+	reportShortcuts(manager, proxy)
 	if proxy.AccessLog != "" {
 		manager.AccessLog = append(manager.AccessLog, accessLog(proxy, nil))
 	}
@@ -37,7 +38,7 @@ func ExpectRoutes(proxy node.Proxy) Resource {
 	off := filterConfigs{}
 	admission := admissionFilters(proxy)
 	for _, filter := range admission[:len(admission)-1] {
-		off[filter.Name] = typed(&routev3.FilterConfig{Disabled: true})
+		off[filter.Name] = switchedOff()
 	}
 	return pack(callRoutes, &routev3.RouteConfiguration{VirtualHosts: []*routev3.VirtualHost{{
 		Name:                 node.ExpectListener,

@@ -49,11 +49,17 @@ func mapFailure(when *accesslogv3.AccessLogFilter, failure wire.Failure, message
 
 // brokenAttempts come first among the mappers, so that no later one can claim that such a call never ran.
 func brokenAttempts() []*hcmv3.ResponseMapper {
-	return []*hcmv3.ResponseMapper{
-		mapFailure(flagged("UT"), wire.Timeout, "the worker gave no answer in time; the call may have run"),
-		mapFailure(flagged("UC", "UR", "UPE", "LR", "UF"),
-			wire.ConnectionLost, "the connection to the worker was lost; the call may have run"),
-	}
+	return []*hcmv3.ResponseMapper{timedOut(flagged("UT")), connectionLost(connectionBroke())}
+}
+
+func timedOut(when *accesslogv3.AccessLogFilter) *hcmv3.ResponseMapper {
+	return mapFailure(when, wire.Timeout, "the worker gave no answer in time; the call may have run")
+}
+
+func connectionBroke() *accesslogv3.AccessLogFilter { return flagged("UC", "UR", "UPE", "LR", "UF") }
+
+func connectionLost(when *accesslogv3.AccessLogFilter) *hcmv3.ResponseMapper {
+	return mapFailure(when, wire.ConnectionLost, "the connection to the worker was lost; the call may have run")
 }
 
 // conflictStatus is how a route says wire.TagConflict to gatewayFailures. No caller sees it.

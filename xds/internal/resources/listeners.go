@@ -158,10 +158,10 @@ func bufferRequests() *hcmv3.HttpFilter {
 
 type chain []*hcmv3.HttpFilter
 
-// forWebSockets leaves out the filters that wait for a request's end, since a WebSocket's never comes.
+// forWebSockets leaves out the filters that need a request's end, since a WebSocket's never comes.
 func (c chain) forWebSockets() chain {
 	return slices.DeleteFunc(slices.Clone(c), func(f *hcmv3.HttpFilter) bool {
-		return f.Name == bufferFilter || f.Name == bodyTagFilter
+		return f.Name == bufferFilter || f.Name == bodyTagFilter || f.Name == shortcutFilter
 	})
 }
 
@@ -223,8 +223,12 @@ func router(logs []*accesslogv3.AccessLog, upstream ...*hcmv3.HttpFilter) *hcmv3
 		SuppressEnvoyHeaders: true,
 		UpstreamLog:          logs,
 		DynamicStats:         wrapperspb.Bool(false),
-		UpstreamHttpFilters:  append(upstream, httpFilter("codec", &codecv3.UpstreamCodec{})),
+		UpstreamHttpFilters:  withCodec(upstream),
 	})
+}
+
+func withCodec(upstream chain) chain {
+	return append(upstream, httpFilter("codec", &codecv3.UpstreamCodec{}))
 }
 
 func httpFilter(name string, config proto.Message) *hcmv3.HttpFilter {

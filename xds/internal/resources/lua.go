@@ -25,13 +25,19 @@ type table map[string]any
 // script joins the named files, after a line that gives them a value under a name.
 func script(name string, value any, files ...string) string {
 	var text strings.Builder
-	text.WriteString("local " + name + " = ")
-	writeLua(&text, reflect.ValueOf(value))
+	text.WriteString(declare(name, value))
 	for _, file := range files {
 		// The names are constants, and the tests load each.
 		content, _ := scripts.ReadFile("lua/" + file + ".lua")
 		text.WriteString("\n" + string(content))
 	}
+	return text.String()
+}
+
+func declare(name string, value any) string {
+	var text strings.Builder
+	text.WriteString("local " + name + " = ")
+	writeLua(&text, reflect.ValueOf(value))
 	return text.String()
 }
 
@@ -91,6 +97,8 @@ func enabled(config proto.Message) *anypb.Any {
 
 // switchedOn is enabled for a filter that takes nothing from the routes.
 func switchedOn() *anypb.Any { return typed(&routev3.FilterConfig{Config: &anypb.Any{}}) }
+
+func switchedOff() *anypb.Any { return typed(&routev3.FilterConfig{Disabled: true}) }
 
 func luaRoute(script string) *anypb.Any {
 	return enabled(&luav3.LuaPerRoute{Override: &luav3.LuaPerRoute_SourceCode{SourceCode: inline(script)}})

@@ -60,9 +60,13 @@ func has(header string) *predicate {
 }
 
 func headerIs(header, value string) *predicate {
+	return inputIs(matcherExtension(&matcherv3.HttpRequestHeaderMatchInput{HeaderName: header}), value)
+}
+
+func inputIs(input *xdscorev3.TypedExtensionConfig, value string) *predicate {
 	return &predicate{MatchType: &xdsmatcherv3.Matcher_MatcherList_Predicate_SinglePredicate_{
 		SinglePredicate: &xdsmatcherv3.Matcher_MatcherList_Predicate_SinglePredicate{
-			Input: matcherExtension(&matcherv3.HttpRequestHeaderMatchInput{HeaderName: header}),
+			Input: input,
 			Matcher: &xdsmatcherv3.Matcher_MatcherList_Predicate_SinglePredicate_ValueMatch{
 				ValueMatch: &xdsmatcherv3.StringMatcher{MatchPattern: &xdsmatcherv3.StringMatcher_Exact{Exact: value}},
 			},

@@ -103,6 +103,11 @@ func accessLog(proxy node.Proxy, when *accesslogv3.AccessLogFilter) *accesslogv3
 			wire.ErrorHeader)
 		fields["grpc_status"] = "%GRPC_STATUS(SNAKE_STRING)%"
 	}
+	if proxy.HasRoom() {
+		for name, kept := range keptForLog {
+			fields[name] = kept.orAsItIs()
+		}
+	}
 	line := textFields()
 	for name, format := range fields {
 		line.Fields[name] = structpb.NewStringValue(format)

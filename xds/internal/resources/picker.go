@@ -72,16 +72,8 @@ func pipeAddress(socket string) *corev3.Address {
 
 // pick makes a route ask the picker, and take one group on each attempt.
 func pick(route *routev3.Route, picked model.Route, retry *routev3.RetryPolicy) {
-	groups := &groupsv3.PriorityGroupClusterSpecifier{OverrideMetadataNamespace: node.PickMetadata}
-	for _, group := range picked.Groups {
-		groups.PriorityGroups = append(groups.PriorityGroups, &groupsv3.PriorityGroup{
-			Name: group.Name, Clusters: []*groupsv3.ClusterWeight{{ClusterName: group.Cluster, Weight: uint32Of(1)}},
-		})
-	}
 	action := route.GetRoute()
-	action.ClusterSpecifier = &routev3.RouteAction_InlineClusterSpecifierPlugin{
-		InlineClusterSpecifierPlugin: &routev3.ClusterSpecifierPlugin{Extension: extension(picker, groups)},
-	}
+	action.ClusterSpecifier = inTurn(picked.Groups...)
 	action.RetryPolicy = proto.CloneOf(retry)
 	action.RetryPolicy.RefreshClusterOnRetry, action.RetryPolicy.RetryHostPredicate = true, nil
 	route.TypedPerFilterConfig[picker] = enabled(
@@ -89,6 +81,19 @@ func pick(route *routev3.Route, picked model.Route, retry *routev3.RetryPolicy) 
 			GrpcInitialMetadata: []*corev3.HeaderValue{{Key: node.PickKey, Value: picked.Pick}},
 		}}},
 	)
+}
+
+// inTurn takes one group on each attempt, if the retry policy refreshes the cluster. The picker may reorder them.
+func inTurn(groups ...model.Group) *routev3.RouteAction_InlineClusterSpecifierPlugin {
+	config := &groupsv3.PriorityGroupClusterSpecifier{OverrideMetadataNamespace: node.PickMetadata}
+	for _, group := range groups {
+		config.PriorityGroups = append(config.PriorityGroups, &groupsv3.PriorityGroup{
+			Name: group.Name, Clusters: []*groupsv3.ClusterWeight{{ClusterName: group.Cluster, Weight: uint32Of(1)}},
+		})
+	}
+	return &routev3.RouteAction_InlineClusterSpecifierPlugin{
+		InlineClusterSpecifierPlugin: &routev3.ClusterSpecifierPlugin{Extension: extension(picker, config)},
+	}
 }
 
 // keepPickerReady puts the filter, idle, where a call's first route may not be its last.

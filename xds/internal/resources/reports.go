@@ -37,6 +37,9 @@ func errorLog(proxy node.Proxy) *accesslogv3.AccessLog {
 		}}
 	}
 	own := holds("response.code_details != 'via_upstream' && '" + wire.ErrorHeader + "' in response.headers")
+	if proxy.HasRoom() {
+		return report(ErrorLog, allHold(failed, own), keptTags()...)
+	}
 	return report(ErrorLog, allHold(failed, own))
 }
 

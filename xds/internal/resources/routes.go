@@ -63,7 +63,7 @@ func callRouteConfig(
 	routes.chainPins = spec.HashChainPins(functions)
 	unlisted := []*routev3.VirtualHost{unknown}
 	retries := map[bool]*routev3.RetryPolicy{false: untilAccepted(gateway, false), true: untilAccepted(gateway, true)}
-	for _, class := range classesOf(functions, settings, routes.closures) {
+	for _, class := range routes.classesOf(functions) {
 		routes.traits = class.traits
 		routes.retry = proto.CloneOf(retries[class.idempotent])
 		routes.retry.PerTryTimeout = durationpb.New(class.backstop)
@@ -79,6 +79,9 @@ func callRouteConfig(
 		}
 		if class.streams {
 			letStream(host, streamStart(gateway), class.maxUpload)
+		}
+		if len(gateway.Shortcuts) > 0 && !class.shortcut {
+			host.TypedPerFilterConfig = withoutShortcuts(host.TypedPerFilterConfig)
 		}
 		config.VirtualHosts = append(config.VirtualHosts, host)
 		if class.wildcard {
@@ -100,6 +103,7 @@ func callRouteConfig(
 	authenticate(config, gateway, settings.Gateway, proxy.AccessLog != "" || settings.Gateway.CallsPerCaller > 0)
 	limitRates(config, settings.Gateway)
 	limitCalls(config, settings.Gateway.CallsPerCaller)
+	addShortcuts(config, proxy, gateway, functions, settings)
 	allowOrigins(config, settings.Gateway.CORS)
 	trustProxies(config, settings.Gateway.TrustedProxies)
 	serveHealth(config, settings.Gateway.Health)

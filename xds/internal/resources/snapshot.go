@@ -91,7 +91,13 @@ func Translate(
 		snapshot.Clusters = append(snapshot.Clusters, quotaCluster())
 	}
 	for _, name := range slices.Sorted(maps.Keys(m.Walks)) {
-		add(name, func() Resource { return walkCluster(name, m.Walks[name]) })
+		add(name, func() Resource { return pack(name, walkCluster(name, m.Walks[name])) })
+	}
+	if len(m.Shortcuts) > 0 {
+		snapshot.Clusters = append(snapshot.Clusters, deadEndCluster(), pack(resume, resumeCluster(resume)))
+	}
+	for _, name := range slices.Sorted(maps.Keys(m.Shortcuts)) {
+		add(name, func() Resource { return shortcutCluster(name, m.Shortcuts[name]) })
 	}
 	stamp := stampPrefix + strconv.FormatInt(version, 10)
 	snapshot.Clusters = append(snapshot.Clusters, pack(stamp, &clusterv3.Cluster{Name: stamp}))

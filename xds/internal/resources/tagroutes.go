@@ -112,6 +112,9 @@ func (r tagRoutes) route(tag string) *routev3.Route {
 	default:
 		chooseAmong(action, plan, r.preference.Sticky)
 	}
+	if r.shortcut {
+		r.offerShortcut(route, plan.Start)
+	}
 	authorize(route, tag, r.settings.Gateway)
 	return route
 }

@@ -25,7 +25,7 @@ func tagFilters() (body, name *hcmv3.HttpFilter) {
 
 // findTags turns on the filters that the sources need, and returns the header that then holds a call's tag.
 func findTags(config *routev3.RouteConfiguration, sources []spec.TagSource) (header string) {
-	if slices.Equal(sources, []spec.TagSource{spec.TagFromHeader}) {
+	if tagIsInHeader(sources) {
 		return wire.TagHeader
 	}
 	config.TypedPerFilterConfig[nameTagFilter] = luaRoute(script("sources", sources, "nametag"))
@@ -33,6 +33,10 @@ func findTags(config *routev3.RouteConfiguration, sources []spec.TagSource) (hea
 		config.TypedPerFilterConfig[bodyTagFilter] = enabled(bodyTagConfig())
 	}
 	return wire.NamedTagHeader
+}
+
+func tagIsInHeader(sources []spec.TagSource) bool {
+	return slices.Equal(sources, []spec.TagSource{spec.TagFromHeader})
 }
 
 // bodyTagConfig reads any body that is JSON, whatever its content type says:

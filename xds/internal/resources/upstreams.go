@@ -40,6 +40,11 @@ func upstreamCluster(name string, upstream model.Upstream, proxy node.Proxy) Res
 			}}}},
 		),
 	}
+	if upstream.Timeout > 0 {
+		options := http1Options(cmp.Or(upstream.KeepAlive, spec.DefaultKeepAlive))
+		options.CommonHttpProtocolOptions.MaxStreamDuration = durationpb.New(upstream.Timeout)
+		cluster.TypedExtensionProtocolOptions = filterConfigs{protocolOptions: typed(options)}
+	}
 	if upstream.HTTP2 {
 		cluster.TypedExtensionProtocolOptions = http2Upstream(&corev3.Http2ProtocolOptions{
 			InitialStreamWindowSize: uint32Of(callerWindow), InitialConnectionWindowSize: uint32Of(1<<31 - 1),

@@ -414,7 +414,7 @@ Listener steps (b5052bfa):
                   - as in 01-gateway.yaml, Listener calls
                   - as in 01-gateway.yaml, Listener calls
             local_reply_config: as in 01-gateway.yaml, Listener calls
-RouteConfiguration direct (613a8601):
+RouteConfiguration direct (58cf8d11):
   name: direct
   virtual_hosts:
     - name: direct
@@ -435,7 +435,15 @@ RouteConfiguration direct (613a8601):
       '@type': envoy.config.route.v3.FilterConfig
       config:
         '@type': filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: "local functions = {}\n<base64.lua>\n<credentials.lua>\n<prefix.lua>\n<direct.lua>"}
+        source_code:
+          inline_string: |-
+            local functions = {}
+            <base64.lua>
+            <credentials.lua>
+            <prefix.lua>
+            <platform.lua>
+            <openwhisk.lua>
+            <direct.lua>
 RouteConfiguration relay (61ae41a7):
   name: relay
   virtual_hosts:

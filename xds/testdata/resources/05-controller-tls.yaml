@@ -17,7 +17,7 @@ Listener calls (5794ab22):
   traffic_direction: INBOUND
   enable_reuse_port: false
 Listener direct (f76df226): as in 01-gateway.yaml, Listener direct
-RouteConfiguration direct (613a8601): as in 01-gateway.yaml, RouteConfiguration direct
+RouteConfiguration direct (58cf8d11): as in 01-gateway.yaml, RouteConfiguration direct
 RouteConfiguration relay (61ae41a7): as in 01-gateway.yaml, RouteConfiguration relay
 Cluster step.a.4132b7e77b6dd8f717a8 (0a6e09a4):
   name: step.a.4132b7e77b6dd8f717a8

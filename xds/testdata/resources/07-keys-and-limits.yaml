@@ -3,7 +3,7 @@ Listener direct (f76df226): as in 01-gateway.yaml, Listener direct
 Listener replan (0a90d299): as in 01-gateway.yaml, Listener replan
 Listener relay (46c7c80c): as in 01-gateway.yaml, Listener relay
 Listener steps (b5052bfa): as in 01-gateway.yaml, Listener steps
-RouteConfiguration direct (a287e368):
+RouteConfiguration direct (261d2b71):
   name: direct
   virtual_hosts: as in 01-gateway.yaml, RouteConfiguration direct
   request_headers_to_remove: [x-tappet-offer, x-tappet-stream]
@@ -18,6 +18,8 @@ RouteConfiguration direct (a287e368):
             <base64.lua>
             <credentials.lua>
             <prefix.lua>
+            <platform.lua>
+            <openwhisk.lua>
             <direct.lua>
 RouteConfiguration relay (61ae41a7): as in 01-gateway.yaml, RouteConfiguration relay
 RouteConfiguration calls (62f8b156):

@@ -1,4 +1,4 @@
-Listener calls (be15e61d):
+Listener calls (27da9513):
   name: calls
   address: {socket_address: {address: 127.0.0.1, port_value: 8080}}
   filter_chains:
@@ -87,6 +87,7 @@ Listener calls (be15e61d):
               - {name: authorize, typed_config: {'@type': filters.http.rbac.v3.RBAC}, disabled: true}
               - as in 01-gateway.yaml, Listener calls
               - as in 01-gateway.yaml, Listener calls
+              - {name: shortcut, typed_config: {'@type': filters.http.filter_chain.v3.FilterChainConfig}, disabled: true}
               - name: trailers
                 typed_config:
                   '@type': common.matching.v3.ExtensionWithMatcher
@@ -166,7 +167,31 @@ Listener calls (be15e61d):
                             - {status_code_filter: {comparison: {op: GE, value: {default_value: 400}}}}
                             - {header_filter: {header: {name: te, present_match: true}}}
                       - as in 01-gateway.yaml, Listener calls
-                typed_config: as in 01-gateway.yaml, Listener calls
+                typed_config:
+                  '@type': access_loggers.grpc.v3.HttpGrpcAccessLogConfig
+                  common_config:
+                    log_name: errors
+                    grpc_service: {envoy_grpc: {cluster_name: tappet.control}}
+                    buffer_flush_interval: 0.200s
+                    custom_tags:
+                      - {tag: path, value: '%FILTER_STATE(tappet.PATHNQ.PATH:PLAIN)%'}
+                      - {tag: tag, value: '%FILTER_STATE(tappet.ROUTE_NAME:PLAIN)%'}
+                  additional_request_headers_to_log: [x-tappet-tag]
+                  additional_response_headers_to_log: [x-tappet-error, x-tappet-refused]
+              - name: direct
+                filter: {header_filter: {header: {name: x-tappet-worker, present_match: true}}}
+                typed_config:
+                  '@type': access_loggers.grpc.v3.HttpGrpcAccessLogConfig
+                  common_config:
+                    log_name: direct
+                    grpc_service: {envoy_grpc: {cluster_name: tappet.control}}
+                    buffer_flush_interval: 0.200s
+                    custom_tags:
+                      - {tag: path, value: '%FILTER_STATE(tappet.PATHNQ.PATH:PLAIN)%'}
+                      - {tag: tag, value: '%FILTER_STATE(tappet.ROUTE_NAME:PLAIN)%'}
+                      - {tag: offer, value: '%METADATA(ROUTE:tappet:offer)%'}
+                  additional_request_headers_to_log: [x-tappet-tag]
+                  additional_response_headers_to_log: [x-tappet-error, x-tappet-refused]
             use_remote_address: true
             early_header_mutation_extensions:
               - name: prepare
@@ -209,6 +234,26 @@ Listener calls (be15e61d):
             request_id_extension: as in 01-gateway.yaml, Listener calls
             local_reply_config:
               mappers:
+                - filter:
+                    and_filter:
+                      filters: [{header_filter: {header: {name: x-tappet-worker, present_match: true}}}, {response_flag_filter: {flags: [UMSDR]}}]
+                  status_code: 504
+                  body_format_override: as in 01-gateway.yaml, Listener calls
+                  headers_to_add:
+                    - {header: {key: x-tappet-error, value: timeout}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}
+                    - {header: {key: x-tappet-worker, value: '%REQ(x-tappet-worker)%'}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}
+                    - {header: {key: x-tappet-zone, value: '%METADATA(ROUTE:tappet:zone)%'}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}
+                - filter:
+                    and_filter:
+                      filters:
+                        - {header_filter: {header: {name: x-tappet-worker, present_match: true}}}
+                        - {response_flag_filter: {flags: [UC, UR, UPE, LR, UF]}}
+                  status_code: 502
+                  body_format_override: as in 01-gateway.yaml, Listener calls
+                  headers_to_add:
+                    - {header: {key: x-tappet-error, value: connection_lost}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}
+                    - {header: {key: x-tappet-worker, value: '%REQ(x-tappet-worker)%'}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}
+                    - {header: {key: x-tappet-zone, value: '%METADATA(ROUTE:tappet:zone)%'}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}
                 - as in 01-gateway.yaml, Listener calls
                 - as in 01-gateway.yaml, Listener calls
                 - filter:
@@ -275,7 +320,7 @@ Listener calls (be15e61d):
       transport_socket_connect_timeout: 30s
   traffic_direction: INBOUND
   enable_reuse_port: false
-Listener direct (c9f5d9da):
+Listener direct (c9db74e8):
   name: direct
   filter_chains:
     - filters:
@@ -321,7 +366,7 @@ Listener direct (c9f5d9da):
                     omit_empty_values: true
                   headers_to_add: [{header: {key: x-tappet-error, value: too_large}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}]
   internal_listener: {}
-Listener replan (5e45e766):
+Listener replan (65b6324a):
   name: replan
   filter_chains:
     - filters:
@@ -342,7 +387,8 @@ Listener replan (5e45e766):
             server_header_transformation: PASS_THROUGH
             max_request_headers_kb: 512
             stream_idle_timeout: 0s
-            access_log: as in 14-room.yaml, Listener calls
+            access_log:
+              - as in 14-room.yaml, Listener calls
             early_header_mutation_extensions: as in 01-gateway.yaml, Listener replan
             generate_request_id: false
             proxy_100_continue: true
@@ -353,9 +399,26 @@ Listener replan (5e45e766):
                   - as in 01-gateway.yaml, Listener calls
                   - as in 14-room.yaml, Listener calls
                   - as in 14-room.yaml, Listener calls
-            local_reply_config: as in 14-room.yaml, Listener calls
+            local_reply_config:
+              mappers:
+                - as in 01-gateway.yaml, Listener calls
+                - as in 01-gateway.yaml, Listener calls
+                - as in 14-room.yaml, Listener calls
+                - as in 14-room.yaml, Listener calls
+                - as in 14-room.yaml, Listener calls
+                - as in 14-room.yaml, Listener calls
+                - as in 01-gateway.yaml, Listener calls
+                - as in 01-gateway.yaml, Listener calls
+                - as in 01-gateway.yaml, Listener calls
+                - as in 01-gateway.yaml, Listener calls
+                - as in 01-gateway.yaml, Listener calls
+                - as in 01-gateway.yaml, Listener calls
+                - as in 01-gateway.yaml, Listener calls
+                - as in 01-gateway.yaml, Listener calls
+                - as in 01-gateway.yaml, Listener calls
+                - as in 14-room.yaml, Listener calls
   internal_listener: {}
-Listener relay (899942f1):
+Listener relay (064f4b59):
   name: relay
   filter_chains:
     - filters:
@@ -373,7 +436,7 @@ Listener relay (899942f1):
             server_header_transformation: PASS_THROUGH
             max_request_headers_kb: 512
             stream_idle_timeout: 0s
-            access_log: as in 14-room.yaml, Listener calls
+            access_log: as in 14-room.yaml, Listener replan
             early_header_mutation_extensions: as in 01-gateway.yaml, Listener direct
             generate_request_id: false
             proxy_100_continue: true
@@ -384,7 +447,7 @@ Listener relay (899942f1):
                   - as in 01-gateway.yaml, Listener calls
             local_reply_config: as in 01-gateway.yaml, Listener direct
   internal_listener: {}
-Listener steps (d2659f50):
+Listener steps (d0e37533):
   name: steps
   address: {pipe: {path: steps.sock}}
   filter_chains:
@@ -404,7 +467,7 @@ Listener steps (d2659f50):
             server_header_transformation: PASS_THROUGH
             max_request_headers_kb: 512
             stream_idle_timeout: 0s
-            access_log: as in 14-room.yaml, Listener calls
+            access_log: as in 14-room.yaml, Listener replan
             early_header_mutation_extensions: as in 01-gateway.yaml, Listener steps
             generate_request_id: false
             proxy_100_continue: true
@@ -414,8 +477,8 @@ Listener steps (d2659f50):
                   - as in 01-gateway.yaml, Listener calls
                   - as in 14-room.yaml, Listener calls
                   - as in 14-room.yaml, Listener calls
-            local_reply_config: as in 14-room.yaml, Listener calls
-Listener room (27682696):
+            local_reply_config: as in 14-room.yaml, Listener replan
+Listener room (1bb9a952):
   name: room
   filter_chains:
     - filters:
@@ -456,7 +519,7 @@ Listener room (27682696):
             server_header_transformation: PASS_THROUGH
             max_request_headers_kb: 512
             stream_idle_timeout: 0s
-            access_log: as in 14-room.yaml, Listener calls
+            access_log: as in 14-room.yaml, Listener replan
             early_header_mutation_extensions: as in 01-gateway.yaml, Listener direct
             generate_request_id: false
             proxy_100_continue: true
@@ -515,7 +578,7 @@ Listener room (27682696):
                     omit_empty_values: true
                   headers_to_add: as in 01-gateway.yaml, Listener calls
   internal_listener: {}
-Listener tickets (1c61b3d9):
+Listener tickets (3ef0adee):
   name: tickets
   address: {pipe: {path: tickets.sock}}
   filter_chains:
@@ -555,7 +618,7 @@ Listener tickets (1c61b3d9):
             server_header_transformation: PASS_THROUGH
             max_request_headers_kb: 512
             stream_idle_timeout: 0s
-            access_log: as in 14-room.yaml, Listener calls
+            access_log: as in 14-room.yaml, Listener replan
             generate_request_id: false
             proxy_100_continue: true
             upgrade_configs:
@@ -572,7 +635,7 @@ Listener tickets (1c61b3d9):
                     - {header: {key: x-tappet-refused, value: not_reached}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}
                     - {header: {key: x-tappet-why, value: '%DYNAMIC_METADATA(tappet:why)%'}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}
                     - {header: {key: x-tappet-ran, value: '%DYNAMIC_METADATA(tappet:ran)%'}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}
-Listener expect (a2ee56e7):
+Listener expect (3d73c693):
   name: expect
   filter_chains:
     - filters:
@@ -592,6 +655,7 @@ Listener expect (a2ee56e7):
               - {name: authorize, typed_config: {'@type': filters.http.rbac.v3.RBAC}, disabled: true}
               - as in 01-gateway.yaml, Listener calls
               - as in 01-gateway.yaml, Listener calls
+              - {name: shortcut, typed_config: {'@type': filters.http.filter_chain.v3.FilterChainConfig}, disabled: true}
               - as in 14-room.yaml, Listener calls
               - as in 14-room.yaml, Listener calls
             common_http_protocol_options: {max_headers_count: 4100}
@@ -617,7 +681,7 @@ Listener expect (a2ee56e7):
                   - as in 14-room.yaml, Listener calls
             local_reply_config: as in 14-room.yaml, Listener calls
   internal_listener: {}
-RouteConfiguration direct (613a8601): as in 01-gateway.yaml, RouteConfiguration direct
+RouteConfiguration direct (58cf8d11): as in 01-gateway.yaml, RouteConfiguration direct
 RouteConfiguration relay (61ae41a7): as in 01-gateway.yaml, RouteConfiguration relay
 RouteConfiguration calls (760e2c04):
   name: calls

@@ -35,7 +35,10 @@ Listener calls (6bd20ce9):
             server_header_transformation: PASS_THROUGH
             max_request_headers_kb: 512
             stream_idle_timeout: 0s
-            access_log: as in 14-room.yaml, Listener calls
+            access_log:
+              - name: errors
+                filter: as in 14-room.yaml, Listener calls
+                typed_config: as in 01-gateway.yaml, Listener calls
             early_header_mutation_extensions: as in 01-gateway.yaml, Listener direct
             generate_request_id: false
             proxy_100_continue: true
@@ -78,8 +81,31 @@ Listener calls (6bd20ce9):
       transport_socket_connect_timeout: 30s
   traffic_direction: INBOUND
   enable_reuse_port: false
-Listener direct (c9f5d9da): as in 14-room.yaml, Listener direct
-RouteConfiguration direct (613a8601): as in 01-gateway.yaml, RouteConfiguration direct
+Listener direct (c9f5d9da):
+  name: direct
+  filter_chains:
+    - filters:
+        - name: http
+          typed_config:
+            '@type': filters.network.http_connection_manager.v3.HttpConnectionManager
+            stat_prefix: direct
+            rds: {config_source: {ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3}, route_config_name: direct}
+            http_filters: as in 14-room.yaml, Listener direct
+            common_http_protocol_options: {max_headers_count: 4100}
+            http_protocol_options: {enable_trailers: true, allow_custom_methods: true}
+            server_header_transformation: PASS_THROUGH
+            max_request_headers_kb: 512
+            stream_idle_timeout: 0s
+            access_log:
+              - as in 15-room-controller.yaml, Listener calls
+              - as in 01-gateway.yaml, Listener direct
+            early_header_mutation_extensions: as in 01-gateway.yaml, Listener direct
+            generate_request_id: false
+            proxy_100_continue: true
+            upgrade_configs: as in 14-room.yaml, Listener direct
+            local_reply_config: as in 14-room.yaml, Listener direct
+  internal_listener: {}
+RouteConfiguration direct (58cf8d11): as in 01-gateway.yaml, RouteConfiguration direct
 RouteConfiguration relay (a8fe1657):
   name: relay
   virtual_hosts:

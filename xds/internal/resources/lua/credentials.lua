@@ -44,11 +44,23 @@ local function log_in(call, offer, secret)
   return tokens[offer.walk].value
 end
 
+-- A secret changes seldom, so this stays small.
+local trimmed = {}
+
+-- Returns "" for what cannot be a header's value.
+local function trim(text)
+  if not trimmed[text] then
+    local secret = text:gsub("^\239\187\191", ""):match("^%s*(.-)%s*$")
+    trimmed[text] = secret:find("%c") and "" or secret
+  end
+  return trimmed[text]
+end
+
 -- Returns nothing, or a refusal's reason and its cause. Envoy may have run other calls meanwhile.
 local function authorize(call, offer)
   if not (offer.file or offer.env) or not (offer.scheme or offer.header) then return end
-  local secret = (secret_of(offer) or ""):gsub("^\239\187\191", ""):match("^%s*(.-)%s*$")
-  if secret == "" or secret:find("%c") then return "unreachable", "the platform's credentials cannot be read" end
+  local secret = trim(secret_of(offer) or "")
+  if secret == "" then return "unreachable", "the platform's credentials cannot be read" end
   local value, reason, problem = secret
   if offer.header or secret:find("^%a+ ") then
     -- It is the whole value.

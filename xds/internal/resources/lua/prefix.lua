@@ -12,14 +12,14 @@ local function starts_with_segments(path, prefix)
 end
 
 -- A relative location needs no change, and one with a stranger's host leads elsewhere.
-local function callers_location(location, offer)
+local function callers_location(location, offer, state)
   local scheme, host, path = location:match("^(%a*:?)//([^/?#]*)(.*)")
   if host and not (scheme == "" or scheme:lower():find("^https?:$")) then return location end
-  if host and not (offer.hosts .. " " .. offer.host .. " "):lower():find(" " .. host:lower() .. " ", 1, true) then return location end
+  if host and not state.hosts:lower():find(" " .. host:lower() .. " ", 1, true) then return location end
   if not host and not location:find("^/") then return location end
   path = path or location
-  if offer.prefix ~= "" and starts_with_segments(path, offer.prefix) then return path end
+  if state.prefix ~= "" and starts_with_segments(path, state.prefix) then return path end
   if not starts_with_segments(path, offer.base) then return location end
   -- Two slashes at the start would name another host.
-  return "/" .. (offer.prefix .. path:sub(#offer.base + 1)):match("^[/\\]*(.*)")
+  return "/" .. (state.prefix .. path:sub(#offer.base + 1)):match("^[/\\]*(.*)")
 end
