@@ -55,10 +55,18 @@ lint:
 types:
 	$(TSC) --checkJs -p internal/control/dashboard
 
-# Only ./bench knows -table.
+# make exits 2 when a recipe fails. Under --question it runs only lines marked +, and passes their 1 on.
+# A dry run would run those too, so it gets no mark.
+ifeq ($(MAKECMDGOALS)$(findstring n,$(firstword -$(MAKEFLAGS))),bench)
+MAKEFLAGS += --question
+PASS_STATUS := +
+endif
+GOBENCH := go test -p 1 -timeout 90m -run '^$$' -bench . -benchtime 1x
+
+# Only ./bench knows -table and has targets. It runs last, so that the output ends with those that it missed.
 bench:
-	go test -p 1 -timeout 90m -run '^$$' -bench . -benchtime 1x ./bench -table $(CURDIR)/docs/speed.md
-	go test -p 1 -timeout 90m -run '^$$' -bench . -benchtime 1x ./bench/containers ./e2e
+	$(PASS_STATUS)$(GOBENCH) ./bench/containers ./e2e; others=$$?; \
+	$(GOBENCH) ./bench -table $(CURDIR)/docs/speed.md && exit $$others
 
 chaos:
 	go test -timeout 3h ./e2e/chaos -run TestCampaign -v $(CHAOS)

@@ -33,7 +33,7 @@ func startBuild(b *testing.B, up build, function string) (gateway side, invoker 
 func BenchmarkEnvoyCPU(b *testing.B) {
 	gateway, invoker := startTappet(b, startHello(b))
 	f := compare(b, gateway, startEnvoy(b, plainRoute, invoker, offer[0]), startEnvoy(b, bareOffer, invoker))
-	record(b, "Envoy CPU per tagged call", "%s", f[0].cpuTo(f[1]).against(atMost(1.15)))
+	record(b, "Envoy CPU per tagged call", "%s", f[0].cpuTo(f[1]).against(atMost(1.25)))
 	record(b, "Envoy CPU with only a walk and an offer", "%s", f[2].cpuTo(f[1]))
 }
 

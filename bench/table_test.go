@@ -16,12 +16,14 @@ import (
 var tableFile = flag.String("table", "", "the Markdown file whose tables take the results")
 
 // record logs a result, and puts it in the last cells of the table row that starts with the measure.
+// A cell that says "missed" fails the run, but only once every benchmark has ended.
 func record(b *testing.B, measure, format string, args ...any) {
 	b.Helper()
 	result := fmt.Sprintf(format, args...)
 	// The testing package keeps only ten lines of a benchmark's log.
 	fmt.Printf("%s: %s\n", measure, result)
 	b.ReportMetric(0, "ns/op")
+	missedTargets.note(measure, result)
 	if *tableFile == "" {
 		return
 	}
@@ -30,7 +32,8 @@ func record(b *testing.B, measure, format string, args ...any) {
 	row := regexp.MustCompile(fmt.Sprintf(`(?m)^(\| %s \|.*?)(?:[^|\n]*\|){%d}$`,
 		regexp.QuoteMeta(measure), 1+strings.Count(result, "|")))
 	if !row.Match(text) {
-		b.Fatalf("%s has no row for %q", *tableFile, measure)
+		b.Errorf("%s has no row for %q", *tableFile, measure)
+		return
 	}
 	testbed.Must(b, os.WriteFile(*tableFile, row.ReplaceAll(text, []byte("${1} "+result+" |")), 0o600))
 }
@@ -42,7 +45,7 @@ func atMost(limit float64) target  { return func(v float64) bool { return v <= l
 func atLeast(limit float64) target { return func(v float64) bool { return v >= limit } }
 
 func (t target) verdict(value float64) string {
-	return map[bool]string{true: "met", false: "missed"}[t(value)]
+	return map[bool]string{true: "met", false: missed}[t(value)]
 }
 
 // ratio is the median of the turns' own ratios, since the machine's speed drifts from one turn to the next.
