@@ -13,8 +13,12 @@ import (
 
 func startHello(b *testing.B) string {
 	address := testbed.FreeAddress(b)
-	serve(b, address, exec.Command(testbed.Build(b, "bench/testdata/hello"), address))
+	startHelloAt(b, address)
 	return address
+}
+
+func startHelloAt(b *testing.B, address string) {
+	serve(b, address, exec.Command(testbed.Build(b, "bench/testdata/hello"), address))
 }
 
 func startReverseProxy(b *testing.B, upstream string) string {

@@ -19,11 +19,15 @@ func startTappet(b *testing.B, function string) (gateway side, invoker string) {
 // build is testbed.Up or testbed.UpReleased.
 type build func(t testing.TB, dir string, args ...string) *testbed.System
 
-func startBuild(b *testing.B, up build, function string) (gateway side, invoker string) {
-	s := up(b, testbed.Files{
+func upWithTwoWorkers(b *testing.B, up build, function string) *testbed.System {
+	return up(b, testbed.Files{
 		"tappet.yaml": fmt.Sprintf("{version: 1, workers: {a: {}, b: {}}, functions: {f: {url: \"http://%s\"}}}", function),
 		"policy.yaml": "- t:\n    - workers: [a]\n      invalidate: max_concurrent_invocations 100\n    - workers: [{set: }]\n  followup: fail\n",
 	}.Dir(b))
+}
+
+func startBuild(b *testing.B, up build, function string) (gateway side, invoker string) {
+	s := upWithTwoWorkers(b, up, function)
 	return side{
 		url: callURL(s.Address), headers: []string{"x-tapp-tag: t"}, envoy: testbed.EnvoyOf(b, s.Member("gateway").Pid),
 	}, s.Member("a").Address

@@ -32,8 +32,9 @@ type side struct {
 	script      string
 	// length replaces -turn.
 	length time.Duration
-	// envoy is the process whose CPU time counts, or zero.
-	envoy int
+	// envoy is the process whose CPU time counts, or zero. That of the others is added to it.
+	envoy  int
+	others []int
 }
 
 // figures are one side's, turn by turn.
@@ -80,9 +81,9 @@ func (s side) run(b *testing.B, f *figures) {
 	for _, header := range s.headers {
 		args = append(args, "--header", header)
 	}
-	before := cpuSeconds(b, s.envoy)
+	before := s.cpuSeconds(b)
 	report := testbed.Run(b, exec.Command(testbed.Need(b, "wrk"), args...)).Must(b)
-	used := cpuSeconds(b, s.envoy) - before
+	used := s.cpuSeconds(b) - before
 	if regexp.MustCompile(`Non-2xx|Socket errors`).MatchString(report) {
 		b.Fatalf("%s: calls failed:\n%s", s.url, report)
 	}
@@ -96,6 +97,14 @@ func (s side) run(b *testing.B, f *figures) {
 	testbed.Must(b, err)
 	f.rate, f.p99 = append(f.rate, number(`Requests/sec:\s+(\S+)`)), append(f.p99, 1000*p99.Seconds())
 	f.envoyCPU = append(f.envoyCPU, 1e6*used/number(`(\d+) requests in`))
+}
+
+func (s side) cpuSeconds(b *testing.B) float64 {
+	sum := cpuSeconds(b, s.envoy)
+	for _, pid := range s.others {
+		sum += cpuSeconds(b, pid)
+	}
+	return sum
 }
 
 func cpuSeconds(b *testing.B, pid int) float64 {
