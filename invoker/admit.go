@@ -5,17 +5,21 @@ import (
 	"time"
 
 	"tappet/internal/protocol/wire"
+	"tappet/internal/scheduling/costs"
 	"tappet/internal/spec"
 	"tappet/invoker/internal/forward"
+	"tappet/invoker/internal/http2"
 	"tappet/invoker/internal/pool"
 )
 
-func (c *call) reserve(patient bool, ahead int) wire.Reason {
+func (c *call) ask(patient bool, ahead int) pool.Ask {
 	offer := &c.admission.Offer
 	early := !offer.MayWait && spec.MayWait(c.view.catalog.Wait, c.view.catalog.Queue)
-	return c.inv.pool.Reserve(c.function, pool.Ask{
-		Want: offer.Want, MayQueue: offer.MayWait, Early: early, Patient: patient, Ahead: ahead,
-	}, &c.lease)
+	return pool.Ask{Want: offer.Want, MayQueue: offer.MayWait, Early: early, Patient: patient, Ahead: ahead}
+}
+
+func (c *call) reserve(patient bool, ahead int) wire.Reason {
+	return c.inv.pool.Reserve(c.function, c.ask(patient, ahead), &c.lease)
 }
 
 func (c *call) outlook() (warm bool, duration, maxWait time.Duration) {
@@ -26,9 +30,40 @@ func (c *call) microseconds(header string) time.Duration {
 	return time.Duration(wire.Number(c.header(header))) * time.Microsecond
 }
 
+func (c *call) readClock() {
+	c.admission.Age = wire.Elapsed(c.r.Header[clockHeader]...) + wire.Elapsed(c.r.Header[spentHeader]...)
+	c.admission.MaxWait = c.view.catalog.Wait - c.admission.Age
+}
+
+// worthReading refuses a large call on its headers if admit would refuse it now, which spares the link its body.
+// It takes no slot, so admit may still refuse once the body is here. If it reports false, it has answered.
+func (c *call) worthReading() bool {
+	size := c.r.ContentLength
+	// Only HTTP/2 holds a body back. A smaller one is on its way already, and may have a cost's argument.
+	heldBack := c.r.ProtoMajor > 1 && size > max(http2.FirstWindow, costs.MaxBody)
+	if !heldBack || c.streams || c.grant != nil {
+		return true
+	}
+	if size > c.view.spoolLimits(c.arrived, c.inv.minSpool).Body {
+		// readBody refuses it unread, for a reason that keeps the call from waiting for this worker.
+		return true
+	}
+	if why := c.overLatency(forward.Stream(c.r.Body, size, 0)); why != "" {
+		defer c.countArrival()()
+		c.refuse(wire.OverLatency, why)
+		return false
+	}
+	reason := c.inv.gate.Foresee(&c.admission, func(patient bool, ahead int) wire.Reason {
+		return c.inv.pool.Foresee(c.function, c.ask(patient, ahead))
+	})
+	if reason != "" {
+		defer c.countArrival()()
+	}
+	return c.answerIfRefused(reason)
+}
+
 // admit takes a slot. If it cannot, it has answered.
 func (c *call) admit(body forward.Body) bool {
-	c.admission.Age = wire.Elapsed(c.r.Header[clockHeader]...) + wire.Elapsed(c.r.Header[spentHeader]...)
 	if why := c.overLatency(body); why != "" {
 		c.refuse(wire.OverLatency, why)
 		return false
@@ -36,7 +71,6 @@ func (c *call) admit(body forward.Body) bool {
 	if c.grant != nil {
 		return c.answerIfRefused(c.claim())
 	}
-	c.admission.MaxWait = c.view.catalog.Wait - c.admission.Age
 	if c.r.Header[stepHeader] != nil {
 		c.admission.WorkAfter = c.microseconds(stepHeader)
 	}

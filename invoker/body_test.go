@@ -85,3 +85,69 @@ func TestOfferIsReadBeforeTheBodyIsStored(t *testing.T) {
 		}
 	}
 }
+
+const largeBody = 1 << 20
+
+// offerLarge is a call of largeBody bytes, as by HTTP/2. It reports whether any of them was read.
+// If one is, whenRead runs first.
+func (w *testWorker) offerLarge(c testCall, whenRead func()) (refused Reason, read bool) {
+	c.target = "f"
+	c.size = largeBody
+	request := c.request(w.t)
+	request.RequestURI = request.URL.Path
+	request.ProtoMajor = 2
+	request.Body = io.NopCloser(io.MultiReader(onRead(func() {
+		read = true
+		whenRead()
+	}), request.Body))
+	reply := httptest.NewRecorder()
+	w.ServeHTTP(reply, request)
+	return Reason(reply.Header().Get(RefusedHeader)), read
+}
+
+// onRead is an empty reader.
+type onRead func()
+
+func (do onRead) Read([]byte) (int, error) {
+	do()
+	return 0, io.EOF
+}
+
+func TestLargeCallIsRefusedOnItsHeaders(t *testing.T) {
+	w := startWorker(t, oneSlot)
+	expect := func(c testCall, whenRead func(), want Reason, wantRead bool) {
+		t.Helper()
+		if refused, read := w.offerLarge(c, whenRead); refused != want || read != wantRead {
+			t.Errorf("%+v: refused with %q, read %t; want %q and %t", c, refused, read, want, wantRead)
+		}
+	}
+	nothing := func() {}
+	expect(testCall{offer: Offer{MaxLatency: 1}}, nothing, wire.OverLatency, false)
+
+	t.Log("The slot that a ticket has reserved is there for its call only.")
+	mustSay(t, w.sendTicket("1", "room", Offer{}), wire.Granted)
+	expect(testCall{header: map[string]string{wire.TicketHeader: "1"}}, func() {
+		expect(testCall{}, nothing, wire.NoSlot, false)
+	}, "", true)
+
+	t.Log("An upload holds no slot, and its rule is checked again when it ends.")
+	var finish func()
+	limited := testCall{offer: Offer{MaxConcurrent: 1}}
+	expect(limited, func() { finish = w.hold(testCall{}) }, wire.OverConcurrency, true)
+	expect(limited, nothing, wire.OverConcurrency, false)
+
+	t.Log("A call that may queue is read.")
+	expect(testCall{offer: Offer{MayWait: true}}, finish, "", true)
+	w.mustHaveStarted(3)
+}
+
+func TestFullWorkerSaysThatItCannotHoldABody(t *testing.T) {
+	w := startWorker(t, func(profile *Profile, catalog *Catalog) {
+		profile.Slots = 1
+		catalog.MaxBody = largeBody - 1
+	})
+	defer w.hold(testCall{})()
+	if refused, read := w.offerLarge(testCall{}, func() {}); refused != wire.CannotHold || read {
+		t.Errorf("refused with %q, read %t", refused, read)
+	}
+}

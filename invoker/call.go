@@ -97,7 +97,8 @@ func (inv *Invoker) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		c.prepare()
 		return
 	}
-	if !c.checkHeaders() {
+	c.readClock()
+	if !c.checkHeaders() || !c.worthReading() {
 		return
 	}
 	body, ok := c.readBody()

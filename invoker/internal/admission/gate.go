@@ -127,23 +127,61 @@ func (g *Gate) Enter(ctx context.Context, call *Call) wire.Reason {
 		call.MaxWait -= time.Since(began)
 		reason = g.tryArrival(call)
 	}
-	switch {
-	case !reason.WorthWaiting() || !call.Offer.MayWait || call.MaxWait <= 0:
-		return reason
-	case g.queuedCalls() >= g.limits.Queue:
-		return wire.QueueFull
+	if verdict, waits := g.verdictOn(call, reason); !waits {
+		return verdict
 	}
 	return g.wait(ctx, call, reason, call.MaxWait)
 }
 
-func (g *Gate) tryArrival(call *Call) wire.Reason {
-	if now := g.now(); len(g.queue) > 0 && g.heldBack(call, &schedule.Task{Release: now - call.Age}, now) {
+// Foresee says why Enter would refuse the call at once, or returns "" if it would admit or queue it.
+// It takes nothing. Room stands for the call's Reserve, and must take nothing either.
+func (g *Gate) Foresee(call *Call, room func(patient bool, ahead int) wire.Reason) wire.Reason {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.draining {
+		return wire.Draining
+	}
+	reason := cmp.Or(g.yields(call), g.obstacle(call, g.running+g.queuedCalls()))
+	if reason == "" {
+		reason = room(g.queuedCalls() < g.limits.Queue, g.queued[call.Function])
+	}
+	if reason == wire.SoonFree {
+		return ""
+	}
+	verdict, _ := g.verdictOn(call, reason)
+	return verdict
+}
+
+// verdictOn gives the answer to a call whose arrival has met the reason, unless the call is to wait.
+func (g *Gate) verdictOn(call *Call, reason wire.Reason) (verdict wire.Reason, waits bool) {
+	switch {
+	case !reason.WorthWaiting() || !call.Offer.MayWait || call.MaxWait <= 0:
+		return reason, false
+	case g.queuedCalls() >= g.limits.Queue:
+		return wire.QueueFull, false
+	}
+	return "", true
+}
+
+// yields gives the reason for an arrival that must leave its room to a queued call, or returns "".
+func (g *Gate) yields(call *Call) wire.Reason {
+	if len(g.queue) == 0 {
+		return ""
+	}
+	if now := g.now(); g.heldBack(call, &schedule.Task{Release: now - call.Age}, now) {
 		lacking := wire.NoSlot
 		if call.isTicket {
 			// The room takes NoSlot to mean that no function has room.
 			lacking = wire.NoMemory
 		}
 		return cmp.Or(g.broken(call, g.running+g.queuedCalls()), lacking)
+	}
+	return ""
+}
+
+func (g *Gate) tryArrival(call *Call) wire.Reason {
+	if reason := g.yields(call); reason != "" {
+		return reason
 	}
 	reason := g.try(call, g.running+g.queuedCalls(), g.queued[call.Function])
 	if reason == "" && g.tickets > 0 && g.tags[call.Tag] == 1 {
@@ -171,6 +209,19 @@ func (g *Gate) RoomChanged() {
 
 // try admits the call if its rule holds with this many other calls on the worker, and there is room.
 func (g *Gate) try(call *Call, others, ahead int) wire.Reason {
+	if reason := g.obstacle(call, others); reason != "" {
+		return reason
+	}
+	reason := call.Reserve(!call.impatient, ahead)
+	if reason == "" {
+		g.running++
+		g.charge(call, 1)
+	}
+	return reason
+}
+
+// obstacle returns what keeps the call out whatever room its function has.
+func (g *Gate) obstacle(call *Call, others int) wire.Reason {
 	switch reason := g.broken(call, others); {
 	case reason != "":
 		return reason
@@ -179,12 +230,7 @@ func (g *Gate) try(call *Call, others, ahead int) wire.Reason {
 	case !g.withinShare(call):
 		return wire.OverShare
 	}
-	reason := call.Reserve(!call.impatient, ahead)
-	if reason == "" {
-		g.running++
-		g.charge(call, 1)
-	}
-	return reason
+	return ""
 }
 
 // broken returns the first condition of the call's rule that does not hold.

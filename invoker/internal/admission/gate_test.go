@@ -53,10 +53,42 @@ func TestRules(t *testing.T) {
 		for range c.running {
 			g.Enter(t.Context(), callWith(wire.Offer{Controller: "c"}))
 		}
+		if got := foresee(g, c.offer, ""); got != c.want {
+			t.Errorf("%+v with %d running: foresaw %q, want %q", c.offer, c.running, got, c.want)
+		}
 		if got := g.Enter(t.Context(), callWith(c.offer)); got != c.want {
 			t.Errorf("%+v with %d running: got %q, want %q", c.offer, c.running, got, c.want)
 		}
 	}
+}
+
+func foresee(g *Gate, offer wire.Offer, room wire.Reason) wire.Reason {
+	return g.Foresee(callWith(offer), func(bool, int) wire.Reason { return room })
+}
+
+func TestCallThatWouldWaitIsNotRefusedAhead(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g := newGate(0)
+		expect := func(mayWait bool, room, want wire.Reason) {
+			t.Helper()
+			if got := foresee(g, wire.Offer{MayWait: mayWait}, room); got != want {
+				t.Errorf("with MayWait %t and the room %q: got %q, want %q", mayWait, room, got, want)
+			}
+		}
+		expect(false, wire.SoonFree, "")
+		expect(false, wire.NoMemory, wire.NoMemory)
+		expect(true, wire.NoMemory, "")
+		expect(true, wire.NotWarm, wire.NotWarm)
+		for range 4 {
+			enter(t.Context(), g, wire.Offer{})
+		}
+		expect(false, "", wire.NoSlot)
+		expect(true, "", "")
+		enter(t.Context(), g, wire.Offer{})
+		expect(true, "", wire.QueueFull)
+		g.SetDraining(true)
+		expect(true, "", wire.Draining)
+	})
 }
 
 // enter returns once the call has its verdict or its place in the queue.

@@ -36,10 +36,15 @@ type Options struct {
 	Fresh bool
 }
 
+// FirstWindow is how much of a body a client may send before the handler reads it, and so all that a refusal wastes.
+// A larger body takes a round trip more.
+const FirstWindow = 256 << 10
+
 const (
 	maxStreams = 4096
-	// streamWindow is how much of one body may be on its way or unread. The connection's window never runs out.
-	streamWindow = 1 << 20
+	// streamWindow is how much of one body may be on its way or unread, once the handler reads it.
+	// The connection's window never runs out.
+	streamWindow = 2 << 20
 	connWindow   = 1 << 30
 	// These are the protocol's initial values.
 	initialWindow = 65535
@@ -123,7 +128,7 @@ func (c *conn) greet() bool {
 	c.write(true, func() {
 		_ = c.framer.WriteSettings(
 			http2.Setting{ID: http2.SettingMaxConcurrentStreams, Val: maxStreams},
-			http2.Setting{ID: http2.SettingInitialWindowSize, Val: streamWindow},
+			http2.Setting{ID: http2.SettingInitialWindowSize, Val: FirstWindow},
 			http2.Setting{ID: http2.SettingEnableConnectProtocol, Val: 1},
 		)
 		_ = c.framer.WriteWindowUpdate(0, connWindow-initialWindow)
@@ -206,7 +211,7 @@ func (c *conn) open(frame *http2.MetaHeadersFrame) (*stream, http2.ErrCode) {
 	if len(c.streams) >= maxStreams {
 		return nil, http2.ErrCodeRefusedStream
 	}
-	s := &stream{conn: c, id: frame.StreamID, sendWindow: c.firstWindow, ended: frame.StreamEnded()}
+	s := &stream{conn: c, id: frame.StreamID, window: FirstWindow, sendWindow: c.firstWindow, ended: frame.StreamEnded()}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
 	if s.readHead(frame) != nil {
 		s.cancel()

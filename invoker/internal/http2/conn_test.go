@@ -57,7 +57,7 @@ func TestBodiesLargerThanTheWindowsArriveWhole(t *testing.T) {
 		w.Header().Set(http.TrailerPrefix+"X-Sum", r.Trailer.Get("X-Sum"))
 	})
 	var calls sync.WaitGroup
-	for _, size := range []int{1, frameSize, initialWindow + 1, streamWindow, 5*streamWindow + 7} {
+	for _, size := range []int{1, frameSize, initialWindow + 1, FirstWindow, FirstWindow + 1, 3*streamWindow + 7} {
 		calls.Go(func() {
 			body := bytes.Repeat([]byte("abcdefg"), size)[:size]
 			request, _ := http.NewRequest(http.MethodPost, url, bytes.NewReader(body))
@@ -139,6 +139,10 @@ func (p *peer) note(frame http2.Frame) {
 		p.heard = append(p.heard, fmt.Sprint(f.StreamID, ": ", f.ErrCode))
 	case *http2.GoAwayFrame:
 		p.heard = append(p.heard, fmt.Sprint("away after ", f.LastStreamID))
+	case *http2.WindowUpdateFrame:
+		if f.StreamID != 0 {
+			p.heard = append(p.heard, fmt.Sprint(f.StreamID, ": ", f.Increment, " more"))
+		}
 	case *http2.PingFrame:
 		p.ping = f.Data
 		p.heard = append(p.heard, "ping")
@@ -208,6 +212,45 @@ func TestBadRequestEndsOnlyItself(t *testing.T) {
 		p.mustHaveHeard(t, "7: 400", "7: NO_ERROR")
 		p.open(9, true, "/")
 		p.mustHaveHeard(t, "9: 200")
+	})
+}
+
+func (p *peer) send(id uint32, size int) {
+	for chunk := range slices.Chunk(make([]byte, size), frameSize) {
+		_ = p.WriteData(id, false, chunk)
+	}
+}
+
+func TestWindowOpensOnlyForABodyThatIsRead(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		decide := make(chan struct{})
+		p := connect(t, optionsWith(func(w http.ResponseWriter, r *http.Request) {
+			if r.RequestURI == "/read" {
+				_, _ = io.Copy(io.Discard, r.Body)
+				return
+			}
+			<-decide
+			w.WriteHeader(http.StatusServiceUnavailable)
+		}))
+		large := []string{"content-length", fmt.Sprint(8 << 20)}
+		p.open(1, false, "/refuse", large...)
+		p.send(1, FirstWindow)
+		p.mustHaveHeard(t)
+		p.open(3, false, "/refuse", large...)
+		p.send(3, FirstWindow+1)
+		p.mustHaveHeard(t, "3: FLOW_CONTROL_ERROR")
+		close(decide)
+		p.mustHaveHeard(t, "1: 503", "1: NO_ERROR")
+
+		p.open(5, false, "/read", large...)
+		p.mustHaveHeard(t, fmt.Sprint("5: ", streamWindow-FirstWindow, " more"))
+
+		// A body of unknown length must first show that it is large.
+		p.open(7, false, "/read")
+		p.send(7, FirstWindow/4-1)
+		p.mustHaveHeard(t)
+		p.send(7, 1)
+		p.mustHaveHeard(t, fmt.Sprint("7: ", streamWindow-FirstWindow+FirstWindow/4, " more"))
 	})
 }
 

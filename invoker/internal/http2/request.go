@@ -33,8 +33,8 @@ type stream struct {
 	trailer           http.Header
 	ended, bodyClosed bool
 	sendWindow        int
-	// owed is what has been read since the stream's window was last restored.
-	owed               int
+	// window is the body's: FirstWindow, then streamWindow. owed is what has been read since it was last restored.
+	window, owed       int
 	readable, writable chan struct{}
 	// readBy is the body's deadline, once it is settled. Zero means none.
 	readBy *time.Time
@@ -111,7 +111,7 @@ func (s *stream) takeData(f *http2.DataFrame) error {
 	if s.bodyClosed {
 		return nil
 	}
-	if s.ended || s.unread.Len()+s.owed+int(f.Length) > streamWindow {
+	if s.ended || s.unread.Len()+s.owed+int(f.Length) > s.window {
 		return http2.StreamError{StreamID: s.id, Code: http2.ErrCodeFlowControl}
 	}
 	s.unread.Write(f.Data())
@@ -160,11 +160,21 @@ func (s *stream) Read(p []byte) (int, error) {
 	return n, io.EOF
 }
 
+// takeOwed returns what to add to the client's window. Small bodies, most of gRPC's among them, need no frame for it.
 func (s *stream) takeOwed() (restored int) {
-	if !s.ended && s.owed >= streamWindow/4 {
-		restored = s.owed
-		s.owed = 0
+	switch {
+	case s.ended:
+		return 0
+	case s.window == streamWindow:
+		if s.owed < streamWindow/8 {
+			return 0
+		}
+	case s.request.ContentLength <= FirstWindow && s.owed+s.unread.Len() < FirstWindow/4:
+		return 0
 	}
+	restored = s.owed + streamWindow - s.window
+	s.owed = 0
+	s.window = streamWindow
 	return restored
 }
 

@@ -129,7 +129,12 @@ func (w *world) deploy(catalog functions) {
 
 func (w *world) try(ctx context.Context, name string) (*Lease, wire.Reason) {
 	lease := new(Lease)
-	if reason := w.Reserve(name, Ask{}, lease); reason != "" {
+	foreseen := w.Foresee(name, Ask{})
+	reason := w.Reserve(name, Ask{}, lease)
+	if reason != foreseen {
+		w.t.Errorf("%s: Foresee said %q, and Reserve %q", name, foreseen, reason)
+	}
+	if reason != "" {
 		return nil, reason
 	}
 	if _, reason, _ := lease.Connect(ctx, false); reason != "" {

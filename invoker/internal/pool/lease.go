@@ -33,16 +33,43 @@ func (p *Pool) Reserve(name string, ask Ask, lease *Lease) wire.Reason {
 
 func (f *function) ejected() bool { return f.failuresInARow > 0 && time.Now().Before(f.ejectedUntil) }
 
+// Foresee says what Reserve would, but takes no room and starts or stops no instance.
+func (p *Pool) Foresee(name string, ask Ask) wire.Reason {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	f, reason := p.available(name)
+	if reason != "" || f.hasPlace() {
+		return reason
+	}
+	now := time.Now()
+	if reason := f.weigh(ask, now); reason != "" {
+		return reason
+	}
+	if reason := f.mayGrow(now); reason != "" {
+		return reason
+	}
+	_, reason = p.victimsFor(f.roomWith(f.cpuFor(f.size())))
+	return reason
+}
+
+// available returns the function, or says why it takes no call even if an instance is free.
+func (p *Pool) available(name string) (*function, wire.Reason) {
+	switch f := p.current[name]; {
+	case f == nil:
+		return nil, wire.NoFunction
+	case f.ejected():
+		return nil, wire.Ejected
+	case p.scarce.standsInTheWayOf(f):
+		return nil, wire.NoMemory
+	default:
+		return f, ""
+	}
+}
+
 func (p *Pool) reserve(name string, ask Ask, lease *Lease) wire.Reason {
-	f := p.current[name]
-	if f == nil {
-		return wire.NoFunction
-	}
-	if f.ejected() {
-		return wire.Ejected
-	}
-	if p.scarce.standsInTheWayOf(f) {
-		return wire.NoMemory
+	f, reason := p.available(name)
+	if reason != "" {
+		return reason
 	}
 	if !f.hasPlace() {
 		now := time.Now()
