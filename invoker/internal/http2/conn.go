@@ -13,6 +13,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -69,6 +70,8 @@ type conn struct {
 	writer   *bufio.Writer
 	encoder  *encoder
 	mustSend bool
+	// batching says that a writer will come back to send.
+	batching bool
 	deadline time.Time
 
 	// mu guards the rest, and each stream's flow control and body. Nobody writes while holding it.
@@ -153,6 +156,21 @@ func (c *conn) write(send bool, frames func()) {
 		if c.writer.Flush() != nil {
 			_ = c.socket.SetReadDeadline(time.Now())
 		}
+	}
+}
+
+// writeBatched is write for frames that other streams may be about to follow. The first writer lets every goroutine
+// that is ready run, and then sends for all: one system call here, and one read in the proxy.
+func (c *conn) writeBatched(frames func()) {
+	first := false
+	c.write(false, func() {
+		frames()
+		first = !c.batching
+		c.batching = true
+	})
+	if first {
+		runtime.Gosched()
+		c.write(true, func() { c.batching = false })
 	}
 }
 

@@ -8,9 +8,11 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -105,7 +107,9 @@ func TestReplyThatIsNotWholeIsBrokenOff(t *testing.T) {
 type peer struct {
 	*http2.Framer
 	leave chan struct{}
-	mu    sync.Mutex
+	// writes counts the server's.
+	writes atomic.Int32
+	mu     sync.Mutex
 	// heard has the frames that tests look at, as text.
 	heard []string
 	ping  [8]byte
@@ -118,7 +122,7 @@ func connect(t *testing.T, options Options) *peer {
 	p.ReadMetaHeaders = hpack.NewDecoder(tableSize, nil)
 	go func() {
 		defer far.Close()
-		Serve(far, far, p.leave, options)
+		Serve(countedWrites{far, &p.writes}, far, p.leave, options)
 	}()
 	_, _ = io.WriteString(near, http2.ClientPreface)
 	go func() {
@@ -282,6 +286,48 @@ func TestRequestAfterAStallRunsOnlyIfTheClientAnswers(t *testing.T) {
 		if want := []string{"/at-once", "/wanted"}; !slices.Equal(ran, want) {
 			t.Errorf("%q ran, want %q", ran, want)
 		}
+	})
+}
+
+// countedWrites is a socket that counts its writes.
+type countedWrites struct {
+	net.Conn
+	count *atomic.Int32
+}
+
+func (c countedWrites) Write(p []byte) (int, error) {
+	c.count.Add(1)
+	return c.Conn.Write(p)
+}
+
+func TestRepliesThatAreReadyTogetherShareWrites(t *testing.T) {
+	// Another thread could send a reply before the next one has had its turn.
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	synctest.Test(t, func(t *testing.T) {
+		const streams = 20
+		finish := make(chan struct{})
+		p := connect(t, optionsWith(func(_ http.ResponseWriter, r *http.Request) {
+			if r.RequestURI == "/stays" {
+				<-r.Context().Done()
+			}
+			<-finish
+		}))
+		p.open(1, true, "/stays")
+		for i := range uint32(streams) {
+			p.open(3+2*i, true, "/")
+		}
+		synctest.Wait()
+		p.writes.Store(0)
+		close(finish)
+		synctest.Wait()
+		if writes := p.writes.Load(); len(p.heard) != streams || writes > streams/2 {
+			t.Errorf("%d writes brought %q", writes, p.heard)
+		}
+
+		t.Log("A reply does not wait for company.")
+		p.heard = nil
+		p.open(101, true, "/")
+		p.mustHaveHeard(t, "101: 200")
 	})
 }
 

@@ -132,8 +132,9 @@ func (s *stream) finish(whole bool) {
 	c := s.conn
 	c.mu.Lock()
 	unfinished := !s.ended
+	alone := len(c.streams) == 1
 	c.mu.Unlock()
-	c.write(true, func() {
+	end := func() {
 		switch {
 		case s.closed:
 		case !whole || s.promised > 0:
@@ -151,7 +152,12 @@ func (s *stream) finish(whole bool) {
 			// Otherwise the client would keep the rest of the body, waiting for a window that never opens.
 			_ = c.framer.WriteRSTStream(s.id, http2.ErrCodeNo)
 		}
-	})
+	}
+	if alone {
+		c.write(true, end)
+	} else {
+		c.writeBatched(end)
+	}
 }
 
 func (s *stream) hasTrailers() bool {
