@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"tappet/invoker/internal/http1"
+	"tappet/invoker/internal/http2"
 )
 
 // Call is one call, ready to send.
@@ -115,7 +116,12 @@ func (e *exchange) roundTrip() (*http.Response, error) {
 	conn := e.conn
 	interrupt := func() { _ = conn.SetDeadline(longAgo) }
 	_ = conn.SetDeadline(e.deadline)
-	e.unwatch = context.AfterFunc(e.Request.Context(), interrupt)
+	if watcher, canWatch := e.w.(http2.Watcher); canWatch {
+		watcher.OnHangUp(interrupt)
+		e.unwatch = watcher.StopWatching
+	} else {
+		e.unwatch = context.AfterFunc(e.Request.Context(), interrupt)
+	}
 	if e.Body.IsStream() || e.Body.Size() > maxInlineBody {
 		e.sendInBackground(interrupt)
 	} else if err := writeRequest(conn.writer, conn.target, e.Call, e.Body.Reader()); err != nil {
@@ -123,7 +129,7 @@ func (e *exchange) roundTrip() (*http.Response, error) {
 	}
 	conn.readLimit.N = maxHeadBytes
 	for {
-		response, err := http1.ReadResponse(conn.reader, e.Request)
+		response, err := http1.ReadResponse(conn.reader, e.Request, conn.header)
 		switch {
 		case err != nil && conn.readLimit.N <= 0:
 			return nil, errHeadTooLarge

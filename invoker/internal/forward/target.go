@@ -48,6 +48,8 @@ type Conn struct {
 	readLimit io.LimitedReader
 	reader    *bufio.Reader
 	writer    *bufio.Writer
+	// header is reused for each reply, so an exchange must be done with it before the connection is kept.
+	header    http.Header
 	idleSince time.Time
 	// client is set for HTTP/2, and then owns the connection. It too carries one call at a time.
 	client *http.ClientConn
@@ -88,6 +90,7 @@ func (t *Target) Connect(ctx context.Context, http2 bool) (*Conn, error) {
 	conn := &Conn{
 		Conn: raw, target: t, readLimit: io.LimitedReader{R: raw, N: math.MaxInt64}, writer: bufio.NewWriter(raw),
 	}
+	conn.header = http.Header{}
 	conn.reader = bufio.NewReader(&conn.readLimit)
 	return conn, nil
 }

@@ -122,14 +122,15 @@ func readPlainRequest(r *bufio.Reader, request *http.Request) bool {
 	return true
 }
 
-// ReadResponse is http.ReadResponse with a fast path for plain replies.
-func ReadResponse(r *bufio.Reader, request *http.Request) (*http.Response, error) {
+// ReadResponse is http.ReadResponse with a fast path for plain replies, whose Header is then the spare one.
+func ReadResponse(r *bufio.Reader, request *http.Request, spare http.Header) (*http.Response, error) {
 	if _, err := r.Peek(1); errors.Is(err, io.EOF) {
 		return nil, io.ErrUnexpectedEOF
 	} else if err != nil {
 		return nil, err
 	}
-	h, plain := peekHead(r, http.Header{})
+	clear(spare)
+	h, plain := peekHead(r, spare)
 	status, isHTTP := strings.CutPrefix(h.first, "HTTP/1.1 ")
 	digits, _, _ := strings.Cut(status, " ")
 	code, _ := strconv.Atoi(digits)

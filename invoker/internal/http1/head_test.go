@@ -88,8 +88,8 @@ func FuzzResponsesAreReadAsNetHTTPDoes(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string, toHead bool) {
 		request := &http.Request{Method: map[bool]string{true: http.MethodHead}[toHead]}
 		ours, theirs := buffered(text), buffered(text)
-		got, err := ReadResponse(ours, request)             //nolint:bodyclose // It is read from a string.
-		want, wantErr := http.ReadResponse(theirs, request) //nolint:bodyclose // The same.
+		got, err := ReadResponse(ours, request, http.Header{"Stale": {"x"}}) //nolint:bodyclose // It is read from a string.
+		want, wantErr := http.ReadResponse(theirs, request)                  //nolint:bodyclose // The same.
 		if (err == nil) != (wantErr == nil) {
 			t.Fatalf("got %v, want %v", err, wantErr)
 		}

@@ -24,7 +24,7 @@ import (
 
 // Options are for one connection.
 type Options struct {
-	// Handler finds the target in RequestURI, not in URL.
+	// Handler must keep neither a request's Header nor its reply's, and finds the target in RequestURI, not in URL.
 	Handler http.Handler
 	Log     *slog.Logger
 	// HeaderBytes bounds a request's headers. Body is the time for its body to arrive.
@@ -105,7 +105,7 @@ func Serve(socket net.Conn, reader io.Reader, leave <-chan struct{}, options Opt
 		firstWindow: initialWindow,
 		liveness:    newLiveness(options.Fresh),
 	}
-	c.workers = workers{next: make(chan *stream), closed: c.closed}
+	c.workers = workers{next: make(chan *stream)}
 	c.framer = http2.NewFramer(c.writer, bufio.NewReaderSize(listening{c}, frameSize))
 	c.framer.SetReuseFrames()
 	c.framer.SetMaxReadFrameSize(frameSize)
@@ -211,10 +211,11 @@ func (c *conn) lingerIfDone() {
 
 func (c *conn) close() {
 	close(c.closed)
+	close(c.workers.next)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, s := range c.streams {
-		s.cancel()
+		s.abandon()
 	}
 }
 

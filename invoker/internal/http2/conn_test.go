@@ -289,6 +289,67 @@ func TestRequestAfterAStallRunsOnlyIfTheClientAnswers(t *testing.T) {
 	})
 }
 
+func TestStreamsSeeNoneOfEachOthersHeaders(t *testing.T) {
+	client, url := clientOf(t, func(w http.ResponseWriter, r *http.Request) {
+		for name := range r.Header {
+			if strings.HasPrefix(name, "X-") {
+				w.Header().Set(name, "seen")
+			}
+		}
+	})
+	for i := range 20 {
+		request, _ := http.NewRequest(http.MethodGet, url, nil)
+		name := fmt.Sprint("X-", i)
+		request.Header.Set(name, "sent")
+		response, err := client.Do(request)
+		if err != nil {
+			t.Fatal(err)
+		}
+		_ = response.Body.Close()
+		delete(response.Header, "Content-Length")
+		if len(response.Header) != 1 || response.Header.Get(name) != "seen" {
+			t.Fatalf("%s came back as %v", name, response.Header)
+		}
+	}
+}
+
+func TestWatcherHearsOfAHangUp(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var heard, stopped sync.Map
+		p := connect(t, optionsWith(func(w http.ResponseWriter, r *http.Request) {
+			watcher := w.(Watcher)
+			if r.RequestURI == "/late" {
+				<-r.Context().Done()
+			}
+			watcher.OnHangUp(func() { heard.Store(r.RequestURI, true) })
+			if r.RequestURI != "/stopped" {
+				<-r.Context().Done()
+			}
+			stopped.Store(r.RequestURI, watcher.StopWatching())
+			<-r.Context().Done()
+		}))
+		expect := func(path string, want bool) {
+			t.Helper()
+			synctest.Wait()
+			_, ran := heard.Load(path)
+			if kept, _ := stopped.Load(path); ran != want || kept != !want {
+				t.Errorf("%s: the function ran: %t; StopWatching said %v", path, ran, kept)
+			}
+		}
+		for i, path := range []string{"/reset", "/late", "/stopped"} {
+			id := uint32(1 + 2*i)
+			p.open(id, true, path)
+			synctest.Wait()
+			_ = p.WriteRSTStream(id, http2.ErrCodeCancel)
+			expect(path, path != "/stopped")
+		}
+		p.open(7, true, "/lost")
+		// A stream with an even id ends the connection.
+		p.open(8, true, "/")
+		expect("/lost", true)
+	})
+}
+
 // countedWrites is a socket that counts its writes.
 type countedWrites struct {
 	net.Conn

@@ -3,6 +3,7 @@ package http2
 import (
 	"errors"
 	"math"
+	"net/http"
 
 	"golang.org/x/net/http2"
 )
@@ -47,7 +48,7 @@ func (c *conn) cancel(id uint32) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if s := c.streams[id]; s != nil {
-		s.cancel()
+		s.abandon()
 	}
 }
 
@@ -77,7 +78,7 @@ func (c *conn) takeTrailers(f *http2.MetaHeadersFrame) error {
 	if s.ended || !f.StreamEnded() || f.Truncated {
 		return http2.StreamError{StreamID: f.StreamID, Code: http2.ErrCodeProtocol}
 	}
-	s.trailer = c.names.header(f.RegularFields())
+	s.trailer = c.names.fill(http.Header{}, f.RegularFields())
 	s.ended = true
 	signal(s.readable)
 	return nil

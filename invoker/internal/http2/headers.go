@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"sync"
 
 	"golang.org/x/net/http/httpguts"
 	"golang.org/x/net/http2/hpack"
@@ -25,8 +26,22 @@ func (n names) convert(name string, to func(string) string) string {
 	return converted
 }
 
-func (n names) header(fields []hpack.HeaderField) http.Header {
-	header := make(http.Header, len(fields))
+// headerMaps are a stream's. They are reused, since making and growing them is much of a small call's garbage.
+type headerMaps struct{ request, reply http.Header }
+
+var spareMaps = sync.Pool{New: func() any { return &headerMaps{http.Header{}, http.Header{}} }}
+
+func (m *headerMaps) recycle() {
+	// A map never shrinks, and a large one is slow to clear and to range over.
+	const mostKept = 50
+	if len(m.request) <= mostKept && len(m.reply) <= mostKept {
+		clear(m.request)
+		clear(m.reply)
+		spareMaps.Put(m)
+	}
+}
+
+func (n names) fill(header http.Header, fields []hpack.HeaderField) http.Header {
 	values := make([]string, len(fields))
 	for i, field := range fields {
 		name := n.convert(field.Name, http.CanonicalHeaderKey)

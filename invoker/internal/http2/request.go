@@ -24,6 +24,7 @@ type stream struct {
 	ctx     context.Context
 	cancel  context.CancelFunc
 	request *http.Request
+	maps    *headerMaps
 	// tooLarge says that some of the request's headers were dropped.
 	tooLarge bool
 	reply
@@ -38,6 +39,8 @@ type stream struct {
 	readable, writable chan struct{}
 	// readBy is the body's deadline, once it is settled. Zero means none.
 	readBy *time.Time
+	// hungUp is what OnHangUp was given, until it has been run or dropped.
+	hungUp func()
 
 	// Only the body's reader uses left. It is negative if the length is not known.
 	left int64
@@ -47,11 +50,12 @@ var errMalformed = errors.New("the request is malformed")
 
 // readHead makes the request. That of a WebSocket looks as it would in HTTP/1.1, and its body is the tunnel.
 func (s *stream) readHead(f *http2.MetaHeadersFrame) error {
+	s.maps = spareMaps.Get().(*headerMaps)
 	r := http.Request{
 		Method:     f.PseudoValue("method"),
 		RequestURI: f.PseudoValue("path"),
 		Host:       f.PseudoValue("authority"),
-		Header:     s.conn.names.header(f.RegularFields()),
+		Header:     s.conn.names.fill(s.maps.request, f.RegularFields()),
 		Proto:      "HTTP/2.0",
 		ProtoMajor: 2,
 		Body:       s,
@@ -98,8 +102,12 @@ func (s *stream) serve() {
 			s.conn.Log.Error("a request's handler panicked", "panic", failure, "stack", string(debug.Stack()))
 		}
 		s.finish(failure == nil)
+		// After a panic, some goroutine of the handler's may still have them.
+		if failure == nil {
+			s.maps.recycle()
+		}
 	}()
-	s.header = http.Header{}
+	s.header = s.maps.reply
 	if s.tooLarge {
 		s.WriteHeader(http.StatusRequestHeaderFieldsTooLarge)
 		return

@@ -4,9 +4,9 @@ import "sync/atomic"
 
 // workers keeps a few goroutines between streams, since a new one would have to grow its stack again.
 type workers struct {
-	next   chan *stream
-	closed <-chan struct{}
-	idle   atomic.Int32
+	// next is closed with the connection.
+	next chan *stream
+	idle atomic.Int32
 }
 
 func (w *workers) serve(s *stream) {
@@ -23,10 +23,7 @@ func (w *workers) work(s *stream) {
 		s.serve()
 		s = nil
 		if w.idle.Add(1) <= mostIdle {
-			select {
-			case s = <-w.next:
-			case <-w.closed:
-			}
+			s = <-w.next
 		}
 		w.idle.Add(-1)
 	}
