@@ -84,7 +84,8 @@ type conn struct {
 	// sendWindow is the connection's, and firstWindow what the client grants each new stream.
 	sendWindow, firstWindow int
 	// received is what the client has sent since the connection's window was last restored.
-	received int
+	received   int
+	restoredAt time.Time
 	liveness
 }
 
@@ -101,6 +102,7 @@ func Serve(socket net.Conn, reader io.Reader, leave <-chan struct{}, options Opt
 		encoder:     newEncoder(),
 		streams:     map[uint32]*stream{},
 		idleSince:   time.Now(),
+		restoredAt:  time.Now(),
 		sendWindow:  initialWindow,
 		firstWindow: initialWindow,
 		liveness:    newLiveness(options.Fresh),

@@ -144,7 +144,7 @@ func (p *peer) note(frame http2.Frame) {
 	case *http2.GoAwayFrame:
 		p.heard = append(p.heard, fmt.Sprint("away after ", f.LastStreamID))
 	case *http2.WindowUpdateFrame:
-		if f.StreamID != 0 {
+		if f.Increment != connWindow-initialWindow {
 			p.heard = append(p.heard, fmt.Sprint(f.StreamID, ": ", f.Increment, " more"))
 		}
 	case *http2.PingFrame:
@@ -255,6 +255,23 @@ func TestWindowOpensOnlyForABodyThatIsRead(t *testing.T) {
 		p.mustHaveHeard(t)
 		p.send(7, 1)
 		p.mustHaveHeard(t, fmt.Sprint("7: ", streamWindow-FirstWindow+FirstWindow/4, " more"))
+	})
+}
+
+func TestSlowRestOfARefusedBodyGetsSignsOfLife(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := connect(t, optionsWith(func(w http.ResponseWriter, _ *http.Request) {
+			w.WriteHeader(http.StatusServiceUnavailable)
+		}))
+		p.open(1, false, "/")
+		p.mustHaveHeard(t, "1: 503", "1: NO_ERROR")
+		for range 3 {
+			p.send(1, 10)
+			p.mustHaveHeard(t)
+			time.Sleep(time.Second)
+			p.send(1, 10)
+			p.mustHaveHeard(t, "0: 20 more")
+		}
 	})
 }
 

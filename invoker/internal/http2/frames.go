@@ -92,9 +92,12 @@ func (c *conn) takeData(f *http2.DataFrame) (err error) {
 	}
 	c.received += int(f.Length)
 	restored := 0
-	if c.received >= connWindow/2 {
+	// On a slow link the client's ping waits behind the bodies that it has sent, refused ones too.
+	// Unless it gets some frame meanwhile, it takes us for frozen and ends every call on the connection.
+	if c.received >= connWindow/2 || c.heard.Sub(c.restoredAt) >= c.Silence/4 {
 		restored = c.received
 		c.received = 0
+		c.restoredAt = c.heard
 	}
 	c.mu.Unlock()
 	c.restoreWindow(0, restored)
