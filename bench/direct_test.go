@@ -24,7 +24,8 @@ func startPlatformSite(b *testing.B, function string) *testbed.System {
 		fmt.Fprintf(&script, "- direct-%[1]s: [{workers: [direct-%[1]s]}, {workers: [invoker-%[1]s]}]\n"+
 			"- invoker-%[1]s: [{workers: [invoker-%[1]s]}, {workers: [direct-%[1]s]}]\n", kind)
 	}
-	return testbed.Up(b, testbed.Files{"tappet.yaml": config, "policy.yaml": script.String(), "secret": "user:password"}.Dir(b))
+	project := testbed.Files{"tappet.yaml": config, "policy.yaml": script.String(), "secret": "user:password"}
+	return testbed.Up(b, project.Dir(b))
 }
 
 func BenchmarkDirect(b *testing.B) {

@@ -105,7 +105,8 @@ func TestShortcutsCannotBeToldFromOtherOffers(t *testing.T) {
 	for tag, want := range map[string]string{"up": "up 1", "down": "native 2", "busy": "native 2"} {
 		_, reply := send("/function/f/echo/", tag, http.Header{})
 		line := logLine(t, log, reply)
-		got := fmt.Sprintln(line["method"], line["path"], line["tag"], line["key"], line["client"], line["worker"], line["attempts"])
+		got := fmt.Sprintln(line["method"], line["path"], line["tag"], line["key"], line["client"],
+			line["worker"], line["attempts"])
 		if want = fmt.Sprintln("PUT /function/f/echo/", tag, "team 127.0.0.1", want); got != want {
 			t.Errorf("the log has %q, want %q", got, want)
 		}

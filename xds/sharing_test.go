@@ -2,7 +2,6 @@ package xds
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -48,9 +47,14 @@ func TestThresholdsTouchNoCluster(t *testing.T) {
 		return mustConfig(t, inputWith(t, script.String(), workersSpeaking(wire.Protocol, 3)...)).build(supervised, built{})
 	}
 	one, many := build(1, 5), build(50, 10)
-	if !slices.Equal(slices.Sorted(maps.Keys(one.network.Gateway.Legs)), slices.Sorted(maps.Keys(many.network.Gateway.Legs))) ||
-		len(one.snapshot.Clusters) != len(many.snapshot.Clusters) {
-		t.Errorf("50 thresholds take %d clusters, and another one %d", len(many.snapshot.Clusters), len(one.snapshot.Clusters))
+	names := func(b built) (all []string) {
+		for _, cluster := range b.snapshot.Clusters {
+			all = append(all, cluster.Name)
+		}
+		return all
+	}
+	if !slices.Equal(names(one), names(many)) {
+		t.Errorf("50 thresholds take the clusters %q, and another one %q", names(many), names(one))
 	}
 	for i := range 50 {
 		if got := firstRound(t, many.network.Gateway, fmt.Sprint("t", i))[0].MaxConcurrent; got != 10+i {

@@ -18,6 +18,7 @@ import (
 )
 
 func TestLambda(t *testing.T) {
+	t.Parallel()
 	onBoth(t, func(t *site) {
 		image := imagebed.Image(t, v1.Config{Entrypoint: []string{"/app"}, Cmd: []string{"http-v2"}},
 			containerbed.GoLayer(t, "internal/testbed/containerbed/handler"))

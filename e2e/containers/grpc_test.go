@@ -11,6 +11,7 @@ import (
 )
 
 func TestGRPCImage(t *testing.T) {
+	t.Parallel()
 	onBoth(t, func(t *site) {
 		server := containerbed.GoLayer(t, "internal/testbed/grpcbed/server")
 		image := imagebed.Layout(t, imagebed.Image(t, v1.Config{Entrypoint: []string{"/app", "0.0.0.0"}}, server))

@@ -104,6 +104,7 @@ func holdings(pid int) []string {
 }
 
 func TestStartsAndStopsLeakNothing(t *testing.T) {
+	testbed.WithoutRaceDetector(t)
 	onBoth(t, func(t *site) {
 		const functions = 10
 		before := t.traces()

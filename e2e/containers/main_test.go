@@ -1,5 +1,6 @@
 // Package containers tests image functions as their users meet them:
 // real containers, under runc and under Podman's service.
+// Those that count what is on the machine, measure CPU, change the network or load large images are not parallel.
 package containers
 
 import (

@@ -17,6 +17,7 @@ import (
 )
 
 func TestEachFailureHasItsMessage(t *testing.T) {
+	t.Parallel()
 	onBoth(t, func(t *site) {
 		registry, layer := imagebed.NewRegistry(t, ""), containerbed.ProbeLayer(t)
 		layout := func(config v1.Config, layers ...v1.Layer) string {
@@ -66,6 +67,7 @@ nolambda: {image: *probe, contract: lambda, args: [quit]}`,
 }
 
 func TestCallMovesOnFromAWorkerThatCannotStartIt(t *testing.T) {
+	t.Parallel()
 	site := on(t, containerbed.Runc)
 	cluster := testbed.NewCluster(t)
 	control, gateway := cluster.Control("control"), cluster.Gateway("gateway", "")
@@ -86,6 +88,7 @@ func TestCallMovesOnFromAWorkerThatCannotStartIt(t *testing.T) {
 }
 
 func TestNoRuntimeSaysWhatIsMissing(t *testing.T) {
+	t.Parallel()
 	site := on(t, containerbed.Runc)
 	site.env = append(site.env, "TAPPET_RUNTIME=auto", "PATH="+t.TempDir(), "DOCKER_HOST=unix://"+t.TempDir()+"/absent")
 	site.mustBeRefused(site.up(project("f: {image: 'oci:f'}")),
@@ -93,6 +96,7 @@ func TestNoRuntimeSaysWhatIsMissing(t *testing.T) {
 }
 
 func TestAutoFallsBackOnDocker(t *testing.T) {
+	t.Parallel()
 	site := on(t, containerbed.Docker)
 	site.env = append(site.env, "TAPPET_RUNTIME=auto", "PATH="+t.TempDir())
 	s := site.up(project("f: {image: %q}", site.probe()))
@@ -101,6 +105,7 @@ func TestAutoFallsBackOnDocker(t *testing.T) {
 }
 
 func TestNoImageNoSetUp(t *testing.T) {
+	t.Parallel()
 	site := on(t, containerbed.Runc)
 	site.up(project("f: {url: %q}", testbed.NewWitness(t).URL)).MustCall("f", "")
 	if _, err := os.Stat(site.cache); !errors.Is(err, fs.ErrNotExist) {
@@ -109,6 +114,7 @@ func TestNoImageNoSetUp(t *testing.T) {
 }
 
 func TestWrongFlags(t *testing.T) {
+	t.Parallel()
 	containerbed.Need(t)
 	for _, flag := range []string{
 		"--runtime=lxc", "--image-cache-size=0", "--prepared=-1", "--pull=never",

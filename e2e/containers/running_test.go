@@ -22,6 +22,7 @@ import (
 )
 
 func TestImageIsHonoured(t *testing.T) {
+	t.Parallel()
 	onBoth(t, func(t *site) {
 		config := v1.Config{
 			Entrypoint: []string{
@@ -62,6 +63,7 @@ other: {image: %q, args: [x, "y z"], port: 80, ready: "/ready?after=400ms"}`, La
 }
 
 func TestContainerIsConfined(t *testing.T) {
+	t.Parallel()
 	onBoth(t, func(t *site) {
 		s := t.up(project("a: {image: %[1]q, memory: 48MiB, cpu: 0.5}\nb: {image: %[1]q, processes: 32}", t.probe()))
 		t.mustHave(s.MustCall("a/read?q=/proc/self/status", "").Body,
@@ -148,6 +150,7 @@ func TestNetwork(t *testing.T) {
 }
 
 func TestSecrets(t *testing.T) {
+	t.Parallel()
 	onBoth(t, func(t *site) {
 		const first, second = "correct horse\nbattery staple\n", "another value"
 		image := Image(t, v1.Config{Entrypoint: []string{"/app"}, User: "1000"}, containerbed.ProbeLayer(t))

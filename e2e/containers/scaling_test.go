@@ -47,6 +47,7 @@ func TestThousandCallsToAColdFunction(t *testing.T) {
 }
 
 func TestAbandonedCallDoesNotShareItsInstance(t *testing.T) {
+	t.Parallel()
 	site := on(t, containerbed.Runc)
 	s := site.up(project("f: {image: %q, concurrency: 1, max: 1, timeout: 1s}", site.probe()))
 	s.MustFailWith(call{Target: "f?sleep=1h"}, wire.Timeout)
@@ -87,6 +88,7 @@ func TestFunctionThatClosesIdleConnections(t *testing.T) {
 }
 
 func TestScalesFromZeroAndBack(t *testing.T) {
+	t.Parallel()
 	onBoth(t, func(t *site) {
 		s := t.up(project(`kept: {image: &probe %q, min: 1, memory: 32MiB}
 a: {image: *probe, memory: 64MiB}
@@ -108,6 +110,7 @@ workers: {local: {memory: 100MiB}}`, t.probe()))
 }
 
 func TestNewVersionReplacesTheOld(t *testing.T) {
+	t.Parallel()
 	onBoth(t, func(t *site) {
 		registry := imagebed.NewRegistry(t, "password")
 		t.env = append(t.env, "DOCKER_CONFIG="+registry.Login())
@@ -138,6 +141,7 @@ func TestNewVersionReplacesTheOld(t *testing.T) {
 }
 
 func TestWorkersShareTheCacheAndOutliveTheRegistry(t *testing.T) {
+	t.Parallel()
 	site, registry := on(t, containerbed.Runc), imagebed.NewRegistry(t, "")
 	var layerDownloads atomic.Int64
 	digest, _ := containerbed.ProbeLayer(t).Digest()
@@ -156,6 +160,7 @@ func TestWorkersShareTheCacheAndOutliveTheRegistry(t *testing.T) {
 }
 
 func TestCachedImageOutlivesItsLogin(t *testing.T) {
+	t.Parallel()
 	onBoth(t, func(t *site) {
 		registry := imagebed.NewRegistry(t, "password")
 		p := project("f: {image: %q}", registry.Push("login:1", containerbed.Probe(t)))
@@ -167,6 +172,7 @@ func TestCachedImageOutlivesItsLogin(t *testing.T) {
 }
 
 func TestPullAtFirstCall(t *testing.T) {
+	t.Parallel()
 	site, registry := on(t, containerbed.Runc), imagebed.NewRegistry(t, "")
 	site.env = append(site.env, "TAPPET_PULL=call")
 	s := site.up(project("used: {image: %q}\nunused: {image: %q}",

@@ -14,6 +14,7 @@ import (
 
 // The probe is a child that listens on PORT. TAPPET_TEST_WATCHDOG may name a static build of the real watchdog.
 func TestWatchdogWithAChildThatReadsPORT(t *testing.T) {
+	t.Parallel()
 	site := on(t, containerbed.Runc)
 	watchdog := os.Getenv("TAPPET_TEST_WATCHDOG")
 	if watchdog == "" {

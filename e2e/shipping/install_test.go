@@ -19,7 +19,7 @@ func TestInstalledOutsideTheCheckout(t *testing.T) {
 	bin, home := t.TempDir(), t.TempDir()
 	install := exec.Command("go", "install", "./cmd/...")
 	// Git refuses to describe a checkout that belongs to another user, as it may in CI.
-	install.Dir, install.Env = testbed.Root(), append(os.Environ(), "GOBIN="+bin, "GOFLAGS=-buildvcs=false")
+	install.Dir, install.Env = testbed.Root(), append(os.Environ(), "GOBIN="+bin, "GOFLAGS=-buildvcs=false -trimpath")
 	if output, err := install.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}

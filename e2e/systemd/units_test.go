@@ -39,7 +39,7 @@ func gather(t *testing.T) string {
 		home,
 	)
 	release.Dir = testbed.Root()
-	release.Env = append(os.Environ(), "GOFLAGS=-buildvcs=false")
+	release.Env = append(os.Environ(), "GOFLAGS=-buildvcs=false -trimpath")
 	testbed.RunWithin(t, slowly, release).Must(t)
 	// No guest installs the .rpm, so it is at least held to the .deb.
 	listing := exec.Command("bash", "-c", `set -eo pipefail

@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -19,8 +18,6 @@ import (
 
 // Root is the module's folder. A test that asks for it may build from it, so its result is tied to every source file.
 func Root() string {
-	_, file, _, _ := runtime.Caller(0)
-	root := filepath.Join(filepath.Dir(file), "..", "..")
 	// Until the flags are parsed, go test does not record what is opened.
 	if flag.Parsed() {
 		trackSources.Do(func() { openFolders(root) })
@@ -29,6 +26,17 @@ func Root() string {
 }
 
 var trackSources sync.Once
+
+// root is found before any test can leave its package's folder.
+var root = func() string {
+	dir, _ := os.Getwd()
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			break
+		}
+	}
+	return dir
+}()
 
 // openFolders keeps go test from giving a cached pass after the product has changed. It cannot see what a subprocess
 // compiles, but it runs a test again if any file has changed in a folder that the test opened.
@@ -83,6 +91,9 @@ func (p program) build() (string, error) {
 	path := filepath.Join(dir, filepath.Base(p.pkg))
 	cmd := exec.Command("go", "build", "-buildvcs=false", "-"+race, "-o", path, "./"+p.pkg)
 	cmd.Dir = Root()
+	if p.race {
+		cmd.Env = append(os.Environ(), "CGO_ENABLED=1")
+	}
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("build %s: %w\n%s", p.pkg, err, output)
 	}

@@ -20,7 +20,7 @@ import (
 	"tappet/xds/internal/model"
 )
 
-// A shortcut changes the call's only copy of its headers. So the gateway first keeps what a later attempt or a log needs.
+// A shortcut changes the call's only copy of its headers. So what a later attempt or a log needs is kept first.
 
 // resume is the cluster that puts those headers back, and hands the call to the routes.
 const resume = "resume"
