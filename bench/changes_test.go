@@ -68,8 +68,8 @@ func byPush(b *testing.B, z size) mover {
 }
 
 func BenchmarkApply(b *testing.B) {
-	mediumFleet, mediumGateway := startSystem(b, medium)
-	largeFleet, largeGateway := startSystem(b, large)
+	mediumFleet, mediumGateway := startCurrentFleet(b).populate(medium)
+	largeFleet, largeGateway := startCurrentFleet(b).populate(large)
 	movers := []mover{
 		byApply(b, mediumFleet, mediumGateway, medium), byApply(b, largeFleet, largeGateway, large),
 		byPush(b, size{1, 1, sets}), byPush(b, medium), byPush(b, large),
@@ -83,6 +83,7 @@ func BenchmarkApply(b *testing.B) {
 	}
 	of := func(ours, theirs int) ratio { return ratio{ms[ours], ms[theirs], "ms"} }
 	record(b, "From `apply` to the first call that follows it, at 100 tags", "%s", of(0, 3).against(atMost(2)))
+	record(b, "From `apply` to the first call that follows it, at 1,000 tags", "%s", of(1, 4).against(atMost(2)))
 	record(b, "The same at 1,000 tags and 5,000 functions", "%s", of(1, 0).against(atMost(5)))
 	record(b, "`apply` at 100 tags", "%s", of(0, 2))
 	record(b, "A bare push at 1,000 tags", "%s", of(4, 3))

@@ -84,12 +84,20 @@ func startFleet(b *testing.B) *fleet {
 	return f
 }
 
-// startSystem adds a real gateway.
-func startSystem(b *testing.B, z size) (*fleet, *testbed.GatewayRole) {
+// startCurrentFleet has workers that speak HTTP/2 and take tickets, as today's invokers do.
+func startCurrentFleet(b *testing.B) *fleet {
 	f := startFleet(b)
+	f.protocol = wire.Protocol
+	return f
+}
+
+func startSystem(b *testing.B, z size) (*fleet, *testbed.GatewayRole) { return startFleet(b).populate(z) }
+
+// populate adds the workers, the project and a real gateway.
+func (f *fleet) populate(z size) (*fleet, *testbed.GatewayRole) {
 	for i := range z.workers {
 		listener, err := ports.Listen("127.0.0.1:0")
-		testbed.Must(b, err)
+		testbed.Must(f.b, err)
 		f.answerOffers(listener, i)
 		f.join(i, listener.Addr().String())
 	}
@@ -107,6 +115,9 @@ func (f *fleet) answerOffers(listener net.Listener, worker int) {
 	server := &http.Server{
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { maps.Copy(w.Header(), header) }),
 	}
+	server.Protocols = new(http.Protocols)
+	server.Protocols.SetHTTP1(true)
+	server.Protocols.SetUnencryptedHTTP2(true)
 	f.tasks.Go(func() {
 		context.AfterFunc(f.ctx, func() { _ = server.Close() })
 		_ = server.Serve(listener)

@@ -39,7 +39,7 @@ type pusher struct {
 
 // startPusher records what Tappet gives a gateway for two versions of a script, and runs an Envoy on that recording.
 func startPusher(b *testing.B, z size) *pusher {
-	f, gateway := startSystem(b, z)
+	f, gateway := startCurrentFleet(b).populate(z)
 	gateway.Terminate()
 	address := testbed.FreeAddress(b)
 	proxy := node.Proxy{

@@ -55,15 +55,16 @@ func BenchmarkScale(b *testing.B) {
 	for _, part := range []int{10, 1} {
 		name := map[int]string{10: "A tenth", 1: "All"}[part]
 		b.Run(name, func(b *testing.B) {
-			runFleet(b, name, *simulatedProxies/part, size{medium.tags, medium.functions, *simulatedWorkers / part})
+			z := size{medium.tags, medium.functions, *simulatedWorkers / part}
+			runFleet(b, name, *simulatedProxies/part, z, part == 1)
 		})
 	}
 }
 
-func runFleet(b *testing.B, name string, gateways int, z size) {
-	f, heard := startFleet(b), &audience{}
+func runFleet(b *testing.B, name string, gateways int, z size, hasTargets bool) {
+	f, heard := startCurrentFleet(b), &audience{}
 	address := func(worker int) string { return fmt.Sprintf("127.1.%d.%d:9", worker/250, 1+worker%250) }
-	measure := func(what, last string, change func()) {
+	measure := func(what, last string, change func()) (seconds, kiB float64) {
 		heard.mu.Lock()
 		heard.reached, heard.bytes = map[string]map[int]bool{}, 0
 		heard.mu.Unlock()
@@ -79,6 +80,7 @@ func runFleet(b *testing.B, name string, gateways int, z size) {
 		defer heard.mu.Unlock()
 		record(b, name+": "+what, "%.2f s | %.2f s | %s | %.0f MiB",
 			took.Seconds(), used, humanize.IBytes(uint64(heard.bytes/gateways)), peakMiB(b, f.control.Pid()))
+		return took.Seconds(), float64(heard.bytes) / float64(gateways) / 1024
 	}
 	f.control.Apply(z.project(0))
 	var flapping *simulatedWorker
@@ -100,10 +102,14 @@ func runFleet(b *testing.B, name string, gateways int, z size) {
 		}
 	})
 	measure("nothing happens", "", func() { time.Sleep(10 * time.Second) })
-	measure("a worker fails", resource.EndpointType, func() {
+	seconds, kiB := measure("a worker fails", resource.EndpointType, func() {
 		flapping.down.Store(true)
 		flapping.ReportNow()
 	})
+	if hasTargets {
+		record(b, "Until every gateway has a worker's failure", "**%.2f s** | %s", seconds, atMost(2).verdict(seconds))
+		record(b, "Sent to each gateway for that failure", "**%.0f KiB** | %s", kiB, atMost(235).verdict(kiB))
+	}
 	measure("a tag changes", resource.RouteType, func() { byApply(b, f, &testbed.GatewayRole{}, z).move(1) })
 	measure("a worker joins", resource.RouteType, func() {
 		f.join(z.workers, address(z.workers))
