@@ -12,6 +12,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"sync"
 )
 
 const tag = "feature"
@@ -43,45 +44,82 @@ func collectKnown(t reflect.Type, visited map[reflect.Type]bool, found map[strin
 
 // Needed returns the features whose fields are set anywhere in the value, sorted.
 func Needed(value any) []string {
-	s := search{hasFeatures: map[reflect.Type]bool{}, found: map[string]bool{}}
-	s.visit(reflect.ValueOf(value))
-	return slices.Sorted(maps.Keys(s.found))
+	found := map[string]bool{}
+	if v := reflect.ValueOf(value); v.IsValid() {
+		shapeOf(v.Type()).collect(v, found)
+	}
+	return slices.Sorted(maps.Keys(found))
 }
 
-type search struct {
-	// hasFeatures lets the search skip whole maps and slices: a release may hold thousands of functions.
-	hasFeatures map[reflect.Type]bool
-	found       map[string]bool
+// shape says where a type has features, so that a search skips the rest: a release may hold thousands of functions.
+// It is nil for a type that has none. Its parts are found when first needed, since a type may contain itself.
+type shape struct {
+	element func() *shape
+	fields  func() []fieldShape
 }
 
-func (s search) visit(v reflect.Value) {
-	if !v.IsValid() || !s.mayHoldFeature(v.Type()) {
+type fieldShape struct {
+	index int
+	// feature is empty if only something within the field has one.
+	feature string
+	*shape
+}
+
+// shapes maps each reflect.Type to its *shape.
+var shapes sync.Map
+
+func shapeOf(t reflect.Type) *shape {
+	if known, found := shapes.Load(t); found {
+		return known.(*shape)
+	}
+	var s *shape
+	if len(Known(t)) > 0 {
+		s = &shape{
+			element: sync.OnceValue(func() *shape { return shapeOf(t.Elem()) }),
+			fields:  sync.OnceValue(func() []fieldShape { return fieldsOf(t) }),
+		}
+	}
+	shapes.Store(t, s)
+	return s
+}
+
+func fieldsOf(t reflect.Type) (fields []fieldShape) {
+	for field := range t.Fields() {
+		f := fieldShape{index: field.Index[0], shape: shapeOf(field.Type)}
+		if name := field.Tag.Get(tag); name != "-" {
+			f.feature = name
+		}
+		if f.feature != "" || f.shape != nil {
+			fields = append(fields, f)
+		}
+	}
+	return fields
+}
+
+func (s *shape) collect(v reflect.Value, found map[string]bool) {
+	if s == nil || !v.IsValid() {
 		return
 	}
 	switch v.Kind() {
 	case reflect.Pointer:
-		s.visit(v.Elem())
-	case reflect.Slice, reflect.Array, reflect.Map:
-		for _, element := range v.Seq2() {
-			s.visit(element)
+		s.element().collect(v.Elem(), found)
+	case reflect.Slice, reflect.Array:
+		for i := range v.Len() {
+			s.element().collect(v.Index(i), found)
+		}
+	case reflect.Map:
+		for entries := v.MapRange(); entries.Next(); {
+			s.element().collect(entries.Value(), found)
 		}
 	case reflect.Struct:
-		for field, value := range v.Fields() {
-			if name := field.Tag.Get(tag); name != "" && name != "-" && isSet(value) {
-				s.found[name] = true
+		for _, f := range s.fields() {
+			value := v.Field(f.index)
+			if f.feature != "" && isSet(value) {
+				found[f.feature] = true
 			}
-			s.visit(value)
+			f.collect(value, found)
 		}
 	}
-}
-
-func (s search) mayHoldFeature(t reflect.Type) bool {
-	has, known := s.hasFeatures[t]
-	if !known {
-		has = len(Known(t)) > 0
-		s.hasFeatures[t] = has
-	}
-	return has
 }
 
 // isSet is false for an empty map or slice too, which omitempty leaves out.
@@ -100,4 +138,11 @@ func Missing(needed, known []string) (missing []string) {
 		}
 	}
 	return missing
+}
+
+// Union returns the features that are in either list, sorted.
+func Union(a, b []string) []string {
+	both := slices.Concat(a, b)
+	slices.Sort(both)
+	return slices.Compact(both)
 }
