@@ -38,6 +38,9 @@ func (s *Script) Reaches(name string, worker Worker, controllers []Controller) b
 		if !selectedBy(tag, &worker) && (!tag.FollowsDefault || followup == nil || !selectedBy(followup, &worker)) {
 			return false
 		}
+		if s.excluder == nil && len(controllers) == 0 && offersPlainly(tag, &worker) {
+			return true
+		}
 	}
 	return slices.ContainsFunc(s.Plan(name, &Topology{[]Worker{worker}, controllers}, "").Stages, func(stage Stage) bool {
 		for range (Node{Children: stage.Blocks}).Offers() {
@@ -45,6 +48,18 @@ func (s *Script) Reaches(name string, worker Worker, controllers []Controller) b
 		}
 		return false
 	})
+}
+
+// offersPlainly reports whether a block that names no controller has an offer for the worker.
+func offersPlainly(tag *syntax.Tag, w *Worker) bool {
+	for _, block := range tag.Blocks {
+		for i := range block.Items {
+			if item := &block.Items[i]; block.Controller == "" && selects(item, w) && unenforceable(item.Rule, *w) == "" {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func selectedBy(tag *syntax.Tag, w *Worker) bool {

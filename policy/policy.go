@@ -56,21 +56,42 @@ type Script struct {
 	byName map[string]*syntax.Tag
 	// excluder may be nil.
 	excluder Excluder
+	// pieces is set by Reparse, for its next call.
+	pieces syntax.Pieces
 }
 
 // Parse reads files as one script. With no files, every call may use every worker.
 // If there are errors, the script holds only what could be read, and must not be served.
 func Parse(files ...File) (*Script, Diagnostics) {
-	script := &Script{byName: map[string]*syntax.Tag{}}
 	if len(files) == 0 {
-		return script, nil
+		return newScript(nil), nil
 	}
 	parsed, diagnostics := syntax.Parse(files)
-	script.tags = parsed.Tags
-	for _, tag := range parsed.Tags {
+	return newScript(parsed.Tags), diagnostics
+}
+
+// Reparse returns what Parse does. If s came from Reparse too, it usually reads only the tags whose text has changed.
+// The receiver may be nil.
+func (s *Script) Reparse(files ...File) (*Script, Diagnostics) {
+	var earlier syntax.Pieces
+	if s != nil {
+		earlier = s.pieces
+	}
+	parsed, pieces := syntax.ParsePieces(files, earlier)
+	if parsed == nil {
+		return Parse(files...)
+	}
+	script := newScript(parsed.Tags)
+	script.pieces = pieces
+	return script, nil
+}
+
+func newScript(tags []*syntax.Tag) *Script {
+	script := &Script{tags: tags, byName: make(map[string]*syntax.Tag, len(tags))}
+	for _, tag := range tags {
 		script.byName[tag.Name] = tag
 	}
-	return script, diagnostics
+	return script
 }
 
 // Format rewrites one file in the canonical spelling, with its comments.
