@@ -27,8 +27,10 @@ type document[T any] struct {
 }
 
 // Encode returns value as a JSON document, in the oldest format that can hold it.
-func Encode(value any) ([]byte, error) {
-	doc := document[any]{Format: plainFormat, Features: features.Needed(value), Data: value}
+func Encode(value any) ([]byte, error) { return encode(value, features.Needed(value)) }
+
+func encode(value any, needed []string) ([]byte, error) {
+	doc := document[any]{Format: plainFormat, Features: needed, Data: value}
 	if len(doc.Features) > 0 {
 		doc.Format = featureFormat
 	}

@@ -34,6 +34,7 @@ type memory struct {
 	history  []pastRelease // oldest first
 	marks    Marks
 	identity Identity
+	encoder  ReleaseEncoder
 	// identityDamage is why the identity's file could not be read, until a new one is written.
 	identityDamage error
 	changed        chan struct{} // closed and replaced at each change
@@ -106,7 +107,7 @@ func (m *memory) commit(
 		return Entry{}, err
 	}
 	release.Version, release.Time = version, time.Now().UTC()
-	data, err := Encode(release)
+	data, err := m.encoder.Encode(&release, func(r *Release) any { return r })
 	if err != nil {
 		return Entry{}, fmt.Errorf("encode the release: %w", err)
 	}

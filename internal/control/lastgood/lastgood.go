@@ -27,6 +27,7 @@ type File struct {
 
 	path    string
 	written State
+	encoder store.ReleaseEncoder
 }
 
 // Open reads the file, if there is one.
@@ -60,7 +61,11 @@ func (f *File) Write(next State) error {
 	if reflect.DeepEqual(next, f.written) {
 		return nil
 	}
-	data, err := store.Encode(next)
+	data, err := f.encoder.Encode(next.Stored.Release, func(release *store.Release) any {
+		state := next
+		state.Stored.Release = release
+		return state
+	})
 	if err == nil {
 		err = atomicfile.Write(f.path, data, 0o600)
 	}
