@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/netip"
 	"slices"
+	"strings"
 
 	"tappet/internal/spec"
 )
@@ -63,16 +64,26 @@ func (m Member) CheckAddress() error {
 
 // Sorted returns a copy with members in order of label, so that equal topologies look alike.
 func (t Topology) Sorted() Topology {
-	// This sort is quick on what is in order already, as nearly all is.
-	sorted := func(members []Member) []Member {
-		members = append([]Member(nil), members...)
-		slices.SortStableFunc(members, func(a, b Member) int { return cmp.Compare(a.Label, b.Label) })
-		return members
-	}
 	return Topology{
-		Workers:     sorted(t.Workers),
-		Controllers: sorted(t.Controllers),
+		Workers:     sortedByLabel(t.Workers),
+		Controllers: sortedByLabel(t.Controllers),
 		Problems:    slices.Sorted(slices.Values(t.Problems)),
 		Stale:       t.Stale,
 	}
+}
+
+// sortedByLabel is stable. It sorts indexes, since members are large to swap.
+func sortedByLabel(members []Member) []Member {
+	order := make([]int, len(members))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortFunc(order, func(a, b int) int {
+		return cmp.Or(strings.Compare(members[a].Label, members[b].Label), cmp.Compare(a, b))
+	})
+	sorted := slices.Grow([]Member(nil), len(members))
+	for _, i := range order {
+		sorted = append(sorted, members[i])
+	}
+	return sorted
 }

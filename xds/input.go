@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"net/netip"
 	"slices"
 
@@ -30,10 +29,15 @@ func (in Input) check() error {
 	if in.Script == nil {
 		return errors.New("the input has no script")
 	}
-	for _, name := range slices.Sorted(maps.Keys(in.Functions)) {
-		if tag := in.Functions[name].Tag; tag != "" && !in.Script.HasTag(tag) {
-			return fmt.Errorf("function %q is pinned to the tag %q, which the script lacks", name, tag)
+	var mispinned []string
+	for name, f := range in.Functions {
+		if f.Tag != "" && !in.Script.HasTag(f.Tag) {
+			mispinned = append(mispinned, name)
 		}
+	}
+	if len(mispinned) > 0 {
+		name := slices.Min(mispinned)
+		return fmt.Errorf("function %q is pinned to the tag %q, which the script lacks", name, in.Functions[name].Tag)
 	}
 	return cmp.Or(
 		checkMembers(spec.RoleWorker, in.Members.Workers),

@@ -5,7 +5,9 @@ import "tappet/xds/internal/ads"
 // KeepWalksOf names every generation that a gateway may be serving, or is about to be given. Controllers keep their
 // walks, and drop other old ones at once. A call that is on one of those goes back to its gateway, to be planned again.
 // Until it is first called, controllers keep old walks for some minutes after Settled.
-func (s *Server) KeepWalksOf(configs ...*Config) { s.update(func() { s.kept = &configs }) }
+func (s *Server) KeepWalksOf(configs ...*Config) {
+	s.update(func() { s.kept = &configs }, RoleController)
+}
 
 // reachable caches the names of one controller's clusters in the generations that are kept.
 type reachable struct {

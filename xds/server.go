@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -105,13 +104,14 @@ type Server struct {
 	// settled is the generation that every gateway was last known to hold.
 	settled *Config
 	// kept is nil until KeepWalksOf is called.
-	kept    *[]*Config
-	streams map[*stream]ProxyStatus
+	kept *[]*Config
+	// streams is in the order of Proxies.
+	streams []*stream
 }
 
 // NewServer returns a server that keeps proxies waiting until it is given a Config.
 func NewServer(hooks Hooks) *Server {
-	return &Server{hooks: hooks.withDefaults(), configs: map[spec.Role]*Config{}, streams: map[*stream]ProxyStatus{}}
+	return &Server{hooks: hooks.withDefaults(), configs: map[spec.Role]*Config{}}
 }
 
 // Register adds the services that proxies use.
@@ -122,16 +122,16 @@ func (s *Server) Register(server *grpc.Server) {
 
 // ServeControllers adds a generation's walks to the controllers. Their older ones stay.
 func (s *Server) ServeControllers(config *Config) {
-	s.update(func() { s.configs[spec.RoleController] = config })
+	s.update(func() { s.configs[spec.RoleController] = config }, RoleController)
 }
 
 // ServeGateways moves the gateways' calls to a generation.
 func (s *Server) ServeGateways(config *Config) {
-	s.update(func() { s.configs[spec.RoleGateway] = config })
+	s.update(func() { s.configs[spec.RoleGateway] = config }, RoleGateway)
 }
 
 // Settled says that every gateway holds this generation, so that controllers may in time drop older walks.
-func (s *Server) Settled(config *Config) { s.update(func() { s.settled = config }) }
+func (s *Server) Settled(config *Config) { s.update(func() { s.settled = config }, RoleController) }
 
 // Health holds addresses. A call's first round skips those that are failing their checks.
 // Its second skips only those that are lost, which means that no control plane can reach them either.
@@ -144,15 +144,19 @@ func (s *Server) SetHealth(health Health) {
 	s.mu.Unlock()
 	next := ads.Health{Failing: held.Failing.Become(health.Failing), Lost: held.Lost.Become(health.Lost)}
 	if next != held {
-		s.update(func() { s.health = next })
+		s.update(func() { s.health = next }, RoleGateway, RoleController)
 	}
 }
 
-func (s *Server) update(change func()) {
+// update wakes the streams of the roles that the change concerns.
+func (s *Server) update(change func(), concerned ...Role) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	change()
-	for stream := range s.streams {
+	for _, stream := range s.streams {
+		if !slices.Contains(concerned, stream.published.Role) {
+			continue
+		}
 		select {
 		case stream.wake <- struct{}{}:
 		default:
@@ -164,7 +168,22 @@ func (s *Server) update(change func()) {
 func (s *Server) Proxies() []ProxyStatus {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return slices.SortedFunc(maps.Values(s.streams), func(a, b ProxyStatus) int {
+	proxies := slices.Grow([]ProxyStatus(nil), len(s.streams))
+	for _, stream := range s.streams {
+		proxies = append(proxies, stream.published)
+	}
+	return proxies
+}
+
+// add needs mu to be held, as does remove.
+func (s *Server) add(added *stream) {
+	i, _ := slices.BinarySearchFunc(s.streams, &added.published, func(other *stream, b *ProxyStatus) int {
+		a := &other.published
 		return cmp.Or(cmp.Compare(a.Role, b.Role), cmp.Compare(a.Label, b.Label), cmp.Compare(a.Listen, b.Listen))
 	})
+	s.streams = slices.Insert(s.streams, i, added)
+}
+
+func (s *Server) remove(removed *stream) {
+	s.streams = slices.DeleteFunc(s.streams, func(other *stream) bool { return other == removed })
 }

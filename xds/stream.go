@@ -36,6 +36,8 @@ type stream struct {
 	built     built
 	reachable reachable
 	began     time.Time
+	// published is the status that Proxies lists. The server's mu guards it.
+	published ProxyStatus
 }
 
 func (d discoveryService) DeltaAggregatedResources(
@@ -100,8 +102,9 @@ func proxyOf(node *corev3.Node) (proxy Proxy, err error) {
 }
 
 func (s *stream) run(ctx context.Context, requests <-chan *discoveryv3.DeltaDiscoveryRequest) error {
-	s.publish(func() { s.server.streams[s] = s.status })
-	defer s.publish(func() { delete(s.server.streams, s) })
+	s.published = s.status
+	s.publish(func() { s.server.add(s) })
+	defer s.publish(func() { s.server.remove(s) })
 	sweep := time.NewTicker(sweepInterval)
 	defer sweep.Stop()
 	for {
@@ -176,7 +179,7 @@ func (s *stream) withholds(config *Config) bool {
 func (s *stream) setStatus(next ProxyStatus) {
 	if next != s.status {
 		s.status = next
-		s.publish(func() { s.server.streams[s] = next })
+		s.publish(func() { s.published = next })
 	}
 }
 

@@ -52,6 +52,10 @@ type Session struct {
 	inherited map[string]bool
 	// reached is the target that the proxy has acked in full. Any request from the proxy clears it.
 	reached Target
+	// clustersSent and endpointsSent say that the proxy has been sent all of those in the snapshot, the latter with
+	// sentHealth, and has rejected none. Only acks are then missing, and an ack need not go through every resource.
+	clustersSent, endpointsSent bool
+	sentHealth                  Health
 }
 
 // NewSession returns a session that answers through send.
@@ -74,6 +78,10 @@ func (s *Session) ledgers() []*ledger {
 // Receive takes a request from the proxy.
 func (s *Session) Receive(request *discoveryv3.DeltaDiscoveryRequest) {
 	s.reached = Target{}
+	if !onlyAcks(request) {
+		s.clustersSent = s.clustersSent && request.GetTypeUrl() != resource.ClusterType
+		s.endpointsSent = false
+	}
 	for _, l := range s.ledgers() {
 		if l.typeURL == request.GetTypeUrl() {
 			l.receive(request)
@@ -83,6 +91,11 @@ func (s *Session) Receive(request *discoveryv3.DeltaDiscoveryRequest) {
 		s.version = max(s.version, resources.StampedVersion(name))
 		s.inherited[name] = true
 	}
+}
+
+func onlyAcks(request *discoveryv3.DeltaDiscoveryRequest) bool {
+	return request.GetErrorDetail() == nil && len(request.GetInitialResourceVersions()) == 0 &&
+		len(request.GetResourceNamesSubscribe())+len(request.GetResourceNamesUnsubscribe()) == 0
 }
 
 // PolicyVersion is the newest version of the policy that the proxy has been sent, by any server.
@@ -136,6 +149,8 @@ func (s *Session) setSnapshot(snapshot *resources.Snapshot) {
 	}
 	s.snapshot = snapshot
 	s.version = snapshot.Version
+	s.clustersSent = false
+	s.endpointsSent = false
 	maps.Copy(s.legs, snapshot.Legs)
 	for _, cluster := range snapshot.Clusters {
 		delete(s.stale, cluster.Name)
@@ -149,17 +164,31 @@ func (s *Session) pushClusters() bool {
 	if !s.clusters.open {
 		return false
 	}
+	if s.clustersSent {
+		return s.clusters.allAcked()
+	}
 	missing := s.clusters.missing(s.snapshot.Clusters)
 	for _, cluster := range missing {
 		// Envoy starts a new or changed cluster without endpoints, and does not always ask for them.
 		s.endpoints.forget(cluster.Name)
+		s.endpointsSent = false
 	}
 	s.clusters.push(missing, nil)
-	return s.clusters.accepted(s.snapshot.Clusters)
+	s.clustersSent = len(s.clusters.rejected) == 0
+	return s.clusters.allAcked() && (s.clustersSent || s.clusters.accepted(s.snapshot.Clusters))
 }
 
 // pushEndpoints does not wait for the clusters' ACK, which Envoy holds back until they have their endpoints.
 func (s *Session) pushEndpoints(health Health) bool {
+	if !s.endpointsSent || health != s.sentHealth {
+		s.endpointsSent = s.sendEndpoints(health)
+		s.sentHealth = health
+	}
+	return s.endpointsSent && s.endpoints.allAcked()
+}
+
+// sendEndpoints reports whether the proxy has now been sent those of every leg, and has rejected none.
+func (s *Session) sendEndpoints(health Health) bool {
 	var changed []resources.Resource
 	for name := range s.endpoints.subscribed {
 		// A leg from another control plane keeps the members that it has. If it has none yet,
@@ -183,7 +212,7 @@ func (s *Session) pushEndpoints(health Health) bool {
 			return false
 		}
 	}
-	return s.endpoints.allAcked()
+	return true
 }
 
 func (s *Session) pushListeners() bool {

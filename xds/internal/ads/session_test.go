@@ -1,6 +1,8 @@
 package ads
 
 import (
+	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -8,6 +10,7 @@ import (
 
 	discoveryv3 "github.com/envoyproxy/go-control-plane/envoy/service/discovery/v3"
 	"github.com/envoyproxy/go-control-plane/pkg/resource/v3"
+	"github.com/google/go-cmp/cmp"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
@@ -185,5 +188,58 @@ func TestHealthChangesOnlyEndpoints(t *testing.T) {
 		p.target.Health, p.now = c.health, p.now.Add(c.later)
 		p.advance()
 		p.expect(c.want)
+	}
+}
+
+func TestSkippingWhatWasSentChangesNothing(t *testing.T) {
+	workers := []string{"a", "b", "c"}
+	snapshots := map[string]*resources.Snapshot{}
+	for _, worker := range workers {
+		snapshots[worker] = snapshotOf(worker)
+	}
+	failing := (*resources.Unhealthy)(nil).Become(map[string]bool{workerAddress: true})
+	// play returns all that a proxy sees of some random events. One that forgets goes through every resource.
+	play := func(seed uint64, forgets bool) (seen []string) {
+		random := rand.New(rand.NewPCG(seed, 1))
+		p := serving(t, "a")
+		for range 100 {
+			worker := workers[random.IntN(len(workers))]
+			switch event := random.IntN(20); {
+			case event == 0:
+				p.target.Snapshot = snapshots[worker]
+			case event == 1:
+				p.target.Health.Failing = []*resources.Unhealthy{nil, failing}[random.IntN(2)]
+			case event == 2:
+				p.request(&discoveryv3.DeltaDiscoveryRequest{
+					TypeUrl:                  []string{resource.EndpointType, resource.ClusterType}[random.IntN(2)],
+					ResourceNamesUnsubscribe: []string{"step.first-" + worker},
+				})
+			case event < 6:
+				p.subscribe(worker)
+			case len(p.unanswered) > 0 && event == 6:
+				p.answer(p.unanswered[0].TypeUrl, status.Error(codes.Internal, "no"))
+			case len(p.unanswered) > 0:
+				p.answer(p.unanswered[random.IntN(len(p.unanswered))].TypeUrl, nil)
+			}
+			if forgets {
+				p.clustersSent, p.endpointsSent = false, false
+			}
+			p.advance()
+			var pending []string
+			for _, response := range p.unanswered {
+				pending = append(pending, response.RemovedResources...)
+				for _, r := range response.Resources {
+					pending = append(pending, response.Nonce+r.Name+r.Version)
+				}
+			}
+			slices.Sort(pending)
+			seen = append(seen, fmt.Sprint(p.holds, p.Rejection(), pending))
+		}
+		return seen
+	}
+	for seed := range uint64(100) {
+		if diff := cmp.Diff(play(seed, true), play(seed, false)); diff != "" {
+			t.Fatalf("seed %d: %s", seed, diff)
+		}
 	}
 }
