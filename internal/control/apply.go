@@ -12,7 +12,6 @@ import (
 	"tappet/internal/control/snapshot"
 	"tappet/internal/protocol/admin"
 	"tappet/internal/spec"
-	"tappet/internal/spec/features"
 	"tappet/internal/store"
 	"tappet/policy"
 )
@@ -60,7 +59,7 @@ func (p *Plane) prepareRequest(request admin.Apply) (*release.Prepared, error) {
 		err = spec.CheckReason(request.Force)
 	}
 	if err == nil {
-		err = checkFeatures(p.loop.Snapshot(), features.Needed(next.Release), next.Features)
+		err = checkFeatures(p.loop.Snapshot(), next.Release, next.Features)
 	}
 	if err != nil {
 		return nil, api.Invalid(err)

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"tappet/internal/control/api"
 	"tappet/internal/control/snapshot"
@@ -17,12 +18,13 @@ import (
 )
 
 // checkFeatures refuses a release that a connected control plane or member could not read whole.
-func checkFeatures(latest *snapshot.Snapshot, toStore []string, toServe func(spec.Role) []string) error {
+func checkFeatures(latest *snapshot.Snapshot, toStore any, toServe func(spec.Role) []string) error {
 	lacking := slices.Concat(
 		latest.Lacking(spec.RoleWorker, toServe(spec.RoleWorker)),
 		latest.Lacking(spec.RoleGateway, toServe(spec.RoleGateway)))
+	needed := sync.OnceValue(func() []string { return features.Needed(toStore) })
 	for _, address := range slices.Sorted(maps.Keys(latest.Roster.Peers)) {
-		if missing := features.Missing(toStore, latest.Roster.Peers[address].Features); len(missing) > 0 {
+		if missing := features.Missing(needed(), latest.Roster.Peers[address].Features); len(missing) > 0 {
 			lacking = append(lacking, fmt.Sprintf("the control plane at %s lacks the features %q", address, missing))
 		}
 	}
@@ -38,7 +40,7 @@ func checkFeatures(latest *snapshot.Snapshot, toStore []string, toServe func(spe
 
 // checkPeersCanRead covers what the control plane itself adds to a release, which no member is sent.
 func checkPeersCanRead(latest *snapshot.Snapshot, r store.Release) error {
-	added := features.Needed(spec.Content{Enforcement: r.Enforcement})
+	added := spec.Content{Enforcement: r.Enforcement}
 	return checkFeatures(latest, added, func(spec.Role) []string { return nil })
 }
 

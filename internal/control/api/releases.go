@@ -2,14 +2,15 @@ package api
 
 import (
 	"bytes"
-	"context"
+	"crypto/rand"
 	"encoding/json"
+	"fmt"
 	"net/http"
+	"slices"
 	"sync/atomic"
 
 	"tappet/internal/protocol/admin"
 	"tappet/internal/spec"
-	"tappet/internal/store"
 )
 
 // sentApply is an Apply whose functions are still text.
@@ -33,15 +34,57 @@ type decodedFunctions struct {
 	functions map[string]spec.Function
 }
 
-func applyHandler(plane Plane) http.Handler { return posted((&releaseRoute{plane: plane}).apply) }
+func applyHandler(plane Plane) http.Handler {
+	route := &releaseRoute{plane: plane}
+	return answer(func(r *http.Request) (any, error) {
+		const mostPreallocated = 4 << 20
+		body := bytes.NewBuffer(make([]byte, 0, min(max(r.ContentLength, 0), mostPreallocated)+bytes.MinRead))
+		if _, err := body.ReadFrom(http.MaxBytesReader(nil, r.Body, maxRequest)); err != nil {
+			return nil, Invalid(fmt.Errorf("read the request: %w", err))
+		}
+		request, err := route.read(body.Bytes())
+		if err != nil {
+			return nil, err
+		}
+		return plane.Apply(r.Context(), request)
+	})
+}
 
-func (r *releaseRoute) apply(ctx context.Context, sent sentApply) (entry store.Entry, err error) {
-	request := sent.Apply
-	request.Content = sent.Content.Content
-	if request.Content.Functions, err = r.decode(sent.Content.Functions); err != nil {
-		return entry, err
+func (r *releaseRoute) read(body []byte) (request admin.Apply, err error) {
+	if request, same := r.last.Load().readAround(body); same {
+		return request, nil
 	}
-	return r.plane.Apply(ctx, request)
+	var sent sentApply
+	if err := decodeStrictly(bytes.NewReader(body), &sent); err != nil {
+		return request, err
+	}
+	functions, err := r.decode(sent.Content.Functions)
+	return sent.with(functions), err
+}
+
+func (s sentApply) with(functions map[string]spec.Function) admin.Apply {
+	request := s.Apply
+	request.Content = s.Content.Content
+	request.Content.Functions = functions
+	return request
+}
+
+// readAround reads a request that has these very functions, without scanning their text. A marker takes their place,
+// and shows whether they stood where a request's functions belong. The receiver may be nil.
+func (d *decodedFunctions) readAround(body []byte) (request admin.Apply, same bool) {
+	if d == nil {
+		return request, false
+	}
+	const key = `"functions":`
+	before, rest, _ := bytes.Cut(body, []byte(key))
+	after, same := bytes.CutPrefix(rest, d.text)
+	if !same {
+		return request, false
+	}
+	marker := []byte(`"` + rand.Text() + `"`)
+	var sent sentApply
+	err := decodeStrictly(bytes.NewReader(slices.Concat(before, []byte(key), marker, after)), &sent)
+	return sent.with(d.functions), err == nil && bytes.Equal(sent.Content.Functions, marker)
 }
 
 func (r *releaseRoute) decode(text json.RawMessage) (map[string]spec.Function, error) {

@@ -4,8 +4,10 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -38,6 +40,30 @@ func TestEachApplyHasItsOwnFunctions(t *testing.T) {
 			httptest.NewRequest(http.MethodPost, "/", strings.NewReader(`{"note": "n", "content": {`+c[0]+`}}`)))
 		if !strings.Contains(reply.Body.String(), c[1]) {
 			t.Errorf("%s: %s", c[0], reply.Body)
+		}
+	}
+}
+
+func TestARequestReadsTheSameWhateverCameBefore(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	texts := []string{`{"a":{}}`, `{"a":{"tag":"t"}}`, `{}`, `null`, `{"a":{"novel":1}}`}
+	shapes := []string{
+		`{"content":{"functions":%s,"settings":{"queue":1}}}`,
+		`{"note":"\"functions\":","content":{"functions":%s}}`,
+		`{"content":{"functions":%s,"functions":{"b":{}}}}`,
+		`{"content":{"settings":{"services":{"functions":%s}}}}`,
+		`{"functions":%s}`,
+		`{"content":{"functions":%s,"novel":1}}`,
+		`{"content":{"functions":%s`,
+		`{} {"content":{"functions":%s}}`,
+	}
+	var route releaseRoute
+	for range 1000 {
+		body := fmt.Appendf(nil, shapes[random.IntN(len(shapes))], texts[random.IntN(len(texts))])
+		got, err := route.read(body)
+		want, wantErr := new(releaseRoute).read(body)
+		if fmt.Sprint(err) != fmt.Sprint(wantErr) || !reflect.DeepEqual(got, want) {
+			t.Fatalf("%s: got %+v, %v", body, got, err)
 		}
 	}
 }

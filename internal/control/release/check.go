@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 
 	"tappet/internal/scheduling/costs"
 	"tappet/internal/source"
@@ -20,7 +21,11 @@ func (p *Preparer) check(content spec.Content) (*checked, error) {
 	if last != nil && reflect.DeepEqual(last.content, content) {
 		return last, nil
 	}
-	script, diagnostics := policy.Parse(content.Script...)
+	var earlier *policy.Script
+	if last != nil {
+		earlier = last.script
+	}
+	script, diagnostics := earlier.Reparse(content.Script...)
 	if diagnostics.HasErrors() {
 		return nil, errors.New(diagnostics.String())
 	}
@@ -28,6 +33,7 @@ func (p *Preparer) check(content spec.Content) (*checked, error) {
 		return nil, err
 	}
 	next := &checked{content: content, script: script}
+	next.namedWorkers = sync.OnceValue(func() map[string]bool { return namedWorkers(script) })
 	problems := checkScript(script, content)
 	for name, f := range content.Functions {
 		if err := spec.CheckStreams(name, f, content.Settings.TagFrom); err != nil {
@@ -36,9 +42,9 @@ func (p *Preparer) check(content spec.Content) (*checked, error) {
 	}
 	if last != nil && reflect.DeepEqual(last.content.Functions, content.Functions) &&
 		reflect.DeepEqual(last.content.Settings.Services, content.Settings.Services) {
-		next.functionsHash = last.functionsHash
+		next.functions = last.functions
 	} else {
-		next.functionsHash = Hash(content.Functions)
+		next.functions = summarize(content.Functions)
 		problems = append(problems, checkFunctions(content)...)
 	}
 	if err := errors.Join(problems...); err != nil {
@@ -49,8 +55,13 @@ func (p *Preparer) check(content spec.Content) (*checked, error) {
 }
 
 func checkScript(script *policy.Script, content spec.Content) (problems []error) {
-	direct := topologies.ForScript(topologies.Listed(content.Settings.Direct, nil), content.Settings)
-	for _, found := range script.Check(&direct) {
+	// Each error is about a worker, and without any the check would only warn of every set.
+	var diagnostics source.Diagnostics
+	if len(content.Settings.Direct) > 0 {
+		direct := topologies.ForScript(topologies.Listed(content.Settings.Direct, nil), content.Settings)
+		diagnostics = script.Check(&direct)
+	}
+	for _, found := range diagnostics {
 		if found.Severity == source.Error {
 			problems = append(problems, errors.New(source.Diagnostics{found}.String()))
 		}

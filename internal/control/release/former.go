@@ -17,7 +17,7 @@ type formerStep struct {
 
 // formerSteps goes by the releases' own times, so a step is dropped by the first release after its chains have ended.
 func formerSteps(stored *store.Release, previous *Prepared) map[string]formerStep {
-	if previous == nil {
+	if previous == nil || !previous.parts.functions.hasSteps && len(previous.parts.former) == 0 {
 		return nil
 	}
 	former := map[string]formerStep{}

@@ -8,64 +8,85 @@ import (
 	"tappet/discovery"
 	"tappet/internal/spec"
 	"tappet/internal/spec/topologies"
+	"tappet/policy"
 )
 
 // parts makes the catalogs that hold only some of a release's functions. Functions with one pin go to the same workers,
 // so a part is named by its pins. The empty pin is for the functions that have none.
 type parts struct {
-	content       spec.Content
-	tags          []string
-	functionsHash string
-	// pins is sorted.
-	pins   []string
-	former map[string]formerStep
+	content   spec.Content
+	tags      []string
+	functions functionSummary
+	former    map[string]formerStep
+	// earlier has the previous release's parts, which members may hold.
+	earlier *earlierParts
 
-	mu   sync.Mutex
+	mu sync.Mutex
+	// made is by a hash of all the functions and of the part's pins.
 	made map[string]*Catalog
 }
 
-func newParts(content spec.Content, tags []string, functionsHash string) *parts {
-	pins := map[string]bool{}
-	for _, f := range content.Functions {
-		pins[f.Tag] = true
-	}
-	return &parts{
-		content: content, tags: tags, functionsHash: functionsHash,
-		pins: slices.Sorted(maps.Keys(pins)), made: map[string]*Catalog{},
-	}
+// earlierParts keeps only what catalogs hold, so that releases form no chain.
+type earlierParts struct {
+	// byKey has the keys of parts.made.
+	byKey, byID map[string]catalogContent
+	// sameFunctions says that the two releases have equal functions.
+	sameFunctions bool
 }
 
-// with returns the catalog of the functions with these pins, which are sorted.
-// It follows the like part of previous, which may be nil.
-func (p *parts) with(pins []string, previous *parts) *Catalog {
-	pins = slices.DeleteFunc(slices.Clone(pins), func(pin string) bool { return !has(p.pins, pin) })
-	hash := p.functionsHash
-	if len(pins) < len(p.pins) {
-		hash = Hash(hash, pins)
+// newParts takes the previous release's, or nil.
+func newParts(content spec.Content, tags []string, functions functionSummary, previous *parts) *parts {
+	earlier := &earlierParts{byKey: map[string]catalogContent{}, byID: map[string]catalogContent{}}
+	if previous != nil {
+		earlier.sameFunctions = previous.functions.hash == functions.hash
+		previous.mu.Lock()
+		defer previous.mu.Unlock()
+		for key, catalog := range previous.made {
+			earlier.byKey[key] = catalog.catalogContent
+			earlier.byID[catalog.ID] = catalog.catalogContent
+		}
+	}
+	return &parts{content: content, tags: tags, functions: functions, earlier: earlier, made: map[string]*Catalog{}}
+}
+
+// with returns the catalog of the functions with these pins, which are some of the release's, in order.
+func (p *parts) with(pins []string) *Catalog {
+	isWhole := len(pins) == len(p.functions.pins)
+	key := p.functions.hash
+	if !isWhole {
+		key = Hash(key, pins)
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.made[hash] != nil {
-		return p.made[hash]
+	if p.made[key] != nil {
+		return p.made[key]
 	}
 	content := p.content
-	contentHash := hash
-	if len(pins) < len(p.pins) {
-		content.Functions = maps.Clone(content.Functions)
-		maps.DeleteFunc(content.Functions, func(_ string, f spec.Function) bool { return !has(pins, f.Tag) })
+	functionsHash := p.functions.hash
+	if same, known := p.earlier.byKey[key]; known {
+		content.Functions = same.content.Functions
+		functionsHash = same.functionsHash
+	} else if !isWhole {
+		content.Functions = pinnedTo(pins, content.Functions)
 		// A change to the other functions then leaves the worker alone.
-		contentHash = Hash(content.Functions)
+		functionsHash = Hash(content.Functions)
 	}
-	catalog := newCatalog(content, p.tags, contentHash)
+	catalog := newCatalog(content, p.tags, functionsHash)
 	// These are no part of the id, since a control plane that has just started knows of none.
 	catalog.content.FormerSteps = p.formerWith(pins)
-	if previous != nil && len(pins) == len(p.pins) {
-		catalog.follow(previous.with(previous.pins, nil))
-	} else if previous != nil {
-		catalog.follow(previous.with(pins, nil))
-	}
-	p.made[hash] = catalog
+	catalog.earlier = p.earlier
+	p.made[key] = catalog
 	return catalog
+}
+
+func pinnedTo(pins []string, functions map[string]spec.Function) map[string]spec.Function {
+	pinned := map[string]spec.Function{}
+	for name, f := range functions {
+		if has(pins, f.Tag) {
+			pinned[name] = f
+		}
+	}
+	return pinned
 }
 
 func has(sorted []string, pin string) bool {
@@ -81,13 +102,36 @@ func (r *Prepared) CatalogFor(worker spec.Profile, controllers []discovery.Membe
 	topology := topologies.ForScript(site, r.Settings)
 	reaches := func(tag string) bool { return script.Reaches(tag, topology.Workers[0], topology.Controllers) }
 	var pins []string
-	for _, pin := range r.parts.pins {
+	for _, pin := range r.parts.functions.pins {
 		// A function with no pin can be called with any tag.
 		if pin != "" && reaches(pin) || pin == "" && slices.ContainsFunc(r.parts.tags, reaches) {
 			pins = append(pins, pin)
 		}
 	}
-	return r.parts.with(pins, r.earlierParts)
+	return r.parts.with(pins)
+}
+
+// ClassOf returns a key that only workers with the same CatalogFor share, if they are behind the same controllers.
+func (r *Prepared) ClassOf(worker spec.Profile) string {
+	// Invariants may go by any part of a profile.
+	if len(r.Invariants) > 0 {
+		return Hash(worker)
+	}
+	if !r.namedWorkers()[worker.Label] {
+		worker.Label = ""
+	}
+	return Hash(topologies.WorkerForScript(worker, r.Settings))
+}
+
+func namedWorkers(script *policy.Script) map[string]bool {
+	named := map[string]bool{}
+	for _, tag := range script.Tags() {
+		workers, _ := script.Mentions(tag)
+		for _, label := range workers {
+			named[label] = true
+		}
+	}
+	return named
 }
 
 // Keeping returns the catalog with those of earlier's functions that it lacks and that the release still has.

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"maps"
 	"slices"
 	"sync/atomic"
 
@@ -30,8 +31,10 @@ type Prepared struct {
 
 	// catalog has every function.
 	catalog *Catalog
-	// earlierParts is the previous release's, or nil.
-	parts, earlierParts *parts
+	// features are those that a worker needs to read it.
+	features     []string
+	parts        *parts
+	namedWorkers func() map[string]bool
 }
 
 // Empty stands in until something is applied. It lets proxies start, and answer that no function is known.
@@ -43,9 +46,30 @@ type Preparer struct{ last atomic.Pointer[checked] }
 
 // checked is content that has passed every check.
 type checked struct {
-	content       spec.Content
-	script        *policy.Script
-	functionsHash string
+	content      spec.Content
+	script       *policy.Script
+	functions    functionSummary
+	namedWorkers func() map[string]bool
+}
+
+// functionSummary is what follows from a release's functions alone. Releases with equal functions share one.
+type functionSummary struct {
+	hash string
+	// pins is sorted. The empty pin is for the functions that have none.
+	pins                []string
+	features            []string
+	allocated, hasSteps bool
+}
+
+func summarize(functions map[string]spec.Function) functionSummary {
+	pins := map[string]bool{}
+	for _, f := range functions {
+		pins[f.Tag] = true
+	}
+	return functionSummary{
+		hash: Hash(functions), pins: slices.Sorted(maps.Keys(pins)), features: features.Needed(functions),
+		allocated: spec.Allocated(functions), hasSteps: len(spec.Steps(functions)) > 0,
+	}
 }
 
 // Prepare returns an error unless the release can be served. Previous, which may be nil, is the one that members hold.
@@ -58,18 +82,23 @@ func (p *Preparer) Prepare(stored *store.Release, previous *Prepared) (*Prepared
 	if previous != nil {
 		earlier = previous.parts
 	}
-	parts := newParts(stored.Content, valid.script.Tags(), valid.functionsHash)
+	parts := newParts(stored.Content, valid.script.Tags(), valid.functions, earlier)
 	parts.former = formerSteps(stored, previous)
-	catalog := parts.with(parts.pins, earlier)
+	catalog := parts.with(parts.functions.pins)
+	bare := *catalog.content
+	bare.Functions = nil
+	bare.FormerSteps = nil
 	return &Prepared{
-		Release:       stored,
-		ID:            Hash(stored.Version, stored.Script, stored.Settings, catalog.ID),
-		Parsed:        valid.script,
-		Fences:        proof.NewFences(stored.Content, valid.script, stored.Unenforced()),
-		UsesAllocator: spec.Allocated(stored.Functions),
-		GatewaysNeedCatalog: len(spec.Steps(stored.Functions)) > 0 || slices.ContainsFunc(catalog.content.Tags,
-			valid.script.UsesCosts),
-		catalog: catalog, parts: parts, earlierParts: earlier,
+		Release:             stored,
+		ID:                  Hash(stored.Version, stored.Script, stored.Settings, catalog.ID),
+		Parsed:              valid.script,
+		Fences:              proof.NewFences(stored.Content, valid.script, stored.Unenforced()),
+		UsesAllocator:       valid.functions.allocated,
+		GatewaysNeedCatalog: valid.functions.hasSteps || slices.ContainsFunc(bare.Tags, valid.script.UsesCosts),
+		catalog:             catalog,
+		features:            features.Union(features.Needed(bare), valid.functions.features),
+		parts:               parts,
+		namedWorkers:        valid.namedWorkers,
 	}, nil
 }
 
@@ -85,12 +114,12 @@ func (r *Prepared) ProxyCatalog(role spec.Role) *Catalog {
 func (r *Prepared) Features(role spec.Role) []string {
 	switch {
 	case role == spec.RoleWorker:
-		return r.catalog.features
+		return r.features
 	case role != spec.RoleGateway:
 		return nil
 	}
 	needed := features.Needed(r.Settings.Gateway.Web)
-	for _, name := range r.catalog.features {
+	for _, name := range r.features {
 		if r.GatewaysNeedCatalog || name == "protocol" || name == "max_upload" {
 			needed = append(needed, name)
 		}

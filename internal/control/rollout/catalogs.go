@@ -14,6 +14,8 @@ import (
 type catalogs struct {
 	// given has a givenCatalog for each label, and kept the result of Keeping for each pair of catalogs.
 	given, kept sync.Map
+	// byClass has the catalog for each result of ClassOf.
+	byClass sync.Map
 }
 
 type givenCatalog struct {
@@ -45,7 +47,12 @@ func (g *Generation) catalogFor(report *link.Report) *release.Catalog {
 	if known, found := g.catalogs.given.Load(profile.Label); found && known.(givenCatalog).profile.Equal(profile) {
 		return known.(givenCatalog).catalog
 	}
-	catalog := g.Release.CatalogFor(profile, g.Members.Controllers)
+	class := g.Release.ClassOf(profile)
+	shared, known := g.catalogs.byClass.Load(class)
+	if !known {
+		shared, _ = g.catalogs.byClass.LoadOrStore(class, g.Release.CatalogFor(profile, g.Members.Controllers))
+	}
+	catalog := shared.(*release.Catalog)
 	g.catalogs.given.Store(profile.Label, givenCatalog{profile, catalog})
 	return catalog
 }
