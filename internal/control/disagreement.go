@@ -4,33 +4,42 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"iter"
 	"log/slog"
-	"maps"
 	"slices"
 	"strings"
 
 	"tappet/internal/control/roster"
 	"tappet/internal/control/snapshot"
+	"tappet/internal/spec"
 	"tappet/internal/store"
 )
 
-// heldOrigins returns the release that each connected member holds, if it has one.
-func heldOrigins(view roster.View) map[roster.Key]store.Origin {
-	origins := make(map[roster.Key]store.Origin, len(view.Members))
-	for key, seen := range view.Members {
-		if seen.Linked && seen.Version > 0 {
-			origins[key] = seen.Origin()
+// heldOrigins yields the release that each connected member holds, if it has one.
+func heldOrigins(view roster.View) iter.Seq2[roster.Key, store.Origin] {
+	return func(yield func(roster.Key, store.Origin) bool) {
+		reported := func(seen roster.Sighting) (origin store.Origin) {
+			if seen.Linked && seen.Version > 0 {
+				return seen.Origin()
+			}
+			return origin
 		}
-	}
-	for key, streams := range view.Proxies {
-		for _, proxy := range streams {
-			if origin := origins[key]; proxy.Held > origin.Version {
-				origin.Version = proxy.Held
-				origins[key] = origin
+		for key, streams := range view.Proxies {
+			origin := reported(view.Members[key])
+			for _, proxy := range streams {
+				origin.Version = max(origin.Version, proxy.Held)
+			}
+			if origin.Version > 0 && !yield(key, origin) {
+				return
+			}
+		}
+		for key, seen := range view.Members {
+			hasEnvoy := key.Role != spec.RoleWorker && view.Proxies[key] != nil
+			if origin := reported(seen); origin.Version > 0 && !hasEnvoy && !yield(key, origin) {
+				return
 			}
 		}
 	}
-	return origins
 }
 
 // compareOrigins finds the members whose release our store does not cover, since it is empty, older or another one.
@@ -42,10 +51,11 @@ func (s *state) compareOrigins(next *snapshot.Snapshot) (problem string) {
 	for _, peer := range next.Roster.Peers {
 		newest = max(newest, peer.Version)
 	}
-	origins := heldOrigins(next.Roster)
+	holders := 0
 	disputed := map[roster.Key]store.Origin{}
 	next.Left = map[roster.Key]bool{}
-	for key, held := range origins {
+	for key, held := range heldOrigins(next.Roster) {
+		holders++
 		if !identity.Covers(next.Version(), held) {
 			next.Left[key] = true
 		}
@@ -57,7 +67,7 @@ func (s *state) compareOrigins(next *snapshot.Snapshot) (problem string) {
 		return ""
 	}
 	// One stray member must not keep a working system from taking in new ones.
-	next.Doubted = 2*len(disputed) >= len(origins)
+	next.Doubted = 2*len(disputed) >= holders
 	for key, seen := range next.Roster.Members {
 		if seen.Linked && next.Withholds(next.Version(), seen.Origin()) {
 			next.Left[key] = true
@@ -112,7 +122,10 @@ func (p *Plane) storeAboveMembers(ctx context.Context, next store.Release, ifVer
 	if err != nil {
 		return store.Entry{}, err
 	}
-	held := slices.Collect(maps.Values(heldOrigins(view)))
+	var held []store.Origin
+	for _, origin := range heldOrigins(view) {
+		held = append(held, origin)
+	}
 	// One that has lost its link for now must take the release when it returns.
 	for _, seen := range view.Members {
 		if !seen.Linked && seen.Version > 0 {

@@ -12,6 +12,7 @@ import (
 	"tappet/internal/control/roster"
 	"tappet/internal/control/snapshot"
 	"tappet/internal/spec"
+	"tappet/internal/util/backoff"
 	"tappet/xds"
 )
 
@@ -25,6 +26,7 @@ type loop struct {
 	// mu guards only the queue, so posting never waits for the loop.
 	mu             sync.Mutex
 	queue          []func(*state)
+	queueIsUrgent  bool
 	proxiesChanged atomic.Bool
 	wake           chan struct{}
 }
@@ -47,13 +49,16 @@ func (l *loop) run(ctx context.Context, proxies *xds.Server, rolledOut func(*rol
 	ticker := time.NewTicker(roster.RefreshEvery)
 	defer ticker.Stop()
 	for {
+		ticked := false
 		select {
 		case <-l.wake:
 		case <-ticker.C:
+			ticked = true
 		case <-ctx.Done():
 			return
 		}
-		for _, event := range l.takeQueue() {
+		began := time.Now()
+		for _, event := range l.takeQueue(ticked) {
 			event(l.state)
 		}
 		if l.proxiesChanged.Swap(false) {
@@ -72,14 +77,32 @@ func (l *loop) run(ctx context.Context, proxies *xds.Server, rolledOut func(*rol
 		if next.Rollout.Completed != previous.Rollout.Completed {
 			rolledOut(next.Rollout.Completed, next.Rollout.Took)
 		}
+		if pause := debounce(time.Since(began), len(next.Roster.Members)+len(next.Roster.Proxies)); pause > 0 {
+			backoff.Sleep(ctx, pause)
+		}
 	}
 }
 
-func (l *loop) takeQueue() []func(*state) {
+// debounce returns the pause after work that goes through every member. In a large fleet, joins and acks would
+// otherwise keep that work running without a break, and starve the streams until their links time out.
+func debounce(took time.Duration, members int) time.Duration {
+	const largeFleet, pausePerWork = 500, 3
+	if members < largeFleet {
+		return 0
+	}
+	return min(pausePerWork*took, roster.RefreshEvery)
+}
+
+// takeQueue leaves lazy events for the next tick, unless an urgent one must follow them.
+func (l *loop) takeQueue(ticked bool) []func(*state) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if !ticked && !l.queueIsUrgent {
+		return nil
+	}
 	queue := l.queue
 	l.queue = nil
+	l.queueIsUrgent = false
 	return queue
 }
 
@@ -148,7 +171,10 @@ func (l *loop) await(ctx context.Context, done func(*snapshot.Snapshot) bool) (*
 
 // post has the loop run the event, after those that were posted before it.
 func (l *loop) post(event func(*state)) {
-	l.postLazily(event)
+	l.mu.Lock()
+	l.queue = append(l.queue, event)
+	l.queueIsUrgent = true
+	l.mu.Unlock()
 	l.wakeUp()
 }
 

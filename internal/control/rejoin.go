@@ -30,7 +30,7 @@ func (p *Plane) awaitRejoin(ctx context.Context) (roster.View, error) {
 		if p.options.Supervised {
 			return true
 		}
-		isNew := s.Stored != nil && len(s.Roster.Members) > 0 && len(heldOrigins(s.Roster)) == 0
+		isNew := s.Stored != nil && len(s.Roster.Members) > 0 && !anyHoldsRelease(s.Roster)
 		isOver := s.Roster.Time.Sub(p.started) >= rejoinTime || p.rejoined.Load()
 		return !s.Roster.Time.Before(s.RejoinedAt) && (isNew || isOver)
 	})
@@ -38,4 +38,11 @@ func (p *Plane) awaitRejoin(ctx context.Context) (roster.View, error) {
 		p.rejoined.Store(true)
 	}
 	return latest.Roster, err
+}
+
+func anyHoldsRelease(view roster.View) bool {
+	for range heldOrigins(view) {
+		return true
+	}
+	return false
 }

@@ -37,6 +37,21 @@ type releaseFollower struct {
 	// posted is what the loop was last told.
 	posted      *storedRelease
 	writeFailed bool
+	// saved is what the file was last written from.
+	saved savedInputs
+}
+
+// savedInputs is all that the last good state is made from. Making that state goes through every member.
+type savedInputs struct {
+	release          *release.Prepared
+	marks            store.Marks
+	hasTarget        bool
+	topologyRevision int64
+}
+
+func (a savedInputs) equal(b savedInputs) bool {
+	return a.release == b.release && a.hasTarget == b.hasTarget && a.topologyRevision == b.topologyRevision &&
+		reflect.DeepEqual(a.marks, b.marks)
 }
 
 // saveEvery is how often the last good state is brought up to date, and a failed write tried again.
@@ -76,7 +91,9 @@ func (p *Plane) followStore(ctx context.Context) {
 		case <-ticker.C:
 			// While a release waits for the disk, accept does the writing.
 			if f.newest == f.accepted {
+				began := time.Now()
 				_ = f.save(f.accepted)
+				ticker.Reset(saveEvery + 2*debounce(time.Since(began), len(f.loop.Snapshot().Roster.Members)))
 			}
 		case <-ctx.Done():
 			_ = f.save(f.accepted)
@@ -143,9 +160,14 @@ func (f *releaseFollower) save(r *release.Prepared) error {
 	if f.options.LastGood == nil || r == nil {
 		return nil
 	}
+	latest := f.loop.Snapshot()
+	inputs := savedInputs{r, f.stored.Marks, latest.Target != nil, latest.TopologyRevision}
+	if inputs.equal(f.saved) && !f.writeFailed {
+		return nil
+	}
 	good := f.options.atStart()
 	good.Stored = store.State{Release: storedOf(r), Marks: f.stored.Marks}
-	if latest := f.loop.Snapshot(); latest.Target != nil {
+	if latest.Target != nil {
 		good.Topology = latest.Discovered
 		good.Services = latest.Services
 		if f.options.Source == nil {
@@ -160,6 +182,7 @@ func (f *releaseFollower) save(r *release.Prepared) error {
 	if err != nil && !f.writeFailed {
 		f.options.Log.Error("cannot keep the last good state on disk", "error", err)
 	}
+	f.saved = inputs
 	f.writeFailed = err != nil
 	return err
 }

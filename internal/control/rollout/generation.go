@@ -51,7 +51,8 @@ func NextGeneration(previous *Generation, r *release.Prepared, topology discover
 	return g, err
 }
 
-func planned(members []discovery.Member) (result []discovery.Member) {
+func planned(members []discovery.Member) []discovery.Member {
+	result := slices.Grow([]discovery.Member(nil), len(members))
 	for _, m := range members {
 		result = append(result, asPlanned(m))
 	}

@@ -109,7 +109,11 @@ func (r *Rollout) settle(fleet Fleet, now time.Time) {
 		return
 	}
 	lagging := map[roster.Key]time.Time{}
-	for _, role := range phases {
+	hasLaggards := map[spec.Role]bool{}
+	for key := range r.waitingSince {
+		hasLaggards[key.Role] = true
+	}
+	for role := range hasLaggards {
 		for _, who := range p.participants(role, fleet) {
 			if who.Acked {
 				continue

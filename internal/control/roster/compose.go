@@ -116,7 +116,7 @@ func (v View) WithJoined(listed discovery.Topology, mode Mode) discovery.Topolog
 	for role, m := range Members(&listed) {
 		known[Name{role, m.Label}] = m
 	}
-	var candidates []discovery.Candidate
+	candidates := make([]discovery.Candidate, 0, len(v.Members)+len(known))
 	for _, s := range v.joined() {
 		member := discovery.Member{Profile: s.Profile, Address: s.Address, Healthy: mode.alive(s)}
 		if entry := known[Name{s.Role, s.Profile.Label}]; entry != nil {

@@ -41,6 +41,8 @@ type Roster struct {
 	// arrivals counts the processes that have been seen.
 	arrivals int64
 	last     View
+	// membersCurrent and proxiesCurrent say that those parts of last still hold, so that the next view can share them.
+	membersCurrent, proxiesCurrent bool
 }
 
 // New returns a roster that remembers the members from before a restart, which gives them time to come back.
@@ -58,23 +60,35 @@ func New(remembered discovery.Topology) *Roster {
 }
 
 // Connect records a new stream, with its first report. Nobody may change a report afterwards.
-func (r *Roster) Connect(stream StreamID, first *link.Report) { r.local[stream] = first }
+func (r *Roster) Connect(stream StreamID, first *link.Report) {
+	r.local[stream] = first
+	r.membersCurrent = false
+}
 
 // Report records a later report, unless the stream has ended meanwhile.
 func (r *Roster) Report(stream StreamID, report *link.Report) {
 	if r.local[stream] != nil {
 		r.local[stream] = report
+		r.membersCurrent = false
 	}
 }
 
 // Disconnect records the end of a stream.
-func (r *Roster) Disconnect(stream StreamID) { delete(r.local, stream) }
+func (r *Roster) Disconnect(stream StreamID) {
+	delete(r.local, stream)
+	r.membersCurrent = false
+}
 
 // SetProxies records the Envoys that have an xDS stream to this control plane.
-func (r *Roster) SetProxies(proxies []xds.ProxyStatus) { r.proxies = proxies }
+func (r *Roster) SetProxies(proxies []xds.ProxyStatus) {
+	r.proxies = proxies
+	r.proxiesCurrent = false
+}
 
 // SetPeer records what a peer has shared. Nil means that the stream from it has ended.
 func (r *Roster) SetPeer(address string, peer *Peer) {
+	r.membersCurrent = false
+	r.proxiesCurrent = false
 	if peer == nil {
 		delete(r.peers, address)
 	} else {
@@ -101,14 +115,25 @@ func (r *Roster) Reject(why admin.Problem, now time.Time) (isNew bool) {
 // Refresh returns the roster as it stands now.
 func (r *Roster) Refresh(now time.Time) View {
 	maps.DeleteFunc(r.rejections, func(_ admin.Problem, at time.Time) bool { return now.Sub(at) > rejectionLasts })
-	view := View{
-		Time:       now,
-		Members:    make(map[Key]Sighting, len(r.last.Members)),
-		Proxies:    r.sightProxies(),
-		Peers:      maps.Clone(r.peers),
-		Rejections: slices.Collect(maps.Keys(r.rejections)),
-		Revision:   r.last.Revision,
+	view := r.last
+	view.Time = now
+	view.Peers = maps.Clone(r.peers)
+	view.Rejections = slices.Collect(maps.Keys(r.rejections))
+	if !r.proxiesCurrent {
+		view.Proxies = r.sightProxies()
+		view.LocalProxies = r.proxies
+		r.proxiesCurrent = true
 	}
+	if !r.membersCurrent || len(r.forgotten) > 0 {
+		r.sightMembers(&view)
+	}
+	r.last = view
+	return view
+}
+
+func (r *Roster) sightMembers(view *View) {
+	view.Members = make(map[Key]Sighting, len(r.last.Members))
+	view.LocalMembers = slices.Grow([]*link.Report(nil), len(r.local))
 	for _, address := range slices.Sorted(maps.Keys(r.peers)) {
 		for _, report := range r.peers[address].Members {
 			r.sight(view.Members, report, true)
@@ -118,14 +143,14 @@ func (r *Roster) Refresh(now time.Time) View {
 		view.LocalMembers = append(view.LocalMembers, r.local[stream])
 		r.sight(view.Members, r.local[stream], false)
 	}
-	view.LocalProxies = r.proxies
-	r.keepAbsent(view.Members, now)
+	linked := len(view.Members)
+	r.keepAbsent(view.Members, view.Time)
+	// An absence grows with no event.
+	r.membersCurrent = len(view.Members) == linked
 	if !maps.EqualFunc(view.Members, r.last.Members, Sighting.composesAlike) ||
 		view.sharedProtocol() != r.last.sharedProtocol() {
 		view.Revision++
 	}
-	r.last = view
-	return view
 }
 
 // sight records a report from a member that has a link. If it has several, the latest process counts.

@@ -12,6 +12,7 @@ import (
 	"tappet/discovery"
 	"tappet/internal/protocol/link"
 	"tappet/internal/spec"
+	"tappet/xds"
 )
 
 var start = time.Unix(1000, 0)
@@ -166,5 +167,36 @@ func TestAWorkerThatLacksAFeatureIsLeftOutOfThePlan(t *testing.T) {
 	r.Connect(2, with(worker("new", "10.0.0.1:2"), func(r *link.Report) { r.Features = []string{"sticky"} }))
 	if got := outline(r.Refresh(start), Inputs{Features: []string{"sticky"}}); got != "new@10.0.0.1:2 old@10.0.0.1:1-" {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestAViewThatSharesPartsOfTheLastEqualsANewOne(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	sharing, fresh := New(discovery.Topology{}), New(discovery.Topology{})
+	now := start
+	for range 3000 {
+		stream := StreamID(random.IntN(3))
+		report := with(worker(fmt.Sprint("w", stream), "10.0.0.1:1"), func(r *link.Report) {
+			r.Leaving = random.IntN(2) == 0
+		})
+		proxies := []xds.ProxyStatus{{Version: random.Int64N(3)}}
+		peer := []*Peer{nil, {Members: []*link.Report{report}, Proxies: proxies}}[random.IntN(2)]
+		events := []func(*Roster){
+			func(r *Roster) { r.Connect(stream, report) },
+			func(r *Roster) { r.Report(stream, report) },
+			func(r *Roster) { r.Disconnect(stream) },
+			func(r *Roster) { r.SetProxies(proxies) },
+			func(r *Roster) { r.SetPeer("peer", peer) },
+			func(r *Roster) { r.Forget([]Key{KeyOfReport(report)}) },
+			func(*Roster) {},
+		}
+		event := events[random.IntN(len(events))]
+		event(sharing)
+		event(fresh)
+		fresh.membersCurrent, fresh.proxiesCurrent = false, false
+		now = now.Add(RefreshEvery)
+		if got, want := sharing.Refresh(now), fresh.Refresh(now); !reflect.DeepEqual(got, want) {
+			t.Fatalf("got %+v, want %+v", got, want)
+		}
 	}
 }

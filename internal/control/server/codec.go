@@ -1,15 +1,12 @@
 package server
 
 import (
-	"errors"
-
 	discoveryv3 "github.com/envoyproxy/go-control-plane/envoy/service/discovery/v3"
 
 	"google.golang.org/grpc/encoding"
 	"google.golang.org/grpc/mem"
 	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
-	"google.golang.org/protobuf/types/known/anypb"
 
 	"tappet/internal/protocol/link"
 )
@@ -27,7 +24,14 @@ func codecFor(v any) encoding.CodecV2 {
 	return link.Codec{}
 }
 
-func (codec) Unmarshal(data mem.BufferSlice, v any) error { return codecFor(v).Unmarshal(data, v) }
+func (codec) Unmarshal(data mem.BufferSlice, v any) error {
+	if reader, isReport := v.(*reportReader); isReport {
+		text := data.MaterializeToBuffer(mem.DefaultBufferPool())
+		defer text.Free()
+		return reader.decode(text.ReadOnlyData())
+	}
+	return codecFor(v).Unmarshal(data, v)
+}
 
 func (codec) Marshal(v any) (mem.BufferSlice, error) {
 	if response, isResponse := v.(*discoveryv3.DeltaDiscoveryResponse); isResponse {
@@ -42,27 +46,35 @@ func (codec) Marshal(v any) (mem.BufferSlice, error) {
 // marshalShared refers to each resource's body instead of copying it. Otherwise a thousand proxies that connect at once
 // would each hold all of their configuration here.
 func marshalShared(response *discoveryv3.DeltaDiscoveryResponse) (mem.BufferSlice, error) {
-	// The fields that lead from a response to a resource, to its Any, and to the body.
-	const resourcesField, anyField, bodyField = 2, 2, 2
+	// The fields of a response, of a resource and of its Any.
+	const (
+		resourcesField                    = 2
+		versionField, anyField, nameField = 1, 2, 3
+		typeField, bodyField              = 1, 2
+	)
 	head, err := proto.Marshal(&discoveryv3.DeltaDiscoveryResponse{
 		TypeUrl: response.TypeUrl, Nonce: response.Nonce, RemovedResources: response.RemovedResources,
 	})
 	pieces := append(make(mem.BufferSlice, 0, 1+2*len(response.Resources)), mem.SliceBuffer(head))
 	for _, r := range response.Resources {
-		body := r.Resource.GetValue()
-		// prefix is all that comes before the body. It is built from the inside out.
-		var prefix []byte
-		wrap := func(siblings proto.Message, field protowire.Number) {
-			outer, marshalErr := proto.Marshal(siblings)
-			outer = protowire.AppendTag(outer, field, protowire.BytesType)
-			outer = protowire.AppendVarint(outer, uint64(len(prefix)+len(body)))
-			prefix = append(outer, prefix...)
-			err = errors.Join(err, marshalErr)
-		}
-		wrap(&anypb.Any{TypeUrl: r.Resource.GetTypeUrl()}, bodyField)
-		wrap(&discoveryv3.Resource{Name: r.Name, Version: r.Version}, anyField)
-		wrap(nil, resourcesField)
+		kind, body := r.Resource.GetTypeUrl(), r.Resource.GetValue()
+		anySize := fieldSize(len(kind)) + fieldSize(len(body))
+		size := fieldSize(len(r.Version)) + fieldSize(len(r.Name)) + fieldSize(anySize)
+		// prefix is all that comes before the body.
+		prefix := openField(make([]byte, 0, fieldSize(size)-len(body)), resourcesField, size)
+		prefix = append(openField(prefix, versionField, len(r.Version)), r.Version...)
+		prefix = append(openField(prefix, nameField, len(r.Name)), r.Name...)
+		prefix = openField(prefix, anyField, anySize)
+		prefix = append(openField(prefix, typeField, len(kind)), kind...)
+		prefix = openField(prefix, bodyField, len(body))
 		pieces = append(pieces, mem.SliceBuffer(prefix), mem.SliceBuffer(body))
 	}
 	return pieces, err
+}
+
+// fieldSize is for a field whose number is low enough for a tag of one byte.
+func fieldSize(length int) int { return 1 + protowire.SizeBytes(length) }
+
+func openField(out []byte, field protowire.Number, length int) []byte {
+	return protowire.AppendVarint(protowire.AppendTag(out, field, protowire.BytesType), uint64(length))
 }

@@ -3,6 +3,7 @@ package server
 import (
 	"reflect"
 
+	"tappet/internal/control/roster"
 	"tappet/internal/control/snapshot"
 	"tappet/internal/protocol/link"
 	"tappet/internal/protocol/node"
@@ -37,7 +38,7 @@ func (d *desiredSender) send(state *snapshot.Snapshot, report *link.Report, even
 	default:
 		*d = desiredSender{conn: d.conn, sent: d.sent}
 	}
-	if !evenIfUnchanged && reflect.DeepEqual(desired, d.sent) {
+	if !evenIfUnchanged && (reflect.DeepEqual(desired, d.sent) || d.canWait(desired, state, report)) {
 		return nil
 	}
 	message := desired
@@ -52,6 +53,18 @@ func (d *desiredSender) send(state *snapshot.Snapshot, report *link.Report, even
 	}
 	d.sent = desired
 	return d.conn.Send(&message)
+}
+
+// canWait reports whether a worker would only learn of a rollout that needs nothing of it. It then hears when that is
+// complete, or with its next heartbeat, so that the members which the rollout waits for come first.
+func (d *desiredSender) canWait(desired link.DesiredState, state *snapshot.Snapshot, report *link.Report) bool {
+	g := state.Rollout.Generation
+	if report.Role != spec.RoleWorker || d.sent.Generation == "" || desired.CatalogID == "" || state.Rollout.Done() {
+		return false
+	}
+	desired.Generation = d.sent.Generation
+	desired.Version = d.sent.Version
+	return reflect.DeepEqual(desired, d.sent) && state.Rollout.Participant(roster.KeyOfReport(report), g, state.Fleet).Acked
 }
 
 // compilePicks may take long. It holds up only this stream, and others that want the same zone.

@@ -31,7 +31,8 @@ type memberStream struct {
 }
 
 func (s *Server) serveMember(conn memberConn) error {
-	first, err := s.receiveReport(conn)
+	reader := &reportReader{}
+	first, _, err := s.receiveReport(conn, reader)
 	if err != nil {
 		return err
 	}
@@ -50,13 +51,13 @@ func (s *Server) serveMember(conn memberConn) error {
 
 	ctx, stop := context.WithCancelCause(conn.Context())
 	defer stop(nil)
-	go func() { stop(s.receiveReports(stream)) }()
+	go func() { stop(s.receiveReports(stream, reader)) }()
 	return s.sendDesired(ctx, stream, &desiredSender{conn: conn, sent: link.DesiredState{CatalogID: first.CatalogID}})
 }
 
-func (s *Server) receiveReports(stream *memberStream) error {
+func (s *Server) receiveReports(stream *memberStream, reader *reportReader) error {
 	for {
-		report, err := s.receiveReport(stream.conn)
+		report, onlyLoad, err := s.receiveReport(stream.conn, reader)
 		if err != nil {
 			return err
 		}
@@ -65,7 +66,7 @@ func (s *Server) receiveReports(stream *memberStream) error {
 		previous := stream.report.Swap(report)
 		record := func(r *roster.Roster) { r.Report(stream.id, report) }
 		// Every member reports its load every second. That alone need not wake the loop.
-		if sameButForLoad(previous, report) {
+		if onlyLoad || sameButForLoad(previous, report) {
 			s.Loop.UpdateRosterLazily(record)
 		} else {
 			s.Loop.UpdateRoster(record)
@@ -89,16 +90,20 @@ func sameButForLoad(a, b *link.Report) bool {
 	return reflect.DeepEqual(&withOtherLoad, b)
 }
 
-func (s *Server) receiveReport(conn memberConn) (*link.Report, error) {
-	report, err := conn.Recv()
-	if err != nil {
-		return nil, err
+// receiveReport sets onlyLoad if nothing else can differ from the last report, whose checks then hold for this one.
+func (s *Server) receiveReport(conn memberConn, reader *reportReader) (report *link.Report, onlyLoad bool, err error) {
+	if err := conn.RecvMsg(reader); err != nil {
+		return nil, false, err
+	}
+	report = reader.report
+	if reader.onlyLoad {
+		return report, true, nil
 	}
 	if err := errors.Join(checkReport(report), s.authorize(conn.Context(), report.Identity())); err != nil {
 		s.reject(report.Role, report.Profile.Label, err)
-		return nil, status.Error(codes.PermissionDenied, err.Error())
+		return nil, false, status.Error(codes.PermissionDenied, err.Error())
 	}
-	return report, nil
+	return report, false, nil
 }
 
 func checkReport(report *link.Report) error {

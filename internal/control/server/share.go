@@ -57,6 +57,9 @@ func (s *share) applyTo(earlier *roster.Peer) *roster.Peer {
 // diff returns every entry of the keys that changed, and the keys that are gone. A key has two entries while its
 // member has two streams.
 func diff[T any](before, after []T, keyOf func(T) roster.Key, same func(a, b T) bool) (changed []T, left []roster.Key) {
+	if slices.EqualFunc(before, after, same) {
+		return nil, nil
+	}
 	was := groupByKey(before, keyOf)
 	is := groupByKey(after, keyOf)
 	for _, entry := range after {

@@ -1,6 +1,8 @@
 package snapshot
 
 import (
+	"time"
+
 	"tappet/internal/control/release"
 	"tappet/internal/control/roster"
 	"tappet/internal/protocol/link"
@@ -22,7 +24,8 @@ func (s *Snapshot) Desired(report *link.Report) (link.DesiredState, *release.Cat
 	key := roster.KeyOfReport(report)
 	desired := link.DesiredState{
 		Generation: g.ID, Version: g.Release.Version, Store: s.Stored.Identity.ID,
-		Drained: s.Rollout.Drained(key, report.Leaving) || report.Drained && s.Rollout.StaysDrained(key),
+		Drained:         s.Rollout.Drained(key, report.Leaving) || report.Drained && s.Rollout.StaysDrained(key),
+		ReconnectJitter: reconnectJitter(len(s.Roster.LocalMembers)),
 	}
 	if len(features.Missing(g.Release.Features(report.Role), report.Features)) > 0 {
 		desired.Generation = unsupported
@@ -45,6 +48,13 @@ func (s *Snapshot) Desired(report *link.Report) (link.DesiredState, *release.Cat
 		}
 	}
 	return desired, catalog
+}
+
+// reconnectJitter spreads out the members that lose this control plane together, so that their handshakes do not all
+// reach the next one at once. It grows in steps, so that a join seldom changes every member's desired state.
+func reconnectJitter(members int) time.Duration {
+	const membersPerStep, step = 100, 50 * time.Millisecond
+	return min(time.Duration(members/membersPerStep)*step, link.Heartbeat)
 }
 
 // Latencies returns what each worker has measured. Those that have no link are left out, so that theirs become unknown.

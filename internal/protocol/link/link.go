@@ -83,6 +83,8 @@ type DesiredState struct {
 	Drained bool `json:"drained,omitempty"`
 	// Profile replaces the member's own. Only "tappet up" sets it, so that an edit needs no restart.
 	Profile *spec.Profile `json:"profile,omitempty"`
+	// ReconnectJitter is the most that the member should wait, at random, before it reconnects after losing this link.
+	ReconnectJitter time.Duration `json:"reconnect_jitter,omitempty"`
 	// Question is sent in a message of its own.
 	Question *Question `json:"question,omitempty"`
 }

@@ -3,6 +3,7 @@ package link
 import (
 	"context"
 	"log/slog"
+	"math/rand/v2"
 	"reflect"
 	"sync"
 	"time"
@@ -75,6 +76,9 @@ func (m *Member) Run(ctx context.Context) {
 			if ctx.Err() == nil && !warned[address] {
 				warned[address] = true
 				m.Log.Warn("no link to a control plane; still trying", "address", address, "error", err)
+			}
+			if wasJoined && m.last.ReconnectJitter > 0 {
+				backoff.Sleep(ctx, rand.N(min(m.last.ReconnectJitter, longestRetry)))
 			}
 			// After a link that may have lasted days, the list is read again.
 			if !backoff.Sleep(ctx, delay/time.Duration(len(addresses))) || wasJoined {
