@@ -164,7 +164,8 @@ func (f *fleet) awaitWorkers(n int) {
 // patiently asks seldom, since asking a large system costs it something.
 func patiently(b *testing.B, what string, holds func() bool) {
 	for began := time.Now(); !holds(); time.Sleep(max(20*time.Millisecond, time.Since(began)/20)) {
-		if time.Since(began) > 10*time.Minute {
+		// A simulated proxy that has lost its stream fails the benchmark, and does not come back.
+		if b.Failed() || time.Since(began) > 10*time.Minute {
 			b.Fatal("gave up waiting for ", what)
 		}
 	}

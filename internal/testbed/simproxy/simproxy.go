@@ -38,6 +38,8 @@ func Run(
 	}
 	conn, err := grpc.NewClient("passthrough:///"+address, append(options,
 		grpc.WithTransportCredentials(insecure.NewCredentials()),
+		// Envoy's windows are fixed too, so it sends no pings to size them.
+		grpc.WithStaticStreamWindowSize(link.Window), grpc.WithStaticConnWindowSize(link.Window),
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(link.MaxMessage)))...)
 	if err != nil {
 		return err
