@@ -2,6 +2,7 @@ package server
 
 import (
 	"reflect"
+	"time"
 
 	"tappet/internal/control/roster"
 	"tappet/internal/control/snapshot"
@@ -53,6 +54,13 @@ func (d *desiredSender) send(state *snapshot.Snapshot, report *link.Report, even
 	}
 	d.sent = desired
 	return d.conn.Send(&message)
+}
+
+func (d *desiredSender) heartbeat() time.Duration {
+	if d.sent.SlowHeartbeat {
+		return link.SlowHeartbeat
+	}
+	return link.Heartbeat
 }
 
 // canWait reports whether a worker would only learn of a rollout that needs nothing of it. It then hears when that is

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
-	"reflect"
 	"sync/atomic"
 	"time"
 
@@ -66,7 +65,7 @@ func (s *Server) receiveReports(stream *memberStream, reader *reportReader) erro
 		previous := stream.report.Swap(report)
 		record := func(r *roster.Roster) { r.Report(stream.id, report) }
 		// Every member reports its load every second. That alone need not wake the loop.
-		if onlyLoad || sameButForLoad(previous, report) {
+		if onlyLoad || previous.SameButForLoad(report) {
 			s.Loop.UpdateRosterLazily(record)
 		} else {
 			s.Loop.UpdateRoster(record)
@@ -78,16 +77,6 @@ func (s *Server) receiveReports(stream *memberStream, reader *reportReader) erro
 			}
 		}
 	}
-}
-
-func sameButForLoad(a, b *link.Report) bool {
-	if a == b {
-		return true
-	}
-	withOtherLoad := *a
-	withOtherLoad.Load = b.Load
-	withOtherLoad.Waiting = b.Waiting
-	return reflect.DeepEqual(&withOtherLoad, b)
 }
 
 // receiveReport sets onlyLoad if nothing else can differ from the last report, whose checks then hold for this one.
@@ -122,7 +111,8 @@ func checkReport(report *link.Report) error {
 
 // sendDesired sends the member's desired state on each change and on each heartbeat, and passes on questions.
 func (s *Server) sendDesired(ctx context.Context, stream *memberStream, sender *desiredSender) error {
-	heartbeat := time.NewTicker(link.Heartbeat)
+	interval := link.Heartbeat
+	heartbeat := time.NewTicker(interval)
 	defer heartbeat.Stop()
 	heartbeatDue := true
 	for {
@@ -135,6 +125,10 @@ func (s *Server) sendDesired(ctx context.Context, stream *memberStream, sender *
 			return err
 		}
 		heartbeatDue = false
+		if next := sender.heartbeat(); next != interval {
+			interval = next
+			heartbeat.Reset(interval)
+		}
 		select {
 		case <-state.DesiredChanged:
 		case <-stream.leaving:

@@ -58,7 +58,7 @@ func decodeHead(head []byte, into *link.Report) bool {
 	return err == nil && into.Load == nil && into.Waiting == 0 && into.Answers == nil
 }
 
-// reportedLoad has the fields of a link.Report that sameButForLoad ignores.
+// reportedLoad has the fields of a link.Report that SameButForLoad ignores.
 type reportedLoad struct {
 	Load    *spec.Load `json:"load"`
 	Waiting int        `json:"waiting"`

@@ -16,7 +16,9 @@ func TestAReportReaderDecodesAsJSONDoes(t *testing.T) {
 	var sent link.Report
 	changes := []func(){
 		func() { sent.Load = &spec.Load{Running: random.IntN(3)} },
-		func() { sent.Load = &spec.Load{Instances: map[string]int{"a": 1, "load": random.IntN(3), "waiting": 1}} },
+		func() {
+			sent.Load = &spec.Load{Instances: map[string]int{"a": 1, "load": random.IntN(3), "waiting": 1}}
+		},
 		func() { sent.Load = nil },
 		func() { sent.Waiting = random.IntN(3) },
 		func() { sent.Ready = !sent.Ready },
@@ -44,7 +46,7 @@ func TestAReportReaderDecodesAsJSONDoes(t *testing.T) {
 		}
 		if reader.onlyLoad {
 			shortcuts++
-			if !sameButForLoad(previous, want) {
+			if !previous.SameButForLoad(want) {
 				t.Fatalf("%s differs in more than its load from %+v", text, previous)
 			}
 		}

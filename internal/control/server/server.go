@@ -86,7 +86,8 @@ func (s *Server) grpcOptions() []grpc.ServerOption {
 		grpc.ReadBufferSize(4 << 10),
 		grpc.StaticStreamWindowSize(link.Window),
 		grpc.StaticConnWindowSize(link.Window),
-		grpc.KeepaliveParams(keepalive.ServerParameters{Time: 2 * time.Second, Timeout: 6 * time.Second}),
+		// A member with a slow heartbeat needs no pings. One that is silent for 8 s is dropped.
+		grpc.KeepaliveParams(keepalive.ServerParameters{Time: 2500 * time.Millisecond, Timeout: 5500 * time.Millisecond}),
 		grpc.KeepaliveEnforcementPolicy(
 			keepalive.EnforcementPolicy{MinTime: 500 * time.Millisecond, PermitWithoutStream: true}),
 	}

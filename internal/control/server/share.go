@@ -33,7 +33,7 @@ func wholeShare(state *snapshot.Snapshot, known []string) *share {
 func (s *share) changesSince(earlier *share) *share {
 	changes := &share{PeerState: s.PeerState, Partial: true}
 	changes.Allocation = nil
-	changes.Members, changes.Left = diff(earlier.Members, s.Members, roster.KeyOfReport, sameButForLoad)
+	changes.Members, changes.Left = diff(earlier.Members, s.Members, roster.KeyOfReport, (*link.Report).SameButForLoad)
 	changes.Proxies, changes.LeftProxies = diff(earlier.Proxies, s.Proxies, roster.KeyOfProxy,
 		func(a, b xds.ProxyStatus) bool { return a == b })
 	sameState := s.Version == earlier.Version && s.Fresh == earlier.Fresh && s.CanAllocate == earlier.CanAllocate

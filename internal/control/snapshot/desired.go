@@ -43,11 +43,19 @@ func (s *Snapshot) Desired(report *link.Report) (link.DesiredState, *release.Cat
 		desired.CatalogID = g.ID
 	default:
 		desired.CatalogID = catalog.ID
+		desired.SlowHeartbeat = s.slowsHeartbeats(g.Release)
 		if result := s.Allocation(); result != nil && g.Release.UsesAllocator {
 			desired.Allocation = result.Workers[key.Label]
 		}
 	}
 	return desired, catalog
+}
+
+// slowsHeartbeats is true where workers' heartbeats are most of this control plane's work, unless the allocator or the
+// gateways go by the figures in them.
+func (s *Snapshot) slowsHeartbeats(r *release.Prepared) bool {
+	const manyMembers = 1000
+	return len(s.Roster.LocalMembers) > manyMembers && !r.UsesAllocator && !r.GatewaysNeedCatalog
 }
 
 // reconnectJitter spreads out the members that lose this control plane together, so that their handshakes do not all

@@ -6,6 +6,7 @@ package link
 
 import (
 	"context"
+	"reflect"
 	"time"
 
 	"google.golang.org/grpc"
@@ -60,6 +61,17 @@ func (r Report) Identity() spec.Identity {
 // Origin says where its release is from.
 func (r Report) Origin() store.Origin { return store.Origin{Store: r.Store, Version: r.Version} }
 
+// SameButForLoad reports whether the two differ only in the figures that change with every call.
+func (r *Report) SameButForLoad(other *Report) bool {
+	if r == other {
+		return true
+	}
+	withOtherLoad := *r
+	withOtherLoad.Load = other.Load
+	withOtherLoad.Waiting = other.Waiting
+	return reflect.DeepEqual(&withOtherLoad, other)
+}
+
 // DesiredState is what a control plane tells a member: on each change, and every Heartbeat.
 type DesiredState struct {
 	// Generation is empty while the control plane has nothing to say, or leaves the member as it is.
@@ -85,6 +97,8 @@ type DesiredState struct {
 	Profile *spec.Profile `json:"profile,omitempty"`
 	// ReconnectJitter is the most that the member should wait, at random, before it reconnects after losing this link.
 	ReconnectJitter time.Duration `json:"reconnect_jitter,omitempty"`
+	// SlowHeartbeat says that both sides may leave out every second heartbeat. A change of load waits for the next.
+	SlowHeartbeat bool `json:"slow_heartbeat,omitempty"`
 	// Question is sent in a message of its own.
 	Question *Question `json:"question,omitempty"`
 }
@@ -92,6 +106,8 @@ type DesiredState struct {
 const (
 	// Heartbeat is the longest that a sender stays silent.
 	Heartbeat = time.Second
+	// SlowHeartbeat takes its place while the desired state says so.
+	SlowHeartbeat = 2 * Heartbeat
 	// silenceTimeout is how long a receiver waits before it closes a silent stream.
 	silenceTimeout = 6 * Heartbeat
 	// Window is fixed, since gRPC would otherwise answer each heartbeat with a ping to size it.

@@ -106,6 +106,8 @@ func (m *Member) report(ctx context.Context, send func(*Report) error) {
 	}]())
 	ticker := time.NewTicker(Heartbeat)
 	defer ticker.Stop()
+	// justSent is nil when the next report must be sent, whatever it says.
+	var justSent *Report
 	for {
 		m.mu.Lock()
 		last, leaving, answers := m.last, m.leaving, m.answers
@@ -121,11 +123,17 @@ func (m *Member) report(ctx context.Context, send func(*Report) error) {
 		report.Idle = report.Idle && last.Drained
 		report.Leaving = leaving
 		report.Answers = answers
-		if send(&report) != nil {
-			return
+		if last.SlowHeartbeat && justSent != nil && justSent.SameButForLoad(&report) {
+			justSent = nil
+		} else {
+			if send(&report) != nil {
+				return
+			}
+			justSent = &report
 		}
 		select {
 		case <-wake:
+			justSent = nil
 		case <-ticker.C:
 		case <-ctx.Done():
 			return

@@ -1,0 +1,39 @@
+package link
+
+import (
+	"context"
+	"slices"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"tappet/internal/spec"
+)
+
+func TestASlowHeartbeatHoldsBackOnlyLoad(t *testing.T) {
+	for slow, want := range map[bool][]int{false: {0, 1, 2, 3, 4, 5, 6, 6}, true: {0, 2, 3, 5, 6}} {
+		synctest.Test(t, func(t *testing.T) {
+			began := time.Now()
+			second := func() int { return int(time.Since(began) / Heartbeat) }
+			var failed atomic.Bool
+			m := &Member{last: DesiredState{SlowHeartbeat: slow}}
+			m.Describe = func() Report { return Report{Ready: !failed.Load(), Load: &spec.Load{Running: second()}} }
+			ctx, stop := context.WithCancel(t.Context())
+			var sentAt []int
+			go m.report(ctx, func(*Report) error {
+				sentAt = append(sentAt, second())
+				return nil
+			})
+			time.Sleep(5 * Heartbeat / 2)
+			failed.Store(true)
+			time.Sleep(4 * Heartbeat)
+			m.ReportNow()
+			synctest.Wait()
+			stop()
+			if !slices.Equal(sentAt, want) {
+				t.Errorf("with a slow heartbeat %t, reports were sent at %v s", slow, sentAt)
+			}
+		})
+	}
+}
