@@ -1,6 +1,7 @@
 package release
 
 import (
+	"slices"
 	"sync"
 
 	"tappet/internal/protocol/link"
@@ -22,8 +23,27 @@ type Catalog struct {
 }
 
 type catalogContent struct {
+	// content shares the release's functions. A part gives only those with its pins, and keeps no copy of them.
 	content       *spec.Catalog
+	pins          []string
+	isPart        bool
 	functionsHash string
+}
+
+// given returns the catalog as a member holds it.
+func (c catalogContent) given() *spec.Catalog {
+	if !c.isPart {
+		return c.content
+	}
+	return c.without(nil)
+}
+
+// without is given, less the functions with these pins.
+func (c catalogContent) without(pins []string) *spec.Catalog {
+	rest := *c.content
+	restPins := slices.DeleteFunc(slices.Clone(c.pins), func(pin string) bool { return has(pins, pin) })
+	rest.Functions = pinnedTo(restPins, c.content.Functions)
+	return &rest
 }
 
 type delta struct {
@@ -41,14 +61,14 @@ func newCatalog(content spec.Content, tags []string, functionsHash string) *Cata
 	c.functionsHash = functionsHash
 	c.ID = Hash(c.content, functionsHash)
 	c.content.Functions = content.Functions
-	c.whole = sync.OnceValue(func() link.EncodedCatalog { return link.CatalogDelta{Catalog: *c.content}.Encode() })
+	c.whole = sync.OnceValue(func() link.EncodedCatalog { return link.CatalogDelta{Catalog: *c.given()}.Encode() })
 	return c
 }
 
 // Has reports whether the catalog defines the function.
 func (c *Catalog) Has(function string) bool {
-	_, defined := c.content.Functions[function]
-	return defined
+	f, defined := c.content.Functions[function]
+	return defined && (!c.isPart || has(c.pins, f.Tag))
 }
 
 // Encode returns the least that brings a member to this catalog from the one with heldID.
@@ -79,26 +99,14 @@ func (c *Catalog) deltaFrom(id string) *delta {
 	known, _ := c.deltas.LoadOrStore(id, &delta{})
 	d := known.(*delta)
 	d.once.Do(func() {
-		content, base := c.content, c.earlier.byID[id].content
-		if c.earlier.sameFunctions {
+		if base := c.earlier.byID[id]; c.earlier.sameFunctions {
 			// Comparing the definitions that both have would find nothing.
-			content, base = without(content, base), without(base, content)
+			d.plain = link.Diff(c.without(base.pins), base.without(c.pins))
+		} else {
+			d.plain = link.Diff(c.given(), base.given())
 		}
-		d.plain = link.Diff(content, base)
 		d.plain.Base = id
 		d.encoded = d.plain.Encode()
 	})
 	return d
-}
-
-// without returns the catalog with only the functions that other lacks.
-func without(catalog, other *spec.Catalog) *spec.Catalog {
-	rest := *catalog
-	rest.Functions = map[string]spec.Function{}
-	for name := range catalog.Functions {
-		if _, shared := other.Functions[name]; !shared {
-			rest.Functions[name] = catalog.Functions[name]
-		}
-	}
-	return &rest
 }

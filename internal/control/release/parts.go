@@ -61,32 +61,21 @@ func (p *parts) with(pins []string) *Catalog {
 	if p.made[key] != nil {
 		return p.made[key]
 	}
-	content := p.content
 	functionsHash := p.functions.hash
 	if same, known := p.earlier.byKey[key]; known {
-		content.Functions = same.content.Functions
 		functionsHash = same.functionsHash
 	} else if !isWhole {
-		content.Functions = pinnedTo(pins, content.Functions)
 		// A change to the other functions then leaves the worker alone.
-		functionsHash = Hash(content.Functions)
+		functionsHash = p.functions.hashPinnedTo(pins)
 	}
-	catalog := newCatalog(content, p.tags, functionsHash)
+	catalog := newCatalog(p.content, p.tags, functionsHash)
+	catalog.pins = pins
+	catalog.isPart = !isWhole
 	// These are no part of the id, since a control plane that has just started knows of none.
 	catalog.content.FormerSteps = p.formerWith(pins)
 	catalog.earlier = p.earlier
 	p.made[key] = catalog
 	return catalog
-}
-
-func pinnedTo(pins []string, functions map[string]spec.Function) map[string]spec.Function {
-	pinned := map[string]spec.Function{}
-	for name, f := range functions {
-		if has(pins, f.Tag) {
-			pinned[name] = f
-		}
-	}
-	return pinned
 }
 
 func has(sorted []string, pin string) bool {
@@ -138,9 +127,8 @@ func namedWorkers(script *policy.Script) map[string]bool {
 // They keep their earlier definitions, so the worker learns nothing new of them.
 func (r *Prepared) Keeping(catalog, earlier *Catalog) *Catalog {
 	kept := map[string]spec.Function{}
-	for name, f := range earlier.content.Functions {
-		_, given := catalog.content.Functions[name]
-		if _, defined := r.Functions[name]; defined && !given {
+	for name, f := range earlier.given().Functions {
+		if _, defined := r.Functions[name]; defined && !catalog.Has(name) {
 			kept[name] = f
 		}
 	}
@@ -149,6 +137,6 @@ func (r *Prepared) Keeping(catalog, earlier *Catalog) *Catalog {
 	}
 	content := r.Content
 	content.Functions = kept
-	maps.Copy(kept, catalog.content.Functions)
+	maps.Copy(kept, catalog.given().Functions)
 	return newCatalog(content, r.parts.tags, Hash(catalog.ID, earlier.ID))
 }

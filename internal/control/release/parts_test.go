@@ -123,6 +123,9 @@ func TestWhatIsReusedFromEarlierReleasesChangesNothing(t *testing.T) {
 				t.Errorf("version %d was sent whole to %s", version, w.Label)
 			}
 			want := planned(fresh, w, controllers)
+			if part := r.CatalogFor(w, controllers); part.functionsHash != Hash(want) {
+				t.Fatalf("version %d hashes the functions of %s otherwise than their JSON", version, w.Label)
+			}
 			if held[i].id != fresh.CatalogFor(w, controllers).ID || !reflect.DeepEqual(held[i].functions, want) {
 				t.Fatalf("version %d gives %s %+v, want %+v", version, w.Label, held[i].functions, want)
 			}

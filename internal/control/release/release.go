@@ -5,7 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
-	"maps"
+	"hash"
 	"slices"
 	"sync/atomic"
 
@@ -50,26 +50,6 @@ type checked struct {
 	script       *policy.Script
 	functions    functionSummary
 	namedWorkers func() map[string]bool
-}
-
-// functionSummary is what follows from a release's functions alone. Releases with equal functions share one.
-type functionSummary struct {
-	hash string
-	// pins is sorted. The empty pin is for the functions that have none.
-	pins                []string
-	features            []string
-	allocated, hasSteps bool
-}
-
-func summarize(functions map[string]spec.Function) functionSummary {
-	pins := map[string]bool{}
-	for _, f := range functions {
-		pins[f.Tag] = true
-	}
-	return functionSummary{
-		hash: Hash(functions), pins: slices.Sorted(maps.Keys(pins)), features: features.Needed(functions),
-		allocated: spec.Allocated(functions), hasSteps: len(spec.Steps(functions)) > 0,
-	}
 }
 
 // Prepare returns an error unless the release can be served. Previous, which may be nil, is the one that members hold.
@@ -129,8 +109,10 @@ func (r *Prepared) Features(role spec.Role) []string {
 
 // Hash returns a content hash of plain values.
 func Hash(parts ...any) string {
-	hash := sha256.New()
+	h := sha256.New()
 	// These are our own plain types, which always encode.
-	_ = json.NewEncoder(hash).Encode(parts)
-	return hex.EncodeToString(hash.Sum(nil)[:10])
+	_ = json.NewEncoder(h).Encode(parts)
+	return shortSum(h)
 }
+
+func shortSum(h hash.Hash) string { return hex.EncodeToString(h.Sum(nil)[:10]) }
