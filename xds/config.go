@@ -49,6 +49,14 @@ type gatewayKind struct {
 	waiting model.Waiting
 }
 
+// kindOf returns the zero kind for a controller.
+func kindOf(proxy Proxy) gatewayKind {
+	if proxy.Role != RoleGateway {
+		return gatewayKind{}
+	}
+	return gatewayKind{proxy.Zone, model.Waiting(proxy.HasRoom())}
+}
+
 func (c *Config) network(kind gatewayKind, earlier model.Network) model.Network {
 	return c.networks.get(kind, func() model.Network {
 		in := c.input
@@ -82,9 +90,8 @@ type built struct {
 
 // build makes only what differs from the proxy's earlier configuration.
 func (c *Config) build(proxy Proxy, earlier built) built {
-	var kind gatewayKind
+	kind := kindOf(proxy)
 	if proxy.Role == RoleGateway {
-		kind = gatewayKind{proxy.Zone, model.Waiting(proxy.HasRoom())}
 		// Gateways' resources do not depend on these.
 		proxy.Label, proxy.Address = "", ""
 	}

@@ -36,6 +36,19 @@ func (m *memo[K, V]) peek(key K) (value V) {
 	return value
 }
 
+// ready returns the values that have been computed so far.
+func (m *memo[K, V]) ready() map[K]V {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	values := make(map[K]V, len(m.entries))
+	for key, entry := range m.entries {
+		if value := entry.value.Load(); value != nil {
+			values[key] = *value
+		}
+	}
+	return values
+}
+
 func (m *memo[K, V]) entry(key K) *memoEntry[V] {
 	m.mu.Lock()
 	defer m.mu.Unlock()

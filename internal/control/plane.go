@@ -117,6 +117,7 @@ func (p *Plane) Serve(ctx context.Context, listener net.Listener) error {
 	tasks.Go(func() { p.expireForgotten(ctx) })
 	tasks.Go(func() { p.judgeInvariants(ctx) })
 	tasks.Go(func() { p.allocate(ctx) })
+	tasks.Go(func() { compileAhead(ctx, p.loop.state.applied) })
 	if p.options.Peers != nil {
 		tasks.Go(func() { p.server.FollowPeers(ctx, p.options.Peers, p.options.Address) })
 	}

@@ -35,6 +35,10 @@ type state struct {
 	topologyRevision int64
 
 	target *rollout.Generation
+	// targetRevision is the topologyRevision that it was last made at. A new release changes that too.
+	targetRevision int64
+	// applied takes each target that has a new release, with the one before it, unless compileAhead is still busy.
+	applied chan change
 	// targetProblem says why the target could not be brought up to date.
 	targetProblem string
 	// behindSince is when a peer was first seen to serve a newer version than behindAt, ours. It is zero while none does.
@@ -55,7 +59,7 @@ type state struct {
 }
 
 func newState(options Options) *state {
-	s := &state{options: options, services: services{}, composed: &roster.Composition{}}
+	s := &state{options: options, services: services{}, composed: &roster.Composition{}, applied: make(chan change)}
 	s.dismissed = map[string]time.Time{}
 	var remembered discovery.Topology
 	if options.Source == nil {
@@ -159,10 +163,20 @@ func (s *state) compose(view roster.View) {
 
 // retarget keeps the last good target if the new one cannot be served.
 func (s *state) retarget() {
+	if s.targetRevision == s.topologyRevision {
+		return
+	}
+	s.targetRevision = s.topologyRevision
 	target, err := rollout.NextGeneration(s.target, s.serving, s.composed.Topology)
 	if err != nil {
 		s.targetProblem = err.Error()
 		return
+	}
+	if s.target != nil && s.target.Release != target.Release {
+		select {
+		case s.applied <- change{from: s.target.Config, to: target.Config}:
+		default:
+		}
 	}
 	s.target = target
 	s.targetProblem = ""
