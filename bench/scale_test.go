@@ -83,6 +83,8 @@ func runFleet(b *testing.B, name string, gateways int, z size, hasTargets bool) 
 		return took.Seconds(), float64(heard.bytes) / float64(gateways) / 1024
 	}
 	f.control.Apply(z.project(0))
+	// This opens the connection to the admin API. A dial behind thousands of others in this process could time out.
+	f.awaitWorkers(0)
 	var flapping *simulatedWorker
 	measure("the workers join", "", func() {
 		for i := range z.workers {

@@ -95,15 +95,18 @@ func (m *Member) setJoined(joined bool) (was bool) {
 	return was
 }
 
+var knownFeatures = sync.OnceValue(func() []string {
+	return features.Known(reflect.TypeFor[struct {
+		spec.Catalog
+		spec.Web
+	}]())
+})
+
 func (m *Member) report(ctx context.Context, send func(*Report) error) {
 	wake := make(chan struct{}, 1)
 	m.mu.Lock()
 	m.wake, m.answers = wake, nil
 	m.mu.Unlock()
-	known := features.Known(reflect.TypeFor[struct {
-		spec.Catalog
-		spec.Web
-	}]())
 	ticker := time.NewTicker(Heartbeat)
 	defer ticker.Stop()
 	// justSent is nil when the next report must be sent, whatever it says.
@@ -114,7 +117,7 @@ func (m *Member) report(ctx context.Context, send func(*Report) error) {
 		m.answers = nil
 		m.mu.Unlock()
 		report := m.Describe()
-		report.Features = known
+		report.Features = knownFeatures()
 		report.Generation = last.Generation
 		report.Version = last.Version
 		report.Store = last.Store
