@@ -41,13 +41,16 @@ type Roster struct {
 	// arrivals counts the processes that have been seen.
 	arrivals int64
 	last     View
-	// membersCurrent and proxiesCurrent say that those parts of last still hold, so that the next view can share them.
+	// membersCurrent and proxiesCurrent say that those parts of last still hold, but for replaced reports.
 	membersCurrent, proxiesCurrent bool
+	// replaced has the reports that their streams have followed with another since the last refresh.
+	replaced map[*link.Report]StreamID
 }
 
 // New returns a roster that remembers the members from before a restart, which gives them time to come back.
 func New(remembered discovery.Topology) *Roster {
 	r := &Roster{local: map[StreamID]*link.Report{}, peers: map[string]*Peer{}}
+	r.replaced = map[*link.Report]StreamID{}
 	r.rejections = map[admin.Problem]time.Time{}
 	r.last.Members = map[Key]Sighting{}
 	for role, m := range Members(&remembered) {
@@ -67,10 +70,13 @@ func (r *Roster) Connect(stream StreamID, first *link.Report) {
 
 // Report records a later report, unless the stream has ended meanwhile.
 func (r *Roster) Report(stream StreamID, report *link.Report) {
-	if r.local[stream] != nil {
-		r.local[stream] = report
-		r.membersCurrent = false
+	earlier := r.local[stream]
+	if earlier == nil {
+		return
 	}
+	r.local[stream] = report
+	r.replaced[earlier] = stream
+	r.membersCurrent = r.membersCurrent && KeyOfReport(earlier) == KeyOfReport(report) && composeAlike(earlier, report)
 }
 
 // Disconnect records the end of a stream.
@@ -126,9 +132,30 @@ func (r *Roster) Refresh(now time.Time) View {
 	}
 	if !r.membersCurrent || len(r.forgotten) > 0 {
 		r.sightMembers(&view)
+	} else if len(r.replaced) > 0 {
+		r.replaceReports(&view)
 	}
+	clear(r.replaced)
 	r.last = view
 	return view
+}
+
+// replaceReports is sightMembers for when only acks and load have changed, as they do thousands of times a second.
+func (r *Roster) replaceReports(view *View) {
+	view.Members = maps.Clone(view.Members)
+	view.LocalMembers = slices.Clone(view.LocalMembers)
+	for i, earlier := range view.LocalMembers {
+		stream, isReplaced := r.replaced[earlier]
+		if !isReplaced {
+			continue
+		}
+		view.LocalMembers[i] = r.local[stream]
+		key := KeyOfReport(earlier)
+		if s := view.Members[key]; s.Report == earlier {
+			s.Report = r.local[stream]
+			view.Members[key] = s
+		}
+	}
 }
 
 func (r *Roster) sightMembers(view *View) {

@@ -176,13 +176,15 @@ func TestAViewThatSharesPartsOfTheLastEqualsANewOne(t *testing.T) {
 	now := start
 	for range 3000 {
 		stream := StreamID(random.IntN(3))
-		report := with(worker(fmt.Sprint("w", stream), "10.0.0.1:1"), func(r *link.Report) {
-			r.Leaving = random.IntN(2) == 0
+		report := with(worker(fmt.Sprint("w", stream%2), "10.0.0.1:1"), func(r *link.Report) {
+			r.Leaving = random.IntN(8) == 0
+			r.Version = random.Int64N(100)
 		})
 		proxies := []xds.ProxyStatus{{Version: random.Int64N(3)}}
 		peer := []*Peer{nil, {Members: []*link.Report{report}, Proxies: proxies}}[random.IntN(2)]
 		events := []func(*Roster){
 			func(r *Roster) { r.Connect(stream, report) },
+			func(r *Roster) { r.Report(stream, report) },
 			func(r *Roster) { r.Report(stream, report) },
 			func(r *Roster) { r.Disconnect(stream) },
 			func(r *Roster) { r.SetProxies(proxies) },
@@ -193,6 +195,9 @@ func TestAViewThatSharesPartsOfTheLastEqualsANewOne(t *testing.T) {
 		event := events[random.IntN(len(events))]
 		event(sharing)
 		event(fresh)
+		if random.IntN(3) == 0 {
+			continue
+		}
 		fresh.membersCurrent, fresh.proxiesCurrent = false, false
 		now = now.Add(RefreshEvery)
 		if got, want := sharing.Refresh(now), fresh.Refresh(now); !reflect.DeepEqual(got, want) {

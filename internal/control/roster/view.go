@@ -42,8 +42,12 @@ func (s Sighting) composesAlike(other Sighting) bool {
 	if s.Linked != other.Linked || s.arrival != other.arrival || s.inGrace() != other.inGrace() {
 		return false
 	}
-	return s.Report == other.Report || s.Ready == other.Ready && s.Leaving == other.Leaving &&
-		s.Started.Equal(other.Started) && s.Profile.Equal(other.Profile) && slices.Equal(s.Features, other.Features)
+	return composeAlike(s.Report, other.Report)
+}
+
+func composeAlike(a, b *link.Report) bool {
+	return a == b || a.Ready == b.Ready && a.Leaving == b.Leaving &&
+		a.Started.Equal(b.Started) && a.Profile.Equal(b.Profile) && slices.Equal(a.Features, b.Features)
 }
 
 func (s Sighting) inGrace() bool { return s.Absence <= RelinkGrace }
