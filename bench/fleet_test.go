@@ -91,7 +91,9 @@ func startCurrentFleet(b *testing.B) *fleet {
 	return f
 }
 
-func startSystem(b *testing.B, z size) (*fleet, *testbed.GatewayRole) { return startFleet(b).populate(z) }
+func startSystem(b *testing.B, z size) (*fleet, *testbed.GatewayRole) {
+	return startFleet(b).populate(z)
+}
 
 // populate adds the workers, the project and a real gateway.
 func (f *fleet) populate(z size) (*fleet, *testbed.GatewayRole) {

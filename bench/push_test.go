@@ -14,6 +14,7 @@ import (
 	"github.com/envoyproxy/go-control-plane/pkg/resource/v3"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/keepalive"
+	"google.golang.org/protobuf/proto"
 
 	"tappet/envoy"
 	"tappet/internal/protocol/node"
@@ -80,7 +81,7 @@ func (p *pusher) record(f *fleet, z size, proxy node.Proxy) {
 		if p.held[response.TypeUrl] == nil {
 			p.held[response.TypeUrl] = map[string]*discoveryv3.Resource{}
 		}
-		for _, r := range response.Resources {
+		for _, r := range proto.CloneOf(response).Resources {
 			switch {
 			case !recording || r.Version == "retired":
 				continue

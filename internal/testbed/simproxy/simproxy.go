@@ -24,6 +24,7 @@ import (
 type Response = discoveryv3.DeltaDiscoveryResponse
 
 // Run shows each response to seen before it acks it, until the stream or ctx ends.
+// The resources' bodies are reused once seen returns, so it must copy those that it keeps.
 func Run(
 	ctx context.Context,
 	address string,
@@ -46,7 +47,7 @@ func Run(
 	}
 	defer conn.Close()
 	client := discoveryv3.NewAggregatedDiscoveryServiceClient(conn)
-	stream, err := client.DeltaAggregatedResources(ctx, grpc.WaitForReady(true))
+	stream, err := client.DeltaAggregatedResources(ctx, grpc.WaitForReady(true), grpc.ForceCodecV2(newCodec()))
 	if err != nil {
 		return err
 	}
@@ -60,11 +61,13 @@ func Run(
 	subscribe(resource.ListenerType, nil, nil)
 	subscribe(resource.RouteType, []string{"calls", "relay", "direct"}, nil)
 	for {
-		response, err := stream.Recv()
-		if err != nil {
+		var received borrowed
+		if err := stream.RecvMsg(&received); err != nil {
 			return err
 		}
+		response := &received.Response
 		seen(response)
+		buffers.Put(received.text)
 		if response.TypeUrl == resource.ClusterType {
 			var added []string
 			for _, r := range response.Resources {
