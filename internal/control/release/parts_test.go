@@ -20,11 +20,12 @@ import (
 )
 
 func randomScript(random *rand.Rand) []source.File {
+	options := []string{"", "", "    invalidate: capacity_used 50%\n", "    controller: c\n    topology_tolerance: none\n"}
 	var text string
 	for _, tag := range []string{"t0", "t1", "t2", "default"} {
 		text += fmt.Sprintf("- %s:\n  - workers: [%s]\n%s  followup: fail\n", tag,
 			[]string{"set: s0", "set: s1", "w0", "w3"}[random.IntN(4)],
-			[]string{"", "", "    invalidate: capacity_used 50%\n", "    controller: c\n    topology_tolerance: none\n"}[random.IntN(4)])
+			options[random.IntN(4)])
 	}
 	return []source.File{{Name: "policy.yaml", Text: text}}
 }

@@ -66,13 +66,13 @@ func (d *desiredSender) heartbeat() time.Duration {
 // canWait reports whether a worker would only learn of a rollout that needs nothing of it. It then hears when that is
 // complete, or with its next heartbeat, so that the members which the rollout waits for come first.
 func (d *desiredSender) canWait(desired link.DesiredState, state *snapshot.Snapshot, report *link.Report) bool {
-	g := state.Rollout.Generation
 	if report.Role != spec.RoleWorker || d.sent.Generation == "" || desired.CatalogID == "" || state.Rollout.Done() {
 		return false
 	}
 	desired.Generation = d.sent.Generation
 	desired.Version = d.sent.Version
-	return reflect.DeepEqual(desired, d.sent) && state.Rollout.Participant(roster.KeyOfReport(report), g, state.Fleet).Acked
+	return reflect.DeepEqual(desired, d.sent) &&
+		state.Rollout.Participant(roster.KeyOfReport(report), state.Rollout.Generation, state.Fleet).Acked
 }
 
 // compilePicks may take long. It holds up only this stream, and others that want the same zone.
