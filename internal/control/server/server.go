@@ -86,8 +86,8 @@ func (s *Server) grpcOptions() []grpc.ServerOption {
 		grpc.ReadBufferSize(4 << 10),
 		grpc.StaticStreamWindowSize(link.Window),
 		grpc.StaticConnWindowSize(link.Window),
-		// A member with a slow heartbeat needs no pings. One that is silent for 8 s is dropped.
-		grpc.KeepaliveParams(keepalive.ServerParameters{Time: 2500 * time.Millisecond, Timeout: 5500 * time.Millisecond}),
+		// A member with a slow heartbeat is heard just before it would be pinged.
+		grpc.KeepaliveParams(keepalive.ServerParameters{Time: link.SlowHeartbeat * 11 / 10, Timeout: 6 * time.Second}),
 		grpc.KeepaliveEnforcementPolicy(
 			keepalive.EnforcementPolicy{MinTime: 500 * time.Millisecond, PermitWithoutStream: true}),
 	}
