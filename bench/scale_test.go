@@ -13,6 +13,7 @@ import (
 	"github.com/envoyproxy/go-control-plane/pkg/resource/v3"
 
 	"tappet/internal/protocol/node"
+	"tappet/internal/protocol/wire"
 	"tappet/internal/spec"
 	"tappet/internal/testbed"
 )
@@ -52,16 +53,27 @@ func (a *audience) count(kind string) int {
 // so its CPU time says more than the clock.
 func BenchmarkScale(b *testing.B) {
 	defer debug.SetMemoryLimit(debug.SetMemoryLimit(8 << 30))
-	for _, part := range []int{10, 1} {
-		name := map[int]string{10: "A tenth", 1: "All"}[part]
-		b.Run(name, func(b *testing.B) {
-			z := size{medium.tags, medium.functions, *simulatedWorkers / part}
-			runFleet(b, name, *simulatedProxies/part, z, part == 1)
+	for _, c := range []fleetCase{
+		{name: "A tenth", part: 10, sizes: true},
+		{name: "All", part: 1, sizes: true, judged: "gateway"},
+		{name: "Stock", part: 1, stock: true, judged: "stock Envoy"},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			runFleet(b, c, *simulatedProxies/c.part, size{medium.tags, medium.functions, *simulatedWorkers / c.part})
 		})
 	}
 }
 
-func runFleet(b *testing.B, name string, gateways int, z size, hasTargets bool) {
+type fleetCase struct {
+	name string
+	part int
+	// stock gateways have no supervisor. sizes asks for a row for each event.
+	stock, sizes bool
+	// judged is what the rows with a failure's targets call a gateway, if there are such rows.
+	judged string
+}
+
+func runFleet(b *testing.B, c fleetCase, gateways int, z size) {
 	f, heard := startCurrentFleet(b), &audience{}
 	address := func(worker int) string { return fmt.Sprintf("127.1.%d.%d:9", worker/250, 1+worker%250) }
 	measure := func(what, last string, change func()) (seconds, kiB float64) {
@@ -78,8 +90,10 @@ func runFleet(b *testing.B, name string, gateways int, z size, hasTargets bool) 
 		}
 		heard.mu.Lock()
 		defer heard.mu.Unlock()
-		record(b, name+": "+what, "%.2f s | %.2f s | %s | %.0f MiB",
-			took.Seconds(), used, humanize.IBytes(uint64(heard.bytes/gateways)), peakMiB(b, f.control.Pid()))
+		if c.sizes {
+			record(b, c.name+": "+what, "%.2f s | %.2f s | %s | %.0f MiB",
+				took.Seconds(), used, humanize.IBytes(uint64(heard.bytes/gateways)), peakMiB(b, f.control.Pid()))
+		}
 		return took.Seconds(), float64(heard.bytes) / float64(gateways) / 1024
 	}
 	f.control.Apply(z.project(0))
@@ -95,7 +109,10 @@ func runFleet(b *testing.B, name string, gateways int, z size, hasTargets bool) 
 	measure("the gateways connect", resource.RouteType, func() {
 		for i := range gateways {
 			listen := fmt.Sprint("127.2.0.1:", 1000+i)
-			proxy := node.Proxy{Role: spec.RoleGateway, Label: fmt.Sprint("g", i), Listen: listen, Address: listen, Stock: true}
+			proxy := node.Proxy{Role: spec.RoleGateway, Label: fmt.Sprint("g", i), Listen: listen, Address: listen}
+			if proxy.Stock = c.stock; !c.stock {
+				proxy.Protocol = wire.Protocol
+			}
 			f.simulateProxy(proxy, func(response *discoveryv3.DeltaDiscoveryResponse) { heard.hear(i, response) })
 			// A thousand whole configurations on their way at once would not fit this process.
 			for heard.count(resource.RouteType) < i-20 && !b.Failed() {
@@ -108,9 +125,12 @@ func runFleet(b *testing.B, name string, gateways int, z size, hasTargets bool) 
 		flapping.down.Store(true)
 		flapping.ReportNow()
 	})
-	if hasTargets {
-		record(b, "Until every gateway has a worker's failure", "**%.2f s** | %s", seconds, atMost(2).verdict(seconds))
-		record(b, "Sent to each gateway for that failure", "**%.0f KiB** | %s", kiB, atMost(235).verdict(kiB))
+	if c.judged != "" {
+		record(b, "Until every "+c.judged+" has a worker's failure", "**%.2f s** | %s", seconds, atMost(2).verdict(seconds))
+		record(b, "Sent to each "+c.judged+" for that failure", "**%.0f KiB** | %s", kiB, atMost(235).verdict(kiB))
+	}
+	if !c.sizes {
+		return
 	}
 	measure("a tag changes", resource.RouteType, func() { byApply(b, f, &testbed.GatewayRole{}, z).move(1) })
 	measure("a worker joins", resource.RouteType, func() {

@@ -10,6 +10,7 @@ import (
 	"tappet/internal/protocol/node"
 	"tappet/internal/protocol/wire"
 	"tappet/xds/internal/model"
+	"tappet/xds/internal/resources"
 )
 
 var supervised = node.Proxy{Role: RoleGateway, Listen: "127.0.0.1:8080", Protocol: wire.Protocol}
@@ -101,6 +102,23 @@ func TestALargeSetIsReachedWhole(t *testing.T) {
 		}
 		if first := gateway.Legs[walk[0]]; len(first.Endpoints) != len(workers) {
 			t.Errorf("%s chooses the first worker among %d", strategy, len(first.Endpoints))
+		}
+	}
+}
+
+func TestAFailureInALargeSetResendsOnlyItsShard(t *testing.T) {
+	config := mustConfig(t, inputWith(t, anyWorker, workersSpeaking(wire.Protocol, 700)...))
+	failing := new(resources.Unhealthy).Become(map[string]bool{"127.0.0.1:9000": true})
+	// Without a supervisor, nothing else would tell the whole set's leg.
+	for proxy, want := range map[node.Proxy]int{supervised: 128, gateway: 128 + 700} {
+		resent := 0
+		for _, leg := range config.snapshot(proxy).Legs {
+			if leg.Assignment(resources.Health{}).Version != leg.Assignment(resources.Health{Failing: failing}).Version {
+				resent += len(leg.Endpoints)
+			}
+		}
+		if resent != want {
+			t.Errorf("protocol %d is sent %d endpoints, want %d", proxy.Protocol, resent, want)
 		}
 	}
 }

@@ -40,6 +40,8 @@ type member struct {
 	legs   map[string]bool
 	stop   context.CancelFunc
 	silent bool
+	// failing is a control plane's last word on it.
+	failing bool
 }
 
 func newEndpoints(ctx context.Context, options Options) *Endpoints {
@@ -133,17 +135,32 @@ func (e *Endpoints) forget(leg string) {
 func (e *Endpoints) pass(r *response) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
+	for _, leg := range r.GetResources() {
+		e.note(leg)
+	}
 	for i, leg := range r.GetResources() {
-		// Under one name only health changes, but a control plane may send an empty list before it knows the members.
-		if len(e.watched[leg.GetName()]) == 0 {
-			for address, endpoint := range watchable(decodeLeg(leg)) {
-				e.watch(leg.GetName(), address, endpoint)
-			}
-		}
-		e.legs[leg.GetName()] = leg
 		r.Resources[i] = e.marked(leg)
 	}
 }
+
+func (e *Endpoints) note(leg *discoveryv3.Resource) {
+	for address, endpoint := range watchable(decodeLeg(leg)) {
+		e.watch(leg.GetName(), address, endpoint)
+		m, failing := e.members[address], endpoint.GetHealthStatus() != corev3.HealthStatus_HEALTHY
+		if borrows(leg) || m.failing == failing {
+			continue
+		}
+		m.failing = failing
+		for name := range m.legs {
+			if borrows(e.legs[name]) {
+				e.resend(name)
+			}
+		}
+	}
+	e.legs[leg.GetName()] = leg
+}
+
+func borrows(leg *discoveryv3.Resource) bool { return leg.GetVersion() == node.BorrowedHealth }
 
 func (e *Endpoints) takeChanged() (legs []*discoveryv3.Resource) {
 	e.mu.Lock()
@@ -158,12 +175,13 @@ func (e *Endpoints) takeChanged() (legs []*discoveryv3.Resource) {
 // marked keeps the version, which is all that a control plane later learns of what Envoy holds.
 func (e *Endpoints) marked(leg *discoveryv3.Resource) *discoveryv3.Resource {
 	full := e.full[leg.GetName()] > 0
-	if !full && !slices.ContainsFunc(e.watched[leg.GetName()], e.silent) {
+	avoided := func(address string) bool { return e.silent(address) || borrows(leg) && e.members[address].failing }
+	if !full && !slices.ContainsFunc(e.watched[leg.GetName()], avoided) {
 		return leg
 	}
 	assignment := decodeLeg(leg)
 	for address, endpoint := range watchable(assignment) {
-		if endpoint.GetHealthStatus() == corev3.HealthStatus_HEALTHY && (full || e.silent(address)) {
+		if endpoint.GetHealthStatus() == corev3.HealthStatus_HEALTHY && (full || avoided(address)) {
 			endpoint.HealthStatus = corev3.HealthStatus_UNHEALTHY
 		}
 	}

@@ -138,3 +138,32 @@ func TestSkipOutlastsAControlPlanesUpdateAndNeverHealsAMember(t *testing.T) {
 	second()
 	expect("with none", e.takeChanged(), "HEALTHY TIMEOUT")
 }
+
+func TestLargeLegBorrowsItsMembersHealth(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	e := newEndpoints(ctx, Options{Log: slog.New(slog.DiscardHandler)})
+	update := func(name, version string, status corev3.HealthStatus) *discoveryv3.Resource {
+		r := sending(t, resource.EndpointType, name, version, &endpointv3.ClusterLoadAssignment{
+			Endpoints: []*endpointv3.LocalityLbEndpoints{{LbEndpoints: []*endpointv3.LbEndpoint{{
+				HealthStatus: status, Metadata: metadataWith(node.WatchField, structpb.NewBoolValue(true)),
+			}}}},
+		})
+		e.pass(r)
+		return r.GetResources()[0]
+	}
+	statusIn := func(leg *discoveryv3.Resource) corev3.HealthStatus {
+		return decodeLeg(leg).GetEndpoints()[0].GetLbEndpoints()[0].GetHealthStatus()
+	}
+	const healthy, unhealthy = corev3.HealthStatus_HEALTHY, corev3.HealthStatus_UNHEALTHY
+	update("shard", "1", corev3.HealthStatus_TIMEOUT)
+	if got := statusIn(update("large", node.BorrowedHealth, healthy)); got != unhealthy {
+		t.Errorf("a member that was lost beforehand is %s", got)
+	}
+	for _, want := range []corev3.HealthStatus{healthy, unhealthy} {
+		update("shard", "2", want)
+		if legs := e.takeChanged(); len(legs) != 1 || legs[0].GetName() != "large" || statusIn(legs[0]) != want {
+			t.Errorf("once it is %s, Envoy is sent %v", want, legs)
+		}
+	}
+}

@@ -39,6 +39,9 @@ const (
 	Metadata   = "tappet"
 	RoomField  = "room"
 	WatchField = "watch"
+	// BorrowedHealth is the version of a large leg whose endpoints a control plane sends only once, as healthy.
+	// Its members are all in small legs too, and the supervisor copies their health from those.
+	BorrowedHealth = "borrowed"
 
 	// Envoy listens on TicketsSocket, and the supervisor on the other two.
 	TicketsSocket = "tickets.sock"

@@ -13,8 +13,11 @@ const http2Suffix = ".h2c"
 
 // addHTTP2Twins lets every proxy reach its direct workers by HTTP/2, if some function on platforms needs that.
 func (n Network) addHTTP2Twins(functions map[string]spec.Function) {
-	needsTwins := func(f spec.Function) bool { return f.H2C() && f.OnPlatforms }
-	if !slices.ContainsFunc(slices.Collect(maps.Values(functions)), needsTwins) {
+	needed := false
+	for _, f := range functions {
+		needed = needed || f.H2C() && f.OnPlatforms
+	}
+	if !needed {
 		return
 	}
 	for _, proxy := range append(slices.Collect(maps.Values(n.Controllers)), n.Gateway) {

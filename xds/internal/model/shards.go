@@ -24,7 +24,11 @@ func (c compiler) isLarge(nodes []policy.Node) bool {
 
 // inShards tries a sample of a large set by its strategy, and then all of it, one small leg after another.
 func (c compiler) inShards(proxy *Proxy, n policy.Node, p pass) Walk {
-	walk := append(c.warmFirst(proxy, n, p), proxy.addLeg(c.leg(n.Order, n.Children, p))...)
+	var walk Walk
+	// The last pass finds few workers with room, so their order matters little.
+	if !p.last {
+		walk = append(c.warmFirst(proxy, n, p), proxy.addLeg(c.leg(n.Order, n.Children, p))...)
+	}
 	for shard := range slices.Chunk(n.Children, shardSize) {
 		walk = append(walk, proxy.addLeg(c.leg(policy.Random, shard, p))...)
 	}

@@ -9,6 +9,7 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"tappet/internal/protocol/node"
+	"tappet/internal/protocol/wire"
 	"tappet/xds/internal/model"
 )
 
@@ -53,6 +54,8 @@ var statusMarks = map[corev3.HealthStatus]byte{
 type Leg struct {
 	Name string
 	model.Leg
+	// Borrows leaves its members' health to the supervisor, as node.BorrowedHealth says.
+	Borrows bool
 
 	mu        sync.Mutex
 	health    Health
@@ -63,22 +66,37 @@ type Leg struct {
 func (s *Leg) Assignment(health Health) Resource {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if s.Borrows {
+		health = Health{}
+	}
 	if s.endpoints.Body != nil && s.health == health {
 		return s.endpoints
 	}
 	s.health = health
-	version := []byte("health:")
-	for _, e := range s.Endpoints {
-		version = append(version, statusMarks[health.statusOf(e, s.Leg)])
-	}
-	if string(version) != s.endpoints.Version {
+	if version := s.versionAt(health); version != s.endpoints.Version {
 		var endpoints []*endpointv3.LbEndpoint
 		for _, e := range s.Endpoints {
 			endpoints = append(endpoints, endpoint(e, health.statusOf(e, s.Leg), s.Ejects))
 		}
-		s.endpoints = Resource{s.Name, string(version), typed(assignment(s.Name, endpoints))}
+		s.endpoints = Resource{s.Name, version, typed(assignment(s.Name, endpoints))}
 	}
 	return s.endpoints
+}
+
+func (s *Leg) versionAt(health Health) string {
+	if s.Borrows {
+		return node.BorrowedHealth
+	}
+	version := []byte("health:")
+	for _, e := range s.Endpoints {
+		version = append(version, statusMarks[health.statusOf(e, s.Leg)])
+	}
+	return string(version)
+}
+
+func newLeg(name string, leg model.Leg, proxy node.Proxy) *Leg {
+	supervised := proxy.Protocol >= wire.Protocol
+	return &Leg{Name: name, Leg: leg, Borrows: supervised && leg.Sampled && leg.Ejects && leg.HTTP2()}
 }
 
 func endpoint(e model.Endpoint, status corev3.HealthStatus, firstRound bool) *endpointv3.LbEndpoint {

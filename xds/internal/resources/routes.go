@@ -58,6 +58,7 @@ func callRouteConfig(
 		})},
 		VirtualHosts: []*routev3.VirtualHost{unknown},
 	}
+	streams := anyStreams(functions)
 	tagHeader := findTags(config, settings.TagFrom)
 	findTagsEarly(config, settings.TagFrom, routes.closures)
 	routes.chainPins = spec.HashChainPins(functions)
@@ -92,7 +93,7 @@ func callRouteConfig(
 		// A chain that is under way may have a step that this release has dropped. Invokers keep such a function for a while.
 		routes.traits, routes.retry = traits{}, untilAccepted(gateway, false)
 		notFound := take(unknown.Routes[0])
-		if anyStreams(functions) {
+		if streams {
 			notFound = descend(when(has(grpcMark), take(atOnce(unknown.Routes[0])), notFound))
 		}
 		unknown.Matcher = when(has(wire.StepHeader), descend(routes.byTag(tagHeader)), notFound)
@@ -107,7 +108,7 @@ func callRouteConfig(
 	allowOrigins(config, settings.Gateway.CORS)
 	trustProxies(config, settings.Gateway.TrustedProxies)
 	serveHealth(config, settings.Gateway.Health)
-	if anyStreams(functions) {
+	if streams {
 		expectStreams(config)
 	}
 	if len(gateway.Picks) > 0 {

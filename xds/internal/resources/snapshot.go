@@ -79,7 +79,9 @@ func Translate(
 	}
 	for _, name := range slices.Sorted(maps.Keys(m.Legs)) {
 		add(name, func() Resource { return legCluster(name, m.Legs[name], proxy) })
-		snapshot.Legs[name] = cmp.Or(earlier.Legs[name], &Leg{Name: name, Leg: m.Legs[name]})
+		if snapshot.Legs[name] = earlier.Legs[name]; snapshot.Legs[name] == nil {
+			snapshot.Legs[name] = newLeg(name, m.Legs[name], proxy)
+		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(m.Rooms)) {
 		add(name, func() Resource { return roomEntrance(name, m.Rooms[name]) })

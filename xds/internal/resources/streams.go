@@ -27,7 +27,12 @@ const (
 )
 
 func anyStreams(functions map[string]spec.Function) bool {
-	return slices.ContainsFunc(slices.Collect(maps.Values(functions)), spec.Function.Streams)
+	for _, f := range functions {
+		if f.Streams() {
+			return true
+		}
+	}
+	return false
 }
 
 // streamStart is how much of a stream a proxy keeps, to offer it again. Until a worker accepts, flow control holds the
