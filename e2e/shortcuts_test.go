@@ -3,6 +3,7 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -85,7 +86,7 @@ func TestShortcutsCannotBeToldFromOtherOffers(t *testing.T) {
 	for _, header := range []http.Header{{}, {
 		"Authorization": {"Digest mine"}, "X-Secret": {"mine"}, "Content-Type": {"text/plain"}, "Referer": {"odd #ref"},
 		"X-Forwarded-Host": {"outer.example"}, "X-Forwarded-Prefix": {"/forged"},
-	}} {
+	}, {"X-Secret": {"one", "two"}}, {"X-Forwarded-Host": {"a.example", "b.example"}, "Referer": {""}}} {
 		want, _ := send("/function/slow/echo/a%20b", "up", header)
 		want.Header.Set(wire.ForwardedPrefixHeader, "/function/f")
 		if got, reply := send("/function/f/echo/a%20b", "up", header); !cmp.Equal(got, want) || reply.Zone != "z" {
@@ -110,7 +111,11 @@ func TestShortcutsCannotBeToldFromOtherOffers(t *testing.T) {
 		if want = fmt.Sprintln("PUT /function/f/echo/", tag, "team 127.0.0.1", want); got != want {
 			t.Errorf("the log has %q, want %q", got, want)
 		}
-		offers := s.Tappet("logs", "--call", reply.Header.Get(wire.RequestIDHeader)).Must(t)
+		var offers string
+		testbed.Await(t, "the gateway's report", func() bool {
+			offers = s.Tappet("logs", "--call", reply.Header.Get(wire.RequestIDHeader)).Stdout
+			return strings.Contains(offers, "ran: 200")
+		})
 		if strings.Count(offers, "ran: 200") != 1 || !strings.Contains(offers, reply.Worker) {
 			t.Errorf("the offers for %s are:\n%s", tag, offers)
 		}
@@ -123,6 +128,33 @@ func TestShortcutsCannotBeToldFromOtherOffers(t *testing.T) {
 	} {
 		if runs := witness.Runs(reply.ID); len(runs) > 0 {
 			t.Errorf("%s ran on %v", reply, runs)
+		}
+	}
+}
+
+func TestShortcutKeepsTheTagAndDropsForgedTrailers(t *testing.T) {
+	t.Parallel()
+	witness := testbed.NewWitness(t)
+	witness.HandleFunc("/f/", func(w http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(io.Discard, r.Body)
+		_, _ = fmt.Fprint(w, r.Trailer.Get("X-Mine"), r.Trailer.Get(wire.WorkerHeader))
+	})
+	log := filepath.Join(t.TempDir(), "calls.log")
+	s := testbed.Up(t, files{
+		"tappet.yaml": fmt.Sprintf(`{version: 1, tag_from: [query],
+workers: {native: {}, faas: {direct: true, platform: {kind: http, url: %[1]q}}},
+functions: {f: {url: %[1]q, platform: true}, slow: {url: %[1]q, names: {faas: f}, idempotent: true}}}`, witness.URL),
+		"policy.yaml": only("faas", "faas") + only("native", "native"),
+	}.Dir(t), "--access-log", log)
+	for _, function := range []string{"f", "slow"} {
+		for _, tag := range []string{"faas", "native"} {
+			request := s.Request(t.Context(), call{Target: function + "/f/?tag=" + tag, Body: []byte("body")})
+			request.ContentLength = -1
+			request.Trailer = http.Header{"X-Mine": {"mine"}, http.CanonicalHeaderKey(wire.WorkerHeader): {"forged"}}
+			reply := s.Send(request)
+			if logged := logLine(t, log, reply)["tag"]; logged != tag || reply.Body != "mine" {
+				t.Errorf("%s with the tag %s is logged with %q: %s", function, tag, logged, reply)
+			}
 		}
 	}
 }

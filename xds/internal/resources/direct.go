@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	mutationv3 "github.com/envoyproxy/go-control-plane/envoy/config/common/mutation_rules/v3"
 	routev3 "github.com/envoyproxy/go-control-plane/envoy/config/route/v3"
 	chainv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/filter_chain/v3"
 	headermutationv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/header_mutation/v3"
@@ -27,7 +26,11 @@ import (
 const directListener = "direct"
 
 func directManager(proxy node.Proxy) *hcmv3.HttpConnectionManager {
-	filters := chain{optionalFilter(directListener, &luav3.Lua{}), bufferRequests(), router(nil, distrust(nil))}
+	changes := &headermutationv3.Mutations{}
+	if proxy.CurrentListeners() {
+		changes.RequestTrailersMutations = dropReserved()
+	}
+	filters := chain{optionalFilter(directListener, &luav3.Lua{}), bufferRequests(), router(nil, distrust(changes))}
 	failures := relayFailures()
 	if proxy.CurrentListeners() {
 		filters = slices.Insert(filters, 0, optionalFilter(uploadFilter, &chainv3.FilterChainConfig{}))
@@ -44,12 +47,10 @@ func directManager(proxy node.Proxy) *hcmv3.HttpConnectionManager {
 
 // distrust makes these changes, once it has taken our headers out of a platform's reply.
 // It comes before the router sees the reply, since the router too obeys some of them.
-func distrust(request mutations, reply ...*mutationv3.HeaderMutation) *hcmv3.HttpFilter {
-	return httpFilter("distrust", &headermutationv3.HeaderMutation{Mutations: &headermutationv3.Mutations{
-		RequestMutations:          request,
-		ResponseMutations:         append(dropReserved(), reply...),
-		ResponseTrailersMutations: dropReserved(),
-	}})
+func distrust(changes *headermutationv3.Mutations) *hcmv3.HttpFilter {
+	changes.ResponseMutations = append(dropReserved(), changes.ResponseMutations...)
+	changes.ResponseTrailersMutations = dropReserved()
+	return httpFilter("distrust", &headermutationv3.HeaderMutation{Mutations: changes})
 }
 
 // platformFunctions is what platform.lua knows of the functions.

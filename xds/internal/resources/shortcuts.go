@@ -10,6 +10,7 @@ import (
 	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
 	routev3 "github.com/envoyproxy/go-control-plane/envoy/config/route/v3"
 	chainv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/filter_chain/v3"
+	headermutationv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/header_mutation/v3"
 	luav3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/lua/v3"
 	hcmv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/network/http_connection_manager/v3"
 	matcherv3 "github.com/envoyproxy/go-control-plane/envoy/type/matcher/v3"
@@ -71,6 +72,8 @@ func addShortcuts(
 		script("functions", platformFunctions(functions), "base64", "credentials", "prefix", "platform", "shortcut")
 	config.TypedPerFilterConfig[shortcutFilter] = enabled(&chainv3.FilterChainConfigPerRoute{
 		FilterChain: &chainv3.FilterChain{Filters: []*corev3.TypedExtensionConfig{
+			// This only has Envoy choose the route again if a script has changed it. The next filter would not.
+			extension("route", &headermutationv3.HeaderMutation{}),
 			extension("keep", keepAsAsked(proxy, gateway.Shortcuts)),
 			// While the script stays the same, so does its memory of tokens.
 			extension(shortcutScript, &luav3.Lua{DefaultSourceCode: inline(code), SharedVmId: shortcutFilter}),
@@ -142,7 +145,9 @@ func shortcutCluster(name string, shortcut model.Shortcut) Resource {
 	if zone := shortcut.Offer.Get("zone"); zone != "" {
 		reply = append(reply, add(setHeader(wire.ZoneHeader, literally(zone))))
 	}
-	filters := chain{distrust(request, reply...)}
+	filters := chain{distrust(&headermutationv3.Mutations{
+		RequestMutations: request, RequestTrailersMutations: dropReserved(), ResponseMutations: reply,
+	})}
 	if kind := shortcut.Offer.Get("kind"); kind == string(spec.OpenWhisk) {
 		status := matcherExtension(&matcherv3.HttpResponseHeaderMatchInput{HeaderName: ":status"})
 		code := script("offer", table{"kind": kind, "file": hasCredentials(shortcut)}, "openwhisk", "shortcutreply")

@@ -320,7 +320,7 @@ Listener calls (27da9513):
       transport_socket_connect_timeout: 30s
   traffic_direction: INBOUND
   enable_reuse_port: false
-Listener direct (c9db74e8):
+Listener direct (ee79c697):
   name: direct
   filter_chains:
     - filters:
@@ -334,7 +334,20 @@ Listener direct (c9db74e8):
               - {name: direct, typed_config: {'@type': filters.http.lua.v3.Lua}, disabled: true}
               - {name: buffer, typed_config: {'@type': filters.http.buffer.v3.Buffer, max_request_bytes: 1073741825}}
               - as in 14-room.yaml, Listener calls
-              - as in 01-gateway.yaml, Listener direct
+              - name: router
+                typed_config:
+                  '@type': filters.http.router.v3.Router
+                  dynamic_stats: false
+                  suppress_envoy_headers: true
+                  upstream_http_filters:
+                    - name: distrust
+                      typed_config:
+                        '@type': filters.http.header_mutation.v3.HeaderMutation
+                        mutations:
+                          response_mutations: [{remove_on_match: {key_matcher: {prefix: x-tappet-}}}, {remove_on_match: {key_matcher: {prefix: x-envoy-}}}]
+                          response_trailers_mutations: [{remove_on_match: {key_matcher: {prefix: x-tappet-}}}, {remove_on_match: {key_matcher: {prefix: x-envoy-}}}]
+                          request_trailers_mutations: [{remove_on_match: {key_matcher: {prefix: x-tappet-}}}, {remove_on_match: {key_matcher: {prefix: x-envoy-}}}]
+                    - {name: codec, typed_config: {'@type': filters.http.upstream_codec.v3.UpstreamCodec}}
             common_http_protocol_options: {max_headers_count: 4100}
             http_protocol_options: {enable_trailers: true, allow_custom_methods: true}
             server_header_transformation: PASS_THROUGH
@@ -352,7 +365,7 @@ Listener direct (c9db74e8):
                   - {name: upload, typed_config: {'@type': filters.http.filter_chain.v3.FilterChainConfig}, disabled: true}
                   - {name: direct, typed_config: {'@type': filters.http.lua.v3.Lua}, disabled: true}
                   - as in 14-room.yaml, Listener calls
-                  - as in 01-gateway.yaml, Listener direct
+                  - as in this resource, above
             local_reply_config:
               mappers:
                 - as in 01-gateway.yaml, Listener calls

@@ -81,7 +81,7 @@ Listener calls (6bd20ce9):
       transport_socket_connect_timeout: 30s
   traffic_direction: INBOUND
   enable_reuse_port: false
-Listener direct (c9f5d9da):
+Listener direct (d52609e6):
   name: direct
   filter_chains:
     - filters:

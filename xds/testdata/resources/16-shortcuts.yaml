@@ -1,5 +1,5 @@
 Listener calls (27da9513): as in 14-room.yaml, Listener calls
-Listener direct (c9db74e8): as in 14-room.yaml, Listener direct
+Listener direct (ee79c697): as in 14-room.yaml, Listener direct
 Listener replan (65b6324a): as in 14-room.yaml, Listener replan
 Listener relay (064f4b59): as in 14-room.yaml, Listener relay
 Listener steps (d0e37533): as in 14-room.yaml, Listener steps
@@ -25,7 +25,7 @@ RouteConfiguration direct (75e22dec):
             <openwhisk.lua>
             <direct.lua>
 RouteConfiguration relay (61ae41a7): as in 01-gateway.yaml, RouteConfiguration relay
-RouteConfiguration calls (f1e2635b):
+RouteConfiguration calls (0cdb5909):
   name: calls
   virtual_hosts:
     - as in 01-gateway.yaml, RouteConfiguration calls
@@ -140,6 +140,7 @@ RouteConfiguration calls (f1e2635b):
         '@type': filters.http.filter_chain.v3.FilterChainConfigPerRoute
         filter_chain:
           filters:
+            - {name: route, typed_config: {'@type': filters.http.header_mutation.v3.HeaderMutation}}
             - name: keep
               typed_config:
                 '@type': filters.http.set_filter_state.v3.Config
@@ -380,7 +381,7 @@ Cluster dead_end (96916732):
     policy: {overprovisioning_factor: 1000000}
   circuit_breakers: as in 01-gateway.yaml, Cluster step.a.2e373f27ce804d4b2841
   typed_extension_protocol_options: as in 01-gateway.yaml, Cluster step.a.2e373f27ce804d4b2841
-Cluster resume (d0cb9291):
+Cluster resume (4b3419a7):
   name: resume
   load_assignment:
     cluster_name: resume
@@ -400,7 +401,7 @@ Cluster resume (d0cb9291):
             shared_vm_id: resume
         - as in 01-gateway.yaml, Listener calls
         - {name: codec, typed_config: {'@type': filters.http.upstream_codec.v3.UpstreamCodec}}
-Cluster shortcut.whisk.0167fcd787290390e84f (62e6812a):
+Cluster shortcut.whisk.0167fcd787290390e84f (7ebad71a):
   name: shortcut.whisk.0167fcd787290390e84f
   cluster_type:
     name: envoy.clusters.composite
@@ -449,6 +450,7 @@ Cluster shortcut.whisk.0167fcd787290390e84f (62e6812a):
                 - {append: {header: {key: x-tappet-worker, value: whisk}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}}
                 - {append: {header: {key: x-tappet-zone, value: cloud}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}}
               response_trailers_mutations: [{remove_on_match: {key_matcher: {prefix: x-tappet-}}}, {remove_on_match: {key_matcher: {prefix: x-envoy-}}}]
+              request_trailers_mutations: [{remove_on_match: {key_matcher: {prefix: x-tappet-}}}, {remove_on_match: {key_matcher: {prefix: x-envoy-}}}]
         - {name: codec, typed_config: {'@type': filters.http.upstream_codec.v3.UpstreamCodec}}
 Cluster version.0 (2976aa1a): {name: version.0}
 Cluster picker (6e63e70f): as in 01-gateway.yaml, Cluster picker

@@ -3,6 +3,9 @@
 function envoy_on_request(call)
   local headers = call:headers()
   for name, value in call:streamInfo():filterState():get(kept):gmatch("(%S+) ([^\n]*)\n") do
-    if value == "" then headers:remove(name) else headers:replace(name, value) end
+    -- A line has only the first value, and none for a header that was absent. So what has not changed is left alone.
+    if (headers:getAtIndex(name, 0) or "") ~= value then
+      if value == "" then headers:remove(name) else headers:replace(name, value) end
+    end
   end
 end

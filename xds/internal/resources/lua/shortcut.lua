@@ -37,6 +37,8 @@ function envoy_on_request(call)
   local own = shortcut and name_on(offer, name, definition)
   -- OpenWhisk would answer HEAD with a body.
   if not own or offer.kind == "openwhisk" and headers:get(":method") == "HEAD" then return end
+  -- The caller's own could not be put back whole.
+  if offer.header and headers:get(offer.header) then return end
   local prefix
   path, prefix = split_prefix(headers, definition, name, path)
   if climbs(path) or authorize(call, offer) then return end
