@@ -126,21 +126,24 @@ func (f *fleet) answerOffers(listener net.Listener, worker int) {
 	})
 }
 
-// simulatedWorker can fail its health check.
-type simulatedWorker struct {
+// simulatedMember can fail its health check.
+type simulatedMember struct {
 	link.Member
 	down atomic.Bool
 }
 
-func (f *fleet) join(worker int, address string) *simulatedWorker {
-	report := link.Report{
+func (f *fleet) join(worker int, address string) *simulatedMember {
+	return f.link(link.Report{
 		Role:    spec.RoleWorker,
 		Profile: spec.Profile{Label: fmt.Sprint("w", worker), Sets: []string{setOf(worker)}, Protocol: f.protocol},
 		Address: address,
-		Started: time.Now(),
 		Load:    &spec.Load{Slots: spec.DefaultSlots},
-	}
-	w := &simulatedWorker{}
+	})
+}
+
+func (f *fleet) link(report link.Report) *simulatedMember {
+	report.Started = time.Now()
+	w := &simulatedMember{}
 	w.ControlPlanes = func() []string {
 		return []string{f.control.Address}
 	}

@@ -12,6 +12,7 @@ import (
 	discoveryv3 "github.com/envoyproxy/go-control-plane/envoy/service/discovery/v3"
 	"github.com/envoyproxy/go-control-plane/pkg/resource/v3"
 
+	"tappet/internal/protocol/link"
 	"tappet/internal/protocol/node"
 	"tappet/internal/protocol/wire"
 	"tappet/internal/spec"
@@ -99,7 +100,7 @@ func runFleet(b *testing.B, c fleetCase, gateways int, z size) {
 	f.control.Apply(z.project(0))
 	// This opens the connection to the admin API. A dial behind thousands of others in this process could time out.
 	f.awaitWorkers(0)
-	var flapping *simulatedWorker
+	var flapping *simulatedMember
 	measure("the workers join", "", func() {
 		for i := range z.workers {
 			flapping = f.join(i, address(i))
@@ -112,6 +113,8 @@ func runFleet(b *testing.B, c fleetCase, gateways int, z size) {
 			proxy := node.Proxy{Role: spec.RoleGateway, Label: fmt.Sprint("g", i), Listen: listen, Address: listen}
 			if proxy.Stock = c.stock; !c.stock {
 				proxy.Protocol = wire.Protocol
+				supervisor := spec.Profile{Label: proxy.Label, Protocol: wire.Protocol}
+				f.link(link.Report{Role: spec.RoleGateway, Profile: supervisor, Address: listen})
 			}
 			f.simulateProxy(proxy, func(response *discoveryv3.DeltaDiscoveryResponse) { heard.hear(i, response) })
 			// A thousand whole configurations on their way at once would not fit this process.
