@@ -2,6 +2,8 @@ package bench
 
 import (
 	"encoding/json"
+	"fmt"
+	"net"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -15,9 +17,11 @@ import (
 	routev3 "github.com/envoyproxy/go-control-plane/envoy/config/route/v3"
 	routerv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/router/v3"
 	hcmv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/network/http_connection_manager/v3"
+	"google.golang.org/grpc"
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/anypb"
+	"google.golang.org/protobuf/types/known/emptypb"
 	"google.golang.org/protobuf/types/known/wrapperspb"
 
 	"tappet/discovery"
@@ -39,11 +43,13 @@ type gatewayParts struct {
 	clusters []*clusterv3.Cluster
 }
 
-// removals are made one on top of another.
-var removals = []struct {
+// removal takes a part out. A list of them is made one on top of another.
+type removal struct {
 	what   string
 	remove func(p gatewayParts)
-}{
+}
+
+var removals = []removal{
 	{"Nothing", func(gatewayParts) {}},
 	{"The filters that are switched off, and those for odd requests and trailers", func(p gatewayParts) {
 		p.manager.HttpFilters = slices.DeleteFunc(p.manager.HttpFilters, func(f *hcmv3.HttpFilter) bool {
@@ -68,14 +74,15 @@ var removals = []struct {
 	}},
 }
 
-func openGateway(b *testing.B, listen, invoker string) (p gatewayParts) {
+func openGateway(b *testing.B, listen string, worker discovery.Member, rule string) (p gatewayParts) {
 	script, _ := policy.Parse(policy.File{
-		Name: "policy.yaml", Text: "- t: [{workers: [a], invalidate: max_concurrent_invocations 100}]\n",
+		Name: "policy.yaml", Text: "- t: [{workers: [a], invalidate: " + rule + "}]\n",
 	})
-	worker := discovery.Member{Profile: spec.Profile{Label: "a", Protocol: wire.Protocol}, Address: invoker}
+	function := xds.DefaultFunction()
+	function.OnPlatforms = worker.Direct()
 	config, err := xds.NewConfig(xds.Input{
 		Script: script, Members: discovery.Topology{Workers: []discovery.Member{worker}},
-		Settings: xds.DefaultSettings(), Functions: map[string]xds.Function{"f": xds.DefaultFunction()},
+		Settings: xds.DefaultSettings(), Functions: map[string]xds.Function{"f": function},
 	})
 	testbed.Must(b, err)
 	text, err := config.Dump(xds.Proxy{Role: spec.RoleGateway, Listen: listen, Protocol: wire.Protocol})
@@ -92,12 +99,32 @@ func openGateway(b *testing.B, listen, invoker string) (p gatewayParts) {
 			p.routes = routes
 		}
 	}
-	p.clusters = append(decodeAll[*clusterv3.Cluster](b, dump["clusters"]), &clusterv3.Cluster{Name: node.ControlCluster})
+	p.clusters = append(decodeAll[*clusterv3.Cluster](b, dump["clusters"]), startReportSink(b))
 	for _, members := range decodeAll[*endpointv3.ClusterLoadAssignment](b, dump["endpoints"]) {
 		leg := p.clusters[slices.IndexFunc(p.clusters, func(c *clusterv3.Cluster) bool { return c.Name == members.ClusterName })]
 		leg.ClusterDiscoveryType, leg.EdsClusterConfig, leg.LoadAssignment = nil, nil, members
 	}
 	return p
+}
+
+// startReportSink returns a control plane's cluster, at which reports are read and dropped.
+func startReportSink(b *testing.B) *clusterv3.Cluster {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	testbed.Must(b, err)
+	server := grpc.NewServer(grpc.UnknownServiceHandler(func(_ any, stream grpc.ServerStream) (err error) {
+		for err == nil {
+			err = stream.RecvMsg(new(emptypb.Empty))
+		}
+		return err
+	}))
+	go func() { _ = server.Serve(listener) }()
+	b.Cleanup(server.Stop)
+	cluster := new(clusterv3.Cluster)
+	testbed.Must(b, protojson.Unmarshal(fmt.Appendf(nil, `{"name": %[1]q, "http2_protocol_options": {},
+		"load_assignment": {"cluster_name": %[1]q, "endpoints": [{"lb_endpoints": [{"endpoint": {"address":
+		{"socket_address": {"address": "127.0.0.1", "port_value": %d}}}}]}]}}`,
+		node.ControlCluster, listener.Addr().(*net.TCPAddr).Port), cluster))
+	return cluster
 }
 
 func decodeAll[M proto.Message](b *testing.B, texts []json.RawMessage) (messages []M) {
@@ -131,10 +158,15 @@ func (p gatewayParts) start(b *testing.B, listen string) side {
 
 func BenchmarkEnvoyProfile(b *testing.B) {
 	_, invoker := startTappet(b, startHello(b))
-	sides := []side{startEnvoy(b, plainRoute, invoker, offer[0])}
+	worker := discovery.Member{Profile: spec.Profile{Label: "a", Protocol: wire.Protocol}, Address: invoker}
+	profile(b, startEnvoy(b, plainRoute, invoker, offer[0]), worker, "max_concurrent_invocations 100", removals)
+}
+
+func profile(b *testing.B, plain side, worker discovery.Member, rule string, removals []removal) {
+	sides := []side{plain}
 	for i := range removals {
 		listen := testbed.FreeAddress(b)
-		parts := openGateway(b, listen, invoker)
+		parts := openGateway(b, listen, worker, rule)
 		for _, removal := range removals[:i+1] {
 			removal.remove(parts)
 		}
