@@ -39,7 +39,7 @@ func firstRound(t *testing.T, gateway *model.Proxy, tag string) (offers []wire.O
 	return offers
 }
 
-func TestThresholdsTouchNoCluster(t *testing.T) {
+func TestThresholdsOnlyRenameTheWalk(t *testing.T) {
 	build := func(tags, first int) built {
 		var script strings.Builder
 		for i := range tags {
@@ -48,11 +48,19 @@ func TestThresholdsTouchNoCluster(t *testing.T) {
 		return mustConfig(t, inputWith(t, script.String(), workersSpeaking(wire.Protocol, 3)...)).build(supervised, built{})
 	}
 	one, many := build(1, 5), build(50, 10)
+	walkOf := func(b built) string { return b.network.Gateway.Routes["t0"].Choices[0].Walk }
 	names := func(b built) (all []string) {
 		for _, cluster := range b.snapshot.Clusters {
-			all = append(all, cluster.Name)
+			if cluster.Name != walkOf(b) {
+				all = append(all, cluster.Name)
+			}
 		}
 		return all
+	}
+	for _, changed := range []built{build(50, 11), build(49, 10)} {
+		if walkOf(changed) == walkOf(many) {
+			t.Errorf("the walk %s outlives a change to its tags", walkOf(many))
+		}
 	}
 	if !slices.Equal(names(one), names(many)) {
 		t.Errorf("50 thresholds take the clusters %q, and another one %q", names(many), names(one))

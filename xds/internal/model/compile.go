@@ -80,6 +80,7 @@ func Compile(
 			c.Gateway.Variants[Variant{preference, tag}] = variant.routeOf(own, earlier)
 		}
 	}
+	c.Gateway.nameWalksByTheirTags()
 	c.addHTTP2Twins(functions)
 	if waiting == InRoom {
 		c.addShortcuts(functions, settings)

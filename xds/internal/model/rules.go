@@ -1,7 +1,9 @@
 package model
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
 	"tappet/internal/protocol/wire"
 	"tappet/policy"
@@ -70,4 +72,50 @@ func offerUnder(rule policy.Rule) wire.Offer {
 		MaxLatency:    rule.MaxLatency,
 		Affinity:      rule.Affinity,
 	}
+}
+
+// nameWalksByTheirTags renames each walk that routes with rules lead to, after those routes' tags and rules.
+//
+// A call that is still uploading keeps its route, and is planned again only if that route's walk has retired.
+// So a walk must not outlive a change to one of the tags that share it. Their legs stay as they are.
+func (p *Proxy) nameWalksByTheirTags() {
+	users := map[string][]string{}
+	note := func(tag string, route Route) {
+		for _, choice := range route.Choices {
+			if route.Rules != "" {
+				users[choice.Walk] = append(users[choice.Walk], string(content{}.text(tag).text(route.Rules)))
+			}
+		}
+	}
+	for tag, route := range p.Routes {
+		note(tag, route)
+	}
+	for variant, route := range p.Variants {
+		note(variant.Tag, route)
+	}
+	names := make(map[string]string, len(users))
+	for name, tags := range users {
+		slices.Sort(tags)
+		names[name] = contentName(TagPrefix, strings.Split(name, ".")[1], name+strings.Join(slices.Compact(tags), ""))
+		p.Walks[names[name]] = p.Walks[name]
+		delete(p.Walks, name)
+	}
+	for tag, route := range p.Routes {
+		p.Routes[tag] = route.renamed(names)
+	}
+	for variant, route := range p.Variants {
+		p.Variants[variant] = route.renamed(names)
+	}
+}
+
+// renamed copies the choices, which generations share.
+func (r Route) renamed(walks map[string]string) Route {
+	if r.Rules == "" {
+		return r
+	}
+	r.Choices = slices.Clone(r.Choices)
+	for i, choice := range r.Choices {
+		r.Choices[i].Walk = cmp.Or(walks[choice.Walk], choice.Walk)
+	}
+	return r
 }

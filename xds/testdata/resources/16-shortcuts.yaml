@@ -25,7 +25,7 @@ RouteConfiguration direct (75e22dec):
             <openwhisk.lua>
             <direct.lua>
 RouteConfiguration relay (61ae41a7): as in 01-gateway.yaml, RouteConfiguration relay
-RouteConfiguration calls (0cdb5909):
+RouteConfiguration calls (02823391):
   name: calls
   virtual_hosts:
     - as in 01-gateway.yaml, RouteConfiguration calls
@@ -51,7 +51,7 @@ RouteConfiguration calls (0cdb5909):
                     '@type': envoy.config.route.v3.Route
                     name: native
                     match: {prefix: ""}
-                    route: {cluster: tag.a.c3998eb2d85c6098f171, timeout: 0s}
+                    route: {cluster: tag.a.8aea115688d8488fc779, timeout: 0s}
                     request_headers_to_add: [{header: {key: x-tappet-rules, value: calls=5&with=%%21default}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}]
         on_no_match:
           matcher:
@@ -90,7 +90,7 @@ RouteConfiguration calls (0cdb5909):
                     '@type': envoy.config.route.v3.Route
                     name: native
                     match: {prefix: ""}
-                    route: {cluster: tag.a.c3998eb2d85c6098f171, timeout: 0s}
+                    route: {cluster: tag.a.8aea115688d8488fc779, timeout: 0s}
                     typed_per_filter_config: {shortcut: {'@type': envoy.config.route.v3.FilterConfig, disabled: true}}
                     request_headers_to_add: [{header: {key: x-tappet-rules, value: calls=5&with=%%21default}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}]
         on_no_match:
@@ -349,8 +349,8 @@ Cluster reach.whisk.77dbb2ab94126ee7f309 (f0b66fcd):
       clusters: [{name: upstream.whisk.2ca89f44b289341b8acc}, {name: upstream.whisk.2ca89f44b289341b8acc}]
   lb_policy: CLUSTER_PROVIDED
   circuit_breakers: as in 01-gateway.yaml, Cluster step.a.2e373f27ce804d4b2841
-Cluster tag.a.c3998eb2d85c6098f171 (94871e19):
-  name: tag.a.c3998eb2d85c6098f171
+Cluster tag.a.8aea115688d8488fc779 (c4e717f1):
+  name: tag.a.8aea115688d8488fc779
   cluster_type:
     name: envoy.clusters.composite
     typed_config:
