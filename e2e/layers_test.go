@@ -23,7 +23,10 @@ var layers = []struct {
 		"policy", "discovery", "internal/spec", "internal/scheduling", "internal/protocol/wire", "internal/protocol/node",
 		"internal/observe", "internal/analysis", "internal/project", "internal/control/allocate", "xds/internal/model",
 	}},
-	{"storage and links", []string{"internal/store", "internal/pki", "internal/protocol", "discovery/consul"}},
+	{
+		"storage and links",
+		[]string{"internal/store", "internal/pki", "internal/protocol", "internal/code", "discovery/consul"},
+	},
 	{"roles", []string{"xds", "envoy", "invoker", "internal/gateway", "internal/control"}},
 	{"commands", []string{"internal/daemon", "internal/cli", "schemas", "cmd"}},
 	{"tests and tools", []string{"internal/testbed", "internal/store/storetest", "e2e", "bench", "examples", "tools"}},

@@ -1,6 +1,7 @@
 package invoker
 
 import (
+	"tappet/internal/code/blobs"
 	"tappet/internal/observe/journal"
 	"tappet/internal/protocol/wire"
 	"tappet/internal/scheduling/schedule"
@@ -46,17 +47,32 @@ type (
 	Argument    = spec.Argument
 	TagSource   = spec.TagSource
 	SLO         = spec.SLO
+	Source      = spec.Source
+	Rollout     = spec.Rollout
+	RolloutStep = spec.RolloutStep
+	Rolling     = spec.Rolling
 )
 
 // Load is what Invoker.Load reports, and Allocation what Invoker.Allot takes.
 type (
-	Load       = spec.Load
-	Latencies  = spec.Latencies
-	Usage      = spec.Usage
-	Run        = spec.Run
-	Instance   = spec.Instance
-	Allocation = spec.Allocation
-	Allotment  = spec.Allotment
+	Load        = spec.Load
+	Latencies   = spec.Latencies
+	Usage       = spec.Usage
+	Run         = spec.Run
+	Instance    = spec.Instance
+	Allocation  = spec.Allocation
+	Allotment   = spec.Allotment
+	RolloutLoad = spec.RolloutLoad
+	Tally       = spec.Tally
+)
+
+// Task is what Invoker.Do takes, and CodeRequest what DeployOptions.Fetch does.
+type (
+	Task        = spec.Task
+	TaskKind    = spec.TaskKind
+	TaskResult  = spec.TaskResult
+	TaskState   = spec.TaskState
+	CodeRequest = blobs.Request
 )
 
 // JournalQuery asks Invoker.Journal about recent offers, and JournalAnswer lists them.

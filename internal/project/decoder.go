@@ -22,6 +22,8 @@ type decoder struct {
 	routed, gatewayTags []*source.Node
 	// stickies are the keys "sticky", which are checked against the script.
 	stickies []reference
+	// sources is by function.
+	sources map[string]Sources
 	// mentions are the names that tests use.
 	mentions []mention
 	// groups holds the first spelling of each zone and set.

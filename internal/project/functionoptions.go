@@ -7,7 +7,7 @@ import (
 
 // functionOptions reads the keys that package spec declares. Only a key that refers to something else in the project
 // has a reader here.
-var functionOptions = declared(spec.FunctionKeys, func(f *function) *spec.Function { return &f.Function },
+var functionOptions = append(declared(spec.FunctionKeys, func(f *function) *spec.Function { return &f.Function },
 	readers[function]{
 		"chain":     readChain,
 		"names":     readNames,
@@ -16,7 +16,9 @@ var functionOptions = declared(spec.FunctionKeys, func(f *function) *spec.Functi
 		"tenant":    readTenant,
 		"tag":       readTag,
 		"sticky":    readSticky,
-	})
+		"source":    readSource,
+		"ship":      readShip,
+	}), buildOptions...)
 
 func readChain(d *decoder, fn *function, field source.Field) {
 	steps := field.Each()

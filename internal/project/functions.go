@@ -18,6 +18,7 @@ type function struct {
 	spec.Function
 	name    string
 	written writtenCost
+	sources Sources
 }
 
 func readFunctions(d *decoder, c *config, field source.Field) {
@@ -38,6 +39,7 @@ func readFunctions(d *decoder, c *config, field source.Field) {
 		c.Functions[name.Text] = d.function(entry)
 		c.FunctionPos[name.Text] = name.Pos
 	}
+	c.Sources = d.sources
 	before := d.Report.Errors()
 	d.checkChains(c.Functions)
 	if d.Report.Errors() == before {
@@ -72,6 +74,7 @@ func (d *decoder) function(entry source.Field) spec.Function {
 		}
 	case d.Report.Errors() == before:
 		d.reportConflicts(f.Function, fields)
+		d.settleSources(&f, fields)
 	}
 	if f.written.value != nil && d.Report.Errors() == before {
 		d.costs = append(d.costs, f.written)

@@ -22,6 +22,8 @@ type Project struct {
 	Workers, Controllers []spec.Profile
 	// FunctionPos is where each function is defined.
 	FunctionPos map[string]source.Pos
+	// Sources has the functions that ship code. Their digests in Functions are empty until they are packed.
+	Sources map[string]Sources
 	// Tests is empty when the project has no tests.yaml.
 	Tests Tests
 }

@@ -30,6 +30,8 @@ func Tables() map[string][]source.KeyInfo {
 		"function":   others,
 		"container":  spec.ContainerKeys.Info(),
 		"slo":        spec.SLOKeys.Info(),
+		"rollout":    spec.RolloutKeys.Info(),
+		"step":       spec.RolloutStepKeys.Info(),
 		"scheduling": spec.SchedulingKeys.Info(),
 		"scaling":    spec.ScalingKeys.Info(),
 		"tenant":     spec.TenantKeys.Info(),

@@ -155,3 +155,20 @@ func (t *Text) pos(line, column int) Pos {
 	}
 	return Pos{t.Name, written.Number, max(column-written.shift, 1)}
 }
+
+// PlainLines splits a file that is not YAML, with the same checks of its characters. Lines that start with # may hold
+// invisible ones.
+func PlainLines(file File) (lines []string, found Diagnostics) {
+	var report Report
+	lines = strings.Split(normalize(file.Text), "\n")
+	for i, line := range lines {
+		checkCharacters(Pos{File: file.Name, Line: i + 1}, line, &report)
+		if report.Errors() > 0 {
+			break
+		}
+		if !strings.HasPrefix(line, "#") {
+			report.WarnOfInvisible(file.Name, i+1, line)
+		}
+	}
+	return lines, report.Diagnostics()
+}

@@ -40,6 +40,14 @@ type Load struct {
 	Latencies Latencies        `json:"latencies,omitempty"`
 	// Credentials says why its platform does not accept them.
 	Credentials string `json:"credentials,omitempty"`
-	// Progress says, by function, how far the pull of its image has come.
+	// Progress says, by function, how far the download of its image or its code has come.
 	Progress map[string]string `json:"progress,omitempty"`
+	// Revisions counts the instances that are ready, by NAME@REVISION.
+	Revisions map[string]int `json:"revisions,omitempty"`
+	// Checking lists the functions whose new revision has yet to start, and Kept says why others' did not.
+	// The old revision serves in both cases.
+	Checking []string          `json:"checking,omitempty"`
+	Kept     map[string]string `json:"kept,omitempty"`
+	// Rollouts is by function.
+	Rollouts map[string]RolloutLoad `json:"rollouts,omitempty"`
 }

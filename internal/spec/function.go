@@ -32,7 +32,7 @@ type functionKey[V any] = source.Key[Function, V]
 
 // FunctionKeys are all the keys of a function.
 var FunctionKeys = slices.Concat(
-	RuntimeKeys, routingKeys, forwardingKeys, processKeys, ContainerKeys, sizingKeys, limitsKeys,
+	RuntimeKeys, sourceKeys, routingKeys, forwardingKeys, processKeys, ContainerKeys, sizingKeys, limitsKeys,
 )
 
 // DefaultFunction returns a function with no keys stated.
@@ -46,7 +46,7 @@ func (f Function) Check() error {
 	if conflicts := FunctionKeys.Conflicts(&f); len(conflicts) > 0 {
 		return errors.New(conflicts[0].Message)
 	}
-	return nil
+	return f.checkRolling()
 }
 
 // CheckAs also checks the function's name, which may be AnyFunction.

@@ -21,10 +21,14 @@ type FunctionID struct {
 
 // ID returns the identity of the function under a name.
 func (f Function) ID(name string) FunctionID {
-	// This is our own plain type, which always encodes.
-	text, _ := json.Marshal(f.startedWith())
+	return FunctionID{Project: MainProject, Name: name, Revision: shortHash(f.startedWith())}
+}
+
+func shortHash(value any) string {
+	// These are our own plain types, which always encode.
+	text, _ := json.Marshal(value)
 	sum := sha256.Sum256(text)
-	return FunctionID{Project: MainProject, Name: name, Revision: hex.EncodeToString(sum[:6])}
+	return hex.EncodeToString(sum[:6])
 }
 
 // LogValue writes the identity as PROJECT/NAME@REVISION.

@@ -42,7 +42,9 @@ func keysByField[T any](t *testing.T, keys source.Keys[T], exceptions ...string)
 }
 
 func TestEveryFieldHasAKey(t *testing.T) {
-	keysByField(t, FunctionKeys)
+	keysByField(t, FunctionKeys, "Rolling")
+	keysByField(t, RolloutKeys)
+	keysByField(t, RolloutStepKeys)
 	keysByField(t, SLOKeys)
 	keysByField(t, SchedulingKeys)
 	keysByField(t, credentialsKeys)
@@ -58,7 +60,7 @@ func TestEveryFieldHasAKey(t *testing.T) {
 func TestNewFunctionKeysAreOmittedWhenUnset(t *testing.T) {
 	alwaysStored := []string{"timeout", "start_timeout", "idle_timeout", "eject_for"}
 	defaults := DefaultFunction()
-	for name, key := range keysByField(t, FunctionKeys) {
+	for name, key := range keysByField(t, FunctionKeys, "Rolling") {
 		field, _ := reflect.TypeFor[Function]().FieldByName(name)
 		jsonName, omit, _ := strings.Cut(field.Tag.Get("json"), ",")
 		switch {

@@ -168,7 +168,7 @@ func (p Profile) Direct() bool { return p.Platform != nil && p.Platform.Direct }
 func Aliases(functions map[string]Function) map[string]string {
 	aliases := map[string]string{}
 	for name, f := range functions {
-		for _, other := range f.Names {
+		for _, other := range f.AllNames() {
 			alias := strings.ToLower(strings.ReplaceAll(other, "/", "."))
 			aliases[alias] = min(name, cmp.Or(aliases[alias], name))
 		}

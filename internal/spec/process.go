@@ -22,6 +22,10 @@ type Process struct {
 	Container
 	// Concurrency is how many calls one instance takes at once. Zero means any number.
 	Concurrency int `json:"concurrency,omitempty"`
+
+	// Source is the function's code, and Ship its image, if apply ships them.
+	Source Source `json:"source,omitempty" feature:"source"`
+	Ship   Source `json:"ship,omitempty" feature:"source"`
 }
 
 var processKeys = source.Keys[Function]{

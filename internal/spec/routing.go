@@ -20,6 +20,9 @@ type Routing struct {
 	Tag string `json:"tag,omitempty"`
 	// Sticky replaces the function's name as what the platform strategy hashes.
 	Sticky Sticky `json:"sticky,omitzero" feature:"sticky"`
+	// Rollout and Rolling say which revision a call runs.
+	Rollout *Rollout `json:"rollout,omitempty" feature:"rollout"`
+	Rolling *Rolling `json:"rolling,omitempty" feature:"rollout"`
 }
 
 var routingKeys = source.Keys[Function]{
@@ -66,6 +69,7 @@ var routingKeys = source.Keys[Function]{
 		}},
 		Doc: "The `header`, `query` parameter or `cookie` whose value [keeps calls on one worker](placement.md#sticky-calls).",
 	},
+	rolloutKey,
 }
 
 func checkPlacement(key string, placement schedule.Placement) error {

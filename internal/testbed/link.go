@@ -40,8 +40,8 @@ func NewLink(t testing.TB, bitsPerSecond float64, delay time.Duration) *Link {
 // Relay is the near end of a link, for one server at its far end.
 type Relay struct {
 	Address string
-	// Delivered counts the bytes that have crossed toward the server.
-	Delivered atomic.Int64
+	// Delivered counts the bytes that have crossed toward the server, and Returned those that came from it.
+	Delivered, Returned atomic.Int64
 }
 
 // To returns a relay to the server at the address.
@@ -58,14 +58,14 @@ func (l *Link) To(server string) *Relay {
 	})
 	tasks.Go(func() {
 		for near, err := listener.Accept(); err == nil; near, err = listener.Accept() {
-			tasks.Go(func() { l.connect(ctx, near, server, &r.Delivered) })
+			tasks.Go(func() { l.connect(ctx, near, server, r) })
 		}
 	})
 	return r
 }
 
 // connect returns when either side has closed.
-func (l *Link) connect(ctx context.Context, near net.Conn, server string, delivered *atomic.Int64) {
+func (l *Link) connect(ctx context.Context, near net.Conn, server string, r *Relay) {
 	defer near.Close()
 	far, err := net.Dial("tcp", server)
 	if err != nil {
@@ -75,11 +75,11 @@ func (l *Link) connect(ctx context.Context, near net.Conn, server string, delive
 	ctx, stop := context.WithCancel(ctx)
 	go func() {
 		defer stop()
-		l.carry(ctx, near, far, l.outward, delivered)
+		l.carry(ctx, near, far, l.outward, &r.Delivered)
 	}()
 	go func() {
 		defer stop()
-		l.carry(ctx, far, near, l.backward, new(atomic.Int64))
+		l.carry(ctx, far, near, l.backward, &r.Returned)
 	}()
 	<-ctx.Done()
 }

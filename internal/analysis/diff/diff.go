@@ -52,7 +52,7 @@ func Between(before, after *proof.System, gatewayZone string) Report {
 			index(topologies.Profiles(after.Workers), label)),
 		Controllers: changes(index(topologies.Profiles(before.Controllers), label),
 			index(topologies.Profiles(after.Controllers), label)),
-		Functions:  changes(before.Functions, after.Functions),
+		Functions:  changes(before.Functions, filledFrom(after.Functions, before.Functions)),
 		Invariants: changes(index(before.Invariants, name), index(after.Invariants, name)),
 		Settings:   differingKeys(before.Settings, after.Settings),
 		Breaches:   append(proof.Breaches{}, proof.Guard(before, after)...),
@@ -78,6 +78,15 @@ func Between(before, after *proof.System, gatewayZone string) Report {
 		r.Breaches,
 	) == 0
 	return r
+}
+
+// filledFrom keeps what only an apply adds to a function from showing as a change.
+func filledFrom(written, stored map[string]spec.Function) map[string]spec.Function {
+	filled := make(map[string]spec.Function, len(written))
+	for name, f := range written {
+		filled[name] = f.FilledFrom(stored[name])
+	}
+	return filled
 }
 
 func index[T any](list []T, key func(T) string) map[string]T {

@@ -4,6 +4,7 @@ package atomicfile
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -11,22 +12,34 @@ import (
 
 // Write puts data at path, with exactly the given mode, in place of whatever was there. The folder must exist.
 func Write(path string, data []byte, mode fs.FileMode) error {
-	return place(path, data, mode, os.Rename)
+	return Stream(path, mode, writeAll(data))
+}
+
+// Stream is Write for content that fill writes. If that fails, nothing is replaced.
+func Stream(path string, mode fs.FileMode, fill func(io.Writer) error) error {
+	return place(path, fill, mode, os.Rename)
+}
+
+func writeAll(data []byte) func(io.Writer) error {
+	return func(file io.Writer) error {
+		_, err := file.Write(data)
+		return err
+	}
 }
 
 // Create is Write for a file that must be new. If it is not, the error matches fs.ErrExist.
 func Create(path string, data []byte, mode fs.FileMode) error {
-	return place(path, data, mode, os.Link)
+	return place(path, writeAll(data), mode, os.Link)
 }
 
-func place(path string, data []byte, mode fs.FileMode, move func(from, to string) error) error {
+func place(path string, fill func(io.Writer) error, mode fs.FileMode, move func(from, to string) error) error {
 	dir := filepath.Dir(path)
 	temp, err := os.CreateTemp(dir, "."+filepath.Base(path)+".*")
 	if err != nil {
 		return fmt.Errorf("write %s: %w", path, err)
 	}
 	defer os.Remove(temp.Name())
-	_, err = temp.Write(data)
+	err = fill(temp)
 	if err = errors.Join(err, temp.Chmod(mode), temp.Sync(), temp.Close()); err == nil {
 		err = move(temp.Name(), path)
 	}

@@ -60,7 +60,7 @@ func platformFunctions(functions map[string]spec.Function) table {
 		known[strings.ToLower(name)] = table{
 			"name":       name,
 			"platform":   f.OnPlatforms,
-			"names":      f.Names,
+			"names":      f.DirectNames(),
 			"h2c":        f.H2C(),
 			"prefix":     string(f.Prefix),
 			"idempotent": f.Idempotent,

@@ -106,7 +106,7 @@ func scriptedHost(name, walk string, gateway *model.Proxy) *routev3.VirtualHost 
 func shadowedDomains(functions map[string]spec.Function) map[string]bool {
 	domains := map[string]bool{}
 	for _, f := range functions {
-		for _, name := range f.Names {
+		for _, name := range f.AllNames() {
 			if first, _, nested := strings.Cut(name, "/"); nested {
 				domains[domainOf(first)] = true
 			}
