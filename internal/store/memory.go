@@ -107,20 +107,28 @@ func (m *memory) commit(
 		return Entry{}, err
 	}
 	release.Version, release.Time = version, time.Now().UTC()
-	data, err := m.encoder.Encode(&release, func(r *Release) any { return r })
+	past, err := m.keep(&release)
 	if err != nil {
-		return Entry{}, fmt.Errorf("encode the release: %w", err)
-	}
-	past := pastRelease{Entry: release.Entry}
-	if m.disk == nil {
-		past.packed = pack(data)
-	} else if err := m.disk.saveRelease(release.Version, data); err != nil {
 		return Entry{}, err
 	}
 	m.newest, m.history = &release, append(m.history, past)
 	m.history = slices.Delete(m.history, 0, max(0, len(m.history)-Kept))
 	m.announce()
 	return release.Entry, nil
+}
+
+// keep puts a release on disk or, if there is none, in its entry in the history.
+func (m *memory) keep(release *Release) (pastRelease, error) {
+	past := pastRelease{Entry: release.Entry}
+	data, err := m.encoder.Encode(release, func(r *Release) any { return r })
+	if err != nil {
+		return past, fmt.Errorf("encode the release: %w", err)
+	}
+	if m.disk != nil {
+		return past, m.disk.saveRelease(release.Version, data)
+	}
+	past.packed = pack(data)
+	return past, nil
 }
 
 // pack writes to memory, which cannot fail.

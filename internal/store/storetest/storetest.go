@@ -25,6 +25,7 @@ func Run(t *testing.T, open func(*testing.T) store.Store) {
 		"gives each racer a version":     givesEachRacerAVersion,
 		"lets one conditional racer win": letsOneConditionalRacerWin,
 		"supersedes what members hold":   supersedes,
+		"takes a backup's history":       backfills,
 		"publishes changes":              publishesChanges,
 		"loses no mark in a race":        losesNoMarkInARace,
 		"does nothing when cancelled":    doesNothingWhenCancelled,
@@ -176,4 +177,24 @@ func doesNothingWhenCancelled(t *testing.T, s store.Store) {
 	wantError(t, err, context.Canceled)
 	wantError(t, s.Mark(ctx, func(m *store.Marks) { m.DrainedZones = []string{"plant"} }), context.Canceled)
 	wantEqual(t, currentState(t, s), store.State{})
+}
+
+func backfills(t *testing.T, s store.Store) {
+	_, err := s.(store.Superseder).Supersede(t.Context(), Release("restored"), 0, []store.Origin{{Version: 7}})
+	must(t, err)
+	for _, c := range []struct {
+		version int64
+		fits    bool
+	}{{9, false}, {8, false}, {7, true}, {7, false}, {3, true}, {5, false}, {0, false}} {
+		old := Release("old")
+		old.Version = c.version
+		if added, err := s.(store.Backfiller).Backfill(t.Context(), old); err != nil || added != c.fits {
+			t.Errorf("version %d: added %t, %v", c.version, added, err)
+		}
+	}
+	old, err := s.Get(t.Context(), 3)
+	must(t, err)
+	if diff := cmp.Diff(Release("old").Content, old.Content); diff != "" || currentState(t, s).Version() != 8 {
+		t.Errorf("version %d is served, and the old one differs by %s", currentState(t, s).Version(), diff)
+	}
 }

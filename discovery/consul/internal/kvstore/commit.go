@@ -13,6 +13,13 @@ import (
 // maxEntry keeps a head with a full history within one transaction.
 const maxEntry = 4 << 10
 
+func checkEntry(entry store.Entry) error {
+	if text, _ := json.Marshal(entry); len(text) > maxEntry {
+		return fmt.Errorf("the author, note and reason take %d bytes, and may take %d", len(text), maxEntry)
+	}
+	return nil
+}
+
 func (s *kvStore) Commit(ctx context.Context, release store.Release, ifVersion int64) (store.Entry, error) {
 	return s.commitAs(ctx, release, ifVersion, func(current int64) (int64, error) { return current + 1, nil })
 }
@@ -31,8 +38,8 @@ type numbering func(current int64) (int64, error)
 func (s *kvStore) commitAs(
 	ctx context.Context, release store.Release, ifVersion int64, nextVersion numbering,
 ) (store.Entry, error) {
-	if entry, _ := json.Marshal(release.Entry); len(entry) > maxEntry {
-		return store.Entry{}, fmt.Errorf("the author, note and reason take %d bytes, and may take %d", len(entry), maxEntry)
+	if err := checkEntry(release.Entry); err != nil {
+		return store.Entry{}, err
 	}
 	// What is cached must not share maps with the caller, and must equal what others will download.
 	var stored store.Release
