@@ -19,11 +19,11 @@ func (c *call) ask(patient bool, ahead int) pool.Ask {
 }
 
 func (c *call) reserve(patient bool, ahead int) wire.Reason {
-	return c.inv.pool.Reserve(c.function, c.ask(patient, ahead), &c.lease)
+	return c.onEither(func(key string) wire.Reason { return c.inv.pool.Reserve(key, c.ask(patient, ahead), &c.lease) })
 }
 
 func (c *call) outlook() (warm bool, duration, maxWait time.Duration) {
-	return c.inv.pool.Outlook(c.function)
+	return c.inv.pool.Outlook(c.key)
 }
 
 func (c *call) microseconds(header string) time.Duration {
@@ -54,7 +54,7 @@ func (c *call) worthReading() bool {
 		return false
 	}
 	reason := c.inv.gate.Foresee(&c.admission, func(patient bool, ahead int) wire.Reason {
-		return c.inv.pool.Foresee(c.function, c.ask(patient, ahead))
+		return c.onEither(func(key string) wire.Reason { return c.inv.pool.Foresee(key, c.ask(patient, ahead)) })
 	})
 	if reason != "" {
 		defer c.countArrival()()
@@ -82,7 +82,7 @@ func (c *call) answerIfRefused(reason wire.Reason) (admitted bool) {
 	case "":
 		return true
 	case wire.StartFailed, wire.Ejected:
-		c.refuse(reason, c.inv.pool.Problem(c.function))
+		c.refuse(reason, c.inv.pool.Problem(c.key))
 	default:
 		c.refuse(reason, "")
 	}

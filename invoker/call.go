@@ -15,6 +15,7 @@ import (
 	"tappet/invoker/internal/admission"
 	"tappet/invoker/internal/forward"
 	"tappet/invoker/internal/pool"
+	"tappet/invoker/internal/revision"
 )
 
 // unstatedMemory is what a call counts for in its controller's share when its function states no memory.
@@ -55,6 +56,11 @@ type call struct {
 
 	// function is the name in the catalog, and remoteName the one on the platform.
 	function, remoteName string
+	// key is the chosen revision's in the pool. revision is known once the call has its lease, or on a platform at once.
+	key, revision string
+	// keepsRevision says that the other revision of a rollout would not do. split is set if the call counts in one.
+	keepsRevision bool
+	split         *revision.Split
 	// path is what the function sees, with the query. prefix is what has been removed before that.
 	path, prefix string
 	admission    admission.Call
@@ -130,6 +136,9 @@ func (c *call) resolve(target string) bool {
 		return false
 	}
 	definition := c.find(name)
+	if definition != nil {
+		definition = c.chooseRevision(definition)
+	}
 	if definition == nil {
 		return false
 	}
@@ -211,6 +220,7 @@ func (c *call) tag() string {
 func (c *call) setPlacementHeaders() {
 	header := c.w.Header()
 	header[workerHeader] = []string{c.view.profile.Label}
+	header[revisionHeader] = []string{c.revision}
 	if zone := c.view.profile.Zone; zone != "" {
 		header[zoneHeader] = []string{zone}
 	}

@@ -10,7 +10,9 @@ import (
 	"path/filepath"
 	"strings"
 
+	"tappet/invoker/internal/code"
 	"tappet/invoker/internal/host/workdir"
+	"tappet/invoker/internal/image/layers"
 	"tappet/invoker/internal/runtime/container"
 	"tappet/invoker/internal/runtime/docker"
 	"tappet/invoker/internal/runtime/oci"
@@ -28,7 +30,7 @@ type ContainerOptions struct {
 	Runtime string
 	// CacheDir holds images and containers, and may be shared between invokers. By default it is in the user's cache.
 	CacheDir string
-	// CacheSize bounds the images in it, in bytes. The default is 10 GiB.
+	// CacheSize bounds the images and the code in it, in bytes. The default is 10 GiB.
 	CacheSize int64
 	// Prepared is how many functions have a container created ahead of their next cold start.
 	Prepared int
@@ -55,12 +57,25 @@ func (o ContainerOptions) folders() (cache, workRoot string, err error) {
 	return cache, filepath.Join(cache, "running"), err
 }
 
+func (o ContainerOptions) cacheSize() int64 { return cmp.Or(o.CacheSize, 10<<30) }
+
+// newCodeStore keeps code beside the layers of images, under the same limit.
+func (inv *Invoker) newCodeStore(options Options, deploys *DeployOptions) *code.Store {
+	return code.New(code.Options{
+		Cache: func() (layers.Cache, error) {
+			cache, _, err := options.Containers.folders()
+			return layers.In(cache, options.Containers.cacheSize()), err
+		},
+		Fetch: deploys.Fetch, Wanted: inv.wantedCode, Log: options.Log,
+	})
+}
+
 func (inv *Invoker) newContainers(options Options) *container.Runtime {
 	inv.sweeping.Go(func() { sweep(options) })
 	return container.New(container.Options{
 		Engine: func(ctx context.Context) (container.Engine, error) { return findEngine(ctx, options) },
 		Worker: func() (map[string]string, int64) { return inv.environment(), inv.view.Load().profile.Memory },
-		Dir:    options.Dir, Output: inv.output, Pulled: inv.pulled, Log: options.Log,
+		Dir:    options.Dir, Output: inv.output, Code: inv.code, Pulled: inv.pulled, Log: options.Log,
 		Prepared: options.Containers.Prepared, LazyPull: options.Containers.LazyPull,
 	})
 }
@@ -91,7 +106,7 @@ func findEngine(ctx context.Context, options Options) (engine container.Engine, 
 	for _, name := range names {
 		switch name {
 		case RuntimeRunc:
-			size := cmp.Or(options.Containers.CacheSize, 10<<30)
+			size := options.Containers.cacheSize()
 			engine, err = oci.New(oci.Options{
 				Dir: options.Dir, CacheDir: cache, CacheSize: size, WorkRoot: workRoot, Log: options.Log,
 				Subnet: options.Containers.Subnet,

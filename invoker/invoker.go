@@ -26,11 +26,13 @@ import (
 	"tappet/internal/spec"
 	"tappet/internal/util/child"
 	"tappet/invoker/internal/admission"
+	"tappet/invoker/internal/code"
 	"tappet/invoker/internal/forward"
 	"tappet/invoker/internal/host/load"
 	"tappet/invoker/internal/host/resident"
 	"tappet/invoker/internal/pool"
 	"tappet/invoker/internal/probe"
+	"tappet/invoker/internal/revision"
 	"tappet/invoker/internal/runtime/container"
 	"tappet/invoker/internal/runtime/platform"
 	"tappet/invoker/internal/runtime/process"
@@ -54,6 +56,8 @@ type Options struct {
 	Tracer trace.Tracer
 	// Containers says how images are run.
 	Containers ContainerOptions
+	// Deploys may be nil. With it, a changed function's old revision serves until the new one has started once.
+	Deploys *DeployOptions
 }
 
 // Invoker is an http.Handler. It is safe for concurrent use.
@@ -61,12 +65,15 @@ type Invoker struct {
 	log        *slog.Logger
 	tracer     trace.Tracer
 	dir        string
-	emit       func(function, line string)
+	emit       func(function, revision, line string)
 	stop       context.CancelFunc
 	meter      *load.Meter
 	gate       *admission.Gate
 	pool       *pool.Pool
 	containers *container.Runtime
+	code       *code.Store
+	keeper     *revision.Keeper
+	lazyPull   bool
 	trimmer    resident.Trimmer
 	sweeping   sync.WaitGroup
 	prober     probe.Prober
@@ -81,9 +88,16 @@ type Invoker struct {
 	// lapses has when each room last left a grant unclaimed, for as long as its older tickets may stand.
 	lapses sync.Map
 
-	// updating serializes the writers of view.
+	// resolved has the revision.Job that looks up each image, by attempt and name.
+	resolved sync.Map
+
+	// updating serializes the writers of view, and guards canaries, which is by key in the pool.
 	updating sync.Mutex
 	view     atomic.Pointer[view]
+	canaries map[string]spec.Function
+	// reselect wakes followChecks, and following waits for its end.
+	reselect  chan struct{}
+	following sync.WaitGroup
 }
 
 // view is an immutable snapshot of the worker's configuration.
@@ -100,32 +114,45 @@ type view struct {
 	former []formerMaxBody
 	// front is nil unless the worker stands for a platform.
 	front *platform.Front
+	// splits has the functions that are rolling. platformRevisions is empty without a front.
+	splits            map[string]*revision.Split
+	platformRevisions map[string]string
 }
 
 // New returns an invoker that knows no function yet. It must be closed.
 func New(options Options) *Invoker {
 	options.Log = cmp.Or(options.Log, slog.Default())
-	if options.Output == nil {
-		options.Output = func(function, line string) { options.Log.Info("output", "function", function, "text", line) }
-	}
+	deploys := cmp.Or(options.Deploys, &DeployOptions{})
 	ctx, stop := context.WithCancel(context.Background())
 	inv := &Invoker{
 		started:  time.Now(),
 		log:      options.Log,
 		tracer:   options.Tracer,
 		dir:      options.Dir,
-		emit:     options.Output,
+		emit:     emitter(options, deploys),
+		lazyPull: options.Containers.LazyPull,
+		reselect: make(chan struct{}, 1),
 		stop:     stop,
 		meter:    load.NewMeter(ctx),
 		trimmer:  resident.NewTrimmer(),
 		minSpool: minSpool,
 	}
 	inv.gate = admission.NewGate(inv.cpuPercent)
+	inv.code = inv.newCodeStore(options, deploys)
 	inv.containers = inv.newContainers(options)
 	inv.metrics = newMetrics(options.Profile.Label, inv.Load, inv.containers)
-	commands := process.New(options.Dir, options.StateDir, inv.environment, inv.output)
+	commands := process.New(options.Dir, options.StateDir, inv.environment, inv.output, inv.code)
+	inv.keeper = revision.New(revision.Options{
+		Runtime:  runtimes{commands, inv.containers, inv.code, func() Profile { return inv.view.Load().profile }},
+		Enabled:  options.Deploys != nil,
+		Lazy:     inv.lazyPull,
+		StateDir: options.StateDir,
+		Runs:     func(name string) bool { return inv.pool.Runs(name) },
+		Changed:  inv.reselectSoon,
+		Log:      options.Log,
+	})
 	inv.pool = pool.New(pool.Options{
-		Runtime:     runtimes{command: commands, image: inv.containers},
+		Runtime:     inv.keeper,
 		MaxStarts:   2 * runtime.NumCPU(),
 		Log:         options.Log,
 		RoomChanged: inv.gate.RoomChanged,
@@ -133,6 +160,7 @@ func New(options Options) *Invoker {
 		Started:     inv.metrics.started,
 	})
 	inv.Update(options.Profile, &spec.Catalog{Scheduling: schedule.Default()})
+	inv.following.Go(func() { inv.followChecks(ctx, deploys.Changed) })
 	if options.Metrics != nil {
 		options.Metrics.MustRegister(inv.metrics)
 	}
@@ -160,6 +188,7 @@ func (inv *Invoker) Update(profile Profile, catalog *Catalog) {
 	if previous != nil {
 		next.former = previous.formerMaxBodies(catalog.MaxBody, time.Now())
 	}
+	next.indexRevisions(previous)
 	for _, tag := range catalog.Tags {
 		next.tags[tag] = true
 	}
@@ -175,14 +204,7 @@ func (inv *Invoker) Update(profile Profile, catalog *Catalog) {
 	})
 	inv.pool.SetScheduling(catalog.Scheduling)
 	inv.pool.AddRemoved(catalog.FormerSteps)
-	inv.containers.Update(next.own())
-	inv.updatePool()
-}
-
-// updatePool needs updating to be held.
-func (inv *Invoker) updatePool() {
-	profile := inv.view.Load().profile
-	inv.pool.Update(pool.Room{Memory: profile.Memory, CPU: profile.CPU}, inv.containers.Servable())
+	inv.selectRevisions()
 }
 
 func (inv *Invoker) pulled() {
@@ -226,7 +248,7 @@ func (inv *Invoker) Load() Load {
 	if v.allocated {
 		functions = inv.usage.report(v.catalog.Functions, inv.pool.Instances())
 	}
-	return Load{
+	load := Load{
 		Running:     running,
 		Queued:      queued,
 		Slots:       v.profile.Slots,
@@ -241,7 +263,10 @@ func (inv *Invoker) Load() Load {
 		CPUs:        v.profile.CPU,
 		Functions:   functions,
 		Uptime:      time.Since(inv.started),
+		Revisions:   status.Revisions,
 	}
+	inv.describeRevisions(v, &load)
+	return load
 }
 
 // Close stops every function's instances.
@@ -249,11 +274,14 @@ func (inv *Invoker) Close() {
 	inv.gate.SetDraining(true)
 	inv.frontFor(nil, inv.view.Load())
 	inv.prober.Set(nil, spec.Profile{})
+	inv.stop()
+	inv.following.Wait()
 	inv.pool.Close()
+	inv.keeper.Close()
 	inv.containers.Close()
+	inv.code.Close()
 	inv.sweeping.Wait()
 	inv.trimmer.Stop()
-	inv.stop()
 }
 
 func (inv *Invoker) environment() map[string]string {
@@ -261,7 +289,23 @@ func (inv *Invoker) environment() map[string]string {
 	return map[string]string{"TAPPET_WORKER": profile.Label, "TAPPET_ZONE": profile.Zone}
 }
 
-func (inv *Invoker) output(function string, secrets secret.Set) io.WriteCloser {
+func emitter(options Options, deploys *DeployOptions) func(function, revision, line string) {
+	switch {
+	case deploys.Output != nil:
+		return deploys.Output
+	case options.Output != nil:
+		return func(function, _, line string) { options.Output(function, line) }
+	}
+	return func(function, revision, line string) {
+		options.Log.Info("output", "function", function, "text", line, "revision", revision)
+	}
+}
+
+func (inv *Invoker) output(id spec.FunctionID, secrets secret.Set) io.WriteCloser {
 	hide := secrets.Hider()
-	return child.Lines(func(line string) { inv.emit(function, hide(line)) })
+	return child.Lines(func(line string) {
+		line = hide(line)
+		inv.keeper.Printed(id, line)
+		inv.emit(id.Name, id.Revision, line)
+	})
 }

@@ -20,6 +20,9 @@ func (c *call) record(refusal wire.Reason, outcome string, status int, detail st
 		Controller: c.admission.Offer.Controller, MayWait: c.admission.Offer.MayWait,
 		Refused: refusal, Outcome: outcome, Status: status, Waited: c.waited, Took: time.Since(c.arrived),
 	}
+	if refusal == "" {
+		event.Revision = c.revision
+	}
 	if c.fromRoom {
 		event.Held = c.admission.Age
 	}

@@ -13,6 +13,7 @@ import (
 // metrics take label values only from the catalog and from fixed lists, never from a call.
 type metrics struct {
 	calls, spilled, refusals, starts *prometheus.CounterVec
+	revisionCalls                    *prometheus.CounterVec
 	duration, wait, startDuration    *prometheus.HistogramVec
 
 	load                        func() spec.Load
@@ -36,7 +37,9 @@ func newMetrics(worker string, load func() spec.Load, containers *container.Runt
 		return prometheus.NewDesc(name, help, labels, own)
 	}
 	return &metrics{
-		calls:    counter("tappet_calls_total", "Calls that were sent to a function.", "function", "tag", "outcome"),
+		calls: counter("tappet_calls_total", "Calls that were sent to a function.", "function", "tag", "outcome"),
+		revisionCalls: counter("tappet_revision_calls_total", "The same calls, by the revision that ran them.",
+			"function", "revision", "outcome"),
 		spilled:  counter("tappet_spilled_calls_total", "Calls that ran past their first block.", "function", "tag"),
 		refusals: counter("tappet_refusals_total", "Offers that were refused.", "function", "reason"),
 		starts:   counter("tappet_cold_starts_total", "Starts of an instance.", "function", "outcome"),
@@ -78,7 +81,7 @@ func newMetrics(worker string, load func() spec.Load, containers *container.Runt
 func (m *metrics) vectors() []*prometheus.MetricVec {
 	return []*prometheus.MetricVec{
 		m.calls.MetricVec, m.spilled.MetricVec, m.refusals.MetricVec, m.starts.MetricVec,
-		m.duration.MetricVec, m.wait.MetricVec, m.startDuration.MetricVec,
+		m.duration.MetricVec, m.wait.MetricVec, m.startDuration.MetricVec, m.revisionCalls.MetricVec,
 	}
 }
 
@@ -135,16 +138,19 @@ func (m *metrics) started(function string, took time.Duration, err error) {
 	m.startDuration.WithLabelValues(function).Observe(took.Seconds())
 }
 
-// forget drops the series of functions and tags that are gone.
+// forget drops the series of functions, tags and revisions that are gone.
 func (m *metrics) forget(previous, next *view) {
 	drop := func(label, value string) {
 		for _, vector := range m.vectors() {
 			vector.DeletePartialMatch(prometheus.Labels{label: value})
 		}
 	}
-	for name := range previous.catalog.Functions {
-		if _, kept := next.catalog.Functions[name]; !kept {
+	for name, old := range previous.catalog.Functions {
+		f, kept := next.catalog.Functions[name]
+		if !kept {
 			drop("function", name)
+		} else if !f.SameRevision(old) {
+			m.revisionCalls.DeletePartialMatch(prometheus.Labels{"function": name})
 		}
 	}
 	for tag := range previous.tags {

@@ -28,14 +28,18 @@ func (inv *Invoker) frontFor(p *spec.Platform, previous *view) *platform.Front {
 func (v *view) own() map[string]spec.Function {
 	own := map[string]spec.Function{}
 	for name, f := range v.catalog.Functions {
-		switch {
-		case v.front == nil && f.Native():
-			own[name] = f
-		case v.front != nil && f.OnPlatforms:
-			own[name] = f.ServedAt(v.front.URL)
+		if definition, has := v.asOwn(f); has {
+			own[name] = definition
 		}
 	}
 	return own
+}
+
+func (v *view) asOwn(f spec.Function) (definition spec.Function, has bool) {
+	if v.front != nil {
+		return f.ServedAt(v.front.URL), f.OnPlatforms
+	}
+	return f, f.Native()
 }
 
 // cpuPercent is the load that capacity_used is held to.

@@ -22,6 +22,7 @@ func (c *call) leave(outcome pool.Outcome) {
 }
 
 func (c *call) run(body forward.Body) {
+	c.revision = cmp.Or(c.revision, c.lease.Revision())
 	outgoing := &forward.Call{
 		Request: c.r,
 		Path:    c.path,
@@ -34,6 +35,9 @@ func (c *call) run(body forward.Body) {
 	}
 	c.tellPrefix(outgoing)
 	conn, reason, err := c.connect(outgoing)
+	if reason == wire.StartFailed || reason == wire.Unreachable {
+		c.countForRollout(c.revision, true, 0)
+	}
 	if reason != "" {
 		c.leave(pool.Unknown)
 		c.refuse(reason, errorText(err))
@@ -156,6 +160,10 @@ func (c *call) done(result forward.Result) {
 	if health == pool.Succeeded {
 		c.inv.prober.Called(c.function, took-c.waited)
 	}
+	if health != pool.Unknown {
+		c.countForRollout(c.revision, health == pool.Failed, took-c.waited)
+	}
+	c.inv.metrics.revisionCalls.WithLabelValues(c.function, c.revision, c.outcome).Inc()
 	c.inv.metrics.ran(c.function, c.tag(), c.outcome, c.admission.Offer.Spilled, c.waited, took)
 	if c.refusal == "" {
 		c.record("", c.outcome, result.Status, "")

@@ -7,12 +7,45 @@ import (
 	"strings"
 
 	"tappet/internal/spec"
+	"tappet/invoker/internal/code"
 	"tappet/invoker/internal/forward"
 	"tappet/invoker/internal/pool"
+	"tappet/invoker/internal/runtime/container"
 )
 
 // runtimes gives each function to the runtime for its kind.
-type runtimes struct{ command, image pool.Runtime }
+type runtimes struct {
+	command pool.Runtime
+	image   *container.Runtime
+	code    *code.Store
+	profile func() spec.Profile
+}
+
+// Fetch first makes sure that an instance would fit, since a check's takes no room.
+func (r runtimes) Fetch(ctx context.Context, name string, function spec.Function) (release func(), err error) {
+	switch worker := r.profile(); {
+	case function.Memory > worker.Memory:
+		return nil, errors.New("one instance needs more memory than the worker has")
+	case function.CPU > worker.CPU:
+		return nil, errors.New("one instance needs more cpu than the worker has")
+	case function.Image != "":
+		return r.image.Fetch(ctx, name, function)
+	}
+	source, err := r.code.OpenSource(ctx, function, true)
+	return source.Release, err
+}
+
+func (r runtimes) Progress(name string, function spec.Function) string {
+	for _, manifest := range code.Needs(function) {
+		switch progress, err := r.code.Status(manifest); {
+		case progress != "" && err != nil:
+			return err.Error()
+		case progress != "":
+			return progress
+		}
+	}
+	return r.image.Progress(name, function)
+}
 
 func (r runtimes) Start(ctx context.Context, name string, function spec.Function) (pool.Instance, error) {
 	switch {

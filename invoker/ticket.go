@@ -142,11 +142,27 @@ func (c *call) dropGrant() {
 func (c *call) claim() wire.Reason {
 	g := c.grant
 	c.grant = nil
-	c.admission.Reserve = func(bool, int) wire.Reason { return g.promise.Keep(&c.lease) }
+	c.admission.Reserve = func(bool, int) wire.Reason {
+		// A ticket is for the main revision.
+		if c.key != c.function {
+			reason := c.inv.pool.Reserve(c.key, pool.Ask{MayQueue: true}, &c.lease)
+			if c.otherKey(reason) == "" {
+				g.promise.End()
+				return reason
+			}
+		}
+		return g.promise.Keep(&c.lease)
+	}
 	reason := c.inv.gate.Claim(g.admission, &c.admission)
 	if reason != "" {
 		g.promise.End()
 		c.inv.gate.RoomChanged()
+	}
+	if reason.WorthWaiting() && c.key != c.function {
+		// No ticket would tell it when the canary has room, so it waits here.
+		c.admission.Offer.MayWait = true
+		c.admission.Reserve = c.reserve
+		return c.inv.gate.Enter(c.r.Context(), &c.admission)
 	}
 	return reason
 }

@@ -27,6 +27,7 @@ func (c *call) endSpan() {
 	}
 	c.span.SetAttributes(
 		attribute.String("faas.name", c.function),
+		attribute.String("faas.version", c.revision),
 		attribute.String("tappet.tag", c.tag()),
 		attribute.String("tappet.worker", c.view.profile.Label),
 		attribute.String("tappet.controller", c.admission.Offer.Controller),

@@ -16,7 +16,8 @@ import (
 	"tappet/policy"
 )
 
-// Apply stores a release, if it can be served and, on the live topology, goes against no invariant.
+// Apply stores a release, if it can be served, its new revisions start and, on the live topology, it goes against
+// no invariant.
 func (p *Plane) Apply(ctx context.Context, request admin.Apply) (store.Entry, error) {
 	next, err := p.prepareRequest(request)
 	if err != nil {
@@ -89,24 +90,20 @@ func (p *Plane) replace(
 		breaches = proof.Guard(before, after)
 		unenforced = after.Unenforced
 	}
-	return p.commit(ctx, *next.Release, request.Force, breaches, unenforced, current.Version())
+	d := &deployment{Plane: p, request: request, former: former}
+	return d.store(ctx, next, breaches, unenforced, current.Version())
 }
 
 func (p *Plane) commit(
-	ctx context.Context, next store.Release, reason string, breaches proof.Breaches, unenforced []string, ifVersion int64,
+	ctx context.Context,
+	next store.Release,
+	ifVersion int64,
+	above ...store.Origin,
 ) (store.Entry, error) {
-	if len(breaches) > 0 {
-		if reason == "" {
-			return store.Entry{}, breaches
-		}
-		next.Forced = reason
-		next.Broke = breaches.Names()
-	}
-	next.SetUnenforced(unenforced)
 	if err := checkPeersCanRead(p.loop.Snapshot(), next); err != nil {
 		return store.Entry{}, api.Invalid(err)
 	}
-	entry, err := p.storeAboveMembers(ctx, next, ifVersion)
+	entry, err := p.storeAboveMembers(ctx, next, ifVersion, above)
 	if err == nil {
 		p.logChange(ctx, "stored a release", "version", entry.Version, "author", entry.Author)
 	}

@@ -112,8 +112,10 @@ func logDisagreement(log *slog.Logger, before, after string) {
 	}
 }
 
-// storeAboveMembers commits a release under a version that every member may be given.
-func (p *Plane) storeAboveMembers(ctx context.Context, next store.Release, ifVersion int64) (store.Entry, error) {
+// storeAboveMembers commits a release under a version that every member may be given, and that follows those in held.
+func (p *Plane) storeAboveMembers(
+	ctx context.Context, next store.Release, ifVersion int64, held []store.Origin,
+) (store.Entry, error) {
 	superseder, hasIdentity := p.options.Store.(store.Superseder)
 	if !hasIdentity {
 		return p.options.Store.Commit(ctx, next, ifVersion)
@@ -122,7 +124,6 @@ func (p *Plane) storeAboveMembers(ctx context.Context, next store.Release, ifVer
 	if err != nil {
 		return store.Entry{}, err
 	}
-	var held []store.Origin
 	for _, origin := range heldOrigins(view) {
 		held = append(held, origin)
 	}

@@ -20,6 +20,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"tappet/discovery"
+	"tappet/internal/code/blobs"
 	"tappet/internal/control/lastgood"
 	"tappet/internal/control/release"
 	"tappet/internal/control/rollout"
@@ -51,6 +52,8 @@ type Options struct {
 	TappetVersion string
 	// Supervised is for "tappet up", which then uses Plane.Supervisor.
 	Supervised bool
+	// Code keeps what functions ship. Without it, a release that ships any is refused.
+	Code *blobs.Store
 	// LastGood may be nil.
 	LastGood    *lastgood.File
 	Credentials *pki.Credentials
@@ -92,7 +95,7 @@ func New(options Options) *Plane {
 	p.metrics = newMetrics(p.Status)
 	options.Metrics.MustRegister(p.metrics)
 	p.server = server.New(server.Options{
-		Loop: p.loop, Credentials: options.Credentials, Log: options.Log, CallFailed: p.metrics.failed,
+		Loop: p.loop, Credentials: options.Credentials, Log: options.Log, Code: options.Code, CallFailed: p.metrics.failed,
 		CredentialsChecked: func(worker string, rejected bool) {
 			p.loop.post(func(s *state) { s.setRejected(worker, rejected) })
 		},
@@ -117,6 +120,9 @@ func (p *Plane) Serve(ctx context.Context, listener net.Listener) error {
 	tasks.Go(func() { p.expireForgotten(ctx) })
 	tasks.Go(func() { p.judgeInvariants(ctx) })
 	tasks.Go(func() { p.allocate(ctx) })
+	tasks.Go(func() { p.driveRollouts(ctx) })
+	tasks.Go(func() { p.resolveLate(ctx) })
+	tasks.Go(func() { p.keepCode(ctx) })
 	tasks.Go(func() { compileAhead(ctx, p.loop.state.applied) })
 	if p.options.Peers != nil {
 		tasks.Go(func() { p.server.FollowPeers(ctx, p.options.Peers, p.options.Address) })

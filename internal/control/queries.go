@@ -7,11 +7,13 @@ import (
 	"slices"
 
 	"tappet/internal/control/api"
+	"tappet/internal/control/snapshot"
 	"tappet/internal/observe/journal"
 	"tappet/internal/observe/logs"
 	"tappet/internal/protocol/admin"
 	"tappet/internal/protocol/link"
 	"tappet/internal/source"
+	"tappet/internal/spec"
 	"tappet/internal/store"
 )
 
@@ -27,15 +29,24 @@ func (p *Plane) Release(ctx context.Context, version int64) (store.Release, erro
 	return release, api.StoreFailed(err)
 }
 
+// functionIn returns a function of the release that is served.
+func functionIn(latest *snapshot.Snapshot, name string) (spec.Function, error) {
+	var functions map[string]spec.Function
+	if latest.Target != nil {
+		functions = latest.Target.Release.Functions
+	}
+	f, found := functions[name]
+	if !found {
+		return f, withSuggestion(fmt.Errorf("no function is named %q", name),
+			source.Suggest(name, slices.Sorted(maps.Keys(functions))))
+	}
+	return f, nil
+}
+
 // Logs returns what a function has printed, on every worker.
 func (p *Plane) Logs(ctx context.Context, query logs.Query) (logs.Answer, error) {
-	var names []string
-	if target := p.loop.Snapshot().Target; target != nil {
-		names = slices.Sorted(maps.Keys(target.Release.Functions))
-	}
-	if !slices.Contains(names, query.Function) {
-		return logs.Answer{}, api.Invalid(withSuggestion(fmt.Errorf("no function is named %q", query.Function),
-			source.Suggest(query.Function, names)))
+	if _, err := functionIn(p.loop.Snapshot(), query.Function); err != nil {
+		return logs.Answer{}, api.Invalid(err)
 	}
 	if query.Tail < 0 || query.Tail > logs.MaxTail {
 		return logs.Answer{}, api.Invalid(fmt.Errorf("the tail is from 0 to %d lines", logs.MaxTail))

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"tappet/internal/analysis/proof"
+	"tappet/internal/control/release"
 	"tappet/internal/control/roster"
 	"tappet/internal/protocol/admin"
 	"tappet/internal/protocol/wire"
@@ -74,5 +75,9 @@ func (s Supervisor) Apply(
 	if err != nil {
 		return store.Entry{}, err
 	}
-	return s.plane.commit(ctx, *next.Release, request.Force, breaches, unenforced, store.AnyVersion)
+	d := &deployment{Plane: s.plane, request: request, former: release.Empty, local: true}
+	if stored := s.plane.loop.Snapshot().Stored; stored != nil && stored.Release != nil {
+		d.former = stored.Release
+	}
+	return d.store(ctx, next, breaches, unenforced, store.AnyVersion)
 }

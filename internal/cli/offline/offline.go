@@ -21,6 +21,7 @@ import (
 func Commands() []*cobra.Command {
 	return []*cobra.Command{
 		initCommand(),
+		newCommand(),
 		checkCommand(),
 		testCommand(),
 		diffCommand(),

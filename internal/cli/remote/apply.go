@@ -1,6 +1,8 @@
 package remote
 
 import (
+	"cmp"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"slices"
@@ -22,11 +24,11 @@ import (
 
 // releaseFlags are shared by the commands that store a release.
 type releaseFlags struct {
-	ifVersion    int64
-	author, note string
-	timeout      time.Duration
-	force        string
-	dryRun       bool
+	ifVersion         int64
+	author, note      string
+	timeout           time.Duration
+	force             string
+	dryRun, skipCheck bool
 }
 
 func (f *releaseFlags) add(cmd *cobra.Command) {
@@ -37,6 +39,8 @@ func (f *releaseFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.force, "force", "",
 		"store it even if it breaks invariants, for this `REASON`, which the history keeps")
 	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "say what would change, and store nothing")
+	cmd.Flags().BoolVar(&f.skipCheck, "skip-check", false,
+		"store it without waiting for new revisions to start; each worker still checks for itself")
 	cmd.Flags().DurationVar(&f.timeout, "timeout", 15*time.Second,
 		"how long to wait for every proxy and worker to have it")
 }
@@ -45,7 +49,7 @@ func applyCommand() *cobra.Command {
 	var f releaseFlags
 	cmd := remote(&cobra.Command{
 		Use:   "apply [DIR]",
-		Short: "Store a project's script, functions and settings, and wait until they are served",
+		Short: "Store a project's script, functions, code and settings, and wait until they are served",
 		Args:  cobra.MaximumNArgs(1),
 	}, func(s session, args []string) error {
 		loaded, diagnostics := project.Load(append(args, ".")[0])
@@ -61,6 +65,12 @@ func applyCommand() *cobra.Command {
 			return refuse(s, diagnostics)
 		}
 		printDiagnostics(s, diagnostics)
+		if err := f.checkUsage(s); err != nil {
+			return err
+		}
+		if err := shipCode(s, loaded, f.dryRun); err != nil {
+			return err
+		}
 		return f.release(s, loaded.Content(), status)
 	})
 	f.add(cmd)
@@ -105,36 +115,56 @@ type applied struct {
 	// Rejected has Envoy's reasons, and Holdups those of the control planes that do not serve it yet.
 	Rejected []string `json:"rejected,omitempty"`
 	Holdups  []string `json:"holdups,omitempty"`
+	// Checking are the workers on which a new revision has yet to start. Warnings are for a release that is stored.
+	Checking []string        `json:"checking,omitempty"`
+	Warnings []string        `json:"warnings,omitempty"`
+	Rollouts []admin.Rollout `json:"rollouts,omitempty"`
+}
+
+func (f *releaseFlags) checkUsage(s session) error {
+	if f.ifVersion < 0 {
+		return command.Usagef("--if-version cannot be negative")
+	}
+	if err := spec.CheckReason(f.force); err != nil && s.Flags().Changed("force") {
+		return command.Usagef("--force: %v", err)
+	}
+	return nil
 }
 
 func (f *releaseFlags) release(s session, content spec.Content, before admin.Status) error {
-	request := admin.Apply{Content: content, Author: f.author, Note: f.note, Force: f.force}
+	var warnings []string
+	request := admin.Apply{
+		Content: content, Author: f.author, Note: f.note, Force: f.force, Attempt: rand.Text(), SkipCheck: f.skipCheck,
+		Warn: func(warning string) { warnings = append(warnings, warning) },
+	}
 	if request.Author == "" {
 		request.Author = admin.Author()
 	}
 	if s.Flags().Changed("if-version") {
 		request.IfVersion = &f.ifVersion
-		if f.ifVersion < 0 {
-			return command.Usagef("--if-version cannot be negative")
-		}
-	}
-	if err := spec.CheckReason(f.force); err != nil && s.Flags().Changed("force") {
-		return command.Usagef("--force: %v", err)
 	}
 	if f.dryRun {
 		return dryRun(s, request)
 	}
-	entry, err := s.client.Apply(s.Context(), request)
+	entry, err := admin.UntilDone(s.Context(), s.progress, func() (store.Entry, error) {
+		return s.client.Apply(s.Context(), request)
+	})
 	if err != nil {
 		return err
 	}
 	noteDropped(s, before.Invariants, content.Invariants)
-	status, err := s.client.AwaitVersion(s.Context(), entry.Version, f.timeout)
+	return awaitServed(s, entry, f.timeout, warnings)
+}
+
+// awaitServed waits for a version that has been stored, and reports who has it.
+func awaitServed(s session, entry store.Entry, timeout time.Duration, warnings []string) error {
+	status, err := s.client.AwaitVersion(s.Context(), entry.Version, timeout)
 	if err != nil {
 		return fmt.Errorf("version %d is stored, but who has it is not known: %w", entry.Version, err)
 	}
 	result := outcomeOf(entry, status)
-	if err := s.report(result, func() { result.print(s, f.timeout) }); err != nil || result.succeeded() {
+	result.Warnings = append(warnings, result.Warnings...)
+	if err := s.report(result, func() { result.print(s, timeout) }); err != nil || result.succeeded() {
 		return err
 	}
 	return command.ErrReported
@@ -145,7 +175,19 @@ func outcomeOf(entry store.Entry, status admin.Status) applied {
 	result := applied{
 		Entry: entry, Lagging: status.Lagging(version), Unreachable: []string{},
 		Rejected: status.Rejections(version), Holdups: status.Holdups(version),
+		Checking: status.Checking(), Rollouts: status.Rollouts,
 	}
+	for _, w := range status.Workers {
+		for function, why := range cmp.Or(w.Load, &spec.Load{}).Kept {
+			result.Warnings = append(
+				result.Warnings,
+				command.Printable(
+					fmt.Sprintf("function %q: the old revision still serves on %s, since %s", function, w.Label, why),
+				),
+			)
+		}
+	}
+	slices.Sort(result.Warnings)
 	if status.Version < version {
 		result.Lagging = append(result.Lagging, "this control plane")
 	}
@@ -177,6 +219,9 @@ func noteDropped(s session, had []proof.Result, has []spec.Invariant) {
 }
 
 func (a applied) print(s session, timeout time.Duration) {
+	for _, warning := range a.Warnings {
+		fmt.Fprintln(s.ErrOrStderr(), "warning:", warning)
+	}
 	switch {
 	case a.succeeded():
 		fmt.Fprintf(s.OutOrStdout(), "applied version %d\n", a.Version)
@@ -194,6 +239,16 @@ func (a applied) print(s session, timeout time.Duration) {
 		for _, reason := range slices.Concat(a.Rejected, a.Holdups) {
 			fmt.Fprintln(s.OutOrStdout(), command.Printable(reason))
 		}
+	}
+	if len(a.Checking) > 0 {
+		fmt.Fprintf(
+			s.OutOrStdout(),
+			"the old revision serves until the new one has started: %s\n",
+			strings.Join(a.Checking, "; "),
+		)
+	}
+	for _, r := range a.Rollouts {
+		fmt.Fprintln(s.OutOrStdout(), describeRollout(r))
 	}
 	if a.Forced != "" {
 		fmt.Fprintf(s.OutOrStdout(), "forced, against: %s\n", command.Printable(a.Broke))

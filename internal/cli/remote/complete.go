@@ -41,7 +41,12 @@ func labels(members []spec.Profile) (all []string) {
 // completed lets a shell complete the commands' names of things, by asking the control plane.
 func completed(commands []*cobra.Command) []*cobra.Command {
 	arguments := map[string]names{
-		"invoke": functions, "logs": functions, "drain": drainable, "undrain": drainable, "forget": members,
+		"invoke":  functions,
+		"logs":    functions,
+		"restart": functions,
+		"drain":   drainable,
+		"undrain": drainable,
+		"forget":  members,
 	}
 	for _, cmd := range commands {
 		if list := arguments[cmd.Name()]; list != nil {

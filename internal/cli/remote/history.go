@@ -3,6 +3,7 @@ package remote
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -40,9 +41,12 @@ func rollbackCommand() *cobra.Command {
 	var f releaseFlags
 	cmd := remote(&cobra.Command{
 		Use:   "rollback [VERSION]",
-		Short: "Store an earlier version again, by default the one before the current",
+		Short: "Store an earlier version again, by default the one before the last apply",
 		Args:  cobra.MaximumNArgs(1),
 	}, func(s session, args []string) error {
+		if err := f.checkUsage(s); err != nil {
+			return err
+		}
 		version, err := rollbackTarget(s, args)
 		if err != nil {
 			return err
@@ -77,12 +81,14 @@ func rollbackTarget(s session, args []string) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	if len(entries) < 2 {
+	// A rollout's steps belong to the apply that began it, and are undone with it.
+	last := slices.IndexFunc(entries, func(e store.Entry) bool { return !admin.CarriesOn(e) })
+	if last < 0 || last == len(entries)-1 {
 		return 0, errors.New("the history has no earlier version")
 	}
 	// "The one before" means something else once somebody has applied another.
 	if !s.Flags().Changed("if-version") {
 		err = s.Flags().Set("if-version", strconv.FormatInt(entries[0].Version, 10))
 	}
-	return entries[1].Version, err
+	return entries[last+1].Version, err
 }

@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"time"
@@ -15,7 +16,7 @@ import (
 const logTime = "2006-01-02 15:04:05.000"
 
 func logsCommand() *cobra.Command {
-	var follow bool
+	var follow, revisions bool
 	var tail int
 	var id string
 	cmd := remote(&cobra.Command{
@@ -43,7 +44,7 @@ func logsCommand() *cobra.Command {
 				for i, line := range answer.Lines {
 					query.After[line.Worker] = line.Time
 					if i >= len(answer.Lines)-tail {
-						printLine(s, line)
+						printLine(s, line, revisions)
 					}
 				}
 				for _, worker := range answer.Silent {
@@ -59,6 +60,7 @@ func logsCommand() *cobra.Command {
 			}
 		})
 	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "go on showing new lines")
+	cmd.Flags().BoolVar(&revisions, "revisions", false, "show which revision printed each line")
 	cmd.Flags().IntVarP(&tail, "tail", "n", 200, "how many of the last lines to show")
 	cmd.Flags().StringVar(&id, "call", "", "the x-request-id of a recent call")
 	cmd.MarkFlagsMutuallyExclusive("call", "follow")
@@ -77,10 +79,13 @@ func showCall(s session, id string) error {
 	return err
 }
 
-func printLine(s session, line logs.Line) {
+func printLine(s session, line logs.Line, withRevision bool) {
 	if s.json {
 		_ = json.NewEncoder(s.OutOrStdout()).Encode(line)
 		return
+	}
+	if withRevision {
+		line.Worker += "  " + cmp.Or(line.Revision, "-")
 	}
 	fmt.Fprintln(s.OutOrStdout(), line.Time.Local().Format(logTime), command.Printable(line.Worker+"  "+line.Text))
 }

@@ -4,6 +4,7 @@ package remote
 import (
 	"cmp"
 	"crypto/tls"
+	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -18,6 +19,7 @@ import (
 func Commands() []*cobra.Command {
 	return completed([]*cobra.Command{
 		applyCommand(), invokeCommand(), statusCommand(), logsCommand(), historyCommand(), rollbackCommand(),
+		rolloutCommand(), restartCommand(), backupCommand(), restoreCommand(),
 		drainCommand(), undrainCommand(), forgetCommand(),
 	})
 }
@@ -70,6 +72,9 @@ func remote(cmd *cobra.Command, run func(s session, args []string) error) *cobra
 	}
 	return cmd
 }
+
+// progress says on standard error what a command is waiting for.
+func (s session) progress(text string) { fmt.Fprintln(s.ErrOrStderr(), command.Printable(text)) }
 
 // report prints the value for --json, and otherwise calls text.
 func (s session) report(value any, text func()) error {

@@ -75,6 +75,7 @@ func printStatus(w io.Writer, status admin.Status) {
 
 	printWaiting(w, status.Gateways)
 	printInvariants(w, status.Invariants)
+	printRevisions(w, status)
 	printFunctions(w, status)
 	printLatencies(w, status.Workers)
 	for _, m := range status.Workers {

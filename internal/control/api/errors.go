@@ -4,6 +4,7 @@ import (
 	"errors"
 	"net/http"
 
+	"tappet/internal/protocol/admin"
 	"tappet/internal/store"
 )
 
@@ -18,6 +19,11 @@ func (e statusError) Unwrap() error { return e.error }
 
 // Invalid marks an error as the request's fault.
 func Invalid(err error) error { return statusError{err, http.StatusBadRequest, "invalid"} }
+
+// CannotStart marks an error as that of a new revision which has failed its check.
+func CannotStart(err error) error {
+	return statusError{err, http.StatusUnprocessableEntity, "cannot_start"}
+}
 
 // NotReady marks an error as one that passes once the control plane has heard from its sources.
 func NotReady(err error) error { return statusError{err, http.StatusServiceUnavailable, "not_ready"} }
@@ -37,6 +43,8 @@ func classify(err error) (status int, code string) {
 		return http.StatusConflict, "conflict"
 	case errors.Is(err, store.ErrNoVersion):
 		return http.StatusNotFound, "no_version"
+	case errors.As(err, new(admin.PendingError)):
+		return http.StatusServiceUnavailable, admin.PendingCode
 	case isMarked:
 		return marked.status, marked.code
 	}

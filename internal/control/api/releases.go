@@ -46,7 +46,12 @@ func applyHandler(plane Plane) http.Handler {
 		if err != nil {
 			return nil, err
 		}
-		return plane.Apply(r.Context(), request)
+		var applied admin.Applied
+		request.Attempt = r.URL.Query().Get("attempt")
+		request.SkipCheck = r.URL.Query().Get("check") == "false"
+		request.Warn = func(warning string) { applied.Warnings = append(applied.Warnings, warning) }
+		applied.Entry, err = plane.Apply(r.Context(), request)
+		return applied, err
 	})
 }
 

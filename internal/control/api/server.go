@@ -34,6 +34,13 @@ type Plane interface {
 	Calls(ctx context.Context, id string, limit int) admin.Calls
 	Traffic(context.Context) admin.Traffic
 	Forget(ctx context.Context, role spec.Role, label string) error
+	MoveRollout(context.Context, admin.MoveRollout) (store.Entry, error)
+	Restart(context.Context, admin.Restart) (admin.Restarted, error)
+	Restore(context.Context, admin.Restore) (store.Entry, error)
+	Backfill(context.Context, store.Release) (bool, error)
+	LackingCode(context.Context, admin.Digests) (admin.Digests, error)
+	PutCode(digest string, content io.Reader) error
+	OpenCode(ctx context.Context, manifest, digest string) (io.ReadCloser, error)
 }
 
 const (
@@ -51,7 +58,7 @@ func Handler(plane Plane, metrics prometheus.Gatherer, guard Guard) http.Handler
 		version, _ := strconv.ParseInt(r.URL.Query().Get("await"), 10, 64)
 		ctx, cancel := context.WithTimeout(r.Context(), maxAwait)
 		defer cancel()
-		_, _ = plane.Await(ctx, func(s admin.Status) bool { return version == 0 || s.Decided(version) })
+		_, _ = plane.Await(ctx, func(s admin.Status) bool { return version == 0 || s.InEffect(version) })
 		return plane.Status(), nil
 	}))
 	api.Handle("GET /v1/releases", answer(func(r *http.Request) (any, error) { return plane.History(r.Context()) }))
@@ -64,10 +71,15 @@ func Handler(plane Plane, metrics prometheus.Gatherer, guard Guard) http.Handler
 	}))
 	api.Handle("POST /v1/releases", applyHandler(plane))
 	api.Handle("POST /v1/drains", posted(plane.Drain))
+	api.Handle("POST /v1/rollouts", posted(plane.MoveRollout))
+	api.Handle("POST /v1/restarts", posted(plane.Restart))
+	api.Handle("POST /v1/restores", posted(plane.Restore))
+	api.Handle("POST /v1/restores/history", posted(plane.Backfill))
 	api.Handle("POST /v1/logs", posted(plane.Logs))
 	api.HandleFunc("GET /debug/pprof/", pprof.Index)
 	api.HandleFunc("GET /debug/pprof/profile", pprof.Profile)
 	addCallRoutes(api, plane)
+	addCodeRoutes(api, plane)
 	for _, role := range []spec.Role{spec.RoleWorker, spec.RoleController, spec.RoleGateway} {
 		api.Handle("DELETE /v1/"+string(role)+"s/{label}", answer(func(r *http.Request) (any, error) {
 			return struct{}{}, plane.Forget(r.Context(), role, r.PathValue("label"))

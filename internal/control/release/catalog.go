@@ -71,6 +71,21 @@ func (c *Catalog) Has(function string) bool {
 	return defined && (!c.isPart || has(c.pins, f.Tag))
 }
 
+// HasCode reports whether one of the catalog's functions ships the manifest.
+func (c *Catalog) HasCode(manifest string) bool {
+	for name, f := range c.content.Functions {
+		if slices.Contains(f.Manifests(), manifest) && c.Has(name) {
+			return true
+		}
+	}
+	for _, f := range c.content.FormerSteps {
+		if slices.Contains(f.Manifests(), manifest) {
+			return true
+		}
+	}
+	return false
+}
+
 // Encode returns the least that brings a member to this catalog from the one with heldID.
 // The member knows that one as heldAs, which for a gateway is a generation's id.
 func (c *Catalog) Encode(heldID, heldAs string) link.EncodedCatalog {

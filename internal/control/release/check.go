@@ -86,6 +86,9 @@ func checkFunctions(content spec.Content) (problems []error) {
 		if err := content.Functions[name].CheckAs(name); err != nil {
 			problems = append(problems, fmt.Errorf("function %q: %w", name, err))
 		}
+		if slices.Contains(content.Functions[name].Manifests(), "") {
+			problems = append(problems, fmt.Errorf("function %q: its source has not been packed", name))
+		}
 		if other, taken := folded[strings.ToLower(name)]; taken {
 			problems = append(problems, fmt.Errorf("the functions %q and %q differ only in letter case", other, name))
 		}

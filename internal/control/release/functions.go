@@ -18,6 +18,8 @@ type functionSummary struct {
 	pins                []string
 	features            []string
 	allocated, hasSteps bool
+	// manifests, rolling and movingImages are sorted. The last two are names of functions.
+	manifests, rolling, movingImages []string
 	// encoded is in order of name.
 	encoded func() []encodedFunction
 }
@@ -30,14 +32,38 @@ type encodedFunction struct {
 
 func summarize(functions map[string]spec.Function) functionSummary {
 	pins := map[string]bool{}
-	for _, f := range functions {
+	var rolling, movingImages []string
+	for name, f := range functions {
 		pins[f.Tag] = true
+		if f.Rolling != nil {
+			rolling = append(rolling, name)
+		}
+		if f.HasMovingImage() {
+			movingImages = append(movingImages, name)
+		}
 	}
+	slices.Sort(rolling)
+	slices.Sort(movingImages)
 	return functionSummary{
+		manifests: spec.Manifests(functions), rolling: rolling, movingImages: movingImages,
 		hash: Hash(functions), pins: slices.Sorted(maps.Keys(pins)), features: features.Needed(functions),
 		allocated: spec.Allocated(functions), hasSteps: len(spec.Steps(functions)) > 0,
 		encoded: sync.OnceValue(func() []encodedFunction { return encodeEach(functions) }),
 	}
+}
+
+// Manifests lists the code that the release ships.
+func (r *Prepared) Manifests() []string { return r.parts.functions.manifests }
+
+// Rolling names the functions whose rollouts are under way.
+func (r *Prepared) Rolling() []string { return r.parts.functions.rolling }
+
+// MovingImages names the functions whose images' tags have not been resolved.
+func (r *Prepared) MovingImages() []string { return r.parts.functions.movingImages }
+
+// HasFunctionsOf reports whether the two releases have equal functions.
+func (r *Prepared) HasFunctionsOf(other *Prepared) bool {
+	return r.parts.functions.hash == other.parts.functions.hash
 }
 
 func encodeEach(functions map[string]spec.Function) (encoded []encodedFunction) {

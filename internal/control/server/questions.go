@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"io"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -36,6 +37,26 @@ func (s *Server) Ask(ctx context.Context, question link.Question) link.Answer {
 	return answer
 }
 
+// AskWorker gives tasks to the worker with a label. If it does not answer them all, there are no results.
+func (s *Server) AskWorker(ctx context.Context, label string, tasks []spec.Task) []spec.TaskResult {
+	question := link.Question{Worker: label, Tasks: tasks}
+	answer := s.askLocal(ctx, question)
+	for address, peer := range s.Loop.Snapshot().Roster.Peers {
+		hasIt := slices.ContainsFunc(peer.Members, func(report *link.Report) bool {
+			return report.Role == spec.RoleWorker && report.Profile.Label == label
+		})
+		if answer.Results == nil && hasIt {
+			ctx, cancel := context.WithTimeout(ctx, answerTimeout+time.Second)
+			answer = s.askPeer(ctx, address, question)
+			cancel()
+		}
+	}
+	if len(answer.Results) != len(tasks) {
+		return nil
+	}
+	return answer.Results
+}
+
 // gather asks all at once, and merges the answers.
 func gather(askers []func() link.Answer, question link.Question) (all link.Answer) {
 	answers := make(chan link.Answer, len(askers))
@@ -46,6 +67,7 @@ func gather(askers []func() link.Answer, question link.Question) (all link.Answe
 		answer := <-answers
 		all.Silent = append(all.Silent, answer.Silent...)
 		all.Append(answer.Answer)
+		all.Results = append(all.Results, answer.Results...)
 		if question.Output != nil {
 			all.Lines = logs.Merge(all.Lines, answer.Lines, question.Output.Tail)
 		}
@@ -60,9 +82,17 @@ func (s *Server) askLocal(ctx context.Context, question link.Question) link.Answ
 	if question.Journal != nil {
 		askers = append(askers, func() link.Answer { return link.Answer{Answer: s.XDS.Journal(*question.Journal)} })
 	}
+	isAsked := func(report *link.Report) bool { return report.Role == spec.RoleWorker }
+	if question.Worker != "" {
+		// Tasks hold a function's definition. Of two processes with the label, only the one in the plans may have that.
+		planned, _ := s.Loop.Snapshot().Worker(question.Worker)
+		isAsked = func(report *link.Report) bool {
+			return roster.KeyOfReport(report) == roster.KeyOf(spec.RoleWorker, planned)
+		}
+	}
 	for _, value := range s.streams.Range {
 		stream := value.(*memberStream)
-		if report := stream.report.Load(); report.Role == spec.RoleWorker {
+		if report := stream.report.Load(); isAsked(report) {
 			askers = append(askers, func() link.Answer { return stream.ask(ctx, report.Profile.Label, question) })
 		}
 	}

@@ -5,6 +5,7 @@
 package server
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -17,6 +18,7 @@ import (
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/keepalive"
 
+	"tappet/internal/code/blobs"
 	"tappet/internal/control/roster"
 	"tappet/internal/control/snapshot"
 	"tappet/internal/pki"
@@ -41,6 +43,8 @@ type Options struct {
 	// Credentials is nil when links are not secured.
 	Credentials *pki.Credentials
 	Log         *slog.Logger
+	// Code is nil if the control plane keeps none.
+	Code *blobs.Store
 	// CallFailed is told of each error that a proxy gave a caller.
 	CallFailed func(tag, code string)
 	// CredentialsChecked is told whether a direct worker's platform rejects them, when that changes.
@@ -56,11 +60,13 @@ type Server struct {
 	lastStream atomic.Int64
 	// streams maps each roster.StreamID to its *memberStream, so that questions can reach them.
 	streams sync.Map
+	code    codeService
 }
 
 // New returns a server that is not serving yet.
 func New(options Options) *Server {
 	s := &Server{Options: options}
+	s.code.ctx, s.code.stop = context.WithCancel(context.Background())
 	s.XDS = xds.NewServer(xds.Hooks{
 		Log:         options.Log,
 		Authorize:   s.authorizeProxy,
@@ -75,6 +81,8 @@ func New(options Options) *Server {
 	link.Join.Serve(s.grpc, s.serveMember)
 	shareMethod.Serve(s.grpc, s.servePeer)
 	askMethod.Serve(s.grpc, s.answerPeer)
+	link.Code.Serve(s.grpc, s.serveCode)
+	codeQuestionMethod.Serve(s.grpc, s.answerCodeQuestion)
 	return s
 }
 
@@ -106,4 +114,7 @@ func (s *Server) Serve(listener net.Listener) error {
 }
 
 // Stop closes every stream.
-func (s *Server) Stop() { s.grpc.Stop() }
+func (s *Server) Stop() {
+	s.code.stop()
+	s.grpc.Stop()
+}

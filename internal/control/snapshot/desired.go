@@ -43,6 +43,7 @@ func (s *Snapshot) Desired(report *link.Report) (link.DesiredState, *release.Cat
 		desired.CatalogID = g.ID
 	default:
 		desired.CatalogID = catalog.ID
+		desired.CodeFrom = s.planeIn(report.Profile.Zone)
 		desired.SlowHeartbeat = s.slowsHeartbeats(g.Release)
 		if result := s.Allocation(); result != nil && g.Release.UsesAllocator {
 			desired.Allocation = result.Workers[key.Label]

@@ -26,6 +26,7 @@ func (s *Snapshot) Status() admin.Status {
 		Gateways:       s.describe(spec.RoleGateway, s.gateways()),
 		ControlPlanes:  s.controlPlanes(),
 		Invariants:     append([]proof.Result{}, s.Verdicts...),
+		Rollouts:       s.Rollouts(),
 		Problems:       []string{},
 		ProblemDetails: []admin.Problem{},
 	}

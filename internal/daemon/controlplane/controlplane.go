@@ -12,6 +12,7 @@ import (
 	"tappet/discovery/consul"
 	"tappet/internal/cli/command"
 	"tappet/internal/cli/version"
+	"tappet/internal/code/blobs"
 	"tappet/internal/control"
 	"tappet/internal/control/lastgood"
 	"tappet/internal/daemon"
@@ -66,6 +67,7 @@ func run(cmd *cobra.Command, f *flags) error {
 	registry := daemon.NewRegistry()
 	options := control.Options{Credentials: self.Credentials, Log: self.Log, Metrics: registry}
 	options.Profile = self.Profile
+	options.Code = blobs.NewStore(self.StateDir)
 	options.TappetVersion = version.Current().Version
 	if options.Address, err = self.Advertised(bound); err != nil {
 		return err

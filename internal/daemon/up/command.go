@@ -18,6 +18,8 @@ import (
 	"tappet/envoy"
 	"tappet/internal/cli/command"
 	"tappet/internal/cli/version"
+	"tappet/internal/code/blobs"
+	"tappet/internal/code/pack"
 	"tappet/internal/control"
 	"tappet/internal/daemon"
 	"tappet/internal/daemon/controlplane"
@@ -123,6 +125,9 @@ func run(cmd *cobra.Command, f *flags, path string) (err error) {
 	}()
 
 	go shutdown.OnHangUp(serving, s.log, s.children.hangUpGateway)
+	if err := s.pack(running, first); err != nil {
+		return err
+	}
 	if err := s.children.startGateway(listen, f.zone, f.edge.Args()); err != nil {
 		return err
 	}
@@ -137,9 +142,7 @@ func run(cmd *cobra.Command, f *flags, path string) (err error) {
 		scheme = "https"
 	}
 	command.Ready(cmd, "calls at %s://%s%sNAME, admin at %s", scheme, listen, wire.FunctionPrefix, api.URL)
-	for watcher.Next(running) {
-		s.reload(running, watcher)
-	}
+	s.followEdits(running, watcher)
 	fmt.Fprintln(s.out, "stopping when the running calls have finished; Ctrl-C again stops at once")
 	return nil
 }
@@ -147,6 +150,9 @@ func run(cmd *cobra.Command, f *flags, path string) (err error) {
 func (s *system) makePlane(f *flags, address string, metrics prometheus.Registerer) error {
 	options := control.Options{Supervised: true, Address: address, Log: s.log, Metrics: metrics}
 	options.Profile.Label = "control"
+	s.code = blobs.NewStore(s.children.stateDir)
+	s.packer = pack.Packer{Output: s.errors, Send: s.storeCode, Incremental: true}
+	options.Code = s.code
 	options.TappetVersion = version.Current().Version
 	if f.consul == "" {
 		options.Store = store.NewMemory()

@@ -12,7 +12,8 @@ import (
 // missingPrograms only warns, since a program may be built after the project starts.
 func missingPrograms(p *project.Project) (found source.Diagnostics) {
 	for name, function := range p.Functions {
-		if len(function.Command) == 0 {
+		// A build may yet make a source's program, and its check says if it has not.
+		if len(function.Command) == 0 || len(function.Source) > 0 {
 			continue
 		}
 		program := function.Command[0]

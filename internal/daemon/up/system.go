@@ -2,6 +2,7 @@ package up
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -13,12 +14,16 @@ import (
 	"time"
 
 	"tappet/discovery"
+	"tappet/internal/cli/command"
+	"tappet/internal/code/blobs"
+	"tappet/internal/code/pack"
 	"tappet/internal/control"
 	"tappet/internal/daemon/up/watch"
 	"tappet/internal/project"
 	"tappet/internal/protocol/admin"
 	"tappet/internal/source"
 	"tappet/internal/spec"
+	"tappet/internal/store"
 )
 
 // system is the control plane together with the processes around it.
@@ -39,6 +44,14 @@ type system struct {
 	warnings source.Diagnostics
 	// spentReason is the "force" in the tests that has been used, or was there from the start.
 	spentReason string
+
+	code    *blobs.Store
+	packer  pack.Packer
+	watched atomic.Pointer[watchedSources]
+	// lastTried has the functions of the last edit that was packed, whether or not it was applied.
+	lastTried map[string]spec.Function
+	// isOutdated reports whether there is a newer edit than the one being applied. It is nil during the start.
+	isOutdated func() bool
 }
 
 // Status adds what only the supervisor knows.
@@ -162,7 +175,11 @@ func sameSets(a, b []string) bool {
 	return slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b)))
 }
 
-func (s *system) reload(ctx context.Context, watcher *watch.Watcher) {
+// errOutdated keeps the next edit from waiting for one that hangs as it starts.
+var errOutdated = errors.New("there is a newer edit")
+
+// reload is silent if only a source was touched, and its code is the same. A build does that.
+func (s *system) reload(ctx context.Context, watcher *watch.Watcher, projectChanged bool) {
 	next, diagnostics := s.read()
 	if next != nil && s.hasNewWarning(diagnostics) {
 		// That is how half of an edit to two files looks, such as a script whose worker has gone.
@@ -171,13 +188,29 @@ func (s *system) reload(ctx context.Context, watcher *watch.Watcher) {
 	if watcher.Changed() || ctx.Err() != nil {
 		return
 	}
-	s.report(diagnostics)
+	if projectChanged {
+		s.report(diagnostics)
+	}
 	if next == nil {
 		s.refuseEdit(strings.TrimSpace(diagnostics.String()))
 		return
 	}
 	began := time.Now()
+	tried := s.lastTried
+	if err := s.pack(ctx, next); err != nil {
+		s.lastTried = nil
+		fmt.Fprintln(s.errors, err)
+		s.refuseEdit(err.Error())
+		return
+	}
+	if !projectChanged && reflect.DeepEqual(tried, next.Functions) {
+		return
+	}
 	version, err := s.apply(ctx, next)
+	if errors.Is(err, errOutdated) {
+		s.lastTried = nil
+		return
+	}
 	if err != nil {
 		s.report(source.Diagnostics{{Pos: source.Pos{File: s.path}, Severity: source.Error, Message: err.Error()}})
 		s.refuseEdit(err.Error())
@@ -188,7 +221,8 @@ func (s *system) reload(ctx context.Context, watcher *watch.Watcher) {
 	ctx, cancel := context.WithTimeout(ctx, changeTimeout)
 	defer cancel()
 	status, _ := s.Await(ctx, func(status admin.Status) bool {
-		return status.Version >= version && status.Settled || len(status.Rejections(version)) > 0
+		return status.Version >= version && status.Settled && len(status.Checking()) == 0 ||
+			len(status.Rejections(version)) > 0
 	})
 	for _, rejection := range status.Rejections(version) {
 		fmt.Fprintln(s.errors, rejection)
@@ -275,8 +309,17 @@ func (s *system) commit(ctx context.Context, next *project.Project, judged verdi
 			return current, nil
 		}
 	}
-	entry, err := s.Supervisor().Apply(ctx, admin.Apply{
-		Content: content, Author: admin.Author(), Note: "tappet up", Force: judged.reason,
-	}, judged.breaches, unenforced)
+	request := admin.Apply{
+		Content: content, Author: admin.Author(), Note: "tappet up", Force: judged.reason, Attempt: rand.Text(),
+		Warn: func(warning string) { fmt.Fprintln(s.errors, "warning:", warning) },
+	}
+	progress := func(text string) { fmt.Fprintln(s.errors, command.Printable(text)) }
+	entry, err := admin.UntilDone(ctx, progress, func() (store.Entry, error) {
+		entry, err := s.Supervisor().Apply(ctx, request, judged.breaches, unenforced)
+		if errors.As(err, new(admin.PendingError)) && s.isOutdated != nil && s.isOutdated() {
+			return entry, errOutdated
+		}
+		return entry, err
+	})
 	return entry.Version, err
 }

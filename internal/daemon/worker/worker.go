@@ -4,7 +4,9 @@ package worker
 import (
 	"context"
 	"crypto/tls"
+	"io"
 	"net"
+	"runtime"
 	"sync"
 	"sync/atomic"
 
@@ -96,7 +98,8 @@ func run(cmd *cobra.Command, f *flags) (err error) {
 	w := &worker{Member: member}
 	w.Link.Answer = w.answer
 	options := invoker.Options{
-		Profile: member.Profile, Dir: f.dir, StateDir: member.StateDir, Output: w.output, Log: member.Log, Metrics: registry,
+		Profile: member.Profile, Dir: f.dir, StateDir: member.StateDir, Log: member.Log, Metrics: registry,
+		Deploys: &invoker.DeployOptions{Fetch: w.fetchCode, Changed: w.Link.ReportNow, Output: w.output},
 	}
 	if err := f.containers.fill(&options); err != nil {
 		return err
@@ -165,9 +168,13 @@ func (w *worker) serve(shutdown command.Shutdown, listener net.Listener, address
 	return nil
 }
 
-func (w *worker) output(function, line string) {
-	w.printed.Append(function, line)
-	w.Log.Info("output", "function", function, "text", line)
+func (w *worker) output(function, revision, line string) {
+	w.printed.Append(function, revision, line)
+	w.Log.Info("output", "function", function, "text", line, "revision", revision)
+}
+
+func (w *worker) fetchCode(ctx context.Context, request invoker.CodeRequest, to io.Writer) error {
+	return w.Link.FetchCode(ctx, w.Profile.Label, request, to)
 }
 
 func (w *worker) answer(question *link.Question) (answer link.Answer) {
@@ -177,6 +184,11 @@ func (w *worker) answer(question *link.Question) (answer link.Answer) {
 	if question.Journal != nil {
 		answer.Answer = w.invoker.Journal(*question.Journal)
 	}
+	if len(question.Tasks) > 0 {
+		ctx, cancel := context.WithTimeout(context.Background(), link.TaskWait)
+		defer cancel()
+		answer.Results = w.invoker.Do(ctx, question.Tasks)
+	}
 	return answer
 }
 
@@ -185,6 +197,7 @@ func (w *worker) describe(report *link.Report) {
 	report.Ready = w.catalog.Load() != nil
 	report.Idle = load.Running+load.Queued == 0
 	report.Load = &load
+	report.Machine = runtime.GOOS + "/" + runtime.GOARCH
 }
 
 func (w *worker) apply(desired *link.DesiredState, reprofiled bool) {

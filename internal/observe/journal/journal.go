@@ -23,6 +23,7 @@ type Event struct {
 	Call       string    `json:"call"`
 	Time       time.Time `json:"time"`
 	Function   string    `json:"function,omitempty"`
+	Revision   string    `json:"revision,omitempty"`
 	Tag        string    `json:"tag,omitempty"`
 	Worker     string    `json:"worker,omitempty"`
 	Controller string    `json:"controller,omitempty"`
@@ -56,9 +57,9 @@ func OutcomeOf(status int) string {
 
 // kind is what many events have in common.
 type kind struct {
-	function, tag, worker, controller, outcome string
-	refused                                    wire.Reason
-	mayWait                                    bool
+	function, revision, tag, worker, controller, outcome string
+	refused                                              wire.Reason
+	mayWait                                              bool
 }
 
 // entry shares no memory with its request, and is small, since a journal is always being written.
@@ -83,7 +84,7 @@ type Journal struct {
 // Add keeps an event, in place of the oldest.
 func (j *Journal) Add(e *Event) {
 	kept := entry{
-		kind: unique.Make(kind{e.Function, e.Tag, e.Worker, e.Controller, e.Outcome, e.Refused, e.MayWait}),
+		kind: unique.Make(kind{e.Function, e.Revision, e.Tag, e.Worker, e.Controller, e.Outcome, e.Refused, e.MayWait}),
 		time: e.Time.UnixNano(), waited: e.Waited, took: e.Took, held: e.Held, status: uint16(e.Status),
 	}
 	kept.idLength = uint8(copy(kept.id[:], e.Call))
@@ -146,6 +147,7 @@ func (e *entry) event() Event {
 		Call:       string(e.id[:e.idLength]),
 		Time:       time.Unix(0, e.time).UTC(),
 		Function:   k.function,
+		Revision:   k.revision,
 		Tag:        k.tag,
 		Worker:     k.worker,
 		Controller: k.controller,

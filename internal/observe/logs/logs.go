@@ -12,6 +12,8 @@ type Line struct {
 	Time   time.Time `json:"time"`
 	Worker string    `json:"worker"`
 	Text   string    `json:"text"`
+	// Revision is empty from a worker of the first release.
+	Revision string `json:"revision,omitempty"`
 }
 
 // Query asks for a function's last lines.
@@ -57,7 +59,7 @@ type history struct {
 }
 
 // Append keeps a line. When all functions together have too much, the one that has most gives way.
-func (l *Log) Append(function, text string) {
+func (l *Log) Append(function, revision, text string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.functions == nil {
@@ -68,7 +70,7 @@ func (l *Log) Append(function, text string) {
 	}
 	l.last = max(time.Now().UnixNano(), l.last+1)
 	h := l.functions[function]
-	h.lines = append(h.lines, Line{Time: time.Unix(0, l.last).UTC(), Text: text})
+	h.lines = append(h.lines, Line{Time: time.Unix(0, l.last).UTC(), Text: text, Revision: revision})
 	h.bytes, l.bytes = h.bytes+len(text)+lineOverhead, l.bytes+len(text)+lineOverhead
 	for h.bytes > functionBytes {
 		l.dropOldest(function)

@@ -38,6 +38,8 @@ type Status struct {
 	ControlPlanes []ControlPlane `json:"control_planes"`
 	// Functions is there while some function has an SLO, a weight or a tenant.
 	Functions []allocate.Function `json:"functions,omitempty"`
+	// Rollouts are those that are under way.
+	Rollouts []Rollout `json:"rollouts,omitempty"`
 	// Invariants are those of the version that is served, as last judged.
 	Invariants []proof.Result `json:"invariants"`
 	Marks      store.Marks    `json:"marks"`
@@ -206,6 +208,19 @@ type Apply struct {
 	IfVersion *int64 `json:"if_version,omitempty"`
 	// Force is the reason to store it even if it goes against invariants.
 	Force string `json:"force,omitempty"`
+
+	// Attempt and SkipCheck travel in the query, which the first release ignores.
+	// A client that gives an Attempt sends the request again, with the same one, for as long as it gets a PendingError.
+	Attempt   string `json:"-"`
+	SkipCheck bool   `json:"-"`
+	// Warn takes what the client should know of a release that is stored. It may be nil.
+	Warn func(warning string) `json:"-"`
+}
+
+// Applied answers an Apply.
+type Applied struct {
+	store.Entry
+	Warnings []string `json:"warnings,omitempty"`
 }
 
 // Kind is a kind of thing that can be drained.

@@ -42,6 +42,7 @@ func NewClient(address string, token Token, security *tls.Config) *Client {
 	return &Client{strings.TrimSuffix(address, "/"), token, &http.Client{Transport: &http.Transport{
 		Proxy:           http.ProxyFromEnvironment,
 		TLSClientConfig: security, DialContext: (&net.Dialer{Timeout: 5 * time.Second}).DialContext,
+		MaxIdleConnsPerHost: 8,
 		TLSHandshakeTimeout: 5 * time.Second, ResponseHeaderTimeout: RequestTimeout + 5*time.Second,
 	}}}
 }
@@ -63,11 +64,15 @@ func (c *Client) open(ctx context.Context, method, path string, body any) (*http
 			return nil, err
 		}
 	}
-	request, err := http.NewRequestWithContext(ctx, method, c.base+path, bytes.NewReader(text))
+	return c.send(ctx, method, path, "application/json", bytes.NewReader(text))
+}
+
+func (c *Client) send(ctx context.Context, method, path, contentType string, body io.Reader) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(ctx, method, c.base+path, body)
 	if err != nil {
 		return nil, fmt.Errorf("the admin address: %w", err)
 	}
-	request.Header.Set("Content-Type", "application/json")
+	request.Header.Set("Content-Type", contentType)
 	if c.token != "" {
 		request.Header.Set("Authorization", "Bearer "+string(c.token))
 	}
@@ -79,10 +84,17 @@ func (c *Client) open(ctx context.Context, method, path string, body any) (*http
 		return response, nil
 	}
 	defer response.Body.Close()
-	text, _ = io.ReadAll(io.LimitReader(response.Body, 1<<20))
+	text, _ := io.ReadAll(io.LimitReader(response.Body, 1<<20))
 	var failure wire.ErrorBody
 	if json.Unmarshal(text, &failure) != nil || failure.Message == "" {
+		if response.StatusCode == http.StatusNotFound {
+			return nil, fmt.Errorf("%s answered %s: it is not a control plane's admin address, or one that is too old for this",
+				c.base, response.Status)
+		}
 		return nil, fmt.Errorf("%s answered %s: %.200q", c.base, response.Status, bytes.TrimSpace(text))
+	}
+	if failure.Error == PendingCode {
+		return nil, PendingError(failure.Message)
 	}
 	return nil, errors.New(failure.Message)
 }
@@ -108,7 +120,7 @@ func (c *Client) Status(ctx context.Context) (Status, error) {
 func (c *Client) AwaitVersion(ctx context.Context, version int64, timeout time.Duration) (Status, error) {
 	for deadline := time.Now().Add(timeout); ; {
 		status, err := ask[Status](ctx, c, http.MethodGet, "/v1/status?await="+strconv.FormatInt(version, 10), nil)
-		if err != nil || status.Decided(version) || time.Now().After(deadline) {
+		if err != nil || status.InEffect(version) || time.Now().After(deadline) {
 			return status, err
 		}
 	}
@@ -116,7 +128,20 @@ func (c *Client) AwaitVersion(ctx context.Context, version int64, timeout time.D
 
 // Apply stores a release.
 func (c *Client) Apply(ctx context.Context, request Apply) (store.Entry, error) {
-	return ask[store.Entry](ctx, c, http.MethodPost, "/v1/releases", request)
+	query := url.Values{}
+	if request.Attempt != "" {
+		query.Set("attempt", request.Attempt)
+	}
+	if request.SkipCheck {
+		query.Set("check", "false")
+	}
+	applied, err := ask[Applied](ctx, c, http.MethodPost, "/v1/releases?"+query.Encode(), request)
+	for _, warning := range applied.Warnings {
+		if request.Warn != nil {
+			request.Warn(warning)
+		}
+	}
+	return applied.Entry, err
 }
 
 // History lists the releases that are kept, newest first.
@@ -127,6 +152,20 @@ func (c *Client) History(ctx context.Context) ([]store.Entry, error) {
 // Release returns one of them.
 func (c *Client) Release(ctx context.Context, version int64) (store.Release, error) {
 	return ask[store.Release](ctx, c, http.MethodGet, "/v1/releases/"+strconv.FormatInt(version, 10), nil)
+}
+
+// WholeRelease is Release, but fails if this client would drop a field that it does not know.
+func (c *Client) WholeRelease(ctx context.Context, version int64) (release store.Release, err error) {
+	text, err := ask[json.RawMessage](ctx, c, http.MethodGet, "/v1/releases/"+strconv.FormatInt(version, 10), nil)
+	if err != nil {
+		return release, err
+	}
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&release); err != nil {
+		return release, fmt.Errorf("version %d was %w (%w): upgrade this one", version, store.ErrNewerFormat, err)
+	}
+	return release, nil
 }
 
 // Drain marks or unmarks something, and returns the request with its Kind filled in.

@@ -82,6 +82,10 @@ func (s *Status) AddImpliedProblems() {
 			for _, function := range slices.Sorted(maps.Keys(m.Load.Problems)) {
 				s.AddProblem(ProblemFunction, function, "%s on %s: %s", function, m.Label, m.Load.Problems[function])
 			}
+			for _, function := range slices.Sorted(maps.Keys(m.Load.Kept)) {
+				s.AddProblem(ProblemFunction, function, "%s on %s: the old revision still serves, since %s",
+					function, m.Label, m.Load.Kept[function])
+			}
 		}
 	}
 }

@@ -36,6 +36,8 @@ type Report struct {
 	// TappetVersion is its build, and Certificates are those in use now. The first release reports neither.
 	TappetVersion string       `json:"tappet_version,omitempty"`
 	Certificates  pki.Expiries `json:"certificates,omitzero"`
+	// Machine is a worker's system and architecture, such as linux/amd64. The first release does not say.
+	Machine string `json:"machine,omitempty"`
 	// Shedding says why a proxy turns calls away to protect itself.
 	Shedding string `json:"shedding,omitempty"`
 
@@ -95,6 +97,9 @@ type DesiredState struct {
 	Drained bool `json:"drained,omitempty"`
 	// Profile replaces the member's own. Only "tappet up" sets it, so that an edit needs no restart.
 	Profile *spec.Profile `json:"profile,omitempty"`
+	// CodeFrom is a control plane in the worker's own zone, from which it should download code.
+	CodeFrom string `json:"code_from,omitempty"`
+
 	// ReconnectJitter is the most that the member should wait, at random, before it reconnects after losing this link.
 	ReconnectJitter time.Duration `json:"reconnect_jitter,omitempty"`
 	// SlowHeartbeat says that both sides may leave out every second heartbeat. A change of load waits for the next.

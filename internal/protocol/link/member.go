@@ -41,6 +41,11 @@ type Member struct {
 	ignored bool
 	wake    chan struct{}
 	answers map[int64]Answer
+	// streams counts those that have been opened, and address is where the last leads.
+	streams int
+	address string
+	// codeFrom is set before Apply, which may begin a download.
+	codeFrom string
 }
 
 // A member tries every control plane once in this time, which doubles while none answers.
@@ -66,6 +71,10 @@ func (m *Member) Run(ctx context.Context) {
 		}
 		for range addresses {
 			address := rotation.Next(addresses)
+			m.mu.Lock()
+			m.streams++
+			m.address = address
+			m.mu.Unlock()
 			err := Join.Converse(ctx, address, m.Credentials, Conversation[Report, DesiredState]{m.report, m.receive})
 			wasJoined := m.setJoined(false)
 			if wasJoined {
@@ -152,6 +161,7 @@ func (m *Member) receive(desired *DesiredState) error {
 	if desired.Question == nil {
 		m.mu.Lock()
 		m.ignored = desired.Generation == ""
+		m.codeFrom = desired.CodeFrom
 		m.mu.Unlock()
 	}
 	if desired.Generation == "" {
@@ -180,15 +190,30 @@ func (m *Member) receive(desired *DesiredState) error {
 	return nil
 }
 
+// answer does not hold up desired states while it waits for tasks.
 func (m *Member) answer(question *Question) {
-	defer m.ReportNow()
-	answer := m.Answer(question)
 	m.mu.Lock()
-	defer m.mu.Unlock()
-	if m.answers == nil {
-		m.answers = map[int64]Answer{}
+	stream := m.streams
+	m.mu.Unlock()
+	reply := func() {
+		defer m.ReportNow()
+		answer := m.Answer(question)
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		// On a later stream, the id is another question's.
+		if m.streams != stream {
+			return
+		}
+		if m.answers == nil {
+			m.answers = map[int64]Answer{}
+		}
+		m.answers[question.ID] = answer
 	}
-	m.answers[question.ID] = answer
+	if len(question.Tasks) > 0 {
+		go reply()
+	} else {
+		reply()
+	}
 }
 
 // ReportNow sends a report without waiting for the next one that is due.

@@ -1,21 +1,32 @@
 package link
 
 import (
+	"time"
+
 	"tappet/internal/observe/journal"
 	"tappet/internal/observe/logs"
+	"tappet/internal/spec"
 )
 
-// Question is for a worker, which answers in its next report. It asks for output or for the journal.
+// Question is for a worker, which answers in its next report. It asks for output, the journal or some tasks.
 type Question struct {
 	ID      int64          `json:"id"`
 	Output  *logs.Query    `json:"output,omitempty"`
 	Journal *journal.Query `json:"journal,omitempty"`
+	// Tasks are only for the Worker with this label. It answers within TaskWait, whether or not they have ended.
+	Tasks  []spec.Task `json:"tasks,omitempty"`
+	Worker string      `json:"worker,omitempty"`
 }
+
+// TaskWait is well within the time for which a control plane waits for an answer.
+const TaskWait = time.Second
 
 // Answer is that of one worker, or of several.
 type Answer struct {
 	Lines []logs.Line `json:"lines,omitempty"`
 	journal.Answer
+	// Results are in the order of the tasks.
+	Results []spec.TaskResult `json:"results,omitempty"`
 	// Silent names those that did not answer.
 	Silent []string `json:"silent,omitempty"`
 }

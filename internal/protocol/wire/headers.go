@@ -13,6 +13,10 @@ const (
 	WorkerHeader     = "x-tappet-worker"
 	ZoneHeader       = "x-tappet-zone"
 	ControllerHeader = "x-tappet-controller"
+	// RevisionHeader, on a reply, names the revision that ran.
+	RevisionHeader = "x-tappet-revision"
+	// WantRevisionHeader is how a caller asks for a revision: by its name, or as NewRevision.
+	WantRevisionHeader = "x-tapp-revision"
 	// RequestIDHeader is the caller's, or else made by the gateway.
 	RequestIDHeader = "x-request-id"
 	// StepsHeader, on a chain's reply, says how each step went.
@@ -80,6 +84,9 @@ const (
 	// ActivationHeader has the path by which a caller asked for one of OpenWhisk's activations.
 	ActivationHeader = "x-tappet-activation"
 )
+
+// NewRevision asks for the revision that a rollout is bringing in.
+const NewRevision = "new"
 
 // FunctionPrefix starts the path of every call.
 const FunctionPrefix = "/function/"

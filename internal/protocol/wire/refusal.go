@@ -45,6 +45,8 @@ const (
 	StartFailed Reason = "start_failed"
 	Unreachable Reason = "unreachable"
 	Ejected     Reason = "ejected"
+	// NoRevision is for a call that asks for a revision which the worker does not serve.
+	NoRevision Reason = "no_revision"
 	// WrongKind is for another platform's asynchronous call,
 	// and PlatformRefused for a status which proves that nothing ran.
 	WrongKind       Reason = "wrong_kind"
@@ -85,7 +87,7 @@ func (r Reason) Full() bool { return r == NoSlot || r == OverConcurrency || r ==
 // HiddenFromTickets reports whether a worker may give the reason to a call although it would grant the call's ticket.
 func (r Reason) HiddenFromTickets() bool {
 	return r == OverLatency || r == CannotHold || r == Unreachable || r == StartFailed || r == PlatformRefused ||
-		r == BadCredentials
+		r == BadCredentials || r == NoRevision
 }
 
 // CountedMark, in RanHeader, says that some worker has counted the call's arrival for the allocator.

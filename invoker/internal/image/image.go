@@ -34,11 +34,6 @@ var (
 // Native is what this machine runs.
 var Native = v1.Platform{OS: "linux", Architecture: runtime.GOARCH}
 
-// IsLocal reports whether the image is a file or folder on the worker.
-func IsLocal(reference string) bool {
-	return strings.HasPrefix(reference, spec.LayoutPrefix) || strings.HasPrefix(reference, spec.ArchivePrefix)
-}
-
 // Open returns the image for this machine. Its layers are read on demand, within ctx. Relative paths start from dir.
 func Open(ctx context.Context, dir, reference string) (found v1.Image, err error) {
 	if path, ok := strings.CutPrefix(reference, spec.LayoutPrefix); ok {
@@ -78,7 +73,17 @@ var registryTransport = sync.OnceValue(func() http.RoundTripper {
 	return t
 })
 
-func openRemote(ctx context.Context, reference string) (v1.Image, error) {
+// Resolve returns the digest that a name in a registry has now. It is that of the index, if there is one, and so holds
+// for every architecture.
+func Resolve(ctx context.Context, reference string) (string, error) {
+	found, err := describeRemote(ctx, reference)
+	if err != nil {
+		return "", err
+	}
+	return found.Digest.String(), nil
+}
+
+func describeRemote(ctx context.Context, reference string) (*remote.Descriptor, error) {
 	parsed, err := name.ParseReference(reference)
 	if err != nil {
 		return nil, err
@@ -92,8 +97,13 @@ func openRemote(ctx context.Context, reference string) (v1.Image, error) {
 		// The pool retries, with its own backoff.
 		remote.WithRetryBackoff(remote.Backoff{Steps: 1}),
 	)
+	return found, Explain(err)
+}
+
+func openRemote(ctx context.Context, reference string) (v1.Image, error) {
+	found, err := describeRemote(ctx, reference)
 	if err != nil {
-		return nil, Explain(err)
+		return nil, err
 	}
 	if !found.MediaType.IsIndex() {
 		return found.Image()

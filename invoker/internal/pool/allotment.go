@@ -26,6 +26,10 @@ func (f *function) allotment() spec.Allotment {
 	if !f.wanted() {
 		return spec.Allotment{}
 	}
+	if f.isCanary() {
+		// The allocator sizes the main revision. A canary scales by itself, and on a full worker has one instance.
+		return spec.Allotment{Cap: 1}
+	}
 	return f.pool.allocation.Functions[f.id.Name]
 }
 

@@ -20,6 +20,7 @@ import (
 // function is one version of a function. The pool's mutex guards it.
 type function struct {
 	pool       *Pool
+	key        string
 	id         spec.FunctionID
 	definition *spec.Function
 	removedAt  time.Time
@@ -74,7 +75,24 @@ func (f *function) size() int { return len(f.instances) + f.starting + len(f.pla
 // needed is how many instances the leases can keep busy.
 func (f *function) needed() int { return (f.reserved + f.concurrency() - 1) / f.concurrency() }
 
-func (f *function) wanted() bool { return f.pool.current[f.id.Name] == f && f.removedAt.IsZero() }
+func (f *function) wanted() bool { return f.pool.current[f.key] == f && f.removedAt.IsZero() }
+
+func (f *function) isCanary() bool { return f.key != f.id.Name }
+
+// awaitsPredecessors reports whether the function may not run beside instances that are on their way out, and some are.
+func (f *function) awaitsPredecessors() bool {
+	return f.definition.StopsFirst() && f.wanted() && f.pool.alive[f.id.Name] > len(f.instances)+f.starting
+}
+
+// ended counts an instance that has stopped, or has not started after all.
+func (p *Pool) ended(name string) {
+	if p.alive[name]--; p.alive[name] == 0 {
+		delete(p.alive, name)
+	}
+	if f := p.current[name]; f != nil && len(f.planned) > 0 && f.definition.StopsFirst() {
+		f.settle()
+	}
+}
 
 func (f *function) minimum() int {
 	if !f.wanted() {
@@ -136,11 +154,12 @@ func (f *function) settle() {
 		f.freeRoom(f.planned[last])
 		f.planned = f.planned[:last]
 	}
-	for len(f.planned) > 0 && f.starting < f.pool.options.MaxStarts {
+	for len(f.planned) > 0 && f.starting < f.pool.options.MaxStarts && !f.awaitsPredecessors() {
 		definition := *f.definition
 		cpu := f.planned[0]
 		f.planned = f.planned[1:]
 		f.starting++
+		f.pool.alive[f.id.Name]++
 		f.lastStart = time.Now()
 		f.pool.tasks.Go(func() { f.start(definition, cpu) })
 	}
@@ -201,6 +220,7 @@ func (f *function) start(definition spec.Function, cpu float64) {
 	if err != nil {
 		f.freeRoom(cpu)
 		f.startFailed(err)
+		p.ended(f.id.Name)
 		return
 	}
 	f.times.Setup.Add(time.Since(began))
@@ -266,5 +286,10 @@ func (f *function) drop(i *instance) {
 	i.dropped = true
 	f.instances = slices.DeleteFunc(f.instances, func(other *instance) bool { return other == i })
 	f.freeRoom(i.cpu)
-	f.pool.tasks.Go(i.Stop)
+	f.pool.tasks.Go(func() {
+		i.Stop()
+		f.pool.mu.Lock()
+		defer f.pool.mu.Unlock()
+		f.pool.ended(f.id.Name)
+	})
 }

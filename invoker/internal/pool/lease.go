@@ -166,6 +166,9 @@ const (
 	Failed
 )
 
+// Revision is the one that the call runs.
+func (l *Lease) Revision() string { return l.function.id.Revision }
+
 // Unused says that nothing was sent on the connection after all.
 func (l *Lease) Unused() { l.connected = time.Time{} }
 

@@ -98,7 +98,7 @@ func (p *Pool) evictable(memory int64) []*instance {
 	var spare []*instance
 	var idle []schedule.Idle
 	for f := range p.active {
-		for _, i := range f.spare() {
+		for _, i := range f.evictable() {
 			idle = append(idle, schedule.Idle{
 				ID:       len(spare),
 				Function: f.id.Name,

@@ -3,6 +3,8 @@ package pool
 import (
 	"context"
 	"log/slog"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -66,14 +68,16 @@ type Pool struct {
 	// allocation is the zero value while nobody allocates.
 	allocation spec.Allocation
 	allotted   time.Time
-	// current has the newest revision of each function, and active every revision that has instances or calls.
+	// current has the revision that takes the calls for each key, and active every revision that has instances or calls.
 	current map[string]*function
 	active  map[*function]bool
+	// alive counts, by name, the instances of any revision from their start until they have stopped.
+	alive map[string]int
 }
 
 // New returns a pool with no functions and no room.
 func New(options Options) *Pool {
-	p := &Pool{options: options, current: map[string]*function{}, active: map[*function]bool{}}
+	p := &Pool{options: options, current: map[string]*function{}, active: map[*function]bool{}, alive: map[string]int{}}
 	p.ctx, p.cancel = context.WithCancel(context.Background())
 	p.tasks.Go(func() {
 		ticker := time.NewTicker(200 * time.Millisecond)
@@ -93,6 +97,13 @@ func New(options Options) *Pool {
 // removedGrace is how long a removed function still runs, for gateways that have not heard of its removal.
 const removedGrace = 2 * time.Minute
 
+// CanaryKey is the key of the revision that takes a share of a function's calls. The main one's key is the name.
+// Wherever the pool takes a name, it takes either key.
+func CanaryKey(name string) string { return name + canarySuffix }
+
+// No function's name has a slash.
+const canarySuffix = "/canary"
+
 // Update sets the room and the functions. Calls under way finish on the revision that they reserved.
 func (p *Pool) Update(total Room, functions map[string]spec.Function) {
 	p.mu.Lock()
@@ -105,7 +116,7 @@ func (p *Pool) Update(total Room, functions map[string]spec.Function) {
 	for name, definition := range functions {
 		f := p.current[name]
 		if f == nil || !f.definition.SameInstances(definition) {
-			f = p.add(name, &definition)
+			f = p.replace(name, &definition)
 		}
 		f.definition = &definition
 		f.removedAt = time.Time{}
@@ -126,12 +137,41 @@ func (p *Pool) AddRemoved(functions map[string]spec.Function) {
 	}
 }
 
-func (p *Pool) add(name string, definition *spec.Function) *function {
-	f := &function{
-		pool: p, id: definition.ID(name), definition: definition, backoff: backoff.New(500*time.Millisecond, 30*time.Second),
+// replace lets a canary that is promoted keep its instances.
+func (p *Pool) replace(key string, definition *spec.Function) *function {
+	canary := p.current[CanaryKey(key)]
+	if canary == nil || !canary.definition.SameInstances(*definition) {
+		return p.add(key, definition)
 	}
-	p.current[name] = f
+	delete(p.current, canary.key)
+	canary.key = key
+	p.current[key] = canary
+	return canary
+}
+
+func (p *Pool) add(key string, definition *spec.Function) *function {
+	f := &function{
+		pool: p, key: key, id: definition.ID(strings.TrimSuffix(key, canarySuffix)), definition: definition,
+		backoff: backoff.New(500*time.Millisecond, 30*time.Second),
+	}
+	p.current[key] = f
 	return f
+}
+
+// Restart takes a function's instances out of use. Their calls finish, and later ones get new instances.
+func (p *Pool) Restart(name string) {
+	p.mu.Lock()
+	for f := range p.active {
+		if f.id.Name == name {
+			for _, i := range slices.Clone(f.instances) {
+				f.retire(i)
+			}
+			f.settle()
+		}
+	}
+	p.mu.Unlock()
+	p.sweep(time.Now())
+	p.options.RoomChanged()
 }
 
 func (p *Pool) sweep(now time.Time) {

@@ -13,6 +13,8 @@ type Status struct {
 	// Instances counts those that are ready, by function. Problems says why a function is refused, or last was.
 	Instances map[string]int
 	Problems  map[string]string
+	// Revisions counts the same instances by NAME@REVISION, but not servers that somebody else runs.
+	Revisions map[string]int
 }
 
 // Status describes the pool.
@@ -20,13 +22,17 @@ func (p *Pool) Status() Status {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	status := Status{Used: p.used, Instances: map[string]int{}, Problems: map[string]string{}}
+	status.Revisions = map[string]int{}
 	for f := range p.active {
 		status.Instances[f.id.Name] += len(f.instances)
+		if len(f.instances) > 0 && f.definition.Starts() {
+			status.Revisions[f.id.Name+"@"+f.id.Revision] += len(f.instances)
+		}
 	}
 	now := time.Now()
-	for name, f := range p.current {
+	for _, f := range p.current {
 		if problem := f.problem(now); problem != "" && f.wanted() {
-			status.Problems[name] = problem
+			status.Problems[f.id.Name] = problem
 		}
 	}
 	return status
@@ -62,4 +68,36 @@ func (p *Pool) Lookup(name string) *spec.Function {
 		return f.definition
 	}
 	return nil
+}
+
+// Revision returns the one that takes a key's calls, or "".
+func (p *Pool) Revision(key string) string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if f := p.current[key]; f != nil {
+		return f.id.Revision
+	}
+	return ""
+}
+
+// Runs reports whether the function has an instance that is ready.
+func (p *Pool) Runs(name string) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for f := range p.active {
+		if f.id.Name == name && len(f.instances) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// Definitions returns all that may still be started, those of removed functions too. They must not be changed.
+func (p *Pool) Definitions() (all []*spec.Function) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, f := range p.current {
+		all = append(all, f.definition)
+	}
+	return all
 }

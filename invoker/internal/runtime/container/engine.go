@@ -14,6 +14,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"tappet/internal/spec"
 	"tappet/invoker/internal/secret"
 )
 
@@ -78,6 +79,16 @@ type Config struct {
 	CPU       float64
 	Processes int64
 	Secrets   secret.Set
+	// Source is a folder for the container to have at spec.SourceDir, and to start in. Nothing else is in its parent.
+	Source string
+}
+
+// DirOr returns the working directory in an image that states this one.
+func (c Config) DirOr(stated string) string {
+	if c.Source != "" {
+		return spec.SourceDir
+	}
+	return stated
 }
 
 // ArgsOr returns what follows the entrypoint of an image with this CMD.

@@ -77,7 +77,10 @@ func (r *Runtime) start(ctx context.Context, v *version, image Image, function s
 	}
 	var code []byte
 	if function.Code != "" {
-		if code, err = secret.ReadFile(secret.Path(r.options.Dir, function.Code), contract.MaxCode); err != nil {
+		if code, err = secret.ReadFile(
+			secret.Path(cmp.Or(config.Source, r.options.Dir), function.Code),
+			contract.MaxCode,
+		); err != nil {
 			return nil, fmt.Errorf("cannot read the code %s: %w", function.Code, err)
 		}
 	}
@@ -96,7 +99,7 @@ func (r *Runtime) start(ctx context.Context, v *version, image Image, function s
 }
 
 func (r *Runtime) newInstance(v *version, image Image, config Config) *instance {
-	output := r.options.Output(config.Function, config.Secrets)
+	output := r.options.Output(v.id, config.Secrets)
 	return &instance{Container: image.NewContainer(config, output), runtime: r, version: v, config: config, output: output}
 }
 
@@ -107,12 +110,15 @@ func (r *Runtime) config(name string, image Image, function spec.Function) (Conf
 		Memory: cmp.Or(function.Memory, workerMemory), Processes: int64(cmp.Or(function.Processes, spec.DefaultProcesses)),
 	}
 	env["TAPPET_FUNCTION"] = name
+	env["TAPPET_REVISION"] = function.Revision()
+	config.Source = image.(withSource).source.Path
 	defaults := image.Defaults()
 	stated := statedEnv(defaults, function)
 	if function.Contract == spec.ContractLambda {
 		config.CallbackVariable = contract.RuntimeAPIVariable
 		maps.Copy(env, contract.LambdaEnv(contract.LambdaSetup{
-			Name: name, Memory: config.Memory, Stated: stated, Args: config.ArgsOr(defaults.Cmd), Dir: defaults.WorkingDir,
+			Name: name, Memory: config.Memory, Stated: stated, Args: config.ArgsOr(defaults.Cmd),
+			Dir: config.DirOr(defaults.WorkingDir),
 		}))
 	} else {
 		config.Port = cmp.Or(function.Port, spec.DefaultPort)

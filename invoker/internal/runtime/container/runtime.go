@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"tappet/internal/spec"
+	"tappet/invoker/internal/code"
 	"tappet/invoker/internal/secret"
 )
 
@@ -22,7 +23,8 @@ type Options struct {
 	// Worker returns what every container is told about its worker, and the worker's memory.
 	Worker func() (env map[string]string, memory int64)
 	// Output returns the place for what one instance prints.
-	Output func(function string, hidden secret.Set) io.WriteCloser
+	Output func(id spec.FunctionID, hidden secret.Set) io.WriteCloser
+	Code   *code.Store
 	// Prepared is how many functions have a container created ahead.
 	Prepared int
 	// LazyPull leaves a function's first pull to its first call.

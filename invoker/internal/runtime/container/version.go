@@ -15,6 +15,7 @@ import (
 // The runtime's mutex guards it.
 type version struct {
 	name       string
+	id         spec.FunctionID
 	definition spec.Function
 	// users counts the containers and tasks that need the image.
 	users    int
@@ -44,7 +45,7 @@ func (r *Runtime) find(name string, definition spec.Function) *version {
 func (r *Runtime) version(name string, definition spec.Function) *version {
 	v := r.find(name, definition)
 	if v == nil {
-		v = &version{name: name, definition: definition}
+		v = &version{name: name, id: definition.ID(name), definition: definition}
 		r.versions[name] = append(r.versions[name], v)
 	}
 	return v
@@ -92,10 +93,10 @@ func (r *Runtime) pull(v *version) <-chan struct{} {
 	v.pulling = make(chan struct{})
 	v.cancelPull = cancel
 	v.progress = ""
-	reference := v.definition.Image
+	definition := v.definition
 	r.tasks.Go(func() {
 		defer cancel()
-		image, err := r.fetch(ctx, v, reference)
+		image, err := r.fetch(ctx, v, definition)
 		r.mu.Lock()
 		if err == nil && ctx.Err() != nil {
 			image.Release()
@@ -113,20 +114,30 @@ func (r *Runtime) pull(v *version) <-chan struct{} {
 	return v.pulling
 }
 
-func (r *Runtime) fetch(ctx context.Context, v *version, reference string) (Image, error) {
+func (r *Runtime) fetch(ctx context.Context, v *version, definition spec.Function) (Image, error) {
 	engine, err := r.findEngine(ctx)
 	if err != nil {
 		return nil, err
 	}
+	reference, release, err := r.locate(ctx, definition)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
 	image, err := engine.Pull(ctx, reference, func(progress string) {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		v.progress = progress
 	})
 	if err != nil {
-		return nil, fmt.Errorf("cannot use the image %s: %w", reference, err)
+		return nil, fmt.Errorf("cannot use the image %s: %w", definition.Image, err)
 	}
-	return image, nil
+	source, err := r.options.Code.OpenSource(ctx, definition, true)
+	if err != nil {
+		image.Release()
+		return nil, err
+	}
+	return withSource{image, source}, nil
 }
 
 func (v *version) describePull() string {

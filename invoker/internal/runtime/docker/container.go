@@ -1,8 +1,6 @@
 package docker
 
 import (
-	"archive/tar"
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -91,6 +89,9 @@ func (c *dockerContainer) Create(ctx context.Context) (err error) {
 		return err
 	}
 	c.created = true
+	if err := c.copySource(ctx); err != nil {
+		return err
+	}
 	return c.copySecrets(ctx)
 }
 
@@ -98,6 +99,7 @@ func (c *dockerContainer) describe() client.ContainerCreateOptions {
 	config := &containerapi.Config{
 		Image:       c.id,
 		Cmd:         c.config.Args,
+		WorkingDir:  c.config.DirOr(""),
 		Labels:      map[string]string{ownerLabel: c.engine.dir.ID, functionLabel: c.config.Function},
 		Healthcheck: &containerapi.HealthConfig{Test: []string{"NONE"}},
 	}
@@ -134,30 +136,6 @@ func (c *dockerContainer) describe() client.ContainerCreateOptions {
 	return client.ContainerCreateOptions{Name: c.name, Config: config, HostConfig: host}
 }
 
-// copySecrets does not mount them, since an engine in a virtual machine may not see our files.
-func (c *dockerContainer) copySecrets(ctx context.Context) error {
-	if len(c.config.Secrets) == 0 {
-		return nil
-	}
-	var archive bytes.Buffer
-	files := tar.NewWriter(&archive)
-	for _, dir := range container.SecretDirs() {
-		_ = files.WriteHeader(&tar.Header{Typeflag: tar.TypeDir, Name: dir[1:] + "/", Mode: 0o755})
-		for name, value := range c.config.Secrets {
-			_ = files.WriteHeader(&tar.Header{Name: dir[1:] + "/" + name, Mode: 0o444, Size: int64(len(value))})
-			_, _ = io.WriteString(files, string(value))
-		}
-	}
-	err := files.Close()
-	if err == nil {
-		_, err = c.api.CopyToContainer(ctx, c.name, client.CopyToContainerOptions{DestinationPath: "/", Content: &archive})
-	}
-	if err != nil {
-		return fmt.Errorf("copy the secrets: %w", err)
-	}
-	return nil
-}
-
 func (c *dockerContainer) Start(ctx context.Context) error {
 	if !c.created {
 		if err := c.Create(ctx); err != nil {
@@ -186,14 +164,14 @@ func (c *dockerContainer) Start(ctx context.Context) error {
 }
 
 // attach retries, which is safe since nothing has run. Podman mounts the container here,
-// and that sometimes fails just after secrets were copied in.
+// and that sometimes fails just after files were copied in.
 func (c *dockerContainer) attach(ctx context.Context) (client.ContainerAttachResult, error) {
 	retry := backoff.New(100*time.Millisecond, time.Second)
 	for attempt := 1; ; attempt++ {
 		stream, err := c.api.ContainerAttach(ctx, c.name, client.ContainerAttachOptions{
 			Stream: true, Stdout: true, Stderr: true,
 		})
-		if err == nil || attempt == 3 || len(c.config.Secrets) == 0 || !retry.Wait(ctx) {
+		if err == nil || attempt == 3 || len(c.config.Secrets)+len(c.config.Source) == 0 || !retry.Wait(ctx) {
 			return stream, err
 		}
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/moby/moby/api/types/registry"
 	"github.com/moby/moby/client"
 
+	"tappet/internal/spec"
 	"tappet/invoker/internal/image"
 	"tappet/invoker/internal/image/layers"
 	"tappet/invoker/internal/runtime/container"
@@ -41,7 +42,7 @@ func (*stored) Release() {}
 // Pull falls back on the engine's copy, which is all there is of an image that was built here.
 func (e *engine) Pull(ctx context.Context, reference string, progress func(string)) (container.Image, error) {
 	var err error
-	if image.IsLocal(reference) {
+	if spec.IsLocalImage(reference) {
 		if reference, err = e.load(ctx, reference, progress); err != nil {
 			return nil, err
 		}

@@ -21,6 +21,7 @@ import (
 	"github.com/opencontainers/runtime-spec/specs-go"
 	"golang.org/x/sys/unix"
 
+	"tappet/internal/spec"
 	"tappet/invoker/internal/host/namespace"
 	"tappet/invoker/internal/runtime/container"
 	"tappet/invoker/internal/secret"
@@ -87,7 +88,12 @@ func (c *runcContainer) describeProcess() (*specs.Process, error) {
 	image := c.image.config
 	args := c.config.ArgsOr(image.Cmd)
 	process := &specs.Process{
-		Args: slices.Concat(image.Entrypoint, args), Cwd: path.Join("/", image.WorkingDir), NoNewPrivileges: true,
+		Args: slices.Concat(
+			image.Entrypoint,
+			args,
+		),
+		Cwd:             path.Join("/", c.config.DirOr(image.WorkingDir)),
+		NoNewPrivileges: true,
 	}
 	if len(process.Args) == 0 {
 		return nil, errors.New("the image has no ENTRYPOINT or CMD, and the function no args")
@@ -164,6 +170,11 @@ func (c *runcContainer) mounts() []specs.Mount {
 		special("/sys/fs/cgroup", "cgroup", "noexec,nodev,ro"),
 		bind("/etc/resolv.conf", filepath.Join(c.engine.dir.Path, "resolv.conf")),
 		bind("/etc/hosts", filepath.Join(c.engine.dir.Path, "hosts")),
+	}
+	if c.config.Source != "" {
+		source := bind(spec.SourceDir, c.config.Source)
+		source.Options = slices.DeleteFunc(source.Options, func(option string) bool { return option == "noexec" })
+		mounts = append(mounts, source)
 	}
 	if len(c.config.Secrets) > 0 {
 		for _, dir := range container.SecretDirs() {

@@ -41,7 +41,7 @@ func New(options Options) (container.Engine, error) {
 	e := &engine{
 		options: options,
 		runc:    runc,
-		cache:   layers.Cache{Dir: filepath.Join(options.CacheDir, "layers"), Limit: options.CacheSize},
+		cache:   layers.In(options.CacheDir, options.CacheSize),
 	}
 	if e.networks.subnet = options.Subnet; !options.Subnet.IsValid() {
 		if e.networks.subnet, err = network.ChooseSubnet(); err != nil {

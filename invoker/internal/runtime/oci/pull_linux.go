@@ -12,6 +12,7 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
+	"tappet/internal/spec"
 	"tappet/internal/util/atomicfile"
 	"tappet/invoker/internal/image"
 	"tappet/invoker/internal/image/layers"
@@ -55,7 +56,7 @@ func (e *engine) Pull(ctx context.Context, reference string, progress func(strin
 	if err != nil {
 		return nil, err
 	}
-	if !image.IsLocal(reference) {
+	if !spec.IsLocalImage(reference) {
 		if err := e.remember(reference, config); err != nil {
 			e.options.Log.Warn("an image will not be found without its registry", "image", reference, "error", err)
 		}

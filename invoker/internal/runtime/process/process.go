@@ -2,6 +2,7 @@
 package process
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,6 +20,7 @@ import (
 	"tappet/internal/spec"
 	"tappet/internal/util/child"
 	"tappet/internal/util/ports"
+	"tappet/invoker/internal/code"
 	"tappet/invoker/internal/forward"
 	"tappet/invoker/internal/pool"
 	"tappet/invoker/internal/runtime/contract"
@@ -29,17 +31,20 @@ import (
 type Runtime struct {
 	dir, secretsDir string
 	env             func() map[string]string
-	output          func(function string, hidden secret.Set) io.WriteCloser
+	output          func(id spec.FunctionID, hidden secret.Set) io.WriteCloser
+	code            *code.Store
 }
 
-// New returns a runtime whose commands run in dir. Env is what every instance is told about its worker,
+// New returns a runtime whose commands run in dir, unless they have a source. Env is what every instance is told about
+// its worker,
 // and output returns the place for what one prints.
 func New(
 	dir, stateDir string,
 	env func() map[string]string,
-	output func(function string, hidden secret.Set) io.WriteCloser,
+	output func(id spec.FunctionID, hidden secret.Set) io.WriteCloser,
+	sources *code.Store,
 ) Runtime {
-	r := Runtime{dir: dir, env: env, output: output}
+	r := Runtime{dir: dir, env: env, output: output, code: sources}
 	if stateDir != "" {
 		r.secretsDir = filepath.Join(stateDir, "secret-links")
 		// An invoker that was killed has left its own.
@@ -57,6 +62,7 @@ type instance struct {
 	port    *ports.Reservation
 	output  io.WriteCloser
 	secrets string
+	source  code.Folder
 }
 
 func (i *instance) Target() *forward.Target { return &i.target }
@@ -71,6 +77,7 @@ func (i *instance) free(grace time.Duration) {
 	i.port.Release()
 	_ = i.output.Close()
 	_ = os.RemoveAll(i.secrets)
+	i.source.Release()
 }
 
 // reapOrphans collects the command's children that were reparented to us, as orphans are while a container is being
@@ -90,15 +97,21 @@ func (r Runtime) Start(ctx context.Context, name string, function spec.Function)
 	if err != nil {
 		return nil, err
 	}
-	port, err := ports.Reserve()
+	source, err := r.code.OpenSource(ctx, function, false)
 	if err != nil {
 		return nil, err
 	}
-	i := &instance{port: port, output: r.output(name, secrets)}
+	port, err := ports.Reserve()
+	if err != nil {
+		source.Release()
+		return nil, err
+	}
+	id := function.ID(name)
+	i := &instance{port: port, output: r.output(id, secrets), source: source}
 	i.target.Dial = contract.Loopback(port.Port, func(ctx context.Context, address string) (net.Conn, error) {
 		return new(net.Dialer).DialContext(ctx, "tcp", address)
 	})
-	if err := r.run(i, name, function); err != nil {
+	if err := r.run(i, id, function); err != nil {
 		i.free(0)
 		return nil, fmt.Errorf("cannot run %s: %w", function.Command[0], err)
 	}
@@ -109,9 +122,10 @@ func (r Runtime) Start(ctx context.Context, name string, function spec.Function)
 	return i, nil
 }
 
-func (r Runtime) run(i *instance, name string, function spec.Function) (err error) {
+func (r Runtime) run(i *instance, id spec.FunctionID, function spec.Function) (err error) {
 	env := r.env()
-	env["TAPPET_FUNCTION"] = name
+	env["TAPPET_FUNCTION"] = id.Name
+	env["TAPPET_REVISION"] = id.Revision
 	maps.Copy(env, contract.PortEnv(function.Env, i.port.Port))
 	if len(function.Secrets) > 0 {
 		if i.secrets, err = r.linkSecrets(function.Secrets); err != nil {
@@ -121,7 +135,7 @@ func (r Runtime) run(i *instance, name string, function spec.Function) (err erro
 	}
 	maps.Copy(env, function.Env)
 	cmd := exec.Command(function.Command[0], function.Command[1:]...)
-	cmd.Dir = r.dir
+	cmd.Dir = cmp.Or(i.source.Path, r.dir)
 	cmd.Stdout = i.output
 	cmd.Stderr = i.output
 	cmd.Env = inherited()

@@ -1,6 +1,9 @@
 package admin
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 // Rejections gives Envoy's reason for each proxy that has rejected this version or a later one, and holds neither.
 func (s Status) Rejections(version int64) (rejections []string) {
@@ -14,6 +17,19 @@ func (s Status) Rejections(version int64) (rejections []string) {
 
 // Decided reports whether a version is served everywhere, or has been rejected so that waiting is of no use.
 func (s Status) Decided(version int64) bool { return s.Has(version) || len(s.Rejections(version)) > 0 }
+
+// Checking names the workers on which a new revision has yet to start, each with the function.
+func (s Status) Checking() (checking []string) {
+	for _, w := range s.Workers {
+		if w.Load != nil && w.Healthy && len(w.Load.Checking) > 0 {
+			checking = append(checking, fmt.Sprintf("%s on %s", strings.Join(w.Load.Checking, ", "), w.Label))
+		}
+	}
+	return checking
+}
+
+// InEffect is Decided, once every worker has also checked its new revisions.
+func (s Status) InEffect(version int64) bool { return s.Decided(version) && len(s.Checking()) == 0 }
 
 // Holdups says why control planes do not serve this version yet, as far as they know.
 func (s Status) Holdups(version int64) (holdups []string) {
