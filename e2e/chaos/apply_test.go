@@ -15,7 +15,7 @@ func (s *system) apply(script history.Script) { s.applyAs(script, script) }
 
 // applyAs stores one script and records another, which differ only to plant a fault.
 // It asks for the version before, so that a request that comes to life after a pause can store nothing.
-func (s *system) applyAs(script, recorded history.Script) {
+func (s *system) applyAs(script, recorded history.Script, flags ...string) {
 	dir := s.offer(script, recorded)
 	before := s.version
 	s.noteStored(before + 1)
@@ -28,7 +28,7 @@ func (s *system) applyAs(script, recorded history.Script) {
 	s.askUntil("the release to be stored", func(status admin.Status) bool {
 		return status.Version > before
 	}, func(plane string) {
-		_, refusal = s.runApply(plane, dir, "--if-version", fmt.Sprint(before))
+		_, refusal = s.runApply(plane, dir, append(flags, "--if-version", fmt.Sprint(before))...)
 	})
 	s.awaitServed()
 }

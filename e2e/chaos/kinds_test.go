@@ -67,6 +67,8 @@ var kinds = []kind{
 	changeScript,
 	changeScript,
 	renameTag,
+	deploy(admin.Finish),
+	deploy(admin.Abort),
 	flood,
 }
 

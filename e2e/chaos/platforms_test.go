@@ -26,7 +26,7 @@ func platformFile(t *testing.T) string {
 // startPlatform serves the functions on a worker's host, with a CPU load, and the service that their cost names.
 func (s *system) startPlatform(worker string) {
 	routes := http.NewServeMux()
-	for _, function := range functions {
+	for _, function := range called() {
 		handler := work.Handler(function, Witness{record: s.record, worker: worker})
 		routes.Handle("/"+function, handler)
 		routes.Handle("/"+function+"/", handler)

@@ -3,6 +3,7 @@ package chaos
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"testing"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
@@ -13,17 +14,26 @@ import (
 	"tappet/internal/testbed/imagebed"
 )
 
-const idempotent, chain = "repeatable", "chain"
+const idempotent, chain, shipped = "repeatable", "chain", "shipped"
 
 var (
 	functions = []string{"command", idempotent, "container"}
 	steps     = []string{"command", "container"}
 )
 
+// called adds the function whose code changes. Its instances come and go with that, so no other fault aims at them.
+func called() []string {
+	if *released {
+		return functions
+	}
+	return append(slices.Clip(functions), shipped)
+}
+
+const program = "e2e/chaos/testdata/function"
+
 // definitions gives each function its name as an argument, by which its process can be found.
 // The timeouts, of a minute, outlast every fault. The wait is short enough for a flood to use it up.
 func definitions(t *testing.T) string {
-	const program = "e2e/chaos/testdata/function"
 	image := imagebed.Layout(t,
 		imagebed.Image(t, v1.Config{Entrypoint: []string{"/app"}}, containerbed.GoLayer(t, program)))
 	return fmt.Sprintf(`version: 1
@@ -46,5 +56,14 @@ func (s *system) project(script history.Script) testbed.Files {
 workers:
   %s: {zone: b, direct: true, platform: {kind: http, url: "http://%s:%d"}}
 `, chain, steps[0], steps[1], cmp.Or(script[vault].Name, vault), direct, s.hosts[direct].IP, platformPort)
-	return testbed.Files{"tappet.yaml": s.definitions + rest, "policy.yaml": script.String()}
+	if !*released {
+		// Faults fail calls and slow them down, and that must not decide how a rollout ends.
+		rest = fmt.Sprintf(`  %s:
+    command: [%q, %[1]s]
+    source: code
+    rollout: {min_calls: 1000000, steps: [{zones: [a], percent: 50}, {percent: 50}]}
+    <<: *all
+`, shipped, containerbed.BuildStatic(s.t, program)) + rest
+	}
+	return testbed.Files{"tappet.yaml": s.definitions + rest, "policy.yaml": script.String(), "code/edit": s.code}
 }

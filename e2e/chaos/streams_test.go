@@ -123,5 +123,5 @@ func (s stream) call(c caller, random *rand.Rand) history.Outcome {
 	if random.IntN(100) == 0 {
 		size = 20000
 	}
-	return c.send(c.number(s.tag, s.work(random), pick(random, functions...)), size)
+	return c.send(c.number(s.tag, s.work(random), pick(random, called()...)), size)
 }

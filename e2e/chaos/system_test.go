@@ -41,7 +41,9 @@ type system struct {
 	// script and version are the last that was applied.
 	script  history.Script
 	version int64
-	backup  backup
+	// code is the text of the shipped function's one file.
+	code   string
+	backup backup
 	// callers has one for each gateway.
 	callers []caller
 	calling sync.WaitGroup
@@ -105,7 +107,7 @@ func startSystem(t *testing.T) *system {
 	var starting sync.WaitGroup
 	for _, worker := range natives {
 		starting.Go(func() {
-			for _, function := range functions {
+			for _, function := range called() {
 				s.instance(worker, function)
 			}
 		})

@@ -127,10 +127,9 @@ func TestNewVersionReplacesTheOld(t *testing.T) {
 		slow, finish := context.WithCancel(t.Context())
 		defer finish()
 		registry.Gate.Store(new(func(*http.Request) { <-slow.Done() }))
-		s.Save(next)
-		testbed.Await(t, "the status to show the pull", func() bool {
-			return strings.HasPrefix(s.Member("local").Load.Progress["f"], "pulling ")
-		})
+		seen := len(s.Lines())
+		next.WriteTo(t, s.Dir)
+		s.AwaitLine(seen, "f on local: pulling ")
 		load.AwaitMore(50)
 		finish()
 		testbed.Await(t, "the new version", func() bool { return s.Do(read).Body == "2" })

@@ -16,6 +16,9 @@ func (w witness) Start(call int, run *int) error    { return w.Call("Witness.Sta
 func (w witness) End(run int, none *struct{}) error { return w.Call("Witness.End", run, none) }
 
 func main() {
+	if code, _ := os.ReadFile("edit"); string(code) == "broken" {
+		log.Fatal("this edit cannot start")
+	}
 	client, err := rpc.Dial("tcp", os.Getenv("WITNESS"))
 	if err != nil {
 		log.Fatal(err)
