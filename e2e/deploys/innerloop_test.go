@@ -51,6 +51,10 @@ build: [sh, -c, 'echo >>%s; test -s text && cp text code']}}}`,
 	testbed.Must(t, os.WriteFile(filepath.Join(dir, "text"), []byte("three"), 0o644))
 	s.AwaitLine(seen, "reloaded: version 3,")
 	mustServe("three")
+	revision := fmt.Sprintf("revision=%q", revisionOf(s.MustCall("f", "")))
+	testbed.Await(t, "the metrics to have "+revision, func() bool {
+		return s.Metric("tappet_revision_calls_total", revision) > 0
+	})
 	load.AwaitMore(100)
 	testbed.MustAllSucceed(t, load.Stop())
 	// Each of the six texts may take two runs. Any more mean that the build's own output sets it off.
