@@ -163,7 +163,8 @@ func (g *guest) recoversFromACrash() {
 // deflates has a second tenant take its share of a full worker from the first one's running containers.
 // The first one's share of 0.6 cores carries all four of them, so they stay deflated for as long as both are busy.
 func (g *guest) deflates(image string) {
-	g.run("echo 'WORKER_FLAGS=--cpu 0.8' >>/etc/tappet/environment; systemctl restart " + unit)
+	// A prepared container has a cgroup too, and would be counted as one of the first tenant's.
+	g.run("echo 'WORKER_FLAGS=--cpu 0.8 --prepared 0' >>/etc/tappet/environment; systemctl restart " + unit)
 	const function = "%s: {image: %q, tenant: %[1]s, cpu: 0.2, concurrency: 1, start_timeout: 80s}"
 	g.apply(fmt.Sprintf(function, "first", image)+", "+fmt.Sprintf(function, "second", image),
 		"wait: 80s", "tenants: {first: {weight: 3}, second: {weight: 1}}", "scaling: {reclaim: deflate}")
@@ -174,6 +175,12 @@ func (g *guest) deflates(image string) {
 		output, _ := g.try("cut -d' ' -f1 /sys/fs/cgroup/system.slice/"+unit+".service/tappet-*/cpu.max", time.Minute)
 		return strings.Fields(output)
 	}
+	defer func() {
+		if g.t.Failed() {
+			status, _ := g.try("tappet status"+admin, time.Minute)
+			g.t.Logf("the quotas are %v\n%s", quotas(), status)
+		}
+	}()
 	first := callers("first")
 	testbed.Await(g.t, "the first tenant to fill the worker", func() bool { return len(quotas()) >= 4 })
 	second := callers("second")
