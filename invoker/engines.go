@@ -75,7 +75,7 @@ func (inv *Invoker) newContainers(options Options) *container.Runtime {
 	return container.New(container.Options{
 		Engine: func(ctx context.Context) (container.Engine, error) { return findEngine(ctx, options) },
 		Worker: func() (map[string]string, int64) { return inv.environment(), inv.view.Load().profile.Memory },
-		Dir:    options.Dir, Output: inv.output, Code: inv.code, Pulled: inv.pulled, Log: options.Log,
+		Dir:    options.Dir, Output: inv.output, Vault: inv.vault, Code: inv.code, Pulled: inv.pulled, Log: options.Log,
 		Prepared: options.Containers.Prepared, LazyPull: options.Containers.LazyPull,
 	})
 }

@@ -65,7 +65,9 @@ type Invoker struct {
 	log        *slog.Logger
 	tracer     trace.Tracer
 	dir        string
-	emit       func(function, revision, line string)
+	emit       func(project, function, revision, line string)
+	count      func(project, function, revision, tag string, calls int64)
+	vault      *secret.Vault
 	stop       context.CancelFunc
 	meter      *load.Meter
 	gate       *admission.Gate
@@ -88,6 +90,8 @@ type Invoker struct {
 	// lapses has when each room last left a grant unclaimed, for as long as its older tickets may stand.
 	lapses sync.Map
 
+	// unrotated says, by function, why its instances still have an old secret.
+	unrotated atomic.Pointer[map[string]string]
 	// resolved has the revision.Job that looks up each image, by attempt and name.
 	resolved sync.Map
 
@@ -95,7 +99,7 @@ type Invoker struct {
 	updating sync.Mutex
 	view     atomic.Pointer[view]
 	canaries map[string]spec.Function
-	// reselect wakes followChecks, and following waits for its end.
+	// reselect wakes followChecks, and following waits for its end, and that of followSecrets.
 	reselect  chan struct{}
 	following sync.WaitGroup
 }
@@ -130,6 +134,8 @@ func New(options Options) *Invoker {
 		tracer:   options.Tracer,
 		dir:      options.Dir,
 		emit:     emitter(options, deploys),
+		count:    deploys.Count,
+		vault:    secret.NewVault(options.Dir),
 		lazyPull: options.Containers.LazyPull,
 		reselect: make(chan struct{}, 1),
 		stop:     stop,
@@ -141,7 +147,7 @@ func New(options Options) *Invoker {
 	inv.code = inv.newCodeStore(options, deploys)
 	inv.containers = inv.newContainers(options)
 	inv.metrics = newMetrics(options.Profile.Label, inv.Load, inv.containers)
-	commands := process.New(options.Dir, options.StateDir, inv.environment, inv.output, inv.code)
+	commands := process.New(options.Dir, options.StateDir, inv.environment, inv.output, inv.code, inv.vault)
 	inv.keeper = revision.New(revision.Options{
 		Runtime:  runtimes{commands, inv.containers, inv.code, func() Profile { return inv.view.Load().profile }},
 		Enabled:  options.Deploys != nil,
@@ -161,6 +167,7 @@ func New(options Options) *Invoker {
 	})
 	inv.Update(options.Profile, &spec.Catalog{Scheduling: schedule.Default()})
 	inv.following.Go(func() { inv.followChecks(ctx, deploys.Changed) })
+	inv.following.Go(func() { inv.followSecrets(ctx) })
 	if options.Metrics != nil {
 		options.Metrics.MustRegister(inv.metrics)
 	}
@@ -236,6 +243,9 @@ func (inv *Invoker) Load() Load {
 	v := inv.view.Load()
 	status := inv.pool.Status()
 	progress, problems := inv.containers.Status()
+	if unrotated := inv.unrotated.Load(); unrotated != nil {
+		maps.Copy(problems, *unrotated)
+	}
 	maps.Copy(problems, status.Problems)
 	if v.front != nil && v.front.Trouble() != "" {
 		problems[spec.AnyFunction] = v.front.Trouble()
@@ -289,23 +299,23 @@ func (inv *Invoker) environment() map[string]string {
 	return map[string]string{"TAPPET_WORKER": profile.Label, "TAPPET_ZONE": profile.Zone}
 }
 
-func emitter(options Options, deploys *DeployOptions) func(function, revision, line string) {
+func emitter(options Options, deploys *DeployOptions) func(project, function, revision, line string) {
 	switch {
 	case deploys.Output != nil:
 		return deploys.Output
 	case options.Output != nil:
-		return func(function, _, line string) { options.Output(function, line) }
+		return func(_, function, _, line string) { options.Output(function, line) }
 	}
-	return func(function, revision, line string) {
+	return func(_, function, revision, line string) {
 		options.Log.Info("output", "function", function, "text", line, "revision", revision)
 	}
 }
 
-func (inv *Invoker) output(id spec.FunctionID, secrets secret.Set) io.WriteCloser {
-	hide := secrets.Hider()
+func (inv *Invoker) output(id spec.FunctionID) io.WriteCloser {
+	hide := inv.vault.Hider(id.Name)
 	return child.Lines(func(line string) {
 		line = hide(line)
 		inv.keeper.Printed(id, line)
-		inv.emit(id.Name, id.Revision, line)
+		inv.emit(id.Project, id.Name, id.Revision, line)
 	})
 }

@@ -22,7 +22,9 @@ type DeployOptions struct {
 	// Changed is called when a check has ended, or the worker has stopped a rollout. Load then shows it.
 	Changed func()
 	// Output replaces Options.Output.
-	Output func(function, revision, line string)
+	Output func(project, function, revision, line string)
+	// Count is told of each call, with 1, just before its function gets it. If it then proves not to have run, -1 follows.
+	Count func(project, function, revision, tag string, calls int64)
 }
 
 var (

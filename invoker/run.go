@@ -56,6 +56,7 @@ func (c *call) run(body forward.Body) {
 		c.w.Header().Set(wire.WaitedHeader, strconv.FormatInt((c.admission.Age+c.waited).Microseconds(), 10))
 	}
 	wire.SpendDeadline(outgoing.Request.Header, c.admission.Age+c.waited)
+	c.countForAudit(1)
 	result := forward.Exchange(conn, c.w, outgoing)
 	if c.activation != nil {
 		result = c.followActivation(c.arrived.Add(c.waited + outgoing.Timeout))
@@ -85,6 +86,12 @@ func (c *call) run(body forward.Body) {
 	default:
 		c.fail(wire.FunctionFailed, fmt.Sprintf("%q failed before it answered (%s); the call may have run",
 			c.function, cmp.Or(c.lease.Ended(), result.Err.Error())))
+	}
+}
+
+func (c *call) countForAudit(calls int64) {
+	if c.inv.count != nil {
+		c.inv.count(c.lease.Definition.Owner(), c.function, c.revision, c.admission.Tag, calls)
 	}
 }
 
@@ -149,6 +156,7 @@ func (c *call) done(result forward.Result) {
 		c.refusal = wire.Unprocessed
 	}
 	if c.refusal == wire.PlatformRefused || c.refusal == wire.BadCredentials || c.refusal == wire.Unprocessed {
+		c.countForAudit(-1)
 		c.leave(pool.Unknown)
 		return
 	}

@@ -47,5 +47,8 @@ func (s *Server) Serve(listener net.Listener) error { return s.server.Serve(list
 // Shutdown closes each connection once it has no request, and returns when none is left or ctx ends.
 func (s *Server) Shutdown(ctx context.Context) error { return s.server.Shutdown(ctx) }
 
+// Disconnect closes at once each TLS connection that unwanted is true of.
+func (s *Server) Disconnect(unwanted func(tls.ConnectionState) bool) { s.server.Disconnect(unwanted) }
+
 // Close closes every connection at once.
 func (s *Server) Close() { s.server.Close() }

@@ -51,6 +51,7 @@ type (
 	Rollout     = spec.Rollout
 	RolloutStep = spec.RolloutStep
 	Rolling     = spec.Rolling
+	Secret      = spec.Secret
 )
 
 // Load is what Invoker.Load reports, and Allocation what Invoker.Allot takes.

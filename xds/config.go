@@ -111,7 +111,7 @@ func (c *Config) translation(proxy Proxy, network model.Network, earlier *resour
 		}
 		in := c.input
 		closures := spec.ClosuresAt(proxy.Zone, in.Invariants, in.Functions)
-		return resources.Translate(proxy, own, in.Version, in.Functions, in.Settings, closures, earlier)
+		return resources.Translate(proxy, own, in.Version, in.Functions, in.Settings, closures, in.RevokedGateways, earlier)
 	})
 }
 

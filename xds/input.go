@@ -23,6 +23,8 @@ type Input struct {
 	Members    discovery.Topology
 	// Invariants matter only if they have Gateways. Script.Excluding is what keeps calls off a member.
 	Invariants []Invariant
+	// RevokedGateways has the labels of those whose calls a controller refuses, if its links are secured.
+	RevokedGateways []string
 }
 
 func (in Input) check() error {

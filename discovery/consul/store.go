@@ -3,6 +3,7 @@ package consul
 import (
 	"tappet/discovery/consul/internal/kvstore"
 	"tappet/internal/spec"
+	"tappet/internal/spec/access"
 	"tappet/internal/store"
 )
 
@@ -31,6 +32,18 @@ type (
 	Identity = store.Identity
 	// Enforcement says which of a release's invariants filter its plans.
 	Enforcement = spec.Enforcement
+)
+
+// These are the parts of Marks that say who has access.
+type (
+	Access      = access.Records
+	Token       = access.Token
+	TokenRole   = access.Role
+	OIDC        = access.OIDC
+	Secret      = access.Secret
+	Invitation  = access.Invitation
+	Revocation  = spec.Revocation
+	Revocations = spec.Revocations
 )
 
 // Store is for Tappet's own control plane, and uses the KV store of the home datacenter.

@@ -35,6 +35,7 @@ func Root() *cobra.Command {
 	group("Run", up.Command(), controlplane.Command(), proxy.Command(), worker.Command())
 	group("Work on files", append(offline.Commands(), cost.Command(), size.Command(), simulate.Command())...)
 	group("Work on a running system", remote.Commands()...)
+	group("Share a running system", remote.AccessCommands()...)
 	group("Set up", certs.Command(), envoyCommand(), doctor.Command(), version.Command())
 	return root
 }

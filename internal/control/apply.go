@@ -12,34 +12,41 @@ import (
 	"tappet/internal/control/snapshot"
 	"tappet/internal/protocol/admin"
 	"tappet/internal/spec"
+	"tappet/internal/spec/access"
 	"tappet/internal/store"
 	"tappet/policy"
 )
 
-// Apply stores a release, if it can be served, its new revisions start and, on the live topology, it goes against
-// no invariant.
+// Apply replaces one project's part of the release, if the whole can be served, its new revisions start and, on the
+// live topology, it goes against no invariant.
 func (p *Plane) Apply(ctx context.Context, request admin.Apply) (store.Entry, error) {
-	next, err := p.prepareRequest(request)
-	if err != nil {
+	if request.Project == spec.MainProject {
+		request.Project = ""
+	}
+	if err := checkMayApply(ctx, request); err != nil {
 		return store.Entry{}, err
 	}
 	if err := p.checkRollback(ctx, request); err != nil {
 		return store.Entry{}, err
 	}
 	// A release is judged against the very one that it replaces. That is nearly always the last one heard of,
-	// so the store is asked only after a conflict or a breach.
+	// so the store is asked only after a conflict, or a refusal that may rest on an older one.
 	var current store.State
 	if stored := p.loop.Snapshot().Stored; stored != nil {
 		current = *stored
 	}
 	for fromStore := false; ; fromStore = true {
-		entry, err := p.replace(ctx, current, next, request)
+		d := &deployment{Plane: p, request: request, former: cmp.Or(current.Release, release.Empty)}
+		entry, err := d.replace(ctx)
 		_, breached := errors.AsType[proof.Breaches](err)
-		if breached && fromStore {
-			return entry, api.Invalid(fmt.Errorf("%w\nnothing was stored; to store it anyway, give --force REASON", err))
-		}
-		mayRetry := errors.Is(err, store.ErrConflict) && (!fromStore || request.IfVersion == nil)
-		if !breached && !mayRetry {
+		_, clashed := errors.AsType[clashError](err)
+		_, outdated := errors.AsType[outdatedError](err)
+		switch {
+		case breached && fromStore:
+			return entry, api.Invalid(fmt.Errorf("%w\nnothing was stored; %s", err, howToForce(ctx, request)))
+		case (clashed || outdated) && fromStore:
+			return entry, err
+		case !breached && !clashed && !errors.Is(err, store.ErrConflict):
 			return entry, err
 		}
 		if current.Release, err = p.newestStored(ctx, current.Release); err != nil {
@@ -49,7 +56,7 @@ func (p *Plane) Apply(ctx context.Context, request admin.Apply) (store.Entry, er
 }
 
 func (p *Plane) prepareRequest(request admin.Apply) (*release.Prepared, error) {
-	entry := store.Entry{Author: request.Author, Note: request.Note}
+	entry := store.Entry{Author: request.Author, Note: request.Note, Project: request.Project}
 	request.Content.Enforcement = nil
 	next, err := p.preparer.Prepare(&store.Release{Entry: entry, Content: request.Content}, nil)
 	if err == nil {
@@ -68,30 +75,31 @@ func (p *Plane) prepareRequest(request admin.Apply) (*release.Prepared, error) {
 	return next, nil
 }
 
-func (p *Plane) replace(
-	ctx context.Context, current store.State, next *release.Prepared, request admin.Apply,
-) (store.Entry, error) {
-	if request.IfVersion != nil {
-		if err := store.CheckVersion(current.Version(), *request.IfVersion); err != nil {
-			return store.Entry{}, err
-		}
+func (d *deployment) replace(ctx context.Context) (store.Entry, error) {
+	if err := d.checkVersion(ctx); err != nil {
+		return store.Entry{}, err
 	}
-	former := cmp.Or(current.Release, release.Empty)
+	next, err := d.prepare(ctx)
+	if err != nil {
+		return store.Entry{}, err
+	}
+	if err := d.checkStranded(next); err != nil {
+		return store.Entry{}, err
+	}
 	var breaches proof.Breaches
 	var unenforced []string
-	if len(former.Invariants)+len(next.Invariants) > 0 {
+	if len(d.former.Invariants)+len(next.Invariants) > 0 {
 		// With no workers every call stays where it should, so this waits for discovery's first answer.
-		known, err := p.loop.await(ctx, func(s *snapshot.Snapshot) bool { return s.Stored != nil })
+		known, err := d.loop.await(ctx, func(s *snapshot.Snapshot) bool { return s.Stored != nil })
 		if err != nil {
 			return store.Entry{}, api.NotReady(fmt.Errorf("invariants cannot be judged until the topology is known: %w", err))
 		}
-		before := proof.Stored(former.Content, former.Unenforced(), known.Topology)
+		before := proof.Stored(d.former.Content, d.former.Unenforced(), known.Topology)
 		after := before.Changed(next.Content, next.Parsed)
 		breaches = proof.Guard(before, after)
 		unenforced = after.Unenforced
 	}
-	d := &deployment{Plane: p, request: request, former: former}
-	return d.store(ctx, next, breaches, unenforced, current.Version())
+	return d.store(ctx, next, breaches, unenforced, d.former.Version)
 }
 
 func (p *Plane) commit(
@@ -103,9 +111,13 @@ func (p *Plane) commit(
 	if err := checkPeersCanRead(p.loop.Snapshot(), next); err != nil {
 		return store.Entry{}, api.Invalid(err)
 	}
+	if principal, _ := api.PrincipalOf(ctx); principal.Name != access.Anonymous {
+		next.Principal = principal.String()
+	}
 	entry, err := p.storeAboveMembers(ctx, next, ifVersion, above)
 	if err == nil {
-		p.logChange(ctx, "stored a release", "version", entry.Version, "author", entry.Author)
+		p.LogAction(ctx, "stored a release", "version", entry.Version, "author", entry.Author,
+			"project", cmp.Or(entry.Project, spec.MainProject), "note", entry.Note, "forced", entry.Forced)
 	}
 	return entry, api.StoreFailed(err)
 }
@@ -127,11 +139,4 @@ func (p *Plane) newestStored(ctx context.Context, last *store.Release) (*store.R
 		newest.SetUnenforced(cmp.Or(last, release.Empty).Unenforced())
 	}
 	return &newest, api.StoreFailed(ctx.Err())
-}
-
-// logChange logs what an admin request changed, and as whom. The author in the history is only what the client claims.
-func (p *Plane) logChange(ctx context.Context, message string, details ...any) {
-	if principal, known := api.PrincipalOf(ctx); known {
-		p.options.Log.Info(message, append(details, "principal", principal.Name)...)
-	}
 }

@@ -6,6 +6,8 @@ import (
 	"crypto/rand"
 	"fmt"
 	"maps"
+	"slices"
+	"strings"
 	"time"
 
 	"tappet/internal/analysis/proof"
@@ -49,6 +51,11 @@ func (d *deployment) store(
 		next.Broke = breaches.Names()
 	}
 	next.SetUnenforced(unenforced)
+	hazards := spec.Hazards(d.project(), d.former.Content, next.Content)
+	if d.request.AskFirst && len(hazards) > 0 {
+		return store.Entry{}, admin.HazardError(strings.Join(hazards, "\n"))
+	}
+	d.warnings = append(hazards, d.warnings...)
 	if !d.changesNoCode(prepared) {
 		if err := d.deploy(ctx, &next); err != nil {
 			return store.Entry{}, err
@@ -82,7 +89,10 @@ func (d *deployment) deploy(ctx context.Context, next *store.Release) error {
 	}
 	workers := newCandidates(d.loop.Snapshot(), written)
 	functions := maps.Clone(next.Functions)
-	if err := d.resolveImages(ctx, functions, written.MovingImages(), workers); err != nil {
+	moving := slices.DeleteFunc(slices.Clone(written.MovingImages()), func(name string) bool {
+		return functions[name].Owner() != d.project() && !d.local
+	})
+	if err := d.resolveImages(ctx, functions, moving, workers); err != nil {
 		return err
 	}
 	if err := d.planRollouts(functions); err != nil {

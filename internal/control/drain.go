@@ -27,7 +27,7 @@ func (p *Plane) Drain(ctx context.Context, request admin.Drain) (admin.Drain, er
 		}
 	})
 	if err == nil {
-		p.logChange(ctx, "changed a drain", "kind", kind, "name", request.Name, "drained", request.Drained)
+		p.LogAction(ctx, "changed a drain", "kind", kind, "name", request.Name, "drained", request.Drained)
 	}
 	return request, api.StoreFailed(err)
 }

@@ -1,6 +1,7 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -61,7 +62,9 @@ func (p *Plane) checkRollback(ctx context.Context, request admin.Apply) error {
 	// These are decided anew for each version.
 	original.Enforcement = nil
 	original.LeastLoaded = false
-	if lost := features.Missing(features.Needed(original.Content), features.Needed(request.Content)); len(lost) > 0 {
+	project := cmp.Or(request.Project, spec.MainProject)
+	had, has := features.Needed(original.PartOf(project)), features.Needed(request.Content.PartOf(project))
+	if lost := features.Missing(had, has); len(lost) > 0 {
 		return api.Invalid(fmt.Errorf("version %d has the features %q, which this client has dropped: upgrade it",
 			version, lost))
 	}

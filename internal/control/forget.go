@@ -47,7 +47,7 @@ func (p *Plane) Forget(ctx context.Context, role spec.Role, label string) error 
 	if err != nil {
 		return api.StoreFailed(err)
 	}
-	p.logChange(ctx, "forgot a "+string(role), string(role), label)
+	p.LogAction(ctx, "forgot a "+string(role), string(role), label)
 	// It is stored, so a slow store's news only delays the status.
 	shown, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()

@@ -11,6 +11,7 @@ import (
 	"tappet/internal/analysis/proof"
 	"tappet/internal/protocol/admin"
 	"tappet/internal/spec"
+	"tappet/internal/store"
 	"tappet/internal/util/backoff"
 )
 
@@ -126,13 +127,8 @@ func (p *Plane) resolveLate(ctx context.Context) {
 			}
 		}
 		if len(resolved) > 0 {
-			_, _ = p.amend(
-				ctx,
-				r.Release,
-				functions,
-				admin.AutomaticAuthor,
-				admin.ResolveNote+proof.List(slices.Compact(resolved)),
-			)
+			note := admin.ResolveNote + proof.List(slices.Compact(resolved))
+			_, _ = p.amend(ctx, r.Release, functions, store.Entry{Author: admin.AutomaticAuthor, Note: note})
 		}
 	}
 }

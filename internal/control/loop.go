@@ -124,6 +124,7 @@ func (l *loop) publish(previous, next *snapshot.Snapshot) {
 func desiredMayDiffer(previous, next *snapshot.Snapshot) bool {
 	return next.Rollout.ConcernsMembersSince(&previous.Rollout) ||
 		next.Doubted != previous.Doubted ||
+		next.Keyring.ID != previous.Keyring.ID ||
 		next.Allocation() != previous.Allocation() ||
 		!maps.EqualFunc(next.Profiles, previous.Profiles, spec.Profile.Equal)
 }

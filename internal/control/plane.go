@@ -28,9 +28,11 @@ import (
 	"tappet/internal/control/server"
 	"tappet/internal/control/snapshot"
 	"tappet/internal/pki"
+	"tappet/internal/pki/seal"
 	"tappet/internal/protocol/admin"
 	"tappet/internal/spec"
 	"tappet/internal/store"
+	"tappet/internal/store/ledger"
 	"tappet/policy"
 )
 
@@ -54,6 +56,11 @@ type Options struct {
 	Supervised bool
 	// Code keeps what functions ship. Without it, a release that ships any is refused.
 	Code *blobs.Store
+	// StateDir is for the roll of workers and the log of actions. Without one, neither is kept.
+	StateDir   string
+	SecretsKey seal.KeyFile
+	// MemberLifetime is how long the certificate of a member that joins lasts.
+	MemberLifetime time.Duration
 	// LastGood may be nil.
 	LastGood    *lastgood.File
 	Credentials *pki.Credentials
@@ -84,6 +91,9 @@ type Plane struct {
 	server   *server.Server
 	metrics  *metrics
 	preparer release.Preparer
+	// These are nil without a state folder.
+	roll    *ledger.Roll
+	actions *ledger.Actions
 	// rejoined is set once awaitRejoin has returned.
 	started  time.Time
 	rejoined atomic.Bool
@@ -94,7 +104,12 @@ func New(options Options) *Plane {
 	p := &Plane{options: options, loop: newLoop(options), started: time.Now()}
 	p.metrics = newMetrics(p.Status)
 	options.Metrics.MustRegister(p.metrics)
+	if options.StateDir != "" {
+		p.roll = ledger.OpenRoll(options.StateDir, options.Log)
+		p.actions = ledger.OpenActions(options.StateDir)
+	}
 	p.server = server.New(server.Options{
+		Certifier: certifier{p}, AnswerOwn: p.answerOwn,
 		Loop: p.loop, Credentials: options.Credentials, Log: options.Log, Code: options.Code, CallFailed: p.metrics.failed,
 		CredentialsChecked: func(worker string, rejected bool) {
 			p.loop.post(func(s *state) { s.setRejected(worker, rejected) })
@@ -123,6 +138,7 @@ func (p *Plane) Serve(ctx context.Context, listener net.Listener) error {
 	tasks.Go(func() { p.driveRollouts(ctx) })
 	tasks.Go(func() { p.resolveLate(ctx) })
 	tasks.Go(func() { p.keepCode(ctx) })
+	tasks.Go(func() { p.keepRoll(ctx) })
 	tasks.Go(func() { compileAhead(ctx, p.loop.state.applied) })
 	if p.options.Peers != nil {
 		tasks.Go(func() { p.server.FollowPeers(ctx, p.options.Peers, p.options.Address) })

@@ -29,29 +29,33 @@ func (p *Plane) Release(ctx context.Context, version int64) (store.Release, erro
 	return release, api.StoreFailed(err)
 }
 
-// functionIn returns a function of the release that is served.
-func functionIn(latest *snapshot.Snapshot, name string) (spec.Function, error) {
+// functionIn returns a function of the release that is served, if the request may see it.
+func functionIn(ctx context.Context, latest *snapshot.Snapshot, name string) (spec.Function, error) {
 	var functions map[string]spec.Function
 	if latest.Target != nil {
 		functions = latest.Target.Release.Functions
 	}
 	f, found := functions[name]
-	if !found {
-		return f, withSuggestion(fmt.Errorf("no function is named %q", name),
-			source.Suggest(name, slices.Sorted(maps.Keys(functions))))
+	if found {
+		return f, api.CheckProject(ctx, f.Owner())
 	}
-	return f, nil
+	seen := slices.DeleteFunc(slices.Sorted(maps.Keys(functions)), func(other string) bool {
+		return api.CheckProject(ctx, functions[other].Owner()) != nil
+	})
+	return f, api.Invalid(withSuggestion(fmt.Errorf("no function is named %q", name), source.Suggest(name, seen)))
 }
 
 // Logs returns what a function has printed, on every worker.
 func (p *Plane) Logs(ctx context.Context, query logs.Query) (logs.Answer, error) {
-	if _, err := functionIn(p.loop.Snapshot(), query.Function); err != nil {
-		return logs.Answer{}, api.Invalid(err)
+	f, err := functionIn(ctx, p.loop.Snapshot(), query.Function)
+	if err != nil {
+		return logs.Answer{}, err
 	}
 	if query.Tail < 0 || query.Tail > logs.MaxTail {
 		return logs.Answer{}, api.Invalid(fmt.Errorf("the tail is from 0 to %d lines", logs.MaxTail))
 	}
 	answer := p.server.Ask(ctx, link.Question{Output: &query})
+	answer.Lines = slices.DeleteFunc(answer.Lines, func(line logs.Line) bool { return line.Project != f.Project })
 	return logs.Answer{Lines: append([]logs.Line{}, answer.Lines...), Silent: answer.Silent}, nil
 }
 
@@ -60,15 +64,19 @@ func (p *Plane) Calls(ctx context.Context, id string, limit int) admin.Calls {
 	// A call is offered to a worker once in each round. Past maxEvents, older calls may lack some offers.
 	const rounds, maxEvents = 3, 20000
 	query := journal.Query{Call: id, Last: maxEvents}
-	if id == "" {
+	if principal, _ := api.PrincipalOf(ctx); id == "" && principal.Project == "" {
 		query.Last = min(rounds*limit, rounds+maxEvents/(1+len(p.loop.Snapshot().Topology.Workers)))
 	}
 	answer := p.server.Ask(ctx, link.Question{Journal: &query})
+	owns := p.Owns(ctx)
+	answer.Events = slices.DeleteFunc(answer.Events, func(e journal.Event) bool { return !owns(e.Function) })
 	return admin.Calls{Calls: journal.Calls(answer.Events, limit), Silent: answer.Silent}
 }
 
 // Traffic sums up the calls of the last seconds.
 func (p *Plane) Traffic(ctx context.Context) admin.Traffic {
 	answer := p.server.Ask(ctx, link.Question{Journal: &journal.Query{Traffic: true}})
+	owns := p.Owns(ctx)
+	answer.Rates = slices.DeleteFunc(answer.Rates, func(r journal.Rate) bool { return !owns(r.Like.Function) })
 	return admin.Traffic{Traffic: journal.Sum(answer.Rates), Silent: answer.Silent}
 }

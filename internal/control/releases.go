@@ -12,7 +12,9 @@ import (
 	"time"
 
 	"tappet/discovery"
+	"tappet/internal/control/keyring"
 	"tappet/internal/control/release"
+	"tappet/internal/spec/access"
 	"tappet/internal/store"
 )
 
@@ -22,6 +24,7 @@ type storedRelease struct {
 	// prepared is nil if there is none. If it is not the stored release, problem says why.
 	prepared *release.Prepared
 	problem  string
+	keyring  keyring.Keyring
 }
 
 // releaseFollower parses each stored release and writes it to disk, so that the loop never waits for either.
@@ -34,6 +37,9 @@ type releaseFollower struct {
 	// checked is the release that was last looked at, and invalid says what is wrong with it.
 	checked *store.Release
 	invalid string
+	// keyring was opened from keyringOf.
+	keyring   keyring.Keyring
+	keyringOf access.Records
 	// posted is what the loop was last told.
 	posted      *storedRelease
 	writeFailed bool
@@ -84,6 +90,7 @@ func (p *Plane) followStore(ctx context.Context) {
 	ticker := time.NewTicker(saveEvery)
 	defer ticker.Stop()
 	for {
+		f.openKeyring()
 		f.prepare()
 		f.post(f.accept())
 		select {
@@ -100,6 +107,18 @@ func (p *Plane) followStore(ctx context.Context) {
 			return
 		}
 	}
+}
+
+// openKeyring shuts revoked members out before the loop hears of the records, so that they are sent nothing more.
+// While a secret cannot be opened it tries again, since the key may be put in place.
+func (f *releaseFollower) openKeyring() {
+	records := f.stored.Marks.Access
+	if reflect.DeepEqual(records, f.keyringOf) && f.keyring.Problem == "" {
+		return
+	}
+	f.keyringOf = records
+	f.keyring = keyring.Open(records, f.options.SecretsKey)
+	f.server.Revoke(records.Revoked)
 }
 
 // prepare keeps the last good release if the stored one is not valid.
@@ -145,9 +164,10 @@ func cause(err error) error {
 }
 
 func (f *releaseFollower) post(problem string) {
-	next := &storedRelease{State: f.stored, prepared: f.accepted, problem: problem}
+	next := &storedRelease{State: f.stored, prepared: f.accepted, problem: problem, keyring: f.keyring}
 	if last := f.posted; last != nil && last.Release == next.Release && last.prepared == next.prepared &&
 		last.problem == next.problem && reflect.DeepEqual(last.Marks, next.Marks) &&
+		last.keyring.ID == next.keyring.ID && last.keyring.Problem == next.keyring.Problem &&
 		last.Identity.Equal(next.Identity) && slices.Equal(last.Damaged, next.Damaged) {
 		return
 	}

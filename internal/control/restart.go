@@ -17,12 +17,12 @@ import (
 // Restart has every worker replace a function's instances, each once a new one has started.
 func (p *Plane) Restart(ctx context.Context, request admin.Restart) (admin.Restarted, error) {
 	latest := p.loop.Snapshot()
-	f, err := functionIn(latest, request.Function)
+	f, err := functionIn(ctx, latest, request.Function)
 	if err == nil && !f.Starts() {
-		err = fmt.Errorf("%q has no command or image, so no worker starts its instances", request.Function)
+		err = api.Invalid(fmt.Errorf("%q has no command or image, so no worker starts its instances", request.Function))
 	}
 	if err != nil {
-		return admin.Restarted{}, api.Invalid(err)
+		return admin.Restarted{}, err
 	}
 	task := spec.Task{Kind: spec.TaskRestart, Attempt: cmp.Or(request.Attempt, rand.Text()), Function: request.Function}
 	byWorker := map[string]*assignment{}
@@ -49,6 +49,6 @@ func (p *Plane) Restart(ctx context.Context, request admin.Restart) (admin.Resta
 			result.Failed[label] = withOutput(a.result)
 		}
 	}
-	p.logChange(ctx, "restarted a function", "function", request.Function)
+	p.LogAction(ctx, "restarted a function", "function", request.Function)
 	return result, nil
 }

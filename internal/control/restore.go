@@ -16,6 +16,14 @@ import (
 // It judges no invariant and checks no revision: a backup is of what was served, and its workers may not be back yet.
 func (p *Plane) Restore(ctx context.Context, request admin.Restore) (store.Entry, error) {
 	from := request.Release
+	records, err := p.readRecords(ctx)
+	if err != nil {
+		return store.Entry{}, err
+	}
+	from.Settings.Gateway.Keys, _ = withVoided(from.Settings.Gateway.Keys, records.RevokedKeys)
+	if err := checkFeatures(p.loop.Snapshot(), request.Marks, func(spec.Role) []string { return nil }); err != nil {
+		return store.Entry{}, api.Invalid(err)
+	}
 	prepared, err := p.prepareRequest(admin.Apply{
 		Content: from.Content, Author: request.Author, Note: fmt.Sprintf(admin.RestoreNote, from.Version),
 	})
@@ -41,7 +49,11 @@ func (p *Plane) Restore(ctx context.Context, request admin.Restore) (store.Entry
 		return store.Entry{}, err
 	}
 	// Drains come first, so that the release sends no call to a drained member.
-	err = p.options.Store.Mark(ctx, func(marks *store.Marks) { *marks = request.Marks.Clone() })
+	err = p.options.Store.Mark(ctx, func(marks *store.Marks) {
+		restored := marks.Access.Restored(request.Marks.Access)
+		*marks = request.Marks.Clone()
+		marks.Access = restored
+	})
 	if err != nil {
 		return store.Entry{}, api.StoreFailed(err)
 	}
@@ -60,5 +72,8 @@ func (p *Plane) Backfill(ctx context.Context, release store.Release) (bool, erro
 		return false, api.Invalid(err)
 	}
 	added, err := backfiller.Backfill(ctx, release)
+	if added {
+		p.LogAction(ctx, "added a release to the history", "version", release.Version)
+	}
 	return added, api.StoreFailed(err)
 }

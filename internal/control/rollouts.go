@@ -23,6 +23,9 @@ import (
 // planRollouts sets the state of each function's rollout. What the client sent counts only for a rollback.
 func (d *deployment) planRollouts(functions map[string]spec.Function) error {
 	for name, f := range functions {
+		if f.Owner() != d.project() && !d.local {
+			continue
+		}
 		// A rollback is immediate, unless it is to a revision that never finished its rollout.
 		immediate := d.local || d.isRollback() && f.Rolling == nil
 		f.Rolling = nil
@@ -98,10 +101,10 @@ func (p *Plane) driveRollouts(ctx context.Context) {
 // MoveRollout acts on the step that this control plane last heard of. If that has ended meanwhile, it fails.
 func (p *Plane) MoveRollout(ctx context.Context, request admin.MoveRollout) (store.Entry, error) {
 	latest := p.loop.Snapshot()
-	seen, err := functionIn(latest, request.Function)
+	seen, err := functionIn(ctx, latest, request.Function)
 	switch {
 	case err != nil:
-		return store.Entry{}, api.Invalid(err)
+		return store.Entry{}, err
 	case seen.Rolling == nil:
 		return store.Entry{}, api.Invalid(fmt.Errorf("%q has no rollout under way", request.Function))
 	case !slices.Contains([]admin.RolloutAction{admin.Promote, admin.Finish, admin.Abort}, request.Action):
@@ -141,14 +144,14 @@ func (p *Plane) move(
 	}
 	functions := maps.Clone(current.Functions)
 	functions[request.Function] = f
-	return p.amend(ctx, current, functions, request.Author, note)
+	return p.amend(ctx, current, functions, store.Entry{Author: request.Author, Note: note, Project: f.Project})
 }
 
 // amend stores the current release again with other revisions. Placement stays as it is, so no invariant is judged.
 func (p *Plane) amend(
-	ctx context.Context, current *store.Release, functions map[string]spec.Function, author, note string,
+	ctx context.Context, current *store.Release, functions map[string]spec.Function, entry store.Entry,
 ) (store.Entry, error) {
-	next := store.Release{Entry: store.Entry{Author: author, Note: note}, Content: current.Content}
+	next := store.Release{Entry: entry, Content: current.Content}
 	next.Functions = functions
 	next.SetUnenforced(current.Unenforced())
 	return p.commit(ctx, next, current.Version)

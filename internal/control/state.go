@@ -50,6 +50,9 @@ type state struct {
 	// savingSince is when the write of the last good state began. It is zero while there is none under way.
 	savingSince time.Time
 
+	// unlogged counts the admin actions that could not be written.
+	unlogged int
+
 	allocation allocationRound
 	verdicts   []proof.Result
 	// exclusions says which members the invariants leave out of plans.
@@ -113,6 +116,7 @@ func (s *state) reconcile(now time.Time) *snapshot.Snapshot {
 		s.retarget()
 	}
 	next.Stored = &s.stored.State
+	next.Keyring = s.stored.keyring
 	next.Discovered = *s.discovered
 	next.Services = s.services.known()
 	next.Topology = s.composed.Topology
@@ -127,6 +131,7 @@ func (s *state) reconcile(now time.Time) *snapshot.Snapshot {
 	next.Problems = slices.DeleteFunc(
 		slices.Concat(
 			[]string{next.Disagreement, s.stored.problem, s.slowDisk(now), s.targetProblem},
+			[]string{next.Keyring.Problem, s.unloggedProblem()},
 			s.stored.Damaged, s.allocation.problems),
 		func(problem string) bool { return problem == "" })
 	next.Problems = append(next.Problems, s.exclusions...)
@@ -167,7 +172,8 @@ func (s *state) retarget() {
 		return
 	}
 	s.targetRevision = s.topologyRevision
-	target, err := rollout.NextGeneration(s.target, s.serving, s.composed.Topology)
+	revoked := s.stored.Marks.Access.Revoked.Barred(spec.RoleGateway)
+	target, err := rollout.NextGeneration(s.target, s.serving, s.composed.Topology, revoked...)
 	if err != nil {
 		s.targetProblem = err.Error()
 		return

@@ -71,13 +71,19 @@ func (s Supervisor) Dismiss(ctx context.Context, addresses []string) {
 func (s Supervisor) Apply(
 	ctx context.Context, request admin.Apply, breaches proof.Breaches, unenforced []string,
 ) (store.Entry, error) {
-	next, err := s.plane.prepareRequest(request)
-	if err != nil {
-		return store.Entry{}, err
-	}
 	d := &deployment{Plane: s.plane, request: request, former: release.Empty, local: true}
 	if stored := s.plane.loop.Snapshot().Stored; stored != nil && stored.Release != nil {
 		d.former = stored.Release
+	}
+	// A team's project that runs alone brings its own stand-in for the main one.
+	if request.Project != "" {
+		alone := &store.Release{Entry: d.former.Entry, Content: request.Content}
+		alone.Functions = d.former.FunctionsOf(request.Project)
+		d.former = alone
+	}
+	next, err := d.prepare(ctx)
+	if err != nil {
+		return store.Entry{}, err
 	}
 	return d.store(ctx, next, breaches, unenforced, store.AnyVersion)
 }

@@ -30,6 +30,7 @@ type MemberFlags struct {
 	Flags
 	Control      []string
 	DrainTimeout time.Duration
+	join         string
 }
 
 // Add adds the flags to a command.
@@ -37,6 +38,8 @@ func (f *MemberFlags) Add(cmd *cobra.Command, listenDefault, listenUse string) {
 	f.Flags.Add(cmd, listenDefault, listenUse)
 	cmd.Flags().StringSliceVar(&f.Control, "control",
 		nil, "control planes, as HOST:PORT (default: those in Consul, or else "+ControlAddress+")")
+	cmd.Flags().StringVar(&f.join, "join", "",
+		`a token from "tappet member invite", by which to fill --certs (default: `+joinVariable+")")
 	cmd.Flags().DurationVar(&f.DrainTimeout, "drain-timeout",
 		5*time.Minute, "how long running calls may take to finish after SIGTERM")
 }
@@ -47,6 +50,9 @@ func (f *MemberFlags) Resolve(cmd *cobra.Command, role spec.Role) (*Member, erro
 		if _, _, err := net.SplitHostPort(address); err != nil {
 			return nil, command.Usagef("--control takes HOST:PORT, not %q", address)
 		}
+	}
+	if err := f.Enrol(cmd.Context()); err != nil {
+		return nil, err
 	}
 	self, err := f.Flags.Resolve(cmd, role, len(f.Control) == 0)
 	if err != nil {
@@ -116,6 +122,7 @@ func (m *Member) Join(ctx context.Context, behaviour Behaviour) {
 	m.Link.Apply = f.follow
 	var tasks sync.WaitGroup
 	tasks.Go(func() { f.resume(ctx) })
+	tasks.Go(func() { m.renewCertificate(ctx) })
 	if m.Peers != nil {
 		tasks.Go(func() {
 			m.Peers.WatchControlPlanes(ctx, func(addresses []string) {

@@ -42,7 +42,8 @@ func NewAuthority(dir string) (*Authority, error) {
 		Subject:  pkix.Name{CommonName: "Tappet CA " + rand.Text()[:8]},
 		NotAfter: time.Now().Add(authorityLifetime),
 		KeyUsage: x509.KeyUsageCertSign,
-		IsCA:     true, MaxPathLenZero: true,
+		// One intermediate may stand below it.
+		IsCA: true, MaxPathLen: 1,
 	}, nil)
 	if err != nil {
 		return nil, err
@@ -94,12 +95,20 @@ func sign(template *x509.Certificate, issuer *Authority) (cert, key string, err 
 	if issuer == nil {
 		issuer = &Authority{cert: template, key: private}
 	}
-	template.NotBefore = time.Now().Add(-clockSkew)
-	template.BasicConstraintsValid = true
-	der, err := x509.CreateCertificate(rand.Reader, template, issuer.cert, &private.PublicKey, issuer.key)
-	if err != nil {
-		return "", "", fmt.Errorf("sign a certificate: %w", err)
+	if cert, err = issuer.certify(template, &private.PublicKey); err != nil {
+		return "", "", err
 	}
 	key, err = encodeKey(private)
-	return encodeCertificate(der), key, err
+	return cert, key, err
+}
+
+// certify returns a certificate for a public key, in PEM.
+func (a *Authority) certify(template *x509.Certificate, public crypto.PublicKey) (string, error) {
+	template.NotBefore = time.Now().Add(-clockSkew)
+	template.BasicConstraintsValid = true
+	der, err := x509.CreateCertificate(rand.Reader, template, a.cert, public, a.key)
+	if err != nil {
+		return "", fmt.Errorf("sign a certificate: %w", err)
+	}
+	return encodeCertificate(der), nil
 }

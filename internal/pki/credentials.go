@@ -14,6 +14,7 @@ import (
 type Credentials struct {
 	dir     string
 	current atomic.Pointer[material]
+	revoked atomic.Pointer[spec.Revocations]
 }
 
 // material is one checked set of files. Nobody changes it.
@@ -23,6 +24,8 @@ type material struct {
 	pair      tls.Certificate
 	roots     *x509.CertPool
 	authority Expiry
+	// root is the one of roots that vouches for the certificate.
+	root *x509.Certificate
 }
 
 // Load reads and checks the ca.pem, cert.pem and key.pem in dir.
@@ -72,8 +75,7 @@ func (f files) parse() (*material, error) {
 	pair.Leaf = chain[0]
 	switch now := time.Now(); {
 	case now.After(pair.Leaf.NotAfter):
-		return nil, fmt.Errorf(`%s expired at %s: renew it with "tappet certs issue"`,
-			certFile, pair.Leaf.NotAfter.Format(time.RFC3339))
+		return nil, fmt.Errorf("%s expired at %s: %s", certFile, pair.Leaf.NotAfter.Format(time.RFC3339), remedy(pair.Leaf))
 	case now.Before(pair.Leaf.NotBefore):
 		return nil, fmt.Errorf("%s is not valid until %s: check this machine's clock",
 			certFile, pair.Leaf.NotBefore.Format(time.RFC3339))
@@ -87,5 +89,16 @@ func (f files) parse() (*material, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &material{files: f, identity: identity, pair: pair, roots: roots, authority: authorityExpiry(verified)}, nil
+	return &material{
+		files: f, identity: identity, pair: pair, roots: roots,
+		authority: authorityExpiry(verified), root: verified[0][len(verified[0])-1],
+	}, nil
+}
+
+// remedy says what to do about a certificate that has expired.
+func remedy(cert *x509.Certificate) string {
+	if _, joined := Admitted(cert); joined {
+		return `join again, with a token from "tappet member invite"`
+	}
+	return `renew it with "tappet certs issue"`
 }

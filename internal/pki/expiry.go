@@ -69,6 +69,7 @@ func (c *Credentials) Expiries() Expiries {
 type ExpiredError struct {
 	Peer    spec.Identity
 	Expired time.Time
+	Remedy  string
 }
 
 func (e *ExpiredError) Error() string {
@@ -90,5 +91,5 @@ func explainExpiry(err error, chain []*x509.Certificate, roots *x509.CertPool, u
 	if identityErr != nil {
 		return err
 	}
-	return &ExpiredError{Peer: peer, Expired: end}
+	return &ExpiredError{Peer: peer, Expired: end, Remedy: remedy(chain[0])}
 }

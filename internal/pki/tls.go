@@ -27,7 +27,11 @@ func (c *Credentials) ServerTLS(allowed ...spec.Role) *tls.Config {
 		// ClientCAs cannot change, and GetConfigForClient would lose the ALPN that gRPC and net/http add to their copies.
 		config.ClientAuth = tls.RequireAnyClientCert
 		config.VerifyConnection = func(state tls.ConnectionState) error {
-			return verifyPeer(state.PeerCertificates, c.current.Load().roots, x509.ExtKeyUsageClientAuth, allowed...)
+			chain := state.PeerCertificates
+			if err := verifyPeer(chain, c.current.Load().roots, x509.ExtKeyUsageClientAuth, allowed...); err != nil {
+				return err
+			}
+			return c.CheckRevoked(chain)
 		}
 	}
 	return config

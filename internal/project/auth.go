@@ -12,26 +12,49 @@ import (
 
 // key is an API key that is being read.
 type key struct {
-	secrets, tags []string
+	secrets, digests, tags []string
+	// unread counts the files and variables that this machine lacks.
+	unread int
 }
 
 var keyOptions = options[key]{
+	custom(
+		"digest",
+		shape{"text", source.StringSchema},
+		readKeyDigest,
+		"What `tappet key create` or `tappet key digest` prints.",
+	),
 	custom("file", aPath, readKeyFile, "A file that holds the key."),
 	custom("env", shape{"a name", source.StringSchema}, readKeyVariable, "A variable that holds the key."),
 	custom("tags", someNames, readKeyTags, "The tags that its holder may use.").byDefault("all"),
 }
 
+func readKeyDigest(d *decoder, k *key, field source.Field) {
+	text, _ := d.Text(field)
+	k.digests = append(k.digests, text)
+}
+
+// noteUnread is for a key that the commands which work on files can do without.
+func (d *decoder) noteUnread(k *key, field source.Field, format string, args ...any) {
+	k.unread++
+	d.unreadKeys.Errorf(field.Value.Pos, `give its "digest" instead, which is no secret`, format, args...)
+}
+
 func readKeyFile(d *decoder, k *key, field source.Field) {
+	if path := pathFrom(d.dir, field.Value.Text); spec.CheckPath(field.Value.Text) == nil && !exists(path) {
+		d.files = append(d.files, path)
+		d.noteUnread(k, field, "the key's file %s does not exist", path)
+		return
+	}
 	k.secrets = append(k.secrets, d.fileText(field, func(string) error { return nil }))
 }
 
 func readKeyVariable(d *decoder, k *key, field source.Field) {
-	name := d.CheckedText(field, func(name string) error {
-		if os.Getenv(name) == "" {
-			return fmt.Errorf("the variable %s is not set", name)
-		}
-		return nil
-	})
+	name, ok := d.Text(field)
+	if ok && os.Getenv(name) == "" {
+		d.noteUnread(k, field, "the variable %s is not set", name)
+		return
+	}
 	d.Report.Add(invisibleInVariable(name))
 	k.secrets = append(k.secrets, strings.TrimSpace(os.Getenv(name)))
 }
@@ -55,19 +78,28 @@ func readKeys(d *decoder, c *config, field source.Field) {
 	for _, entry := range entries {
 		name := d.Name(entry.Key, "key", source.CheckName)
 		if entry.Value.Kind != source.Mapping {
-			d.Errorf(entry.Value.Pos, "for example: "+example, "a key is given by its file or env, never written here")
+			d.Errorf(entry.Value.Pos, "for example: "+example, "a key is given by its digest, file or env, never written here")
 			continue
 		}
 		keyOptions.readChecked(d, entry, example, func(k *key) error {
-			if len(k.secrets) != 1 {
-				return fmt.Errorf("the key %q needs either a file or an env", name)
-			}
-			stored, err := spec.NewKey(name, k.secrets[0])
+			stored, err := k.stored(name)
 			stored.Tags = k.tags
 			c.Settings.Gateway.Keys = append(c.Settings.Gateway.Keys, stored)
 			return err
 		})
 	}
+}
+
+func (k *key) stored(name string) (spec.Key, error) {
+	switch {
+	case len(k.secrets)+len(k.digests)+k.unread != 1:
+		return spec.Key{}, fmt.Errorf("the key %q needs one of digest, file and env", name)
+	case k.unread > 0:
+		return spec.UnreadKey(name), nil
+	case len(k.digests) > 0:
+		return spec.ParseKey(name, k.digests[0])
+	}
+	return spec.NewKey(name, k.secrets[0])
 }
 
 var jwtOptions = options[spec.JWT]{

@@ -27,8 +27,7 @@ func (d *decoder) checkChains(functions map[string]spec.Function) {
 			case d.Report.Full():
 			case !defined && slices.Contains(names, spec.AnyFunction):
 			case !defined:
-				d.Errorf(step.Pos, source.Suggest(step.Text, names),
-					"function %q: its chain names %s, which is not a function", name, step)
+				d.reportUndefined(step, names, "function %q: its chain names %s, which is not a function", name, step)
 			case entered[step.Text] && !left[step.Text]:
 				d.Errorf(step.Pos, "", "function %q: the step %s leads back to this chain", name, step)
 			default:

@@ -24,6 +24,8 @@ type config struct {
 var configOptions = slices.Concat(
 	options[config]{
 		versionOption[config](),
+		custom("project", aName, func(*decoder, *config, source.Field) {},
+			"The name of a [team's project](teams.md#projects), which has only `functions`.").byDefault("`main`"),
 		custom("policy", aPath, readScriptPath,
 			"The script: a file or a folder, relative to the project.").byDefault("`policy.yaml`"),
 		custom("functions", aMapping(functionOptions.schema().OrBlank().ByName()), readFunctions,
@@ -36,11 +38,12 @@ var configOptions = slices.Concat(
 			"[Routes, keys and rate limits](configuration.md#gateway)."),
 	},
 	declared(spec.SettingsKeys, func(c *config) *spec.Settings { return &c.Settings },
-		readers[config]{"services": readServices}),
+		readers[config]{"services": readServices, "projects": readProjects}),
 )
 
 func (d *decoder) config(file source.File) *config {
 	c := &config{Project: Project{
+		Name:        spec.MainProject,
 		Settings:    spec.DefaultSettings(),
 		Workers:     []spec.Profile{defaultWorker("local")},
 		Functions:   map[string]spec.Function{},
@@ -51,11 +54,12 @@ func (d *decoder) config(file source.File) *config {
 		c.scriptUnknown = true
 		return c
 	}
-	configOptions.read(d, c, root.Fields)
+	configOptions.read(d, c, d.findTeam(c, root.Fields))
+	c.UnreadKeys = d.unreadKeys
 	d.checkNameKeys(c.Workers)
 	d.settleGateway(c)
 	d.settleCosts(c)
-	d.checkTenants(c.Settings.Scaling.Tenants)
+	d.checkTenants(c.Settings)
 	if !source.Has(root.Fields, "version") {
 		d.Errorf(root.Pos, `add "version: 1"`, `"version" is missing`)
 	}

@@ -95,6 +95,7 @@ func TestConfig(t *testing.T) {
 	} {
 		got, found := decode(text)
 		got.FunctionPos = nil
+		want.Name = spec.MainProject
 		if diff := cmp.Diff(want, got.Project, cmp.AllowUnexported(Tests{})); diff != "" || len(found) > 0 {
 			t.Errorf("(-want +got):\n%s%s", diff, found)
 		}
@@ -157,7 +158,14 @@ var mistakes = []struct{ text, at, want string }{
 	{smallest + "gateway: {management: w}", "3:23: error", "worker with a platform"},
 	{smallest + "gateway: {keys: }", "3:11: error", "is empty"},
 	{smallest + "gateway: {keys: {k: hunter2}}", "3:21: error", "never written here"},
-	{smallest + "gateway: {keys: {k: {env: TAPPET_UNSET}}}", "3:27: error", "not set"},
+	{smallest + "gateway: {keys: {k: {digest: hunter2}}}", "3:21: error", "not a key's digest"},
+	{smallest + "projects: {main: {tags: [a]}}", "3:12: error", "cannot be a team's"},
+	{smallest + "projects: {red: {commands: true}}", "3:12: error", "at least one tag"},
+	{smallest + "project: red", "2:13: error", "must be pinned"},
+	{"version: 1\nproject: red\nfunctions: {}\nwait: 1s", "4:1: error", "belongs to the main project"},
+	{withFunction("{command: f, secrets: {a: {value: b}}}"), "3:33: error", `"value"`},
+	{withFunction("{command: f, secrets: {a: {}}}"), "3:32: error", "never written here"},
+	{withFunction("{url: 'http://a', secrets: {a: {stored: b}}}"), "3:24: error", "command or an image"},
 	{smallest + "gateway: {jwt: {issuer: us}}", "3:16: error", "jwks"},
 	{smallest + "gateway: {rate_limits: [{rate: 100}]}", "3:32: error", "100/s"},
 	{smallest + "services: {db: nowhere}", "3:16: error", "HOST:PORT"},

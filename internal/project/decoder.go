@@ -24,6 +24,11 @@ type decoder struct {
 	stickies []reference
 	// sources is by function.
 	sources map[string]Sources
+	// team is empty for the main project. isShared says that there are other projects.
+	team     string
+	isShared bool
+	// unreadKeys has an error for each gateway key that this machine lacks.
+	unreadKeys source.Diagnostics
 	// mentions are the names that tests use.
 	mentions []mention
 	// groups holds the first spelling of each zone and set.

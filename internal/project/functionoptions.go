@@ -16,6 +16,7 @@ var functionOptions = append(declared(spec.FunctionKeys, func(f *function) *spec
 		"tenant":    readTenant,
 		"tag":       readTag,
 		"sticky":    readSticky,
+		"secrets":   readSecrets,
 		"source":    readSource,
 		"ship":      readShip,
 	}), buildOptions...)

@@ -23,7 +23,7 @@ type function struct {
 
 func readFunctions(d *decoder, c *config, field source.Field) {
 	entries, ok := d.Mapping(field, "functions: {hello: {command: [./hello]}}")
-	if ok && len(entries) == 0 {
+	if ok && len(entries) == 0 && !d.isShared {
 		d.Errorf(field.Key.Pos, smallestConfig, `"functions" is empty`)
 	}
 	folded := map[string]*source.Node{}
@@ -43,7 +43,7 @@ func readFunctions(d *decoder, c *config, field source.Field) {
 	before := d.Report.Errors()
 	d.checkChains(c.Functions)
 	if d.Report.Errors() == before {
-		if name, err := spec.CheckChains(c.Functions); err != nil {
+		if name, err := spec.CheckChains(d.withOthers(c.Functions)); err != nil {
 			d.Errorf(c.FunctionPos[name], "", "function %q: %v", name, err)
 		}
 	}
@@ -76,6 +76,9 @@ func (d *decoder) function(entry source.Field) spec.Function {
 		d.reportConflicts(f.Function, fields)
 		d.settleSources(&f, fields)
 	}
+	if d.team != "" && ok {
+		d.settleTeamFunction(&f, entry.Key, fields)
+	}
 	if f.written.value != nil && d.Report.Errors() == before {
 		d.costs = append(d.costs, f.written)
 	}
@@ -97,7 +100,11 @@ func (d *decoder) checkPins(script *policy.Script) {
 }
 
 func (d *decoder) reportConflicts(f spec.Function, fields []source.Field) {
-	for _, conflict := range spec.FunctionKeys.Conflicts(&f) {
+	conflicts := spec.FunctionKeys.Conflicts(&f)
+	if err := f.CheckStoredSecrets(); err != nil && len(f.Secrets) == 0 {
+		conflicts = append(conflicts, source.Conflict{Key: "secrets", Message: err.Error()})
+	}
+	for _, conflict := range conflicts {
 		for _, field := range fields {
 			if field.Key.Text == conflict.Key {
 				d.Errorf(field.Key.Pos, "", "%s", conflict.Message)

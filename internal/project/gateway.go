@@ -100,7 +100,7 @@ func (d *decoder) settleGateway(c *config) {
 	}
 	for _, n := range d.routed {
 		if !slices.Contains(names, n.Text) && !slices.Contains(names, spec.AnyFunction) {
-			d.Errorf(n.Pos, source.Suggest(n.Text, names), "no function is named %s", n)
+			d.reportUndefined(n, names, "no function is named %s", n)
 		}
 	}
 	for _, w := range c.Workers {

@@ -67,6 +67,8 @@ func readConfig(path string) (dir string, file source.File, found source.Diagnos
 func (d *decoder) loadScript(c *config, dir string) (found source.Diagnostics) {
 	topologyIsSound := d.Report.Errors() == 0
 	switch path := c.scriptPath(dir); {
+	case d.team != "":
+		d.standAlone(c, dir)
 	case exists(path):
 		c.ScriptFiles, found = ReadScript(path)
 	case c.script != nil:

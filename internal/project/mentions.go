@@ -53,13 +53,13 @@ func (d *decoder) mentionSet(field source.Field, what kind) []string {
 
 // checkSubjects looks up the tags and functions of the tests.
 func (d *decoder) checkSubjects(p *Project) {
+	d.isShared = len(p.Settings.Projects) > 0
 	_, anyFunction := p.Functions[spec.AnyFunction]
 	for _, m := range d.mentions {
 		switch _, defined := p.Functions[m.name.Text]; {
 		case d.Report.Full():
 		case m.kind == aFunction && !defined && !anyFunction:
-			d.Errorf(m.name.Pos, source.Suggest(m.name.Text, slices.Collect(maps.Keys(p.Functions))),
-				"%sno function is named %s", m.subject, m.name)
+			d.reportUndefined(m.name, slices.Collect(maps.Keys(p.Functions)), "%sno function is named %s", m.subject, m.name)
 		case m.kind != aTag || p.Script.HasTag(m.name.Text):
 		case p.Settings.UnknownTagIsDefault:
 			d.Report.Warnf(m.name.Pos, "", "%sthe script has no tag %s, so the default tag places it", m.subject, m.name)

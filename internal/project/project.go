@@ -13,6 +13,10 @@ const FileName = "tappet.yaml"
 // Project is a loaded project, with every default filled in.
 type Project struct {
 	Dir string
+	// Name is spec.MainProject, or a team's. A team's script and settings only stand in for the main project's.
+	Name string
+	// UnreadKeys has an error for each gateway key that this machine lacks, which only a running gateway needs.
+	UnreadKeys source.Diagnostics
 	// ScriptFiles are named relative to Dir. There are none when the project has no script.
 	ScriptFiles []source.File
 	Script      *policy.Script

@@ -35,6 +35,7 @@ func Tables() map[string][]source.KeyInfo {
 		"scheduling": spec.SchedulingKeys.Info(),
 		"scaling":    spec.ScalingKeys.Info(),
 		"tenant":     spec.TenantKeys.Info(),
+		"project":    spec.GrantKeys.Info(),
 		"gateway":    gatewayOptions.info(),
 		"route":      routeOptions.info(),
 		"api-key":    keyOptions.info(),

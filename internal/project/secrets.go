@@ -8,6 +8,42 @@ import (
 	"tappet/internal/spec"
 )
 
+func readSecrets(d *decoder, fn *function, field source.Field) {
+	const example = "secrets: {db: {stored: db-password}, api-key: /etc/tappet/api-key}"
+	secrets, _ := d.Mapping(field, example)
+	put := func(into *map[string]string, name, value string) {
+		if *into == nil {
+			*into = map[string]string{}
+		}
+		(*into)[name] = value
+	}
+	for _, secret := range secrets {
+		var err error
+		switch name, fields := secret.Key.Text, secret.Value.Fields; {
+		case secret.Value.Kind != source.Mapping:
+			path, ok := d.Text(secret)
+			put(&fn.Secrets, name, path)
+			if ok {
+				err = spec.CheckSecret(name, path)
+			}
+		case len(fields) == 1 && fields[0].Key.Text == "stored":
+			put(&fn.StoredSecrets, name, d.CheckedText(fields[0], spec.CheckSecretName))
+			err = spec.CheckSecretName(name)
+		case len(fields) > 0:
+			for _, other := range fields {
+				if other.Key.Text != "stored" {
+					d.Unknown(other, []string{"stored"})
+				}
+			}
+		default:
+			d.Errorf(secret.Value.Pos, "for example: "+example, "a secret is a path or {stored: NAME}, never written here")
+		}
+		if err != nil {
+			d.Errorf(secret.Key.Pos, "", "%v", err)
+		}
+	}
+}
+
 // invisibleInSecrets looks into the secrets that workers will read, as far as this machine has them.
 func (p *Project) invisibleInSecrets(dir string) (found source.Diagnostics) {
 	for _, w := range p.Workers {

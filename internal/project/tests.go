@@ -73,6 +73,10 @@ func (c *config) loadTests(dir string, sound bool) (found source.Diagnostics) {
 		return d.Report.Diagnostics()
 	}
 	d.checkSubjects(&c.Project)
+	// A team's places are those of the running system.
+	if c.Name != spec.MainProject {
+		return d.Report.Diagnostics()
+	}
 	return append(d.Report.Diagnostics(), c.Tests.CheckPlaces(c.Workers, c.Controllers)...)
 }
 

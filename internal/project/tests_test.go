@@ -92,6 +92,10 @@ func exampleDirs(t testing.TB) (dirs []string) {
 func TestEveryExamplePassesItsTests(t *testing.T) {
 	for _, dir := range exampleDirs(t) {
 		p, found := Load(dir)
+		// A team's tests need the main project's script, so e2e/teams runs those.
+		if p != nil && len(found) == 0 && p.Name != spec.MainProject {
+			continue
+		}
 		if p == nil || len(p.Tests.Cases) == 0 || len(p.Tests.CheckPlaces(p.Workers, p.Controllers)) > 0 {
 			t.Fatalf("%s needs a %s with cases and no mistakes: %s", dir, TestsFileName, found)
 		}

@@ -15,6 +15,11 @@ func (p *Project) usedTags() func(tag string) bool {
 		pinned[f.Tag] = true
 		open = open || f.Tag == ""
 	}
+	for _, grant := range p.Settings.Projects {
+		for _, tag := range grant.Tags {
+			pinned[tag] = true
+		}
+	}
 	gateway := p.Settings.Gateway
 	return func(tag string) bool {
 		return pinned[tag] || open && (len(gateway.Keys) == 0 || gateway.JWT != nil ||

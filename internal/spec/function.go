@@ -40,7 +40,7 @@ func DefaultFunction() Function { return FunctionKeys.Defaults() }
 
 // Check returns the first thing that is wrong with the function. Its defaults must be filled in.
 func (f Function) Check() error {
-	if err := cmp.Or(checkOneRuntime(&f), FunctionKeys.Check(&f)); err != nil {
+	if err := cmp.Or(checkOneRuntime(&f), FunctionKeys.Check(&f), f.CheckStoredSecrets()); err != nil {
 		return err
 	}
 	if conflicts := FunctionKeys.Conflicts(&f); len(conflicts) > 0 {

@@ -7,9 +7,6 @@ import (
 	"log/slog"
 )
 
-// MainProject owns the script and the settings. It is the only project, so it owns every function too.
-const MainProject = "main"
-
 // FunctionID says which function an instance runs. Names are global, so a call needs only the name.
 type FunctionID struct {
 	// Project is the function's owner.
@@ -21,7 +18,7 @@ type FunctionID struct {
 
 // ID returns the identity of the function under a name.
 func (f Function) ID(name string) FunctionID {
-	return FunctionID{Project: MainProject, Name: name, Revision: shortHash(f.startedWith())}
+	return FunctionID{Project: f.Owner(), Name: name, Revision: shortHash(f.startedWith())}
 }
 
 func shortHash(value any) string {

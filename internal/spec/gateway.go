@@ -2,8 +2,6 @@ package spec
 
 import (
 	"cmp"
-	"crypto/sha1"
-	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -53,38 +51,6 @@ func (r Route) Check() error {
 		return errors.New("a route needs either a function, or one {name} in its host or path")
 	}
 	return cmp.Or(ifStated(r.Host, CheckHostTemplate), ifStated(r.Function, CheckFunctionName))
-}
-
-// Key is an API key, which cannot be recovered from it.
-type Key struct {
-	Name string `json:"name"`
-	// End is the key's last KeyEnd characters, in hex, by which the gateway finds it.
-	// Digest is in the one form that Envoy checks.
-	End    string `json:"end"`
-	Digest string `json:"digest"`
-	// Tags are those that its holder may use. With none, it may use all.
-	Tags []string `json:"tags,omitempty"`
-}
-
-// KeyEnd is how many of a key's characters are not secret.
-const KeyEnd = 4
-
-var (
-	keyText   = regexp.MustCompile(`^[!-~]{20,500}$`)
-	keyStored = regexp.MustCompile(`^[0-9a-f]{8}:[A-Za-z0-9+/]{27}=$`)
-)
-
-// NewKey takes the key itself.
-func NewKey(name, secret string) (Key, error) {
-	if !keyText.MatchString(secret) {
-		return Key{}, errors.New(
-			`a key is 20 to 500 characters of ASCII, on one line with no spaces: make one with "openssl rand -hex 24"`,
-		)
-	}
-	digest := sha1.Sum([]byte(secret))
-	return Key{
-		Name: name, End: fmt.Sprintf("%x", secret[len(secret)-KeyEnd:]), Digest: base64.StdEncoding.EncodeToString(digest[:]),
-	}, nil
 }
 
 // JWT admits the holders of one issuer's tokens.

@@ -42,7 +42,8 @@ func keysByField[T any](t *testing.T, keys source.Keys[T], exceptions ...string)
 }
 
 func TestEveryFieldHasAKey(t *testing.T) {
-	keysByField(t, FunctionKeys, "Rolling")
+	keysByField(t, FunctionKeys, "Rolling", "Project", "StoredSecrets")
+	keysByField(t, GrantKeys)
 	keysByField(t, RolloutKeys)
 	keysByField(t, RolloutStepKeys)
 	keysByField(t, SLOKeys)
@@ -60,7 +61,7 @@ func TestEveryFieldHasAKey(t *testing.T) {
 func TestNewFunctionKeysAreOmittedWhenUnset(t *testing.T) {
 	alwaysStored := []string{"timeout", "start_timeout", "idle_timeout", "eject_for"}
 	defaults := DefaultFunction()
-	for name, key := range keysByField(t, FunctionKeys, "Rolling") {
+	for name, key := range keysByField(t, FunctionKeys, "Rolling", "Project", "StoredSecrets") {
 		field, _ := reflect.TypeFor[Function]().FieldByName(name)
 		jsonName, omit, _ := strings.Cut(field.Tag.Get("json"), ",")
 		switch {

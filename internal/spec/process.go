@@ -26,6 +26,10 @@ type Process struct {
 	// Source is the function's code, and Ship its image, if apply ships them.
 	Source Source `json:"source,omitempty" feature:"source"`
 	Ship   Source `json:"ship,omitempty" feature:"source"`
+
+	// Project is empty for the main one. StoredSecrets maps a name to that of a secret which the project has stored.
+	Project       string            `json:"project,omitempty" feature:"projects"`
+	StoredSecrets map[string]string `json:"stored_secrets,omitempty" feature:"stored_secrets"`
 }
 
 var processKeys = source.Keys[Function]{
@@ -67,7 +71,7 @@ var processKeys = source.Keys[Function]{
 		Field: func(f *Function) *map[string]string { return &f.Secrets },
 		Takes: secretsType,
 		Rules: rules{onlyCommandOrImage},
-		Doc:   "[Files on the worker](containers.md#secrets), by the name that the function sees.",
+		Doc:   "[Secrets](secrets.md), by the name that the function sees: `{stored: NAME}`, or a file on the worker.",
 	},
 	functionKey[string]{
 		Name:  "ready",
@@ -128,41 +132,6 @@ func CheckEnv(name, value string) error {
 		return fmt.Errorf("%q cannot be the name of an environment variable", name)
 	case strings.Contains(value, "\x00"):
 		return fmt.Errorf("the value of %s holds a NUL byte", name)
-	}
-	return nil
-}
-
-var secretsType = source.Type[map[string]string]{
-	Doc:    "a mapping",
-	Schema: source.TextSchema.ByName().OrBlank(),
-	Read:   readSecrets,
-	Check:  eachEntry(CheckSecret),
-}
-
-func readSecrets(d *source.Decoder, paths *map[string]string, field source.Field) {
-	secrets, _ := d.Mapping(field, "secrets: {api-key: /etc/tappet/api-key}")
-	for _, secret := range secrets {
-		path, ok := d.Text(secret)
-		if err := CheckSecret(secret.Key.Text, path); ok && err != nil {
-			d.Errorf(secret.Key.Pos, "", "%v", err)
-		}
-		if *paths == nil {
-			*paths = map[string]string{}
-		}
-		(*paths)[secret.Key.Text] = path
-	}
-}
-
-// CheckSecret says why a function cannot have a secret with this name and path.
-func CheckSecret(name, path string) error {
-	if CheckFunctionName(name) != nil {
-		return fmt.Errorf(
-			`%.70q cannot be the name of a secret, which starts with a letter or digit and has up to 63 of A-Z, a-z, 0-9, "_", "." and "-"`,
-			name,
-		)
-	}
-	if err := CheckPath(path); err != nil {
-		return fmt.Errorf("the secret %s: %w", name, err)
 	}
 	return nil
 }

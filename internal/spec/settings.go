@@ -33,6 +33,8 @@ type Settings struct {
 	// Direct lists the workers that have no invoker to announce them.
 	Direct  []Profile `json:"direct,omitempty"`
 	Gateway Gateway   `json:"gateway,omitzero"`
+	// Projects has the teams' projects, by name.
+	Projects map[string]Grant `json:"projects,omitempty" feature:"projects"`
 }
 
 // WaitRange bounds Settings.Wait.
@@ -123,6 +125,12 @@ var SettingsKeys = source.Keys[Settings]{
 		Field: func(s *Settings) *map[string]float64 { return &s.Scaling.Tenants },
 		Takes: tenantsType,
 		Doc:   "[Tenants](configuration.md#scaling-and-tenants), by name.",
+	},
+	source.Key[Settings, map[string]Grant]{
+		Name:  "projects",
+		Field: func(s *Settings) *map[string]Grant { return &s.Projects },
+		Takes: projectsType,
+		Doc:   "[Teams' projects](teams.md#projects), by name, each with what it may do.",
 	},
 }
 

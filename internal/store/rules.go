@@ -31,9 +31,8 @@ func (s State) Version() int64 {
 func (m Marks) Clone() Marks {
 	tidy := func(list []string) []string { return slices.Compact(slices.Sorted(slices.Values(list))) }
 	clone := Marks{
-		DrainedWorkers: tidy(
-			m.DrainedWorkers,
-		),
+		Access:             m.Access.Clone(),
+		DrainedWorkers:     tidy(m.DrainedWorkers),
 		DrainedControllers: tidy(m.DrainedControllers),
 		DrainedZones:       tidy(m.DrainedZones),
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"tappet/internal/spec"
+	"tappet/internal/spec/access"
 )
 
 // Entry is a release's line in the history.
@@ -19,6 +20,10 @@ type Entry struct {
 	// Forced is the reason given for storing a release that breaks invariants, and Broke names them.
 	Forced string `json:"forced,omitempty"`
 	Broke  string `json:"broke,omitempty"`
+	// Principal names the token that stored it, where Author is only what the client claims.
+	Principal string `json:"principal,omitempty" feature:"-"`
+	// Project is the one that changed. It is empty for the main one.
+	Project string `json:"project,omitempty" feature:"-"`
 }
 
 // Release is one version of the content. Nobody changes one that has been stored.
@@ -27,7 +32,7 @@ type Release struct {
 	spec.Content
 }
 
-// Marks is what is known about members beyond what they say themselves.
+// Marks is what is kept beside the releases: what is known about members beyond what they say, and who has access.
 type Marks struct {
 	// These hold labels and zones, sorted.
 	DrainedWorkers     []string `json:"drained_workers,omitempty"`
@@ -37,6 +42,8 @@ type Marks struct {
 	ControllerZones map[string]string `json:"controller_zones,omitempty"`
 	// Forgotten is empty again once discovery has dropped those members.
 	Forgotten []Forgotten `json:"forgotten,omitempty" feature:"forgotten"`
+	// Access is never part of a status.
+	Access access.Records `json:"access,omitzero" feature:"access"`
 }
 
 // State is all that a store holds now.

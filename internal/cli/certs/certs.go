@@ -14,7 +14,7 @@ import (
 // Command returns the command with its subcommands.
 func Command() *cobra.Command {
 	cmd := &cobra.Command{Use: "certs", Short: "Make a CA, and certificates for the roles"}
-	cmd.AddCommand(initCommand(), issueCommand())
+	cmd.AddCommand(initCommand(), issueCommand(), intermediateCommand())
 	return cmd
 }
 

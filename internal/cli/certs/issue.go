@@ -37,7 +37,7 @@ A role that is running on that folder takes up the new files without a restart.`
 	flags.StringVar(&request.Identity.Zone, "zone", "", "the role's zone")
 	flags.StringSliceVar(&request.Identity.Sets, "sets", nil, "a worker's sets, separated by commas")
 	flags.StringSliceVar(&request.Hosts, "host", nil, "a further DNS name or IP address; may be repeated")
-	flags.Var((*lifetime)(&request.ValidFor), "valid-for", "how long the certificate lasts, such as 90d or 12h")
+	flags.Var((*command.Lifetime)(&request.ValidFor), "valid-for", "how long the certificate lasts, such as 90d or 12h")
 	out := flags.String("out", "", "the role's folder")
 	asJSON := command.JSONFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

@@ -46,8 +46,15 @@ The exit status is 1 if there is an error, and 0 if there are only warnings.`,
 
 func check(path string) source.Diagnostics {
 	if project.Is(path) {
-		_, found := project.Load(path)
-		return found
+		p, found := project.Load(path)
+		if p == nil {
+			return found
+		}
+		for _, unread := range p.UnreadKeys {
+			unread.Severity = source.Warning
+			found = append(found, unread)
+		}
+		return found.Sorted()
 	}
 	files, found := project.ReadScript(path)
 	script, problems := policy.Parse(files...)

@@ -5,6 +5,7 @@ import (
 
 	"tappet/internal/analysis/diff"
 	"tappet/internal/cli/command"
+	"tappet/internal/cli/remote"
 	"tappet/internal/project"
 )
 
@@ -36,7 +37,9 @@ The exit status is 1 if the change goes against an invariant.`,
 			case old == nil:
 				return fail(cmd, found, *asJSON)
 			case after.served != nil:
-				before = after.served.Changed(old.Content(), old.Script)
+				if before, err = remote.Changed(after.served, old.Name, old.Content()); err != nil {
+					return err
+				}
 			default:
 				before = old.System()
 			}

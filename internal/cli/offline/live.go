@@ -65,6 +65,6 @@ func (f *liveFlags) subject(args []string, asJSON bool) (s subject, err error) {
 		return s, fail(f.cmd, found, asJSON)
 	}
 	printDiagnostics(f.cmd, found.Sorted())
-	s.System = served.Changed(s.project.Content(), s.project.Script)
-	return s, nil
+	s.System, err = remote.Changed(served, s.project.Name, s.project.Content())
+	return s, err
 }

@@ -1,8 +1,10 @@
 package offline
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
@@ -11,6 +13,7 @@ import (
 	"tappet/internal/cli/command"
 	"tappet/internal/project"
 	"tappet/internal/source"
+	"tappet/internal/spec"
 	"tappet/internal/spec/topologies"
 )
 
@@ -43,6 +46,12 @@ The exit status is 1 unless every case passes and every invariant holds.`,
 		var tests project.Tests
 		if s.project != nil {
 			tests = s.project.Tests
+		}
+		if s.project != nil && s.project.Name != spec.MainProject {
+			if s.served == nil {
+				return errors.New("where a team's calls run is up to the main project: give --live to test on a running system")
+			}
+			s.Invariants = slices.Concat(s.Invariants, tests.Invariants)
 		}
 		if len(tests.Cases)+len(s.Invariants) == 0 {
 			return fail(cmd, nothingToTest(s), *asJSON)

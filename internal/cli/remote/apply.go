@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"bufio"
 	"cmp"
 	"crypto/rand"
 	"errors"
@@ -29,6 +30,7 @@ type releaseFlags struct {
 	timeout           time.Duration
 	force             string
 	dryRun, skipCheck bool
+	yes               bool
 }
 
 func (f *releaseFlags) add(cmd *cobra.Command) {
@@ -38,6 +40,8 @@ func (f *releaseFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringVarP(&f.note, "note", "m", "", "why, for the history")
 	cmd.Flags().StringVar(&f.force, "force", "",
 		"store it even if it breaks invariants, for this `REASON`, which the history keeps")
+	cmd.Flags().BoolVarP(&f.yes, "yes", "y", false,
+		"do not ask before turning off the gateway's authentication, or removing most functions")
 	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "say what would change, and store nothing")
 	cmd.Flags().BoolVar(&f.skipCheck, "skip-check", false,
 		"store it without waiting for new revisions to start; each worker still checks for itself")
@@ -53,6 +57,9 @@ func applyCommand() *cobra.Command {
 		Args:  cobra.MaximumNArgs(1),
 	}, func(s session, args []string) error {
 		loaded, diagnostics := project.Load(append(args, ".")[0])
+		if loaded != nil {
+			diagnostics = append(diagnostics, loaded.UnreadKeys...)
+		}
 		if diagnostics.HasErrors() {
 			return refuse(s, diagnostics)
 		}
@@ -71,7 +78,7 @@ func applyCommand() *cobra.Command {
 		if err := shipCode(s, loaded, f.dryRun); err != nil {
 			return err
 		}
-		return f.release(s, loaded.Content(), status)
+		return f.release(s, loaded.Name, loaded.Content(), status)
 	})
 	f.add(cmd)
 	return cmd
@@ -84,6 +91,12 @@ func refuse(s session, diagnostics source.Diagnostics) error {
 
 // AgainstLive swaps the warnings about the file's workers and controllers for those about the ones that are running.
 func AgainstLive(warnings source.Diagnostics, loaded *project.Project, status admin.Status) source.Diagnostics {
+	// A team's script only stands in for the one that is served.
+	if loaded.Name != spec.MainProject {
+		site := status.Topology()
+		return append(warnings,
+			loaded.Tests.CheckPlaces(topologies.Profiles(site.Workers), topologies.Profiles(site.Controllers))...)
+	}
 	written := loaded.Topology()
 	outdated := map[source.Diagnostic]bool{}
 	for _, warning := range slices.Concat(loaded.Script.Check(&written),
@@ -131,11 +144,15 @@ func (f *releaseFlags) checkUsage(s session) error {
 	return nil
 }
 
-func (f *releaseFlags) release(s session, content spec.Content, before admin.Status) error {
+func (f *releaseFlags) release(s session, project string, content spec.Content, before admin.Status) error {
 	var warnings []string
 	request := admin.Apply{
 		Content: content, Author: f.author, Note: f.note, Force: f.force, Attempt: rand.Text(), SkipCheck: f.skipCheck,
 		Warn: func(warning string) { warnings = append(warnings, warning) },
+	}
+	if project != spec.MainProject {
+		request.Project = project
+		request.Content = content.PartOf(project)
 	}
 	if request.Author == "" {
 		request.Author = admin.Author()
@@ -146,14 +163,36 @@ func (f *releaseFlags) release(s session, content spec.Content, before admin.Sta
 	if f.dryRun {
 		return dryRun(s, request)
 	}
-	entry, err := admin.UntilDone(s.Context(), s.progress, func() (store.Entry, error) {
-		return s.client.Apply(s.Context(), request)
-	})
+	request.AskFirst = !f.yes && isTerminal(s.Command)
+	apply := func() (store.Entry, error) { return s.client.Apply(s.Context(), request) }
+	entry, err := admin.UntilDone(s.Context(), s.progress, apply)
+	if hazards, needsConsent := errors.AsType[admin.HazardError](err); needsConsent {
+		if !confirm(s, string(hazards)) {
+			return errors.New("nothing was stored")
+		}
+		request.AskFirst = false
+		entry, err = admin.UntilDone(s.Context(), s.progress, apply)
+		warnings = slices.DeleteFunc(
+			warnings,
+			func(warning string) bool { return strings.Contains(string(hazards), warning) },
+		)
+	}
 	if err != nil {
 		return err
 	}
-	noteDropped(s, before.Invariants, content.Invariants)
+	if project == spec.MainProject {
+		noteDropped(s, before.Invariants, content.Invariants)
+	}
 	return awaitServed(s, entry, f.timeout, warnings)
+}
+
+func confirm(s session, hazards string) bool {
+	for hazard := range strings.SplitSeq(hazards, "\n") {
+		s.progress("warning: " + hazard)
+	}
+	fmt.Fprint(s.ErrOrStderr(), "Go on? [y/N] ")
+	answer, _ := bufio.NewReader(s.InOrStdin()).ReadString('\n')
+	return slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer)))
 }
 
 // awaitServed waits for a version that has been stored, and reports who has it.

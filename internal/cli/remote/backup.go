@@ -36,7 +36,9 @@ type backupIndex struct {
 
 func backupCommand() *cobra.Command {
 	return remote(&cobra.Command{
-		Use: "backup FILE", Short: "Write every stored release, its code and the drains to a file", Args: cobra.ExactArgs(1),
+		Use:   "backup FILE",
+		Short: "Write every stored release, its code, the drains, tokens and secrets to a file",
+		Args:  cobra.ExactArgs(1),
 	}, func(s session, args []string) error {
 		if err := checkReplaceable(args[0]); err != nil {
 			return err
@@ -98,6 +100,12 @@ func (b *backup) write(to io.Writer) error {
 	}
 	b.archive = zip.NewWriter(to)
 	b.index.Marks = status.Marks
+	// A control plane that does not name its caller has no records.
+	if status.Caller != nil {
+		if b.index.Marks.Access, err = b.client.Records(b.Context()); err != nil {
+			return err
+		}
+	}
 	for i, entry := range entries {
 		// An old release that is damaged must not keep the others from being saved.
 		switch err := b.addRelease(entry.Version); {

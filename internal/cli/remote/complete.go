@@ -73,7 +73,7 @@ func (list names) complete(cmd *cobra.Command, _ []string, prefix string) ([]str
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
 	value := func(name string) string { return cmd.Flags().Lookup(name).Value.String() }
-	flags := Flags{address: value("admin"), tokenFile: value("token-file"), ca: value("ca")}
+	flags := Flags{address: value("admin"), tokenFile: value("token-file"), ca: value("ca"), context: value("context")}
 	if client, err := flags.Client(); err == nil {
 		if live, _, err := Live(ctx, client); err == nil {
 			return command.Completions(list(live), prefix)

@@ -1,8 +1,11 @@
 package remote
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 
 	"tappet/internal/analysis/diff"
 	"tappet/internal/analysis/proof"
@@ -26,20 +29,47 @@ func Live(ctx context.Context, client *admin.Client) (*proof.System, admin.Statu
 	return proof.Stored(release.Content, release.Unenforced(), status.Topology()), status, nil
 }
 
+// Changed returns the system as it would be once a project's part of sent has been applied.
+func Changed(live *proof.System, project string, sent spec.Content) (*proof.System, error) {
+	whole, err := live.With(project, sent)
+	if err != nil {
+		return nil, err
+	}
+	script, found := policy.Parse(whole.Script...)
+	if found.HasErrors() {
+		return nil, errors.New(found.String())
+	}
+	// A key that this machine lacks is taken to be the one that is served.
+	served := live.Settings.Gateway.Keys
+	whole.Settings.Gateway.Keys = slices.Clone(whole.Settings.Gateway.Keys)
+	for i, key := range whole.Settings.Gateway.Keys {
+		if same := slices.IndexFunc(served, func(k spec.Key) bool { return k.Name == key.Name }); same >= 0 && key.IsVoid() {
+			whole.Settings.Gateway.Keys[i].End = served[same].End
+			whole.Settings.Gateway.Keys[i].Digest = served[same].Digest
+		}
+	}
+	return live.Changed(whole, script), whole.CheckProjects()
+}
+
 // dryRun fails where the control plane would refuse.
 func dryRun(s session, request admin.Apply) error {
 	live, status, err := Live(s.Context(), s.client)
-	if err == nil && request.IfVersion != nil {
+	// With several projects, only the control plane can tell whether this one has changed since.
+	if err == nil && request.IfVersion != nil && len(live.Settings.Projects) == 0 {
 		err = store.CheckVersion(status.StoredVersion, *request.IfVersion)
 	}
 	if err != nil {
 		return err
 	}
-	script, found := policy.Parse(request.Content.Script...)
-	if found.HasErrors() {
-		return refuse(s, found)
+	project := cmp.Or(request.Project, spec.MainProject)
+	after, err := Changed(live, project, request.Content)
+	if err != nil {
+		return err
 	}
-	report := diff.Between(live, live.Changed(request.Content, script), "")
+	for _, hazard := range spec.Hazards(project, live.Content, after.Content) {
+		s.progress("warning: " + hazard)
+	}
+	report := diff.Between(live, after, "")
 	if err := s.report(report, func() {
 		command.PrintLines(s.OutOrStdout(), report.Lines())
 		fmt.Fprintln(s.OutOrStdout(), "nothing was stored")

@@ -24,11 +24,30 @@ func Commands() []*cobra.Command {
 	})
 }
 
+// AccessCommands returns those that say who may do what, and what they did.
+func AccessCommands() []*cobra.Command {
+	return []*cobra.Command{
+		tokenCommand(), secretCommand(), keyCommand(), memberCommand(), auditCommand(), contextCommand(),
+	}
+}
+
+func group(name, short string, commands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: name, Short: short}
+	cmd.AddCommand(commands...)
+	return cmd
+}
+
 // Flags say how to reach the admin API.
-type Flags struct{ address, tokenFile, ca string }
+type Flags struct{ address, tokenFile, ca, context string }
 
 // Add adds the flags to a command.
 func (f *Flags) Add(cmd *cobra.Command) {
+	f.addEndpoint(cmd)
+	cmd.Flags().StringVar(&f.context, "context", "",
+		`a system saved by "tappet context add" (default: `+contextVariable+", or the one in use)")
+}
+
+func (f *Flags) addEndpoint(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.address, "admin", "",
 		"a control plane's admin address (default: TAPPET_ADMIN, or "+admin.DefaultAddress+")")
 	cmd.Flags().StringVar(&f.tokenFile, "token-file", "", "a file with the admin token (default: "+admin.TokenVariable+")")
@@ -36,19 +55,51 @@ func (f *Flags) Add(cmd *cobra.Command) {
 		"the ca.pem that the control plane's certificate is from, for HTTPS (default: TAPPET_CA)")
 }
 
+// given returns what the flags and the environment say.
+func (f *Flags) given() (endpoint, error) {
+	token, err := admin.ReadToken(f.tokenFile)
+	return endpoint{
+		Address: cmp.Or(f.address, os.Getenv("TAPPET_ADMIN")), CA: cmp.Or(f.ca, os.Getenv("TAPPET_CA")), Token: token,
+	}, err
+}
+
 // Client returns the client that the flags describe.
 func (f *Flags) Client() (*admin.Client, error) {
-	token, err := admin.ReadToken(f.tokenFile)
+	to, err := f.endpoint()
 	if err != nil {
 		return nil, err
 	}
 	var security *tls.Config
-	if ca := cmp.Or(f.ca, os.Getenv("TAPPET_CA")); ca != "" {
-		if security, err = pki.ClientTLSFromCA(ca, spec.RoleControl); err != nil {
+	if to.CA != "" {
+		if security, err = pki.ClientTLSFromCA(to.CA, spec.RoleControl); err != nil {
 			return nil, err
 		}
 	}
-	return admin.NewClient(cmp.Or(f.address, os.Getenv("TAPPET_ADMIN"), admin.DefaultAddress), token, security), nil
+	return admin.NewClient(cmp.Or(to.Address, admin.DefaultAddress), to.Token, security), nil
+}
+
+// endpoint never sends one system's token to another: a context's goes only to its own address,
+// and the environment's goes only to a context that has none.
+func (f *Flags) endpoint() (endpoint, error) {
+	given, err := f.given()
+	if err != nil {
+		return given, err
+	}
+	if f.context != "" && f.address != "" {
+		return given, command.Usagef("give --context or --admin, not both")
+	}
+	if f.context == "" && given.Address != "" {
+		return given, nil
+	}
+	saved, found, err := findContext(cmp.Or(f.context, os.Getenv(contextVariable)))
+	if !found {
+		return given, err
+	}
+	if f.tokenFile != "" || saved.Token == "" {
+		saved.Token = given.Token
+	}
+	saved.CA = cmp.Or(f.ca, saved.CA)
+	return saved, nil
 }
 
 // session is one run of a command.

@@ -10,24 +10,22 @@ import (
 	"tappet/internal/protocol/wire"
 )
 
-func addCodeRoutes(api *http.ServeMux, plane Plane) {
-	api.Handle("POST /v1/code/lacking", posted(plane.LackingCode))
-	api.HandleFunc("PUT /v1/code/{digest}", func(w http.ResponseWriter, r *http.Request) {
+func codeRoutes(plane Plane) []Route {
+	put := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body := patientBody{r.Body, http.NewResponseController(w)}
-		answer(func(*http.Request) (any, error) {
+		Answer(func(*http.Request) (any, error) {
 			err := plane.PutCode(r.PathValue("digest"), body)
 			// A client that is still sending would see a broken connection in place of the reason.
 			_, _ = io.Copy(io.Discard, io.LimitReader(body, maxRequest))
 			return struct{}{}, err
 		}).ServeHTTP(w, r)
 	})
-	api.HandleFunc("GET /v1/code/{digest}", func(w http.ResponseWriter, r *http.Request) {
+	get := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		ctx, cancel := context.WithTimeout(r.Context(), admin.RequestTimeout)
 		defer cancel()
 		content, err := plane.OpenCode(ctx, r.URL.Query().Get("manifest"), r.PathValue("digest"))
 		if err != nil {
-			status, code := classify(err)
-			refuse(w, status, code, err.Error())
+			refuse(w, err)
 			return
 		}
 		defer content.Close()
@@ -36,6 +34,11 @@ func addCodeRoutes(api *http.ServeMux, plane Plane) {
 		// The client checks the digest, and so notices a copy that broke off.
 		_, _ = io.Copy(w, content)
 	})
+	return []Route{
+		{"POST /v1/code/lacking", toDeploy, Posted(plane.LackingCode)},
+		{"PUT /v1/code/{digest}", toDeploy, put},
+		{"GET /v1/code/{digest}", toAdmin, get},
+	}
 }
 
 // patientBody limits the pauses in an upload, and not its whole time.

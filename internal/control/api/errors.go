@@ -20,6 +20,11 @@ func (e statusError) Unwrap() error { return e.error }
 // Invalid marks an error as the request's fault.
 func Invalid(err error) error { return statusError{err, http.StatusBadRequest, "invalid"} }
 
+// Forbidden marks an error as that of a token which may not do this.
+func Forbidden(err error) error { return statusError{err, http.StatusForbidden, "forbidden"} }
+
+func unauthorized(err error) error { return statusError{err, http.StatusUnauthorized, "unauthorized"} }
+
 // CannotStart marks an error as that of a new revision which has failed its check.
 func CannotStart(err error) error {
 	return statusError{err, http.StatusUnprocessableEntity, "cannot_start"}
@@ -45,6 +50,8 @@ func classify(err error) (status int, code string) {
 		return http.StatusNotFound, "no_version"
 	case errors.As(err, new(admin.PendingError)):
 		return http.StatusServiceUnavailable, admin.PendingCode
+	case errors.As(err, new(admin.HazardError)):
+		return http.StatusConflict, admin.HazardCode
 	case isMarked:
 		return marked.status, marked.code
 	}

@@ -23,7 +23,7 @@ func TestOnlyTheStoresErrorsAreBlamedOnIt(t *testing.T) {
 		"500 internal":     cause,
 	} {
 		reply := httptest.NewRecorder()
-		answer(func(*http.Request) (any, error) { return nil, err }).ServeHTTP(reply, httptest.NewRequest("GET", "/", nil))
+		Answer(func(*http.Request) (any, error) { return nil, err }).ServeHTTP(reply, httptest.NewRequest("GET", "/", nil))
 		var body wire.ErrorBody
 		_ = json.Unmarshal(reply.Body.Bytes(), &body)
 		if got := fmt.Sprint(reply.Code, " ", body.Error); got != want || body.Message != err.Error() {

@@ -1,25 +1,31 @@
 package api
 
-import "context"
+import (
+	"context"
+	"fmt"
 
-// Principal is who makes an admin request, as the guard has established it. Nothing that the client claims is in it.
-type Principal struct {
-	// Name is "token" for the holder of the control plane's token, and "anonymous" where there is no token.
-	Name string
-}
+	"tappet/internal/spec/access"
+)
 
 type principalKey struct{}
 
-// PrincipalOf returns who made the request that ctx belongs to. There is none for a change by "tappet up" itself.
-func PrincipalOf(ctx context.Context) (Principal, bool) {
-	principal, known := ctx.Value(principalKey{}).(Principal)
+// WithPrincipal returns the context of a request by the principal.
+func WithPrincipal(ctx context.Context, principal access.Principal) context.Context {
+	return context.WithValue(ctx, principalKey{}, principal)
+}
+
+// PrincipalOf returns who made the request that ctx belongs to. There is none for what a control plane does by itself,
+// and the zero principal sees every project.
+func PrincipalOf(ctx context.Context) (access.Principal, bool) {
+	principal, known := ctx.Value(principalKey{}).(access.Principal)
 	return principal, known
 }
 
-// principal is that of a request which the guard has let through.
-func (g Guard) principal() Principal {
-	if g.Token == "" {
-		return Principal{Name: "anonymous"}
+// CheckProject returns an error unless the request's role holds in the project.
+func CheckProject(ctx context.Context, project string) error {
+	if principal, _ := PrincipalOf(ctx); !principal.Sees(project) {
+		return Forbidden(fmt.Errorf("the token %s is for the project %q, and this is about %.70q",
+			principal.Name, principal.Project, project))
 	}
-	return Principal{Name: "token"}
+	return nil
 }

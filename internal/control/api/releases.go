@@ -4,14 +4,51 @@ import (
 	"bytes"
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
+	"strconv"
 	"sync/atomic"
 
 	"tappet/internal/protocol/admin"
 	"tappet/internal/spec"
+	"tappet/internal/store"
 )
+
+func releaseRoutes(plane Plane) []Route {
+	history := Answer(func(r *http.Request) (any, error) {
+		entries, err := plane.History(r.Context())
+		for i, entry := range entries {
+			entries[i] = entrySeenBy(r, entry)
+		}
+		return entries, err
+	})
+	release := Answer(func(r *http.Request) (any, error) {
+		version, err := strconv.ParseInt(r.PathValue("version"), 10, 64)
+		if err != nil {
+			return nil, Invalid(errors.New("a version is a whole number"))
+		}
+		release, err := plane.Release(r.Context(), version)
+		if principal, _ := PrincipalOf(r.Context()); principal.Project != "" {
+			release = store.Release{Entry: entrySeenBy(r, release.Entry), Content: release.SeenBy(principal.Project)}
+		}
+		return release, err
+	})
+	return []Route{
+		{"GET /v1/releases", ToRead, history},
+		{"GET /v1/releases/{version}", ToRead, release},
+		{"POST /v1/releases", toDeploy, applyHandler(plane)},
+	}
+}
+
+// entrySeenBy tells of another project's version only that it is there, and which invariants it was forced against.
+func entrySeenBy(r *http.Request, e store.Entry) store.Entry {
+	if principal, _ := PrincipalOf(r.Context()); principal.Sees(e.Project) {
+		return e
+	}
+	return store.Entry{Version: e.Version, Time: e.Time, Project: e.Project, Broke: e.Broke}
+}
 
 // sentApply is an Apply whose functions are still text.
 type sentApply struct {
@@ -36,7 +73,7 @@ type decodedFunctions struct {
 
 func applyHandler(plane Plane) http.Handler {
 	route := &releaseRoute{plane: plane}
-	return answer(func(r *http.Request) (any, error) {
+	return Answer(func(r *http.Request) (any, error) {
 		const mostPreallocated = 4 << 20
 		body := bytes.NewBuffer(make([]byte, 0, min(max(r.ContentLength, 0), mostPreallocated)+bytes.MinRead))
 		if _, err := body.ReadFrom(http.MaxBytesReader(nil, r.Body, maxRequest)); err != nil {
@@ -49,6 +86,7 @@ func applyHandler(plane Plane) http.Handler {
 		var applied admin.Applied
 		request.Attempt = r.URL.Query().Get("attempt")
 		request.SkipCheck = r.URL.Query().Get("check") == "false"
+		request.AskFirst = r.URL.Query().Get("ask") == "true"
 		request.Warn = func(warning string) { applied.Warnings = append(applied.Warnings, warning) }
 		applied.Entry, err = plane.Apply(r.Context(), request)
 		return applied, err

@@ -4,11 +4,11 @@ package api
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/pprof"
+	"slices"
 	"strconv"
 	"time"
 
@@ -22,8 +22,12 @@ import (
 	"tappet/internal/store"
 )
 
-// Plane is what the API drives.
+// Plane is what the API drives. Its methods keep a project's token to its project, but for History and Release.
 type Plane interface {
+	Keeper
+	AccessPlane
+	// Owns returns a test of whether a function is in a project that the request may see.
+	Owns(context.Context) func(function string) bool
 	Status() admin.Status
 	Await(ctx context.Context, done func(admin.Status) bool) (admin.Status, error)
 	Apply(context.Context, admin.Apply) (store.Entry, error)
@@ -50,42 +54,52 @@ const (
 	maxAwait = time.Second
 )
 
-// Handler serves the API, /metrics, /healthz and /readyz.
-func Handler(plane Plane, metrics prometheus.Gatherer, guard Guard) http.Handler {
-	api := http.NewServeMux()
-	api.Handle("GET /metrics", promhttp.HandlerFor(metrics, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError}))
-	api.Handle("GET /v1/status", answer(func(r *http.Request) (any, error) {
-		version, _ := strconv.ParseInt(r.URL.Query().Get("await"), 10, 64)
-		ctx, cancel := context.WithTimeout(r.Context(), maxAwait)
-		defer cancel()
-		_, _ = plane.Await(ctx, func(s admin.Status) bool { return version == 0 || s.InEffect(version) })
-		return plane.Status(), nil
-	}))
-	api.Handle("GET /v1/releases", answer(func(r *http.Request) (any, error) { return plane.History(r.Context()) }))
-	api.Handle("GET /v1/releases/{version}", answer(func(r *http.Request) (any, error) {
-		version, err := strconv.ParseInt(r.PathValue("version"), 10, 64)
-		if err != nil {
-			return nil, Invalid(errors.New("a version is a whole number"))
-		}
-		return plane.Release(r.Context(), version)
-	}))
-	api.Handle("POST /v1/releases", applyHandler(plane))
-	api.Handle("POST /v1/drains", posted(plane.Drain))
-	api.Handle("POST /v1/rollouts", posted(plane.MoveRollout))
-	api.Handle("POST /v1/restarts", posted(plane.Restart))
-	api.Handle("POST /v1/restores", posted(plane.Restore))
-	api.Handle("POST /v1/restores/history", posted(plane.Backfill))
-	api.Handle("POST /v1/logs", posted(plane.Logs))
-	api.HandleFunc("GET /debug/pprof/", pprof.Index)
-	api.HandleFunc("GET /debug/pprof/profile", pprof.Profile)
-	addCallRoutes(api, plane)
-	addCodeRoutes(api, plane)
-	for _, role := range []spec.Role{spec.RoleWorker, spec.RoleController, spec.RoleGateway} {
-		api.Handle("DELETE /v1/"+string(role)+"s/{label}", answer(func(r *http.Request) (any, error) {
-			return struct{}{}, plane.Forget(r.Context(), role, r.PathValue("label"))
-		}))
+// Routes lists all of the API that needs a token.
+func Routes(plane Plane, metrics prometheus.Gatherer) []Route {
+	scrape := promhttp.HandlerFor(metrics, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError})
+	routes := []Route{
+		{"GET /metrics", toScrape, scrape},
+		{"GET /v1/status", ToRead, Answer(func(r *http.Request) (any, error) { return status(plane, r), nil })},
+		{"POST /v1/logs", ToRead, Posted(plane.Logs)},
+		{"POST /v1/rollouts", toDeploy, Posted(plane.MoveRollout)},
+		{"POST /v1/restarts", toDeploy, Posted(plane.Restart)},
+		{"POST /v1/drains", toOperate, Posted(plane.Drain)},
+		{"POST /v1/restores", toAdmin, Posted(plane.Restore)},
+		{"POST /v1/restores/history", toAdmin, Posted(plane.Backfill)},
+		{"GET /debug/pprof/", toAdmin, http.HandlerFunc(pprof.Index)},
+		{"GET /debug/pprof/profile", toAdmin, http.HandlerFunc(pprof.Profile)},
 	}
+	for _, role := range []spec.Role{spec.RoleWorker, spec.RoleController, spec.RoleGateway} {
+		forget := Answer(func(r *http.Request) (any, error) {
+			return struct{}{}, plane.Forget(r.Context(), role, r.PathValue("label"))
+		})
+		routes = append(routes, Route{"DELETE /v1/" + string(role) + "s/{label}", toOperate, forget})
+	}
+	return slices.Concat(routes, releaseRoutes(plane), callRoutes(plane), codeRoutes(plane), accessRoutes(plane))
+}
 
+func status(plane Plane, r *http.Request) admin.Status {
+	version, _ := strconv.ParseInt(r.URL.Query().Get("await"), 10, 64)
+	principal, _ := PrincipalOf(r.Context())
+	seen := func(all admin.Status) admin.Status {
+		if principal.Project != "" {
+			all = all.SeenBy(plane.Owns(r.Context()))
+		}
+		all.Caller = &principal
+		return all
+	}
+	ctx, cancel := context.WithTimeout(r.Context(), maxAwait)
+	defer cancel()
+	_, _ = plane.Await(ctx, func(s admin.Status) bool { return version == 0 || seen(s).InEffect(version) })
+	return seen(plane.Status())
+}
+
+// Handler serves the routes behind the guard, and /healthz and /readyz to anybody.
+func Handler(plane Plane, guard Guard, routes []Route) http.Handler {
+	api := http.NewServeMux()
+	for _, route := range routes {
+		api.Handle(route.Pattern, route.guarded())
+	}
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
@@ -95,12 +109,13 @@ func Handler(plane Plane, metrics prometheus.Gatherer, guard Guard) http.Handler
 			http.Error(w, "no configuration has been rolled out yet", http.StatusServiceUnavailable)
 		}
 	})
-	mux.Handle("/", guard.protect(api))
+	mux.Handle("/", (&gate{Guard: guard, keeper: plane}).protect(api))
 	return mux
 }
 
-func posted[In, Out any](do func(context.Context, In) (Out, error)) http.Handler {
-	return answer(func(r *http.Request) (any, error) {
+// Posted is Answer for a request with a JSON body.
+func Posted[In, Out any](do func(context.Context, In) (Out, error)) http.Handler {
+	return Answer(func(r *http.Request) (any, error) {
 		var request In
 		if err := decodeStrictly(http.MaxBytesReader(nil, r.Body, maxRequest), &request); err != nil {
 			return nil, err
@@ -120,22 +135,26 @@ func decodeStrictly(r io.Reader, into any) error {
 	return nil
 }
 
-func answer(do func(*http.Request) (any, error)) http.Handler {
+// Answer makes a route's handler, with the API's JSON and errors.
+func Answer(do func(*http.Request) (any, error)) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		ctx, cancel := context.WithTimeout(r.Context(), admin.RequestTimeout)
 		defer cancel()
 		result, err := do(r.WithContext(ctx))
 		if err != nil {
-			status, code := classify(err)
-			refuse(w, status, code, err.Error())
+			refuse(w, err)
 			return
 		}
 		writeJSON(w, http.StatusOK, result)
 	})
 }
 
-func refuse(w http.ResponseWriter, status int, code, message string) {
-	writeJSON(w, status, wire.ErrorBody{Error: code, Message: message})
+func refuse(w http.ResponseWriter, err error) {
+	status, code := classify(err)
+	if status == http.StatusUnauthorized {
+		w.Header().Set("WWW-Authenticate", "Bearer")
+	}
+	writeJSON(w, status, wire.ErrorBody{Error: code, Message: err.Error()})
 }
 
 func writeJSON(w http.ResponseWriter, status int, body any) {

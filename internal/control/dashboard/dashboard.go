@@ -5,6 +5,7 @@
 package dashboard
 
 import (
+	"context"
 	"embed"
 	"io/fs"
 	"net/http"
@@ -28,20 +29,29 @@ var web embed.FS
 const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
 	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
 
-// Around adds the dashboard to the admin API.
-func Around(adminAPI http.Handler, plane Plane, guard api.Guard) http.Handler {
+// Around adds the page's files to the admin API.
+func Around(adminAPI http.Handler) http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("/", adminAPI)
 	mux.Handle("GET /{$}", file(func(*http.Request) string { return "index.html" }))
 	mux.Handle("GET /dashboard/{path...}", file(func(r *http.Request) string { return r.PathValue("path") }))
-	mux.Handle("GET /v1/dashboard/release",
-		guard.Answer(func(*http.Request) (any, error) { return look(plane).summary(), nil }))
-	mux.Handle("GET /v1/dashboard/plan", guard.Answer(func(r *http.Request) (any, error) {
-		return look(plane).order(r.URL.Query().Get("tag"), r.URL.Query().Get("zone")), nil
-	}))
-	mux.Handle("POST /v1/dashboard/what-if",
-		api.Posted(guard, func(s supposition) ([]comparison, error) { return look(plane).suppose(s) }))
 	return mux
+}
+
+// Routes are those of the admin API that only the page needs.
+func Routes(plane Plane) []api.Route {
+	release := api.Answer(func(r *http.Request) (any, error) { return look(r.Context(), plane).summary(), nil })
+	plan := api.Answer(func(r *http.Request) (any, error) {
+		return look(r.Context(), plane).order(r.URL.Query().Get("tag"), r.URL.Query().Get("zone")), nil
+	})
+	whatIf := api.Posted(func(ctx context.Context, s supposition) ([]comparison, error) {
+		return look(ctx, plane).suppose(s)
+	})
+	return []api.Route{
+		{Pattern: "GET /v1/dashboard/release", Needs: api.ToRead, Handler: release},
+		{Pattern: "GET /v1/dashboard/plan", Needs: api.ToRead, Handler: plan},
+		{Pattern: "POST /v1/dashboard/what-if", Needs: api.ToRead, Handler: whatIf},
+	}
 }
 
 func file(name func(*http.Request) string) http.Handler {
@@ -67,11 +77,14 @@ type moment struct {
 	status   admin.Status
 }
 
-func look(plane Plane) moment {
+func look(ctx context.Context, plane Plane) moment {
 	m := moment{status: plane.Status()}
 	if m.release, m.script, m.topology = plane.InPlace(); m.release == nil {
 		m.release = &store.Release{}
 		m.script, _ = policy.Parse()
+	}
+	if principal, _ := api.PrincipalOf(ctx); principal.Project != "" {
+		m.release = &store.Release{Entry: m.release.Entry, Content: m.release.SeenBy(principal.Project)}
 	}
 	return m
 }

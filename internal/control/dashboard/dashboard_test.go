@@ -8,7 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"tappet/internal/control/api"
 	"tappet/internal/protocol/admin"
 	"tappet/internal/spec"
 	"tappet/internal/store"
@@ -138,27 +137,27 @@ func TestOnlyThePagesFilesNeedNoToken(t *testing.T) {
 	}
 	tooMany, _ := json.Marshal(supposition{Tags: make([]string, maxSupposedTags+1)})
 	for _, c := range []struct {
-		plane                     fixed
-		method, path, body, token string
-		status                    int
-		has                       string
+		plane              fixed
+		method, path, body string
+		status             int
+		has                string
 	}{
-		{fixed{m}, "GET", "/", "", "", 200, "<title>"},
-		{fixed{m}, "GET", "/dashboard/js/main.js", "", "", 200, "import"},
-		{fixed{m}, "GET", "/dashboard/js/", "", "", 404, ""},
-		{fixed{m}, "GET", "/v1/status", "", "", 418, ""},
-		{fixed{m}, "GET", "/v1/dashboard/release", "", "", 401, "token"},
-		{fixed{m}, "GET", "/v1/dashboard/plan?tag=near", "", "", 401, "token"},
-		{fixed{m}, "POST", "/v1/dashboard/what-if", "{}", "", 401, "token"},
-		{fixed{m}, "GET", "/v1/dashboard/release", "", "secret", 200, "hello"},
-		{fixed{}, "GET", "/v1/dashboard/release", "", "secret", 200, `"tags":["default"]`},
-		{fixed{m}, "POST", "/v1/dashboard/what-if", `{"down": []}`, "secret", 400, "unknown field"},
-		{fixed{m}, "POST", "/v1/dashboard/what-if", string(tooMany), "secret", 400, "at most 100 tags"},
+		{fixed{m}, "GET", "/", "", 200, "<title>"},
+		{fixed{m}, "GET", "/dashboard/js/main.js", "", 200, "import"},
+		{fixed{m}, "GET", "/dashboard/js/", "", 404, ""},
+		{fixed{m}, "GET", "/v1/status", "", 418, ""},
+		{fixed{m}, "GET", "/v1/dashboard/release", "", 200, "hello"},
+		{fixed{}, "GET", "/v1/dashboard/release", "", 200, `"tags":["default"]`},
+		{fixed{m}, "POST", "/v1/dashboard/what-if", `{"down": []}`, 400, "unknown field"},
+		{fixed{m}, "POST", "/v1/dashboard/what-if", string(tooMany), 400, "at most 100 tags"},
 	} {
-		adminAPI := http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(418) })
+		adminAPI := http.NewServeMux()
+		adminAPI.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(418) })
+		for _, route := range Routes(c.plane) {
+			adminAPI.Handle(route.Pattern, route.Handler)
+		}
 		request, reply := httptest.NewRequest(c.method, c.path, strings.NewReader(c.body)), httptest.NewRecorder()
-		request.Header.Set("Authorization", "Bearer "+c.token)
-		Around(adminAPI, c.plane, api.Guard{Token: "secret"}).ServeHTTP(reply, request)
+		Around(adminAPI).ServeHTTP(reply, request)
 		if body := reply.Body.String(); reply.Code != c.status || !strings.Contains(body, c.has) ||
 			strings.Contains(body, "private") {
 			t.Errorf("%s %s: %d %.200s", c.method, c.path, reply.Code, body)

@@ -15,7 +15,8 @@ type Catalog struct {
 
 	catalogContent
 	// whole is encoded for a member that holds nothing that we know.
-	whole func() link.EncodedCatalog
+	whole     func() link.EncodedCatalog
+	secretIDs func() []string
 	// earlier is nil if no member can be sent only what differs.
 	earlier *earlierParts
 	// deltas maps the id of an earlier catalog to the *delta that leads here from it.
@@ -62,6 +63,7 @@ func newCatalog(content spec.Content, tags []string, functionsHash string) *Cata
 	c.ID = Hash(c.content, functionsHash)
 	c.content.Functions = content.Functions
 	c.whole = sync.OnceValue(func() link.EncodedCatalog { return link.CatalogDelta{Catalog: *c.given()}.Encode() })
+	c.secretIDs = sync.OnceValue(func() []string { return c.given().SecretIDs() })
 	return c
 }
 
@@ -70,6 +72,9 @@ func (c *Catalog) Has(function string) bool {
 	f, defined := c.content.Functions[function]
 	return defined && (!c.isPart || has(c.pins, f.Tag))
 }
+
+// SecretIDs lists the stored secrets that the catalog's functions use.
+func (c *Catalog) SecretIDs() []string { return c.secretIDs() }
 
 // HasCode reports whether one of the catalog's functions ships the manifest.
 func (c *Catalog) HasCode(manifest string) bool {

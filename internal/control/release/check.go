@@ -34,7 +34,7 @@ func (p *Preparer) check(content spec.Content) (*checked, error) {
 	}
 	next := &checked{content: content, script: script}
 	next.namedWorkers = sync.OnceValue(func() map[string]bool { return namedWorkers(script) })
-	problems := checkScript(script, content)
+	problems := append(checkScript(script, content), content.CheckProjects())
 	for name, f := range content.Functions {
 		if err := spec.CheckStreams(name, f, content.Settings.TagFrom); err != nil {
 			return nil, err

@@ -27,7 +27,9 @@ type Generation struct {
 
 // NextGeneration returns the generation of a release on a topology. That is previous, which may be nil,
 // if nothing that matters has changed.
-func NextGeneration(previous *Generation, r *release.Prepared, topology discovery.Topology) (*Generation, error) {
+func NextGeneration(
+	previous *Generation, r *release.Prepared, topology discovery.Topology, revokedGateways ...string,
+) (*Generation, error) {
 	g := &Generation{Release: r}
 	if previous != nil && sameMembers(previous.Members, topology) {
 		g.Members = previous.Members
@@ -37,6 +39,9 @@ func NextGeneration(previous *Generation, r *release.Prepared, topology discover
 		g.membersHash = release.Hash(g.Members)
 	}
 	g.ID = release.Hash(r.ID, g.membersHash)
+	if len(revokedGateways) > 0 {
+		g.ID = release.Hash(g.ID, revokedGateways)
+	}
 	if previous != nil && previous.ID == g.ID {
 		return previous, nil
 	}
@@ -47,6 +52,7 @@ func NextGeneration(previous *Generation, r *release.Prepared, topology discover
 	g.Config, err = xds.NewConfig(xds.Input{
 		Generation: g.ID, Version: r.Version,
 		Script: g.Script, Functions: r.Functions, Settings: r.Settings, Invariants: r.Invariants, Members: g.Members,
+		RevokedGateways: revokedGateways,
 	})
 	return g, err
 }

@@ -57,6 +57,8 @@ func (v View) Compose(in Inputs) *Composition {
 	topology.Controllers = v.withoutDismissed(spec.RoleController, topology.Controllers, in.Dismissed)
 	topology.Workers = v.withoutForgotten(spec.RoleWorker, topology.Workers, in)
 	topology.Controllers = v.withoutForgotten(spec.RoleController, topology.Controllers, in)
+	topology.Workers = withoutRevoked(spec.RoleWorker, topology.Workers, in.Marks)
+	topology.Controllers = withoutRevoked(spec.RoleController, topology.Controllers, in.Marks)
 	for role, m := range Members(&topology) {
 		s := v.Members[KeyOf(role, *m)]
 		if !in.SourceKnowsHealth {
@@ -164,6 +166,10 @@ func (v View) withoutDismissed(
 		s := v.Members[KeyOf(role, m)]
 		return s.Report == nil || !s.Started.After(since)
 	})
+}
+
+func withoutRevoked(role spec.Role, members []discovery.Member, marks store.Marks) []discovery.Member {
+	return slices.DeleteFunc(members, func(m discovery.Member) bool { return marks.Access.Revoked.Bars(role, m.Label) })
 }
 
 func addDirect(topology *discovery.Topology, direct discovery.Topology) {

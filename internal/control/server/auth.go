@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"time"
@@ -23,13 +24,22 @@ func (s *Server) identity(ctx context.Context) (*spec.Identity, error) {
 	if s.Credentials == nil {
 		return nil, nil
 	}
+	chain := chainOf(ctx)
+	if len(chain) == 0 {
+		return nil, errors.New("it showed no certificate")
+	}
+	identity, err := pki.IdentityOf(chain[0])
+	return &identity, err
+}
+
+// chainOf returns the certificates that the other end has shown.
+func chainOf(ctx context.Context) []*x509.Certificate {
 	if from, ok := peer.FromContext(ctx); ok {
-		if info, ok := from.AuthInfo.(credentials.TLSInfo); ok && len(info.State.PeerCertificates) > 0 {
-			identity, err := pki.IdentityOf(info.State.PeerCertificates[0])
-			return &identity, err
+		if info, ok := from.AuthInfo.(credentials.TLSInfo); ok {
+			return info.State.PeerCertificates
 		}
 	}
-	return nil, errors.New("it showed no certificate")
+	return nil
 }
 
 func (s *Server) authorize(ctx context.Context, claim spec.Identity) error {
@@ -41,6 +51,9 @@ func (s *Server) authorize(ctx context.Context, claim spec.Identity) error {
 }
 
 func (s *Server) authorizeProxy(ctx context.Context, proxy node.Proxy) error {
+	if err := s.checkLabel(proxy.Role, proxy.Label); err != nil {
+		return err
+	}
 	err := s.authorize(ctx, spec.Identity{Role: proxy.Role, Label: proxy.Label, Zone: proxy.Zone})
 	if err != nil {
 		s.reject(proxy.Role, proxy.Label, err)

@@ -15,7 +15,7 @@ import (
 // desiredSender remembers what one member has been sent, so that it is sent only what changed.
 type desiredSender struct {
 	conn memberConn
-	// sent is the last desired state, without its catalog and picks.
+	// sent is the last desired state, without its catalog, picks, secrets and revocations.
 	sent link.DesiredState
 	// These are set for a gateway that needs a catalog: the content hash of the one that it holds,
 	// and the generation of its picks.
@@ -51,6 +51,10 @@ func (d *desiredSender) send(state *snapshot.Snapshot, report *link.Report, even
 		}
 		message.EncodedCatalog = catalog.Encode(heldID, d.sent.CatalogID)
 		message.Picks = d.picks
+	}
+	if desired.AccessID != "" && desired.AccessID != d.sent.AccessID {
+		message.Secrets = state.Keyring.Secrets(catalog.SecretIDs())
+		message.Revoked = state.Keyring.Revoked
 	}
 	d.sent = desired
 	return d.conn.Send(&message)

@@ -13,6 +13,7 @@ import (
 // serverTLS reports those who fail the handshake with an expired certificate, since they get no further.
 func (s *Server) serverTLS() *tls.Config {
 	config := s.Credentials.ServerTLS(spec.Roles...)
+	s.Credentials.AdmitJoiners(config)
 	verify := config.VerifyConnection
 	config.VerifyConnection = func(state tls.ConnectionState) error {
 		err := verify(state)
@@ -20,7 +21,7 @@ func (s *Server) serverTLS() *tls.Config {
 			s.recordRejection(admin.Problem{
 				Kind:    admin.ProblemCertificateExpired,
 				Subject: admin.Subject(expired.Peer.Role, expired.Peer.Label),
-				Text:    fmt.Sprintf(`%v, so it cannot connect: renew it with "tappet certs issue"`, expired),
+				Text:    fmt.Sprintf("%v, so it cannot connect: %s", expired, expired.Remedy),
 			})
 		}
 		return err

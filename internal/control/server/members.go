@@ -35,6 +35,9 @@ func (s *Server) serveMember(conn memberConn) error {
 	if err != nil {
 		return err
 	}
+	if err := s.checkLabel(first.Role, first.Profile.Label); err != nil {
+		return err
+	}
 	first.Answers = nil
 	stream := &memberStream{
 		id:        roster.StreamID(s.lastStream.Add(1)),
@@ -120,6 +123,9 @@ func (s *Server) sendDesired(ctx context.Context, stream *memberStream, sender *
 		report := stream.report.Load()
 		if state.ShouldHandOver(report.Version) {
 			return status.Error(codes.Unavailable, "this control plane is cut off from the store, and may be out of date")
+		}
+		if err := s.checkLabel(report.Role, report.Profile.Label); err != nil {
+			return err
 		}
 		if err := sender.send(state, report, heartbeatDue); err != nil {
 			return err

@@ -19,7 +19,8 @@ import (
 // askMethod has a peer put a question to its own workers.
 const askMethod link.Method[link.Question, link.Answer] = "Ask"
 
-const answerTimeout = 3 * time.Second
+// For an audit, a worker may have to read a year's files.
+const answerTimeout, auditTimeout = 3 * time.Second, 15 * time.Second
 
 // Ask puts a question to every worker, on its link to this control plane or to a peer.
 func (s *Server) Ask(ctx context.Context, question link.Question) link.Answer {
@@ -40,6 +41,11 @@ func (s *Server) Ask(ctx context.Context, question link.Question) link.Answer {
 // AskWorker gives tasks to the worker with a label. If it does not answer them all, there are no results.
 func (s *Server) AskWorker(ctx context.Context, label string, tasks []spec.Task) []spec.TaskResult {
 	question := link.Question{Worker: label, Tasks: tasks}
+	for _, task := range tasks {
+		if task.Kind == spec.TaskCheck {
+			question.Secrets = append(question.Secrets, s.Loop.Snapshot().Keyring.Secrets(task.Definition.SecretIDs())...)
+		}
+	}
 	answer := s.askLocal(ctx, question)
 	for address, peer := range s.Loop.Snapshot().Roster.Peers {
 		hasIt := slices.ContainsFunc(peer.Members, func(report *link.Report) bool {
@@ -68,6 +74,9 @@ func gather(askers []func() link.Answer, question link.Question) (all link.Answe
 		all.Silent = append(all.Silent, answer.Silent...)
 		all.Append(answer.Answer)
 		all.Results = append(all.Results, answer.Results...)
+		all.Records = append(all.Records, answer.Records...)
+		all.Rolls = append(all.Rolls, answer.Rolls...)
+		all.ActionLogs = append(all.ActionLogs, answer.ActionLogs...)
 		if question.Output != nil {
 			all.Lines = logs.Merge(all.Lines, answer.Lines, question.Output.Tail)
 		}
@@ -76,13 +85,20 @@ func gather(askers []func() link.Answer, question link.Question) (all link.Answe
 }
 
 func (s *Server) askLocal(ctx context.Context, question link.Question) link.Answer {
-	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
+	timeout := answerTimeout
+	if question.Audit != nil {
+		timeout = auditTimeout
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	var askers []func() link.Answer
 	if question.Journal != nil {
 		askers = append(askers, func() link.Answer { return link.Answer{Answer: s.XDS.Journal(*question.Journal)} })
 	}
-	isAsked := func(report *link.Report) bool { return report.Role == spec.RoleWorker }
+	if question.Audit != nil || question.ActionsSince != nil {
+		askers = append(askers, func() link.Answer { return s.AnswerOwn(question) })
+	}
+	isAsked := func(report *link.Report) bool { return report.Role == spec.RoleWorker && question.ActionsSince == nil }
 	if question.Worker != "" {
 		// Tasks hold a function's definition. Of two processes with the label, only the one in the plans may have that.
 		planned, _ := s.Loop.Snapshot().Worker(question.Worker)

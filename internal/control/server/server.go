@@ -44,7 +44,10 @@ type Options struct {
 	Credentials *pki.Credentials
 	Log         *slog.Logger
 	// Code is nil if the control plane keeps none.
-	Code *blobs.Store
+	Code      *blobs.Store
+	Certifier Certifier
+	// AnswerOwn gives the control plane's own part of an answer.
+	AnswerOwn func(link.Question) link.Answer
 	// CallFailed is told of each error that a proxy gave a caller.
 	CallFailed func(tag, code string)
 	// CredentialsChecked is told whether a direct worker's platform rejects them, when that changes.
@@ -61,6 +64,8 @@ type Server struct {
 	// streams maps each roster.StreamID to its *memberStream, so that questions can reach them.
 	streams sync.Map
 	code    codeService
+	// conns maps each secured net.Conn to its peer's certificates.
+	conns sync.Map
 }
 
 // New returns a server that is not serving yet.
@@ -83,6 +88,10 @@ func New(options Options) *Server {
 	askMethod.Serve(s.grpc, s.answerPeer)
 	link.Code.Serve(s.grpc, s.serveCode)
 	codeQuestionMethod.Serve(s.grpc, s.answerCodeQuestion)
+	if s.Credentials != nil {
+		link.Enrol.Serve(s.grpc, s.serveEnrol)
+		link.Renew.Serve(s.grpc, s.serveRenew)
+	}
 	return s
 }
 
@@ -100,7 +109,12 @@ func (s *Server) grpcOptions() []grpc.ServerOption {
 			keepalive.EnforcementPolicy{MinTime: 500 * time.Millisecond, PermitWithoutStream: true}),
 	}
 	if s.Credentials != nil {
-		options = append(options, grpc.Creds(credentials.NewTLS(s.serverTLS())))
+		options = append(options,
+			grpc.Creds(trackedTLS{credentials.NewTLS(s.serverTLS()), &s.conns}),
+			grpc.StreamInterceptor(s.admit),
+			grpc.UnaryInterceptor(refuseUnary),
+			grpc.MaxHeaderListSize(64<<10),
+		)
 	}
 	return options
 }

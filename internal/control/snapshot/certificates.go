@@ -19,7 +19,7 @@ func certificateProblems(role spec.Role, label string, of pki.Expiries, now time
 		subject, name, remedy string
 	}{
 		{of.Own, subject, "the certificate of the " + subject, `renew it with "tappet certs issue"`},
-		{of.CA, caSubject, "the CA's certificate", "replace the CA"},
+		{of.CA, caSubject, "the CA's certificate", "replace the CA, or the intermediate below it"},
 		{of.Serving, subject, "the certificate that the " + subject + " shows to callers", "renew its --tls-cert"},
 	} {
 		if c.Expires.IsZero() || now.Before(c.Due) {

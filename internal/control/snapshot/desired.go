@@ -43,6 +43,9 @@ func (s *Snapshot) Desired(report *link.Report) (link.DesiredState, *release.Cat
 		desired.CatalogID = g.ID
 	default:
 		desired.CatalogID = catalog.ID
+		if s.Keyring.ID != "" {
+			desired.AccessID = s.Keyring.ID + catalog.ID
+		}
 		desired.CodeFrom = s.planeIn(report.Profile.Zone)
 		desired.SlowHeartbeat = s.slowsHeartbeats(g.Release)
 		if result := s.Allocation(); result != nil && g.Release.UsesAllocator {

@@ -10,6 +10,7 @@ import (
 	"tappet/discovery"
 	"tappet/internal/analysis/proof"
 	"tappet/internal/control/allocate"
+	"tappet/internal/control/keyring"
 	"tappet/internal/control/rollout"
 	"tappet/internal/control/roster"
 	"tappet/internal/store"
@@ -21,7 +22,8 @@ type Snapshot struct {
 	Address string
 	Self    roster.Self
 	// Stored is nil until both the store and discovery have been heard from.
-	Stored *store.State
+	Stored  *store.State
+	Keyring keyring.Keyring
 	// Discovered and Services are what the sources last said, the latter by name.
 	Discovered discovery.Topology
 	Services   map[string]discovery.Topology

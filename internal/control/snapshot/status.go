@@ -11,6 +11,7 @@ import (
 	"tappet/internal/control/roster"
 	"tappet/internal/protocol/admin"
 	"tappet/internal/spec"
+	"tappet/internal/spec/access"
 	"tappet/internal/spec/features"
 )
 
@@ -33,6 +34,7 @@ func (s *Snapshot) Status() admin.Status {
 	if s.Stored != nil {
 		status.StoredVersion = s.Stored.Version()
 		status.Marks = s.Stored.Marks
+		status.Marks.Access = access.Records{}
 	}
 	if result := s.Allocation(); result != nil {
 		status.Functions = result.Functions
@@ -80,7 +82,7 @@ func (s *Snapshot) controlPlanes() []admin.ControlPlane {
 // gateways includes those that vanished without leaving, since they may be serving an old policy.
 func (s *Snapshot) gateways() (gateways []discovery.Member) {
 	for key, seen := range s.Roster.Members {
-		if key.Role == spec.RoleGateway && (seen.Linked || !seen.Leaving) {
+		if key.Role == spec.RoleGateway && (seen.Linked || !seen.Leaving) && !s.Keyring.Revoked.Bars(key.Role, key.Label) {
 			gateways = append(gateways, discovery.Member{
 				Profile: seen.Profile, Address: seen.Address, Healthy: seen.Linked && seen.Ready, Draining: seen.Leaving,
 			})

@@ -39,9 +39,14 @@ type Served interface {
 	dashboard.Plane
 }
 
+// Routes lists all that is at the admin address and needs a token.
+func Routes(plane Served, metrics prometheus.Gatherer) []api.Route {
+	return append(api.Routes(plane, metrics), dashboard.Routes(plane)...)
+}
+
 // Handler serves all that is at the admin address.
 func (a *Admin) Handler(plane Served, metrics prometheus.Gatherer) http.Handler {
-	return dashboard.Around(api.Handler(plane, metrics, a.Guard), plane, a.Guard)
+	return dashboard.Around(api.Handler(plane, a.Guard, Routes(plane, metrics)))
 }
 
 // Bind listens. Beyond loopback it speaks TLS, and needs both that and a token unless insecure is set.

@@ -6,6 +6,7 @@ import (
 	"crypto/tls"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -16,6 +17,8 @@ import (
 	"tappet/internal/control"
 	"tappet/internal/control/lastgood"
 	"tappet/internal/daemon"
+	"tappet/internal/pki"
+	"tappet/internal/pki/seal"
 	"tappet/internal/protocol/admin"
 	"tappet/internal/spec"
 	"tappet/internal/store"
@@ -23,7 +26,9 @@ import (
 
 type flags struct {
 	daemon.Flags
-	admin AdminFlags
+	admin          AdminFlags
+	secretsKey     string
+	memberLifetime command.Lifetime
 }
 
 // Command returns the command.
@@ -37,6 +42,10 @@ func Command() *cobra.Command {
 	f.admin.Add(cmd)
 	cmd.Flags().StringVar(&f.Consul.Home, "home-datacenter",
 		"", "the Consul datacenter that stores the policy (default: the agent's own)")
+	cmd.Flags().StringVar(&f.secretsKey, "secrets-key", "",
+		`the file from "tappet secret keygen" (default: without Consul, one that it makes in its state folder)`)
+	f.memberLifetime = command.Lifetime(pki.DefaultMemberLifetime)
+	cmd.Flags().Var(&f.memberLifetime, "member-lifetime", "how long the certificate of a member that joins by token lasts")
 	return cmd
 }
 
@@ -68,6 +77,11 @@ func run(cmd *cobra.Command, f *flags) error {
 	options := control.Options{Credentials: self.Credentials, Log: self.Log, Metrics: registry}
 	options.Profile = self.Profile
 	options.Code = blobs.NewStore(self.StateDir)
+	options.StateDir = self.StateDir
+	options.MemberLifetime = time.Duration(f.memberLifetime)
+	if options.SecretsKey, err = f.keyFile(self); err != nil {
+		return err
+	}
 	options.TappetVersion = version.Current().Version
 	if options.Address, err = self.Advertised(bound); err != nil {
 		return err
@@ -93,6 +107,18 @@ func run(cmd *cobra.Command, f *flags) error {
 		}
 	})
 	return api.Serve(ctx, plane, listener, api.Handler(plane, registry), self.Log)
+}
+
+// keyFile has no default with Consul, where several control planes must share the key.
+func (f *flags) keyFile(self *daemon.Self) (file seal.KeyFile, err error) {
+	switch {
+	case f.secretsKey != "":
+		file.Path = f.secretsKey
+		_, err = file.Load()
+	case self.Consul == nil:
+		file = seal.KeyFile{Path: filepath.Join(self.StateDir, "secrets.key"), MayCreate: true}
+	}
+	return file, err
 }
 
 // connect gives the control plane its store and its source: Consul, or else its own folder and whoever joins.

@@ -74,6 +74,10 @@ func (f *flags) kind() (spec.Role, error) {
 }
 
 func run(cmd *cobra.Command, f *flags) error {
+	// The certificate says which kind of proxy this is.
+	if err := f.Enrol(cmd.Context()); err != nil {
+		return err
+	}
 	kind, err := f.kind()
 	if err != nil {
 		return err

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/spf13/cobra"
@@ -25,6 +26,7 @@ import (
 	"tappet/internal/daemon/controlplane"
 	"tappet/internal/daemon/proxy"
 	"tappet/internal/daemon/up/watch"
+	"tappet/internal/pki/seal"
 	"tappet/internal/project"
 	"tappet/internal/protocol/wire"
 	"tappet/internal/store"
@@ -153,6 +155,8 @@ func (s *system) makePlane(f *flags, address string, metrics prometheus.Register
 	s.code = blobs.NewStore(s.children.stateDir)
 	s.packer = pack.Packer{Output: s.errors, Send: s.storeCode, Incremental: true}
 	options.Code = s.code
+	options.StateDir = s.children.stateDir
+	options.SecretsKey = seal.KeyFile{Path: filepath.Join(options.StateDir, "secrets.key"), MayCreate: f.consul == ""}
 	options.TappetVersion = version.Current().Version
 	if f.consul == "" {
 		options.Store = store.NewMemory()

@@ -75,7 +75,7 @@ func (s *system) read() (*project.Project, source.Diagnostics) {
 	if loaded == nil {
 		return nil, diagnostics
 	}
-	diagnostics = slices.Concat(diagnostics, missingPrograms(loaded))
+	diagnostics = slices.Concat(diagnostics, loaded.UnreadKeys, missingPrograms(loaded))
 	for _, w := range loaded.Settings.Direct {
 		if w.Platform.Service != "" && s.static != nil {
 			diagnostics.Errorf(source.Pos{File: s.path}, "give --consul", "the worker %q is a service in Consul", w.Label)
@@ -305,13 +305,16 @@ func (s *system) commit(ctx context.Context, next *project.Project, judged verdi
 	if stored, err := s.Release(ctx, current); err == nil && len(judged.breaches) == 0 {
 		enforcesAlike := slices.Equal(stored.Unenforced(), unenforced)
 		stored.Enforcement = nil
-		if enforcesAlike && reflect.DeepEqual(stored.Content, content) {
+		if enforcesAlike && reflect.DeepEqual(stored.Content, content.WithStandIns()) {
 			return current, nil
 		}
 	}
 	request := admin.Apply{
 		Content: content, Author: admin.Author(), Note: "tappet up", Force: judged.reason, Attempt: rand.Text(),
 		Warn: func(warning string) { fmt.Fprintln(s.errors, "warning:", warning) },
+	}
+	if next.Name != spec.MainProject && len(next.Functions) > 0 {
+		request.Project = next.Name
 	}
 	progress := func(text string) { fmt.Fprintln(s.errors, command.Printable(text)) }
 	entry, err := admin.UntilDone(ctx, progress, func() (store.Entry, error) {

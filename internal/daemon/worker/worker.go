@@ -14,16 +14,19 @@ import (
 
 	"tappet/internal/cli/command"
 	"tappet/internal/daemon"
+	"tappet/internal/observe/audit"
 	"tappet/internal/observe/logs"
 	"tappet/internal/project"
 	"tappet/internal/protocol/link"
 	"tappet/internal/spec"
+	"tappet/internal/store/ledger"
 	"tappet/invoker"
 )
 
 type flags struct {
 	daemon.MemberFlags
 	memory, dir, metrics, platform string
+	secretsKey                     string
 	traces                         daemon.TraceFlags
 	containers                     containerFlags
 }
@@ -51,6 +54,8 @@ func Command() *cobra.Command {
 	f.traces.Add(cmd)
 	set.StringVar(&f.platform, "platform", "",
 		"stand in front of the FaaS that this YAML file describes, and run nothing here")
+	set.StringVar(&f.secretsKey, "secrets-key", "",
+		"the key with which it keeps stored secrets on disk (default: one that it makes in its state folder)")
 	f.containers.add(cmd)
 	return cmd
 }
@@ -95,11 +100,14 @@ func run(cmd *cobra.Command, f *flags) (err error) {
 		return err
 	}
 	defer stopMetrics()
-	w := &worker{Member: member}
+	w := &worker{Member: member, counts: ledger.OpenCalls(member.StateDir, member.Log)}
+	defer w.counts.Close()
 	w.Link.Answer = w.answer
 	options := invoker.Options{
 		Profile: member.Profile, Dir: f.dir, StateDir: member.StateDir, Log: member.Log, Metrics: registry,
-		Deploys: &invoker.DeployOptions{Fetch: w.fetchCode, Changed: w.Link.ReportNow, Output: w.output},
+		Deploys: &invoker.DeployOptions{
+			Fetch: w.fetchCode, Changed: w.Link.ReportNow, Output: w.output, Count: w.counts.Add,
+		},
 	}
 	if err := f.containers.fill(&options); err != nil {
 		return err
@@ -120,7 +128,10 @@ func run(cmd *cobra.Command, f *flags) (err error) {
 type worker struct {
 	*daemon.Member
 	invoker *invoker.Invoker
+	server  *invoker.Server
 	printed logs.Log
+	counts  *ledger.Calls
+	access  *access
 	catalog atomic.Pointer[spec.Catalog]
 	// closing keeps a later desired state from undoing the drain of a worker that is stopping.
 	closing atomic.Bool
@@ -129,6 +140,13 @@ type worker struct {
 }
 
 func (w *worker) serve(shutdown command.Shutdown, listener net.Listener, address string, f *flags) error {
+	var security *tls.Config
+	if w.Credentials != nil {
+		security = w.Credentials.ServerTLS(spec.RoleGateway, spec.RoleController)
+	}
+	w.server = w.invoker.NewServer(security)
+	w.access = openAccess(w, f.secretsKey)
+
 	var tasks sync.WaitGroup
 	defer tasks.Wait()
 	ctx, stop := context.WithCancel(context.Background())
@@ -139,15 +157,11 @@ func (w *worker) serve(shutdown command.Shutdown, listener net.Listener, address
 	tasks.Go(func() { w.Register(registered, address) })
 	tasks.Go(func() { shutdown.OnHangUp(ctx, w.Log, nil) })
 	tasks.Go(func() { w.RotateCredentials(ctx, func() {}) })
+	tasks.Go(func() { w.counts.Run(ctx) })
 
-	var security *tls.Config
-	if w.Credentials != nil {
-		security = w.Credentials.ServerTLS(spec.RoleGateway, spec.RoleController)
-	}
-	server := w.invoker.NewServer(security)
-	defer server.Close()
+	defer w.server.Close()
 	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(listener) }()
+	go func() { failed <- w.server.Serve(listener) }()
 	select {
 	case err := <-failed:
 		return err
@@ -162,14 +176,17 @@ func (w *worker) serve(shutdown command.Shutdown, listener net.Listener, address
 	finishing, cancel := context.WithTimeout(shutdown.Forced, f.DrainTimeout)
 	defer cancel()
 	w.invoker.AwaitIdle(finishing)
-	if server.Shutdown(finishing) != nil {
+	if w.server.Shutdown(finishing) != nil {
 		w.Log.Warn("stopping with calls still running")
 	}
 	return nil
 }
 
-func (w *worker) output(function, revision, line string) {
-	w.printed.Append(function, revision, line)
+func (w *worker) output(project, function, revision, line string) {
+	if project == spec.MainProject {
+		project = ""
+	}
+	w.printed.Append(function, logs.Line{Text: line, Revision: revision, Project: project})
 	w.Log.Info("output", "function", function, "text", line, "revision", revision)
 }
 
@@ -184,7 +201,11 @@ func (w *worker) answer(question *link.Question) (answer link.Answer) {
 	if question.Journal != nil {
 		answer.Answer = w.invoker.Journal(*question.Journal)
 	}
+	if question.Audit != nil {
+		answer.Records = []audit.Record{w.counts.Answer(*question.Audit)}
+	}
 	if len(question.Tasks) > 0 {
+		w.invoker.SetSecrets(question.Secrets)
 		ctx, cancel := context.WithTimeout(context.Background(), link.TaskWait)
 		defer cancel()
 		answer.Results = w.invoker.Do(ctx, question.Tasks)
@@ -201,6 +222,8 @@ func (w *worker) describe(report *link.Report) {
 }
 
 func (w *worker) apply(desired *link.DesiredState, reprofiled bool) {
+	w.counts.Set(w.CurrentProfile().Zone, desired.Version)
+	w.access.take(desired.Secrets, desired.Revoked, desired.Catalog)
 	if desired.Catalog != nil {
 		w.catalog.Store(desired.Catalog)
 	}

@@ -14,6 +14,8 @@ type Line struct {
 	Text   string    `json:"text"`
 	// Revision is empty from a worker of the first release.
 	Revision string `json:"revision,omitempty"`
+	// Project is empty for the main one. A function's name may have been another project's before.
+	Project string `json:"project,omitempty"`
 }
 
 // Query asks for a function's last lines.
@@ -58,8 +60,9 @@ type history struct {
 	bytes int
 }
 
-// Append keeps a line. When all functions together have too much, the one that has most gives way.
-func (l *Log) Append(function, revision, text string) {
+// Append keeps a line, and gives it its time. When all functions together have too much, the one that has most gives
+// way.
+func (l *Log) Append(function string, line Line) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.functions == nil {
@@ -70,8 +73,10 @@ func (l *Log) Append(function, revision, text string) {
 	}
 	l.last = max(time.Now().UnixNano(), l.last+1)
 	h := l.functions[function]
-	h.lines = append(h.lines, Line{Time: time.Unix(0, l.last).UTC(), Text: text, Revision: revision})
-	h.bytes, l.bytes = h.bytes+len(text)+lineOverhead, l.bytes+len(text)+lineOverhead
+	line.Time = time.Unix(0, l.last).UTC()
+	h.lines = append(h.lines, line)
+	h.bytes += len(line.Text) + lineOverhead
+	l.bytes += len(line.Text) + lineOverhead
 	for h.bytes > functionBytes {
 		l.dropOldest(function)
 	}

@@ -11,7 +11,7 @@ func TestFollowingMissesAndRepeatsNothing(t *testing.T) {
 	var log Log
 	query, next := Query{Function: "f", Tail: MaxTail, After: map[string]time.Time{}}, 0
 	for i := range 1000 {
-		log.Append("f", "", fmt.Sprint(i))
+		log.Append("f", Line{Text: fmt.Sprint(i)})
 		if i%7 != 5 {
 			continue
 		}
@@ -29,9 +29,9 @@ func TestFollowingMissesAndRepeatsNothing(t *testing.T) {
 
 func TestNoisyFunctionsKeepWithinBoundsAndSpareTheQuiet(t *testing.T) {
 	var log Log
-	log.Append("quiet", "", "rare")
+	log.Append("quiet", Line{Text: "rare"})
 	for i := range 20000 {
-		log.Append(fmt.Sprint("noisy-", i%40), "", strings.Repeat("x", 1000))
+		log.Append(fmt.Sprint("noisy-", i%40), Line{Text: strings.Repeat("x", 1000)})
 	}
 	kept := 0
 	for i := range 40 {

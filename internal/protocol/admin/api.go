@@ -12,6 +12,7 @@ import (
 	"tappet/internal/control/allocate"
 	"tappet/internal/pki"
 	"tappet/internal/spec"
+	"tappet/internal/spec/access"
 	"tappet/internal/store"
 )
 
@@ -46,6 +47,8 @@ type Status struct {
 	Problems   []string       `json:"problems"`
 	// ProblemDetails has the same problems with their kinds. It is nil from the first release.
 	ProblemDetails []Problem `json:"problem_details"`
+	// Caller is who asked. It is nil from the first release.
+	Caller *access.Principal `json:"caller,omitempty"`
 }
 
 // Member is a worker, a controller or a gateway.
@@ -201,10 +204,12 @@ const RollbackNote = "rollback to %d"
 
 // Apply asks for a new release.
 type Apply struct {
+	// Project is the team's whose functions in Content replace those stored. It is empty for the main project.
+	Project string       `json:"project,omitempty"`
 	Content spec.Content `json:"content"`
 	Author  string       `json:"author"`
 	Note    string       `json:"note,omitempty"`
-	// IfVersion, if set, must be the stored version.
+	// IfVersion, if set, must be the stored version, or one after which only other projects have changed.
 	IfVersion *int64 `json:"if_version,omitempty"`
 	// Force is the reason to store it even if it goes against invariants.
 	Force string `json:"force,omitempty"`
@@ -213,9 +218,19 @@ type Apply struct {
 	// A client that gives an Attempt sends the request again, with the same one, for as long as it gets a PendingError.
 	Attempt   string `json:"-"`
 	SkipCheck bool   `json:"-"`
+	// AskFirst travels there too. With it, a change that has hazards gets a HazardError, in place of warnings.
+	AskFirst bool `json:"-"`
 	// Warn takes what the client should know of a release that is stored. It may be nil.
 	Warn func(warning string) `json:"-"`
 }
+
+// HazardError has a line for each thing that a change would take away. Nothing has been stored.
+type HazardError string
+
+func (e HazardError) Error() string { return string(e) }
+
+// HazardCode is the error code of HazardError.
+const HazardCode = "hazard"
 
 // Applied answers an Apply.
 type Applied struct {

@@ -93,8 +93,11 @@ func (c *Client) send(ctx context.Context, method, path, contentType string, bod
 		}
 		return nil, fmt.Errorf("%s answered %s: %.200q", c.base, response.Status, bytes.TrimSpace(text))
 	}
-	if failure.Error == PendingCode {
+	switch failure.Error {
+	case PendingCode:
 		return nil, PendingError(failure.Message)
+	case HazardCode:
+		return nil, HazardError(failure.Message)
 	}
 	return nil, errors.New(failure.Message)
 }
@@ -134,6 +137,9 @@ func (c *Client) Apply(ctx context.Context, request Apply) (store.Entry, error) 
 	}
 	if request.SkipCheck {
 		query.Set("check", "false")
+	}
+	if request.AskFirst {
+		query.Set("ask", "true")
 	}
 	applied, err := ask[Applied](ctx, c, http.MethodPost, "/v1/releases?"+query.Encode(), request)
 	for _, warning := range applied.Warnings {
@@ -180,8 +186,7 @@ func (c *Client) Logs(ctx context.Context, query logs.Query) (logs.Answer, error
 
 // Forget drops a worker, controller or gateway that has gone for good.
 func (c *Client) Forget(ctx context.Context, role spec.Role, label string) error {
-	_, err := ask[struct{}](ctx, c, http.MethodDelete, "/v1/"+string(role)+"s/"+url.PathEscape(label), nil)
-	return err
+	return c.remove(ctx, "/v1/"+string(role)+"s/"+url.PathEscape(label))
 }
 
 // Author says who is at work here, for the history.

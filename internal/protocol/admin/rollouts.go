@@ -57,7 +57,8 @@ const AutomaticAuthor = "tappet"
 
 // CarriesOn reports whether a version is such a one. An author's own note may start with the same words.
 func CarriesOn(e store.Entry) bool {
-	return RolloutOf(e) != "" || e.Author == AutomaticAuthor && strings.HasPrefix(e.Note, ResolveNote)
+	isOurs := strings.HasPrefix(e.Note, ResolveNote) || strings.HasPrefix(e.Note, RevokeKeyNote)
+	return RolloutOf(e) != "" || e.Author == AutomaticAuthor && isOurs
 }
 
 // RolloutAction is what an operator does to a rollout.

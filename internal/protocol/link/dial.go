@@ -55,6 +55,13 @@ func Connect(
 	if own != nil {
 		security = credentials.NewTLS(own.ClientTLS(spec.RoleControl))
 	}
+	return connect(ctx, address, security, use)
+}
+
+func connect(
+	ctx context.Context, address string, security credentials.TransportCredentials,
+	use func(context.Context, *grpc.ClientConn) error,
+) error {
 	dial, isSet := ctx.Value(dialerKey{}).(Dialer)
 	if !isSet {
 		dial = (&net.Dialer{Timeout: 2 * time.Second}).DialContext

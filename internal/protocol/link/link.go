@@ -100,6 +100,11 @@ type DesiredState struct {
 	// CodeFrom is a control plane in the worker's own zone, from which it should download code.
 	CodeFrom string `json:"code_from,omitempty"`
 
+	// Secrets and Revoked go to a worker whenever AccessID changes. It keeps the secrets that its catalog uses.
+	Secrets  []spec.Secret    `json:"secrets,omitempty"`
+	Revoked  spec.Revocations `json:"revoked,omitempty"`
+	AccessID string           `json:"-"`
+
 	// ReconnectJitter is the most that the member should wait, at random, before it reconnects after losing this link.
 	ReconnectJitter time.Duration `json:"reconnect_jitter,omitempty"`
 	// SlowHeartbeat says that both sides may leave out every second heartbeat. A change of load waits for the next.
@@ -142,7 +147,7 @@ func (m Method[In, Out]) Serve(server *grpc.Server, handle func(grpc.BidiStreami
 func (m Method[In, Out]) open(ctx context.Context, conn *grpc.ClientConn) (grpc.BidiStreamingClient[In, Out], error) {
 	stream, err := conn.NewStream(ctx, &grpc.StreamDesc{
 		ServerStreams: true, ClientStreams: true,
-	}, "/"+m.service()+"/Stream",
+	}, m.Path(),
 		grpc.ForceCodecV2(Codec{}), grpc.MaxCallRecvMsgSize(MaxMessage))
 	return &grpc.GenericClientStream[In, Out]{ClientStream: stream}, err
 }

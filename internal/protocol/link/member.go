@@ -183,6 +183,7 @@ func (m *Member) receive(desired *DesiredState) error {
 	changed := desired.Generation != m.last.Generation || desired.Catalog != nil || desired.Drained != m.last.Drained
 	m.last = *desired
 	m.last.Catalog = nil
+	m.last.Secrets = nil
 	m.mu.Unlock()
 	if changed {
 		m.ReportNow()
@@ -190,7 +191,7 @@ func (m *Member) receive(desired *DesiredState) error {
 	return nil
 }
 
-// answer does not hold up desired states while it waits for tasks.
+// answer does not hold up desired states while it waits for tasks, or reads the disk.
 func (m *Member) answer(question *Question) {
 	m.mu.Lock()
 	stream := m.streams
@@ -209,7 +210,7 @@ func (m *Member) answer(question *Question) {
 		}
 		m.answers[question.ID] = answer
 	}
-	if len(question.Tasks) > 0 {
+	if len(question.Tasks) > 0 || question.Audit != nil {
 		go reply()
 	} else {
 		reply()

@@ -3,12 +3,13 @@ package link
 import (
 	"time"
 
+	"tappet/internal/observe/audit"
 	"tappet/internal/observe/journal"
 	"tappet/internal/observe/logs"
 	"tappet/internal/spec"
 )
 
-// Question is for a worker, which answers in its next report. It asks for output, the journal or some tasks.
+// Question is for a worker, which answers in its next report. It asks for output, the journal, counts or tasks.
 type Question struct {
 	ID      int64          `json:"id"`
 	Output  *logs.Query    `json:"output,omitempty"`
@@ -16,6 +17,11 @@ type Question struct {
 	// Tasks are only for the Worker with this label. It answers within TaskWait, whether or not they have ended.
 	Tasks  []spec.Task `json:"tasks,omitempty"`
 	Worker string      `json:"worker,omitempty"`
+	// Secrets are those that the tasks' definitions use.
+	Secrets []spec.Secret `json:"secrets,omitempty"`
+	// Audit is answered by control planes too, with their rolls. ActionsSince is only for those.
+	Audit        *audit.Query `json:"audit,omitempty"`
+	ActionsSince *time.Time   `json:"actions_since,omitempty"`
 }
 
 // TaskWait is well within the time for which a control plane waits for an answer.
@@ -26,7 +32,10 @@ type Answer struct {
 	Lines []logs.Line `json:"lines,omitempty"`
 	journal.Answer
 	// Results are in the order of the tasks.
-	Results []spec.TaskResult `json:"results,omitempty"`
+	Results    []spec.TaskResult `json:"results,omitempty"`
+	Records    []audit.Record    `json:"records,omitempty"`
+	Rolls      []audit.Roll      `json:"rolls,omitempty"`
+	ActionLogs []audit.ActionLog `json:"action_logs,omitempty"`
 	// Silent names those that did not answer.
 	Silent []string `json:"silent,omitempty"`
 }
@@ -42,6 +51,12 @@ func (a Answer) SignedBy(worker string) Answer {
 	for i := range a.Rates {
 		a.Rates[i].Like.Worker = worker
 	}
+	a.Records = a.Records[:min(len(a.Records), 1)]
+	for i := range a.Records {
+		a.Records[i].Worker = worker
+	}
+	a.Rolls = nil
+	a.ActionLogs = nil
 	a.Silent = nil
 	return a
 }

@@ -113,6 +113,21 @@ func (s *Server) Close() {
 	})
 }
 
+// Disconnect closes each TLS connection that unwanted is true of. It does not wait for that.
+func (s *Server) Disconnect(unwanted func(tls.ConnectionState) bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for c := range s.conns {
+		// The state waits for a handshake that is under way.
+		go func() {
+			if secured, is := c.Conn.(*tls.Conn); is && unwanted(secured.ConnectionState()) {
+				c.hangUp()
+				_ = c.Close()
+			}
+		}()
+	}
+}
+
 func (s *Server) close(end func(*conn)) (left int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -1,4 +1,4 @@
-// Package secret reads a function's secrets from the worker's files, and keeps them out of what the function prints.
+// Package secret gives a function its secrets, and keeps them out of what the function prints.
 package secret
 
 import (
@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"iter"
 	"maps"
 	"os"
 	"path/filepath"
@@ -76,9 +77,11 @@ func ReadFile(path string, limit int64) ([]byte, error) {
 }
 
 // Hider returns what replaces the secrets in a line of output. Each line of a secret is hidden by itself.
-func (s Set) Hider() func(line string) string {
+func (s Set) Hider() func(line string) string { return hider(maps.Values(s)) }
+
+func hider(values iter.Seq[Value]) func(line string) string {
 	var pieces, pairs []string
-	for _, value := range s {
+	for value := range values {
 		for line := range strings.Lines(string(value)) {
 			line = strings.TrimSpace(line)
 			if len(line) >= minHidden {

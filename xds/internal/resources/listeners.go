@@ -10,6 +10,7 @@ import (
 	listenerv3 "github.com/envoyproxy/go-control-plane/envoy/config/listener/v3"
 	bufferv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/buffer/v3"
 	headermutationv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/header_mutation/v3"
+	httprbacv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/rbac/v3"
 	routerv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/router/v3"
 	codecv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/upstream_codec/v3"
 	hcmv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/network/http_connection_manager/v3"
@@ -71,6 +72,9 @@ func controllerManager(proxy node.Proxy) *hcmv3.HttpConnectionManager {
 		return relayManager(proxy, node.CallStats)
 	}
 	manager := relayManager(proxy, node.CallStats, optionalFilter(hopFilter, hopConfig(node.NextAddressHeader)))
+	if proxy.TLS {
+		manager.HttpFilters = slices.Insert(manager.HttpFilters, 0, optionalFilter(revokedFilter, &httprbacv3.RBAC{}))
+	}
 	manager.Http2ProtocolOptions = http2Options()
 	manager.Http2ProtocolOptions.MaxHeaderFieldSizeKb = uint32Of(maxCallerHeadersKB)
 	manager.LocalReplyConfig.Mappers = append(hopFailures(node.NextLegHeader), manager.LocalReplyConfig.Mappers...)

@@ -3,6 +3,7 @@ package resources
 import (
 	routev3 "github.com/envoyproxy/go-control-plane/envoy/config/route/v3"
 	matcherv3 "github.com/envoyproxy/go-control-plane/envoy/type/matcher/v3"
+	"google.golang.org/protobuf/types/known/anypb"
 	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/wrapperspb"
 
@@ -14,7 +15,9 @@ import (
 
 // relayRouteConfig takes the walk that the offer names. So a controller needs no route for each plan,
 // and keeps the old walks, as clusters, for as long as some gateway may ask for them.
-func relayRouteConfig(proxy *model.Proxy, self node.Proxy, functions map[string]spec.Function) Resource {
+func relayRouteConfig(
+	proxy *model.Proxy, self node.Proxy, functions map[string]spec.Function, revokedGateways []string,
+) Resource {
 	idempotent := present(wire.IdempotentHeader)
 	var routes []*routev3.Route
 	if self.Role == spec.RoleController && self.Protocol >= wire.Protocol {
@@ -29,14 +32,18 @@ func relayRouteConfig(proxy *model.Proxy, self node.Proxy, functions map[string]
 	if anyStreams(functions) {
 		routes = withStreams(streamStart(proxy), routes...)
 	}
-	return pack(relayRoutes, &routev3.RouteConfiguration{
+	config := &routev3.RouteConfiguration{
 		Name: relayRoutes,
 		VirtualHosts: []*routev3.VirtualHost{{
 			Name: relayRoutes, Domains: []string{"*"},
 			RequestBodyBufferLimit: wrapperspb.UInt64(maxRelayedBody),
 			Routes:                 routes,
 		}},
-	})
+	}
+	if self.Role == spec.RoleController && self.TLS && len(revokedGateways) > 0 {
+		config.TypedPerFilterConfig = map[string]*anypb.Any{revokedFilter: refuseGateways(revokedGateways)}
+	}
+	return pack(relayRoutes, config)
 }
 
 func relayRoute(prefix string, retry *routev3.RetryPolicy, also ...*routev3.HeaderMatcher) *routev3.Route {

@@ -50,6 +50,7 @@ func Translate(
 	functions map[string]spec.Function,
 	settings spec.Settings,
 	closures spec.Closures,
+	revokedGateways []string,
 	earlier *Snapshot,
 ) *Snapshot {
 	earlier = cmp.Or(earlier, &Snapshot{})
@@ -58,8 +59,9 @@ func Translate(
 		settings.Gateway.Web = spec.Web{}
 	}
 	snapshot := &Snapshot{
-		Version: version, Routes: []Resource{directRouteConfig(m, functions), relayRouteConfig(m, proxy, functions)},
-		Legs: make(map[string]*Leg, len(m.Legs)), named: make(map[string]Resource, len(m.Legs)+len(m.Walks)),
+		Version: version,
+		Routes:  []Resource{directRouteConfig(m, functions), relayRouteConfig(m, proxy, functions, revokedGateways)},
+		Legs:    make(map[string]*Leg, len(m.Legs)), named: make(map[string]Resource, len(m.Legs)+len(m.Walks)),
 	}
 	add := func(name string, write func() Resource) {
 		cluster, known := earlier.named[name]

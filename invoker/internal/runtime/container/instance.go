@@ -99,7 +99,7 @@ func (r *Runtime) start(ctx context.Context, v *version, image Image, function s
 }
 
 func (r *Runtime) newInstance(v *version, image Image, config Config) *instance {
-	output := r.options.Output(v.id, config.Secrets)
+	output := r.options.Output(v.id)
 	return &instance{Container: image.NewContainer(config, output), runtime: r, version: v, config: config, output: output}
 }
 
@@ -128,12 +128,12 @@ func (r *Runtime) config(name string, image Image, function spec.Function) (Conf
 		env["K_CONFIGURATION"] = name
 		env["K_REVISION"] = name
 	}
-	if len(function.Secrets) > 0 {
+	if function.HasSecrets() {
 		env[secret.DirVariable] = SecretDirs()[0]
 	}
 	maps.Copy(env, function.Env)
 	var err error
-	config.Secrets, err = secret.Read(r.options.Dir, function.Secrets)
+	config.Secrets, err = r.options.Vault.Open(name, function)
 	return config, err
 }
 

@@ -23,7 +23,8 @@ type Options struct {
 	// Worker returns what every container is told about its worker, and the worker's memory.
 	Worker func() (env map[string]string, memory int64)
 	// Output returns the place for what one instance prints.
-	Output func(id spec.FunctionID, hidden secret.Set) io.WriteCloser
+	Output func(id spec.FunctionID) io.WriteCloser
+	Vault  *secret.Vault
 	Code   *code.Store
 	// Prepared is how many functions have a container created ahead.
 	Prepared int

@@ -11,7 +11,6 @@ import (
 	"net"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -29,28 +28,24 @@ import (
 
 // Runtime starts each instance as a process that listens on $PORT.
 type Runtime struct {
-	dir, secretsDir string
-	env             func() map[string]string
-	output          func(id spec.FunctionID, hidden secret.Set) io.WriteCloser
-	code            *code.Store
+	dir     string
+	secrets secretFolders
+	env     func() map[string]string
+	output  func(id spec.FunctionID) io.WriteCloser
+	vault   *secret.Vault
+	code    *code.Store
 }
 
 // New returns a runtime whose commands run in dir, unless they have a source. Env is what every instance is told about
-// its worker,
-// and output returns the place for what one prints.
+// its worker, and output returns the place for what one prints.
 func New(
 	dir, stateDir string,
 	env func() map[string]string,
-	output func(id spec.FunctionID, hidden secret.Set) io.WriteCloser,
+	output func(id spec.FunctionID) io.WriteCloser,
 	sources *code.Store,
+	vault *secret.Vault,
 ) Runtime {
-	r := Runtime{dir: dir, env: env, output: output, code: sources}
-	if stateDir != "" {
-		r.secretsDir = filepath.Join(stateDir, "secret-links")
-		// An invoker that was killed has left its own.
-		_ = os.RemoveAll(r.secretsDir)
-	}
-	return r
+	return Runtime{dir: dir, secrets: newSecretFolders(stateDir), env: env, output: output, code: sources, vault: vault}
 }
 
 const stopGrace = 2 * time.Second
@@ -61,7 +56,7 @@ type instance struct {
 	target  forward.Target
 	port    *ports.Reservation
 	output  io.WriteCloser
-	secrets string
+	secrets secretFolder
 	source  code.Folder
 }
 
@@ -76,7 +71,7 @@ func (i *instance) free(grace time.Duration) {
 	}
 	i.port.Release()
 	_ = i.output.Close()
-	_ = os.RemoveAll(i.secrets)
+	i.secrets.remove()
 	i.source.Release()
 }
 
@@ -93,7 +88,7 @@ func (i *instance) reapOrphans() {
 
 // Start runs the command, and waits until it is ready.
 func (r Runtime) Start(ctx context.Context, name string, function spec.Function) (pool.Instance, error) {
-	secrets, err := secret.Read(r.dir, function.Secrets)
+	secrets, err := r.vault.Open(name, function)
 	if err != nil {
 		return nil, err
 	}
@@ -107,11 +102,11 @@ func (r Runtime) Start(ctx context.Context, name string, function spec.Function)
 		return nil, err
 	}
 	id := function.ID(name)
-	i := &instance{port: port, output: r.output(id, secrets), source: source}
+	i := &instance{port: port, output: r.output(id), source: source}
 	i.target.Dial = contract.Loopback(port.Port, func(ctx context.Context, address string) (net.Conn, error) {
 		return new(net.Dialer).DialContext(ctx, "tcp", address)
 	})
-	if err := r.run(i, id, function); err != nil {
+	if err := r.run(i, id, function, secrets); err != nil {
 		i.free(0)
 		return nil, fmt.Errorf("cannot run %s: %w", function.Command[0], err)
 	}
@@ -122,16 +117,16 @@ func (r Runtime) Start(ctx context.Context, name string, function spec.Function)
 	return i, nil
 }
 
-func (r Runtime) run(i *instance, id spec.FunctionID, function spec.Function) (err error) {
+func (r Runtime) run(i *instance, id spec.FunctionID, function spec.Function, secrets secret.Set) (err error) {
 	env := r.env()
 	env["TAPPET_FUNCTION"] = id.Name
 	env["TAPPET_REVISION"] = id.Revision
 	maps.Copy(env, contract.PortEnv(function.Env, i.port.Port))
-	if len(function.Secrets) > 0 {
-		if i.secrets, err = r.linkSecrets(function.Secrets); err != nil {
+	if len(secrets) > 0 {
+		if i.secrets, err = r.secrets.write(secrets); err != nil {
 			return err
 		}
-		env[secret.DirVariable] = i.secrets
+		env[secret.DirVariable] = i.secrets.path
 	}
 	maps.Copy(env, function.Env)
 	cmd := exec.Command(function.Command[0], function.Command[1:]...)
@@ -146,27 +141,6 @@ func (r Runtime) run(i *instance, id spec.FunctionID, function spec.Function) (e
 		i.group = cmd.SysProcAttr.Pgid
 	}
 	return err
-}
-
-// linkSecrets makes a folder that has each secret under its name, without copying any.
-func (r Runtime) linkSecrets(paths map[string]string) (dir string, err error) {
-	if r.secretsDir != "" {
-		if err := os.MkdirAll(r.secretsDir, 0o700); err != nil {
-			return "", err
-		}
-	}
-	if dir, err = os.MkdirTemp(r.secretsDir, "tappet-"); err != nil {
-		return "", err
-	}
-	for name, path := range paths {
-		if path, err = filepath.Abs(secret.Path(r.dir, path)); err == nil {
-			err = os.Symlink(path, filepath.Join(dir, name))
-		}
-		if err != nil {
-			break
-		}
-	}
-	return dir, err
 }
 
 // inherited is the invoker's environment, without what would let a function act as the invoker.

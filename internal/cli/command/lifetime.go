@@ -1,4 +1,4 @@
-package certs
+package command
 
 import (
 	"errors"
@@ -10,19 +10,21 @@ import (
 
 const day = 24 * time.Hour
 
-// lifetime is a duration flag that also takes whole days.
-type lifetime time.Duration
+// Lifetime is a duration flag that also takes whole days.
+type Lifetime time.Duration
 
-func (l *lifetime) Type() string { return "duration" }
+// Type implements pflag.Value.
+func (l *Lifetime) Type() string { return "duration" }
 
-func (l *lifetime) String() string {
+func (l *Lifetime) String() string {
 	if d := time.Duration(*l); d%day != 0 {
 		return d.String()
 	}
 	return fmt.Sprintf("%dd", time.Duration(*l)/day)
 }
 
-func (l *lifetime) Set(text string) error {
+// Set implements pflag.Value.
+func (l *Lifetime) Set(text string) error {
 	d, err := time.ParseDuration(text)
 	if count, inDays := strings.CutSuffix(text, "d"); inDays {
 		var days uint64
@@ -32,6 +34,6 @@ func (l *lifetime) Set(text string) error {
 	if err != nil || d < time.Second {
 		return errors.New("give a second or more, such as 90d or 12h")
 	}
-	*l = lifetime(d)
+	*l = Lifetime(d)
 	return nil
 }

@@ -1,0 +1,150 @@
+package spec
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// FunctionsOf returns the functions that a project owns.
+func (c Content) FunctionsOf(project string) map[string]Function {
+	own := map[string]Function{}
+	for name, f := range c.Functions {
+		if f.Owner() == project {
+			own[name] = f
+		}
+	}
+	return own
+}
+
+// PartOf returns what an apply of the project replaces.
+func (c Content) PartOf(project string) Content {
+	if project != MainProject {
+		return Content{Functions: c.FunctionsOf(project)}
+	}
+	c.Functions = c.FunctionsOf(project)
+	return c
+}
+
+// With returns the content with one project's part replaced by its part of sent.
+func (c Content) With(project string, sent Content) (Content, error) {
+	if project == MainProject && len(c.Settings.Projects)+len(sent.Settings.Projects) == 0 {
+		return sent, nil
+	}
+	if _, listed := c.Settings.Projects[project]; !listed && project != MainProject {
+		return c, fmt.Errorf(`there is no project %.70q: the main project must list it under "projects" first`, project)
+	}
+	others := map[string]string{}
+	functions := sent.FunctionsOf(project)
+	own := slices.Sorted(maps.Keys(functions))
+	for name, f := range c.Functions {
+		if f.Owner() != project && f.Project != standInProject {
+			others[strings.ToLower(name)] = f.Owner()
+			functions[name] = f
+		}
+	}
+	for _, name := range own {
+		if owner, taken := others[strings.ToLower(name)]; taken {
+			return c, fmt.Errorf("function %q: the name belongs to the project %q, until that one removes it", name, owner)
+		}
+	}
+	if project == MainProject {
+		c = sent
+	}
+	c.Functions = functions
+	return c, nil
+}
+
+// standInProject owns what WithStandIns adds. No real project can have the name.
+const standInProject = "(elsewhere)"
+
+// WithStandIns adds a function that no worker has for each step of a chain that is in a project which is not here.
+// That lets one project run alone.
+func (c Content) WithStandIns() Content {
+	if _, hasAny := c.Functions[AnyFunction]; hasAny || len(c.Settings.Projects) == 0 {
+		return c
+	}
+	c.Functions = maps.Clone(c.Functions)
+	for step := range Steps(c.Functions) {
+		if _, defined := c.Functions[step]; !defined {
+			standIn := DefaultFunction()
+			standIn.OnPlatforms = true
+			standIn.Project = standInProject
+			c.Functions[step] = standIn
+		}
+	}
+	return c
+}
+
+// CheckProjects names each function of a team that its project's grant does not cover.
+func (c Content) CheckProjects() error {
+	var problems []error
+	for name, f := range c.Functions {
+		if f.Project == "" || f.Project == standInProject && f.OnPlatforms && !f.Native() {
+			continue
+		}
+		grant, listed := c.Settings.Projects[f.Project]
+		err := grant.checkFunction(f, c.Functions)
+		if !listed {
+			err = errors.New(`the main project does not list its project under "projects"`)
+		} else if name == AnyFunction {
+			err = errors.New("only the main project can have it")
+		}
+		if err != nil {
+			problems = append(problems, fmt.Errorf("function %q of the project %.70q: %w", name, f.Project, err))
+		}
+	}
+	slices.SortFunc(problems, func(a, b error) int { return strings.Compare(a.Error(), b.Error()) })
+	return errors.Join(problems...)
+}
+
+// SeenBy returns what the holder of a project's token may read. A team sees the policy that places its functions,
+// and nothing that says who may call or how a platform is reached.
+func (c Content) SeenBy(project string) Content {
+	c.Functions = c.FunctionsOf(project)
+	if project == MainProject {
+		return c
+	}
+	grant, listed := c.Settings.Projects[project]
+	c.Settings.Projects = nil
+	if listed {
+		c.Settings.Projects = map[string]Grant{project: grant}
+	}
+	c.Settings.Gateway = Gateway{}
+	c.Settings.Direct = slices.Clone(c.Settings.Direct)
+	for i, w := range c.Settings.Direct {
+		c.Settings.Direct[i].Platform = &Platform{Kind: w.Platform.Kind, Direct: true, Service: w.Platform.Service}
+	}
+	return c
+}
+
+// Hazards describes what a change of one project takes away that its author may not have meant to.
+func Hazards(project string, before, after Content) (hazards []string) {
+	if before.Settings.Gateway.Authenticates() && !after.Settings.Gateway.Authenticates() {
+		hazards = append(hazards, "this turns off the gateway's authentication: anybody who reaches it can call any function")
+	}
+	had := 0
+	var removed []string
+	for name, f := range before.Functions {
+		if f.Owner() != project {
+			continue
+		}
+		had++
+		if _, kept := after.Functions[name]; !kept {
+			removed = append(removed, name)
+		}
+	}
+	if 2*len(removed) > had {
+		const mostShown = 10
+		slices.Sort(removed)
+		names := strings.Join(removed[:min(len(removed), mostShown)], ", ")
+		if len(removed) > mostShown {
+			names += ", ..."
+		}
+		hazards = append(hazards,
+			fmt.Sprintf("this removes %d of the %d functions of the project %s: %s", len(removed), had, project, names))
+	}
+	return hazards
+}
