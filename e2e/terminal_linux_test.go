@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -10,21 +9,12 @@ import (
 	"syscall"
 	"testing"
 
-	"golang.org/x/sys/unix"
-
 	"tappet/internal/testbed"
 )
 
 // startInTerminal makes cmd the leader of a session on a new terminal. Closing the result is closing the window.
 func startInTerminal(t *testing.T, cmd *exec.Cmd) *os.File {
-	window, err := os.OpenFile("/dev/ptmx", os.O_RDWR|syscall.O_NOCTTY, 0)
-	testbed.Must(t, err)
-	t.Cleanup(func() { _ = window.Close() })
-	testbed.Must(t, unix.IoctlSetPointerInt(int(window.Fd()), unix.TIOCSPTLCK, 0))
-	number, err := unix.IoctlGetUint32(int(window.Fd()), unix.TIOCGPTN)
-	testbed.Must(t, err)
-	terminal, err := os.OpenFile(fmt.Sprint("/dev/pts/", number), os.O_RDWR|syscall.O_NOCTTY, 0)
-	testbed.Must(t, err)
+	window, terminal := testbed.NewTerminal(t)
 	defer terminal.Close()
 	cmd.Stdin = terminal
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true, Pdeathsig: syscall.SIGKILL}
