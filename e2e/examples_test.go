@@ -145,6 +145,91 @@ func TestMQTT(t *testing.T) {
 	}
 }
 
+func TestPlantOutlivesItsUplink(t *testing.T) {
+	t.Parallel()
+	publisher := testbed.Need(t, "mosquitto_pub")
+	mosquitto := testbed.Need(t, "mosquitto")
+	consultest.Binary(t)
+	network := testbed.Isolate(t)
+	if network == nil {
+		return
+	}
+	hosts := map[string]*testbed.Host{"edge": network.Host(), "cloud": network.Host()}
+	settings := files{"mosquitto.conf": "listener 1883 127.0.0.1\nallow_anonymous true\n"}.Dir(t)
+	testbed.Start(t, hosts["edge"].Enter(exec.Command(mosquitto,
+		"-c", filepath.Join(settings, "mosquitto.conf")))).AwaitLine(0, "running")
+	const period = 5 * time.Second
+	dir, archive := testbed.Example(t, "mqtt"), t.TempDir()
+	edit(t, dir, "* * * * *", fmt.Sprint("@every ", period), ".tappet/archive", archive,
+		"go, run, pipeline/main.go", testbed.Build(t, "examples/mqtt/pipeline")).WriteTo(t, dir)
+	p := loadProject(t, dir)
+	cluster := testbed.NewCluster(t, "--consul", consultest.Start(t, consultest.Host(network.Hub)).Address).Secured()
+	control := cluster.Control("control", "--listen", network.Hub+":7071")
+	plantControl := cluster.On(hosts["edge"]).Control("plant", "--zone", "edge")
+	gateway := cluster.On(hosts["edge"]).Gateway("gateway", "edge", "--control", plantControl.Role.Address)
+	roles := startMembers(p, func(zone string) *testbed.Cluster { return cluster.On(hosts[zone]) })
+	control.AwaitHealthy(labelsOf(p)...)
+	control.Tappet("apply", dir).Must(t)
+	testbed.Await(t, "the trigger to connect", func() bool { return strings.Contains(control.Tappet("status").Stdout, "connected") })
+
+	// The nth reading has a root mean square of n, and a form that no result has.
+	const raw = ".00000e0"
+	readings := 0
+	publishFor := func(d time.Duration) {
+		for end := time.Now().Add(d); time.Now().Before(end); time.Sleep(100 * time.Millisecond) {
+			readings++
+			testbed.Run(t, hosts["edge"].Enter(exec.Command(publisher,
+				"-h", "127.0.0.1", "-q", "1", "-t", "sensors/1", "-m", fmt.Sprintf("[%d%s]", readings, raw)))).Must(t)
+		}
+	}
+	publishFor(5 * time.Second)
+	hosts["edge"].SetCut(true)
+	publishFor(20 * time.Second)
+	gateway.Kill()
+	publishFor(5 * time.Second)
+	gateway.Restart()
+	restarted := time.Now()
+	publishFor(35 * time.Second)
+	healed := time.Now()
+	hosts["edge"].SetCut(false)
+
+	var results map[string]int
+	var signs []time.Time
+	testbed.Await(t, "every result to reach the cloud", func() bool {
+		results, signs = map[string]int{}, nil
+		entries, _ := os.ReadDir(archive)
+		for _, entry := range entries {
+			line, _ := os.ReadFile(filepath.Join(archive, entry.Name()))
+			when, result, _ := strings.Cut(strings.TrimSpace(string(line)), " ")
+			if at, err := time.Parse(time.RFC3339, when); err == nil && result == " alive" {
+				signs = append(signs, at)
+			} else if err == nil {
+				results[result]++
+			}
+		}
+		return len(results) >= readings && slices.ContainsFunc(signs, healed.Before) && control.Member("gateway").Queue.Queued == 0
+	})
+	for n := 1; n <= readings; n++ {
+		if count := results[fmt.Sprintf("sensors/1 vibration %d.000", n)]; count != 1 {
+			t.Errorf("the reading %d has %d results", n, count)
+		}
+	}
+	for at := restarted.Add(3 * period).Truncate(period); at.Before(healed); at = at.Add(period) {
+		if len(slices.DeleteFunc(slices.Clone(signs), func(sign time.Time) bool { return !sign.Equal(at) })) != 1 {
+			t.Errorf("the schedule did not run once at %s, while the plant was cut off: %v", at, signs)
+		}
+	}
+	if ran := control.Tappet("audit", "--tag", "MQTT", "--since", "1h").Stdout; !strings.Contains(ran, "W_2") || strings.Contains(ran, "cloud") {
+		t.Errorf("readings ran on:\n%s", ran)
+	}
+	for _, outside := range []string{archive, roles["W_1"].StateDir, roles["CloudCtl"].StateDir, control.StateDir} {
+		if found := testbed.Run(t, exec.Command("grep", "-rlF", raw, outside)); found.Stdout != "" {
+			t.Error("a raw reading is in ", found.Stdout)
+		}
+	}
+	t.Logf("%d readings and %d signs of life, all there %s after the link came back", readings, len(signs), time.Since(healed).Round(time.Second))
+}
+
 // localityNames is how many names the function goes by.
 // Without a script each name keeps to one zone, so one would show only its luck.
 const localityNames = 12

@@ -14,7 +14,8 @@ import (
 
 func (c *call) ask(patient bool, ahead int) pool.Ask {
 	offer := &c.admission.Offer
-	early := !offer.MayWait && spec.MayWait(c.view.catalog.Wait, c.view.catalog.Queue)
+	early := !offer.MayWait && c.r.Header[backgroundHeader] == nil &&
+		spec.MayWait(c.view.catalog.Wait, c.view.catalog.Queue)
 	return pool.Ask{Want: offer.Want, MayQueue: offer.MayWait, Early: early, Patient: patient, Ahead: ahead}
 }
 
@@ -33,6 +34,17 @@ func (c *call) microseconds(header string) time.Duration {
 func (c *call) readClock() {
 	c.admission.Age = wire.Elapsed(c.r.Header[clockHeader]...) + wire.Elapsed(c.r.Header[spentHeader]...)
 	c.admission.MaxWait = c.view.catalog.Wait - c.admission.Age
+}
+
+// enterBackground counts a call from a gateway's queue. Those may take three quarters of the slots, so that a backlog
+// keeps no caller waiting. If it reports false, it has answered.
+func (c *call) enterBackground() bool {
+	slots := int64(c.view.profile.Slots)
+	if c.inv.background.Add(1) <= max(slots*3/4, 1) {
+		return true
+	}
+	c.refuse(wire.NoSlot, "")
+	return false
 }
 
 // worthReading refuses a large call on its headers if admit would refuse it now, which spares the link its body.

@@ -34,6 +34,7 @@ var (
 	activationHeader = http.CanonicalHeaderKey(wire.ActivationHeader)
 	stepHeader       = http.CanonicalHeaderKey(wire.StepHeader)
 	prepareHeader    = http.CanonicalHeaderKey(wire.PrepareHeader)
+	backgroundHeader = http.CanonicalHeaderKey(wire.BackgroundHeader)
 	streamHeader     = http.CanonicalHeaderKey(wire.StreamHeader)
 	ticketHeader     = http.CanonicalHeaderKey(wire.TicketHeader)
 	workerHeader     = http.CanonicalHeaderKey(wire.WorkerHeader)
@@ -99,6 +100,12 @@ func (inv *Invoker) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	c.takeGrant()
 	defer c.dropGrant()
+	if r.Header[backgroundHeader] != nil {
+		defer inv.background.Add(-1)
+		if !c.enterBackground() {
+			return
+		}
+	}
 	if r.Header[prepareHeader] != nil {
 		c.prepare()
 		return

@@ -85,6 +85,8 @@ type Invoker struct {
 	minSpool   int64
 	metrics    *metrics
 	journal    journal.Journal
+	// background counts the calls from gateways' queues.
+	background atomic.Int64
 	// grants has each *grant that awaits its call, by its ticket's id.
 	grants sync.Map
 	// lapses has when each room last left a grant unclaimed, for as long as its older tickets may stand.

@@ -52,6 +52,7 @@ type (
 	RolloutStep = spec.RolloutStep
 	Rolling     = spec.Rolling
 	Secret      = spec.Secret
+	Async       = spec.Async
 )
 
 // Load is what Invoker.Load reports, and Allocation what Invoker.Allot takes.

@@ -110,8 +110,17 @@ func (c *Config) translation(proxy Proxy, network model.Network, earlier *resour
 			own = cmp.Or(network.Controllers[proxy.Label], model.NewProxy())
 		}
 		in := c.input
-		closures := spec.ClosuresAt(proxy.Zone, in.Invariants, in.Functions)
-		return resources.Translate(proxy, own, in.Version, in.Functions, in.Settings, closures, in.RevokedGateways, earlier)
+		around := resources.Surroundings{
+			Closures:        spec.ClosuresAt(proxy.Zone, in.Invariants, in.Functions),
+			RevokedGateways: in.RevokedGateways,
+			Platforms:       map[spec.PlatformKind]bool{},
+		}
+		for _, w := range in.Members.Workers {
+			if w.Platform != nil {
+				around.Platforms[w.Platform.Kind] = true
+			}
+		}
+		return resources.Translate(proxy, own, in.Version, in.Functions, in.Settings, around, earlier)
 	})
 }
 

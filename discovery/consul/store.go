@@ -18,6 +18,12 @@ type (
 	Entry = store.Entry
 	// Content is a release without its Entry.
 	Content = spec.Content
+	// Grant is what a team's project may do.
+	Grant = spec.Grant
+	// Trigger makes calls from a schedule, or from a Broker's messages. Overlap is for the former.
+	Trigger = spec.Trigger
+	Broker  = spec.Broker
+	Overlap = spec.Overlap
 	// Invariant is a claim about placement that a release must keep.
 	Invariant = spec.Invariant
 	// Places are the workers that an Invariant speaks of.

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"os/exec"
 	"path/filepath"
 	"testing"
 
@@ -45,8 +46,12 @@ func storeWithTheRelease(t *testing.T, cluster *testbed.Cluster, control *testbe
 		return control.Status().Marks.ControllerZones["ctl-gone"] == "y"
 	})
 	controller.Terminate()
+	tree := t.TempDir()
+	unpack := exec.Command("sh", "-c", `git archive "$0" examples | tar -x -C "$1"`, testbed.ReleasedCommit, tree)
+	unpack.Dir = testbed.Root()
+	testbed.Run(t, unpack).Must(t)
 	for _, example := range []string{"factory", "cost", "federation", "containers", "mqtt"} {
-		dir := filepath.Join(testbed.Root(), "examples", example)
+		dir := filepath.Join(tree, "examples", example)
 		cli(t, released, control, "apply", dir, "-m", example, "--force", "its workers are elsewhere").Must(t)
 	}
 	cluster.Controller("ctl-x", "x")

@@ -29,3 +29,34 @@ functions:
   pipeline:
     chain: [data-collection, feature-extraction, feature-analysis]
     timeout: 5m
+
+  # A reading is measured at the edge, and only the result goes on. That waits at the edge while the uplink is down.
+  measure:
+    command: [go, run, pipeline/main.go, measure]
+    tag: MQTT
+    idempotent: true
+    async: {on_success: archive}
+    start_timeout: 2m
+  sign-of-life:
+    command: [go, run, pipeline/main.go, alive]
+    tag: MQTT
+    idempotent: true
+    async: {on_success: archive}
+    start_timeout: 2m
+  archive:
+    command: [go, run, pipeline/main.go, archive]
+    tag: Cloud
+    idempotent: true
+    async: {max_age: 168h}
+    env: {ARCHIVE: .tappet/archive}
+    start_timeout: 2m
+
+triggers:
+  readings:
+    function: measure
+    mqtt: {url: "mqtt://127.0.0.1:1883", topic: "sensors/+"}
+    zone: edge
+  every-minute:
+    function: sign-of-life
+    schedule: "* * * * *"
+    zone: edge

@@ -99,6 +99,7 @@ func (m *metrics) Describe(out chan<- *prometheus.Desc) {
 	for desc := range functionGauges {
 		out <- desc
 	}
+	describeQueues(out)
 }
 
 func (m *metrics) Collect(out chan<- prometheus.Metric) {
@@ -134,6 +135,7 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 		collectProcess(out, member.Process, labels...)
 		if role == string(spec.RoleGateway) {
 			gauge(waitingDesc, member.Waiting, labels...)
+			collectQueue(out, member.Queue, labels)
 		}
 		if role != "worker" && member.Connected {
 			gauge(proxyVersionDesc, int(member.Version), labels...)

@@ -29,7 +29,7 @@ func (e outdatedError) Unwrap() error { return e.error }
 // Owns implements api.Plane.
 func (p *Plane) Owns(ctx context.Context) func(function string) bool {
 	principal, _ := api.PrincipalOf(ctx)
-	functions := p.storedFunctions()
+	functions := p.storedContent().Functions
 	return func(name string) bool {
 		f, defined := functions[name]
 		return principal.Project == "" || defined && principal.Sees(f.Project)
@@ -98,7 +98,7 @@ func (d *deployment) prepare(ctx context.Context) (*release.Prepared, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	return next, d.checkSecrets(ctx, next.Functions)
+	return next, d.checkSecrets(ctx, next.Content)
 }
 
 // checkStranded refuses a change of the main project after which a team's function has lost its last worker.

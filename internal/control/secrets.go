@@ -52,7 +52,7 @@ func (p *Plane) SetSecret(ctx context.Context, request admin.SetSecret) (admin.S
 		return admin.Secret{}, err
 	}
 	p.LogAction(ctx, "set a secret", "project", project, "name", secret.Name)
-	return describeSecret(secret, p.storedFunctions()), nil
+	return describeSecret(secret, p.storedContent()), nil
 }
 
 // keysToSeal makes no new key in place of one that has been lost, which may yet be found.
@@ -95,20 +95,25 @@ func putSecret(r *access.Records, secret *access.Secret, keys *seal.Keys) error 
 	return r.CheckSize()
 }
 
-func (p *Plane) storedFunctions() map[string]spec.Function {
+func (p *Plane) storedContent() spec.Content {
 	if stored := p.loop.Snapshot().Stored; stored != nil && stored.Release != nil {
-		return stored.Release.Functions
+		return stored.Release.Content
 	}
-	return nil
+	return spec.Content{}
 }
 
-func describeSecret(s access.Secret, functions map[string]spec.Function) admin.Secret {
-	return admin.Secret{Project: s.Project, Name: s.Name, Changed: s.Changed, By: s.By, UsedBy: usersOf(s.ID(), functions)}
+func describeSecret(s access.Secret, content spec.Content) admin.Secret {
+	return admin.Secret{Project: s.Project, Name: s.Name, Changed: s.Changed, By: s.By, UsedBy: usersOf(s.ID(), content)}
 }
 
-func usersOf(secretID string, functions map[string]spec.Function) []string {
+func usersOf(secretID string, content spec.Content) []string {
 	users := []string{}
-	for name, f := range functions {
+	for name, t := range content.Triggers {
+		if slices.Contains(t.SecretIDs(), secretID) {
+			users = append(users, "trigger "+name)
+		}
+	}
+	for name, f := range content.Functions {
 		if slices.Contains(f.SecretIDs(), secretID) {
 			users = append(users, name)
 		}
@@ -123,7 +128,7 @@ func (p *Plane) Secrets(ctx context.Context) ([]admin.Secret, error) {
 	secrets := []admin.Secret{}
 	for _, s := range records.Secrets {
 		if api.CheckProject(ctx, s.Project) == nil {
-			secrets = append(secrets, describeSecret(s, p.storedFunctions()))
+			secrets = append(secrets, describeSecret(s, p.storedContent()))
 		}
 	}
 	slices.SortFunc(secrets, func(a, b admin.Secret) int {
@@ -143,7 +148,7 @@ func (p *Plane) DeleteSecret(ctx context.Context, project, name string) error {
 		return err
 	}
 	id := spec.SecretID(project, name)
-	if users := usersOf(id, cmp.Or(newest, &store.Release{}).Functions); len(users) > 0 {
+	if users := usersOf(id, cmp.Or(newest, &store.Release{}).Content); len(users) > 0 {
 		return api.Invalid(
 			fmt.Errorf("the secret %q is used by %s: apply a release without it first", name, proof.List(users)),
 		)
@@ -164,16 +169,16 @@ func (p *Plane) DeleteSecret(ctx context.Context, project, name string) error {
 
 // checkSecrets refuses functions that use a secret which is not stored. Under "tappet up" that is only a warning,
 // since a secret can be set only once it runs.
-func (d *deployment) checkSecrets(ctx context.Context, functions map[string]spec.Function) error {
+func (d *deployment) checkSecrets(ctx context.Context, content spec.Content) error {
 	records, _ := d.knownRecords()
-	if len(missingSecrets(functions, d.project(), records)) == 0 {
+	if len(missingSecrets(content, d.project(), records)) == 0 {
 		return nil
 	}
 	records, err := d.readRecords(ctx)
 	if err != nil {
 		return err
 	}
-	missing := missingSecrets(functions, d.project(), records)
+	missing := missingSecrets(content, d.project(), records)
 	if d.local || len(missing) == 0 {
 		for _, problem := range missing {
 			d.warn("%v", problem)
@@ -183,21 +188,31 @@ func (d *deployment) checkSecrets(ctx context.Context, functions map[string]spec
 	return api.Invalid(fmt.Errorf("%w\nnothing was stored", errors.Join(missing...)))
 }
 
-func missingSecrets(functions map[string]spec.Function, project string, records access.Records) (missing []error) {
+func missingSecrets(content spec.Content, project string, records access.Records) (missing []error) {
 	users := map[string]string{}
-	for name, f := range functions {
+	use := func(stored, kind, name string) {
+		if records.FindSecret(spec.SecretID(project, stored)) < 0 {
+			user := fmt.Sprintf("%s %q", kind, name)
+			users[stored] = min(user, cmp.Or(users[stored], user))
+		}
+	}
+	for name, f := range content.Functions {
 		for _, stored := range f.StoredSecrets {
-			if f.Owner() == project && records.FindSecret(spec.SecretID(project, stored)) < 0 {
-				users[stored] = min(name, cmp.Or(users[stored], name))
+			if f.Owner() == project {
+				use(stored, "function", name)
+			}
+		}
+	}
+	for name, t := range content.Triggers {
+		for _, stored := range t.StoredSecrets() {
+			if t.Owner() == project {
+				use(stored, "trigger", name)
 			}
 		}
 	}
 	for _, stored := range slices.Sorted(maps.Keys(users)) {
-		missing = append(
-			missing,
-			fmt.Errorf(`function %q: there is no such secret yet: run "tappet secret set %s --project %s"`,
-				users[stored], stored, project),
-		)
+		missing = append(missing, fmt.Errorf(`%s: there is no such secret yet: run "tappet secret set %s --project %s"`,
+			users[stored], stored, project))
 	}
 	return missing
 }

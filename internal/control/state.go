@@ -97,6 +97,7 @@ func (s *state) reconcile(now time.Time) *snapshot.Snapshot {
 		Address:             s.options.Address,
 		Self:                s.options.self(),
 		Fleet:               rollout.Fleet{Roster: s.roster.Refresh(now), Profiles: s.profiles},
+		Supervised:          s.options.Supervised,
 		Held:                s.holds > 0,
 		CanAllocate:         s.allocation.ready,
 		OwnAllocation:       s.allocation.result,

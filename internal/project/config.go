@@ -19,17 +19,20 @@ type config struct {
 	// management is the value of the gateway's key of that name.
 	management *source.Node
 	gatewayPos source.Pos
+	triggerPos map[string]source.Pos
 }
 
 var configOptions = slices.Concat(
 	options[config]{
 		versionOption[config](),
 		custom("project", aName, func(*decoder, *config, source.Field) {},
-			"The name of a [team's project](teams.md#projects), which has only `functions`.").byDefault("`main`"),
+			"The name of a [team's project](teams.md#projects), which has only `functions` and `triggers`.").byDefault("`main`"),
 		custom("policy", aPath, readScriptPath,
 			"The script: a file or a folder, relative to the project.").byDefault("`policy.yaml`"),
 		custom("functions", aMapping(functionOptions.schema().OrBlank().ByName()), readFunctions,
 			"[Functions](configuration.md#functions), by name.").required(),
+		custom("triggers", aMapping(triggerOptions.schema().ByName().OrBlank()), readTriggers,
+			"[Schedules and subscriptions](triggers.md) that call functions, by name."),
 		custom("workers", aMapping(workerOptions.schema().OrBlank().ByName()), readWorkers,
 			"[Workers](configuration.md#workers-and-controllers), by label.").byDefault("one, `local`"),
 		custom("controllers", aMapping(controllerOptions.schema().OrBlank().ByName().OrBlank()), readControllers,

@@ -20,6 +20,7 @@ type decoder struct {
 	nameKeys            []reference
 	costs               []writtenCost
 	routed, gatewayTags []*source.Node
+	triggerZones        []*source.Node
 	// stickies are the keys "sticky", which are checked against the script.
 	stickies []reference
 	// sources is by function.

@@ -17,6 +17,7 @@ var functionOptions = append(declared(spec.FunctionKeys, func(f *function) *spec
 		"tag":       readTag,
 		"sticky":    readSticky,
 		"secrets":   readSecrets,
+		"async":     readAsync,
 		"source":    readSource,
 		"ship":      readShip,
 	}), buildOptions...)

@@ -20,6 +20,9 @@ var gatewayOptions = append(options[config]{
 		"The worker whose platform gets management requests."),
 	custom("keys", aMapping(keyOptions.schema().ByName()), readKeys, "API keys, by name."),
 	custom("jwt", aMapping(jwtOptions.schema()), readJWT, "Bearer tokens to accept."),
+	plain("callbacks", source.ListOf("a list", source.String("a URL", spec.CheckCallbackPrefix)),
+		func(c *config) *[]string { return &c.Settings.Gateway.Callbacks },
+		"The URLs at or below which an asynchronous call may ask for [its result](async.md#callbacks-and-follow-ups)."),
 	custom("rate_limits", oneOrMore(rateLimitOptions.schema()), readRateLimits, "Limits on calls."),
 }, declared(spec.WebKeys, func(c *config) *spec.Web { return &c.Settings.Gateway.Web }, nil)...)
 

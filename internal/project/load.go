@@ -33,6 +33,9 @@ func Load(path string) (*Project, source.Diagnostics) {
 		found = d.loadScript(c, dir)
 	}
 	found = append(found, c.loadTests(dir, d.Report.Errors() == 0 && !found.HasErrors())...)
+	if d.Report.Errors() == 0 && !found.HasErrors() {
+		d.checkTriggers(c)
+	}
 	found = append(found, c.invisibleInSecrets(dir)...)
 	found = append(found, d.Report.Diagnostics()...).Sorted()
 	if found.HasErrors() {

@@ -22,6 +22,7 @@ type Project struct {
 	Script      *policy.Script
 	Settings    spec.Settings
 	Functions   map[string]spec.Function
+	Triggers    map[string]spec.Trigger
 	// Workers and Controllers are sorted by label.
 	Workers, Controllers []spec.Profile
 	// FunctionPos is where each function is defined.

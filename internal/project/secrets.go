@@ -18,30 +18,33 @@ func readSecrets(d *decoder, fn *function, field source.Field) {
 		(*into)[name] = value
 	}
 	for _, secret := range secrets {
-		var err error
-		switch name, fields := secret.Key.Text, secret.Value.Fields; {
-		case secret.Value.Kind != source.Mapping:
-			path, ok := d.Text(secret)
+		name := secret.Key.Text
+		err := spec.CheckSecretName(name)
+		if secret.Value.Kind == source.Mapping {
+			put(&fn.StoredSecrets, name, d.storedSecret(secret))
+		} else if path, ok := d.Text(secret); ok {
 			put(&fn.Secrets, name, path)
-			if ok {
-				err = spec.CheckSecret(name, path)
-			}
-		case len(fields) == 1 && fields[0].Key.Text == "stored":
-			put(&fn.StoredSecrets, name, d.CheckedText(fields[0], spec.CheckSecretName))
-			err = spec.CheckSecretName(name)
-		case len(fields) > 0:
-			for _, other := range fields {
-				if other.Key.Text != "stored" {
-					d.Unknown(other, []string{"stored"})
-				}
-			}
-		default:
-			d.Errorf(secret.Value.Pos, "for example: "+example, "a secret is a path or {stored: NAME}, never written here")
+			err = spec.CheckSecret(name, path)
 		}
 		if err != nil {
 			d.Errorf(secret.Key.Pos, "", "%v", err)
 		}
 	}
+}
+
+// storedSecret reads {stored: NAME}. It does not repeat anything else, which may be the secret itself.
+func (d *decoder) storedSecret(field source.Field) (name string) {
+	if len(field.Value.Fields) == 0 {
+		d.Errorf(field.Value.Pos, `store it with "tappet secret set NAME"`, "a secret is given as {stored: NAME}, never written here")
+	}
+	for _, key := range field.Value.Fields {
+		if key.Key.Text == "stored" {
+			name = d.CheckedText(key, spec.CheckSecretName)
+		} else {
+			d.Unknown(key, []string{"stored"})
+		}
+	}
+	return name
 }
 
 // invisibleInSecrets looks into the secrets that workers will read, as far as this machine has them.

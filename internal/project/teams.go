@@ -11,7 +11,7 @@ import (
 )
 
 // teamKeys are all that a team's tappet.yaml may have.
-var teamKeys = []string{"version", "project", "functions"}
+var teamKeys = []string{"version", "project", "functions", "triggers"}
 
 // findTeam looks ahead, since the other keys depend on whose project this is.
 func (d *decoder) findTeam(c *config, fields []source.Field) []source.Field {
@@ -30,7 +30,7 @@ func (d *decoder) findTeam(c *config, fields []source.Field) []source.Field {
 		isMains := !slices.Contains(teamKeys, field.Key.Text) &&
 			slices.ContainsFunc(configOptions, func(o option[config]) bool { return o.Name == field.Key.Text })
 		if isMains {
-			d.Errorf(field.Key.Pos, "a team's project has only functions and tests",
+			d.Errorf(field.Key.Pos, "a team's project has only functions, triggers and tests",
 				"%s belongs to the main project", field.Key)
 		}
 		return isMains
@@ -88,9 +88,12 @@ func (d *decoder) standAlone(c *config, dir string) {
 	if path := filepath.Join(dir, defaultScript); exists(path) {
 		d.Report.Warnf(source.Pos{File: path}, "", "this is not read: the script belongs to the main project")
 	}
-	grant := spec.Grant{Commands: true, Calls: slices.Sorted(maps.Keys(spec.Steps(c.Functions)))}
+	grant := spec.Grant{Commands: true, Calls: spec.Content{Functions: c.Functions, Triggers: c.Triggers}.Callees()}
 	for _, pin := range d.pins {
 		grant.Tags = append(grant.Tags, pin.name.Text)
+	}
+	for _, tag := range d.gatewayTags {
+		grant.Tags = append(grant.Tags, tag.Text)
 	}
 	if len(grant.Tags) == 0 {
 		return

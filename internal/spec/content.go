@@ -7,6 +7,7 @@ type Content struct {
 	Script    []source.File       `json:"script"`
 	Functions map[string]Function `json:"functions"`
 	Settings  Settings            `json:"settings"`
+	Triggers  map[string]Trigger  `json:"triggers,omitempty" feature:"triggers"`
 	// Invariants are what every later change is held to.
 	Invariants []Invariant `json:"invariants,omitempty"`
 	// Enforcement is set by the control plane as it stores a release. Read it through store.Release.Unenforced.

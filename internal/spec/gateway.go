@@ -23,6 +23,8 @@ type Gateway struct {
 	Keys       []Key       `json:"keys,omitempty"`
 	JWT        *JWT        `json:"jwt,omitempty"`
 	RateLimits []RateLimit `json:"rate_limits,omitempty"`
+	// Callbacks are where an asynchronous call may have its result sent.
+	Callbacks []string `json:"callbacks,omitempty" feature:"callbacks"`
 	Web
 }
 
@@ -120,6 +122,9 @@ func (g Gateway) Check() error {
 	found := []error{ifStated(g.Namespace, CheckDNSName), g.Web.Check()}
 	for _, route := range g.Routes {
 		found = append(found, route.Check())
+	}
+	for _, prefix := range g.Callbacks {
+		found = append(found, CheckCallbackPrefix(prefix))
 	}
 	if p := g.Management; p != nil {
 		found = append(found, p.Check())

@@ -47,17 +47,25 @@ func (c Closures) Tags() []string { return c.tags }
 
 // Closing names the invariant that refuses a call, or is empty. The function may be empty, and its pin replaces the
 // tag.
-// A chain is refused if any of its steps would be, since the gateway holds their bodies.
+// A function is refused if any of its steps or follow-ups would be, since the gateway holds their bodies.
 func (c Closures) Closing(function, tag string) string {
 	if !c.Any() {
 		return ""
 	}
+	return c.closing(function, tag, nil)
+}
+
+// closing goes through no function twice, since a chain's step may have the chain as its follow-up.
+func (c Closures) closing(function, tag string, within []string) string {
 	function = c.defining(function)
 	f := c.functions[function]
 	tag = cmp.Or(f.Tag, tag)
 	name := cmp.Or(c.closed[closure{"", tag}], c.closed[closure{function, tag}], c.closed[closure{function, ""}])
-	for _, step := range slices.Concat(f.Chain...) {
-		name = cmp.Or(name, c.Closing(step, tag))
+	for _, step := range f.Callees() {
+		if slices.Contains(within, step) {
+			continue
+		}
+		name = cmp.Or(name, c.closing(step, tag, append(within, function)))
 	}
 	return name
 }

@@ -39,7 +39,7 @@ var GrantKeys = source.Keys[Grant]{
 		Name:  "calls",
 		Field: func(g *Grant) *[]string { return &g.Calls },
 		Takes: source.ListOf("a list of names", source.AnyText("a name", CheckFunctionName)),
-		Doc:   "The functions of other projects that its chains may call.",
+		Doc:   "The functions of other projects that its chains, follow-ups and triggers may call.",
 	},
 }
 
@@ -86,9 +86,9 @@ func (g Grant) checkFunction(f Function, all map[string]Function) error {
 	if key := f.keyOnWorker(); key != "" && !g.Commands {
 		return fmt.Errorf(`%s needs "commands: true" in the main project's entry for %q`, key, f.Project)
 	}
-	for _, step := range slices.Concat(f.Chain...) {
-		if all[step].Project != f.Project && !slices.Contains(g.Calls, step) {
-			return fmt.Errorf(`its chain names %q, which is neither the project's own nor among its "calls"`, step)
+	for _, callee := range f.Callees() {
+		if err := g.checkCall(f.Project, callee, all); err != nil {
+			return err
 		}
 	}
 	if f.Rolling == nil {
@@ -98,6 +98,23 @@ func (g Grant) checkFunction(f Function, all map[string]Function) error {
 		return errors.New("its rollout starts from another project's revision")
 	}
 	return g.checkFunction(f.Rolling.Previous, all)
+}
+
+func (g Grant) checkCall(project, callee string, all map[string]Function) error {
+	if all[callee].Project != project && !slices.Contains(g.Calls, callee) {
+		return fmt.Errorf(`it names %q, which is neither the project's own nor among its "calls"`, callee)
+	}
+	return nil
+}
+
+func (g Grant) checkTrigger(t Trigger, all map[string]Function) error {
+	if err := g.checkCall(t.Project, t.Function, all); err != nil {
+		return err
+	}
+	if f := all[t.Function]; f.Tag == "" && f.Project != standInProject && !slices.Contains(g.Tags, t.Tag) {
+		return fmt.Errorf(`its function has no pin, so it needs a "tag" of its project's: %q`, g.Tags)
+	}
+	return nil
 }
 
 // keyOnWorker describes a key that names a program, a file or a server by way of the worker. It is "" if there is none.

@@ -21,11 +21,37 @@ func (c Content) FunctionsOf(project string) map[string]Function {
 
 // PartOf returns what an apply of the project replaces.
 func (c Content) PartOf(project string) Content {
-	if project != MainProject {
-		return Content{Functions: c.FunctionsOf(project)}
-	}
 	c.Functions = c.FunctionsOf(project)
+	c.Triggers = c.triggersOf(project)
+	if project != MainProject {
+		return Content{Functions: c.Functions, Triggers: c.Triggers}
+	}
 	return c
+}
+
+func (c Content) triggersOf(project string) map[string]Trigger {
+	own := maps.Clone(c.Triggers)
+	maps.DeleteFunc(own, func(_ string, t Trigger) bool { return t.Owner() != project })
+	return own
+}
+
+// triggersWith returns nil if there is none.
+func (c Content) triggersWith(project string, sent Content) (all map[string]Trigger, err error) {
+	all = map[string]Trigger{}
+	maps.Copy(all, sent.triggersOf(project))
+	for name, t := range c.Triggers {
+		if t.Owner() == project {
+			continue
+		}
+		if _, taken := all[name]; taken {
+			return nil, fmt.Errorf("trigger %q: the name belongs to the project %q, until that one removes it", name, t.Owner())
+		}
+		all[name] = t
+	}
+	if len(all) == 0 {
+		return nil, nil
+	}
+	return all, nil
 }
 
 // With returns the content with one project's part replaced by its part of sent.
@@ -50,24 +76,29 @@ func (c Content) With(project string, sent Content) (Content, error) {
 			return c, fmt.Errorf("function %q: the name belongs to the project %q, until that one removes it", name, owner)
 		}
 	}
+	triggers, err := c.triggersWith(project, sent)
+	if err != nil {
+		return c, err
+	}
 	if project == MainProject {
 		c = sent
 	}
 	c.Functions = functions
+	c.Triggers = triggers
 	return c, nil
 }
 
 // standInProject owns what WithStandIns adds. No real project can have the name.
 const standInProject = "(elsewhere)"
 
-// WithStandIns adds a function that no worker has for each step of a chain that is in a project which is not here.
+// WithStandIns adds a function that no worker has for each that is called, but is in a project which is not here.
 // That lets one project run alone.
 func (c Content) WithStandIns() Content {
 	if _, hasAny := c.Functions[AnyFunction]; hasAny || len(c.Settings.Projects) == 0 {
 		return c
 	}
 	c.Functions = maps.Clone(c.Functions)
-	for step := range Steps(c.Functions) {
+	for _, step := range c.Callees() {
 		if _, defined := c.Functions[step]; !defined {
 			standIn := DefaultFunction()
 			standIn.OnPlatforms = true
@@ -78,7 +109,21 @@ func (c Content) WithStandIns() Content {
 	return c
 }
 
-// CheckProjects names each function of a team that its project's grant does not cover.
+// Callees lists the functions that chains, follow-ups and triggers name, sorted, each once.
+func (c Content) Callees() (names []string) {
+	for _, f := range c.Functions {
+		names = append(names, f.Callees()...)
+	}
+	for _, t := range c.Triggers {
+		names = append(names, t.Function)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+var errNotListed = errors.New(`the main project does not list its project under "projects"`)
+
+// CheckProjects names each function and trigger of a team that its project's grant does not cover.
 func (c Content) CheckProjects() error {
 	var problems []error
 	for name, f := range c.Functions {
@@ -88,12 +133,22 @@ func (c Content) CheckProjects() error {
 		grant, listed := c.Settings.Projects[f.Project]
 		err := grant.checkFunction(f, c.Functions)
 		if !listed {
-			err = errors.New(`the main project does not list its project under "projects"`)
+			err = errNotListed
 		} else if name == AnyFunction {
 			err = errors.New("only the main project can have it")
 		}
 		if err != nil {
 			problems = append(problems, fmt.Errorf("function %q of the project %.70q: %w", name, f.Project, err))
+		}
+	}
+	for name, t := range c.Triggers {
+		grant, listed := c.Settings.Projects[t.Project]
+		err := grant.checkTrigger(t, c.Functions)
+		if !listed {
+			err = errNotListed
+		}
+		if err != nil && t.Project != "" {
+			problems = append(problems, fmt.Errorf("trigger %q of the project %.70q: %w", name, t.Project, err))
 		}
 	}
 	slices.SortFunc(problems, func(a, b error) int { return strings.Compare(a.Error(), b.Error()) })
@@ -104,6 +159,7 @@ func (c Content) CheckProjects() error {
 // and nothing that says who may call or how a platform is reached.
 func (c Content) SeenBy(project string) Content {
 	c.Functions = c.FunctionsOf(project)
+	c.Triggers = c.triggersOf(project)
 	if project == MainProject {
 		return c
 	}

@@ -20,7 +20,7 @@ func TestEveryKeyIsJudgedForATeamWithoutCommands(t *testing.T) {
 	namesNothingOnTheWorker := strings.Fields(`
 		chain source tag cost arguments placement sticky rollout idempotent protocol max_upload prefix env memory cpu ready
 		concurrency contract args port processes main event min max slo tenant weight deflation
-		timeout start_timeout idle_timeout eject_after eject_for`)
+		timeout start_timeout idle_timeout eject_after eject_for async`)
 	refused := map[string][]func(*Function){
 		"command":  {func(f *Function) { f.Command = []string{"cat"} }},
 		"url":      {func(f *Function) { f.URL = "http://127.0.0.1:7070" }},

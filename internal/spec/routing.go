@@ -23,6 +23,8 @@ type Routing struct {
 	// Rollout and Rolling say which revision a call runs.
 	Rollout *Rollout `json:"rollout,omitempty" feature:"rollout"`
 	Rolling *Rolling `json:"rolling,omitempty" feature:"rollout"`
+	// Async is nil for the defaults. With it, a platform's own queue gets none of the function's calls.
+	Async *Async `json:"async,omitempty" feature:"async"`
 }
 
 var routingKeys = source.Keys[Function]{
@@ -70,6 +72,17 @@ var routingKeys = source.Keys[Function]{
 		Doc: "The `header`, `query` parameter or `cookie` whose value [keeps calls on one worker](placement.md#sticky-calls).",
 	},
 	rolloutKey,
+	functionKey[*Async]{
+		Name:  "async",
+		Field: func(f *Function) **Async { return &f.Async },
+		Takes: source.Type[*Async]{
+			Doc:    "a mapping",
+			Schema: source.Object(AsyncKeys.Info()).OrBlank(),
+			Check:  func(_ string, a *Async) error { return AsyncKeys.Check(a) },
+		},
+		Unset: "each key's",
+		Doc:   "How its [asynchronous calls](async.md) are treated, with [these keys](configuration.md#async).",
+	},
 }
 
 func checkPlacement(key string, placement schedule.Placement) error {

@@ -49,14 +49,17 @@ func (c *Catalog) SecretIDs() (ids []string) {
 // HasSecrets reports whether an instance gets any secret.
 func (f Function) HasSecrets() bool { return len(f.Secrets)+len(f.StoredSecrets) > 0 }
 
+// StoredSecretSchema is that of {stored: NAME}.
+var StoredSecretSchema = source.Schema{
+	"type": "object", "required": []string{"stored"}, "additionalProperties": false,
+	"properties": source.Schema{"stored": source.TextSchema},
+}
+
 // secretsType has no Read, since the key fills two fields.
 var secretsType = source.Type[map[string]string]{
-	Doc: "a mapping",
-	Schema: source.AnyOf(source.TextSchema, source.Schema{
-		"type": "object", "required": []string{"stored"}, "additionalProperties": false,
-		"properties": source.Schema{"stored": source.TextSchema},
-	}).ByName().OrBlank(),
-	Check: eachEntry(CheckSecret),
+	Doc:    "a mapping",
+	Schema: source.AnyOf(source.TextSchema, StoredSecretSchema).ByName().OrBlank(),
+	Check:  eachEntry(CheckSecret),
 }
 
 // CheckSecretName says why no secret can have this name.

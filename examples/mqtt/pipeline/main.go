@@ -1,5 +1,5 @@
 // Pipeline watches a transformer's vibrations. Its argument says which part to be:
-// one of the functions collect, extract and analyse, or the sensors, or the database.
+// one of the functions in tappet.yaml, or the sensors, or the database.
 // It speaks MQTT through Mosquitto's own clients.
 package main
 
@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -32,7 +33,10 @@ const (
 type step func(input []byte) ([]byte, error)
 
 func main() {
-	steps := map[string]step{"collect": collect, "extract": extract, "analyse": analyse}
+	steps := map[string]http.Handler{
+		"collect": step(collect), "extract": step(extract), "analyse": step(analyse),
+		"measure": step(measure), "alive": step(alive), "archive": http.HandlerFunc(archive),
+	}
 	switch part := strings.Join(os.Args[1:], " "); {
 	case part == "sensors":
 		publish()
@@ -41,7 +45,7 @@ func main() {
 	case steps[part] != nil:
 		log.Fatal(http.ListenAndServe("127.0.0.1:"+os.Getenv("PORT"), steps[part]))
 	default:
-		log.Fatal("say which part to be: collect, extract, analyse, sensors or database")
+		log.Fatal("say which part to be: collect, extract, analyse, measure, alive, archive, sensors or database")
 	}
 }
 
@@ -127,12 +131,17 @@ func extract(key []byte) ([]byte, error) {
 		if err := signals.Decode(&signal); err != nil {
 			return nil, fmt.Errorf("read the record %q: %w", key, err)
 		}
-		for _, x := range signal {
-			features[i] += x * x / float64(len(signal))
-		}
-		features[i] = math.Sqrt(features[i])
+		features[i] = rootMeanSquare(signal)
 	}
 	return json.Marshal(features)
+}
+
+func rootMeanSquare(signal []float64) float64 {
+	var mean float64
+	for _, x := range signal {
+		mean += x * x / float64(len(signal))
+	}
+	return math.Sqrt(mean)
 }
 
 func analyse(input []byte) ([]byte, error) {
@@ -142,4 +151,27 @@ func analyse(input []byte) ([]byte, error) {
 	}
 	shaking := slices.DeleteFunc(slices.Clone(features), func(rms float64) bool { return rms < alarming })
 	return fmt.Appendf(nil, "%d of %d sensors shake too much\n", len(shaking), len(features)), nil
+}
+
+// measure gets one sensor's signal from a trigger.
+func measure(reading []byte) ([]byte, error) {
+	var signal []float64
+	if err := json.Unmarshal(reading, &signal); err != nil {
+		return nil, err
+	}
+	return fmt.Appendf(nil, "vibration %.3f", rootMeanSquare(signal)), nil
+}
+
+func alive([]byte) ([]byte, error) { return []byte("alive"), nil }
+
+// archive names its file for the call. That makes it idempotent: a second attempt writes the same file.
+func archive(w http.ResponseWriter, r *http.Request) {
+	step(func(result []byte) ([]byte, error) {
+		dir := os.Getenv("ARCHIVE")
+		if err := os.MkdirAll(dir, 0o700); err != nil {
+			return nil, err
+		}
+		line := fmt.Appendf(nil, "%s %s %s\n", r.Header.Get("Ce-Time"), r.Header.Get("Ce-Subject"), result)
+		return nil, os.WriteFile(filepath.Join(dir, filepath.Base(r.Header.Get("X-Call-Id"))), line, 0o600)
+	}).ServeHTTP(w, r)
 }

@@ -19,6 +19,7 @@ type Report struct {
 	Workers     []Change    `json:"workers"`
 	Controllers []Change    `json:"controllers"`
 	Functions   []Change    `json:"functions"`
+	Triggers    []Change    `json:"triggers,omitempty"`
 	Invariants  []Change    `json:"invariants"`
 	// Settings has only keys, like a Change, since values may be secret.
 	Settings []string `json:"settings"`
@@ -53,6 +54,7 @@ func Between(before, after *proof.System, gatewayZone string) Report {
 		Controllers: changes(index(topologies.Profiles(before.Controllers), label),
 			index(topologies.Profiles(after.Controllers), label)),
 		Functions:  changes(before.Functions, filledFrom(after.Functions, before.Functions)),
+		Triggers:   changes(before.Triggers, after.Triggers),
 		Invariants: changes(index(before.Invariants, name), index(after.Invariants, name)),
 		Settings:   differingKeys(before.Settings, after.Settings),
 		Breaches:   append(proof.Breaches{}, proof.Guard(before, after)...),
@@ -62,21 +64,8 @@ func Between(before, after *proof.System, gatewayZone string) Report {
 			r.Functions[i].Retagged = []string{before.Functions[f.Name].Tag, after.Functions[f.Name].Tag}
 		}
 	}
-	r.Same = len(
-		r.Tags,
-	)+len(
-		r.Workers,
-	)+len(
-		r.Controllers,
-	)+len(
-		r.Functions,
-	)+len(
-		r.Invariants,
-	)+len(
-		r.Settings,
-	)+len(
-		r.Breaches,
-	) == 0
+	named := slices.Concat(r.Workers, r.Controllers, r.Functions, r.Triggers, r.Invariants)
+	r.Same = len(r.Tags)+len(named)+len(r.Settings)+len(r.Breaches) == 0
 	return r
 }
 

@@ -28,6 +28,7 @@ func (r Report) Lines() (lines []string) {
 	section("worker", r.Workers)
 	section("controller", r.Controllers)
 	section("function", r.Functions)
+	section("trigger", r.Triggers)
 	if len(r.Settings) > 0 {
 		lines = append(lines, "settings: changed "+proof.List(r.Settings))
 	}

@@ -14,8 +14,9 @@ import (
 type Call struct {
 	Tag      string `json:"tag"`
 	Function string `json:"function,omitempty"`
-	// Chain is set if the call is a step of one.
+	// Chain is set if the call is a step of one, and After if it follows an asynchronous call to that function.
 	Chain string `json:"chain,omitempty"`
+	After string `json:"after,omitempty"`
 }
 
 // place returns the tag that places a call which names the given one, or the code of the gateway's refusal.
@@ -63,7 +64,7 @@ func (s *System) steps(function, tag, chain string) (steps [][]Call) {
 	f, _ := s.function(function)
 	tag = cmp.Or(f.Tag, tag)
 	if len(f.Chain) == 0 {
-		return [][]Call{{{tag, function, chain}}}
+		return [][]Call{{{Tag: tag, Function: function, Chain: chain}}}
 	}
 	for _, step := range f.Chain {
 		if len(step) == 1 {
@@ -75,6 +76,32 @@ func (s *System) steps(function, tag, chain string) (steps [][]Call) {
 			beside = append(beside, slices.Concat(s.steps(name, tag, cmp.Or(chain, function))...)...)
 		}
 		steps = append(steps, beside)
+	}
+	return steps
+}
+
+// withFollowUps is steps for an asynchronous call. Its follow-ups count as further steps, and inherit its tag.
+func (s *System) withFollowUps(function, tag string) [][]Call {
+	return append(s.steps(function, tag, ""), s.followUps(function, tag, maxFollowUps)...)
+}
+
+// maxFollowUps ends a circle, in a release that has not been checked.
+const maxFollowUps = 10
+
+func (s *System) followUps(function, tag string, left int) (steps [][]Call) {
+	f, _ := s.function(function)
+	if left == 0 {
+		return nil
+	}
+	tag = cmp.Or(f.Tag, tag)
+	for _, next := range f.FollowUps() {
+		for _, step := range s.steps(next, tag, "") {
+			for i := range step {
+				step[i].After = function
+			}
+			steps = append(steps, step)
+		}
+		steps = append(steps, s.followUps(next, tag, left-1)...)
 	}
 	return steps
 }
@@ -96,15 +123,19 @@ func (s *System) subjects(i spec.Invariant) (calls []Call, refusal string) {
 // one with the tag.
 func (s *System) carried(tag string, later bool) (calls []Call) {
 	for _, chain := range s.chains {
-		pin := s.Functions[chain].Tag
-		open := slices.ContainsFunc(slices.Concat(s.steps(chain, "", "")...), func(c Call) bool { return c.Tag == "" })
+		// A function with follow-ups is like a chain of it and them. That has no pin, although the function may.
+		pin := ""
+		if len(s.Functions[chain].Chain) > 0 {
+			pin = s.Functions[chain].Tag
+		}
+		open := slices.ContainsFunc(slices.Concat(s.withFollowUps(chain, "")...), func(c Call) bool { return c.Tag == "" })
 		given := []string{tag}
 		if open && later {
 			given = s.Parsed.Tags()
 		}
 		for _, callers := range given {
 			carries := pin == tag || open && callers == tag
-			for _, step := range s.steps(chain, callers, "") {
+			for _, step := range s.withFollowUps(chain, callers) {
 				for _, call := range step {
 					if carries && call.Tag != tag {
 						calls = append(calls, call)

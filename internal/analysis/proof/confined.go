@@ -49,6 +49,13 @@ func (s *System) fenced(i spec.Invariant) []Call {
 	if i.Function == "" && len(calls) > 0 && (len(cmp.Or(i.OnlyIn, i.NeverOn).Zones) > 0 || i.LaterSteps) {
 		calls = append(calls, s.carried(calls[0].Tag, i.LaterSteps)...)
 	}
+	if i.Function != "" {
+		for _, tag := range s.Parsed.Tags() {
+			if i.Tag == "" || i.Tag == tag {
+				calls = append(calls, slices.Concat(s.followUps(i.Function, tag, maxFollowUps)...)...)
+			}
+		}
+	}
 	return distinct(calls)
 }
 

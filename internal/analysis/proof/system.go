@@ -46,7 +46,7 @@ func New(content spec.Content, script *policy.Script, site Site) *System {
 	s.Topology = topologies.ForScript(topologies.Restored(site), content.Settings)
 	s.indexMembers()
 	for name, f := range content.Functions {
-		if len(f.Chain) > 0 {
+		if len(f.Chain)+len(f.FollowUps()) > 0 {
 			s.chains = append(s.chains, name)
 		}
 	}

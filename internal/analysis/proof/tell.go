@@ -20,6 +20,8 @@ func List(names []string) string {
 
 func (c Call) String() string {
 	switch {
+	case c.After != "":
+		return fmt.Sprintf("a call to %s that follows one to %s, tagged %s,", c.Function, c.After, c.Tag)
 	case c.Chain != "":
 		return fmt.Sprintf("the step %s of the chain %s, tagged %s,", c.Function, c.Chain, c.Tag)
 	case c.Function == "":

@@ -15,6 +15,7 @@ import (
 
 	"tappet/internal/cli/command"
 	"tappet/internal/code/blobs"
+	"tappet/internal/protocol/admin"
 	"tappet/internal/spec"
 	"tappet/internal/store"
 	"tappet/internal/util/atomicfile"
@@ -97,6 +98,9 @@ func (b *backup) write(to io.Writer) error {
 	status, err := b.client.Status(b.Context())
 	if err != nil {
 		return err
+	}
+	if slices.ContainsFunc(status.Gateways, func(m admin.Member) bool { return m.Queue != nil }) {
+		b.progress("note: queued calls and their results stay in the gateways' queues, and are not in the backup")
 	}
 	b.archive = zip.NewWriter(to)
 	b.index.Marks = status.Marks

@@ -24,7 +24,7 @@ import (
 type invokeFlags struct {
 	tag, method, data, gateway string
 	headers                    []string
-	verbose                    bool
+	verbose, async             bool
 }
 
 func invokeCommand() *cobra.Command {
@@ -43,14 +43,18 @@ func invokeCommand() *cobra.Command {
 			return fmt.Errorf("call the gateway at %s: %w", request.URL.Host, err)
 		}
 		defer response.Body.Close()
+		if id := response.Header.Get(wire.CallIDHeader); f.async && id != "" && response.StatusCode == http.StatusAccepted {
+			return s.report(map[string]string{"id": id}, func() { fmt.Fprintln(s.OutOrStdout(), command.Printable(id)) })
+		}
 		return f.printReply(s, response, began)
 	})
 	cmd.Flags().StringVarP(&f.tag, "tag", "t", "", "the call's tag")
-	cmd.Flags().StringVarP(&f.method, "method", "X", "", "the HTTP method (default: GET, or POST with --data)")
+	cmd.Flags().StringVarP(&f.method, "method", "X", "", "the HTTP method (default: GET, or POST with --data or --async)")
 	cmd.Flags().StringVarP(&f.data, "data", "d", "", "the body: text, @FILE, or @- for standard input")
 	cmd.Flags().StringArrayVarP(&f.headers, "header", "H", nil, `a header, as "Name: value"`)
 	cmd.Flags().BoolVarP(&f.verbose, "verbose", "v",
 		false, "also show the offers that the call went through, and the reason for each refusal")
+	cmd.Flags().BoolVar(&f.async, "async", false, `queue the call, and print its id for "tappet calls"`)
 	cmd.Flags().StringVar(&f.gateway, "gateway", "",
 		"the gateway's address or URL (default: one that the control plane knows)")
 	return cmd
@@ -69,15 +73,18 @@ func (f *invokeFlags) request(s session, target string) (*http.Request, error) {
 	if err != nil {
 		return nil, fmt.Errorf("read the body: %w", err)
 	}
-	if method == "" && s.Flags().Changed("data") {
+	if method == "" && (f.async || s.Flags().Changed("data")) {
 		method = http.MethodPost
 	}
 	gateway, err := f.findGateway(s)
 	if err != nil {
 		return nil, err
 	}
-	request, err := http.NewRequestWithContext(s.Context(),
-		method, gateway+wire.FunctionPrefix+target, bytes.NewReader(body))
+	prefix := wire.FunctionPrefix
+	if f.async {
+		prefix = wire.AsyncPrefix
+	}
+	request, err := http.NewRequestWithContext(s.Context(), method, gateway+prefix+target, bytes.NewReader(body))
 	if err != nil {
 		return nil, command.Usagef("%w", err)
 	}

@@ -18,7 +18,7 @@ import (
 // Commands returns this package's commands.
 func Commands() []*cobra.Command {
 	return completed([]*cobra.Command{
-		applyCommand(), invokeCommand(), statusCommand(), logsCommand(), historyCommand(), rollbackCommand(),
+		applyCommand(), invokeCommand(), callsCommand(), statusCommand(), logsCommand(), historyCommand(), rollbackCommand(),
 		rolloutCommand(), restartCommand(), backupCommand(), restoreCommand(),
 		drainCommand(), undrainCommand(), forgetCommand(),
 	})

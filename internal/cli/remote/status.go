@@ -74,6 +74,7 @@ func printStatus(w io.Writer, status admin.Status) {
 	table.Flush()
 
 	printWaiting(w, status.Gateways)
+	printQueues(w, status.Gateways)
 	printInvariants(w, status.Invariants)
 	printRevisions(w, status)
 	printFunctions(w, status)

@@ -17,6 +17,7 @@ import (
 
 	"tappet/internal/observe/logs"
 	"tappet/internal/protocol/admin"
+	"tappet/internal/protocol/queued"
 	"tappet/internal/protocol/wire"
 	"tappet/internal/spec"
 	"tappet/internal/store"
@@ -36,6 +37,7 @@ type Plane interface {
 	Drain(context.Context, admin.Drain) (admin.Drain, error)
 	Logs(context.Context, logs.Query) (logs.Answer, error)
 	Calls(ctx context.Context, id string, limit int) admin.Calls
+	Queued(context.Context, queued.Query) (queued.Answer, error)
 	Traffic(context.Context) admin.Traffic
 	Forget(ctx context.Context, role spec.Role, label string) error
 	MoveRollout(context.Context, admin.MoveRollout) (store.Entry, error)
@@ -75,7 +77,8 @@ func Routes(plane Plane, metrics prometheus.Gatherer) []Route {
 		})
 		routes = append(routes, Route{"DELETE /v1/" + string(role) + "s/{label}", toOperate, forget})
 	}
-	return slices.Concat(routes, releaseRoutes(plane), callRoutes(plane), codeRoutes(plane), accessRoutes(plane))
+	return slices.Concat(routes, releaseRoutes(plane), callRoutes(plane), codeRoutes(plane), accessRoutes(plane),
+		queuedRoutes(plane))
 }
 
 func status(plane Plane, r *http.Request) admin.Status {

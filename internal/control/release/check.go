@@ -35,6 +35,7 @@ func (p *Preparer) check(content spec.Content) (*checked, error) {
 	next := &checked{content: content, script: script}
 	next.namedWorkers = sync.OnceValue(func() map[string]bool { return namedWorkers(script) })
 	problems := append(checkScript(script, content), content.CheckProjects())
+	problems = append(problems, checkTriggers(script, content)...)
 	for name, f := range content.Functions {
 		if err := spec.CheckStreams(name, f, content.Settings.TagFrom); err != nil {
 			return nil, err
@@ -95,6 +96,9 @@ func checkFunctions(content spec.Content) (problems []error) {
 		folded[strings.ToLower(name)] = name
 	}
 	if name, err := spec.CheckChains(content.Functions); err != nil {
+		problems = append(problems, fmt.Errorf("function %q: %w", name, err))
+	}
+	if name, err := spec.CheckFollowUps(content.Functions); err != nil {
 		problems = append(problems, fmt.Errorf("function %q: %w", name, err))
 	}
 	_, err := costs.New(content.Functions, content.Settings.Services, nil)

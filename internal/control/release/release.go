@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"tappet/internal/analysis/proof"
+	"tappet/internal/protocol/link"
 	"tappet/internal/spec"
 	"tappet/internal/spec/features"
 	"tappet/internal/store"
@@ -26,7 +27,7 @@ type Prepared struct {
 	Fences *proof.Fences
 	// UsesAllocator says that some function has an SLO, a weight or a tenant.
 	UsesAllocator bool
-	// GatewaysNeedCatalog says that some tag orders workers by cost, or that there is a chain.
+	// GatewaysNeedCatalog says that some tag orders workers by cost, that there is a chain, or that queues are set up.
 	GatewaysNeedCatalog bool
 
 	// catalog has every function.
@@ -68,13 +69,19 @@ func (p *Preparer) Prepare(stored *store.Release, previous *Prepared) (*Prepared
 	bare := *catalog.content
 	bare.Functions = nil
 	bare.FormerSteps = nil
+	id := Hash(stored.Version, stored.Script, stored.Settings, catalog.ID)
+	if len(stored.Triggers) > 0 {
+		id = Hash(id, stored.Triggers)
+	}
+	usesQueue := len(stored.Triggers)+len(stored.Settings.Gateway.Callbacks) > 0 ||
+		slices.Contains(valid.functions.features, "async")
 	return &Prepared{
 		Release:             stored,
-		ID:                  Hash(stored.Version, stored.Script, stored.Settings, catalog.ID),
+		ID:                  id,
 		Parsed:              valid.script,
 		Fences:              proof.NewFences(stored.Content, valid.script, stored.Unenforced()),
 		UsesAllocator:       valid.functions.allocated,
-		GatewaysNeedCatalog: valid.functions.hasSteps || slices.ContainsFunc(bare.Tags, valid.script.UsesCosts),
+		GatewaysNeedCatalog: usesQueue || valid.functions.hasSteps || slices.ContainsFunc(bare.Tags, valid.script.UsesCosts),
 		catalog:             catalog,
 		features:            features.Union(features.Needed(bare), valid.functions.features),
 		parts:               parts,
@@ -83,8 +90,8 @@ func (p *Preparer) Prepare(stored *store.Release, previous *Prepared) (*Prepared
 }
 
 // ProxyCatalog returns what a proxy's supervisor is sent of the release, or nil if it needs nothing.
-func (r *Prepared) ProxyCatalog(role spec.Role) *Catalog {
-	if role == spec.RoleGateway && r.GatewaysNeedCatalog {
+func (r *Prepared) ProxyCatalog(report *link.Report) *Catalog {
+	if report.Role == spec.RoleGateway && (r.GatewaysNeedCatalog || report.HasQueue) {
 		return r.catalog
 	}
 	return nil
@@ -98,7 +105,8 @@ func (r *Prepared) Features(role spec.Role) []string {
 	case role != spec.RoleGateway:
 		return nil
 	}
-	needed := features.Needed(r.Settings.Gateway.Web)
+	events := spec.QueueConfig{Triggers: r.Triggers, Callbacks: r.Settings.Gateway.Callbacks}
+	needed := append(features.Needed(r.Settings.Gateway.Web), features.Needed(events)...)
 	for _, name := range r.features {
 		if r.GatewaysNeedCatalog || name == "protocol" || name == "max_upload" {
 			needed = append(needed, name)

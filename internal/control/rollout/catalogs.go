@@ -71,7 +71,7 @@ func (g *Generation) changesCatalogs(earlier *Generation) bool {
 // If a gateway has still not moved by the rollout's end, the worker is given the function back until it has.
 func (p *Progress) CatalogFor(report *link.Report, g *Generation) *release.Catalog {
 	if report.Role != spec.RoleWorker {
-		return g.Release.ProxyCatalog(report.Role)
+		return g.Release.ProxyCatalog(report)
 	}
 	catalog := g.catalogFor(report)
 	if p.Settled == nil || p.Settled == p.Completed || p.Settled.workers[report.Profile.Label] == nil {

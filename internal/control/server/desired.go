@@ -48,11 +48,18 @@ func (d *desiredSender) send(state *snapshot.Snapshot, report *link.Report, even
 		if isGateway {
 			heldID = d.gatewayCatalogID
 			d.gatewayCatalogID = catalog.ID
+			message.QueueConfig = state.QueueConfigFor(report)
 		}
 		message.EncodedCatalog = catalog.Encode(heldID, d.sent.CatalogID)
 		message.Picks = d.picks
 	}
-	if desired.AccessID != "" && desired.AccessID != d.sent.AccessID {
+	switch {
+	case desired.AccessID == "" || desired.AccessID == d.sent.AccessID:
+	case isGateway:
+		for _, trigger := range state.QueueConfigFor(report).Triggers {
+			message.Secrets = append(message.Secrets, state.Keyring.Secrets(trigger.SecretIDs())...)
+		}
+	default:
 		message.Secrets = state.Keyring.Secrets(catalog.SecretIDs())
 		message.Revoked = state.Keyring.Revoked
 	}

@@ -23,9 +23,9 @@ type memberConn = grpc.BidiStreamingServer[link.Report, link.DesiredState]
 type memberStream struct {
 	id   roster.StreamID
 	conn memberConn
-	// report is the latest. leaving wakes the sender when the member asks to leave.
-	report  atomic.Pointer[link.Report]
-	leaving chan struct{}
+	// report is the latest. asks wakes the sender when the member asks to leave, or for the catalog.
+	report atomic.Pointer[link.Report]
+	asks   chan struct{}
 	questions
 }
 
@@ -42,7 +42,7 @@ func (s *Server) serveMember(conn memberConn) error {
 	stream := &memberStream{
 		id:        roster.StreamID(s.lastStream.Add(1)),
 		conn:      conn,
-		leaving:   make(chan struct{}, 1),
+		asks:      make(chan struct{}, 1),
 		questions: questions{outbox: make(chan *link.Question)},
 	}
 	stream.report.Store(first)
@@ -73,9 +73,9 @@ func (s *Server) receiveReports(stream *memberStream, reader *reportReader) erro
 		} else {
 			s.Loop.UpdateRoster(record)
 		}
-		if previous.Leaving != report.Leaving {
+		if previous.Leaving != report.Leaving || previous.HasQueue != report.HasQueue {
 			select {
-			case stream.leaving <- struct{}{}:
+			case stream.asks <- struct{}{}:
 			default:
 			}
 		}
@@ -137,7 +137,7 @@ func (s *Server) sendDesired(ctx context.Context, stream *memberStream, sender *
 		}
 		select {
 		case <-state.DesiredChanged:
-		case <-stream.leaving:
+		case <-stream.asks:
 		case <-heartbeat.C:
 			heartbeatDue = true
 		case question := <-stream.outbox:

@@ -19,8 +19,8 @@ import (
 // askMethod has a peer put a question to its own workers.
 const askMethod link.Method[link.Question, link.Answer] = "Ask"
 
-// For an audit, a worker may have to read a year's files.
-const answerTimeout, auditTimeout = 3 * time.Second, 15 * time.Second
+// A member may have to read a year's counts, or a whole queue.
+const answerTimeout, readingTimeout = 3 * time.Second, 15 * time.Second
 
 // Ask puts a question to every worker, on its link to this control plane or to a peer.
 func (s *Server) Ask(ctx context.Context, question link.Question) link.Answer {
@@ -30,6 +30,14 @@ func (s *Server) Ask(ctx context.Context, question link.Question) link.Answer {
 		askers = append(askers, func() link.Answer { return s.askPeer(ctx, address, question) })
 	}
 	answer := gather(askers, question)
+	if question.Queued != nil {
+		for key, seen := range state.Roster.Members {
+			if seen.HasQueue && !seen.Linked {
+				answer.Silent = append(answer.Silent, key.Label)
+			}
+		}
+		return answer
+	}
 	for _, w := range state.Topology.Workers {
 		if !state.Roster.Members[roster.KeyOf(spec.RoleWorker, w)].Linked && !w.Direct() {
 			answer.Silent = append(answer.Silent, w.Label)
@@ -74,6 +82,7 @@ func gather(askers []func() link.Answer, question link.Question) (all link.Answe
 		all.Silent = append(all.Silent, answer.Silent...)
 		all.Append(answer.Answer)
 		all.Results = append(all.Results, answer.Results...)
+		all.Queued = append(all.Queued, answer.Queued...)
 		all.Records = append(all.Records, answer.Records...)
 		all.Rolls = append(all.Rolls, answer.Rolls...)
 		all.ActionLogs = append(all.ActionLogs, answer.ActionLogs...)
@@ -86,8 +95,8 @@ func gather(askers []func() link.Answer, question link.Question) (all link.Answe
 
 func (s *Server) askLocal(ctx context.Context, question link.Question) link.Answer {
 	timeout := answerTimeout
-	if question.Audit != nil {
-		timeout = auditTimeout
+	if question.Audit != nil || question.Queued != nil {
+		timeout = readingTimeout
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
@@ -99,6 +108,9 @@ func (s *Server) askLocal(ctx context.Context, question link.Question) link.Answ
 		askers = append(askers, func() link.Answer { return s.AnswerOwn(question) })
 	}
 	isAsked := func(report *link.Report) bool { return report.Role == spec.RoleWorker && question.ActionsSince == nil }
+	if question.Queued != nil {
+		isAsked = func(report *link.Report) bool { return report.HasQueue }
+	}
 	if question.Worker != "" {
 		// Tasks hold a function's definition. Of two processes with the label, only the one in the plans may have that.
 		planned, _ := s.Loop.Snapshot().Worker(question.Worker)

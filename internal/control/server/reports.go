@@ -25,6 +25,7 @@ func (r *reportReader) decode(text []byte) error {
 			next := *r.report
 			next.Load = load.Load
 			next.Waiting = load.Waiting
+			next.Queue = load.Queue
 			r.report = &next
 			r.onlyLoad = true
 			return nil
@@ -36,6 +37,7 @@ func (r *reportReader) decode(text []byte) error {
 		r.head = bytes.Clone(head)
 		r.report.Load = load.Load
 		r.report.Waiting = load.Waiting
+		r.report.Queue = load.Queue
 		return nil
 	}
 	r.report = &link.Report{}
@@ -44,7 +46,7 @@ func (r *reportReader) decode(text []byte) error {
 
 // splitAtLoad only guesses, since a nested object may have such a key too. The head then does not decode.
 func splitAtLoad(text []byte) (head, tail []byte) {
-	for _, key := range []string{`,"load":`, `,"waiting":`} {
+	for _, key := range []string{`,"load":`, `,"waiting":`, `,"queue":`} {
 		if i := bytes.LastIndex(text, []byte(key)); i >= 0 {
 			return text[:i], text[i:]
 		}
@@ -55,13 +57,14 @@ func splitAtLoad(text []byte) (head, tail []byte) {
 
 func decodeHead(head []byte, into *link.Report) bool {
 	err := json.Unmarshal(slices.Concat(head, []byte("}")), into)
-	return err == nil && into.Load == nil && into.Waiting == 0 && into.Answers == nil
+	return err == nil && into.Load == nil && into.Waiting == 0 && into.Queue == nil && into.Answers == nil
 }
 
 // reportedLoad has the fields of a link.Report that SameButForLoad ignores.
 type reportedLoad struct {
-	Load    *spec.Load `json:"load"`
-	Waiting int        `json:"waiting"`
+	Load    *spec.Load        `json:"load"`
+	Waiting int               `json:"waiting"`
+	Queue   *spec.QueueStatus `json:"queue"`
 }
 
 // decodeLoad reports false if the end of a report has anything else.

@@ -41,6 +41,10 @@ func (s *Snapshot) Desired(report *link.Report) (link.DesiredState, *release.Cat
 	case report.Role == spec.RoleGateway:
 		// Its picks come with its catalog, and change with the topology too.
 		desired.CatalogID = g.ID
+		if len(g.Release.Triggers) > 0 {
+			desired.Duty = s.dutyOf(report)
+			desired.AccessID = s.Keyring.ID + g.Release.ID
+		}
 	default:
 		desired.CatalogID = catalog.ID
 		if s.Keyring.ID != "" {

@@ -24,6 +24,7 @@ func (s *Snapshot) addProblems(status *admin.Status) {
 	s.addUnstartable(status)
 	s.addOtherReleases(status)
 	s.addLackingGateways(status)
+	s.addQueueProblems(status)
 	status.AddImpliedProblems()
 }
 

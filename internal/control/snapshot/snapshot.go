@@ -34,6 +34,8 @@ type Snapshot struct {
 	// Target is the newest generation, or nil. The rollout may still be busy with an earlier one.
 	Target  *rollout.Generation
 	Rollout rollout.Progress
+	// Supervised is set under "tappet up".
+	Supervised bool
 	// Held says that "tappet up" is in the middle of a change, so that Topology may be ahead of Target.
 	Held bool
 	// Behind says that a peer has served a newer release than ours for a while.

@@ -127,6 +127,7 @@ func (s *Snapshot) describeMember(key roster.Key, m discovery.Member) admin.Memb
 		d.Idle = seen.Idle
 		d.Shedding = seen.Shedding
 		d.Waiting = seen.Waiting
+		d.Queue = seen.Queue
 	}
 	if seen.Report != nil {
 		d.Process = processOf(seen.Report)

@@ -17,6 +17,7 @@ import (
 	"tappet/internal/daemon"
 	"tappet/internal/gateway/chain"
 	"tappet/internal/gateway/picker"
+	"tappet/internal/gateway/queue"
 	"tappet/internal/gateway/quota"
 	"tappet/internal/gateway/room"
 	"tappet/internal/gateway/xdsproxy"
@@ -32,6 +33,7 @@ type helpers struct {
 	chains *chain.Runner
 	room   *room.Room
 	quota  quota.Counter
+	events *events
 }
 
 // server is one that the supervisor runs for its Envoy, on a socket in Envoy's private folder.
@@ -51,7 +53,9 @@ func grpcServer(name, socket string, register func(*grpc.Server)) server {
 	return server{name, socket, s.Serve, s.Stop}
 }
 
-func (s *supervisor) startHelpers(options envoy.Options, metrics prometheus.Registerer) (stop func(), err error) {
+func (s *supervisor) startHelpers(
+	options envoy.Options, queueOptions queue.Options, metrics prometheus.Registerer,
+) (stop func(), err error) {
 	listeners, err := xds.Listeners(options.Proxy)
 	if err != nil {
 		return nil, err
@@ -65,6 +69,7 @@ func (s *supervisor) startHelpers(options envoy.Options, metrics prometheus.Regi
 	if options.Proxy.HasRoom() {
 		s.helpers = &helpers{
 			chains: chain.New(socket.Dialer(options.Dir, node.StepsSocket), options.MaxHeap/4),
+			events: s.startEvents(queueOptions, options.Dir),
 			room: room.New(room.Options{
 				MaxBytes: options.MaxHeap / 2,
 				Tickets:  ticketTransport(options.Dir),
@@ -88,12 +93,17 @@ func (s *supervisor) startHelpers(options envoy.Options, metrics prometheus.Regi
 	return func() {
 		stopServers()
 		stopPinging()
+		if s.helpers != nil {
+			s.helpers.events.close()
+		}
 	}, nil
 }
 
 func (h *helpers) servers(log *slog.Logger) []server {
 	chains := daemon.NewServer(h.chains, log)
+	calls := daemon.NewServer(h.events.queue, log)
 	return []server{
+		{"the queue", node.QueueSocket, calls.Serve, func() { _ = calls.Close() }},
 		grpcServer("the picker", node.PickerSocket, h.picker.Register),
 		grpcServer("the waiting room", node.RoomSocket, h.room.Register),
 		grpcServer("the count of callers' calls", node.QuotaSocket, h.quota.Register),
@@ -145,5 +155,6 @@ func (s *supervisor) apply(desired *link.DesiredState, _ bool) {
 		s.helpers.picker.SetPlans(desired.Catalog, desired.Picks)
 		s.helpers.chains.Add(desired.Version, desired.Catalog)
 	}
+	s.helpers.events.apply(desired)
 	s.helpers.picker.SetLatencies(desired.Latencies)
 }

@@ -9,9 +9,9 @@ import (
 )
 
 func TestHelperThatStopsServingIsReported(t *testing.T) {
-	for broken, want := range []string{"picker", "waiting room", "chains"} {
+	for broken, want := range []string{"queue", "picker", "waiting room"} {
 		t.Run(want, func(t *testing.T) {
-			servers := new(helpers).servers(slog.Default())
+			servers := (&helpers{events: &events{}}).servers(slog.Default())
 			serve := servers[broken].serve
 			servers[broken].serve = func(listener net.Listener) error {
 				_ = listener.Close()

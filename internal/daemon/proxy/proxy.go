@@ -30,6 +30,7 @@ type flags struct {
 	threads                    int
 	bootstrap                  bool
 	edge                       EdgeFlags
+	queue                      queueFlags
 }
 
 // Command returns the command.
@@ -52,6 +53,7 @@ func Command() *cobra.Command {
 	cmd.Flags().BoolVar(&f.bootstrap, "print-bootstrap",
 		false, "run nothing, and print the bootstrap for an Envoy of your own")
 	f.edge.Add(cmd)
+	f.queue.add(cmd)
 	return cmd
 }
 
@@ -105,6 +107,10 @@ func run(cmd *cobra.Command, f *flags) error {
 func supervise(cmd *cobra.Command, f *flags, kind spec.Role, maxHeap int64) error {
 	shutdown := command.OnSignals()
 	if err := f.edge.prepareLog(); err != nil {
+		return err
+	}
+	queueOptions, err := f.queue.options()
+	if err != nil {
 		return err
 	}
 	member, err := f.Resolve(cmd, kind)
@@ -167,7 +173,7 @@ func supervise(cmd *cobra.Command, f *flags, kind spec.Role, maxHeap int64) erro
 	if s.envoy, err = envoy.New(options); err != nil {
 		return err
 	}
-	stop, err := s.startHelpers(options, registry)
+	stop, err := s.startHelpers(options, queueOptions, registry)
 	if err != nil {
 		return err
 	}

@@ -55,6 +55,7 @@ func (s *supervisor) run(shutdown command.Shutdown, announce func()) error {
 				s.alarms.describe(r)
 				if s.helpers != nil {
 					r.Waiting = s.helpers.room.Waiting()
+					s.helpers.events.describe(r)
 				}
 			},
 			Apply: s.apply,
@@ -90,6 +91,10 @@ func (s *supervisor) run(shutdown command.Shutdown, announce func()) error {
 	case <-shutdown.Asked.Done():
 	}
 
+	// The queue's calls need Envoy and its configuration, so they end first.
+	if s.helpers != nil {
+		s.helpers.events.drain(shutdown.Forced)
+	}
 	s.warnBalancers(shutdown.Forced)
 	s.Link.Leave(shutdown.Forced)
 	deregister()

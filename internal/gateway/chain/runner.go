@@ -112,6 +112,9 @@ func (r *Runner) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 		wire.UnknownFunction.Write(w, "no chain has this name")
 	case r.held.Load() >= r.maxHeld:
 		wire.Overloaded.Write(w, "the gateway is out of memory for chains")
+	case request.Header.Get(wire.PrepareHeader) != "":
+		// It was no chain when that was asked, and must not run.
+		w.WriteHeader(http.StatusNoContent)
 	case request.Header.Get("Upgrade") != "":
 		wire.BadRequest.Write(w, "a chain takes no WebSocket")
 	default:

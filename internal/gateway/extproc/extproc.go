@@ -43,6 +43,12 @@ func Fail(failure wire.Failure, message string) *extprocv3.ProcessingResponse {
 	}, body)
 }
 
+// AddHeader is for what Fail has returned.
+func AddHeader(failure *extprocv3.ProcessingResponse, name, value string) {
+	headers := failure.GetImmediateResponse().GetHeaders()
+	headers.SetHeaders = append(headers.SetHeaders, setting(map[string]string{name: value}).GetSetHeaders()...)
+}
+
 func answer(status int, headers map[string]string, body []byte) *extprocv3.ProcessingResponse {
 	return &extprocv3.ProcessingResponse{Response: &extprocv3.ProcessingResponse_ImmediateResponse{
 		ImmediateResponse: &extprocv3.ImmediateResponse{

@@ -30,6 +30,8 @@ type call struct {
 	size int64
 	// prepares says that it only asks for an instance, which is not worth waiting for.
 	prepares bool
+	// background says that it comes from the queue, and waits there.
+	background bool
 	// began is when the gateway had all of it, routed when it was last given a walk, and arrived when it came here.
 	began, routed, arrived time.Time
 	// hops counts the listeners that it has passed.
@@ -53,14 +55,15 @@ func readCall(header http.Header, now time.Time) *call {
 			async: header.Get(wire.AsyncHeader),
 			work:  bits.Len64(uint64(wire.Number(step) / 1000)),
 		},
-		step:     step,
-		size:     wire.Number(header.Get("content-length")),
-		prepares: header.Get(wire.PrepareHeader) != "",
-		began:    now.Add(-wire.Elapsed(clocks...)),
-		arrived:  now,
-		hops:     len(clocks),
-		why:      header.Get(wire.WhyHeader),
-		decided:  make(chan struct{}),
+		step:       step,
+		size:       wire.Number(header.Get("content-length")),
+		prepares:   header.Get(wire.PrepareHeader) != "",
+		background: header.Get(wire.BackgroundHeader) != "",
+		began:      now.Add(-wire.Elapsed(clocks...)),
+		arrived:    now,
+		hops:       len(clocks),
+		why:        header.Get(wire.WhyHeader),
+		decided:    make(chan struct{}),
 	}
 	if header.Get(wire.StreamHeader) != "" && (c.size == 0 || c.size > streamSize) {
 		c.size = streamSize

@@ -151,7 +151,7 @@ func (r *Room) admit(c *call) (*line, time.Duration) {
 		c.rules = ""
 	}
 	switch {
-	case c.prepares:
+	case c.prepares || c.background:
 		c.verdict = c.failure(refused, "")
 	case c.hops > mostHops:
 		c.verdict = c.failure(refused, "; it was planned again too often")

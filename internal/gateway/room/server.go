@@ -33,7 +33,9 @@ func (p processor) Process(stream extprocv3.ExternalProcessor_ProcessServer) err
 		_, _ = stream.Recv()
 		hangUp()
 	}()
-	v := p.room.hold(ctx, readCall(extproc.Header(request), time.Now()))
+	header := extproc.Header(request)
+	c := readCall(header, time.Now())
+	v := p.room.hold(ctx, c)
 	switch v.outcome {
 	case hungUp:
 		return ctx.Err()
@@ -44,5 +46,9 @@ func (p processor) Process(stream extprocv3.ExternalProcessor_ProcessServer) err
 	case replanned:
 		return stream.Send(extproc.Refuse(string(replanned)))
 	}
-	return stream.Send(extproc.Fail(wire.NoWorker, v.message))
+	failure := extproc.Fail(wire.NoWorker, v.message)
+	if c.background {
+		extproc.AddHeader(failure, wire.RanOnHeader, header.Get(wire.RanHeader))
+	}
+	return stream.Send(failure)
 }

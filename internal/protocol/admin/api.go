@@ -90,6 +90,8 @@ type Member struct {
 	Shedding string `json:"shedding,omitempty"`
 	// Waiting is how many calls are in a gateway's waiting room.
 	Waiting int `json:"waiting,omitempty"`
+	// Queue is nil until a gateway needs one.
+	Queue *spec.QueueStatus `json:"queue,omitempty"`
 	Process
 }
 

@@ -6,6 +6,7 @@ import (
 	"net/url"
 
 	"tappet/internal/observe/journal"
+	"tappet/internal/protocol/queued"
 )
 
 // Calls is recent calls, newest first, as far as the journals still have them.
@@ -24,4 +25,19 @@ type Traffic struct {
 // Call returns the call with a request id, or none.
 func (c *Client) Call(ctx context.Context, id string) (Calls, error) {
 	return ask[Calls](ctx, c, http.MethodGet, "/v1/calls?id="+url.QueryEscape(id), nil)
+}
+
+// Queued lists asynchronous calls, or takes the query's action on one.
+func (c *Client) Queued(ctx context.Context, query queued.Query) (queued.Answer, error) {
+	path := "/v1/queued/" + url.PathEscape(query.ID)
+	switch query.Action {
+	case "":
+		return ask[queued.Answer](ctx, c, http.MethodPost, "/v1/queued", query)
+	case queued.Show:
+		return ask[queued.Answer](ctx, c, http.MethodGet, path, nil)
+	case queued.Result:
+		return ask[queued.Answer](ctx, c, http.MethodGet, path+"/result", nil)
+	default:
+		return ask[queued.Answer](ctx, c, http.MethodPost, path+"/"+string(query.Action), nil)
+	}
 }

@@ -42,6 +42,8 @@ var (
 	ProblemInvariant           = problemKind("invariant")
 	ProblemFunction            = problemKind("function")
 	ProblemOtherRelease        = problemKind("other_release")
+	ProblemQueue               = problemKind("queue")
+	ProblemTrigger             = problemKind("trigger")
 	ProblemRejected            = problemKind("rejected")
 	ProblemShedding            = problemKind("shedding")
 	ProblemTopology            = problemKind("topology")

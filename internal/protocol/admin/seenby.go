@@ -18,6 +18,15 @@ func (s Status) SeenBy(owns func(function string) bool) Status {
 			s.Workers[i].Load = loadSeenBy(*w.Load, owns)
 		}
 	}
+	s.Gateways = slices.Clone(s.Gateways)
+	for i, gateway := range s.Gateways {
+		if gateway.Queue != nil {
+			queue := *gateway.Queue
+			queue.Blocked = keepKeys(queue.Blocked, owns)
+			queue.Triggers = keep(queue.Triggers, func(t spec.TriggerStatus) bool { return owns(t.Function) })
+			s.Gateways[i].Queue = &queue
+		}
+	}
 	s.Functions = keep(s.Functions, func(f allocate.Function) bool { return owns(f.Name) })
 	s.Rollouts = keep(s.Rollouts, func(r Rollout) bool { return owns(r.Function) })
 	verdicts := []proof.Result{}
@@ -26,7 +35,8 @@ func (s Status) SeenBy(owns func(function string) bool) Status {
 	}
 	s.Invariants = verdicts
 	s.ProblemDetails = keep(s.ProblemDetails, func(p Problem) bool {
-		return p.Kind == ProblemDown || (p.Kind == ProblemFunction || p.Kind == ProblemCannotStart) && owns(p.Subject)
+		return p.Kind == ProblemDown || p.Kind == ProblemQueue ||
+			(p.Kind == ProblemFunction || p.Kind == ProblemCannotStart) && owns(p.Subject)
 	})
 	s.Problems = []string{}
 	for _, p := range s.ProblemDetails {

@@ -41,6 +41,12 @@ type Report struct {
 	// Shedding says why a proxy turns calls away to protect itself.
 	Shedding string `json:"shedding,omitempty"`
 
+	// HasQueue says that a gateway has opened its queue, and so needs the catalog.
+	HasQueue bool `json:"has_queue,omitempty"`
+	// RunsTriggers says that it runs its zone's. TriggersUntil is when it stopped that, on its way out.
+	RunsTriggers  bool      `json:"runs_triggers,omitempty"`
+	TriggersUntil time.Time `json:"triggers_until,omitzero"`
+
 	// These acknowledge its last DesiredState. Version and Store outlast its restarts.
 	Generation string `json:"generation"`
 	Version    int64  `json:"version"`
@@ -50,7 +56,8 @@ type Report struct {
 
 	Load *spec.Load `json:"load,omitempty"`
 	// Waiting is how many calls are in a gateway's waiting room.
-	Waiting int `json:"waiting,omitempty"`
+	Waiting int               `json:"waiting,omitempty"`
+	Queue   *spec.QueueStatus `json:"queue,omitempty"`
 	// Answers are by their questions' ids.
 	Answers map[int64]Answer `json:"answers,omitempty"`
 }
@@ -71,6 +78,7 @@ func (r *Report) SameButForLoad(other *Report) bool {
 	withOtherLoad := *r
 	withOtherLoad.Load = other.Load
 	withOtherLoad.Waiting = other.Waiting
+	withOtherLoad.Queue = other.Queue
 	return reflect.DeepEqual(&withOtherLoad, other)
 }
 
@@ -90,6 +98,9 @@ type DesiredState struct {
 	// Picks comes with a gateway's Catalog. Latencies, by worker, comes in every message while it has any picks.
 	Picks     map[string]*node.PickTree `json:"picks,omitempty"`
 	Latencies map[string]spec.Latencies `json:"latencies,omitempty"`
+	// QueueConfig comes with a gateway's Catalog. Duty comes in every message to the gateway that is to run the triggers.
+	QueueConfig *spec.QueueConfig `json:"queue_config,omitempty"`
+	Duty        *spec.Duty        `json:"duty,omitempty"`
 	// Allocation comes in every message to a worker while the allocator runs.
 	Allocation *spec.Allocation `json:"allocation,omitempty"`
 	// Drained says that the member is draining or leaving, and that every gateway that is known to be serving
@@ -100,7 +111,7 @@ type DesiredState struct {
 	// CodeFrom is a control plane in the worker's own zone, from which it should download code.
 	CodeFrom string `json:"code_from,omitempty"`
 
-	// Secrets and Revoked go to a worker whenever AccessID changes. It keeps the secrets that its catalog uses.
+	// Secrets and Revoked go out whenever AccessID changes. A member keeps the secrets that it uses.
 	Secrets  []spec.Secret    `json:"secrets,omitempty"`
 	Revoked  spec.Revocations `json:"revoked,omitempty"`
 	AccessID string           `json:"-"`

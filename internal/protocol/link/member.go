@@ -108,6 +108,7 @@ var knownFeatures = sync.OnceValue(func() []string {
 	return features.Known(reflect.TypeFor[struct {
 		spec.Catalog
 		spec.Web
+		spec.QueueConfig
 	}]())
 })
 
@@ -210,7 +211,7 @@ func (m *Member) answer(question *Question) {
 		}
 		m.answers[question.ID] = answer
 	}
-	if len(question.Tasks) > 0 || question.Audit != nil {
+	if len(question.Tasks) > 0 || question.Audit != nil || question.Queued != nil {
 		go reply()
 	} else {
 		reply()

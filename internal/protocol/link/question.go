@@ -6,6 +6,7 @@ import (
 	"tappet/internal/observe/audit"
 	"tappet/internal/observe/journal"
 	"tappet/internal/observe/logs"
+	"tappet/internal/protocol/queued"
 	"tappet/internal/spec"
 )
 
@@ -19,6 +20,8 @@ type Question struct {
 	Worker string      `json:"worker,omitempty"`
 	// Secrets are those that the tasks' definitions use.
 	Secrets []spec.Secret `json:"secrets,omitempty"`
+	// Queued is for the gateways that have a queue, and not for workers.
+	Queued *queued.Query `json:"queued,omitempty"`
 	// Audit is answered by control planes too, with their rolls. ActionsSince is only for those.
 	Audit        *audit.Query `json:"audit,omitempty"`
 	ActionsSince *time.Time   `json:"actions_since,omitempty"`
@@ -36,6 +39,7 @@ type Answer struct {
 	Records    []audit.Record    `json:"records,omitempty"`
 	Rolls      []audit.Roll      `json:"rolls,omitempty"`
 	ActionLogs []audit.ActionLog `json:"action_logs,omitempty"`
+	Queued     []queued.Answer   `json:"queued,omitempty"`
 	// Silent names those that did not answer.
 	Silent []string `json:"silent,omitempty"`
 }

@@ -28,6 +28,7 @@ const (
 	// These are sockets in Envoy's working directory. Envoy listens on StepsSocket, and the supervisor on the others.
 	PickerSocket = "picker.sock"
 	ChainsSocket = "chains.sock"
+	QueueSocket  = "queue.sock"
 	StepsSocket  = "steps.sock"
 )
 

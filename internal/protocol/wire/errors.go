@@ -33,7 +33,16 @@ var (
 	Timeout        = Failure{"timeout", 504}
 )
 
-// Failures lists them all.
+// These come from a gateway's queue, and never end a synchronous call.
+var (
+	FullQueue     = Failure{"queue_full", 503}
+	QueueDown     = Failure{"queue_unavailable", 503}
+	UnknownCall   = Failure{"unknown_call", 404}
+	HeldElsewhere = Failure{"held_elsewhere", 421}
+	WrongState    = Failure{"wrong_state", 409}
+)
+
+// Failures lists those of synchronous calls.
 var Failures = []Failure{
 	BadRequest,
 	UnknownTag,

@@ -17,6 +17,13 @@ const (
 	RevisionHeader = "x-tappet-revision"
 	// WantRevisionHeader is how a caller asks for a revision: by its name, or as NewRevision.
 	WantRevisionHeader = "x-tapp-revision"
+	// DelayHeader, OrderHeader, CallbackHeader and IdempotencyHeader are for asynchronous calls.
+	DelayHeader       = "x-tapp-delay"
+	OrderHeader       = "x-tapp-order"
+	CallbackHeader    = "x-callback-url"
+	IdempotencyHeader = "idempotency-key"
+	// CallIDHeader has such a call's id, as in OpenFaaS.
+	CallIDHeader = "x-call-id"
 	// RequestIDHeader is the caller's, or else made by the gateway.
 	RequestIDHeader = "x-request-id"
 	// StepsHeader, on a chain's reply, says how each step went.
@@ -77,10 +84,18 @@ const (
 	// and those to which the waiting room should not send it. It also says if the allocator has counted the call.
 	// It comes with a refusal, and goes with later offers.
 	RanHeader = "x-tappet-ran"
+	// RanOnHeader gives the queue a call's RanHeader with NoWorker, which tells a failure from a lack of room.
+	RanOnHeader = "x-tappet-ran-on"
 	// TicketHeader has the ID of the Ticket whose slot a call claims.
 	TicketHeader = "x-tappet-ticket"
 	// AsyncHeader marks a platform's own asynchronous call, and names that kind of platform.
 	AsyncHeader = "x-tappet-async"
+	// BackgroundHeader marks a call from a gateway's queue. It waits nowhere else, and leaves room for other calls.
+	BackgroundHeader = "x-tappet-background"
+	// QueuedTagHeader, CallerHeader and MaxBodyHeader tell the queue what the gateway's routes have found of a call.
+	QueuedTagHeader = "x-tappet-queued-tag"
+	CallerHeader    = "x-tappet-caller"
+	MaxBodyHeader   = "x-tappet-max-body"
 	// ActivationHeader has the path by which a caller asked for one of OpenWhisk's activations.
 	ActivationHeader = "x-tappet-activation"
 )
@@ -90,6 +105,9 @@ const NewRevision = "new"
 
 // FunctionPrefix starts the path of every call.
 const FunctionPrefix = "/function/"
+
+// AsyncPrefix starts the path of an asynchronous call, and CallsPrefix that of a question about one.
+const AsyncPrefix, CallsPrefix = "/async-function/", "/calls/"
 
 // ActivationTarget is the path of a request with ActivationHeader. No function can have this name, so a worker of
 // an earlier release refuses it.

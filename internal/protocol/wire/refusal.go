@@ -96,5 +96,15 @@ const CountedMark = "counted"
 // Mark is the entry in RanHeader of a worker on which an idempotent call has failed.
 func Mark(worker string) string { return hex.EncodeToString([]byte(worker)) }
 
+// ShowsFailure reports whether a RanHeader has a Mark.
+func ShowsFailure(marks string) bool {
+	for mark := range strings.SplitSeq(marks, ",") {
+		if _, err := hex.DecodeString(mark); err == nil && mark != "" {
+			return true
+		}
+	}
+	return false
+}
+
 // UnfitMark is that of a worker which refused the call for a reason that is HiddenFromTickets.
 func UnfitMark(worker string) string { return "-" + Mark(worker) }

@@ -77,8 +77,11 @@ func admissionFilters(proxy node.Proxy) chain {
 		bufferRequests(), bodyTag, nameTag,
 		optionalFilter(authorizeFilter, &httprbacv3.RBAC{}),
 		optionalFilter(limitFilter, &locallimitv3.LocalRateLimit{StatPrefix: limitFilter}),
-		pickerFilter(),
 	)
+	if proxy.HasRoom() {
+		filters = append(filters, enqueueFilter())
+	}
+	filters = append(filters, pickerFilter())
 	if proxy.HasRoom() {
 		filters = append(filters, optionalFilter(shortcutFilter, &chainv3.FilterChainConfig{}))
 	}

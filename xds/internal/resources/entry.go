@@ -31,14 +31,15 @@ func entryDefault(proxy node.Proxy) *luav3.Lua {
 }
 
 // addEntryScript adds the script that translates the calls of other platforms' clients. Unless a setting concerns every
-// call,
-// it runs only for the virtual hosts given, and a call to a listed function's own path pays nothing.
+// call, it runs only for the virtual hosts given, and a call to a listed function's own path pays nothing.
+// Queue is nil for a gateway that has none.
 func addEntryScript(
 	config *routev3.RouteConfiguration,
 	unlisted []*routev3.VirtualHost,
 	gateway *model.Proxy,
 	functions map[string]spec.Function,
 	settings spec.Gateway,
+	queue table,
 ) {
 	values := table{
 		"namespace": cmp.Or(
@@ -50,6 +51,9 @@ func addEntryScript(
 		"keys":    len(settings.Keys) > 0,
 		"key_end": spec.KeyEnd,
 		"jwt":     settings.JWT != nil,
+	}
+	if queue != nil {
+		values["queue"] = queue
 	}
 	if settings.Management != nil {
 		values["management"] = settings.Management.Kind

@@ -78,8 +78,7 @@ func gatewayFailures(proxy node.Proxy) *hcmv3.LocalReplyConfig {
 		wire.BadRequest, "the gateway cannot take this request: %RESPONSE_CODE_DETAILS%")
 	malformed.StatusCode = nil
 	return &hcmv3.LocalReplyConfig{Mappers: append(slices.Concat(brokenAttempts(), current),
-		mapFailure(flagged("UH", "NC"), wire.NoWorker,
-			`no worker that the tag "%ROUTE_NAME%" permits can take the call`+whyFormat),
+		noWorker(flagged("UH", "NC")),
 		mapFailure(holds("response.code_details.contains('overload')"),
 			wire.Overloaded, "the gateway is out of memory for requests"),
 		mapFailure(
@@ -101,9 +100,16 @@ func gatewayFailures(proxy node.Proxy) *hcmv3.LocalReplyConfig {
 	)}
 }
 
+func noWorker(when *accesslogv3.AccessLogFilter) *hcmv3.ResponseMapper {
+	return mapFailure(when, wire.NoWorker, `no worker that the tag "%ROUTE_NAME%" permits can take the call`+whyFormat)
+}
+
 // currentFailures are those that the first release's listeners do not know.
 func currentFailures() []*hcmv3.ResponseMapper {
+	forQueue := noWorker(allHold(flagged("UH", "NC"), holds("'"+wire.BackgroundHeader+"' in request.headers")))
+	forQueue.HeadersToAdd = append(forQueue.HeadersToAdd, setHeader(wire.RanOnHeader, ranFormat))
 	return []*hcmv3.ResponseMapper{
+		forQueue,
 		mapFailure(holds(fmt.Sprintf("response.code == 408 && ('%s' in request.headers || '%s' in request.headers)",
 			wire.StreamHeader, handedOverHeader)),
 			wire.Timeout, "the request was not sent within the gateway's --upload-timeout; the call may have run"),

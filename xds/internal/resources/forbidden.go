@@ -16,10 +16,13 @@ import (
 const earlyTagFilter = "early_tag"
 
 // forbidden answers a call that an invariant keeps out of this gateway's zone.
-func forbidden(tag, invariant string) *routev3.Route {
+func (r tagRoutes) forbidden(tag, invariant string) *routev3.Route {
 	message := fmt.Sprintf("the invariant %q keeps this call out of the gateway's zone", invariant)
 	route := failureRoute(tag, wire.Forbidden, literally(message))
 	leaveBodyUnread(route)
+	if r.queues {
+		keepOutOfQueue(route)
+	}
 	return route
 }
 

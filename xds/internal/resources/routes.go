@@ -35,7 +35,7 @@ const (
 
 // callRouteConfig finds a call's function, then its tag, then one of the tag's walks.
 func callRouteConfig(
-	proxy node.Proxy, routes tagRoutes, functions map[string]spec.Function,
+	proxy node.Proxy, routes tagRoutes, functions map[string]spec.Function, platforms map[spec.PlatformKind]bool,
 ) *routev3.RouteConfiguration {
 	gateway, settings := routes.gateway, routes.settings
 	unknown := &routev3.VirtualHost{
@@ -100,7 +100,12 @@ func callRouteConfig(
 		unknown.Routes = nil
 		unknown.RetryPolicy, unknown.RequestBodyBufferLimit = routes.retry, wrapperspb.UInt64(uint64(settings.MaxBody))
 	}
-	addEntryScript(config, unlisted, gateway, functions, settings.Gateway)
+	var queue table
+	if routes.queues {
+		queue = describeQueue(functions, platforms, settings, tagHeader)
+		addQueue(config, unknown, routes.version, settings.MaxBody)
+	}
+	addEntryScript(config, unlisted, gateway, functions, settings.Gateway, queue)
 	authenticate(config, gateway, settings.Gateway, proxy.AccessLog != "" || settings.Gateway.CallsPerCaller > 0)
 	limitRates(config, settings.Gateway)
 	limitCalls(config, settings.Gateway.CallsPerCaller)

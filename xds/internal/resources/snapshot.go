@@ -41,6 +41,14 @@ func StampedVersion(cluster string) int64 {
 	return version
 }
 
+// Surroundings is what a proxy's resources depend on beyond its plans, the functions and the settings.
+type Surroundings struct {
+	Closures        spec.Closures
+	RevokedGateways []string
+	// Platforms has the kinds that some worker stands for.
+	Platforms map[spec.PlatformKind]bool
+}
+
 // Translate writes a proxy's resources, except for its listeners.
 // It reuses unchanged clusters from earlier, which is nil or was made for the same proxy.
 func Translate(
@@ -49,8 +57,7 @@ func Translate(
 	version int64,
 	functions map[string]spec.Function,
 	settings spec.Settings,
-	closures spec.Closures,
-	revokedGateways []string,
+	around Surroundings,
 	earlier *Snapshot,
 ) *Snapshot {
 	earlier = cmp.Or(earlier, &Snapshot{})
@@ -60,7 +67,7 @@ func Translate(
 	}
 	snapshot := &Snapshot{
 		Version: version,
-		Routes:  []Resource{directRouteConfig(m, functions), relayRouteConfig(m, proxy, functions, revokedGateways)},
+		Routes:  []Resource{directRouteConfig(m, functions), relayRouteConfig(m, proxy, functions, around.RevokedGateways)},
 		Legs:    make(map[string]*Leg, len(m.Legs)), named: make(map[string]Resource, len(m.Legs)+len(m.Walks)),
 	}
 	add := func(name string, write func() Resource) {
@@ -107,10 +114,14 @@ func Translate(
 	snapshot.Clusters = append(snapshot.Clusters, pack(stamp, &clusterv3.Cluster{Name: stamp}))
 	if proxy.Role == spec.RoleGateway {
 		snapshot.Clusters = append(snapshot.Clusters, pickerCluster(), runnerCluster(), replanCluster())
-		routes := tagRoutes{gateway: m, settings: settings, closures: closures, version: version, stock: proxy.Stock}
-		calls := callRouteConfig(proxy, routes, functions)
+		routes := tagRoutes{
+			gateway: m, settings: settings, closures: around.Closures, version: version,
+			stock: proxy.Stock, queues: proxy.HasRoom(),
+		}
+		calls := callRouteConfig(proxy, routes, functions, around.Platforms)
 		if proxy.HasRoom() {
-			indexRooms(calls, m, functions, closures)
+			snapshot.Clusters = append(snapshot.Clusters, queueCluster())
+			indexRooms(calls, m, functions, around.Closures)
 		}
 		if proxy.AccessLog != "" {
 			markVersion(calls, version)

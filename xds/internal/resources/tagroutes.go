@@ -22,6 +22,8 @@ type tagRoutes struct {
 	closures spec.Closures
 	version  int64
 	stock    bool
+	// queues says that the gateway's supervisor has a queue for asynchronous calls.
+	queues bool
 	// chainPins is the spec.HashChainPins of the functions.
 	chainPins string
 	traits
@@ -36,7 +38,7 @@ func (r tagRoutes) lead(host *routev3.VirtualHost, tagHeader string) {
 		return
 	}
 	if invariant := r.closures.Closing(r.closedAs, r.pin); invariant != "" {
-		host.Routes = []*routev3.Route{forbidden(r.pin, invariant)}
+		host.Routes = []*routev3.Route{r.forbidden(r.pin, invariant)}
 		return
 	}
 	other := anyPath()
@@ -82,7 +84,7 @@ func anyPath() *routev3.RouteMatch {
 // route is named for its tag, which is how invokers, error messages and metrics learn it.
 func (r tagRoutes) route(tag string) *routev3.Route {
 	if invariant := r.closures.Closing(r.closedAs, tag); invariant != "" {
-		return forbidden(tag, invariant)
+		return r.forbidden(tag, invariant)
 	}
 	if r.chain && r.stock {
 		return failureRoute(tag, wire.NoWorker, "this gateway has no supervisor to run chains")

@@ -487,7 +487,7 @@ RouteConfiguration relay (61ae41a7):
         - match: {prefix: "", headers: [{name: x-tappet-offer, string_match: {prefix: probe.}}]}
           route: as in 01-gateway.yaml, RouteConfiguration direct
       request_body_buffer_limit: "1073741825"
-RouteConfiguration calls (6c293174):
+RouteConfiguration calls (86f4b31b):
   name: calls
   virtual_hosts:
     - name: unknown

@@ -19,7 +19,7 @@ Listener relay (46c7c80c): as in 01-gateway.yaml, Listener relay
 Listener steps (b5052bfa): as in 01-gateway.yaml, Listener steps
 RouteConfiguration direct (58cf8d11): as in 01-gateway.yaml, RouteConfiguration direct
 RouteConfiguration relay (61ae41a7): as in 01-gateway.yaml, RouteConfiguration relay
-RouteConfiguration calls (6c293174): as in 01-gateway.yaml, RouteConfiguration calls
+RouteConfiguration calls (86f4b31b): as in 01-gateway.yaml, RouteConfiguration calls
 Cluster step.a.2e373f27ce804d4b2841 (590e43b4):
   name: step.a.2e373f27ce804d4b2841
   type: EDS

@@ -22,7 +22,7 @@ RouteConfiguration direct (b94af452):
             <openwhisk.lua>
             <direct.lua>
 RouteConfiguration relay (61ae41a7): as in 01-gateway.yaml, RouteConfiguration relay
-RouteConfiguration calls (f7bed0ab):
+RouteConfiguration calls (63c96916):
   name: calls
   virtual_hosts:
     - name: unknown

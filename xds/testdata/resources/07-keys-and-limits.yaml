@@ -22,7 +22,7 @@ RouteConfiguration direct (261d2b71):
             <openwhisk.lua>
             <direct.lua>
 RouteConfiguration relay (61ae41a7): as in 01-gateway.yaml, RouteConfiguration relay
-RouteConfiguration calls (62f8b156):
+RouteConfiguration calls (3faaefea):
   name: calls
   virtual_hosts:
     - name: unknown

@@ -5,7 +5,7 @@ Listener relay (46c7c80c): as in 01-gateway.yaml, Listener relay
 Listener steps (b5052bfa): as in 01-gateway.yaml, Listener steps
 RouteConfiguration direct (58cf8d11): as in 01-gateway.yaml, RouteConfiguration direct
 RouteConfiguration relay (61ae41a7): as in 01-gateway.yaml, RouteConfiguration relay
-RouteConfiguration calls (0af099d3):
+RouteConfiguration calls (8f2ec83b):
   name: calls
   virtual_hosts:
     - name: unknown

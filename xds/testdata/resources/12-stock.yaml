@@ -4,7 +4,7 @@ Listener replan (0a90d299): as in 01-gateway.yaml, Listener replan
 Listener relay (46c7c80c): as in 01-gateway.yaml, Listener relay
 RouteConfiguration direct (58cf8d11): as in 01-gateway.yaml, RouteConfiguration direct
 RouteConfiguration relay (61ae41a7): as in 01-gateway.yaml, RouteConfiguration relay
-RouteConfiguration calls (65ad5656):
+RouteConfiguration calls (efaff644):
   name: calls
   virtual_hosts:
     - as in 09-chains.yaml, RouteConfiguration calls

@@ -1,4 +1,4 @@
-Listener calls (27da9513):
+Listener calls (1245b9bc):
   name: calls
   address: {socket_address: {address: 127.0.0.1, port_value: 8080}}
   filter_chains:
@@ -86,6 +86,9 @@ Listener calls (27da9513):
               - {name: name_tag, typed_config: {'@type': filters.http.lua.v3.Lua}, disabled: true}
               - {name: authorize, typed_config: {'@type': filters.http.rbac.v3.RBAC}, disabled: true}
               - as in 01-gateway.yaml, Listener calls
+              - name: queue
+                typed_config: {'@type': filters.http.lua.v3.Lua, default_source_code: {inline_string: "local config = {}\n<enqueue.lua>"}}
+                disabled: true
               - as in 01-gateway.yaml, Listener calls
               - {name: shortcut, typed_config: {'@type': filters.http.filter_chain.v3.FilterChainConfig}, disabled: true}
               - name: trailers
@@ -227,6 +230,7 @@ Listener calls (27da9513):
                   - {name: name_tag, typed_config: {'@type': filters.http.lua.v3.Lua}, disabled: true}
                   - {name: authorize, typed_config: {'@type': filters.http.rbac.v3.RBAC}, disabled: true}
                   - as in 01-gateway.yaml, Listener calls
+                  - as in this resource, above
                   - as in 01-gateway.yaml, Listener calls
                   - as in this resource, above
                   - as in this resource, above
@@ -256,6 +260,19 @@ Listener calls (27da9513):
                     - {header: {key: x-tappet-zone, value: '%METADATA(ROUTE:tappet:zone)%'}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}
                 - as in 01-gateway.yaml, Listener calls
                 - as in 01-gateway.yaml, Listener calls
+                - filter:
+                    and_filter:
+                      filters:
+                        - {response_flag_filter: {flags: [UH, NC]}}
+                        - extension_filter:
+                            name: envoy.access_loggers.extension_filters.cel
+                            typed_config: {'@type': access_loggers.filters.cel.v3.ExpressionFilter, expression: '''x-tappet-background'' in request.headers'}
+                  status_code: 503
+                  body_format_override: as in 01-gateway.yaml, Listener calls
+                  headers_to_add:
+                    - {header: {key: x-tappet-error, value: no_worker}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}
+                    - {header: {key: retry-after, value: "1"}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}
+                    - {header: {key: x-tappet-ran-on, value: '%DYNAMIC_METADATA(tappet:ran)%'}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}
                 - filter:
                     extension_filter:
                       name: envoy.access_loggers.extension_filters.cel
@@ -379,7 +396,7 @@ Listener direct (ee79c697):
                     omit_empty_values: true
                   headers_to_add: [{header: {key: x-tappet-error, value: too_large}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}]
   internal_listener: {}
-Listener replan (65b6324a):
+Listener replan (67383127):
   name: replan
   filter_chains:
     - filters:
@@ -416,6 +433,7 @@ Listener replan (65b6324a):
               mappers:
                 - as in 01-gateway.yaml, Listener calls
                 - as in 01-gateway.yaml, Listener calls
+                - as in 14-room.yaml, Listener calls
                 - as in 14-room.yaml, Listener calls
                 - as in 14-room.yaml, Listener calls
                 - as in 14-room.yaml, Listener calls
@@ -460,7 +478,7 @@ Listener relay (064f4b59):
                   - as in 01-gateway.yaml, Listener calls
             local_reply_config: as in 01-gateway.yaml, Listener direct
   internal_listener: {}
-Listener steps (d0e37533):
+Listener steps (995a5a53):
   name: steps
   address: {pipe: {path: steps.sock}}
   filter_chains:
@@ -648,7 +666,7 @@ Listener tickets (3ef0adee):
                     - {header: {key: x-tappet-refused, value: not_reached}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}
                     - {header: {key: x-tappet-why, value: '%DYNAMIC_METADATA(tappet:why)%'}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}
                     - {header: {key: x-tappet-ran, value: '%DYNAMIC_METADATA(tappet:ran)%'}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}
-Listener expect (3d73c693):
+Listener expect (b62e183f):
   name: expect
   filter_chains:
     - filters:
@@ -667,6 +685,7 @@ Listener expect (3d73c693):
               - {name: name_tag, typed_config: {'@type': filters.http.lua.v3.Lua}, disabled: true}
               - {name: authorize, typed_config: {'@type': filters.http.rbac.v3.RBAC}, disabled: true}
               - as in 01-gateway.yaml, Listener calls
+              - as in 14-room.yaml, Listener calls
               - as in 01-gateway.yaml, Listener calls
               - {name: shortcut, typed_config: {'@type': filters.http.filter_chain.v3.FilterChainConfig}, disabled: true}
               - as in 14-room.yaml, Listener calls
@@ -689,6 +708,7 @@ Listener expect (3d73c693):
                   - {name: name_tag, typed_config: {'@type': filters.http.lua.v3.Lua}, disabled: true}
                   - {name: authorize, typed_config: {'@type': filters.http.rbac.v3.RBAC}, disabled: true}
                   - as in 01-gateway.yaml, Listener calls
+                  - as in 14-room.yaml, Listener calls
                   - as in 01-gateway.yaml, Listener calls
                   - as in 14-room.yaml, Listener calls
                   - as in 14-room.yaml, Listener calls
@@ -696,10 +716,25 @@ Listener expect (3d73c693):
   internal_listener: {}
 RouteConfiguration direct (58cf8d11): as in 01-gateway.yaml, RouteConfiguration direct
 RouteConfiguration relay (61ae41a7): as in 01-gateway.yaml, RouteConfiguration relay
-RouteConfiguration calls (760e2c04):
+RouteConfiguration calls (fe831513):
   name: calls
   virtual_hosts:
-    - as in 01-gateway.yaml, RouteConfiguration calls
+    - name: unknown
+      domains: ['*']
+      routes: as in 01-gateway.yaml, RouteConfiguration calls
+      typed_per_filter_config:
+        entry:
+          '@type': envoy.config.route.v3.FilterConfig
+          config:
+            '@type': filters.http.lua.v3.LuaPerRoute
+            source_code:
+              inline_string: |-
+                local config = {["aliases"]={},["key_end"]=4,["namespace"]="guest",["queue"]={["activation_prefix"]="7a99e7",["key_names"]={},["tag_header"]="x-tapp-tag",["whose"]={},},["routes"]={},}
+                <base64.lua>
+                <entry.lua>
+                <activation.lua>
+                <applicationerror.lua>
+        queue: {'@type': envoy.config.route.v3.FilterConfig, config: {}}
     - name: functions-1
       domains: [/function/f/*]
       matcher:
@@ -727,6 +762,14 @@ RouteConfiguration calls (760e2c04):
                     on_no_match: as in this resource, above
       retry_policy: as in 01-gateway.yaml, RouteConfiguration calls
       request_body_buffer_limit: "16777216"
+    - name: queue
+      domains: [queue]
+      routes:
+        - match: {prefix: ""}
+          route: {cluster: queue, timeout: 0s}
+          request_headers_to_add:
+            - {header: {key: x-tappet-version, value: "0"}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}
+            - {header: {key: x-tappet-max-body, value: "16777216"}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}
   response_headers_to_remove: [x-tappet-refused, x-tappet-why, x-tappet-ran]
   request_headers_to_add: [{header: {key: x-tappet-tag, value: '%ROUTE_NAME%'}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}]
   request_headers_to_remove: [x-tappet-function]
@@ -846,6 +889,14 @@ Cluster version.0 (2976aa1a): {name: version.0}
 Cluster picker (6e63e70f): as in 01-gateway.yaml, Cluster picker
 Cluster chains (d5c9222c): as in 01-gateway.yaml, Cluster chains
 Cluster replan (930e275b): as in 01-gateway.yaml, Cluster replan
+Cluster queue (6232cb62):
+  name: queue
+  load_assignment:
+    cluster_name: queue
+    endpoints: [{lb_endpoints: [{endpoint: {address: {pipe: {path: queue.sock}}}}]}]
+    policy: {overprovisioning_factor: 1000000}
+  circuit_breakers: as in 01-gateway.yaml, Cluster step.a.2e373f27ce804d4b2841
+  typed_extension_protocol_options: as in 01-gateway.yaml, Cluster step.a.2e373f27ce804d4b2841
 ClusterLoadAssignment step.far.14708277cf7d66b4473e (7d31fa01):
   cluster_name: step.far.14708277cf7d66b4473e
   endpoints:

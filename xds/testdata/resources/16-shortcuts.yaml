@@ -1,11 +1,11 @@
-Listener calls (27da9513): as in 14-room.yaml, Listener calls
+Listener calls (1245b9bc): as in 14-room.yaml, Listener calls
 Listener direct (ee79c697): as in 14-room.yaml, Listener direct
-Listener replan (65b6324a): as in 14-room.yaml, Listener replan
+Listener replan (67383127): as in 14-room.yaml, Listener replan
 Listener relay (064f4b59): as in 14-room.yaml, Listener relay
-Listener steps (d0e37533): as in 14-room.yaml, Listener steps
+Listener steps (995a5a53): as in 14-room.yaml, Listener steps
 Listener room (1bb9a952): as in 14-room.yaml, Listener room
 Listener tickets (3ef0adee): as in 14-room.yaml, Listener tickets
-Listener expect (3d73c693): as in 14-room.yaml, Listener expect
+Listener expect (b62e183f): as in 14-room.yaml, Listener expect
 RouteConfiguration direct (75e22dec):
   name: direct
   virtual_hosts: as in 01-gateway.yaml, RouteConfiguration direct
@@ -25,10 +25,25 @@ RouteConfiguration direct (75e22dec):
             <openwhisk.lua>
             <direct.lua>
 RouteConfiguration relay (61ae41a7): as in 01-gateway.yaml, RouteConfiguration relay
-RouteConfiguration calls (02823391):
+RouteConfiguration calls (69a1d3e3):
   name: calls
   virtual_hosts:
-    - as in 01-gateway.yaml, RouteConfiguration calls
+    - name: unknown
+      domains: ['*']
+      routes: as in 01-gateway.yaml, RouteConfiguration calls
+      typed_per_filter_config:
+        entry:
+          '@type': envoy.config.route.v3.FilterConfig
+          config:
+            '@type': filters.http.lua.v3.LuaPerRoute
+            source_code:
+              inline_string: |-
+                local config = {["aliases"]={},["key_end"]=4,["namespace"]="guest",["queue"]={["activation_prefix"]="7a99e7",["key_names"]={},["openwhisk"]=true,["tag_header"]="x-tapp-tag",["whose"]={["again"]="theirs",["f"]="theirs",},},["routes"]={},}
+                <base64.lua>
+                <entry.lua>
+                <activation.lua>
+                <applicationerror.lua>
+        queue: {'@type': envoy.config.route.v3.FilterConfig, config: {}}
     - name: functions-1
       domains: [/function/again/*]
       matcher:
@@ -105,6 +120,7 @@ RouteConfiguration calls (02823391):
                     on_no_match: as in this resource, above
       retry_policy: as in 01-gateway.yaml, RouteConfiguration calls
       request_body_buffer_limit: "16777216"
+    - as in 14-room.yaml, RouteConfiguration calls
     - name: shortcut.whisk.0167fcd787290390e84f
       domains: [shortcut.whisk.0167fcd787290390e84f]
       routes:
@@ -456,6 +472,7 @@ Cluster version.0 (2976aa1a): {name: version.0}
 Cluster picker (6e63e70f): as in 01-gateway.yaml, Cluster picker
 Cluster chains (d5c9222c): as in 01-gateway.yaml, Cluster chains
 Cluster replan (930e275b): as in 01-gateway.yaml, Cluster replan
+Cluster queue (6232cb62): as in 14-room.yaml, Cluster queue
 ClusterLoadAssignment step.a.39872eaa05e36c0cec2c (163865d5):
   cluster_name: step.a.39872eaa05e36c0cec2c
   endpoints:

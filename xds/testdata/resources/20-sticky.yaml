@@ -35,7 +35,7 @@ RouteConfiguration relay (3efc8873):
         - as in 01-gateway.yaml, RouteConfiguration relay
         - as in 01-gateway.yaml, RouteConfiguration relay
       request_body_buffer_limit: "1073741825"
-RouteConfiguration calls (ef1a6e73):
+RouteConfiguration calls (9a239ed4):
   name: calls
   virtual_hosts:
     - as in 01-gateway.yaml, RouteConfiguration calls

@@ -5,7 +5,7 @@ Listener relay (46c7c80c): as in 01-gateway.yaml, Listener relay
 Listener steps (b5052bfa): as in 01-gateway.yaml, Listener steps
 RouteConfiguration direct (58cf8d11): as in 01-gateway.yaml, RouteConfiguration direct
 RouteConfiguration relay (61ae41a7): as in 01-gateway.yaml, RouteConfiguration relay
-RouteConfiguration calls (c7e74a23):
+RouteConfiguration calls (c558414f):
   name: calls
   virtual_hosts:
     - as in 01-gateway.yaml, RouteConfiguration calls

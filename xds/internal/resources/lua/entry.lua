@@ -56,6 +56,29 @@ local function call_openwhisk(call, path, query)
   return true
 end
 
+local function mark_for_queue(call)
+  call:streamInfo():dynamicMetadata():set("tappet", "queued", {tag_header = config.queue.tag_header, any_tag = config.queue.any_tag or false})
+end
+
+-- A platform of the caller's kind keeps the asynchronous calls of its own functions.
+local function choose_queue(call)
+  local headers, queue = call:headers(), config.queue
+  local kind = headers:get("x-tappet-async")
+  if not kind or not queue then return end
+  local name = (headers:get(":path"):match("^/function/([^/?]*)") or ""):lower()
+  if not (queue[kind] and (queue.whose[name] or queue.whose["*"]) == "theirs") then mark_for_queue(call) end
+end
+
+local function ask_queue(call, path)
+  if not config.queue then return false end
+  local id = path:match("^/api/v1/namespaces/[^/]+/activations/(%x+)")
+  local is_activation = id and #id == 32 and id:sub(1, #config.queue.activation_prefix) == config.queue.activation_prefix
+  if not is_activation and not path:find("^/calls/") then return false end
+  mark_for_queue(call)
+  send_to(call:headers(), "queue")
+  return true
+end
+
 -- Lists what may pass, since each platform has more ways to run a function than its action path.
 local function is_management(method, path)
   if path:gsub("%%20", ""):gsub("%%40", ""):find("[^%w_@./-]") or path:find("//") or path:find("/%.") then return false end
@@ -91,18 +114,23 @@ local function find_credentials(call)
     return send_to(headers, "unauthenticated")
   end
   local id = key:sub(-config.key_end):gsub(".", function(c) return ("%02x"):format(c:byte()) end)
+  -- The queue gets this only once the key has been accepted.
+  if (call:streamInfo():dynamicMetadata():get("tappet") or {}).queued then
+    headers:replace("x-tappet-caller", "key " .. (config.queue.key_names[id] or ""))
+  end
   headers:replace("x-tappet-key", "Basic " .. call:base64Escape(id .. ":" .. key))
 end
 
 function envoy_on_request(call)
   local headers = call:headers()
   local path, query = headers:get(":path"):match("^([^?]*)(.*)")
-  local found = follow_route(headers, path, query) or call_openfaas(headers, path, query)
+  local found = follow_route(headers, path, query) or call_openfaas(headers, path, query) or ask_queue(call, path)
   local openwhisk = not found and call_openwhisk(call, path, query)
   if not found and not openwhisk and is_management(headers:get(":method"), path) then
     for _, name in ipairs({"x-http-method-override", "x-http-method", "x-method-override"}) do headers:remove(name) end
     return send_to(headers, seek_activation(headers, path) and "activations" or "management")
   end
+  choose_queue(call)
   if config.keys or config.jwt then find_credentials(call) end
   -- That is the client's key for one platform, and the call may go to any.
   if openwhisk then headers:remove("authorization") end
