@@ -165,12 +165,16 @@ func TestPlantOutlivesItsUplink(t *testing.T) {
 	p := loadProject(t, dir)
 	cluster := testbed.NewCluster(t, "--consul", consultest.Start(t, consultest.Host(network.Hub)).Address).Secured()
 	control := cluster.Control("control", "--listen", network.Hub+":7071")
-	plantControl := cluster.On(hosts["edge"]).Control("plant", "--zone", "edge")
-	gateway := cluster.On(hosts["edge"]).Gateway("gateway", "edge", "--control", plantControl.Role.Address)
+	plantControl := cluster.On(hosts["edge"]).Control("plant")
+	gateway := cluster.On(hosts["edge"]).Gateway("gateway", "edge", "--control", plantControl.Address)
 	roles := startMembers(p, func(zone string) *testbed.Cluster { return cluster.On(hosts[zone]) })
 	control.AwaitHealthy(labelsOf(p)...)
 	control.Tappet("apply", dir).Must(t)
-	testbed.Await(t, "the trigger to connect", func() bool { return strings.Contains(control.Tappet("status").Stdout, "connected") })
+	testbed.Await(
+		t,
+		"the trigger to connect",
+		func() bool { return strings.Contains(control.Tappet("status").Stdout, "connected") },
+	)
 
 	// The nth reading has a root mean square of n, and a form that no result has.
 	const raw = ".00000e0"
@@ -207,7 +211,8 @@ func TestPlantOutlivesItsUplink(t *testing.T) {
 				results[result]++
 			}
 		}
-		return len(results) >= readings && slices.ContainsFunc(signs, healed.Before) && control.Member("gateway").Queue.Queued == 0
+		queue := control.Member("gateway").Queue
+		return len(results) >= readings && slices.ContainsFunc(signs, healed.Before) && queue != nil && queue.Queued == 0
 	})
 	for n := 1; n <= readings; n++ {
 		if count := results[fmt.Sprintf("sensors/1 vibration %d.000", n)]; count != 1 {
@@ -219,7 +224,14 @@ func TestPlantOutlivesItsUplink(t *testing.T) {
 			t.Errorf("the schedule did not run once at %s, while the plant was cut off: %v", at, signs)
 		}
 	}
-	if ran := control.Tappet("audit", "--tag", "MQTT", "--since", "1h").Stdout; !strings.Contains(ran, "W_2") || strings.Contains(ran, "cloud") {
+	if ran := control.Tappet(
+		"audit",
+		"--tag",
+		"MQTT",
+		"--since",
+		"1h",
+	).Stdout; !strings.Contains(ran, "W_2") ||
+		strings.Contains(ran, "cloud") {
 		t.Errorf("readings ran on:\n%s", ran)
 	}
 	for _, outside := range []string{archive, roles["W_1"].StateDir, roles["CloudCtl"].StateDir, control.StateDir} {
@@ -227,7 +239,12 @@ func TestPlantOutlivesItsUplink(t *testing.T) {
 			t.Error("a raw reading is in ", found.Stdout)
 		}
 	}
-	t.Logf("%d readings and %d signs of life, all there %s after the link came back", readings, len(signs), time.Since(healed).Round(time.Second))
+	t.Logf(
+		"%d readings and %d signs of life, all there %s after the link came back",
+		readings,
+		len(signs),
+		time.Since(healed).Round(time.Second),
+	)
 }
 
 // localityNames is how many names the function goes by.

@@ -37,7 +37,10 @@ functions:
   lost: {url: "$URL/record/lost"}
 `)
 	s.gateway.MustCall("f", "")
-	if _, err := os.Stat(filepath.Join(s.gateway.StateDir, "queue")); err == nil || s.control.Member("gateway").Queue != nil {
+	if _, err := os.Stat(
+		filepath.Join(s.gateway.StateDir, "queue"),
+	); err == nil ||
+		s.control.Member("gateway").Queue != nil {
 		t.Fatal("the queue has started before it was needed")
 	}
 	for name, test := range map[string]func(*testing.T, caller){
@@ -64,13 +67,19 @@ func (s *site) testResult(t *testing.T, c caller) {
 		}
 		runs := s.runsOf("f")
 		got := runs[len(runs)-1]
-		if got.Method != http.MethodPut || got.RequestURI != "/record/f/a%20b?status=201" || got.Header.Get("X-Mine") != "kept" ||
-			got.Header.Get(wire.CallIDHeader) != id || got.Header.Get("Authorization")+got.Header.Get("Cookie") != "" {
+		if got.Method != http.MethodPut || got.RequestURI != "/record/f/a%20b?status=201" ||
+			got.Header.Get("X-Mine") != "kept" ||
+			got.Header.Get(wire.CallIDHeader) != id ||
+			got.Header.Get("Authorization")+got.Header.Get("Cookie") != "" {
 			t.Error(got.Method, got.RequestURI, got.Header)
 		}
 	}
 	id := c.queue(call{Target: "both", Tag: "a", Body: []byte("through")})
-	if ended := c.await(id, queued.Succeeded); ended.Worker != "b" || c.ask(http.MethodGet, id+"/result").Body != "through" {
+	if ended := c.await(
+		id,
+		queued.Succeeded,
+	); ended.Worker != "b" ||
+		c.ask(http.MethodGet, id+"/result").Body != "through" {
 		t.Errorf("a chain: %+v", ended)
 	}
 }
@@ -158,7 +167,11 @@ func (s *site) testOrder(t *testing.T, c caller) {
 
 func (s *site) testFailures(t *testing.T, c caller) {
 	once := c.await(c.queue(call{Target: "once?status=500", Body: []byte("why")}), queued.Failed)
-	if result := c.ask(http.MethodGet, once.ID+"/result"); result.Status != 500 || result.Body != "why" || len(s.runsOf("once")) != 1 {
+	if result := c.ask(
+		http.MethodGet,
+		once.ID+"/result",
+	); result.Status != 500 || result.Body != "why" ||
+		len(s.runsOf("once")) != 1 {
 		t.Errorf("one that is not idempotent: %+v, %s", once, result)
 	}
 	// Each attempt goes to both workers.
@@ -170,7 +183,12 @@ func (s *site) testFailures(t *testing.T, c caller) {
 		t.Errorf("one that the function refuses: %+v", refused)
 	}
 
-	mustHave(t, s.control.Tappet("calls", "list", "--state", "failed", "--function", "once").Must(t), once.ID, "answered 500")
+	mustHave(
+		t,
+		s.control.Tappet("calls", "list", "--state", "failed", "--function", "once").Must(t),
+		once.ID,
+		"answered 500",
+	)
 	s.control.Tappet("calls", "retry", once.ID).Must(t)
 	if got := bodiesOf(s.awaitRuns(t, "once", 2)); got[1] != "why" || c.await(once.ID, queued.Failed).Attempts != 2 {
 		t.Error("after a retry: ", got)
@@ -196,7 +214,13 @@ func (s *site) testFollowUps(t *testing.T, c caller) {
 
 // The headers are those that OpenFaaS's queue worker sends.
 func (s *site) testCallback(t *testing.T, c caller) {
-	id := c.queue(call{Target: "f?status=418", Body: []byte("tea"), Header: headers(wire.CallbackHeader, s.URL+"/record/callback/1?x=y")})
+	id := c.queue(
+		call{
+			Target: "f?status=418",
+			Body:   []byte("tea"),
+			Header: headers(wire.CallbackHeader, s.URL+"/record/callback/1?x=y"),
+		},
+	)
 	got := s.awaitRuns(t, "callback", 1)[0]
 	if got.body != "tea" || got.RequestURI != "/record/callback/1?x=y" || got.Header.Get("X-Call-Id") != id ||
 		got.Header.Get("X-Function-Status") != "418" || got.Header.Get("X-Function-Name") != "f" ||
@@ -222,7 +246,11 @@ func (s *site) testOpenWhisk(t *testing.T, c caller) {
 	for part, want := range map[string]string{
 		"": `"activationId":"` + accepted.ActivationID, "/result": `"success":true,"result":{"n":1}`, "/logs": `"logs":[]`,
 	} {
-		mustHave(t, c.send(call{Method: "GET", Target: "/api/v1/namespaces/_/activations/" + accepted.ActivationID + part}).Body, want)
+		mustHave(
+			t,
+			c.send(call{Method: "GET", Target: "/api/v1/namespaces/_/activations/" + accepted.ActivationID + part}).Body,
+			want,
+		)
 	}
 }
 
@@ -242,7 +270,8 @@ func (s *site) testCommands(t *testing.T, c caller) {
 	id = c.queue(call{Target: "f", Header: headers(wire.DelayHeader, "1h")})
 	mustHave(t, tappet("calls", "cancel", id).Must(t), "is cancelled")
 	testbed.Await(t, "the metrics", func() bool {
-		return s.control.Metric("tappet_queue_ended_total", `state="cancelled"`) > 0 && s.control.Metric("tappet_queue_bytes") > 0
+		return s.control.Metric("tappet_queue_ended_total", `state="cancelled"`) > 0 &&
+			s.control.Metric("tappet_queue_bytes") > 0
 	})
 	mustHave(t, tappet("status").Stdout, "QUEUE OF", "of 1.0 GiB")
 	mustHave(t, tappet("backup", filepath.Join(t.TempDir(), "backup.zip")).Stderr, "not in the backup")

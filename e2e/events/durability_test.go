@@ -50,7 +50,8 @@ func TestGatewayThatIsKilled(t *testing.T) {
 	})
 	s.control.Tappet("undrain", "--worker", "b").Must(t)
 	s.await(waiting, queued.Succeeded)
-	if s.describe(done.ID) != done || s.describe(again).Attempts != 2 || len(s.ask(http.MethodGet, waiting+"/result").Body) != 1<<20 {
+	if s.describe(done.ID) != done || s.describe(again).Attempts != 2 ||
+		len(s.ask(http.MethodGet, waiting+"/result").Body) != 1<<20 {
 		t.Errorf("%+v, %+v", s.describe(done.ID), s.describe(again))
 	}
 	if problems := s.control.Member("gateway").Queue.Problems; len(problems) > 0 {
@@ -84,7 +85,10 @@ var jobLength = flag.Duration("job", 20*time.Second, "how long the long job take
 func TestLongJobOutlivesItsCallerAndAReload(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	config := `functions: {job: {command: ["` + testbed.Build(t, "e2e/testdata/function") + `"], timeout: 15m, env: {GREETING: old}}}`
+	config := `functions: {job: {command: ["` + testbed.Build(
+		t,
+		"e2e/testdata/function",
+	) + `"], timeout: 15m, env: {GREETING: old}}}`
 	s.apply(config)
 	id := s.queue(call{Target: "job?sleep=" + jobLength.String(), Tag: "a"})
 	s.gateway.Transport.CloseIdleConnections()

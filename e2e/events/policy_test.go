@@ -48,9 +48,17 @@ functions: {f: {url: "$URL/record/f"}, scarce: {url: "$URL"}}
 	bob.await(bob.queue(call{Target: "scarce"}), queued.Succeeded)
 	mustFailWith(t, bob.offer(call{Target: "scarce"}), wire.RateLimited)
 
-	made := call{Target: "f", Tag: "a", Header: headers(wire.IdempotencyHeader, "1", wire.DelayHeader, "200ms", "X-Mine", "on-disk")}
+	made := call{
+		Target: "f",
+		Tag:    "a",
+		Header: headers(wire.IdempotencyHeader, "1", wire.DelayHeader, "200ms", "X-Mine", "on-disk"),
+	}
 	id := ann.queue(made)
-	if disk := onDisk(t, filepath.Join(s.gateway.StateDir, "queue")); !strings.Contains(disk, "on-disk") || strings.Contains(disk, ann.key) {
+	if disk := onDisk(
+		t,
+		filepath.Join(s.gateway.StateDir, "queue"),
+	); !strings.Contains(disk, "on-disk") ||
+		strings.Contains(disk, ann.key) {
 		t.Error("the queue has the key, or lacks the call")
 	}
 	if bob.queue(made) == id {
@@ -59,7 +67,11 @@ functions: {f: {url: "$URL/record/f"}, scarce: {url: "$URL"}}
 	ann.await(id, queued.Succeeded)
 	for _, path := range []string{id, id + "/result"} {
 		mustFailWith(t, bob.ask(http.MethodGet, path), wire.UnknownCall)
-		mustFailWith(t, bob.send(call{Method: "GET", Target: wire.CallsPrefix + path, Header: headers(wire.CallerHeader, "key ann")}), wire.UnknownCall)
+		mustFailWith(
+			t,
+			bob.send(call{Method: "GET", Target: wire.CallsPrefix + path, Header: headers(wire.CallerHeader, "key ann")}),
+			wire.UnknownCall,
+		)
 		mustFailWith(t, stranger.ask(http.MethodGet, path), wire.Unauthenticated)
 		mustFailWith(t, s.ask(http.MethodGet, path), wire.Unauthenticated)
 	}

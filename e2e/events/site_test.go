@@ -64,7 +64,9 @@ func (s *site) addGateway(label string, args ...string) *testbed.GatewayRole {
 	return gateway
 }
 
-func (s *site) through(gateway *testbed.GatewayRole) caller { return caller{t: s.T, gateway: gateway.Gateway} }
+func (s *site) through(gateway *testbed.GatewayRole) caller {
+	return caller{t: s.T, gateway: gateway.Gateway}
+}
 
 // project puts the recorder's address in the place of $URL.
 func (s *site) project(config string) files {

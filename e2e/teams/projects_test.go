@@ -69,7 +69,7 @@ func TestTeamsShareASystem(t *testing.T) {
 		`belongs to the project "blue"`:        teamProject("red", "Blue-F: "+function(t, "tag: a")),
 		`belongs to the project "main"`:        teamProject("red", "shared: "+function(t, "tag: a")),
 		`nor among its "calls"`:                teamProject("red", "c: {chain: [blue-f], tag: a}"),
-		`it names "shared"`:             teamProject("red", "c: {chain: [shared], tag: a}"),
+		`it names "shared"`:                    teamProject("red", "c: {chain: [shared], tag: a}"),
 		"the main project's invariants bind":   teamProject("red", "later: "+function(t, "tag: a")),
 		"tappet secret set none --project red": teamProject("red", "x: "+function(t, "tag: a, secrets: {s: {stored: none}}")),
 	} {

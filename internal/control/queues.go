@@ -41,7 +41,9 @@ func (p *Plane) Queued(ctx context.Context, query queued.Query) (queued.Answer, 
 		return all, api.NotReady(fmt.Errorf("no gateway that answered has the call; these did not answer: %s",
 			strings.Join(all.Silent, ", ")))
 	case len(all.Calls) == 0:
-		return all, api.Invalid(fmt.Errorf("no gateway has the call %s; one that has ended is kept only for a while", query.ID))
+		return all, api.Invalid(
+			fmt.Errorf("no gateway has the call %s; one that has ended is kept only for a while", query.ID),
+		)
 	case all.Refused != "":
 		return all, api.Invalid(fmt.Errorf("the call %s %s", query.ID, all.Refused))
 	case query.Action != queued.Show:

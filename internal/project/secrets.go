@@ -35,7 +35,11 @@ func readSecrets(d *decoder, fn *function, field source.Field) {
 // storedSecret reads {stored: NAME}. It does not repeat anything else, which may be the secret itself.
 func (d *decoder) storedSecret(field source.Field) (name string) {
 	if len(field.Value.Fields) == 0 {
-		d.Errorf(field.Value.Pos, `store it with "tappet secret set NAME"`, "a secret is given as {stored: NAME}, never written here")
+		d.Errorf(
+			field.Value.Pos,
+			`store it with "tappet secret set NAME"`,
+			"a secret is given as {stored: NAME}, never written here",
+		)
 	}
 	for _, key := range field.Value.Fields {
 		if key.Key.Text == "stored" {

@@ -17,7 +17,8 @@ func readAsync(d *decoder, fn *function, field source.Field) {
 	fields, _ := d.Mapping(field, "async: {max_age: 6h, on_success: archive}")
 	spec.AsyncKeys.Read(&d.Decoder, fn.Async, fields)
 	for _, key := range fields {
-		if key.Key.Text == "on_success" && fn.Async.OnSuccess != "" || key.Key.Text == "on_failure" && fn.Async.OnFailure != "" {
+		if key.Key.Text == "on_success" && fn.Async.OnSuccess != "" ||
+			key.Key.Text == "on_failure" && fn.Async.OnFailure != "" {
 			d.routed = append(d.routed, key.Value)
 		}
 	}
@@ -69,13 +70,28 @@ func brokerURL(b *spec.Broker) *string    { return &b.URL }
 func brokerFilter(b *spec.Broker) *string { return &b.Filter }
 
 var mqttOptions = slices.Concat(options[spec.Broker]{
-	plain("url", source.String("a URL", spec.CheckMQTTURL), brokerURL, "`mqtt://HOST`, or `mqtts://HOST` for TLS.").required(),
+	plain(
+		"url",
+		source.String("a URL", spec.CheckMQTTURL),
+		brokerURL,
+		"`mqtt://HOST`, or `mqtts://HOST` for TLS.",
+	).required(),
 	plain("topic", source.AnyText("text", spec.CheckTopic), brokerFilter, "The topic, with any `+` or `#`.").required(),
 }, brokerOptions)
 
 var natsOptions = slices.Concat(options[spec.Broker]{
-	plain("url", source.String("a URL", spec.CheckNATSURL), brokerURL, "`nats://HOST`, or `tls://HOST` for TLS.").required(),
-	plain("subject", source.AnyText("text", spec.CheckSubject), brokerFilter, "The subject, with any `*` or `>`.").required(),
+	plain(
+		"url",
+		source.String("a URL", spec.CheckNATSURL),
+		brokerURL,
+		"`nats://HOST`, or `tls://HOST` for TLS.",
+	).required(),
+	plain(
+		"subject",
+		source.AnyText("text", spec.CheckSubject),
+		brokerFilter,
+		"The subject, with any `*` or `>`.",
+	).required(),
 	plain("stream", source.AnyText("a name", spec.CheckStream), func(b *spec.Broker) *string { return &b.Stream },
 		"The JetStream stream to read the subject from, through a durable consumer."),
 }, brokerOptions)

@@ -93,7 +93,10 @@ func (f Function) AsyncOrDefault() Async {
 // FollowUps names the functions that may be called once an asynchronous call has ended.
 func (f Function) FollowUps() (names []string) {
 	if f.Async != nil {
-		names = slices.DeleteFunc([]string{f.Async.OnSuccess, f.Async.OnFailure}, func(name string) bool { return name == "" })
+		names = slices.DeleteFunc(
+			[]string{f.Async.OnSuccess, f.Async.OnFailure},
+			func(name string) bool { return name == "" },
+		)
 	}
 	return names
 }

@@ -96,9 +96,20 @@ func (q *Queue) add(ctx context.Context, current *release, request Request) (que
 	}
 	r.Order = orderOf(request)
 	r.Call = queued.Call{
-		ID: r.Key + "." + q.options.Label, State: queued.Queued, Function: request.Function, Trigger: request.Trigger,
-		Tag: cmp.Or(request.Tag, f.Tag, request.InheritedTag, policy.DefaultTag), Project: current.projectOf(request.Function),
-		Accepted: now, Due: now.Add(request.Delay), Expires: now.Add(request.Delay + f.AsyncOrDefault().MaxAge),
+		ID:       r.Key + "." + q.options.Label,
+		State:    queued.Queued,
+		Function: request.Function,
+		Trigger:  request.Trigger,
+		Tag: cmp.Or(
+			request.Tag,
+			f.Tag,
+			request.InheritedTag,
+			policy.DefaultTag,
+		),
+		Project:  current.projectOf(request.Function),
+		Accepted: now,
+		Due:      now.Add(request.Delay),
+		Expires:  now.Add(request.Delay + f.AsyncOrDefault().MaxAge),
 	}
 	body, err := q.store.PutBody(ctx, r.Key, request.Body)
 	if err != nil {

@@ -100,7 +100,10 @@ func (q *Queue) payDebt(r *callstore.Record) error {
 }
 
 // outcomeOf returns what a callback or a follow-up is sent: the function's reply, or else the call's description.
-func (q *Queue) outcomeOf(r *callstore.Record, withReply bool) (header http.Header, body io.ReadCloser, size int64, err error) {
+func (q *Queue) outcomeOf(
+	r *callstore.Record,
+	withReply bool,
+) (header http.Header, body io.ReadCloser, size int64, err error) {
 	header = eventHeader(r.Request.Header)
 	header.Set("X-Call-State", string(r.State))
 	header.Set("X-Function-Name", r.Function)

@@ -100,7 +100,12 @@ var unstored = []string{
 
 // passedOn are those of our own headers that say who called, and by what path.
 var passedOn = []string{
-	wire.ClientHeader, wire.KeyNameHeader, wire.SubjectHeader, wire.PrefixHeader, wire.OuterPrefixHeader, wire.RefererHeader,
+	wire.ClientHeader,
+	wire.KeyNameHeader,
+	wire.SubjectHeader,
+	wire.PrefixHeader,
+	wire.OuterPrefixHeader,
+	wire.RefererHeader,
 }
 
 func storedHeader(header http.Header) http.Header {

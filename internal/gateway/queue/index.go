@@ -133,7 +133,8 @@ func (x *index) caughtUp() {
 
 // mayRun reports whether the call waits only for its time and for a worker.
 func (x *index) mayRun(e *entry) bool {
-	return x.entries[e.key] == e && e.isFree() && e.state() == queued.Queued && (e.order == "" || x.orders[e.order][0] == e)
+	return x.entries[e.key] == e && e.isFree() && e.state() == queued.Queued &&
+		(e.order == "" || x.orders[e.order][0] == e)
 }
 
 // schedule gives the entry one place in a heap, if it may run.

@@ -10,7 +10,8 @@ type laneKey struct{ function, tag string }
 // lane has the calls that the same workers can take, so that those which must wait hold up no others.
 //
 // Nothing tells a gateway how much room there is, and each refused attempt costs two writes. So a lane learns how many
-// calls to run at once as TCP does: it doubles that while none is refused, and after a refusal tries one more at a time.
+// calls to run at once as TCP does: it doubles that while none is refused, and after a refusal tries one more at a
+// time.
 type lane struct {
 	laneKey
 	// calls counts its entries, and ready has those that may run now, oldest first.
@@ -23,7 +24,8 @@ type lane struct {
 	pause  time.Duration
 	// wasRefused makes the next widening one call only.
 	wasRefused bool
-	// blocked says why its last attempt was refused while no other was running. It is then probed before a call is claimed.
+	// blocked says why its last attempt was refused while no other was running. It is then probed before a call is
+	// claimed.
 	blocked string
 }
 

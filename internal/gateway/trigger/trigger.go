@@ -139,7 +139,8 @@ func (t *running) request(ctx context.Context, o occurrence) (queue.Request, err
 	return request, err
 }
 
-// fire returns once the call is on disk, or with an error when ctx ends. While the queue refuses, it holds up its source.
+// fire returns once the call is on disk, or with an error when ctx ends. While the queue refuses, it holds up its
+// source.
 func (t *running) fire(ctx context.Context, o occurrence) (isNew bool, _ error) {
 	if int64(len(o.payload)) > t.maxBody {
 		t.skip("dropped a message that is larger than the max_body setting", "subject", o.subject, "bytes", len(o.payload))

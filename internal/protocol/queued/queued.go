@@ -55,7 +55,8 @@ type Call struct {
 	Callback string `json:"callback,omitempty"`
 }
 
-// KeyLength is that of a call's key, which is in hex. An id is the key, a dot and the label of the gateway that took it.
+// KeyLength is that of a call's key, which is in hex. An id is the key, a dot and the label of the gateway that took
+// it.
 const KeyLength = 26
 
 // ActivationPrefix and a key make the 32 digits that OpenWhisk's clients expect of an id.

@@ -88,7 +88,12 @@ func (r *Record) encode(subject string) (*nats.Msg, error) {
 
 func decodeSummary(header nats.Header) (summary Summary, err error) {
 	if stated := header.Get(formatHeader); stated != strconv.Itoa(format) {
-		return summary, fmt.Errorf("%w: it is in format %.10q, and this Tappet reads format %d", ErrUnreadable, stated, format)
+		return summary, fmt.Errorf(
+			"%w: it is in format %.10q, and this Tappet reads format %d",
+			ErrUnreadable,
+			stated,
+			format,
+		)
 	}
 	if err := json.Unmarshal([]byte(header.Get(summaryHeader)), &summary); err != nil {
 		return summary, fmt.Errorf("%w: %w", ErrUnreadable, err)

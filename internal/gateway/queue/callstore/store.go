@@ -19,7 +19,8 @@ var (
 	ErrNotFound = errors.New("there is no such call")
 )
 
-// requestTimeout is well above a write to any disk that works, and below the time that a cluster takes to elect a leader.
+// requestTimeout is well above a write to any disk that works, and below the time that a cluster takes to elect a
+// leader.
 const requestTimeout = 3 * time.Second
 
 // Get reads from the stream's leader. It tries until ctx ends.
@@ -45,7 +46,10 @@ func newRetry() backoff.Backoff { return backoff.New(10*time.Millisecond, 500*ti
 // after keep, unless that is 0. Put tries until it knows the outcome. If ctx ends first, it may have been stored.
 func (s *Store) Put(ctx context.Context, r *Record, keep time.Duration) error {
 	r.Nonce = rand.Text()[:12]
-	options := []jetstream.PublishOpt{jetstream.WithExpectLastSequencePerSubject(r.Sequence), jetstream.WithRetryAttempts(0)}
+	options := []jetstream.PublishOpt{
+		jetstream.WithExpectLastSequencePerSubject(r.Sequence),
+		jetstream.WithRetryAttempts(0),
+	}
 	if keep > 0 {
 		options = append(options, jetstream.WithMsgTTL(keep))
 	}
