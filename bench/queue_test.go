@@ -95,6 +95,17 @@ func (q *queueing) accept(n int) float64 {
 	return perSecond(n, func() { q.offer("blocked") }, func() {})
 }
 
+// refuse makes requests that go as far as the queue, which then stores nothing.
+func (q *queueing) refuse(n int) float64 {
+	return perSecond(n, func() {
+		request := q.Request(q.b.Context(), testbed.Call{Body: kibibyte, Header: http.Header{"X-Tapp-Delay": {"never"}}})
+		request.URL.Path = "/async-function/blocked"
+		if reply := q.Send(request); reply.Status != http.StatusBadRequest {
+			q.b.Error(reply)
+		}
+	}, func() {})
+}
+
 // run counts from the first offer until the last call has run.
 func (q *queueing) run(n int) float64 {
 	want := q.ran.Load() + int64(n)
@@ -116,14 +127,16 @@ func BenchmarkQueue(b *testing.B) {
 	const calls = 5000
 	publish, q := barePublisher(b), upQueueing(b)
 	q.run(calls)
-	var bare, accepted, ran []float64
+	var bare, accepted, ran, refused []float64
 	for range queueTurns {
 		bare = append(bare, perSecond(calls, publish, func() {}))
 		accepted = append(accepted, q.accept(calls))
 		ran = append(ran, q.run(calls))
+		refused = append(refused, q.refuse(calls))
 	}
 	record(b, "Calls accepted a second", "%s", ratio{accepted, bare, "calls/s"}.against(atLeast(0.7)))
 	record(b, "Calls accepted and run a second", "%s", ratio{ran, bare, "calls/s"}.against(atLeast(0.25)))
+	record(b, "Calls that reach the queue and are not stored", "%s", ratio{refused, bare, "calls/s"})
 }
 
 func BenchmarkBacklog(b *testing.B) {

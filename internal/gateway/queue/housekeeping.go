@@ -2,6 +2,8 @@ package queue
 
 import (
 	"context"
+	"runtime"
+	"runtime/debug"
 	"time"
 
 	"tappet/internal/gateway/queue/callstore"
@@ -13,13 +15,15 @@ import (
 func (q *Queue) keepHouse() {
 	const refuseAfter, collectEvery = 20 * time.Second, 10 * time.Minute
 	answered, collected := time.Now(), time.Now()
+	var burst burst
 	for {
 		q.sweep(time.Now())
 		if !backoff.Sleep(q.ctx, time.Second) {
 			return
 		}
-		if q.measure() {
+		if usage, err := q.measure(); err == nil {
 			answered = time.Now()
+			burst.note(usage.LastSequence, answered)
 		} else if time.Since(answered) > refuseAfter {
 			q.space.refuseCalls()
 		}
@@ -29,6 +33,26 @@ func (q *Queue) keepHouse() {
 			q.store.CollectBodies(ctx)
 			cancel()
 		}
+	}
+}
+
+// burst gives back the memory that many writes have left behind. An idle process would keep it for minutes.
+type burst struct {
+	began, sequence uint64
+	lastWrite       time.Time
+}
+
+func (b *burst) note(sequence uint64, now time.Time) {
+	// NATS drops its cached blocks after 10 s.
+	const manyWrites, quiet = 1000, 11 * time.Second
+	if sequence != b.sequence {
+		b.sequence = sequence
+		b.lastWrite = now
+	} else if sequence >= b.began+manyWrites && now.Sub(b.lastWrite) >= quiet {
+		b.began = sequence
+		// The first collection only empties the pools.
+		runtime.GC()
+		debug.FreeOSMemory()
 	}
 }
 

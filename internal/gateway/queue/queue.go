@@ -204,7 +204,7 @@ func (q *Queue) serve() {
 		return
 	}
 	q.checkForDamage()
-	q.measure()
+	_, _ = q.measure()
 	close(q.ready)
 	// An idempotent call that a restart has cut short is seen to be one only with the catalog.
 	q.releaseAt(q.ctx, 1)

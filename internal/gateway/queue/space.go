@@ -6,6 +6,8 @@ import (
 	"syscall"
 
 	"github.com/dustin/go-humanize"
+
+	"tappet/internal/gateway/queue/callstore"
 )
 
 const (
@@ -49,8 +51,8 @@ func (s *space) check() error {
 	return nil
 }
 
-// measure reports whether the store answered.
-func (q *Queue) measure() bool {
+// measure asks the store how full it is.
+func (q *Queue) measure() (callstore.Usage, error) {
 	usage, err := q.store.Usage(q.ctx)
 	limit := q.options.MaxBytes
 	var disk syscall.Statfs_t
@@ -68,7 +70,7 @@ func (q *Queue) measure() bool {
 	if err == nil {
 		s.calls, s.bytes, s.limit, s.failure = usage.Calls, usage.Bytes, limit, nil
 	}
-	return err == nil
+	return usage, err
 }
 
 // refuseCalls is for a store that has not answered for long. Callers then learn for certain that nothing was stored.

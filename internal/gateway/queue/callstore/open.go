@@ -41,11 +41,15 @@ type Store struct {
 	objects  jetstream.ObjectStore
 	// name is the stream's and the object store's, and starts every subject.
 	name string
+	// batched has the writes that wait for the embedded server.
+	batched     chan batchedWrite
+	stopBatches context.CancelFunc
 }
 
 // Open makes the stream if there is none.
 func Open(ctx context.Context, options Options) (_ *Store, err error) {
-	s := &Store{name: "tappet"}
+	s := &Store{name: "tappet", batched: make(chan batchedWrite, largestBatch)}
+	ctx, s.stopBatches = context.WithCancel(ctx)
 	defer func() {
 		if err != nil {
 			s.Close()
@@ -62,6 +66,9 @@ func Open(ctx context.Context, options Options) (_ *Store, err error) {
 	}
 	if s.js, err = jetstream.New(s.conn); err != nil {
 		return nil, err
+	}
+	if !s.IsShared() {
+		go s.writeBatches(ctx)
 	}
 	return s, s.openStreams(ctx)
 }
@@ -118,6 +125,8 @@ func (s *Store) openStreams(ctx context.Context) (err error) {
 		s.stream, err = s.js.CreateStream(ctx, jetstream.StreamConfig{
 			Name: s.name, Subjects: []string{s.subject("*")}, Replicas: replicas, Storage: jetstream.FileStorage,
 			MaxMsgsPerSubject: 1, AllowMsgTTL: true,
+			// In a cluster, a direct read may come from a replica that is behind.
+			AllowAtomicPublish: !s.IsShared(), AllowDirect: !s.IsShared(),
 		})
 	}
 	if err != nil {
@@ -139,6 +148,7 @@ func (s *Store) IsShared() bool { return s.embedded == nil }
 
 // Close stops the embedded server too.
 func (s *Store) Close() {
+	s.stopBatches()
 	if s.conn != nil {
 		s.conn.Close()
 	}

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"strconv"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -46,24 +47,25 @@ func newRetry() backoff.Backoff { return backoff.New(10*time.Millisecond, 500*ti
 // after keep, unless that is 0. Put tries until it knows the outcome. If ctx ends first, it may have been stored.
 func (s *Store) Put(ctx context.Context, r *Record, keep time.Duration) error {
 	r.Nonce = rand.Text()[:12]
-	options := []jetstream.PublishOpt{
-		jetstream.WithExpectLastSequencePerSubject(r.Sequence),
-		jetstream.WithRetryAttempts(0),
-	}
-	if keep > 0 {
-		options = append(options, jetstream.WithMsgTTL(keep))
-	}
 	message, err := r.encode(s.subject(r.Key))
 	if err != nil {
 		return err
 	}
+	message.Header.Set(jetstream.ExpectedLastSubjSeqHeader, strconv.FormatUint(r.Sequence, 10))
+	if keep > 0 {
+		message.Header.Set(jetstream.MsgTTLHeader, keep.String())
+	}
+	if !s.IsShared() {
+		if sequence := s.writeInBatch(ctx, message); sequence != 0 {
+			r.stored(sequence)
+			return nil
+		}
+	}
 	for retry := newRetry(); ; {
-		writing, cancel := context.WithTimeout(ctx, requestTimeout)
-		ack, err := s.js.PublishMsg(writing, message, options...)
-		cancel()
+		sequence, err := s.publish(ctx, message)
 		switch {
 		case err == nil:
-			r.stored(ack.Sequence)
+			r.stored(sequence)
 			return nil
 		case errors.Is(err, nats.ErrMaxPayload):
 			return err
@@ -76,6 +78,17 @@ func (s *Store) Put(ctx context.Context, r *Record, keep time.Duration) error {
 			return fmt.Errorf("write to the queue: %w", err)
 		}
 	}
+}
+
+// publish sends a message once, and returns its sequence.
+func (s *Store) publish(ctx context.Context, message *nats.Msg) (sequence uint64, err error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	ack, err := s.js.PublishMsg(ctx, message, jetstream.WithRetryAttempts(0))
+	if err != nil {
+		return 0, err
+	}
+	return ack.Sequence, nil
 }
 
 func (r *Record) stored(sequence uint64) {
