@@ -5,6 +5,7 @@ TESTDATA := $(sort $(dir $(shell find . -path '*/testdata/*' -name '*.go')))
 TSC := npx --yes --package typescript@7.1.2 tsc
 VERSION ?= $(shell git describe --tags --always --dirty)
 CHAOS ?= -calls 1000000 -faults 500 -linger 3m
+QUEUE_CHAOS ?= -calls 100000 -rounds 5
 
 # These are a release's flags. With one set for everything, the dependencies are compiled once and not three times.
 export GOFLAGS += -trimpath
@@ -75,6 +76,7 @@ bench:
 
 chaos:
 	go test -timeout 3h ./e2e/chaos -run TestCampaign -v $(CHAOS)
+	go test -timeout 1h ./e2e/events -run TestCampaign -v $(QUEUE_CHAOS)
 
 release:
 	rm -rf dist

@@ -10,6 +10,7 @@ import (
 
 	"go.opentelemetry.io/otel/trace"
 
+	"tappet/internal/observe/journal"
 	"tappet/internal/protocol/wire"
 	"tappet/internal/spec"
 	"tappet/invoker/internal/admission"
@@ -32,6 +33,7 @@ var (
 	ranHeader        = http.CanonicalHeaderKey(wire.RanHeader)
 	asyncHeader      = http.CanonicalHeaderKey(wire.AsyncHeader)
 	activationHeader = http.CanonicalHeaderKey(wire.ActivationHeader)
+	chainHeader      = http.CanonicalHeaderKey(wire.ChainHeader)
 	stepHeader       = http.CanonicalHeaderKey(wire.StepHeader)
 	prepareHeader    = http.CanonicalHeaderKey(wire.PrepareHeader)
 	backgroundHeader = http.CanonicalHeaderKey(wire.BackgroundHeader)
@@ -75,10 +77,11 @@ type call struct {
 	// activation is set if OpenWhisk has stopped waiting for the action. Its id may be empty.
 	activation *string
 	// These say how it ended.
-	outcome string
-	refusal wire.Reason
-	waited  time.Duration
-	span    trace.Span
+	outcome  string
+	refusal  wire.Reason
+	waited   time.Duration
+	span     trace.Span
+	underWay journal.UnderWay
 }
 
 // ServeHTTP takes one offer.
@@ -120,6 +123,8 @@ func (inv *Invoker) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	defer body.Close()
 	defer c.countArrival()()
+	c.recordStart()
+	defer inv.journal.End(&c.underWay)
 	if c.admit(body) {
 		c.run(body)
 	}

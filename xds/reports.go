@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/url"
 	"slices"
+	"strings"
 	"time"
 
 	datav3 "github.com/envoyproxy/go-control-plane/envoy/data/accesslog/v3"
@@ -33,16 +34,16 @@ func (r reportService) StreamAccessLogs(conn accesslogv3.AccessLogService_Stream
 	if err != nil {
 		return err
 	}
-	_, err = r.server.admit(conn.Context(), message.GetIdentifier().GetNode())
+	proxy, err := r.server.admit(conn.Context(), message.GetIdentifier().GetNode())
 	for log := message.GetIdentifier().GetLogName(); err == nil; message, err = conn.Recv() {
 		for _, entry := range message.GetHttpLogs().GetLogEntry() {
-			r.server.take(log, entry)
+			r.server.take(proxy.Label, log, entry)
 		}
 	}
 	return err
 }
 
-func (s *Server) take(log string, entry *datav3.HTTPAccessLogEntry) {
+func (s *Server) take(proxy, log string, entry *datav3.HTTPAccessLogEntry) {
 	common, request, reply := entry.GetCommonProperties(), entry.GetRequest(), entry.GetResponse()
 	event := journal.Event{
 		Call:   request.GetRequestId(),
@@ -57,17 +58,23 @@ func (s *Server) take(log string, entry *datav3.HTTPAccessLogEntry) {
 		Outcome: reply.GetResponseHeaders()[wire.ErrorHeader],
 	}
 	event.Function, _, _ = wire.SplitTarget(cmp.Or(common.GetCustomTags()[resources.PathTag], request.GetPath()))
+	event.Chain = customTag(entry, resources.ChainTag)
 	s.keepKnownNames(&event)
 	offer := common.GetCustomTags()[resources.OfferTag]
 	switch {
 	case log == resources.ErrorLog && slices.ContainsFunc(wire.Failures, func(f wire.Failure) bool {
 		return f.Code == event.Outcome
 	}):
-		s.hooks.Failed(event.Tag, event.Outcome)
-		event.Time = event.Time.Add(event.Took)
-		if reply.GetResponseCodeDetails() == node.SupervisorDetails && event.Outcome == wire.NoWorker.Code {
-			event.Held = event.Took
+		if customTag(entry, resources.PrepareTag) != "" {
+			// It only asked for an instance, and nobody has had an error.
+			return
 		}
+		event.Proxy = proxy
+		s.readError(&event, entry)
+	case log == resources.HangUpLog && event.Function != "":
+		event.Proxy = proxy
+		event.Time = event.Time.Add(event.Took)
+		event.Outcome = journal.HungUp
 	case log == resources.BrokenLog:
 		event.Refused = wire.Lost
 		if common.GetResponseFlags().GetUpstreamConnectionFailure() {
@@ -90,6 +97,31 @@ func (s *Server) take(log string, entry *datav3.HTTPAccessLogEntry) {
 		return
 	}
 	s.journal.Add(&event)
+}
+
+// customTag is empty where Envoy has written "-" for a header that is not there.
+func customTag(entry *datav3.HTTPAccessLogEntry, name string) string {
+	if value := entry.GetCommonProperties().GetCustomTags()[name]; value != "-" {
+		return value
+	}
+	return ""
+}
+
+func (s *Server) readError(event *journal.Event, entry *datav3.HTTPAccessLogEntry) {
+	event.Time = event.Time.Add(event.Took)
+	// A listener inside the proxy has had the call only for part of its time.
+	event.Took += wire.Elapsed(customTag(entry, resources.SpentTag))
+	switch isNoWorker := event.Outcome == wire.NoWorker.Code; {
+	case isNoWorker && customTag(entry, resources.BackgroundTag) != "":
+		event.Outcome = journal.Requeued
+		event.Status = 0
+		return
+	case isNoWorker && entry.GetResponse().GetResponseCodeDetails() == node.SupervisorDetails:
+		event.Held = event.Took
+	case event.Outcome == wire.UnknownTag.Code || event.Outcome == wire.TagConflict.Code:
+		event.AskedTag = strings.ToValidUTF8(customTag(entry, resources.AskedTag), "?")
+	}
+	s.hooks.Failed(event.Tag, event.Outcome)
 }
 
 func (s *Server) noteCredentials(event journal.Event) {

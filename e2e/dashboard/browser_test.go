@@ -37,8 +37,12 @@ type page struct {
 }
 
 func open(t *testing.T, address, excused string) *page {
-	ctx := browserbed.Start(t)
-	p, origin := &page{ctx: ctx, t: t, excused: excused}, "http://"+address+"/"
+	return openAt(t, "http://"+address+"/", excused)
+}
+
+func openAt(t *testing.T, origin, excused string, options ...chromedp.ExecAllocatorOption) *page {
+	ctx := browserbed.Start(t, options...)
+	p := &page{ctx: ctx, t: t, excused: excused}
 	t.Cleanup(func() {
 		if t.Failed() {
 			text, _ := chromedp.Run(ctx, chromedp.Evaluate[string]("document.body.innerText"))
@@ -189,6 +193,14 @@ func (p *page) awaitText(selector, part string) {
 func (p *page) awaitAny(selector string) {
 	p.t.Helper()
 	p.await(selector, func() bool { return len(p.texts(selector)) > 0 })
+}
+
+// show opens a view by its address, as one that was shared.
+func (p *page) show(address string) {
+	p.t.Helper()
+	run(p, chromedp.Evaluate[string](fmt.Sprintf("location.hash = %q", address)))
+	view, _, _ := strings.Cut(address, "?")
+	p.awaitAny(fmt.Sprintf("nav a[href^='#%s'][aria-current]", view))
 }
 
 func (p *page) keepPicture(name string) {

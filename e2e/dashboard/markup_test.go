@@ -12,6 +12,7 @@ import (
 )
 
 func TestMarkupShowsAsText(t *testing.T) {
+	t.Parallel()
 	const (
 		worker     = `<img src=x onerror="alert(1)">`
 		controller = `<b>ctl</b>`
@@ -76,9 +77,11 @@ func TestMarkupShowsAsText(t *testing.T) {
 	p.click("nav a[href^='#versions']")
 	shows("main", note, reason, controller, zone, comment)
 	p.click("[aria-label=History] tr:last-child button")
-	shows("[aria-label='Script of v1']", comment)
+	shows("[aria-label='Contents of v1']", comment)
+	p.show("problems")
+	shows("tbody", invariant)
 	p.click("nav a[href^='#invariants']")
 	shows("[data-verdict=broken]", invariant, "onerror=")
-	p.awaitTexts("nav .pill", "1")
+	p.awaitTexts("nav .pill", "1", "1")
 	p.keepPicture("invariants")
 }

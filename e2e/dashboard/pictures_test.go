@@ -24,7 +24,7 @@ func TestPictures(t *testing.T) {
 	system, _ := upPlant(t)
 	time.Sleep(journal.Window)
 	p := open(t, system.AdminAddress, "status of 401")
-	p.signIn()
+	p.signIn(token)
 	run(p, chromedp.Evaluate[string]("location.hash = 'map?tag=inspection'"))
 	// The trends need some length.
 	for range 6 {

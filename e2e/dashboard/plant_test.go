@@ -1,6 +1,7 @@
 package dashboard
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -24,17 +25,14 @@ func upPlant(t *testing.T) (*testbed.System, *testbed.Load) {
 	system := testbed.Up(t, dir, "--token-file", filepath.Join(testbed.Files{"token": token}.Dir(t), "token"))
 	callers := func(n int, target string) []testbed.Call { return slices.Repeat([]testbed.Call{{Target: target}}, n) }
 	return system, system.StartLoad(slices.Concat(
-		callers(
-			12,
-			"inspect?sleep=180ms",
-		),
+		callers(12, "inspect?sleep=180ms"),
 		callers(1, "stop-line?sleep=60ms"),
 		callers(3, "predict?sleep=400ms"),
 		callers(6, "report?sleep=250ms"),
 	)...)
 }
 
-func (p *page) signIn() {
+func (p *page) signIn(token string) {
 	p.await("the token's field to have the focus", func() bool { return p.focusIsOn("#token") })
 	p.press(token + kb.Enter)
 	p.awaitTexts(".link", "Live")
@@ -45,7 +43,7 @@ func TestByKeyboard(t *testing.T) {
 	system, load := upPlant(t)
 	p := open(t, system.AdminAddress, "status of 401")
 	for _, step := range []func(*page){
-		askForToken, chooseTag, keepFocus, supposeFailures, listFunctions, listCalls, listVersions, listInvariants, switchTheme, fitPhone,
+		askForToken, chooseTag, keepFocus, supposeFailures, listFunctions, listCalls, listVersions, listInvariants, switchTheme, fitScreens,
 	} {
 		step(p)
 	}
@@ -66,7 +64,7 @@ func askForToken(p *page) {
 		p.t.Errorf("with a wrong token, the page says %q", text)
 	}
 	p.keepPicture("token")
-	p.signIn()
+	p.signIn(token)
 	p.excuse("")
 	p.awaitTexts(".zone h3", "cloud", "floor", "office")
 	p.awaitTexts(".worker .name", "cloud-1", "cloud-2", "cloud-3", "edge-1", "edge-2", "edge-3", "server-1", "server-2")
@@ -162,6 +160,7 @@ func listCalls(p *page) {
 	p.reach(kb.Tab, "[name=call]")
 	p.press(id)
 	p.await("that call alone", func() bool { return len(p.texts(".disclose")) == 1 })
+	p.click(".disclose")
 	p.awaitTexts(".detail code", id)
 }
 
@@ -179,15 +178,25 @@ func listInvariants(p *page) {
 		"Inspection outlives any zone", "Training stays in the cloud")
 }
 
-func fitPhone(p *page) {
+func fitScreens(p *page) {
 	p.goTo("map")
-	p.do(chromedp.EmulateViewport(400, 1400))
-	p.awaitRefresh()
-	if p.holds("document.documentElement.scrollWidth > innerWidth") {
-		p.t.Error("the page is wider than a phone")
+	for _, width := range []int64{1440, 1280, 1024, 880, 720, 390} {
+		p.do(chromedp.EmulateViewport(width, 1400))
+		p.awaitRefresh()
+		const isCut = "e.scrollWidth > e.clientWidth || e.offsetHeight > 2 * parseFloat(getComputedStyle(e).fontSize)"
+		if p.holds("[...document.querySelectorAll('.node .name')].some(e => " + isCut + ")") {
+			p.t.Errorf("at %d px, a member's name does not fit on its line", width)
+		}
+		p.mustFit(fmt.Sprint("map-", width))
 	}
-	p.keepPicture("phone")
 	p.do(chromedp.EmulateViewport(1440, 800))
+}
+
+func (p *page) mustFit(picture string) {
+	p.keepPicture(picture)
+	if p.holds("document.documentElement.scrollWidth > innerWidth") {
+		p.t.Errorf("%s is wider than the window", picture)
+	}
 }
 
 func switchTheme(p *page) {

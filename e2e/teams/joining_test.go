@@ -67,7 +67,9 @@ func TestAWorkerJoinsRenewsAndIsRevoked(t *testing.T) {
 	s.admin.apply(mainProject("f: "+function(t, "tag: a"), "")).Must(t)
 	token := s.invite(asWorker...)
 	worker := s.join("invoker", token, withConsul...)
-	gateway := s.join("proxy", s.invite("--role", "gateway", "--label", "door"))
+	forGateway := s.invite("--role", "gateway", "--label", "door")
+	s.mustNotJoin(forGateway, "is for a gateway")
+	gateway := s.join("proxy", forGateway)
 	s.control.AwaitHealthy("new", "door")
 	if m := s.control.Member("new"); m.Zone != "a" || !slices.Equal(m.Sets, []string{"a", "gpu"}) {
 		t.Fatalf("it joined as %+v", m)

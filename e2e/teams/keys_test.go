@@ -63,6 +63,12 @@ func TestARevokedKeyStaysOut(t *testing.T) {
 	mustAdmit(false, false, false, false)
 	s.admin.run("key", "revoke", "tow").MustFail(t, 1, `did you mean "two"`)
 
+	t.Log("a key that has been removed can still be revoked")
+	s.admin.apply(mainProject(f, "")).Must(t)
+	s.admin.must("key", "revoke", "one")
+	s.admin.apply(with("one", "one")).Must(t)
+	mustAdmit(false, false, false, false)
+
 	t.Log("only applying needs the keys themselves")
 	unread := mainProject(f, "gateway: {keys: {two: {file: absent.key}, three: {env: ABSENT_KEY}}}").Dir(t)
 	for _, args := range [][]string{{"check"}, {"explain"}, {"xds", "dump"}, {"diff", unread}} {

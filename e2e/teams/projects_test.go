@@ -47,7 +47,7 @@ func TestTeamsShareASystem(t *testing.T) {
 	for _, seen := range []string{
 		red.must("history"), red.must("status", "--json"), red.must("audit", "--json"),
 		get(t, red, "/v1/releases/"+version), get(t, red, "/v1/calls"), get(t, red, "/v1/traffic"),
-		get(t, red, "/v1/dashboard/release"),
+		get(t, red, "/v1/dashboard/release"), get(t, red, "/v1/dashboard/version?against=1&version="+version),
 	} {
 		mustHave(t, seen, "red-")
 		mustLack(t, seen, "blue-f", "blue-ci", "blue3", `"shared"`+":", "operators-own")
@@ -56,7 +56,11 @@ func TestTeamsShareASystem(t *testing.T) {
 	for _, command := range []string{"logs", "restart"} {
 		red.run(command, "blue-f").MustFail(t, 1, `the token red-ci is for the project "red"`)
 	}
-	red.run("audit", "--project", "blue").MustFail(t, 1, "is for the project")
+	for _, command := range []string{"audit", "history", "rollback"} {
+		red.run(command, "--project", "blue").MustFail(t, 1, "is for the project")
+	}
+	unset := teamProject("red", "x: "+function(t, "tag: a, secrets: {s: {stored: none}}"))
+	red.apply(unset, "--dry-run").MustFail(t, 1, "no such secret")
 	mustHave(t, s.admin.must("history"), "red-ci", "blue-ci")
 	mustHave(t, red.must("diff", own("red", "a", 4).Dir(t)), "red-f")
 	mustHave(t, red.must("diff", own("red", "a", 3).Dir(t), "--json"), `"same": true`)
@@ -68,6 +72,7 @@ func TestTeamsShareASystem(t *testing.T) {
 		"one of its project's tags":            own("red", "b", 9),
 		`belongs to the project "blue"`:        teamProject("red", "Blue-F: "+function(t, "tag: a")),
 		`belongs to the project "main"`:        teamProject("red", "shared: "+function(t, "tag: a")),
+		`trigger "t"`:                          {"tappet.yaml": "{version: 1, project: red, triggers: {t: {function: blue-f, schedule: '@daily'}}}"},
 		`nor among its "calls"`:                teamProject("red", "c: {chain: [blue-f], tag: a}"),
 		`it names "shared"`:                    teamProject("red", "c: {chain: [shared], tag: a}"),
 		"the main project's invariants bind":   teamProject("red", "later: "+function(t, "tag: a")),
@@ -75,15 +80,8 @@ func TestTeamsShareASystem(t *testing.T) {
 	} {
 		red.apply(project).MustFail(t, 1, why)
 	}
-	red.apply(
-		teamProject("red", "later: "+function(t, "tag: a")),
-		"--force",
-		"please",
-	).MustFail(
-		t,
-		1,
-		"needs the role operate",
-	)
+	forced := red.apply(teamProject("red", "later: "+function(t, "tag: a")), "--force", "please")
+	forced.MustFail(t, 1, "needs the role operate")
 	s.admin.apply(own("green", "a", 1)).MustFail(t, 1, `there is no project "green"`)
 
 	t.Log("a rollback is of one project")

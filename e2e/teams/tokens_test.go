@@ -80,6 +80,7 @@ func TestContexts(t *testing.T) {
 	tokenFile := filepath.Join(files{"token": startToken}.Dir(t), "token")
 	run("context", "add", "one", "--admin", first.AdminAddress, "--token-file", tokenFile).Must(t)
 	run("context", "add", "two", "--admin", second.AdminAddress, "--token-file", tokenFile).Must(t)
+	run("context", "add", "bad", "--admin", "no address").MustFail(t, 2, "HOST:PORT")
 	run("context", "use", "onr").MustFail(t, 1, `"one"`)
 	run("context", "use", "one").Must(t)
 	mustHave(t, run("status", "--json").Must(t), `"label": "first"`)

@@ -60,6 +60,27 @@ groups:
         annotations:
           summary: 'Calls have been waiting in {{ $labels.label }} for ten minutes, since their workers are full.'
 
+      - alert: TappetQueueDeep
+        expr: max by (label) (tappet_queue_calls{state="queued"}) > 100000
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: 'The queue of {{ $labels.label }} has over 100,000 calls.'
+
+      - alert: TappetQueueOld
+        expr: max by (label) (tappet_queue_oldest_seconds) > 900
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: 'A call in the queue of {{ $labels.label }} has waited for a quarter of an hour. tappet status says why.'
+
+      - alert: TappetQueueFilling
+        expr: max by (label) (tappet_queue_bytes / tappet_queue_limit_bytes) > 0.8
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: 'The queue of {{ $labels.label }} takes 80% of what --queue-size and the disk allow.'
+
       - alert: TappetMemberDown
         expr: max by (role, label) (tappet_member_healthy) == 0
         for: 5m

@@ -221,3 +221,31 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, subject: v1.0.0}
             exp_annotations: {summary: 'For an hour, some roles have run another release of Tappet than the newest control plane: v1.0.0.'}
+
+  - interval: 1m
+    input_series:
+      - {series: 'tappet_queue_calls{label="g",state="queued"}', values: 100000x20 100001x30}
+      - {series: 'tappet_queue_oldest_seconds{label="g"}', values: 900x20 901x30}
+      - {series: 'tappet_queue_bytes{label="g"}', values: 80x20 81x30}
+      - {series: 'tappet_queue_limit_bytes{label="g"}', values: 100x51}
+      - {series: 'tappet_queue_bytes{label="unused"}', values: 0x51}
+      - {series: 'tappet_queue_limit_bytes{label="unused"}', values: 0x51}
+    alert_rule_test:
+      - {alertname: TappetQueueDeep, eval_time: 20m}
+      - {alertname: TappetQueueOld, eval_time: 20m}
+      - {alertname: TappetQueueFilling, eval_time: 20m}
+      - alertname: TappetQueueDeep
+        eval_time: 45m
+        exp_alerts:
+          - exp_labels: {severity: warning, label: g}
+            exp_annotations: {summary: 'The queue of g has over 100,000 calls.'}
+      - alertname: TappetQueueOld
+        eval_time: 45m
+        exp_alerts:
+          - exp_labels: {severity: warning, label: g}
+            exp_annotations: {summary: 'A call in the queue of g has waited for a quarter of an hour. tappet status says why.'}
+      - alertname: TappetQueueFilling
+        eval_time: 45m
+        exp_alerts:
+          - exp_labels: {severity: critical, label: g}
+            exp_annotations: {summary: 'The queue of g takes 80% of what --queue-size and the disk allow.'}

@@ -180,7 +180,12 @@ func (c certifier) CheckInvited(secret string) error {
 }
 
 // Enrol spends the token in the store first, so that of two machines with one token only one gets a certificate.
-func (c certifier) Enrol(ctx context.Context, secret string, request *x509.CertificateRequest) (pki.Issued, error) {
+func (c certifier) Enrol(
+	ctx context.Context,
+	secret string,
+	roles []spec.Role,
+	request *x509.CertificateRequest,
+) (pki.Issued, error) {
 	issuer, err := c.options.Credentials.Issuer()
 	if err != nil {
 		return pki.Issued{}, err
@@ -195,6 +200,9 @@ func (c certifier) Enrol(ctx context.Context, secret string, request *x509.Certi
 		}
 		if cmp.Or(r.Invitations[i].UsedBy, key) != key {
 			return fmt.Errorf("%w: the join token has been used", link.ErrRefused)
+		}
+		if role := r.Invitations[i].Role; !slices.Contains(roles, role) {
+			return fmt.Errorf("%w: the join token is for a %s, and is still good for one", link.ErrRefused, role)
 		}
 		r.Invitations[i].UsedBy = key
 		identity = r.Invitations[i].Identity()

@@ -171,6 +171,10 @@ func (p *Plane) checkAudited(query audit.Query, report audit.Report) error {
 	if _, defined := target.Release.Functions[query.Function]; query.Function != "" && !defined && report.Complete {
 		return fmt.Errorf("no function is named %.70q, and no worker has counted a call to one", query.Function)
 	}
+	_, listed := target.Release.Settings.Projects[query.Project]
+	if !listed && cmp.Or(query.Project, spec.MainProject) != spec.MainProject && report.Complete {
+		return fmt.Errorf("no project is named %.70q, and no worker has counted a call to one", query.Project)
+	}
 	return nil
 }
 

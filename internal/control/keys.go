@@ -22,7 +22,11 @@ func (p *Plane) RevokeKey(ctx context.Context, name string) (store.Entry, error)
 		return store.Entry{}, err
 	}
 	key, err := keyNamed(current, name)
-	if err != nil {
+	isServed := err == nil
+	if !isServed {
+		key = p.removedKey(ctx, name)
+	}
+	if !isServed && key.IsVoid() {
 		return store.Entry{}, api.Invalid(err)
 	}
 	if key.IsVoid() {
@@ -38,6 +42,9 @@ func (p *Plane) RevokeKey(ctx context.Context, name string) (store.Entry, error)
 		return store.Entry{}, err
 	}
 	p.LogAction(ctx, "revoked a gateway key", "name", name)
+	if !isServed {
+		return current.Entry, nil
+	}
 	for {
 		next := store.Release{
 			Entry: store.Entry{Author: admin.AutomaticAuthor, Note: admin.RevokeKeyNote + name}, Content: current.Content,
@@ -52,6 +59,18 @@ func (p *Plane) RevokeKey(ctx context.Context, name string) (store.Entry, error)
 			return store.Entry{}, errors.Join(err, store.ErrConflict)
 		}
 	}
+}
+
+// removedKey finds one that a rollback could bring back. It is void if there is none.
+func (p *Plane) removedKey(ctx context.Context, name string) spec.Key {
+	entries, _ := p.History(ctx)
+	for _, entry := range entries {
+		r, _ := p.Release(ctx, entry.Version)
+		if key, err := keyNamed(&r, name); err == nil && !key.IsVoid() {
+			return key
+		}
+	}
+	return spec.Key{}.Voided()
 }
 
 func keyNamed(r *store.Release, name string) (spec.Key, error) {

@@ -91,6 +91,7 @@ type Plane struct {
 	server   *server.Server
 	metrics  *metrics
 	preparer release.Preparer
+	absences absences
 	// These are nil without a state folder.
 	roll    *ledger.Roll
 	actions *ledger.Actions
@@ -139,6 +140,7 @@ func (p *Plane) Serve(ctx context.Context, listener net.Listener) error {
 	tasks.Go(func() { p.resolveLate(ctx) })
 	tasks.Go(func() { p.keepCode(ctx) })
 	tasks.Go(func() { p.keepRoll(ctx) })
+	tasks.Go(func() { p.noteAbsences(ctx) })
 	tasks.Go(func() { compileAhead(ctx, p.loop.state.applied) })
 	if p.options.Peers != nil {
 		tasks.Go(func() { p.server.FollowPeers(ctx, p.options.Peers, p.options.Address) })
@@ -186,3 +188,6 @@ func (p *Plane) InPlace() (*store.Release, *policy.Script, policy.Topology) {
 	}
 	return g.Release.Release, g.Script, g.Config.Topology()
 }
+
+// KeepsDeadInPlans reports whether a member that has died stays in the topology, as it does in Consul.
+func (p *Plane) KeepsDeadInPlans() bool { return p.options.Source != nil && !p.options.Supervised }

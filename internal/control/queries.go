@@ -59,18 +59,37 @@ func (p *Plane) Logs(ctx context.Context, query logs.Query) (logs.Answer, error)
 	return logs.Answer{Lines: append([]logs.Line{}, answer.Lines...), Silent: answer.Silent}, nil
 }
 
-// Calls returns the call with an id or, for the empty one, the newest calls.
-func (p *Plane) Calls(ctx context.Context, id string, limit int) admin.Calls {
+// Calls returns the newest calls that the query asks for.
+func (p *Plane) Calls(ctx context.Context, asked admin.CallsQuery) admin.Calls {
 	// A call is offered to a worker once in each round. Past maxEvents, older calls may lack some offers.
 	const rounds, maxEvents = 3, 20000
-	query := journal.Query{Call: id, Last: maxEvents}
-	if principal, _ := api.PrincipalOf(ctx); id == "" && principal.Project == "" {
-		query.Last = min(rounds*limit, rounds+maxEvents/(1+len(p.loop.Snapshot().Topology.Workers)))
+	latest := p.loop.Snapshot()
+	query := journal.Query{Call: asked.ID, Last: maxEvents, UnderWay: true}
+	if principal, _ := api.PrincipalOf(ctx); asked.ID == "" && principal.Project == "" {
+		query.Last = min(rounds*asked.Limit, rounds+maxEvents/(1+len(latest.Topology.Workers)))
 	}
 	answer := p.server.Ask(ctx, link.Question{Journal: &query})
 	owns := p.Owns(ctx)
 	answer.Events = slices.DeleteFunc(answer.Events, func(e journal.Event) bool { return !owns(e.Function) })
-	return admin.Calls{Calls: journal.Calls(answer.Events, limit), Silent: answer.Silent}
+	for i := range answer.Events {
+		hideOthersChain(&answer.Events[i], owns)
+	}
+	calls := journal.Calls(answer.Events)
+	if asked.UnderWay {
+		calls = slices.DeleteFunc(calls, func(c journal.Call) bool { return !c.IsUnderWay() })
+		// Those that have taken longest matter most.
+		calls = calls[max(0, len(calls)-asked.Limit):]
+	}
+	calls = calls[:min(len(calls), asked.Limit)]
+	p.absences.explain(calls, latest)
+	return admin.Calls{Calls: calls, Silent: answer.Silent}
+}
+
+// hideOthersChain makes a step of another project's chain a call of its own.
+func hideOthersChain(e *journal.Event, owns func(function string) bool) {
+	if e.Chain != "" && !owns(e.Chain) {
+		e.Chain = ""
+	}
 }
 
 // Traffic sums up the calls of the last seconds.
@@ -78,5 +97,8 @@ func (p *Plane) Traffic(ctx context.Context) admin.Traffic {
 	answer := p.server.Ask(ctx, link.Question{Journal: &journal.Query{Traffic: true}})
 	owns := p.Owns(ctx)
 	answer.Rates = slices.DeleteFunc(answer.Rates, func(r journal.Rate) bool { return !owns(r.Like.Function) })
+	for i := range answer.Rates {
+		hideOthersChain(&answer.Rates[i].Like, owns)
+	}
 	return admin.Traffic{Traffic: journal.Sum(answer.Rates), Silent: answer.Silent}
 }

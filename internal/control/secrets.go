@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -188,31 +187,9 @@ func (d *deployment) checkSecrets(ctx context.Context, content spec.Content) err
 	return api.Invalid(fmt.Errorf("%w\nnothing was stored", errors.Join(missing...)))
 }
 
-func missingSecrets(content spec.Content, project string, records access.Records) (missing []error) {
-	users := map[string]string{}
-	use := func(stored, kind, name string) {
-		if records.FindSecret(spec.SecretID(project, stored)) < 0 {
-			user := fmt.Sprintf("%s %q", kind, name)
-			users[stored] = min(user, cmp.Or(users[stored], user))
-		}
-	}
-	for name, f := range content.Functions {
-		for _, stored := range f.StoredSecrets {
-			if f.Owner() == project {
-				use(stored, "function", name)
-			}
-		}
-	}
-	for name, t := range content.Triggers {
-		for _, stored := range t.StoredSecrets() {
-			if t.Owner() == project {
-				use(stored, "trigger", name)
-			}
-		}
-	}
-	for _, stored := range slices.Sorted(maps.Keys(users)) {
-		missing = append(missing, fmt.Errorf(`%s: there is no such secret yet: run "tappet secret set %s --project %s"`,
-			users[stored], stored, project))
-	}
-	return missing
+func missingSecrets(content spec.Content, project string, records access.Records) []error {
+	return content.MissingSecrets(
+		project,
+		func(name string) bool { return records.FindSecret(spec.SecretID(project, name)) >= 0 },
+	)
 }

@@ -11,6 +11,7 @@ import (
 	"tappet/internal/cli/command"
 	"tappet/internal/pki"
 	"tappet/internal/protocol/link"
+	"tappet/internal/spec"
 	"tappet/internal/util/backoff"
 )
 
@@ -18,7 +19,7 @@ const joinVariable = "TAPPET_JOIN"
 
 // Enrol fills the folder of certificates by the join token, if one is given and has not been spent on that folder.
 // Without --control or Consul, the token also says where a control plane is.
-func (f *MemberFlags) Enrol(ctx context.Context) error {
+func (f *MemberFlags) Enrol(ctx context.Context, roles ...spec.Role) error {
 	text := cmp.Or(f.join, os.Getenv(joinVariable))
 	if text == "" {
 		return nil
@@ -37,7 +38,9 @@ func (f *MemberFlags) Enrol(ctx context.Context) error {
 			f.Control = addresses
 		}
 	}
-	err = token.Join(f.Certs, func(request []byte) (pki.Issued, error) { return enrol(ctx, addresses, token, request) })
+	err = token.Join(f.Certs, func(request []byte) (pki.Issued, error) {
+		return enrol(ctx, addresses, token, link.EnrolRequest{Request: request, Roles: roles})
+	})
 	if err != nil {
 		return fmt.Errorf("cannot join: %w", err)
 	}
@@ -45,7 +48,12 @@ func (f *MemberFlags) Enrol(ctx context.Context) error {
 }
 
 // enrol asks again with the same key, so an answer that was lost does not waste the token.
-func enrol(ctx context.Context, addresses []string, token pki.JoinToken, request []byte) (pki.Issued, error) {
+func enrol(
+	ctx context.Context,
+	addresses []string,
+	token pki.JoinToken,
+	request link.EnrolRequest,
+) (pki.Issued, error) {
 	const rounds = 5
 	retry := backoff.New(200*time.Millisecond, 2*time.Second)
 	for round := 1; ; round++ {

@@ -51,7 +51,7 @@ func (f *MemberFlags) Resolve(cmd *cobra.Command, role spec.Role) (*Member, erro
 			return nil, command.Usagef("--control takes HOST:PORT, not %q", address)
 		}
 	}
-	if err := f.Enrol(cmd.Context()); err != nil {
+	if err := f.Enrol(cmd.Context(), role); err != nil {
 		return nil, err
 	}
 	self, err := f.Flags.Resolve(cmd, role, len(f.Control) == 0)

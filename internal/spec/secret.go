@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"tappet/internal/source"
@@ -95,4 +96,34 @@ func (f Function) CheckStoredSecrets() error {
 		}
 	}
 	return nil
+}
+
+// MissingSecrets has an error for each stored secret that a project uses, and that is not set.
+func (c Content) MissingSecrets(project string, isSet func(name string) bool) (missing []error) {
+	users := map[string]string{}
+	use := func(stored, kind, name string) {
+		if !isSet(stored) {
+			user := fmt.Sprintf("%s %q", kind, name)
+			users[stored] = min(user, cmp.Or(users[stored], user))
+		}
+	}
+	for name, f := range c.Functions {
+		for _, stored := range f.StoredSecrets {
+			if f.Owner() == project {
+				use(stored, "function", name)
+			}
+		}
+	}
+	for name, t := range c.Triggers {
+		for _, stored := range t.StoredSecrets() {
+			if t.Owner() == project {
+				use(stored, "trigger", name)
+			}
+		}
+	}
+	for _, stored := range slices.Sorted(maps.Keys(users)) {
+		missing = append(missing, fmt.Errorf(`%s: there is no such secret yet: run "tappet secret set %s --project %s"`,
+			users[stored], stored, project))
+	}
+	return missing
 }

@@ -44,6 +44,9 @@ The exit status is 1 if there is a worker or a period with no record.`,
 		} else {
 			err = s.report(report, func() { printAudit(s.OutOrStdout(), report) })
 		}
+		if len(report.Counts) == 0 && query.Tag+query.Function+query.Project != "" && !report.Complete {
+			s.progress("no worker that answered has counted such a call: check the names that you gave")
+		}
 		if err == nil && !report.Complete {
 			return command.ErrReported
 		}

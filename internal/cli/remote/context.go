@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -120,6 +121,12 @@ func addContextCommand() *cobra.Command {
 			} else if saved.Address == "" {
 				return command.Usagef("--admin is required")
 			}
+			if !isAddress(saved.Address) {
+				return command.Usagef("--admin takes HOST:PORT or a URL, not %q", saved.Address)
+			}
+			if saved.Token != "" && !cmd.Flags().Changed("token-file") {
+				fmt.Fprintln(cmd.ErrOrStderr(), "the token in", admin.TokenVariable, "is saved with it")
+			}
 			if saved.CA != "" {
 				if _, err := pki.ClientTLSFromCA(saved.CA, spec.RoleControl); err != nil {
 					return err
@@ -140,6 +147,10 @@ func addContextCommand() *cobra.Command {
 	}
 	flags.addEndpoint(cmd)
 	return cmd
+}
+
+func isAddress(text string) bool {
+	return spec.CheckURL(text) == nil || strings.Contains(text, ":") && spec.CheckURL("http://"+text) == nil
 }
 
 func useContextCommand() *cobra.Command {

@@ -24,6 +24,14 @@ func tokensProject(status admin.Status) string {
 	return status.Caller.Project
 }
 
+// checkTokenCovers gives the real reason where a command would otherwise find nothing. The project may be empty.
+func checkTokenCovers(status admin.Status, project string) error {
+	if own := tokensProject(status); own != "" && project != "" && project != own {
+		return fmt.Errorf("the token %s is for the project %q, and this is about %q", status.Caller.Name, own, project)
+	}
+	return nil
+}
+
 func projectOf(e store.Entry) string { return cmp.Or(e.Project, spec.MainProject) }
 
 func historyCommand() *cobra.Command {
@@ -39,8 +47,14 @@ func historyCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if err := checkTokenCovers(status, project); err != nil {
+			return err
+		}
 		project = cmp.Or(project, tokensProject(status))
 		entries = slices.DeleteFunc(entries, func(e store.Entry) bool { return project != "" && projectOf(e) != project })
+		if len(entries) == 0 && project != "" {
+			s.progress(fmt.Sprintf("the history has no version of a project named %q", project))
+		}
 		return s.report(append([]store.Entry{}, entries...), func() { printHistory(s, entries) })
 	})
 	cmd.Flags().StringVar(&project, "project", "", "list only this project's (default: the token's, or else all)")
@@ -83,6 +97,9 @@ func rollbackCommand() *cobra.Command {
 		}
 		status, err := s.client.Status(s.Context())
 		if err != nil {
+			return err
+		}
+		if err := checkTokenCovers(status, project); err != nil {
 			return err
 		}
 		project = cmp.Or(project, tokensProject(status), spec.MainProject)

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/netip"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -136,8 +137,9 @@ type reply struct {
 	Milliseconds float64     `json:"milliseconds"`
 	Headers      http.Header `json:"headers"`
 	Body         string      `json:"body"`
-	// Offers are there with --verbose.
-	Offers []journal.Event `json:"offers,omitempty"`
+	// Offers and Skipped are there with --verbose.
+	Offers  []journal.Event   `json:"offers,omitempty"`
+	Skipped []journal.Absence `json:"skipped,omitempty"`
 }
 
 // printReply streams the body to standard output, and says on standard error where it came from.
@@ -153,14 +155,19 @@ func (f *invokeFlags) printReply(s session, response *http.Response, began time.
 	}
 	r := reply{
 		response.StatusCode, header.Get(wire.WorkerHeader), header.Get(wire.ZoneHeader), header.Get(wire.ControllerHeader),
-		header.Get(wire.ErrorHeader), float64(time.Since(began).Microseconds()) / 1000, header, body.String(), nil,
+		header.Get(wire.ErrorHeader), float64(time.Since(began).Microseconds()) / 1000, header, body.String(), nil, nil,
 	}
 	var found admin.Calls
 	if f.verbose {
 		found = lookUp(s, header.Get(wire.RequestIDHeader))
 	}
-	for _, call := range found.Calls {
-		r.Offers = call.Offers
+	if response.Request.Header.Get(wire.RequestIDHeader) != "" {
+		// The others are earlier calls with the same id.
+		found.Calls = found.Calls[:min(len(found.Calls), 1)]
+	}
+	for _, call := range slices.Backward(found.Calls) {
+		r.Offers = append(r.Offers, call.Offers...)
+		r.Skipped = append(r.Skipped, call.Skipped...)
 	}
 	err := s.report(r, func() {
 		summary := response.Status

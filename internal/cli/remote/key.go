@@ -69,7 +69,10 @@ func listKeysCommand() *cobra.Command {
 	}
 	return remote(&cobra.Command{Use: "list", Short: "List the keys that are served", Args: cobra.NoArgs},
 		func(s session, _ []string) error {
-			live, _, err := Live(s.Context(), s.client)
+			live, status, err := Live(s.Context(), s.client)
+			if err == nil {
+				err = checkTokenCovers(status, spec.MainProject)
+			}
 			if err != nil {
 				return err
 			}

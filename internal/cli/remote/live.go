@@ -51,6 +51,22 @@ func Changed(live *proof.System, project string, sent spec.Content) (*proof.Syst
 	return live.Changed(whole, script), whole.CheckProjects()
 }
 
+func checkSecretsAreSet(s session, project string, content spec.Content) error {
+	if len(content.MissingSecrets(project, func(string) bool { return false })) == 0 {
+		return nil
+	}
+	stored, err := s.client.Secrets(s.Context())
+	if err != nil {
+		return err
+	}
+	return errors.Join(content.MissingSecrets(project, func(name string) bool {
+		return slices.ContainsFunc(
+			stored,
+			func(secret admin.Secret) bool { return secret.Project == project && secret.Name == name },
+		)
+	})...)
+}
+
 // dryRun fails where the control plane would refuse.
 func dryRun(s session, request admin.Apply) error {
 	live, status, err := Live(s.Context(), s.client)
@@ -62,8 +78,14 @@ func dryRun(s session, request admin.Apply) error {
 		return err
 	}
 	project := cmp.Or(request.Project, spec.MainProject)
+	if err := checkTokenCovers(status, project); err != nil {
+		return err
+	}
 	after, err := Changed(live, project, request.Content)
 	if err != nil {
+		return err
+	}
+	if err := checkSecretsAreSet(s, project, request.Content); err != nil {
 		return err
 	}
 	for _, hazard := range spec.Hazards(project, live.Content, after.Content) {

@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
@@ -17,10 +18,22 @@ func printOffers(w io.Writer, found admin.Calls) {
 		fmt.Fprintln(w, command.Printable(fmt.Sprintf("call %s, at %s", call.ID, call.Time.Local().Format(logTime))))
 		table := command.NewTable(w, "AFTER", "FUNCTION", "TAG", "WORKER", "THROUGH", "ANSWER")
 		for _, offer := range call.Offers {
-			table.Row(milliseconds(offer.Time.Sub(call.Time)),
-				offer.Function, offer.Tag, offer.Worker, offer.Controller, afterTheRoom(offer)+answerTo(offer))
+			table.Row(
+				milliseconds(offer.Time.Sub(call.Time)),
+				offer.Function,
+				cmp.Or(offer.AskedTag, offer.Tag),
+				offer.Worker,
+				offer.Controller,
+				afterTheRoom(offer)+answerTo(offer),
+			)
 		}
 		table.Flush()
+		for _, skipped := range call.Skipped {
+			fmt.Fprintln(
+				w,
+				command.Printable(fmt.Sprintf("skipped the %s %s: it was %s", skipped.Role, skipped.Label, skipped.Why)),
+			)
+		}
 	}
 	if len(found.Silent) > 0 {
 		fmt.Fprintln(w, "no answer from", command.Printable(strings.Join(found.Silent, ", ")))
@@ -42,6 +55,14 @@ func answerTo(offer journal.Event) string {
 		return fmt.Sprintf("refused: %s after %s", offer.Refused, milliseconds(offer.Took))
 	case offer.Refused != "":
 		return "refused: " + string(offer.Refused)
+	case offer.Outcome == journal.Running || offer.Outcome == journal.Waiting:
+		return fmt.Sprintf("%s, for %s so far", offer.Outcome, milliseconds(offer.Took))
+	case offer.Outcome == journal.Requeued:
+		return "back in the queue"
+	case offer.Worker == "" && offer.Outcome == journal.HungUp:
+		return "the caller hung up"
+	case offer.Worker == "" && offer.Chain != "" && offer.Chain == offer.Function:
+		return fmt.Sprintf("the chain ended: %d in %s", offer.Status, milliseconds(offer.Took))
 	case offer.Worker == "":
 		return fmt.Sprintf("turned away: %d %s", offer.Status, offer.Outcome)
 	}

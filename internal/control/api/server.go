@@ -36,7 +36,7 @@ type Plane interface {
 	Release(ctx context.Context, version int64) (store.Release, error)
 	Drain(context.Context, admin.Drain) (admin.Drain, error)
 	Logs(context.Context, logs.Query) (logs.Answer, error)
-	Calls(ctx context.Context, id string, limit int) admin.Calls
+	Calls(context.Context, admin.CallsQuery) admin.Calls
 	Queued(context.Context, queued.Query) (queued.Answer, error)
 	Traffic(context.Context) admin.Traffic
 	Forget(ctx context.Context, role spec.Role, label string) error

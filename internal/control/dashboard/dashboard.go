@@ -20,6 +20,8 @@ import (
 type Plane interface {
 	Status() admin.Status
 	InPlace() (*store.Release, *policy.Script, policy.Topology)
+	Release(ctx context.Context, version int64) (store.Release, error)
+	KeepsDeadInPlans() bool
 }
 
 //go:embed web
@@ -47,7 +49,14 @@ func Routes(plane Plane) []api.Route {
 	whatIf := api.Posted(func(ctx context.Context, s supposition) ([]comparison, error) {
 		return look(ctx, plane).suppose(s)
 	})
+	var memo verdictMemo
+	verdicts := api.Posted(func(ctx context.Context, s supposition) (*verdicts, error) {
+		return memo.of(look(ctx, plane), s), nil
+	})
+	version := api.Answer(func(r *http.Request) (any, error) { return describeVersion(r, plane) })
 	return []api.Route{
+		{Pattern: "GET /v1/dashboard/version", Needs: api.ToRead, Handler: version},
+		{Pattern: "POST /v1/dashboard/verdicts", Needs: api.ToRead, Handler: verdicts},
 		{Pattern: "GET /v1/dashboard/release", Needs: api.ToRead, Handler: release},
 		{Pattern: "GET /v1/dashboard/plan", Needs: api.ToRead, Handler: plan},
 		{Pattern: "POST /v1/dashboard/what-if", Needs: api.ToRead, Handler: whatIf},
@@ -75,16 +84,25 @@ type moment struct {
 	script   *policy.Script
 	topology policy.Topology
 	status   admin.Status
+	// project is that of the request's token, if it has one.
+	project          string
+	keepsDeadInPlans bool
 }
 
 func look(ctx context.Context, plane Plane) moment {
-	m := moment{status: plane.Status()}
+	principal, _ := api.PrincipalOf(ctx)
+	m := moment{status: plane.Status(), project: principal.Project, keepsDeadInPlans: plane.KeepsDeadInPlans()}
 	if m.release, m.script, m.topology = plane.InPlace(); m.release == nil {
 		m.release = &store.Release{}
 		m.script, _ = policy.Parse()
 	}
-	if principal, _ := api.PrincipalOf(ctx); principal.Project != "" {
-		m.release = &store.Release{Entry: m.release.Entry, Content: m.release.SeenBy(principal.Project)}
-	}
+	m.release = seenBy(m.project, m.release)
 	return m
+}
+
+func seenBy(project string, r *store.Release) *store.Release {
+	if project == "" {
+		return r
+	}
+	return &store.Release{Entry: r.Entry, Content: r.SeenBy(project)}
 }

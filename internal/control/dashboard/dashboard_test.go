@@ -1,6 +1,7 @@
 package dashboard
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -21,6 +22,10 @@ func (f fixed) Status() admin.Status { return f.status }
 func (f fixed) InPlace() (*store.Release, *policy.Script, policy.Topology) {
 	return f.release, f.script, f.topology
 }
+
+func (f fixed) Release(context.Context, int64) (store.Release, error) { return *f.release, nil }
+
+func (f fixed) KeepsDeadInPlans() bool { return f.keepsDeadInPlans }
 
 func momentOf(t *testing.T, text string, topology policy.Topology) moment {
 	script, diagnostics := policy.Parse(policy.File{Name: "policy.yaml", Text: text})
@@ -127,6 +132,32 @@ func TestWhatIf(t *testing.T) {
 	}
 }
 
+// A dead controller's stand-ins are all the others. Once it has been dropped, the one nearest the workers comes first.
+func TestWhatIfNamesTheControllersThatWouldCarryCalls(t *testing.T) {
+	m := momentOf(t, "- t: [{controller: A, workers: [w]}]", policy.Topology{
+		Controllers: []policy.Controller{{Label: "A", Zone: "a"}, {Label: "B", Zone: "b"}, {Label: "C", Zone: "c"}},
+		Workers:     []policy.Worker{{Label: "w", Zone: "b"}},
+	})
+	for keepsDead, want := range map[bool]string{false: "w@B", true: "w@B|C"} {
+		m.keepsDeadInPlans = keepsDead
+		if got := brief(m.world(supposition{DownControllers: []string{"A"}}).outcome("t").Targets); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func TestCallsComeInByAGatewayThatIsLeft(t *testing.T) {
+	m := twoZones(t)
+	m.status.Gateways = []admin.Member{{Label: "ga", Zone: "a", Healthy: true}, {Label: "gb", Zone: "b", Healthy: true}}
+	var memo verdictMemo
+	for _, c := range []struct{ down, entry, verdict string }{{"", "a", "runs"}, {"ga", "b", "runs"}, {"ga gb", "a", "fails"}} {
+		got := memo.of(m, supposition{Zone: "a", DownGateways: strings.Fields(c.down)})
+		if got.Entry != c.entry || got.Tags["near"] != c.verdict {
+			t.Errorf("without %q: %+v", c.down, got)
+		}
+	}
+}
+
 func TestOnlyThePagesFilesNeedNoToken(t *testing.T) {
 	m := twoZones(t)
 	m.release.Functions = map[string]spec.Function{
@@ -147,6 +178,8 @@ func TestOnlyThePagesFilesNeedNoToken(t *testing.T) {
 		{fixed{m}, "GET", "/dashboard/js/", "", 404, ""},
 		{fixed{m}, "GET", "/v1/status", "", 418, ""},
 		{fixed{m}, "GET", "/v1/dashboard/release", "", 200, "hello"},
+		{fixed{m}, "GET", "/v1/dashboard/version?version=2&against=1", "", 200, "no change"},
+		{fixed{m}, "GET", "/v1/dashboard/version?version=x", "", 400, "whole number"},
 		{fixed{}, "GET", "/v1/dashboard/release", "", 200, `"tags":["default"]`},
 		{fixed{m}, "POST", "/v1/dashboard/what-if", `{"down": []}`, 400, "unknown field"},
 		{fixed{m}, "POST", "/v1/dashboard/what-if", string(tooMany), 400, "at most 100 tags"},

@@ -13,13 +13,14 @@ import (
 
 	"tappet/internal/pki"
 	"tappet/internal/protocol/link"
+	"tappet/internal/spec"
 )
 
 // Certifier gives members their certificates. An error that matches link.ErrRefused is final.
 type Certifier interface {
 	// CheckInvited is quick, and asks no store.
 	CheckInvited(secret string) error
-	Enrol(ctx context.Context, secret string, request *x509.CertificateRequest) (pki.Issued, error)
+	Enrol(ctx context.Context, secret string, roles []spec.Role, request *x509.CertificateRequest) (pki.Issued, error)
 	Renew(current *x509.Certificate) (pki.Issued, error)
 }
 
@@ -39,7 +40,7 @@ func (s *Server) serveEnrol(conn grpc.BidiStreamingServer[link.EnrolRequest, pki
 	if err != nil {
 		return status.Error(codes.InvalidArgument, err.Error())
 	}
-	issued, err := s.Certifier.Enrol(conn.Context(), secret, request)
+	issued, err := s.Certifier.Enrol(conn.Context(), secret, message.Roles, request)
 	if err != nil {
 		return refusal(err)
 	}

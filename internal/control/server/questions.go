@@ -22,7 +22,7 @@ const askMethod link.Method[link.Question, link.Answer] = "Ask"
 // A member may have to read a year's counts, or a whole queue.
 const answerTimeout, readingTimeout = 3 * time.Second, 15 * time.Second
 
-// Ask puts a question to every worker, on its link to this control plane or to a peer.
+// Ask puts a question to every member that it concerns, on its link to this control plane or to a peer.
 func (s *Server) Ask(ctx context.Context, question link.Question) link.Answer {
 	state := s.Loop.Snapshot()
 	askers := []func() link.Answer{func() link.Answer { return s.askLocal(ctx, question) }}
@@ -108,6 +108,9 @@ func (s *Server) askLocal(ctx context.Context, question link.Question) link.Answ
 		askers = append(askers, func() link.Answer { return s.AnswerOwn(question) })
 	}
 	isAsked := func(report *link.Report) bool { return report.Role == spec.RoleWorker && question.ActionsSince == nil }
+	if question.Journal != nil {
+		isAsked = func(report *link.Report) bool { return report.Role == spec.RoleWorker || report.HasJournal }
+	}
 	if question.Queued != nil {
 		isAsked = func(report *link.Report) bool { return report.HasQueue }
 	}
@@ -121,7 +124,7 @@ func (s *Server) askLocal(ctx context.Context, question link.Question) link.Answ
 	for _, value := range s.streams.Range {
 		stream := value.(*memberStream)
 		if report := stream.report.Load(); isAsked(report) {
-			askers = append(askers, func() link.Answer { return stream.ask(ctx, report.Profile.Label, question) })
+			askers = append(askers, func() link.Answer { return stream.ask(ctx, report, question) })
 		}
 	}
 	return gather(askers, question)
@@ -135,7 +138,8 @@ type questions struct {
 	pending sync.Map
 }
 
-func (q *questions) ask(ctx context.Context, label string, question link.Question) link.Answer {
+func (q *questions) ask(ctx context.Context, member *link.Report, question link.Question) link.Answer {
+	label := member.Profile.Label
 	question.ID = q.lastID.Add(1)
 	answered := make(chan link.Answer, 1)
 	q.pending.Store(question.ID, answered)
@@ -146,7 +150,7 @@ func (q *questions) ask(ctx context.Context, label string, question link.Questio
 	}
 	select {
 	case answer := <-answered:
-		return answer.SignedBy(label)
+		return answer.SignedBy(member.Role, label)
 	case <-ctx.Done():
 		return link.Answer{Silent: []string{label}}
 	}

@@ -31,6 +31,9 @@ func (s *Snapshot) Status() admin.Status {
 		Problems:       []string{},
 		ProblemDetails: []admin.Problem{},
 	}
+	if s.Target != nil {
+		status.Applied = s.Target.Release.Time
+	}
 	if s.Stored != nil {
 		status.StoredVersion = s.Stored.Version()
 		status.Marks = s.Stored.Marks

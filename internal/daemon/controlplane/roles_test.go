@@ -37,6 +37,8 @@ var allowed = map[string]api.Needs{
 	"GET /v1/dashboard/release":      {Role: "read", Scoped: true},
 	"GET /v1/dashboard/plan":         {Role: "read", Scoped: true},
 	"POST /v1/dashboard/what-if":     {Role: "read", Scoped: true},
+	"GET /v1/dashboard/version":      {Role: "read", Scoped: true},
+	"POST /v1/dashboard/verdicts":    {Role: "read", Scoped: true},
 	"POST /v1/queued":                {Role: "read", Scoped: true},
 	"GET /v1/queued/{id}":            {Role: "read", Scoped: true},
 	"POST /v1/queued/{id}/retry":     {Role: "deploy", Scoped: true},

@@ -21,8 +21,10 @@ import (
 	"tappet/internal/gateway/quota"
 	"tappet/internal/gateway/room"
 	"tappet/internal/gateway/xdsproxy"
+	"tappet/internal/observe/journal"
 	"tappet/internal/protocol/link"
 	"tappet/internal/protocol/node"
+	"tappet/internal/protocol/queued"
 	"tappet/internal/util/socket"
 	"tappet/xds"
 )
@@ -34,6 +36,24 @@ type helpers struct {
 	room   *room.Room
 	quota  quota.Counter
 	events *events
+	// journal has the chains, and the calls that are waiting.
+	journal *journal.Journal
+}
+
+func (h *helpers) describe(report *link.Report) {
+	report.HasJournal = true
+	report.Waiting = h.room.Waiting()
+	h.events.describe(report)
+}
+
+func (h *helpers) answer(question *link.Question) (answer link.Answer) {
+	if question.Journal != nil {
+		answer.Answer = h.journal.Answer(*question.Journal, time.Now())
+	}
+	if question.Queued != nil {
+		answer.Queued = []queued.Answer{h.events.answer(*question.Queued)}
+	}
+	return answer
 }
 
 // server is one that the supervisor runs for its Envoy, on a socket in Envoy's private folder.
@@ -67,16 +87,20 @@ func (s *supervisor) startHelpers(
 		Listeners: listeners, Routes: xds.ListenerRoutes(options.Proxy),
 	}
 	if options.Proxy.HasRoom() {
+		calls := &journal.Journal{}
 		s.helpers = &helpers{
-			chains: chain.New(socket.Dialer(options.Dir, node.StepsSocket), options.MaxHeap/4),
-			events: s.startEvents(queueOptions, options.Dir),
+			journal: calls,
+			chains:  chain.New(socket.Dialer(options.Dir, node.StepsSocket), options.MaxHeap/4, calls),
+			events:  s.startEvents(queueOptions, options.Dir),
 			room: room.New(room.Options{
 				MaxBytes: options.MaxHeap / 2,
+				Journal:  calls,
 				Tickets:  ticketTransport(options.Dir),
 				Skip:     func(legs []string) func() { return proxy.Skip(legs) },
 				Silent:   func(address string) bool { return proxy.Silent(address) },
 			}),
 		}
+		s.Link.Answer = s.helpers.answer
 		metrics.MustRegister(s.helpers.room.Collectors()...)
 		proxyOptions.Room = s.helpers.room
 		servers = s.helpers.servers(s.Log)

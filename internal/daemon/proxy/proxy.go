@@ -77,7 +77,7 @@ func (f *flags) kind() (spec.Role, error) {
 
 func run(cmd *cobra.Command, f *flags) error {
 	// The certificate says which kind of proxy this is.
-	if err := f.Enrol(cmd.Context()); err != nil {
+	if err := f.Enrol(cmd.Context(), spec.RoleGateway, spec.RoleController); err != nil {
 		return err
 	}
 	kind, err := f.kind()

@@ -80,7 +80,6 @@ func (s *supervisor) startEvents(options queue.Options, envoyDir string) *events
 		cancel()
 		<-stopped
 	}
-	s.Link.Answer = e.answer
 	return e
 }
 
@@ -102,13 +101,10 @@ func (e *events) describe(report *link.Report) {
 	report.Queue = e.queue.Status(triggers)
 }
 
-func (e *events) answer(question *link.Question) (answer link.Answer) {
-	if question.Queued != nil {
-		ctx, cancel := context.WithTimeout(context.Background(), 12*time.Second)
-		defer cancel()
-		answer.Queued = []queued.Answer{e.queue.Answer(ctx, *question.Queued)}
-	}
-	return answer
+func (e *events) answer(query queued.Query) queued.Answer {
+	ctx, cancel := context.WithTimeout(context.Background(), 12*time.Second)
+	defer cancel()
+	return e.queue.Answer(ctx, query)
 }
 
 // drain hands the triggers to another gateway, and waits for the calls that are running.

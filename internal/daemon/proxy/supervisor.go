@@ -54,8 +54,7 @@ func (s *supervisor) run(shutdown command.Shutdown, announce func()) error {
 				r.Idle = s.drained.Load() && s.envoy.Idle(ctx)
 				s.alarms.describe(r)
 				if s.helpers != nil {
-					r.Waiting = s.helpers.room.Waiting()
-					s.helpers.events.describe(r)
+					s.helpers.describe(r)
 				}
 			},
 			Apply: s.apply,

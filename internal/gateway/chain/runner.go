@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"tappet/internal/observe/journal"
 	"tappet/internal/protocol/wire"
 	"tappet/internal/scheduling/schedule"
 	"tappet/internal/spec"
@@ -23,6 +24,7 @@ type Runner struct {
 	// held counts the bytes of the bodies between steps. From maxHeld, no new chain starts.
 	held    atomic.Int64
 	maxHeld int64
+	journal *journal.Journal
 
 	mu sync.Mutex
 	// releases is oldest first. Envoy says which one it holds, so that a chain and its steps' routes come from the same
@@ -38,8 +40,10 @@ type release struct {
 }
 
 // New returns a runner that calls steps over these connections.
-func New(dial func(ctx context.Context, network, address string) (net.Conn, error), maxHeld int64) *Runner {
-	return &Runner{maxHeld: maxHeld, transport: &http.Transport{
+func New(
+	dial func(ctx context.Context, network, address string) (net.Conn, error), maxHeld int64, calls *journal.Journal,
+) *Runner {
+	return &Runner{maxHeld: maxHeld, journal: calls, transport: &http.Transport{
 		DialContext: dial, MaxIdleConnsPerHost: 1000, IdleConnTimeout: time.Minute, DisableCompression: true,
 	}}
 }
@@ -104,6 +108,11 @@ func (r *Runner) expected(catalog *spec.Catalog, steps [][]string) (total time.D
 
 func (r *Runner) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	name, path, _ := wire.SplitTarget(request.RequestURI)
+	if request.Header.Get(wire.PrepareHeader) == "" {
+		reply := r.record(w, request, name)
+		defer reply.finish()
+		w = reply
+	}
 	own := r.releaseOf(request.Context(), wire.Number(request.Header.Get(wire.VersionHeader)))
 	switch {
 	case own == nil:

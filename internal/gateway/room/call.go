@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"tappet/internal/observe/journal"
 	"tappet/internal/protocol/node"
 	"tappet/internal/protocol/wire"
 )
@@ -40,6 +41,8 @@ type call struct {
 	marks map[string]bool
 	why   string
 
+	underWay journal.UnderWay
+
 	verdict verdict
 	decided chan struct{}
 }
@@ -69,6 +72,10 @@ func readCall(header http.Header, now time.Time) *call {
 		c.size = streamSize
 	}
 	c.function, _, _ = wire.SplitTarget(header.Get(":path"))
+	c.underWay.Event = journal.Event{
+		Call: header.Get(wire.RequestIDHeader), Time: c.began, Function: c.function, Tag: c.tag,
+		Chain: header.Get(wire.ChainHeader), Proxy: journal.OwnProxy, Outcome: journal.Waiting,
+	}
 	// The route is chosen when the headers arrive, so the upload counts here.
 	held, _, _ := strings.Cut(strings.TrimSpace(clocks[len(clocks)-1]), "/")
 	c.routed = now.Add(-time.Duration(wire.Number(held)) * time.Millisecond)

@@ -14,6 +14,7 @@ import (
 	"sync"
 	"time"
 
+	"tappet/internal/observe/journal"
 	"tappet/internal/protocol/node"
 )
 
@@ -27,6 +28,8 @@ type Options struct {
 	Skip func(legs []string) (undo func())
 	// Silent reports whether the member at an address has stopped answering.
 	Silent func(address string) bool
+	// Journal lists the calls while they wait. It may be nil.
+	Journal *journal.Journal
 }
 
 // Room is safe for concurrent use.
@@ -127,6 +130,10 @@ const (
 func (r *Room) hold(ctx context.Context, c *call) verdict {
 	l, limit := r.admit(c)
 	if l != nil {
+		if calls := r.options.Journal; calls != nil {
+			calls.Begin(&c.underWay)
+			defer calls.End(&c.underWay)
+		}
 		timer := time.NewTimer(limit)
 		defer timer.Stop()
 		select {

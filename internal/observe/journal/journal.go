@@ -17,7 +17,8 @@ const (
 	MaxID = 64
 )
 
-// Event is one offer with its answer or, if it has no worker or controller, an error that a gateway gave a caller.
+// Event is one offer with its answer. With no worker or controller, it is a proxy's word on the whole call:
+// an error that it gave, a caller's hanging up, a wait, or a chain's reply. Its Time is then the end of its Took.
 type Event struct {
 	// Call is the request id, and Time is by the clock of whoever saw the event.
 	Call       string    `json:"call"`
@@ -27,10 +28,16 @@ type Event struct {
 	Tag        string    `json:"tag,omitempty"`
 	Worker     string    `json:"worker,omitempty"`
 	Controller string    `json:"controller,omitempty"`
+	// Proxy is the label of the proxy whose word it is. The first release leaves it out.
+	Proxy string `json:"proxy,omitempty"`
+	// Chain is the one that the call is a step of. In a chain's own event it equals Function.
+	Chain string `json:"chain,omitempty"`
+	// AskedTag is the start of what the caller named, if the gateway refused that tag.
+	AskedTag string `json:"asked_tag,omitempty"`
 	// MayWait says that the offer gave leave to queue, as the second round does.
 	MayWait bool `json:"may_wait,omitempty"`
 
-	// Refused is why the call went on. Otherwise Outcome is ok, 4xx, 5xx, hung_up or one of Tappet's error codes.
+	// Refused is why the call went on. Otherwise Outcome is one of the constants below, or one of Tappet's error codes.
 	Refused wire.Reason `json:"refused,omitempty"`
 	Outcome string      `json:"outcome,omitempty"`
 	Status  int         `json:"status,omitempty"`
@@ -41,12 +48,38 @@ type Event struct {
 	Held time.Duration `json:"held,omitempty"`
 }
 
+// OwnProxy is the Proxy of a supervisor's events, until a control plane puts the gateway's label there.
+const OwnProxy = "-"
+
 // The outcomes that are no error code.
-const OK, ClientError, ServerError, HungUp = "ok", "4xx", "5xx", "hung_up"
+const (
+	OK, ClientError, ServerError, HungUp = "ok", "4xx", "5xx", "hung_up"
+	// Running and Waiting are for calls that have not ended. Only a query with UnderWay gets those.
+	Running, Waiting = "running", "waiting"
+	// Requeued is for an asynchronous call that found no worker, and is back in its queue.
+	Requeued = "requeued"
+	// Unrecorded is for a Call of which only refusals are left.
+	Unrecorded = "unrecorded"
+)
+
+// IsFromProxy reports whether an event that a control plane has gathered is about a whole call, and not one offer.
+func (e *Event) IsFromProxy() bool { return e.Worker == "" && e.Controller == "" && e.Refused == "" }
+
+func (e *Event) isOfWholeChain() bool { return e.Chain != "" && e.Chain == e.Function }
+
+// span returns when the call began and ended, as far as the event shows.
+func (e *Event) span() (began, ended time.Time) {
+	if e.IsFromProxy() {
+		return e.Time.Add(-e.Took), e.Time
+	}
+	return e.Time.Add(-e.Held), e.Time.Add(e.Took)
+}
 
 // OutcomeOf is the outcome of a call that its function answered.
 func OutcomeOf(status int) string {
 	switch {
+	case status == 0:
+		return HungUp
 	case status >= 500:
 		return ServerError
 	case status >= 400:
@@ -58,6 +91,7 @@ func OutcomeOf(status int) string {
 // kind is what many events have in common.
 type kind struct {
 	function, revision, tag, worker, controller, outcome string
+	proxy, chain, askedTag                               string
 	refused                                              wire.Reason
 	mayWait                                              bool
 }
@@ -79,17 +113,26 @@ type Journal struct {
 	// entries grows to Kept. From then on, the oldest is at next.
 	entries []entry
 	next    int
+	// underWay is the head of a list.
+	underWay *UnderWay
 }
 
 // Add keeps an event, in place of the oldest.
-func (j *Journal) Add(e *Event) {
+func (j *Journal) Add(e *Event) { j.Finish(nil, e) }
+
+// Finish is End and Add in one step, so that no query finds the call twice or not at all.
+func (j *Journal) Finish(call *UnderWay, e *Event) {
 	kept := entry{
-		kind: unique.Make(kind{e.Function, e.Revision, e.Tag, e.Worker, e.Controller, e.Outcome, e.Refused, e.MayWait}),
+		kind: unique.Make(kind{
+			e.Function, e.Revision, e.Tag, e.Worker, e.Controller, e.Outcome,
+			e.Proxy, e.Chain, e.AskedTag, e.Refused, e.MayWait,
+		}),
 		time: e.Time.UnixNano(), waited: e.Waited, took: e.Took, held: e.Held, status: uint16(e.Status),
 	}
 	kept.idLength = uint8(copy(kept.id[:], e.Call))
 	j.mu.Lock()
 	defer j.mu.Unlock()
+	j.unlist(call)
 	if len(j.entries) < Kept {
 		j.entries = append(j.entries, kept)
 		return
@@ -102,6 +145,8 @@ type Query struct {
 	Call    string `json:"call,omitempty"`
 	Last    int    `json:"last,omitempty"`
 	Traffic bool   `json:"traffic,omitempty"`
+	// UnderWay also asks for up to Last calls that have not ended.
+	UnderWay bool `json:"under_way,omitempty"`
 }
 
 // Answer is that of one journal, or of several appended.
@@ -129,6 +174,9 @@ func (j *Journal) Answer(q Query, now time.Time) (answer Answer) {
 		}
 	}
 	slices.Reverse(answer.Events)
+	if q.UnderWay {
+		answer.Events = append(answer.Events, j.listUnderWay(id, q.Last, now)...)
+	}
 	if q.Traffic {
 		answer.Rates = j.rates(now)
 	}
@@ -151,6 +199,9 @@ func (e *entry) event() Event {
 		Tag:        k.tag,
 		Worker:     k.worker,
 		Controller: k.controller,
+		Proxy:      k.proxy,
+		Chain:      k.chain,
+		AskedTag:   k.askedTag,
 		MayWait:    k.mayWait,
 		Refused:    k.refused,
 		Outcome:    k.outcome,

@@ -52,19 +52,37 @@ func TestALongIDIsFound(t *testing.T) {
 	}
 }
 
-func TestCallsAreNewestFirstWithTheirOffersInOrder(t *testing.T) {
-	at := func(ms time.Duration, call, worker string) Event {
-		return Event{Call: call, Time: origin.Add(ms * time.Millisecond), Worker: worker}
+func TestCallsUnderWayAreFoundUntilTheyEnd(t *testing.T) {
+	var j Journal
+	calls := []*UnderWay{{Event: Event{Call: "a"}}, {Event: Event{Call: "b"}}, {Event: Event{Call: "c"}}}
+	for _, call := range calls {
+		call.Time, call.Outcome = origin, Running
+		j.Begin(call)
 	}
+	j.Finish(calls[1], &Event{Call: "b", Time: origin, Outcome: OK})
+	j.End(calls[1])
+	j.End(calls[2])
 	var got []string
-	for _, c := range Calls([]Event{at(4, "a", "second"), at(3, "b", "only"), at(2, "a", "first"), at(1, "old", "cut")},
-		2) {
-		for _, offer := range c.Offers {
-			got = append(got, c.ID+" "+offer.Worker)
-		}
+	for _, e := range j.Answer(Query{Last: 9, UnderWay: true}, origin.Add(time.Second)).Events {
+		got = append(got, fmt.Sprint(e.Call, " ", e.Outcome, " ", e.Took))
 	}
-	if want := []string{"b only", "a first", "a second"}; !slices.Equal(got, want) {
+	if want := []string{"b ok 0s", "a running 1s"}; !slices.Equal(got, want) {
 		t.Error(got)
+	}
+	if unasked := j.Answer(Query{Last: 9}, origin).Events; len(unasked) != 1 {
+		t.Error(unasked)
+	}
+}
+
+func TestAGatewaysErrorLeavesTheWindowFromItsEnd(t *testing.T) {
+	var j Journal
+	j.Add(&Event{Time: origin, Took: Window, Held: Window, Proxy: "g", Function: "f", Outcome: wire.NoWorker.Code})
+	at := func(d time.Duration) Traffic { return Sum(j.Answer(Query{Traffic: true}, origin.Add(d)).Rates) }
+	if f := at(Window - 1).Functions[0]; f.Errors != 0.1 || f.Calls != 0.1 || math.Abs(f.P50.Seconds()-10) > 0.5 {
+		t.Error(f)
+	}
+	if later := at(Window + 1); later.Total.Calls != 0 {
+		t.Error(later)
 	}
 }
 

@@ -29,12 +29,16 @@ func (j *Journal) rates(now time.Time) (rates []Rate) {
 	}
 	counts, span, counted := map[band]int{}, time.Duration(0), 0
 	for e := range j.newestFirst {
-		age := time.Duration(now.UnixNano()-e.time) - e.took
+		age, took := time.Duration(now.UnixNano()-e.time), e.took
+		if e.kind.Value().proxy == "" {
+			age -= e.took
+			took += e.held
+		}
 		if age > Window {
 			break
 		}
 		span, counted = max(span, age), counted+1
-		counts[band{e.kind, math.Round(math.Log(float64(e.took+1)) / math.Log(bandRatio))}]++
+		counts[band{e.kind, math.Round(math.Log(float64(took+1)) / math.Log(bandRatio))}]++
 	}
 	if counted < Kept || span <= 0 {
 		span = Window
@@ -48,8 +52,19 @@ func (j *Journal) rates(now time.Time) (rates []Rate) {
 
 // Traffic is what has happened lately. Rates are per second.
 type Traffic struct {
+	// Total is of what callers asked for, so a chain counts once. Tags and Flows count each of its steps.
+	Total     Totals            `json:"total"`
+	Tags      map[string]Totals `json:"tags"`
 	Flows     []Flow            `json:"flows"`
 	Functions []FunctionTraffic `json:"functions"`
+}
+
+// Totals are of the calls that have ended, those that Tappet turned away included.
+type Totals struct {
+	// Errors are among the Calls. Refused counts offers.
+	Calls   float64 `json:"calls"`
+	Errors  float64 `json:"errors"`
+	Refused float64 `json:"refused"`
 }
 
 // Flow is the offers of one tag to one worker through one controller. With neither, Errors are the gateways' own.
@@ -57,13 +72,11 @@ type Flow struct {
 	Tag        string `json:"tag"`
 	Worker     string `json:"worker"`
 	Controller string `json:"controller"`
-	// Calls ran, Errors among them.
-	Calls   float64 `json:"calls"`
-	Errors  float64 `json:"errors"`
-	Refused float64 `json:"refused"`
+	// Its Calls are only those that ran.
+	Totals
 }
 
-// FunctionTraffic is the calls that one function ran. Its times are from arrival at the worker, in nanoseconds.
+// FunctionTraffic is the calls to one function. Its times are in nanoseconds, and include any wait in the gateway.
 type FunctionTraffic struct {
 	Name   string        `json:"name"`
 	Calls  float64       `json:"calls"`
@@ -74,40 +87,60 @@ type FunctionTraffic struct {
 
 // Sum adds up the rates of any number of journals.
 func Sum(rates []Rate) Traffic {
-	flows, ran := map[Flow]Flow{}, map[string][]Rate{}
+	traffic := Traffic{Tags: map[string]Totals{}, Functions: []FunctionTraffic{}}
+	flows, ended := map[Flow]Flow{}, map[string][]Rate{}
 	for _, r := range rates {
-		key := Flow{Tag: r.Like.Tag, Worker: r.Like.Worker, Controller: r.Like.Controller}
-		flow := cmp.Or(flows[key], key)
-		switch {
-		case r.Like.Refused != "":
-			flow.Refused += r.PerSecond
-		case r.Like.Worker != "":
-			flow.Calls, ran[r.Like.Function] = flow.Calls+r.PerSecond, append(ran[r.Like.Function], r)
+		e, totals := r.Like, r.totals()
+		if totals.Calls > 0 && e.Function != "" {
+			ended[e.Function] = append(ended[e.Function], r)
 		}
-		flow.Errors += r.errors()
+		if e.Chain == "" || e.isOfWholeChain() || e.Refused != "" {
+			traffic.Total = traffic.Total.plus(totals)
+		}
+		if e.isOfWholeChain() || totals == (Totals{}) {
+			continue
+		}
+		traffic.Tags[e.Tag] = traffic.Tags[e.Tag].plus(totals)
+		if e.IsFromProxy() {
+			totals.Calls = 0
+		}
+		key := Flow{Tag: e.Tag, Worker: e.Worker, Controller: e.Controller}
+		flow := cmp.Or(flows[key], key)
+		flow.Totals = flow.plus(totals)
 		flows[key] = flow
 	}
-	traffic := Traffic{slices.AppendSeq([]Flow{}, maps.Values(flows)), []FunctionTraffic{}}
+	traffic.Flows = slices.AppendSeq([]Flow{}, maps.Values(flows))
 	slices.SortFunc(traffic.Flows, func(a, b Flow) int {
 		return cmp.Or(cmp.Compare(a.Tag, b.Tag), cmp.Compare(a.Worker, b.Worker), cmp.Compare(a.Controller, b.Controller))
 	})
-	for _, name := range slices.Sorted(maps.Keys(ran)) {
-		traffic.Functions = append(traffic.Functions, functionTraffic(name, ran[name]))
+	for _, name := range slices.Sorted(maps.Keys(ended)) {
+		traffic.Functions = append(traffic.Functions, functionTraffic(name, ended[name]))
 	}
 	return traffic
 }
 
-func (r Rate) errors() float64 {
-	if r.Like.Refused != "" || r.Like.Outcome == OK || r.Like.Outcome == ClientError || r.Like.Outcome == HungUp {
-		return 0
+func (t Totals) plus(other Totals) Totals {
+	return Totals{t.Calls + other.Calls, t.Errors + other.Errors, t.Refused + other.Refused}
+}
+
+func (r Rate) totals() Totals {
+	switch e := r.Like; {
+	case e.Refused != "":
+		return Totals{Refused: r.PerSecond}
+	case e.Outcome == Requeued, e.Outcome == HungUp && e.breaksOff():
+		// If a worker had the call, it has counted it.
+		return Totals{}
+	case e.Outcome == OK || e.Outcome == ClientError || e.Outcome == HungUp:
+		return Totals{Calls: r.PerSecond}
 	}
-	return r.PerSecond
+	return Totals{Calls: r.PerSecond, Errors: r.PerSecond}
 }
 
 func functionTraffic(name string, rates []Rate) FunctionTraffic {
 	f := FunctionTraffic{Name: name}
 	for _, r := range rates {
-		f.Calls, f.Errors = f.Calls+r.PerSecond, f.Errors+r.errors()
+		f.Calls += r.PerSecond
+		f.Errors += r.totals().Errors
 	}
 	slices.SortFunc(rates, func(a, b Rate) int { return cmp.Compare(a.Like.Took, b.Like.Took) })
 	below := 0.0

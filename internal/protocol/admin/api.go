@@ -27,6 +27,8 @@ type Status struct {
 	// Version is being served. StoredVersion differs from it for a moment, or if it cannot be served.
 	Version       int64 `json:"version"`
 	StoredVersion int64 `json:"stored_version"`
+	// Applied is when Version was stored. It tells a version from one with that number in another store.
+	Applied time.Time `json:"applied,omitzero"`
 	// Ready says that some generation has been rolled out, and Settled that every serving gateway has the newest.
 	Ready   bool `json:"ready"`
 	Settled bool `json:"settled"`

@@ -9,6 +9,14 @@ import (
 	"tappet/internal/protocol/queued"
 )
 
+// CallsQuery asks for up to Limit calls: those with a request id, or with none any.
+type CallsQuery struct {
+	ID    string
+	Limit int
+	// UnderWay leaves out the calls that have ended.
+	UnderWay bool
+}
+
 // Calls is recent calls, newest first, as far as the journals still have them.
 type Calls struct {
 	Calls []journal.Call `json:"calls"`
@@ -22,7 +30,7 @@ type Traffic struct {
 	Silent []string `json:"silent,omitempty"`
 }
 
-// Call returns the call with a request id, or none.
+// Call returns the calls with a request id.
 func (c *Client) Call(ctx context.Context, id string) (Calls, error) {
 	return ask[Calls](ctx, c, http.MethodGet, "/v1/calls?id="+url.QueryEscape(id), nil)
 }

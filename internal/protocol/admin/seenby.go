@@ -31,7 +31,11 @@ func (s Status) SeenBy(owns func(function string) bool) Status {
 	s.Rollouts = keep(s.Rollouts, func(r Rollout) bool { return owns(r.Function) })
 	verdicts := []proof.Result{}
 	for _, result := range s.Invariants {
-		verdicts = append(verdicts, proof.Result{Name: result.Name, Verdict: result.Verdict})
+		seen := proof.Result{Name: result.Name, Verdict: result.Verdict}
+		if result.Scenario != "" {
+			seen.Scenario = "a project's token is not shown why"
+		}
+		verdicts = append(verdicts, seen)
 	}
 	s.Invariants = verdicts
 	s.ProblemDetails = keep(s.ProblemDetails, func(p Problem) bool {

@@ -12,6 +12,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"tappet/internal/pki"
+	"tappet/internal/spec"
 )
 
 // Enrol gives a new machine its first certificate. Renew gives a member its next one, for the key that it connects
@@ -27,17 +28,24 @@ const JoinSecretKey = "tappet-join"
 // EnrolRequest holds a certificate request, of which only the key counts.
 type EnrolRequest struct {
 	Request []byte `json:"request"`
+	// Roles are those that the program can play. A token for another is refused, and not spent.
+	Roles []spec.Role `json:"roles"`
 }
 
 // ErrRefused is for an answer that asking again would not change.
 var ErrRefused = errors.New("refused")
 
 // AskToEnrol spends a join token at a control plane.
-func AskToEnrol(ctx context.Context, address string, token pki.JoinToken, request []byte) (issued pki.Issued, _ error) {
+func AskToEnrol(
+	ctx context.Context,
+	address string,
+	token pki.JoinToken,
+	request EnrolRequest,
+) (issued pki.Issued, _ error) {
 	ctx = metadata.AppendToOutgoingContext(ctx, JoinSecretKey, token.Secret)
 	security := credentials.NewTLS(token.ClientTLS())
 	err := connect(ctx, address, security, func(ctx context.Context, conn *grpc.ClientConn) (err error) {
-		issued, err = Enrol.askOnce(ctx, conn, &EnrolRequest{request})
+		issued, err = Enrol.askOnce(ctx, conn, &request)
 		return err
 	})
 	return issued, err

@@ -41,6 +41,8 @@ type Report struct {
 	// Shedding says why a proxy turns calls away to protect itself.
 	Shedding string `json:"shedding,omitempty"`
 
+	// HasJournal says that a gateway answers questions about its chains and its waiting calls.
+	HasJournal bool `json:"has_journal,omitempty"`
 	// HasQueue says that a gateway has opened its queue, and so needs the catalog.
 	HasQueue bool `json:"has_queue,omitempty"`
 	// RunsTriggers says that it runs its zone's. TriggersUntil is when it stopped that, on its way out.

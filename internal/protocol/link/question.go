@@ -10,7 +10,7 @@ import (
 	"tappet/internal/spec"
 )
 
-// Question is for a worker, which answers in its next report. It asks for output, the journal, counts or tasks.
+// Question is for a member, which answers in its next report. It asks for output, the journal, counts or tasks.
 type Question struct {
 	ID      int64          `json:"id"`
 	Output  *logs.Query    `json:"output,omitempty"`
@@ -44,20 +44,25 @@ type Answer struct {
 	Silent []string `json:"silent,omitempty"`
 }
 
-// SignedBy returns the answer as this worker's, since a worker speaks only for itself.
-func (a Answer) SignedBy(worker string) Answer {
+// SignedBy returns the answer as this member's, since a member speaks only for itself.
+func (a Answer) SignedBy(role spec.Role, label string) Answer {
+	sign := func(e *journal.Event) { e.Worker, e.Proxy = label, "" }
+	if role == spec.RoleGateway {
+		sign = func(e *journal.Event) { e.Worker, e.Controller, e.Proxy = "", "", label }
+		a = Answer{Answer: a.Answer, Queued: a.Queued}
+	}
 	for i := range a.Lines {
-		a.Lines[i].Worker = worker
+		a.Lines[i].Worker = label
 	}
 	for i := range a.Events {
-		a.Events[i].Worker = worker
+		sign(&a.Events[i])
 	}
 	for i := range a.Rates {
-		a.Rates[i].Like.Worker = worker
+		sign(&a.Rates[i].Like)
 	}
 	a.Records = a.Records[:min(len(a.Records), 1)]
 	for i := range a.Records {
-		a.Records[i].Worker = worker
+		a.Records[i].Worker = label
 	}
 	a.Rolls = nil
 	a.ActionLogs = nil

@@ -48,7 +48,10 @@ func Parse(text, timezone string) (*Schedule, error) {
 	parsed, err := cron.ParseStandard(text)
 	fields, isCron := parsed.(*cron.SpecSchedule)
 	if err != nil || !isCron {
-		return nil, fmt.Errorf(`a schedule is five fields of cron, such as "0 2 * * *", or "@every 5m": %.200s`, fmt.Sprint(err))
+		return nil, fmt.Errorf(
+			`a schedule is five fields of cron, such as "0 2 * * *", or "@every 5m": %.200s`,
+			fmt.Sprint(err),
+		)
 	}
 	fields.Location = time.UTC
 	s := &Schedule{cron: fields, zone: zone}

@@ -5,9 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
+
+	"tappet/internal/spec"
 )
 
 func TestValueNeverPrints(t *testing.T) {
@@ -39,5 +42,33 @@ func TestUnreadable(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), path) {
 			t.Errorf("%s: %v", path, err)
 		}
+	}
+}
+
+func TestAMissingFileHidesNoChangeOfAStoredSecret(t *testing.T) {
+	dir := t.TempDir()
+	file := filepath.Join(dir, "file")
+	if err := os.WriteFile(file, []byte("on disk"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	f := spec.DefaultFunction()
+	f.Secrets, f.StoredSecrets = map[string]string{"file": file}, map[string]string{"stored": "s"}
+	vault := NewVault(dir)
+	put := func(version int64) {
+		vault.Put(
+			[]spec.Secret{{ID: spec.SecretID(spec.MainProject, "s"), Version: version, Value: fmt.Append(nil, version)}},
+		)
+	}
+	changed := func() bool {
+		look := func() []string { return vault.Changed(func() []*spec.Function { return []*spec.Function{&f} }) }
+		// A change counts once it has been seen twice.
+		return len(look())+len(look()) > 0
+	}
+	put(1)
+	if _, err := vault.Open("f", f); err != nil || os.Remove(file) != nil || changed() {
+		t.Fatal("the file alone makes a change, or", err)
+	}
+	if put(2); !changed() {
+		t.Error("the new value goes unnoticed")
 	}
 }

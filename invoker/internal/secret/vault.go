@@ -73,6 +73,10 @@ func (v *Vault) read(definition spec.Function) (Set, error) {
 	if err != nil {
 		return nil, err
 	}
+	return v.addStored(set, definition)
+}
+
+func (v *Vault) addStored(set Set, definition spec.Function) (Set, error) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	for _, name := range slices.Sorted(maps.Keys(definition.StoredSecrets)) {
@@ -155,8 +159,12 @@ func (v *Vault) Changed(definitions func() []*spec.Function) (names []string) {
 	}
 	wanted := slices.DeleteFunc(definitions(), func(definition *spec.Function) bool { return !definition.HasSecrets() })
 	for _, w := range v.watched(wanted) {
-		// A file that is missing for a moment is being replaced, and the old value is the best there is.
-		if set, err := v.read(w.definition); err == nil {
+		set, err := Read(v.dir, w.definition.Secrets)
+		if err != nil {
+			// A file that is missing for a moment is being replaced. A stored secret may still have changed.
+			set = v.lastSet(w)
+		}
+		if set, err = v.addStored(set, w.definition); err == nil {
 			v.compare(w, set)
 		}
 	}
@@ -169,6 +177,12 @@ func (v *Vault) Changed(definitions func() []*spec.Function) (names []string) {
 		}
 	}
 	return names
+}
+
+func (v *Vault) lastSet(w watched) Set {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	return maps.Clone(w.set)
 }
 
 type watched struct {

@@ -194,3 +194,32 @@ func BenchmarkParse(b *testing.B) {
 		run(test.name, test.text)
 	}
 }
+
+func TestTypedFormsSayWhatToWrite(t *testing.T) {
+	_, found := parse(`// "service Z:" in a comment is none
+struct Order { size: int }
+service A: (string) -> bool;
+fn main(m: int) -> void {
+  let n = 2; in
+  for (i in (0, m)) { call A("text"); }
+}`)
+	want := []string{
+		"2:1 structs", "3:1 declarations of services", "4:1 named functions", "5:3 variables",
+		`6:3 loops without "range"`, "6:30 strings",
+	}
+	if len(found) != len(want) {
+		t.Fatal(found)
+	}
+	for i, d := range found {
+		where, what, _ := strings.Cut(want[i], " ")
+		if d.Pos.String() != "f:"+where || !strings.HasSuffix(d.Message, what) || d.Suggestion == "" {
+			t.Errorf("got %v, want %s", d, want[i])
+		}
+	}
+	if _, found := parse("(m: int) => {}"); !strings.Contains(found.String(), `"(a, b) => {"`) {
+		t.Error(found)
+	}
+	if cost, found := parse("(fn, let, service) => { if (let) { call A(fn, service) } }"); cost == nil {
+		t.Error(found)
+	}
+}

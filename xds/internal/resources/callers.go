@@ -43,6 +43,9 @@ func callerManager(proxy node.Proxy) *hcmv3.HttpConnectionManager {
 	manager := manager(proxy, node.CallStats, callRoutes, append(early, add(setHeader(functionHeader, function))), filters)
 	manager.LocalReplyConfig = gatewayFailures(proxy)
 	manager.Proxy_100Continue = proxy.HasRoom()
+	if proxy.HasRoom() {
+		manager.AccessLog = append(manager.AccessLog, hangUpLog())
+	}
 	reportShortcuts(manager, proxy)
 	observe(manager, proxy)
 	manager.UseRemoteAddress = wrapperspb.Bool(true)

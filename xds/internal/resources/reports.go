@@ -17,19 +17,17 @@ const (
 	// ErrorLog has the errors that it gave callers, BrokenLog the attempts whose connection failed,
 	// and DirectLog the offers to direct workers.
 	ErrorLog, BrokenLog, DirectLog = "errors", "broken", "direct"
+	// HangUpLog has the calls whose callers left before any reply.
+	HangUpLog = "hang-ups"
 	// These are custom tags, for what the request's headers no longer say.
 	OfferTag, LabelTag, PathTag, TagTag = "offer", "label", "path", "tag"
+	// A gateway with a supervisor adds these, each from the header of that name.
+	AskedTag, ChainTag, SpentTag, BackgroundTag, PrepareTag = "asked", "chain", "spent", "background", "prepare"
 )
 
 // errorLog looks at the status first, so that a good call never pays for the expression.
 func errorLog(proxy node.Proxy) *accesslogv3.AccessLog {
-	failed := &accesslogv3.AccessLogFilter{
-		FilterSpecifier: &accesslogv3.AccessLogFilter_StatusCodeFilter{StatusCodeFilter: &accesslogv3.StatusCodeFilter{
-			Comparison: &accesslogv3.ComparisonFilter{
-				Op: accesslogv3.ComparisonFilter_GE, Value: &corev3.RuntimeUInt32{DefaultValue: 400},
-			},
-		}},
-	}
+	failed := statusIs(accesslogv3.ComparisonFilter_GE, 400)
 	if proxy.CurrentListeners() {
 		// In gRPC an error's status is 200.
 		failed = &accesslogv3.AccessLogFilter{FilterSpecifier: &accesslogv3.AccessLogFilter_OrFilter{
@@ -38,9 +36,32 @@ func errorLog(proxy node.Proxy) *accesslogv3.AccessLog {
 	}
 	own := holds("response.code_details != 'via_upstream' && '" + wire.ErrorHeader + "' in response.headers")
 	if proxy.HasRoom() {
-		return report(ErrorLog, allHold(failed, own), keptTags()...)
+		return report(ErrorLog, allHold(failed, own), append(keptTags(), callTags()...)...)
 	}
 	return report(ErrorLog, allHold(failed, own))
+}
+
+func hangUpLog() *accesslogv3.AccessLog {
+	return report(HangUpLog, allHold(statusIs(accesslogv3.ComparisonFilter_EQ, 0), flagged("DC", "DR")), keptTags()...)
+}
+
+func callTags() []*tracingv3.CustomTag {
+	header := func(tag, name string) *tracingv3.CustomTag { return customTag(tag, "%REQ("+name+")%") }
+	return []*tracingv3.CustomTag{
+		customTag(AskedTag, "%REQ("+wire.NamedTagHeader+"?"+wire.TagHeader+"):200%"),
+		header(ChainTag, wire.ChainHeader),
+		header(SpentTag, wire.SpentHeader),
+		header(BackgroundTag, wire.BackgroundHeader),
+		header(PrepareTag, wire.PrepareHeader),
+	}
+}
+
+func statusIs(op accesslogv3.ComparisonFilter_Op, status uint32) *accesslogv3.AccessLogFilter {
+	return &accesslogv3.AccessLogFilter{
+		FilterSpecifier: &accesslogv3.AccessLogFilter_StatusCodeFilter{StatusCodeFilter: &accesslogv3.StatusCodeFilter{
+			Comparison: &accesslogv3.ComparisonFilter{Op: op, Value: &corev3.RuntimeUInt32{DefaultValue: status}},
+		}},
+	}
 }
 
 func requestHas(header *routev3.HeaderMatcher) *accesslogv3.AccessLogFilter {

@@ -124,7 +124,9 @@ func holdFilter() *hcmv3.HttpFilter {
 		RouteCacheAction: extprocv3.ExternalProcessor_CLEAR,
 		ProcessingMode:   &extprocv3.ProcessingMode{ResponseHeaderMode: extprocv3.ProcessingMode_SKIP},
 		ForwardRules: &extprocv3.HeaderForwardingRules{AllowedHeaders: &matcherv3.ListStringMatcher{
-			Patterns: []*matcherv3.StringMatcher{prefix, exactly(":path"), exactly("content-length")},
+			Patterns: []*matcherv3.StringMatcher{
+				prefix, exactly(":path"), exactly("content-length"), exactly(wire.RequestIDHeader),
+			},
 		}},
 	})
 }

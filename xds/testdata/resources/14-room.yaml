@@ -1,4 +1,4 @@
-Listener calls (1245b9bc):
+Listener calls (f7360c9e):
   name: calls
   address: {socket_address: {address: 127.0.0.1, port_value: 8080}}
   filter_chains:
@@ -179,6 +179,24 @@ Listener calls (1245b9bc):
                     custom_tags:
                       - {tag: path, value: '%FILTER_STATE(tappet.PATHNQ.PATH:PLAIN)%'}
                       - {tag: tag, value: '%FILTER_STATE(tappet.ROUTE_NAME:PLAIN)%'}
+                      - {tag: asked, value: '%REQ(x-tappet-named?x-tapp-tag):200%'}
+                      - {tag: chain, value: '%REQ(x-tappet-chain)%'}
+                      - {tag: spent, value: '%REQ(x-tappet-spent)%'}
+                      - {tag: background, value: '%REQ(x-tappet-background)%'}
+                      - {tag: prepare, value: '%REQ(x-tappet-prepare)%'}
+                  additional_request_headers_to_log: [x-tappet-tag]
+                  additional_response_headers_to_log: [x-tappet-error, x-tappet-refused]
+              - name: hang-ups
+                filter: {and_filter: {filters: [{status_code_filter: {comparison: {value: {}}}}, {response_flag_filter: {flags: [DC, DR]}}]}}
+                typed_config:
+                  '@type': access_loggers.grpc.v3.HttpGrpcAccessLogConfig
+                  common_config:
+                    log_name: hang-ups
+                    grpc_service: {envoy_grpc: {cluster_name: tappet.control}}
+                    buffer_flush_interval: 0.200s
+                    custom_tags:
+                      - {tag: path, value: '%FILTER_STATE(tappet.PATHNQ.PATH:PLAIN)%'}
+                      - {tag: tag, value: '%FILTER_STATE(tappet.ROUTE_NAME:PLAIN)%'}
                   additional_request_headers_to_log: [x-tappet-tag]
                   additional_response_headers_to_log: [x-tappet-error, x-tappet-refused]
               - name: direct
@@ -337,7 +355,7 @@ Listener calls (1245b9bc):
       transport_socket_connect_timeout: 30s
   traffic_direction: INBOUND
   enable_reuse_port: false
-Listener direct (ee79c697):
+Listener direct (bc94371e):
   name: direct
   filter_chains:
     - filters:
@@ -396,7 +414,7 @@ Listener direct (ee79c697):
                     omit_empty_values: true
                   headers_to_add: [{header: {key: x-tappet-error, value: too_large}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}]
   internal_listener: {}
-Listener replan (67383127):
+Listener replan (8601cb43):
   name: replan
   filter_chains:
     - filters:
@@ -449,7 +467,7 @@ Listener replan (67383127):
                 - as in 01-gateway.yaml, Listener calls
                 - as in 14-room.yaml, Listener calls
   internal_listener: {}
-Listener relay (064f4b59):
+Listener relay (66918746):
   name: relay
   filter_chains:
     - filters:
@@ -478,7 +496,7 @@ Listener relay (064f4b59):
                   - as in 01-gateway.yaml, Listener calls
             local_reply_config: as in 01-gateway.yaml, Listener direct
   internal_listener: {}
-Listener steps (995a5a53):
+Listener steps (a17c4e52):
   name: steps
   address: {pipe: {path: steps.sock}}
   filter_chains:
@@ -509,7 +527,7 @@ Listener steps (995a5a53):
                   - as in 14-room.yaml, Listener calls
                   - as in 14-room.yaml, Listener calls
             local_reply_config: as in 14-room.yaml, Listener replan
-Listener room (1bb9a952):
+Listener room (a2f11cea):
   name: room
   filter_chains:
     - filters:
@@ -534,7 +552,7 @@ Listener room (1bb9a952):
                   grpc_service: {envoy_grpc: {cluster_name: tappet.room}}
                   processing_mode: {response_header_mode: SKIP}
                   message_timeout: 3600s
-                  forward_rules: {allowed_headers: {patterns: [{prefix: x-tappet-}, {exact: ':path'}, {exact: content-length}]}}
+                  forward_rules: {allowed_headers: {patterns: [{prefix: x-tappet-}, {exact: ':path'}, {exact: content-length}, {exact: x-request-id}]}}
                   route_cache_action: CLEAR
               - name: hop
                 typed_config:
@@ -609,7 +627,7 @@ Listener room (1bb9a952):
                     omit_empty_values: true
                   headers_to_add: as in 01-gateway.yaml, Listener calls
   internal_listener: {}
-Listener tickets (3ef0adee):
+Listener tickets (2ba744c8):
   name: tickets
   address: {pipe: {path: tickets.sock}}
   filter_chains:
@@ -666,7 +684,7 @@ Listener tickets (3ef0adee):
                     - {header: {key: x-tappet-refused, value: not_reached}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}
                     - {header: {key: x-tappet-why, value: '%DYNAMIC_METADATA(tappet:why)%'}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}
                     - {header: {key: x-tappet-ran, value: '%DYNAMIC_METADATA(tappet:ran)%'}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}
-Listener expect (b62e183f):
+Listener expect (3fd7572e):
   name: expect
   filter_chains:
     - filters:
@@ -695,7 +713,9 @@ Listener expect (b62e183f):
             server_header_transformation: PASS_THROUGH
             max_request_headers_kb: 512
             stream_idle_timeout: 0s
-            access_log: as in 14-room.yaml, Listener calls
+            access_log:
+              - as in 14-room.yaml, Listener calls
+              - as in 14-room.yaml, Listener calls
             early_header_mutation_extensions: as in 01-gateway.yaml, Listener steps
             generate_request_id: false
             upgrade_configs:

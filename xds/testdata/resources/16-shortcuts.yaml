@@ -1,11 +1,11 @@
-Listener calls (1245b9bc): as in 14-room.yaml, Listener calls
-Listener direct (ee79c697): as in 14-room.yaml, Listener direct
-Listener replan (67383127): as in 14-room.yaml, Listener replan
-Listener relay (064f4b59): as in 14-room.yaml, Listener relay
-Listener steps (995a5a53): as in 14-room.yaml, Listener steps
-Listener room (1bb9a952): as in 14-room.yaml, Listener room
-Listener tickets (3ef0adee): as in 14-room.yaml, Listener tickets
-Listener expect (b62e183f): as in 14-room.yaml, Listener expect
+Listener calls (f7360c9e): as in 14-room.yaml, Listener calls
+Listener direct (bc94371e): as in 14-room.yaml, Listener direct
+Listener replan (8601cb43): as in 14-room.yaml, Listener replan
+Listener relay (66918746): as in 14-room.yaml, Listener relay
+Listener steps (a17c4e52): as in 14-room.yaml, Listener steps
+Listener room (a2f11cea): as in 14-room.yaml, Listener room
+Listener tickets (2ba744c8): as in 14-room.yaml, Listener tickets
+Listener expect (3fd7572e): as in 14-room.yaml, Listener expect
 RouteConfiguration direct (75e22dec):
   name: direct
   virtual_hosts: as in 01-gateway.yaml, RouteConfiguration direct

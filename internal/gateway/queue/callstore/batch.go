@@ -77,7 +77,11 @@ func (s *Store) commit(ctx context.Context, batch []batchedWrite) (last uint64, 
 	id := rand.Text()[:12]
 	var message *nats.Msg
 	for i, write := range batch {
-		message = &nats.Msg{Subject: write.message.Subject, Header: maps.Clone(write.message.Header), Data: write.message.Data}
+		message = &nats.Msg{
+			Subject: write.message.Subject,
+			Header:  maps.Clone(write.message.Header),
+			Data:    write.message.Data,
+		}
 		message.Header.Set(server.JSBatchId, id)
 		message.Header.Set(server.JSBatchSeq, strconv.Itoa(i+1))
 		if i == len(batch)-1 {

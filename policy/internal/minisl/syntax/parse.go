@@ -51,6 +51,11 @@ func Parse(file source.File, names Names, report *source.Report) *Function {
 	}
 	warnOfInvisible(file.Name, p.rest, report)
 	p.short = !programSigns.MatchString(comment.ReplaceAllString(p.rest, ""))
+	if !p.short {
+		if refuseTyped(start, p.rest, report); report.Errors() > before {
+			return nil
+		}
+	}
 	p.advance()
 	switch {
 	case p.tok.text == "":

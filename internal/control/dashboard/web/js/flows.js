@@ -1,5 +1,4 @@
-/** @import {Flow} from './types.js' */
-/** @typedef {{calls: number, errors: number, refused: number}} Rates */
+/** @import {Flow, Rates} from './types.js' */
 
 /** @param {Flow[]} [flows] @returns {Rates} */
 export function total(flows = []) {
@@ -12,7 +11,7 @@ export function total(flows = []) {
   return sum;
 }
 
-/** @param {Flow[]} flows @param {'tag' | 'worker' | 'controller'} field @returns {(name: string) => Rates} */
+/** @param {Flow[]} flows @param {'worker' | 'controller'} field @returns {(name: string) => Rates} */
 export function totalsBy(flows, field) {
   const groups = Map.groupBy(flows, (flow) => flow[field]);
   return (name) => total(groups.get(name));

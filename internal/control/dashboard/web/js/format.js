@@ -10,6 +10,8 @@ export function rate(perSecond) {
 
 /** @param {number} nanoseconds @returns {string} */
 export function duration(nanoseconds) {
+  if (nanoseconds >= 7200e9) return `${number(nanoseconds / 3600e9)} h`;
+  if (nanoseconds >= 120e9) return `${number(nanoseconds / 60e9)} min`;
   return nanoseconds < 1e9 ? `${number(nanoseconds / 1e6)} ms` : `${number(nanoseconds / 1e9)} s`;
 }
 
@@ -26,6 +28,11 @@ export function plural(count, noun) {
 /** @param {string | Date} time @returns {string} */
 export function clock(time) {
   return new Date(time).toLocaleTimeString('en-GB');
+}
+
+/** @param {string} time @returns {string} */
+export function date(time) {
+  return new Date(time).toLocaleString('en-GB', { dateStyle: 'medium', timeStyle: 'short' });
 }
 
 /** @param {string} zone @returns {string} */

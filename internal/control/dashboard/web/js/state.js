@@ -1,10 +1,10 @@
-/** @import {Call, Comparison, Entry, Named, Plan, Release, Status, Traffic} from './types.js' */
+/** @import {Call, Comparison, Entry, Named, Plan, QueuedCalls, Rates, Release, Status, Traffic, Verdicts, Version} from './types.js' */
 
 /** All that the page shows. */
 export const state = {
   /** @type {'connecting' | 'locked' | 'live' | 'lost'} */
   link: 'connecting',
-  /** Why the link is lost, or else why a part of the last refresh failed. */
+  /** Why the link is lost or locked, or else why a part of the last refresh failed. */
   trouble: '',
   /** @type {Date | undefined} */
   heard: undefined,
@@ -12,21 +12,25 @@ export const state = {
   /** @type {Status | undefined} */
   status: undefined,
   /** @type {Release} */
-  release: { version: -1, tags: [], functions: [] },
+  release: { version: -1, tags: [], functions: [], triggers: [], invariants: [] },
   /** @type {Traffic} */
-  traffic: { flows: [], functions: [] },
-  /** @type {{calls: number, errors: number, refused: number}[]} */
+  traffic: { total: { calls: 0, errors: 0, refused: 0 }, tags: new Map(), flows: [], functions: [] },
+  /** @type {Rates[]} */
   trend: [],
   /** @type {Plan | undefined} */
   plan: undefined,
-  /** @type {Comparison[]} */
+  /** For every tag: under the marks in What if, and elsewhere as things are. @type {Verdicts | undefined} */
+  verdicts: undefined,
+  /** For the tags that are listed. @type {Comparison[]} */
   comparisons: [],
   /** @type {Call[]} */
   calls: [],
+  /** @type {QueuedCalls | undefined} */
+  badEnds: undefined,
   /** @type {Entry[]} */
   history: [],
-  /** @type {Pick<Release, 'version' | 'script'> | undefined} */
-  earlier: undefined,
+  /** @type {Version | undefined} */
+  version: undefined,
 
   view: 'map',
   /** Empty for all tags. */
@@ -35,16 +39,21 @@ export const state = {
   gatewayZone: undefined,
   /** @type {Named | undefined} */
   inspected: undefined,
-  /** @type {Map<string, 'full' | 'down'>} */
-  supposedWorkers: new Map(),
-  /** @type {Set<string>} */
-  supposedControllers: new Set(),
+  /** By the names of the map's nodes. @type {Map<string, Named & {as: 'full' | 'down'}>} */
+  marks: new Map(),
   filters: { tags: '', workers: '', functions: '', proxies: '', call: '' },
+  /** The page that each long list is at. @type {Map<string, number>} */
+  pages: new Map(),
+  /** The lists that have been asked to show all. @type {Set<string>} */
+  expanded: new Set(),
   callsPaused: false,
-  /** @type {string | undefined} */
+  onlyUnderWay: false,
+  /** @type {Pick<Call, 'id' | 'time'> | undefined} */
   openCall: undefined,
   /** Zero for the one that is served. */
   openVersion: 0,
+  /** Zero for the one before it. */
+  againstVersion: 0,
 };
 
 /** Tells main.js of a change: "draw" if the page has all that it needs, and "refresh" if it must ask. */
@@ -60,26 +69,4 @@ export function show(values) {
 export function choose(values) {
   show(values);
   changes.dispatchEvent(new Event('refresh'));
-}
-
-/** @param {string} filter @param {...string} texts @returns {boolean} */
-export function matches(filter, ...texts) {
-  return texts.some((text) => text.toLowerCase().includes(filter.trim().toLowerCase()));
-}
-
-/** The tags that the filter leaves, as many as one request may ask about, and the chosen one. @returns {string[]} */
-export function listedTags() {
-  const listed = state.release.tags.filter((tag) => matches(state.filters.tags, tag)).slice(0, 50);
-  return state.tag && !listed.includes(state.tag) ? [state.tag, ...listed] : listed;
-}
-
-/** The zones that have a gateway. A plan depends on where its call comes in. @returns {string[]} */
-export function gatewayZones() {
-  return [...new Set(state.status?.gateways.map((gateway) => gateway.zone))].sort();
-}
-
-/** @returns {string} */
-export function gatewayZone() {
-  const zones = gatewayZones();
-  return zones.find((zone) => zone === state.gatewayZone) ?? zones[0] ?? '';
 }

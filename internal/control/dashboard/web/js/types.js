@@ -3,6 +3,7 @@
 /**
  * @typedef {object} Status
  * @property {number} version
+ * @property {string} [applied]
  * @property {number} stored_version
  * @property {boolean} ready
  * @property {boolean} settled
@@ -12,7 +13,10 @@
  * @property {Member[]} gateways
  * @property {Allocation[]} [functions]
  * @property {Invariant[]} [invariants]
+ * @property {Rollout[]} [rollouts]
  * @property {string[]} problems
+ * @property {Problem[]} problem_details
+ * @property {{name: string, role: string, project?: string}} [caller]
  */
 
 /**
@@ -29,6 +33,8 @@
  * @property {string} [rejected]
  * @property {Load} [load]
  * @property {{kind: string, direct: boolean}} [platform]
+ * @property {number} [waiting]
+ * @property {Queue} [queue]
  */
 
 /**
@@ -43,15 +49,60 @@
  * @property {Record<string, string>} [problems]
  */
 
+/**
+ * @typedef {object} Queue
+ * @property {boolean} [shared]
+ * @property {number} queued
+ * @property {number} running
+ * @property {number} oldest
+ * @property {number} bytes
+ * @property {number} limit
+ * @property {Record<string, string>} [blocked]
+ * @property {TriggerState[]} [triggers]
+ */
+
+/**
+ * @typedef {object} Rollout
+ * @property {string} function
+ * @property {string} revision
+ * @property {string} previous
+ * @property {number} step
+ * @property {object[]} steps
+ * @property {{name: string, percent: number, new: Tally, old: Tally}[]} zones
+ * @property {string} [awaits]
+ * @property {string} [abort]
+ */
+
+/** @typedef {{calls?: number, errors?: number}} Tally */
+/** @typedef {{kind: string, subject?: string, text: string}} Problem */
+/** @typedef {{name: string, kind: string, problem?: string, fired: number, skipped?: number, behind?: number, lag: number, next?: string}} TriggerState */
+/** @typedef {{id: string, state: string, function: string, tag: string, accepted: string, attempts: number, status?: number, message?: string}} QueuedCall */
+/** @typedef {{calls: QueuedCall[] | null, silent?: string[]}} QueuedCalls */
+
 /** @typedef {'gateway' | 'controller' | 'worker'} Role */
 /** @typedef {{role: Role, label: string}} Named */
 /** @typedef {{name: string, slo_met?: number, wanted: number, granted: number, problem?: string}} Allocation */
 /** @typedef {{name: string, verdict: 'holds' | 'broken' | 'unknown', scenario?: string}} Invariant */
-/** @typedef {{version: number, author: string, time: string, note?: string, forced?: string}} Entry */
+/** @typedef {{version: number, author: string, time: string, note?: string, forced?: string, project?: string, principal?: string}} Entry */
 /** @typedef {{name: string, text: string}} ScriptFile */
 /** @typedef {{wait?: number, deadline?: number, percentile: number}} SLO */
-/** @typedef {{name: string, kind: string, tag?: string, slo?: SLO}} Definition */
-/** @typedef {{version: number, tags: string[], functions: Definition[], script?: ScriptFile[]}} Release */
+/** @typedef {{name: string, kind: string, tag?: string, slo?: SLO, project: string, revision?: string, steps?: string[][]}} Definition */
+/** @typedef {{name: string, function: string, zone: string, project: string, source: string}} Trigger */
+/** @typedef {{tags: string[], commands?: boolean, calls?: string[]}} Grant */
+
+/**
+ * @typedef {object} Release
+ * @property {number} version
+ * @property {string} [applied]
+ * @property {string[]} tags
+ * @property {Definition[]} functions
+ * @property {Trigger[]} triggers
+ * @property {string[]} invariants
+ * @property {Record<string, Grant>} [projects]
+ * @property {ScriptFile[]} [script]
+ */
+
+/** @typedef {Release & {against: number, changes: string[], script_changes: string}} Version */
 
 /** @typedef {{capacity_used?: number, max_concurrent_invocations?: number, max_latency?: number, affinity?: string[]}} Rule */
 /** @typedef {{worker: string, rule: Rule, controllers?: string[]}} Target */
@@ -59,11 +110,27 @@
 /** @typedef {{tag: string, choices: Choice[], standby?: Target[]}} Plan */
 /** @typedef {{verdict: 'runs' | 'waits' | 'fails', targets?: Target[]}} Outcome */
 /** @typedef {{tag: string, now: Outcome, then: Outcome}} Comparison */
+/** @typedef {'runs' | 'moves' | 'waits' | 'fails'} Verdict */
+/** @typedef {{tags: Map<string, Verdict>, entry: string, no_gateway: boolean}} Verdicts */
 
 /** @typedef {{tag: string, worker: string, controller: string, calls: number, errors: number, refused: number}} Flow */
 /** @typedef {{name: string, calls: number, errors: number, p50: number, p95: number}} FunctionTraffic */
-/** @typedef {{flows: Flow[], functions: FunctionTraffic[], silent?: string[]}} Traffic */
-/** @typedef {{id: string, time: string, function: string, tag: string, offers: Offer[]}} Call */
+/** @typedef {{calls: number, errors: number, refused: number}} Rates */
+/** @typedef {{total: Rates, tags: Map<string, Rates>, flows: Flow[], functions: FunctionTraffic[], silent?: string[]}} Traffic */
+
+/**
+ * @typedef {object} Call
+ * @property {string} id
+ * @property {string} time
+ * @property {string} function
+ * @property {string} tag
+ * @property {string} [asked_tag]
+ * @property {string} outcome
+ * @property {number} [status]
+ * @property {number} took
+ * @property {Offer[]} offers
+ * @property {{role: Role, label: string, why: string}[]} [skipped]
+ */
 
 /**
  * @typedef {object} Offer
@@ -71,6 +138,9 @@
  * @property {string} [function]
  * @property {string} [worker]
  * @property {string} [controller]
+ * @property {string} [proxy]
+ * @property {string} [revision]
+ * @property {number} [held]
  * @property {boolean} [may_wait]
  * @property {string} [refused]
  * @property {string} [outcome]

@@ -1,40 +1,48 @@
-/** @import {Child, View} from '../dom.js' */
-/** @import {Allocation, SLO, Status} from '../types.js' */
+/** @import {Child} from '../dom.js' */
+/** @import {Allocation, Definition, SLO, Status} from '../types.js' */
 import { h } from '../dom.js';
-import { duration, number, plural } from '../format.js';
-import { matches, state } from '../state.js';
-import { card, filter, meter, note, pill, table } from './parts.js';
+import { duration, number } from '../format.js';
+import { matches, pageOf, urgencyOf, urgentFirst } from '../lists.js';
+import { state } from '../state.js';
+import { card, filter, meter, note, pager, pill, table } from './parts.js';
+import { rolloutsCard } from './rollouts.js';
 
-const mostRows = 200;
+const pageSize = 100;
 
-/** @param {Status} status @returns {View} */
+/** @param {Status} status @returns {Child} */
 export function functionsView(status) {
+  const { functions, projects } = state.release;
   const traffic = new Map(state.traffic.functions.map((f) => [f.name, f]));
   const allocations = new Map(status.functions?.map((f) => [f.name, f]));
+  const rollouts = new Map(status.rollouts?.map((rollout) => [rollout.function, rollout]));
   const instances = Map.groupBy(status.workers.flatMap((w) => Object.entries(w.load?.instances ?? {})), ([name]) => name);
-  const problems = new Map(status.workers.flatMap((w) => Object.entries(w.load?.problems ?? {}).map(([name, why]) => [name, `on ${w.label}: ${why}`])));
-  const listed = state.release.functions.filter((f) => matches(state.filters.functions, f.name, f.tag ?? ''));
-  // The busy ones must not be among those that are left out.
-  if (listed.length > mostRows) listed.sort((a, b) => Number(traffic.has(b.name)) - Number(traffic.has(a.name)));
+  const problems = new Map(status.problem_details.filter(({ kind }) => kind === 'function' || kind === 'cannot_start').map(({ subject, text }) => [subject, text]));
+  const matching = functions.filter((f) => matches(state.filters.functions, f.name, f.tag ?? '', f.project));
+  /** A list that fits on one page keeps its order. @param {Definition} f */
+  const urgency = ({ name }) => (matching.length <= pageSize ? 0 : problems.has(name) || rollouts.has(name) ? 3 : urgencyOf(traffic.get(name)));
+  const page = pageOf('functions', urgentFirst(matching, (f) => f.name, urgency), pageSize);
   const slowest = Math.max(1, ...state.traffic.functions.map((f) => f.p95));
-  const rows = listed.slice(0, mostRows).map(({ name, kind, tag, slo }) => {
-    const [seen, allocation] = [traffic.get(name), allocations.get(name)];
+  const rows = page.items.map(({ name, kind, tag, slo, project, revision, steps }) => {
+    const [seen, allocation, rollout] = [traffic.get(name), allocations.get(name), rollouts.get(name)];
     const ready = (instances.get(name) ?? []).reduce((sum, [, count]) => sum + count, 0);
     return h('tr', { key: name, 'data-function': name },
-      h('th', { scope: 'row' }, name, h('div.problem', null, allocation?.problem ?? problems.get(name))),
-      h('td.soft', null, kind),
+      h('th', { scope: 'row' }, name, projects && h('div.soft.small', null, project), h('div.problem', null, problems.get(name))),
+      h('td.soft', null, kind, h('div.small', null, steps ? steps.map((step) => step.join(' + ')).join(' → ') : h('code.revision', null, rollout && `${rollout.previous} → `, revision))),
       h('td', null, tag && pill('accent', tag)),
       h('td.figure', null, kind === 'command' || kind === 'image' ? ready : '–', allocation && h('span.soft', null, ` (wants ${allocation.wanted})`)),
-      h('td.figure', null, number(seen?.calls ?? 0)),
-      h('td.figure', { class: seen?.errors ? 'failing' : 'soft' }, number(seen?.errors ?? 0)),
-      h('td.figure', null, seen ? duration(seen.p50) : '–'),
-      h('td.figure', null, seen ? [duration(seen.p95), meter(seen.p95 / slowest, 'accent')] : '–'),
+      h('td.figure.calls', null, number(seen?.calls ?? 0)),
+      h('td.figure.errors', { class: seen?.errors ? 'failing' : 'soft' }, number(seen?.errors ?? 0)),
+      h('td.figure.median', null, seen ? duration(seen.p50) : '–'),
+      h('td.figure.slow', null, seen ? [duration(seen.p95), meter(seen.p95 / slowest, 'accent')] : '–'),
       h('td', null, slo && objective(slo, allocation)));
   });
-  return card('Functions', filter('functions', 'Find a function or tag'),
-    table(['Name', 'Kind', 'Pinned to', 'Instances ', 'Calls/s ', 'Errors/s ', 'Median ', '95th percentile ', 'SLO'], rows),
-    !rows.length && note(state.release.functions.length ? 'No function matches.' : 'No function has been applied yet.'),
-    listed.length > mostRows && note(`Search to see the ${plural(listed.length - mostRows, 'other')}.`));
+  return [
+    rolloutsCard(status),
+    card('Functions', filter('functions', 'Find a function or tag'),
+      table(['Name', 'Kind and revision', 'Pinned to', 'Instances ', 'Calls/s ', 'Errors/s ', 'Median ', '95th percentile ', 'SLO'], rows),
+      !rows.length && note(functions.length ? 'No function matches.' : 'No function has been applied yet.'),
+      pager(page)),
+  ];
 }
 
 /** @param {SLO} slo @param {Allocation} [allocation] @returns {Child} */

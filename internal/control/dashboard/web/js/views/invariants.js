@@ -19,7 +19,7 @@ function worstFirst(status) {
 /** @param {Status} status @returns {View | undefined} */
 export function invariantsPanel(status) {
   if (!status.invariants?.length) return undefined;
-  return card('Invariants', null, some(worstFirst(status), 4, ({ name, verdict }) => h('p.promise', { class: tones[verdict] },
+  return card('Invariants', null, some('invariants', worstFirst(status), 4, ({ name, verdict }) => h('p.promise', { class: tones[verdict] },
     h('span.mark', { role: 'img', 'aria-label': verdict }, marks[verdict]), name)));
 }
 

@@ -1,13 +1,12 @@
 /** @import {View} from '../dom.js' */
 /** @import {Member, Role, Status} from '../types.js' */
 import { h } from '../dom.js';
-import { total, totalsBy } from '../flows.js';
 import { rate } from '../format.js';
 import { show, state } from '../state.js';
 import { invariantsPanel } from './invariants.js';
 import { map } from './map.js';
 import { memberPanel } from './member.js';
-import { meter } from './parts.js';
+import { meter, pill } from './parts.js';
 import { planPanel } from './plan.js';
 import { stats } from './stats.js';
 import { tagList } from './tags.js';
@@ -22,9 +21,10 @@ export function liveView(status) {
   return [
     stats(status),
     h('div.board', null,
-      h('div.panels', null, tagList(trafficOfTags()), invariantsPanel(status)),
+      h('div.panels', null, tagList(trafficOfTag), invariantsPanel(status)),
       map(status, 'Where calls go', {
         flows,
+        entering: tag ? traffic.tags.get(tag) : traffic.total,
         otherFlows: traffic.flows.filter((flow) => tag && flow.tag !== tag),
         choices: plan?.choices.map((choice) => choice.targets),
         pressed,
@@ -40,11 +40,13 @@ export function liveView(status) {
   ];
 }
 
-/** @returns {(tag: string) => View[]} */
-function trafficOfTags() {
-  const [all, ofTag] = [total(state.traffic.flows), totalsBy(state.traffic.flows, 'tag')];
-  return (tag) => {
-    const { calls, errors } = tag ? ofTag(tag) : all;
-    return [h('span.rate', { class: errors > 0 && 'failing' }, rate(calls), errors > 0 && ` · ${rate(errors)} fail`), meter(calls / (all.calls || 1), 'accent')];
-  };
+/** @param {string} tag @returns {View[]} */
+function trafficOfTag(tag) {
+  const { total, tags } = state.traffic;
+  const { calls = 0, errors = 0 } = (tag ? tags.get(tag) : total) ?? {};
+  const hasNoWorker = state.verdicts?.tags.get(tag) === 'fails';
+  return [
+    hasNoWorker && !calls ? pill('bad', 'fails') : h('span.rate', { class: errors > 0 && 'failing' }, rate(calls), errors > 0 && ` · ${rate(errors)} fail`),
+    meter(calls / (total.calls || 1), 'accent'),
+  ];
 }

@@ -1,12 +1,12 @@
 // Gateways, then a band for each zone with its controllers and workers. Past a few workers, each is a small cell.
 
 /** @import {Child, View} from '../dom.js' */
-/** @import {Flow, Member, Role, Status, Target} from '../types.js' */
-/** @import {Rates} from '../flows.js' */
+/** @import {Flow, Member, Rates, Role, Status, Target} from '../types.js' */
 import { h } from '../dom.js';
-import { total, totalsBy } from '../flows.js';
+import { totalsBy } from '../flows.js';
 import { naturally, number, plural, rate, zoneName } from '../format.js';
-import { matches, state } from '../state.js';
+import { matches } from '../lists.js';
+import { state } from '../state.js';
 import { ailment, card, filter, meter, note, pill } from './parts.js';
 import { nodeName, wires } from './wires.js';
 
@@ -18,10 +18,11 @@ const mostCards = 16;
  * @property {Target[][]} [choices] what lights up, in order; without it nothing is dimmed
  * @property {Flow[]} flows the traffic to bring out
  * @property {Flow[]} otherFlows
+ * @property {Rates} [entering] what comes in at the gateways
  * @property {(role: Role, member: Member) => void} press
  * @property {(role: Role, member: Member) => boolean} pressed
  * @property {(role: Role, member: Member) => string | undefined} [supposed]
- * @property {(members: Member[], controllers: Member[]) => Child} [zoneTool]
+ * @property {(zone: string) => Child} [zoneTool]
  * @property {Child} legend
  */
 
@@ -29,21 +30,26 @@ const mostCards = 16;
 
 /** @param {Status} status @param {string} title @param {Scene} scene @returns {View} */
 export function map(status, title, scene) {
-  const workers = status.workers.filter((w) => matches(state.filters.workers, w.label, w.zone, ...(w.sets ?? []))).sort((a, b) => naturally(a.label, b.label));
+  const workers = byLabel(status.workers.filter((w) => matches(state.filters.workers, w.label, w.zone, ...(w.sets ?? []))));
   // Workers do not know which gateway a call came by, so only a lone one has a figure.
-  const gateway = () => total(status.gateways.length === 1 ? scene.flows : []);
+  const gateway = () => (status.gateways.length === 1 && scene.entering) || { calls: 0, errors: 0, refused: 0 };
   const totals = { worker: totalsBy(scene.flows, 'worker'), controller: totalsBy(scene.flows, 'controller'), gateway };
   /** @type {Drawing} */
   const drawing = { ...scene, dense: workers.length > mostCards, ranks: ranksOf(scene.choices ?? []), rates: (role, label) => totals[role](label) };
-  const zones = [...new Set([...workers, ...status.controllers].map((member) => member.zone))].sort(naturally);
+  const zones = [...new Set([...workers, ...status.controllers, ...(scene.zoneTool ? status.gateways.filter((gateway) => gateway.zone) : [])].map((member) => member.zone))].sort(naturally);
   return card(title, filter('workers', 'Find a worker, set or zone'),
     h('div.scroll', null, h('div.map', { class: [drawing.dense && 'dense', !status.controllers.length && 'direct', scene.supposed && 'supposed'], 'data-roving': true, role: 'toolbar', 'aria-label': 'Members' },
       wires(scene),
-      h('div.gateways', null, status.gateways.map((member) => node(drawing, 'gateway', member)), !status.gateways.length && note('No gateway')),
+      h('div.gateways', null, byLabel(status.gateways).map((member) => node(drawing, 'gateway', member)), !status.gateways.length && note('No gateway')),
       h('div.zones', null,
         zones.map((name) => zone(drawing, name, status, workers.filter((worker) => worker.zone === name))),
         !workers.length && note(status.workers.length ? 'No worker matches.' : 'No worker has joined yet.')))),
     h('footer.legend', null, scene.legend));
+}
+
+/** @param {Member[]} members @returns {Member[]} */
+function byLabel(members) {
+  return members.toSorted((a, b) => naturally(a.label, b.label));
 }
 
 /** @param {Target[][]} choices @returns {Map<string, number>} the first choice in which each node appears */
@@ -60,12 +66,12 @@ function ranksOf(choices) {
 
 /** @param {Drawing} drawing @param {string} name @param {Status} status @param {Member[]} workers @returns {View} */
 function zone(drawing, name, status, workers) {
-  const controllers = status.controllers.filter((controller) => controller.zone === name);
+  const controllers = byLabel(status.controllers.filter((controller) => controller.zone === name));
   const all = status.workers.filter((worker) => worker.zone === name);
   return h('div.zone', { key: name, role: 'group', 'aria-label': `Zone ${zoneName(name)}` },
     h('div.side', null,
       h('h3', { title: name }, zoneName(name)),
-      h('span.count', null, plural(all.length, 'worker'), drawing.zoneTool?.(all, controllers)),
+      h('span.count', null, plural(all.length, 'worker'), drawing.zoneTool?.(name)),
       h('div.controllers', null, controllers.map((controller) => node(drawing, 'controller', controller)))),
     h('div.workers', null, workers.map((worker) => node(drawing, 'worker', worker))));
 }
@@ -90,7 +96,8 @@ function node(drawing, role, member) {
   };
   if (role !== 'worker') {
     return h('button.node', props, h('span.name', null, label),
-      h('span.sub', null, h('span.role', null, role === 'gateway' ? member.zone || 'entry' : role), amiss ? pill(amiss.tone, amiss.text) : calls > 0 && h('span.rate', null, rate(calls))));
+      h('span.sub', null, h('span.role', null, role === 'gateway' ? member.zone || 'entry' : role), amiss ? pill(amiss.tone, amiss.text) : calls > 0 && h('span.rate', null, rate(calls))),
+      !!member.waiting && h('span.sub', null, pill('warn', `${member.waiting} waiting`)));
   }
   if (drawing.dense) return h('button.node', props, amiss ? { bad: '×', warn: '!' }[/** @type {'bad'} */ (amiss.tone)] ?? '–' : rank);
   return h('button.node', props,

@@ -1,7 +1,7 @@
 /** @import {View} from '../dom.js' */
 /** @import {Status} from '../types.js' */
 import { h } from '../dom.js';
-import { number, size, zoneName } from '../format.js';
+import { number, plural, size, zoneName } from '../format.js';
 import { state } from '../state.js';
 import { ailment, card, pill } from './parts.js';
 
@@ -21,10 +21,12 @@ export function memberPanel(status) {
     ['Script', member.version > 0 && `v${member.version}`],
     ['Rejected', member.rejected],
     ['Slots', load && `${load.running} of ${load.slots}, ${load.queued} queued`],
+    ['Waiting', member.waiting && plural(member.waiting, 'call')],
+    ['Queue', member.queue && `${member.queue.queued} queued, ${member.queue.running} running`],
     ['CPU', load && `${number(load.cpu_percent)}%`],
     ['Memory', load && `${size(load.memory_used)} of ${size(load.memory)}`],
     ['Instances', Object.entries(load?.instances ?? {}).map(([name, count]) => `${name} × ${count}`).join(', ')],
     ['Refuses', Object.entries(load?.problems ?? {}).map(([name, why]) => `${name}: ${why}`).join('; ')],
   ];
-  return card(member.label, pill(tone, text), h('dl.facts', null, facts.map(([name, value]) => value && [h('dt', null, name), h('dd', null, value)])));
+  return card(member.label, pill(tone, text), h('dl.facts', null, facts.map(([name, value]) => !!value && [h('dt', null, name), h('dd', null, value)])));
 }

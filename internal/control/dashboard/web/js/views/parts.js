@@ -1,7 +1,8 @@
 // Small pieces that several views use.
 
 /** @import {Child, View} from '../dom.js' */
-/** @import {Member} from '../types.js' */
+/** @import {Page} from '../lists.js' */
+/** @import {Member, Verdict} from '../types.js' */
 /** @typedef {'good' | 'warn' | 'bad' | 'quiet' | 'accent'} Tone */
 import { h } from '../dom.js';
 import { show, state } from '../state.js';
@@ -31,6 +32,7 @@ export function filter(name, label, changed = show) {
   /** @param {{target: HTMLInputElement}} event */
   const oninput = ({ target }) => {
     state.filters[name] = target.value;
+    state.pages.delete(name);
     changed();
   };
   return h('input.filter', { type: 'search', name, placeholder: label, 'aria-label': label, autocomplete: 'off', spellcheck: 'false', value: state.filters[name], oninput });
@@ -43,10 +45,26 @@ export function table(headings, rows, roving = false) {
     h('tbody', { 'data-roving': roving }, ...rows)));
 }
 
-/** The first of many, and how many are left out. @template T @param {T[]} all @param {number} most @param {(one: T) => View} draw @returns {View[]} */
-export function some(all, most, draw) {
-  const shown = all.slice(0, most).map(draw);
-  return all.length > most ? [...shown, h('span.more', null, `and ${all.length - most} more`)] : shown;
+/**
+ * The first of many, and a button for the rest.
+ * @template T @param {string} name tells the list from the page's others @param {T[]} all @param {number} most @param {(one: T) => View} draw @returns {View[]}
+ */
+export function some(name, all, most, draw) {
+  if (all.length <= most) return all.map(draw);
+  const open = state.expanded.has(name);
+  const onclick = () => (state.expanded[open ? 'delete' : 'add'](name), show());
+  return [...(open ? all : all.slice(0, most)).map(draw), h('button.more', { 'aria-expanded': open, onclick }, open ? 'show fewer' : `and ${all.length - most} more`)];
+}
+
+/** @param {Page<unknown>} page @param {() => void} [turned] @returns {View | false} */
+export function pager({ name, items, number, from, count, size }, turned = show) {
+  /** @param {string} text @param {string} label @param {number} to */
+  const button = (text, label, to) => h('button.plain', {
+    'aria-label': label, 'aria-disabled': to < 0 || to * size >= count,
+    onclick: () => to >= 0 && to * size < count && (state.pages.set(name, to), turned()),
+  }, text);
+  return count > size && h('div.pager', { 'data-pager': name },
+    button('‹', 'Previous page', number - 1), h('span.note', null, `${from + 1}–${from + items.length} of ${count.toLocaleString('en')}`), button('›', 'Next page', number + 1));
 }
 
 /** What is amiss with a member, if anything. @param {Member} member @returns {{tone: Tone, text: string} | undefined} */
@@ -55,4 +73,9 @@ export function ailment(member) {
   if (!member.healthy) return { tone: 'bad', text: member.connected ? 'failing' : 'down' };
   if (member.rejected) return { tone: 'bad', text: 'rejects' };
   return undefined;
+}
+
+/** @param {Verdict} verdict @returns {View} */
+export function verdictPill(verdict) {
+  return pill(/** @type {const} */ ({ runs: 'good', moves: 'accent', waits: 'warn', fails: 'bad' })[verdict], verdict);
 }

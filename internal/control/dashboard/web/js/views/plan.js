@@ -2,9 +2,10 @@
 /** @import {Choice, Flow, Plan, Rule, Target} from '../types.js' */
 import { h } from '../dom.js';
 import { totalsBy } from '../flows.js';
-import { rate } from '../format.js';
+import { naturally, rate } from '../format.js';
+import { urgencyOf, urgentFirst } from '../lists.js';
 import { state } from '../state.js';
-import { card, note, pill, some } from './parts.js';
+import { ailment, card, note, pill, some } from './parts.js';
 
 /** @param {Plan | undefined} plan @param {Flow[]} flows @returns {View} */
 export function planPanel(plan, flows) {
@@ -16,14 +17,15 @@ export function planPanel(plan, flows) {
     const rates = choice.targets.filter(({ worker }) => !counted.has(worker) && counted.add(worker)).map(({ worker }) => ofWorker(worker));
     return choiceItem(choice, i, rates.reduce((sum, r) => sum + r.calls, 0), rates.reduce((sum, r) => sum + r.refused, 0));
   });
-  const pinned = state.release.functions.filter((definition) => definition.tag === plan.tag);
+  const traffic = new Map(state.traffic.functions.map((f) => [f.name, f]));
+  const pinned = urgentFirst(state.release.functions.filter((f) => f.tag === plan.tag), (f) => f.name, (f) => urgencyOf(traffic.get(f.name)));
   return card('Order of offers', pill('accent', plan.tag),
     h('ol.choices', null, choices,
       h('li.end', null, h('span.rank', null, '×'), h('div', null,
         h('h3', null, choices.length ? 'Nowhere else' : 'No worker is permitted'),
         h('p.via', null, choices.length ? 'If none of them can take it, the call fails with 503.' : 'Every call fails with 503.')))),
-    plan.standby && h('div.aside', null, h('h3', null, 'Only if a controller goes or returns'), workerChips(plan.standby)),
-    pinned.length > 0 && h('div.aside', null, h('h3', null, 'Pinned functions'), h('div.chips', null, some(pinned, 12, ({ name }) => h('span.chip', null, name)))));
+    plan.standby && h('div.aside', null, h('h3', null, 'Only if a controller goes or returns'), workerChips('standby', plan.standby)),
+    pinned.length > 0 && h('div.aside', null, h('h3', null, 'Pinned functions'), h('div.chips', null, some('pinned', pinned, 12, ({ name }) => h('span.chip', null, name)))));
 }
 
 /** @param {Choice} choice @param {number} i @param {number} calls @param {number} refused @returns {View} */
@@ -32,21 +34,26 @@ function choiceItem({ targets, followup, rest }, i, calls, refused) {
   const rules = [...new Set(targets.flatMap((target) => conditions(target.rule)))];
   return h('li', { class: i === 0 && 'first' }, h('span.rank', null, i + 1), h('div', null,
     h('h3', null, title, followup && pill('quiet', 'followup'), calls > 0 && h('span.rate', null, rate(calls))),
-    workerChips(targets),
+    workerChips(`choice ${i}`, targets),
     through(targets),
     rules.length > 0 && h('p.via', null, `while ${rules.join('; ')}`),
     refused > 0 && h('p.via.refusing', null, `${rate(refused)} refused, and offered on`)));
 }
 
-/** @param {Target[]} targets @returns {View} */
-export function workerChips(targets) {
-  return h('div.chips', null, some([...new Set(targets.map((target) => target.worker))], 12, (worker) => h('span.chip', null, worker)));
+/** Where not all are shown, those that are ailing or busy come first. @param {string} name @param {Target[]} targets @returns {View} */
+export function workerChips(name, targets) {
+  const most = 12;
+  const ailing = new Map(state.status?.workers.map((worker) => [worker.label, ailment(worker)]));
+  const rates = totalsBy(state.traffic.flows, 'worker');
+  const labels = [...new Set(targets.map((target) => target.worker))];
+  const sorted = urgentFirst(labels, (label) => label, (label) => (labels.length <= most ? 0 : ailing.get(label) ? 3 : urgencyOf(rates(label))));
+  return h('div.chips', null, some(name, sorted, most, (label) => h('span.chip', { key: label, class: ailing.get(label) && 'passed' }, label, ailing.get(label) && h('em', null, ailing.get(label)?.text))));
 }
 
 /** @param {Target[]} targets @returns {View | false} */
 export function through(targets) {
-  const controllers = [...new Set(targets.flatMap((target) => target.controllers ?? []))];
-  return controllers.length > 0 && h('p.via', null, `through ${controllers.join(' or ')}`);
+  const controllers = [...new Set(targets.flatMap((target) => target.controllers ?? []))].sort(naturally);
+  return controllers.length > 0 && h('p.via', null, `through ${controllers.length > 1 ? 'one of ' : ''}${controllers.join(', ')}`);
 }
 
 /** @param {Rule} rule @returns {string[]} */

@@ -2,24 +2,47 @@
 /** @import {Status} from '../types.js' */
 /** @import {Tone} from './parts.js' */
 import { h } from '../dom.js';
-import { total } from '../flows.js';
 import { number } from '../format.js';
 import { state } from '../state.js';
 import { withVerdict } from './invariants.js';
 import { pill } from './parts.js';
+import { distinctQueues } from './queues.js';
+import { tagsThat } from './tags.js';
 
 /** @param {Status} status @returns {View} */
 export function stats(status) {
-  const now = total(state.traffic.flows);
-  const healthy = status.workers.filter((worker) => worker.healthy).length;
-  const unwell = status.workers.length - healthy;
+  const now = state.traffic.total;
   return h('dl.stats', null,
     stat('Calls', number(now.calls), 'a second', sparkline('calls', 'accent')),
     stat('Refused offers', number(now.refused), 'a second', sparkline('refused', 'warn')),
     stat('Errors', number(now.errors), 'a second', sparkline('errors', now.errors ? 'bad' : 'quiet')),
-    stat('Workers', number(healthy), `of ${status.workers.length}`, unwell ? pill('bad', `${unwell} down`) : healthy > 0 && pill('good', 'healthy')),
-    stat('Script', `v${status.version}`, '', status.settled ? pill('good', 'rolled out') : pill('warn', 'rolling out')),
+    waiting(status),
+    workers(status),
+    tags(),
+    stat('Version', `v${status.version}`, '', status.settled ? pill('good', 'served') : pill('warn', 'on its way')),
     invariants(status));
+}
+
+/** @param {Status} status @returns {View} */
+function waiting(status) {
+  const queued = distinctQueues(status).reduce((sum, { queue }) => sum + queue.queued, 0);
+  return stat('Waiting', number(status.gateways.reduce((sum, gateway) => sum + (gateway.waiting ?? 0), 0)), 'for a slot', queued > 0 && pill('quiet', `${number(queued)} queued`));
+}
+
+/** @param {Status} status @returns {View} */
+function workers(status) {
+  const all = status.workers.length;
+  const drained = status.workers.filter((worker) => worker.draining).length;
+  const down = status.workers.filter((worker) => !worker.draining && !worker.healthy).length;
+  return stat('Workers', number(all - drained - down), `of ${number(all)}`,
+    [down > 0 && pill('bad', `${down} down`), drained > 0 && pill('warn', `${drained} drained`), all > 0 && !down && !drained && pill('good', 'take calls')]);
+}
+
+/** @returns {View} */
+function tags() {
+  const [all, failing] = [state.verdicts?.tags.size, tagsThat('fails')];
+  if (!all) return stat('Tags', '–', '');
+  return stat('Tags', number(all - failing), `of ${number(all)}`, failing ? pill('bad', `${number(failing)} failing`) : pill('good', 'can run'));
 }
 
 /** @param {Status} status @returns {View} */

@@ -3,85 +3,96 @@
 /** @import {Child, View} from '../dom.js' */
 /** @import {Comparison, Member, Outcome, Role, Status} from '../types.js' */
 import { h } from '../dom.js';
+import { plural, zoneName } from '../format.js';
+import { gatewayZone } from '../lists.js';
 import { choose, state } from '../state.js';
 import { map } from './map.js';
-import { card, note, pill } from './parts.js';
+import { card, note, pill, verdictPill } from './parts.js';
 import { through, workerChips } from './plan.js';
-import { tagList } from './tags.js';
-
-const tones = /** @type {const} */ ({ runs: 'good', waits: 'warn', fails: 'bad' });
+import { tagList, tagsThat } from './tags.js';
+import { nodeName } from './wires.js';
 
 /** @param {Status} status @returns {View} */
 export function whatIfView(status) {
   const chosen = state.comparisons.filter(({ tag }) => !state.tag || tag === state.tag);
-  const marks = state.supposedWorkers.size + state.supposedControllers.size;
-  const clear = () => choose({ supposedWorkers: new Map(), supposedControllers: new Set() });
   return h('div.board', null,
     tagList((tag) => {
-      const comparison = state.comparisons.find((other) => other.tag === tag);
-      return comparison && verdict(comparison);
+      const verdict = state.verdicts?.tags.get(tag);
+      return verdict && verdictPill(verdict);
     }),
     map(status, 'Mark what fails', {
       flows: [], otherFlows: [], choices: [chosen.flatMap(({ then }) => then.targets ?? [])],
-      supposed, pressed: (role, member) => supposed(role, member) !== undefined, press, zoneTool,
-      legend: 'Press a worker to make it full, then down, then as it is. Press a controller to take it down. The real system is not touched.',
+      supposed, pressed: (role, member) => supposed(role, member) !== undefined, press, zoneTool: (zone) => zoneTool(status, zone),
+      legend: 'Press a worker to make it full, then down, then as it is. Press a controller or a gateway to take it down. The real system is not touched.',
     }),
-    h('div.panels', null, card('Where calls would go', h('button.plain.clear', { onclick: clear, 'aria-disabled': !marks }, 'Clear marks'),
-      h('div.answers', { 'aria-live': 'polite' }, chosen.map(answer)),
+    h('div.panels', null, card('Where calls would go', h('button.plain.clear', { onclick: () => choose({ marks: new Map() }), 'aria-disabled': !state.marks.size }, 'Clear marks'),
+      h('div.outlook', { 'aria-live': 'polite' }, summary(), gateways()),
+      h('div.answers', null, chosen.map(answer)),
       note('Every other worker is taken to be as healthy as it is now, and to meet its rule.'))));
+}
+
+/** It covers every tag, listed or not. @returns {Child} */
+function summary() {
+  /** @param {Parameters<typeof pill>[0]} tone @param {string} verb */
+  const count = (tone, verb) => tagsThat(`${verb}s`) > 0 && pill(tone, `${tagsThat(`${verb}s`).toLocaleString('en')} would ${verb}`);
+  return state.verdicts && h('p.chips.summary', null, h('span', null, `Of ${plural(state.verdicts.tags.size, 'tag')}:`),
+    count('bad', 'fail'), count('warn', 'wait'), count('accent', 'move'), count('good', 'run'));
+}
+
+/** @returns {Child} */
+function gateways() {
+  const { verdicts, marks } = state;
+  const lost = [...marks.values()].filter(({ role }) => role === 'gateway').map(({ label }) => label);
+  if (verdicts?.no_gateway) return h('p.via.failing', null, 'No gateway is left, so no call comes in.');
+  return verdicts && [
+    lost.length > 0 && h('p.via.refusing', null, `Calls to ${lost.join(', ')} get no answer, unless a balancer sends them to another gateway.`),
+    verdicts.entry !== gatewayZone() && h('p.via', null, `These answers are for a gateway in ${zoneName(verdicts.entry)}.`),
+  ];
 }
 
 /** @param {Role} role @param {Member} member @returns {string | undefined} */
 function supposed(role, { label }) {
-  if (role === 'worker') return state.supposedWorkers.get(label);
-  return role === 'controller' && state.supposedControllers.has(label) ? 'down' : undefined;
+  return state.marks.get(nodeName(role, label))?.as;
 }
 
 /** @param {Role} role @param {Member} member */
 function press(role, member) {
-  if (role !== 'gateway') mark(role, member, { none: role === 'worker' ? 'full' : 'down', full: 'down' }[supposed(role, member) ?? 'none']);
+  const was = supposed(role, member);
+  mark(role, member, was === 'down' ? undefined : !was && role === 'worker' ? 'full' : 'down');
   choose();
 }
 
-/** @param {Role} role @param {Member} member @param {string | undefined} as */
+/** @param {Role} role @param {Member} member @param {'full' | 'down' | undefined} as */
 function mark(role, { label }, as) {
-  if (role === 'controller') state.supposedControllers[as ? 'add' : 'delete'](label);
-  else if (as === 'full' || as === 'down') state.supposedWorkers.set(label, as);
-  else state.supposedWorkers.delete(label);
+  if (as) state.marks.set(nodeName(role, label), { role, label, as });
+  else state.marks.delete(nodeName(role, label));
+  state.pages.delete('tags');
 }
 
-/** @param {Member[]} workers @param {Member[]} controllers @returns {View} */
-function zoneTool(workers, controllers) {
-  const lost = workers.every((w) => supposed('worker', w) === 'down') && controllers.every((c) => supposed('controller', c));
+/** @param {Status} status @param {string} zone @returns {View} */
+function zoneTool(status, zone) {
+  /** A gateway with no zone may be anywhere. @type {Role[]} */
+  const roles = zone ? ['worker', 'controller', 'gateway'] : ['worker', 'controller'];
+  const members = roles.flatMap((role) => status[`${role}s`].filter((member) => member.zone === zone).map((member) => ({ role, member })));
+  const lost = members.every(({ role, member }) => supposed(role, member) === 'down');
   const onclick = () => {
-    for (const worker of workers) mark('worker', worker, lost ? undefined : 'down');
-    for (const controller of controllers) mark('controller', controller, lost ? undefined : 'down');
+    for (const { role, member } of members) mark(role, member, lost ? undefined : 'down');
     choose();
   };
   return h('button.lose', { onclick, 'aria-pressed': lost }, 'Lose zone');
 }
 
-/** @param {Comparison} comparison @returns {boolean} */
-function changed({ now, then }) {
-  return JSON.stringify(now) !== JSON.stringify(then);
-}
-
 /** @param {Comparison} comparison @returns {View} */
-function verdict(comparison) {
-  const { verdict } = comparison.then;
-  return verdict === 'runs' && changed(comparison) ? pill('accent', 'moves') : pill(tones[verdict], verdict);
+function answer({ tag, now, then }) {
+  const changed = JSON.stringify(now) !== JSON.stringify(then);
+  return h('div.answer', { key: tag, 'data-answer': tag },
+    h('h3', null, h('span.name', null, tag), verdictPill(then.verdict === 'runs' && changed ? 'moves' : then.verdict)),
+    h('div.then', null, outcome(`then ${tag}`, then)),
+    changed && h('div.now', null, h('h4', null, 'In place of'), outcome(`now ${tag}`, now)));
 }
 
-/** @param {Comparison} comparison @returns {View} */
-function answer(comparison) {
-  return h('div.answer', { key: comparison.tag, 'data-answer': comparison.tag },
-    h('h3', null, h('span.name', null, comparison.tag), verdict(comparison)),
-    h('div.then', null, outcome(comparison.then)),
-    changed(comparison) && h('div.now', null, h('h4', null, 'In place of'), outcome(comparison.now)));
-}
-
-/** @param {Outcome} outcome @returns {Child} */
-function outcome({ verdict, targets }) {
-  if (!targets) return h('p.via', null, 'No permitted worker can take it: 503.');
-  return [workerChips(targets), through(targets), verdict === 'waits' && h('p.via', null, 'It queues there until a slot is free, or its wait is over.')];
+/** @param {string} name @param {Outcome} outcome @returns {Child} */
+function outcome(name, { verdict, targets }) {
+  if (!targets) return h('p.via', null, 'It reaches no permitted worker.');
+  return [workerChips(name, targets), through(targets), verdict === 'waits' && h('p.via', null, 'It waits in the gateway for the first slot of any permitted worker.')];
 }
