@@ -22,7 +22,7 @@ quick:
 
 # The race detector makes these several times slower, and has little to find in them:
 # computations on one goroutine, and end-to-end tests of volume or of other builds.
-PLAIN := ^tappet/(policy|schemas|tools|internal/(analysis|cli|project|scheduling|source|spec)|e2e/(compat|differential|images|model|outside|systemd))
+PLAIN := ^tappet/(policy|schemas|tools|internal/(analysis|cli|project|scheduling|source|spec)|e2e/(compat|differential|images|manual|model|outside|systemd))
 PACKAGES := go list ./... | grep -E
 GOTEST := go test -count=1 -vet=off -timeout 30m
 RACETEST := CGO_ENABLED=1 $(GOTEST) -race -exec 'env CGO_ENABLED=0'
@@ -72,7 +72,7 @@ GOBENCH := go test -p 1 -timeout 90m -run '^$$' -bench . -benchtime 1x
 # Only ./bench knows -table and has targets. It runs last, so that the output ends with those that it missed.
 bench:
 	$(PASS_STATUS)$(GOBENCH) ./bench/containers ./e2e; others=$$?; \
-	$(GOBENCH) ./bench -table $(CURDIR)/docs/speed.md && exit $$others
+	$(GOBENCH) ./bench -table $(CURDIR)/docs/design/speed.md && exit $$others
 
 chaos:
 	go test -timeout 3h ./e2e/chaos -run TestCampaign -v $(CHAOS)

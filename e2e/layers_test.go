@@ -13,7 +13,7 @@ import (
 )
 
 // layers has every package of the product, lowest first. A package imports only from its own layer and those below.
-// Each entry covers the packages under it too, unless a longer one does. docs/architecture.md draws the same.
+// Each entry covers the packages under it too, unless a longer one does. docs/design/architecture.md draws the same.
 var layers = []struct {
 	name     string
 	packages []string
@@ -103,7 +103,7 @@ func TestPackagesStayClearOfWhatTheyDoNotNeed(t *testing.T) {
 func TestTheArchitectureListsEveryGroup(t *testing.T) {
 	t.Parallel()
 	const mostGroups = 18
-	page, err := os.ReadFile(filepath.Join(testbed.Root(), "docs", "architecture.md"))
+	page, err := os.ReadFile(filepath.Join(testbed.Root(), "docs", "design", "architecture.md"))
 	testbed.Must(t, err)
 	groups, err := os.ReadDir(filepath.Join(testbed.Root(), "internal"))
 	testbed.Must(t, err)

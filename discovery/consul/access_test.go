@@ -29,7 +29,7 @@ var policyHeadings = map[spec.Role]string{
 
 // documentedPolicy returns the role's rules, one to a line, from the manual.
 func documentedPolicy(t *testing.T, role spec.Role) []string {
-	page, err := os.ReadFile("../../docs/consul.md")
+	page, err := os.ReadFile("../../docs/reference/consul.md")
 	must(t, err)
 	match := regexp.MustCompile("(?s)### " + policyHeadings[role] + "\n\n```hcl\n(.*?)\n```").FindSubmatch(page)
 	if match == nil {

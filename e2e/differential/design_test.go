@@ -17,7 +17,7 @@ type allowance struct {
 	covers func(e *exchange, d difference) bool
 }
 
-// byDesign is every difference that Tappet may make. Each is listed in docs/http.md.
+// byDesign is every difference that Tappet may make. Each is listed in docs/reference/http.md.
 // Besides these, a view leaves out the case and order of header names, the reason phrase and the version of HTTP.
 var byDesign = []allowance{
 	{"x-tappet-* and x-envoy-* are Tappet's", func(_ *exchange, d difference) bool {

@@ -72,7 +72,7 @@ func TestTeamsShareASystem(t *testing.T) {
 		"one of its project's tags":            own("red", "b", 9),
 		`belongs to the project "blue"`:        teamProject("red", "Blue-F: "+function(t, "tag: a")),
 		`belongs to the project "main"`:        teamProject("red", "shared: "+function(t, "tag: a")),
-		`trigger "t"`:                          {"tappet.yaml": "{version: 1, project: red, triggers: {t: {function: blue-f, schedule: '@daily'}}}"},
+		`trigger "t"`:                          {"tappet.yaml": "{version: 1, project: red, functions: {}, triggers: {t: {function: blue-f, schedule: '@daily'}}}"},
 		`nor among its "calls"`:                teamProject("red", "c: {chain: [blue-f], tag: a}"),
 		`it names "shared"`:                    teamProject("red", "c: {chain: [shared], tag: a}"),
 		"the main project's invariants bind":   teamProject("red", "later: "+function(t, "tag: a")),

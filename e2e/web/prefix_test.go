@@ -83,7 +83,7 @@ gateway: {routes: [{path: "/api/{name}"}, {host: "{name}.example.com"}]}
 	}
 }
 
-// The apps have the lines that docs/web.md gives.
+// The apps have the lines that docs/reference/web.md gives.
 func TestFrameworks(t *testing.T) {
 	t.Parallel()
 	testbed.Need(t, "npm")

@@ -94,7 +94,7 @@ func TestOneConfigurationServesGRPCAndHTTP1(t *testing.T) {
 	must(t, handshake(t, server, client))
 }
 
-// This follows the steps in docs/security.md.
+// This follows the steps in docs/reference/security.md.
 func TestReplacingTheCABreaksNoLink(t *testing.T) {
 	old, newDir := newCA(t), t.TempDir()
 	fresh, err := NewAuthority(newDir)

@@ -25,8 +25,12 @@ type config struct {
 var configOptions = slices.Concat(
 	options[config]{
 		versionOption[config](),
-		custom("project", aName, func(*decoder, *config, source.Field) {},
-			"The name of a [team's project](teams.md#projects), which has only `functions` and `triggers`.").byDefault("`main`"),
+		custom(
+			"project",
+			aName,
+			func(*decoder, *config, source.Field) {},
+			"The name of a [team's project](projects.md#projects), which has only `functions` and `triggers`.",
+		).byDefault("`main`"),
 		custom("policy", aPath, readScriptPath,
 			"The script: a file or a folder, relative to the project.").byDefault("`policy.yaml`"),
 		custom("functions", aMapping(functionOptions.schema().OrBlank().ByName()), readFunctions,

@@ -23,3 +23,21 @@ func TestCallbacksStayUnderTheirPrefix(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyATrustedTeamNamesABroker(t *testing.T) {
+	var f Function
+	f.Project, f.Tag = "red", "a"
+	functions := map[string]Function{"f": f}
+	schedule := Trigger{Project: "red", Function: "f", Schedule: "@daily"}
+	broker := Trigger{Project: "red", Function: "f", MQTT: &Broker{URL: "mqtt://127.0.0.1", Filter: "#"}}
+	for _, commands := range []bool{false, true} {
+		grant := Grant{Tags: []string{"a"}, Commands: commands}
+		if err := grant.checkTrigger(
+			broker,
+			functions,
+		); (err == nil) != commands ||
+			grant.checkTrigger(schedule, functions) != nil {
+			t.Errorf("with commands %t: %v", commands, err)
+		}
+	}
+}

@@ -111,6 +111,10 @@ func (g Grant) checkTrigger(t Trigger, all map[string]Function) error {
 	if err := g.checkCall(t.Project, t.Function, all); err != nil {
 		return err
 	}
+	// A gateway would connect to any server for it, on its own loopback too, and hand over what that sends.
+	if t.Schedule == "" && !g.Commands {
+		return errors.New(`a trigger that names a broker needs "commands: true" for its project`)
+	}
 	if f := all[t.Function]; f.Tag == "" && f.Project != standInProject && !slices.Contains(g.Tags, t.Tag) {
 		return fmt.Errorf(`its function has no pin, so it needs a "tag" of its project's: %q`, g.Tags)
 	}

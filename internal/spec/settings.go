@@ -95,7 +95,7 @@ var SettingsKeys = source.Keys[Settings]{
 		Name:  "pass_over",
 		Field: func(s *Settings) *bool { return &s.PassOver },
 		Takes: source.Boolean(),
-		Doc:   "Has no effect. The waiting room finds [full sets](architecture.md#full-sets) by itself.",
+		Doc:   "Has no effect. The waiting room finds [full sets](../design/architecture.md#full-sets) by itself.",
 	},
 	source.Key[Settings, map[string]Service]{
 		Name:  "services",
@@ -130,7 +130,7 @@ var SettingsKeys = source.Keys[Settings]{
 		Name:  "projects",
 		Field: func(s *Settings) *map[string]Grant { return &s.Projects },
 		Takes: projectsType,
-		Doc:   "[Teams' projects](teams.md#projects), by name, each with what it may do.",
+		Doc:   "[Teams' projects](projects.md#projects), by name, each with what it may do.",
 	},
 }
 

@@ -41,6 +41,11 @@ func Isolate(t *testing.T) *Network {
 	Tappet(t)
 	Envoy(t)
 	cmd := exec.Command("unshare", "--net", os.Args[0], "-test.v", "-test.run", "^"+t.Name()+"$")
+	for _, arg := range os.Args {
+		if strings.HasPrefix(arg, "-test.artifacts") || strings.HasPrefix(arg, "-test.outputdir") {
+			cmd.Args = append(cmd.Args, arg)
+		}
+	}
 	cmd.Env = append(os.Environ(), isolatedVariable+"=1")
 	output, err := cmd.CombinedOutput()
 	t.Logf("%s", output)

@@ -1,11 +1,12 @@
-// Command reference writes what follows from the declarations of keys: the JSON Schemas of tappet.yaml and tests.yaml,
-// and the tables of keys in the docs. It takes the repository's root. "go generate ./schemas" runs it.
+// Command reference writes what follows from the code: the JSON Schemas of tappet.yaml and tests.yaml, the OpenAPI
+// description, and the manual's tables. It takes the repository's root. "go generate ./schemas" runs it.
 package main
 
 import (
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 )
 
 func main() {
@@ -35,6 +36,10 @@ func write(root string) error {
 // generate returns the text that each file should have, by its path.
 func generate(root string) (map[string]string, error) {
 	files, err := schemaFiles(root)
+	if err != nil {
+		return nil, err
+	}
+	files[filepath.Join(root, "docs", "reference", "openapi.json")], err = openAPI()
 	if err != nil {
 		return nil, err
 	}

@@ -18,7 +18,7 @@ func TestSchemasAndTablesAreUpToDate(t *testing.T) {
 			t.Fatal(err)
 		}
 		if diff := cmp.Diff(string(got), want); diff != "" {
-			t.Errorf("%s differs from the declarations of the keys: run \"go generate ./schemas\"\n%s", path, diff)
+			t.Errorf("%s differs from the code: run \"go generate ./schemas\"\n%s", path, diff)
 		}
 	}
 }

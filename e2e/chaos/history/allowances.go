@@ -2,7 +2,7 @@ package history
 
 import "time"
 
-// The allowances. docs/faults.md gives the reason for each. None may be moved to fit a result.
+// The allowances. docs/design/faults.md gives the reason for each. None may be moved to fit a result.
 const (
 	// Slack is how long a call may wait beside an idle worker, and how long an admitted one may take to start.
 	Slack = 250 * time.Millisecond

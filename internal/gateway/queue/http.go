@@ -54,9 +54,9 @@ func (q *Queue) serveNewCall(w http.ResponseWriter, r *http.Request) {
 	default:
 		w.Header().Set("Location", r.Header.Get(wire.OuterPrefixHeader)+wire.CallsPrefix+call.ID)
 		w.Header().Set(wire.CallIDHeader, call.ID)
-		answer := map[string]string{"id": call.ID}
+		answer := queued.Accepted{ID: call.ID}
 		if spec.PlatformKind(r.Header.Get(wire.AsyncHeader)) == spec.OpenWhisk {
-			answer["activationId"] = activationID(call)
+			answer.ActivationID = activationID(call)
 		}
 		writeJSON(w, http.StatusAccepted, answer)
 	}

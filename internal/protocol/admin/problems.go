@@ -31,7 +31,7 @@ func problemKind(name ProblemKind) ProblemKind {
 	return name
 }
 
-// docs/operations.md says what each kind means.
+// docs/guides/troubleshooting.md says what each kind means.
 var (
 	ProblemCannotStart         = problemKind("cannot_start")
 	ProblemCertificateExpired  = problemKind("certificate_expired")

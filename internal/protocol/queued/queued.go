@@ -55,6 +55,12 @@ type Call struct {
 	Callback string `json:"callback,omitempty"`
 }
 
+// Accepted answers a new call. ActivationID is for OpenWhisk's clients.
+type Accepted struct {
+	ID           string `json:"id"`
+	ActivationID string `json:"activationId,omitempty"`
+}
+
 // KeyLength is that of a call's key, which is in hex. An id is the key, a dot and the label of the gateway that took
 // it.
 const KeyLength = 26

@@ -42,6 +42,9 @@ var (
 	WrongState    = Failure{"wrong_state", 409}
 )
 
+// QueueFailures lists those.
+var QueueFailures = []Failure{FullQueue, QueueDown, UnknownCall, HeldElsewhere, WrongState}
+
 // Failures lists those of synchronous calls.
 var Failures = []Failure{
 	BadRequest,

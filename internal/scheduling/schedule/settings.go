@@ -90,7 +90,8 @@ type Settings struct {
 	OverdueAfter time.Duration `json:"overdue_after"`
 }
 
-// Default returns the settings that apply when none are stated. docs/simulation.md has the measurements behind them.
+// Default returns the settings that apply when none are stated. docs/design/simulations.md has the measurements behind
+// them.
 func Default() Settings {
 	return Settings{
 		Ordering:     ExistingFirst,

@@ -12,7 +12,7 @@ import (
 // Role is how much a token may do. Each includes those before it in Roles.
 type Role string
 
-// docs/teams.md says what each may do.
+// docs/reference/projects.md says what each may do.
 const (
 	Metrics Role = "metrics"
 	Read    Role = "read"

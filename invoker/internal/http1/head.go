@@ -1,5 +1,5 @@
 // Package http1 is the invoker's HTTP/1.1 server. From gateway to function it serves about a fifth more calls than
-// net/http's (see docs/speed.md), and it can write a refusal on an idle connection before closing it.
+// net/http's (see docs/design/speed.md), and it can write a refusal on an idle connection before closing it.
 //
 // Plain messages that have arrived whole are read here. Any other is left to net/http's parsers, and a fuzz target
 // checks that the two agree.
