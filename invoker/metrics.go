@@ -38,7 +38,7 @@ func newMetrics(worker string, load func() spec.Load, containers *container.Runt
 	}
 	return &metrics{
 		calls: counter("tappet_calls_total", "Calls that were sent to a function.", "function", "tag", "outcome"),
-		revisionCalls: counter("tappet_revision_calls_total", "The same calls, by the revision that ran them.",
+		revisionCalls: counter("tappet_revision_calls_total", "Calls that ran, by revision.",
 			"function", "revision", "outcome"),
 		spilled:  counter("tappet_spilled_calls_total", "Calls that ran past their first block.", "function", "tag"),
 		refusals: counter("tappet_refusals_total", "Offers that were refused.", "function", "reason"),

@@ -145,7 +145,8 @@ func (c *call) divert(reply *http.Response) bool {
 }
 
 func (c *call) worthRepeating(status int) bool {
-	return c.lease.Definition.Idempotent && (status >= 500 || status == http.StatusTooManyRequests)
+	return c.lease.Definition.Idempotent && (status >= 500 || status == http.StatusTooManyRequests) &&
+		c.r.Header.Get(backgroundHeader) != wire.LastAttempt
 }
 
 func (c *call) done(result forward.Result) {

@@ -148,6 +148,7 @@ func (s *site) testDelay(t *testing.T, c caller) {
 	mustFailWith(t, c.ask(http.MethodGet, id+"/result"), wire.WrongState)
 	testbed.MustAllSucceed(t, []testbed.Reply{c.ask(http.MethodDelete, id), c.ask(http.MethodDelete, id)})
 	c.await(id, queued.Cancelled)
+	mustFailWith(t, c.ask(http.MethodGet, id+"/result"), wire.NoResult)
 }
 
 func (s *site) testOrder(t *testing.T, c caller) {
@@ -174,9 +175,9 @@ func (s *site) testFailures(t *testing.T, c caller) {
 		len(s.runsOf("once")) != 1 {
 		t.Errorf("one that is not idempotent: %+v, %s", once, result)
 	}
-	// Each attempt goes to both workers.
-	again := c.await(c.queue(call{Target: "again?status=500"}), queued.Failed)
-	if again.Attempts != 2 || len(s.runsOf("again")) != 4 || again.Error != wire.FunctionFailed.Code {
+	// The first attempt goes to both workers. The last stays on one, so that its reply is kept.
+	again := c.await(c.queue(call{Target: "again?status=500", Body: []byte("why")}), queued.Failed)
+	if again.Attempts != 2 || len(s.runsOf("again")) != 3 || c.ask(http.MethodGet, again.ID+"/result").Body != "why" {
 		t.Errorf("an idempotent one ran %d times: %+v", len(s.runsOf("again")), again)
 	}
 	if refused := c.await(c.queue(call{Target: "again?status=400"}), queued.Failed); refused.Attempts != 1 {
@@ -193,6 +194,13 @@ func (s *site) testFailures(t *testing.T, c caller) {
 	if got := bodiesOf(s.awaitRuns(t, "once", 2)); got[1] != "why" || c.await(once.ID, queued.Failed).Attempts != 2 {
 		t.Error("after a retry: ", got)
 	}
+
+	waiting := c.queue(call{Target: "once", Header: headers(wire.DelayHeader, "1h")})
+	mustHave(t, s.control.Tappet("calls", "purge", "--state", "failed,queued").Stderr, "only calls that have ended")
+	mustHave(t, s.control.Tappet("calls", "purge", "--state", "failed", "--function", "once").Must(t), "removed: 1\n")
+	mustFailWith(t, c.ask(http.MethodGet, once.ID), wire.UnknownCall)
+	c.await(again.ID, queued.Failed)
+	testbed.MustAllSucceed(t, []testbed.Reply{c.ask(http.MethodDelete, waiting)})
 }
 
 func (s *site) testFollowUps(t *testing.T, c caller) {

@@ -200,6 +200,7 @@ func TestTheAPIsAreAsDescribed(t *testing.T) {
 	for _, line := range []string{
 		"status", "history", "logs f", "rollout promote f", "restart f", "drain worker", "undrain worker",
 		"calls list", "calls show " + done, "calls show --result " + done, "calls cancel " + cancelled, "calls retry " + cancelled,
+		"calls purge --state succeeded",
 		"member invite --role worker --label new", "member revoke new", "member list", "audit --actions",
 		"token list", "secret list", "backup " + backup, "restore --replace " + backup,
 		"token revoke t", "secret delete s", "key revoke k",

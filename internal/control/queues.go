@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -29,6 +30,7 @@ func (p *Plane) Queued(ctx context.Context, query queued.Query) (queued.Answer, 
 	for _, answer := range answers.Queued {
 		all.Calls = append(all.Calls, answer.Calls...)
 		all.Silent = append(all.Silent, answer.Silent...)
+		all.Purged += answer.Purged
 		all.Refused = cmp.Or(all.Refused, answer.Refused)
 		if answer.Result != nil {
 			all.Result = answer.Result
@@ -37,6 +39,10 @@ func (p *Plane) Queued(ctx context.Context, query queued.Query) (queued.Answer, 
 	all.Calls = queued.Newest(all.Calls, max(query.Limit, 1))
 	switch {
 	case query.Action == "":
+	case query.Action == queued.Purge:
+		if all.Purged > 0 {
+			p.LogAction(ctx, "purged asynchronous calls", "calls", all.Purged, "states", query.States)
+		}
 	case len(all.Calls) == 0 && len(all.Silent) > 0:
 		return all, api.NotReady(fmt.Errorf("no gateway that answered has the call; these did not answer: %s",
 			strings.Join(all.Silent, ", ")))
@@ -60,6 +66,10 @@ func checkQueuedQuery(query queued.Query) error {
 	}
 	key, _ := queued.SplitID(query.ID)
 	switch {
+	case query.Action == queued.Purge:
+		if len(query.States) == 0 || slices.ContainsFunc(query.States, func(s queued.State) bool { return !s.IsFinal() }) {
+			return errors.New("only calls that have ended can be purged: name their states, such as failed or expired")
+		}
 	case query.Action != "" && key == "":
 		return fmt.Errorf("%.100q is not the id of an asynchronous call", query.ID)
 	case query.Action == "" && (query.Limit < 1 || query.Limit > queued.MaxListed):

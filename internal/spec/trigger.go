@@ -98,7 +98,7 @@ func (t Trigger) Check() error {
 	case t.Function == "":
 		return errors.New(`a trigger needs a "function"`)
 	case sources != 1:
-		return errors.New("a trigger needs one of schedule, mqtt and nats")
+		return errors.New("a trigger needs exactly one of schedule, mqtt and nats")
 	case t.Schedule == "" && (t.Timezone != "" || t.Overlap != ""):
 		return errors.New("timezone and overlap are only for a schedule")
 	case t.Schedule != "" && t.Ordered:

@@ -44,7 +44,8 @@ var explanations = map[wire.Failure]explanation{
 	wire.QueueDown:     {cause: "The queue's store cannot be used now. A new call was not stored."},
 	wire.UnknownCall:   {cause: "The caller has no call with this id, or it is no longer kept."},
 	wire.HeldElsewhere: {cause: "Another gateway took the call. The body's `gateway` names it."},
-	wire.WrongState:    {cause: "The call has no result, or is past being cancelled."},
+	wire.WrongState:    {cause: "The call has no result yet, or is past being cancelled."},
+	wire.NoResult:      {cause: "The call has ended without a reply: it is `unknown`, `expired` or `cancelled`."},
 }
 
 func callErrorTable() (string, error) {

@@ -94,6 +94,8 @@ var adminOperations = []operation{
 		"query under_way: With true, only those that have not ended."),
 	op("GET /v1/traffic", "Get the rates of the last 10 s.", nil, admin.Traffic{}),
 	op("POST /v1/queued", "List asynchronous calls.", queued.Query{}, queued.Answer{}),
+	op("POST /v1/queued/purge", "Remove some that have ended. Repeat it until `purged` is absent.",
+		queued.Query{}, queued.Answer{}),
 	op("GET /v1/queued/{id}", "Describe one.", nil, queued.Answer{}),
 	op("GET /v1/queued/{id}/result", "Get its reply, of up to 1 MiB.", nil, queued.Answer{}),
 	op("POST /v1/queued/{id}/retry", "Queue it again.", nil, queued.Answer{}),

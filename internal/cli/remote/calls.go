@@ -18,19 +18,18 @@ import (
 )
 
 func callsCommand() *cobra.Command {
-	return group("calls", "List, show, retry and cancel asynchronous calls", listCallsCommand(), showCallCommand(),
+	return group("calls", "List, show, retry, cancel and purge asynchronous calls", listCallsCommand(), showCallCommand(),
 		changeCallCommand(queued.Retry, "Queue a call that has ended badly again, even if it may have run"),
-		changeCallCommand(queued.Cancel, "End a call that is queued"))
+		changeCallCommand(queued.Cancel, "End a call that is queued"), purgeCallsCommand())
 }
 
 func listCallsCommand() *cobra.Command {
-	var query queued.Query
-	var states []string
+	var filter callFilter
+	var limit int
 	cmd := remote(&cobra.Command{Use: "list", Short: "List the newest calls in every gateway's queue", Args: cobra.NoArgs},
 		func(s session, _ []string) error {
-			for _, state := range states {
-				query.States = append(query.States, queued.State(state))
-			}
+			query := filter.query()
+			query.Limit = limit
 			answer, err := s.client.Queued(s.Context(), query)
 			if err != nil {
 				return err
@@ -45,15 +44,59 @@ func listCallsCommand() *cobra.Command {
 			if len(answer.Calls) == query.Limit {
 				s.progress("there may be more: raise --limit, or give --state or --function")
 			}
-			if err == nil && len(answer.Silent) > 0 {
-				return fmt.Errorf("these gateways did not answer: %s", command.Printable(strings.Join(answer.Silent, ", ")))
-			}
-			return err
+			return cmp.Or(err, silentGateways(answer))
 		})
-	cmd.Flags().StringSliceVar(&states, "state", nil, "only calls in these states, such as failed,unknown,expired")
-	cmd.Flags().StringVar(&query.Function, "function", "", "only this function's calls")
-	cmd.Flags().StringVar(&query.Project, "project", "", "only this project's calls")
-	cmd.Flags().IntVar(&query.Limit, "limit", 100, "how many to list")
+	filter.addTo(cmd)
+	cmd.Flags().IntVar(&limit, "limit", 100, "how many to list")
+	return cmd
+}
+
+type callFilter struct {
+	states            []string
+	function, project string
+}
+
+func (f *callFilter) addTo(cmd *cobra.Command) {
+	cmd.Flags().StringSliceVar(&f.states, "state", nil, "only calls in these states, such as failed,unknown,expired")
+	cmd.Flags().StringVar(&f.function, "function", "", "only this function's calls")
+	cmd.Flags().StringVar(&f.project, "project", "", "only this project's calls")
+}
+
+func (f *callFilter) query() queued.Query {
+	query := queued.Query{Function: f.function, Project: f.project}
+	for _, state := range f.states {
+		query.States = append(query.States, queued.State(state))
+	}
+	return query
+}
+
+func silentGateways(answer queued.Answer) error {
+	if len(answer.Silent) == 0 {
+		return nil
+	}
+	return fmt.Errorf("these gateways did not answer: %s", command.Printable(strings.Join(answer.Silent, ", ")))
+}
+
+func purgeCallsCommand() *cobra.Command {
+	var filter callFilter
+	cmd := remote(&cobra.Command{
+		Use: "purge --state STATES", Short: "Remove calls that have ended, with their results", Args: cobra.NoArgs,
+	}, func(s session, _ []string) error {
+		query := filter.query()
+		query.Action = queued.Purge
+		for total := 0; ; {
+			answer, err := s.client.Queued(s.Context(), query)
+			if err != nil {
+				return err
+			}
+			total += answer.Purged
+			if answer.Purged == 0 {
+				err = s.report(map[string]int{"purged": total}, func() { fmt.Fprintln(s.OutOrStdout(), "calls removed:", total) })
+				return cmp.Or(err, silentGateways(answer))
+			}
+		}
+	})
+	filter.addTo(cmd)
 	return cmd
 }
 

@@ -68,7 +68,11 @@ func setSecretCommand() *cobra.Command {
 		return s.report(secret, func() {
 			fmt.Fprintf(s.OutOrStdout(), "stored the secret %s of the project %s\n", secret.Name, secret.Project)
 			if len(secret.UsedBy) > 0 {
-				fmt.Fprintf(s.OutOrStdout(), "workers now replace the instances of: %s\n", strings.Join(secret.UsedBy, ", "))
+				fmt.Fprintf(
+					s.OutOrStdout(),
+					"these functions use it, and their instances are being replaced: %s\n",
+					strings.Join(secret.UsedBy, ", "),
+				)
 			}
 		})
 	}), &request.Project)

@@ -40,6 +40,7 @@ var allowed = map[string]api.Needs{
 	"GET /v1/dashboard/version":      {Role: "read", Scoped: true},
 	"POST /v1/dashboard/verdicts":    {Role: "read", Scoped: true},
 	"POST /v1/queued":                {Role: "read", Scoped: true},
+	"POST /v1/queued/purge":          {Role: "deploy", Scoped: true},
 	"GET /v1/queued/{id}":            {Role: "read", Scoped: true},
 	"POST /v1/queued/{id}/retry":     {Role: "deploy", Scoped: true},
 	"POST /v1/queued/{id}/cancel":    {Role: "deploy", Scoped: true},

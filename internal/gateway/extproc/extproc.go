@@ -40,7 +40,7 @@ func Fail(failure wire.Failure, message string) *extprocv3.ProcessingResponse {
 	body, _ := json.Marshal(wire.ErrorBody{Error: failure.Code, Message: message})
 	return answer(failure.Status, map[string]string{
 		wire.ErrorHeader: failure.Code, "content-type": "application/json", "retry-after": "1",
-	}, body)
+	}, append(body, '\n'))
 }
 
 // AddHeader is for what Fail has returned.

@@ -53,7 +53,11 @@ func (a *attempt) run(r *callstore.Record) error {
 	if err := a.claim(r); err != nil {
 		return err
 	}
-	response, err := a.send(a.ctx, r, tag, body, nil)
+	var more map[string]string
+	if r.Failures > 0 && r.Failures >= current.async(r.Function).Retries {
+		more = map[string]string{wire.BackgroundHeader: wire.LastAttempt}
+	}
+	response, err := a.send(a.ctx, r, tag, body, more)
 	if dial, is := errors.AsType[*net.OpError](err); is && dial.Op == "dial" {
 		return a.putBack(r, wire.NoWorker.Code, "the gateway's Envoy is not running")
 	} else if err != nil {
@@ -89,18 +93,10 @@ func (a *attempt) probe(r *callstore.Record, tag string) (obstacle string) {
 		return "the gateway's Envoy does not answer"
 	}
 	defer response.Body.Close()
-	if code := response.Header.Get(wire.ErrorHeader); isObstacle(code) {
+	if code := response.Header.Get(wire.ErrorHeader); wire.IsObstacle(code) {
 		return messageOf(response)
 	}
 	return ""
-}
-
-// isObstacle reports whether an error says that nothing ran, for a reason that may pass.
-func isObstacle(code string) bool {
-	obstacles := []wire.Failure{
-		wire.NoWorker, wire.Overloaded, wire.UnknownFunction, wire.UnknownTag, wire.TagConflict, wire.Forbidden,
-	}
-	return slices.ContainsFunc(obstacles, func(f wire.Failure) bool { return f.Code == code })
 }
 
 func messageOf(response *http.Response) string {
@@ -172,7 +168,7 @@ func (a *attempt) takeReply(r *callstore.Record, response *http.Response, maxBod
 	if code == wire.NoWorker.Code && wire.ShowsFailure(response.Header.Get(wire.RanOnHeader)) {
 		code, response.StatusCode = wire.FunctionFailed.Code, wire.FunctionFailed.Status
 	}
-	if isObstacle(code) {
+	if wire.IsObstacle(code) {
 		return a.putBack(r, code, messageOf(response))
 	}
 	r.Status, r.Error, r.Message = response.StatusCode, code, ""

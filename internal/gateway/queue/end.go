@@ -17,7 +17,7 @@ import (
 	"tappet/internal/protocol/wire"
 )
 
-// keptForOperators is how long a call that did not succeed is kept.
+// keptForOperators is how long a call that ended badly is kept.
 const keptForOperators = 7 * 24 * time.Hour
 
 // put writes a change. A call for which nothing is left to do is given its time to stay.
@@ -26,7 +26,7 @@ func (q *Queue) put(ctx context.Context, r *callstore.Record) error {
 	var keep time.Duration
 	if r.IsSettled() {
 		keep = q.release.Load().async(r.Function).Keep
-		if r.State != queued.Succeeded {
+		if r.State != queued.Succeeded && r.State != queued.Cancelled {
 			keep = max(keep, keptForOperators)
 		}
 	}
@@ -57,6 +57,7 @@ func (q *Queue) end(r *callstore.Record, state queued.State) error {
 		r.FollowUp = async.OnSuccess
 		r.Request = &callstore.Message{Header: eventHeader(request.Header)}
 	case queued.Cancelled:
+		r.Error, r.Message = "", ""
 	default:
 		r.FollowUp = async.OnFailure
 	}

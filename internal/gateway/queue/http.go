@@ -169,7 +169,7 @@ func (q *Queue) serveCall(w http.ResponseWriter, r *http.Request) {
 		case wantsResult:
 			q.writeResult(w, r, record)
 		default:
-			writeJSON(w, http.StatusOK, record.Call)
+			writeJSON(w, http.StatusOK, q.describe(record.Call))
 		}
 		return
 	}
@@ -187,8 +187,8 @@ func (q *Queue) writeResult(w http.ResponseWriter, r *http.Request, record *call
 		wire.Failure{Code: record.Error, Status: record.Status}.Write(w, record.Message)
 		return
 	case record.Reply == nil:
-		wire.WrongState.Write(w, strings.TrimSuffix(
-			fmt.Sprintf("the call has no result: it is %s: %s", record.State, record.Message), ": "))
+		wire.NoResult.Write(w, strings.TrimSuffix(
+			fmt.Sprintf("the call is %s, and has no result: %s", record.State, record.Message), ": "))
 		return
 	}
 	body, err := q.store.OpenBody(r.Context(), record.Reply.Body)

@@ -15,9 +15,13 @@ import (
 // Answer is for an operator.
 func (q *Queue) Answer(ctx context.Context, query queued.Query) (answer queued.Answer) {
 	err := q.Await(ctx)
-	if err == nil && query.Action == "" {
+	switch {
+	case err != nil:
+	case query.Action == "":
 		answer.Calls, err = q.list(ctx, query)
-	} else if err == nil {
+	case query.Action == queued.Purge:
+		answer.Purged, err = q.purge(ctx, query)
+	default:
 		answer, err = q.act(ctx, query)
 	}
 	if err != nil && !errors.Is(err, callstore.ErrNotFound) {
@@ -26,32 +30,43 @@ func (q *Queue) Answer(ctx context.Context, query queued.Query) (answer queued.A
 	return answer
 }
 
-func (q *Queue) list(ctx context.Context, query queued.Query) ([]queued.Call, error) {
-	usage, err := q.store.Usage(ctx)
-	if err != nil {
-		return nil, err
-	}
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	var calls []queued.Call
-	isWhole := false
-	err = q.store.Follow(ctx, func(change callstore.Change) {
-		if change.Err == nil && query.Matches(change.Call) {
+func (q *Queue) list(ctx context.Context, query queued.Query) (calls []queued.Call, _ error) {
+	err := q.scan(ctx, func(change callstore.Change) bool {
+		if query.Matches(change.Call) {
 			calls = append(calls, change.Call)
 		}
 		if len(calls) > 4*queued.MaxListed {
 			calls = newest(calls, query.Limit)
 		}
+		return true
+	})
+	calls = newest(calls, query.Limit)
+	for i := range calls {
+		calls[i] = q.describe(calls[i])
+	}
+	return calls, err
+}
+
+// scan visits every call that can be read, until visit returns false. One that changes meanwhile may come twice.
+func (q *Queue) scan(ctx context.Context, visit func(callstore.Change) (goOn bool)) error {
+	usage, err := q.store.Usage(ctx)
+	if err != nil {
+		return err
+	}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	isDone := false
+	err = q.store.Follow(ctx, func(change callstore.Change) {
 		// A busy queue never lets a reader catch up.
-		if change.Sequence >= usage.LastSequence+queued.MaxListed {
-			isWhole = true
+		if change.Err == nil && !visit(change) || change.Sequence >= usage.LastSequence+queued.MaxListed {
+			isDone = true
 			stop()
 		}
 	}, func() bool { return false })
-	if isWhole {
-		err = nil
+	if isDone {
+		return nil
 	}
-	return newest(calls, query.Limit), err
+	return err
 }
 
 // newest keeps the later of two records of one call.
@@ -81,7 +96,7 @@ func (q *Queue) act(ctx context.Context, query queued.Query) (answer queued.Answ
 			answer.Refused = "is in a gateway that does not know this action: upgrade it"
 		}
 		if !errors.Is(err, callstore.ErrConflict) {
-			answer.Calls = []queued.Call{r.Call}
+			answer.Calls = []queued.Call{q.describe(r.Call)}
 			return answer, err
 		}
 	}
@@ -92,7 +107,7 @@ func (q *Queue) resultOf(ctx context.Context, r *callstore.Record) (result []byt
 		return nil, "has no result: it is " + string(r.State), nil
 	}
 	if r.Reply.Body.Size > queued.MaxResult {
-		return nil, "has a result of over 1 MiB, which only its gateway gives", nil
+		return nil, "has a result of over 1 MiB: its caller can get that from the gateway, at /calls/ID/result", nil
 	}
 	body, err := q.store.OpenBody(ctx, r.Reply.Body)
 	if err != nil {

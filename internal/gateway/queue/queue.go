@@ -233,6 +233,12 @@ func (q *Queue) Drain(ctx context.Context) {
 		q.options.Log.Info("waiting for asynchronous calls to end", "calls", running)
 	}
 	q.awaitWorkers(ctx)
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.figures.queued > 0 && q.options.Store.URL == "" {
+		q.options.Log.Warn("asynchronous calls stay queued until this gateway is back",
+			"calls", q.figures.queued, "folder", q.options.Store.Dir)
+	}
 }
 
 func (q *Queue) awaitWorkers(ctx context.Context) {

@@ -36,7 +36,7 @@ func (s *space) took(bodySize int64) {
 }
 
 func (s *space) check() error {
-	const endedCount = `calls that have ended count for as long as "async.keep" says`
+	const endedCount = `calls that have ended count while they are kept, and "tappet calls purge" removes them`
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch {

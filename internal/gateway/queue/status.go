@@ -33,6 +33,20 @@ func (f *figures) add(e *entry, now time.Time) {
 	}
 }
 
+// describe adds what is not stored: of all the calls that wait for one reason, only the first has been tried.
+func (q *Queue) describe(call queued.Call) queued.Call {
+	if call.State.IsFinal() && call.Callback != callbackPending {
+		call.Due = time.Time{}
+	}
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	l := q.index.lanes[laneKey{call.Function, call.Tag}]
+	if l != nil && l.blocked != "" && call.State == queued.Queued && call.Due.Before(time.Now()) {
+		call.Message = l.blocked
+	}
+	return call
+}
+
 // Status returns nil until the queue is needed. It fills in the lag of the triggers.
 func (q *Queue) Status(triggers []spec.TriggerStatus) *spec.QueueStatus {
 	if !q.IsNeeded() {

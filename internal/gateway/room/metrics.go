@@ -35,7 +35,7 @@ func (m *metrics) left(c *call) {
 // Collectors returns the room's metrics.
 func (r *Room) Collectors() []prometheus.Collector {
 	calls := prometheus.GaugeOpts{Name: "tappet_room_calls", Help: "Calls in the waiting room."}
-	bytes := prometheus.GaugeOpts{Name: "tappet_room_bytes", Help: "About what those calls take of Envoy's memory."}
+	bytes := prometheus.GaugeOpts{Name: "tappet_room_bytes", Help: "Estimated memory of waiting calls in Envoy."}
 	return []prometheus.Collector{
 		r.metrics.waits,
 		r.metrics.tickets,

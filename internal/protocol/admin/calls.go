@@ -41,6 +41,8 @@ func (c *Client) Queued(ctx context.Context, query queued.Query) (queued.Answer,
 	switch query.Action {
 	case "":
 		return ask[queued.Answer](ctx, c, http.MethodPost, "/v1/queued", query)
+	case queued.Purge:
+		return ask[queued.Answer](ctx, c, http.MethodPost, "/v1/queued/purge", query)
 	case queued.Show:
 		return ask[queued.Answer](ctx, c, http.MethodGet, path, nil)
 	case queued.Result:

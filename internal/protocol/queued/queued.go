@@ -39,8 +39,8 @@ type Call struct {
 	// Attempts counts the times that it may have started.
 	Attempts int       `json:"attempts"`
 	Accepted time.Time `json:"accepted"`
-	// Due is when it may next start.
-	Due     time.Time `json:"due"`
+	// Due is when it may next start, or its callback be tried.
+	Due     time.Time `json:"due,omitzero"`
 	Expires time.Time `json:"expires"`
 	Started time.Time `json:"started,omitzero"`
 	Ended   time.Time `json:"ended,omitzero"`
@@ -80,7 +80,7 @@ func SplitID(id string) (key, gateway string) {
 	return key, gateway
 }
 
-// Action is what an operator does with one call.
+// Action is what an operator does. All but Purge are for one call.
 type Action string
 
 // With no action, calls are listed.
@@ -89,6 +89,7 @@ const (
 	Result Action = "result"
 	Retry  Action = "retry"
 	Cancel Action = "cancel"
+	Purge  Action = "purge"
 )
 
 // MaxListed bounds Query.Limit, and MaxResult the result that an operator is sent.
@@ -117,6 +118,8 @@ type Answer struct {
 	// Calls are newest first.
 	Calls  []Call `json:"calls"`
 	Result []byte `json:"result,omitempty"`
+	// Purged counts the calls that were removed. There may be more, unless it is 0.
+	Purged int `json:"purged,omitempty"`
 	// Refused says why the call was found, but the action not taken.
 	Refused string `json:"refused,omitempty"`
 	// Silent names the gateways that gave no answer.

@@ -3,6 +3,7 @@ package wire
 import (
 	"encoding/json"
 	"net/http"
+	"slices"
 )
 
 // Failure is one of Tappet's own errors.
@@ -40,10 +41,11 @@ var (
 	UnknownCall   = Failure{"unknown_call", 404}
 	HeldElsewhere = Failure{"held_elsewhere", 421}
 	WrongState    = Failure{"wrong_state", 409}
+	NoResult      = Failure{"no_result", 410}
 )
 
 // QueueFailures lists those.
-var QueueFailures = []Failure{FullQueue, QueueDown, UnknownCall, HeldElsewhere, WrongState}
+var QueueFailures = []Failure{FullQueue, QueueDown, UnknownCall, HeldElsewhere, WrongState, NoResult}
 
 // Failures lists those of synchronous calls.
 var Failures = []Failure{
@@ -61,6 +63,12 @@ var Failures = []Failure{
 	ConnectionLost,
 	StepFailed,
 	Timeout,
+}
+
+// IsObstacle reports whether an error says that nothing ran, for a reason that may pass. A queued call then waits.
+func IsObstacle(code string) bool {
+	obstacles := []Failure{NoWorker, Overloaded, UnknownFunction, UnknownTag, TagConflict, Forbidden}
+	return slices.ContainsFunc(obstacles, func(f Failure) bool { return f.Code == code })
 }
 
 // OverMaxUpload is the message of TooLarge for a stream.

@@ -92,6 +92,8 @@ const (
 	AsyncHeader = "x-tappet-async"
 	// BackgroundHeader marks a call from a gateway's queue. It waits nowhere else, and leaves room for other calls.
 	BackgroundHeader = "x-tappet-background"
+	// LastAttempt is its value for a call's last retry. That does not move on from an error, so the reply is kept.
+	LastAttempt = "last"
 	// QueuedTagHeader, CallerHeader and MaxBodyHeader tell the queue what the gateway's routes have found of a call.
 	QueuedTagHeader = "x-tappet-queued-tag"
 	CallerHeader    = "x-tappet-caller"

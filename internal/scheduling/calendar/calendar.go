@@ -38,7 +38,7 @@ func Parse(text, timezone string) (*Schedule, error) {
 	if interval, isInterval := strings.CutPrefix(text, "@every "); isInterval {
 		every, err := time.ParseDuration(strings.TrimSpace(interval))
 		if err != nil || every < time.Second || every%time.Second != 0 {
-			return nil, errors.New(`"@every" takes whole seconds or more, such as 30s or 1h30m`)
+			return nil, errors.New(`"@every" takes whole seconds, in the units s, m and h, such as 30s or 1h30m`)
 		}
 		return &Schedule{every: every}, nil
 	}

@@ -41,6 +41,22 @@ func (s *Store) Get(ctx context.Context, key string) (*Record, error) {
 	}
 }
 
+// Remove deletes a call with its bodies. It returns ErrNotFound if the call has changed or gone since it was read.
+func (s *Store) Remove(ctx context.Context, r *Record) error {
+	if err := s.stream.DeleteMsg(ctx, r.Sequence); err != nil {
+		if now, getErr := s.Get(ctx, r.Key); errors.Is(getErr, ErrNotFound) || getErr == nil && now.Sequence != r.Sequence {
+			return ErrNotFound
+		}
+		return err
+	}
+	for _, message := range []*Message{r.Request, r.Reply} {
+		if message != nil {
+			s.DropBody(ctx, message.Body)
+		}
+	}
+	return nil
+}
+
 func newRetry() backoff.Backoff { return backoff.New(10*time.Millisecond, 500*time.Millisecond) }
 
 // Put replaces the record at r.Sequence, or makes the call if that is 0, and sets r.Sequence. The record is removed
