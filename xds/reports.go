@@ -75,7 +75,7 @@ func (s *Server) take(proxy, log string, entry *datav3.HTTPAccessLogEntry) {
 		event.Proxy = proxy
 		event.Time = event.Time.Add(event.Took)
 		event.Outcome = journal.HungUp
-	case log == resources.BrokenLog:
+	case log == resources.BrokenLog && event.Function != "":
 		event.Refused = wire.Lost
 		if common.GetResponseFlags().GetUpstreamConnectionFailure() {
 			event.Refused = wire.Unreachable
@@ -111,12 +111,12 @@ func (s *Server) readError(event *journal.Event, entry *datav3.HTTPAccessLogEntr
 	event.Time = event.Time.Add(event.Took)
 	// A listener inside the proxy has had the call only for part of its time.
 	event.Took += wire.Elapsed(customTag(entry, resources.SpentTag))
-	switch isNoWorker := event.Outcome == wire.NoWorker.Code; {
-	case isNoWorker && customTag(entry, resources.BackgroundTag) != "":
+	switch {
+	case wire.IsObstacle(event.Outcome) && customTag(entry, resources.BackgroundTag) != "":
 		event.Outcome = journal.Requeued
 		event.Status = 0
 		return
-	case isNoWorker && entry.GetResponse().GetResponseCodeDetails() == node.SupervisorDetails:
+	case event.Outcome == wire.NoWorker.Code && entry.GetResponse().GetResponseCodeDetails() == node.SupervisorDetails:
 		event.Held = event.Took
 	case event.Outcome == wire.UnknownTag.Code || event.Outcome == wire.TagConflict.Code:
 		event.AskedTag = strings.ToValidUTF8(customTag(entry, resources.AskedTag), "?")

@@ -110,15 +110,12 @@ func (c *callers) milliseconds(function string, percentile int) func() float64 {
 func (p *page) awaitFigure(selector string, want func() float64) {
 	p.t.Helper()
 	p.await(selector+" to be what the callers saw", func() bool {
-		for _, text := range p.texts(selector) {
-			number, unit, _ := strings.Cut(strings.ReplaceAll(text, "/", " /"), " ")
-			got, err := strconv.ParseFloat(strings.ReplaceAll(number, ",", ""), 64)
-			if unit == "s" {
-				got *= 1000
-			}
-			return err == nil && math.Abs(got-want()) <= want()/10
+		number, unit, _ := strings.Cut(strings.ReplaceAll(strings.Join(p.texts(selector), " "), "/", " /"), " ")
+		got, err := strconv.ParseFloat(strings.ReplaceAll(number, ",", ""), 64)
+		if unit == "s" {
+			got *= 1000
 		}
-		return false
+		return err == nil && math.Abs(got-want()) <= want()/10
 	})
 }
 

@@ -147,6 +147,7 @@ func (f *fleet) loseZone(p *page) {
 	p.awaitText(".summary", "9 would fail")
 	p.awaitText(".outlook", "Calls to g3 get no answer")
 	p.await("the failing tags first", func() bool { return len(p.texts(".answer:nth-child(-n+9) .pill.bad")) == 9 })
+	p.await("every worker that is left to be in use", func() bool { return len(p.texts(".worker.lit")) == 151 })
 	predicted := p.texts(".answer:has(.pill.bad) h3 .name")
 	p.keepPicture("what-if")
 	p.click("[aria-label='Zone z0'] .lose")

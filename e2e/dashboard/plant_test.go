@@ -141,7 +141,8 @@ func listFunctions(p *page) {
 	p.awaitTexts("tbody th", "inspect", "predict", "report", "stop-line")
 	p.awaitText("[data-function=stop-line]", "% start within 100 ms; the goal is 95%")
 	p.awaitText("[data-function=predict] td:nth-child(7)", "s")
-	p.awaitText("[data-function=predict] td:nth-child(4)", "1 (wants")
+	p.awaitText("[data-function=predict] td:nth-child(4)", "1")
+	p.awaitText("[data-function=stop-line] td:nth-child(4)", " (wants ")
 	p.keepPicture("functions")
 }
 
@@ -194,7 +195,9 @@ func fitScreens(p *page) {
 
 func (p *page) mustFit(picture string) {
 	p.keepPicture(picture)
-	if p.holds("document.documentElement.scrollWidth > innerWidth") {
+	if p.holds(
+		"[document.documentElement, ...document.querySelectorAll('.scroll')].some(e => e.scrollWidth > e.clientWidth)",
+	) {
 		p.t.Errorf("%s is wider than the window", picture)
 	}
 }

@@ -15,8 +15,9 @@ var SchedulingKeys = source.Keys[schedule.Settings]{
 		Field:   func(s *schedule.Settings) *schedule.Ordering { return &s.Ordering },
 		Takes:   source.OneOf(schedule.Orderings()...),
 		Default: schedule.Default().Ordering,
-		Doc: "Which waiting call a worker takes first: the oldest; one with a free instance; the quickest; " +
-			"that with the least left of its chain; the oldest at its gateway, even among calls queued on the worker.",
+		Doc: "Which waiting call a worker takes first. `fifo`: the oldest. `existing_first`: one with a free instance. " +
+			"`shortest_job`: the quickest. `smallest_work`: the one with the least left of its chain. " +
+			"`release_time`: the one that reached its gateway first.",
 	},
 	source.Key[schedule.Settings, time.Duration]{
 		Name:    "overdue_after",
@@ -31,8 +32,8 @@ var SchedulingKeys = source.Keys[schedule.Settings]{
 		Field:   func(s *schedule.Settings) *schedule.Removal { return &s.Removal },
 		Takes:   source.OneOf(schedule.Removals()...),
 		Default: schedule.Default().Removal,
-		Doc: "Which idle instances give up their room: the longest idle; the quickest to start; those of the " +
-			"function that has most.",
+		Doc: "Which idle instances give up their room. `lru`: the longest idle. `min_time`: the quickest to start. " +
+			"`min_family`: those of the function that has most.",
 	},
 	source.Key[schedule.Settings, bool]{
 		Name:    "wait",
@@ -48,7 +49,7 @@ var SchedulingKeys = source.Keys[schedule.Settings]{
 		Takes:   source.OneOf(schedule.Prepares()...),
 		Default: schedule.Default().Prepare,
 		Doc: "Whether the next step's instance is started while this one runs. " +
-			"The last two differ only in the simulator.",
+			"`start` and `stbr` both do that, and differ only in the simulator.",
 	},
 	source.Key[schedule.Settings, schedule.Placement]{
 		Name:    "placement",

@@ -36,7 +36,11 @@ func printOffers(w io.Writer, found admin.Calls) {
 		}
 	}
 	if len(found.Silent) > 0 {
-		fmt.Fprintln(w, "no answer from", command.Printable(strings.Join(found.Silent, ", ")))
+		fmt.Fprintln(
+			w,
+			"these workers could not be asked, so offers to them may be missing:",
+			command.Printable(strings.Join(found.Silent, ", ")),
+		)
 	}
 }
 
@@ -63,6 +67,8 @@ func answerTo(offer journal.Event) string {
 		return "the caller hung up"
 	case offer.Worker == "" && offer.Chain != "" && offer.Chain == offer.Function:
 		return fmt.Sprintf("the chain ended: %d in %s", offer.Status, milliseconds(offer.Took))
+	case offer.Worker == "" && (offer.Outcome == wire.ConnectionLost.Code || offer.Outcome == wire.Timeout.Code):
+		return fmt.Sprintf("broke off, and may have run: %d %s", offer.Status, offer.Outcome)
 	case offer.Worker == "":
 		return fmt.Sprintf("turned away: %d %s", offer.Status, offer.Outcome)
 	}

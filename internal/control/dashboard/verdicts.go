@@ -5,12 +5,16 @@ import (
 	"fmt"
 	"reflect"
 	"sync"
+
+	"tappet/policy"
 )
 
 // verdicts judges every tag, in few bytes.
 type verdicts struct {
 	// Tags has runs, moves, waits or fails.
 	Tags map[string]string `json:"tags"`
+	// Targets are where the calls of any tag would go. They have no rules.
+	Targets []target `json:"targets"`
 	// Entry and NoGateway are as in a world.
 	Entry     string `json:"entry"`
 	NoGateway bool   `json:"no_gateway"`
@@ -47,12 +51,23 @@ func (s supposition) marksAny() bool {
 
 func judgeAll(now, then world, differ bool) *verdicts {
 	all := &verdicts{Tags: map[string]string{}, Entry: then.entry, NoGateway: then.noGateway}
+	var ways []policy.Offer
+	isKnown := map[[2]string]bool{}
 	for _, tag := range then.script.Tags() {
 		outcome := then.outcome(tag)
+		for _, t := range outcome.Targets {
+			for _, controller := range append([]string{""}, t.Controllers...) {
+				if way := [2]string{t.Worker, controller}; !isKnown[way] {
+					isKnown[way] = true
+					ways = append(ways, policy.Offer{Worker: t.Worker, Controller: controller})
+				}
+			}
+		}
 		all.Tags[tag] = outcome.Verdict
 		if differ && outcome.Verdict == "runs" && !reflect.DeepEqual(outcome, now.outcome(tag)) {
 			all.Tags[tag] = "moves"
 		}
 	}
+	all.Targets = targetsOf(ways)
 	return all
 }

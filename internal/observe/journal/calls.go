@@ -139,8 +139,12 @@ func joinChains(drafts []*draft) (joined []*draft) {
 	for _, step := range drafts {
 		fits := func(chain *draft) bool {
 			began, ended := chain.end.span()
-			// A direct worker's event, or an older worker's, does not name its chain.
-			return chain.end.Function != step.end.Function && cmp.Or(step.end.Chain, chain.end.Chain) == chain.end.Chain &&
+			if step.end.Chain == "" {
+				// A direct worker's event, or an older worker's, names neither its chain nor its revision.
+				return step.end.Worker != "" && step.end.Revision == "" &&
+					!step.end.Time.Before(began) && step.end.Time.Before(ended)
+			}
+			return chain.end.Function != step.end.Function && step.end.Chain == chain.end.Chain &&
 				step.end.Time.After(began.Add(-skew)) && step.end.Time.Before(ended.Add(skew))
 		}
 		isRepeat := func(other Event) bool { return other.Function == step.end.Function }

@@ -69,6 +69,10 @@ func TestEventsMakeTheCallsThatCallersSaw(t *testing.T) {
 			},
 			[]string{"c step_failed 13ms 3"},
 		},
+		"one id, for a call and then a chain": {
+			[]Event{offer(0, 5, "f", "a", OK), in("c", offer(51, 5, "f", "a", OK)), in("c", proxy(57, 7, "c", OK))},
+			[]string{"c ok 7ms 2", "f ok 5ms 1"},
+		},
 		"a chain with a direct step": {
 			[]Event{offer(1, 5, "f", "a", OK), in("c", proxy(7, 7, "c", OK))}, []string{"c ok 7ms 2"},
 		},

@@ -111,7 +111,7 @@
 /** @typedef {{verdict: 'runs' | 'waits' | 'fails', targets?: Target[]}} Outcome */
 /** @typedef {{tag: string, now: Outcome, then: Outcome}} Comparison */
 /** @typedef {'runs' | 'moves' | 'waits' | 'fails'} Verdict */
-/** @typedef {{tags: Map<string, Verdict>, entry: string, no_gateway: boolean}} Verdicts */
+/** @typedef {{tags: Map<string, Verdict>, targets: Target[] | null, entry: string, no_gateway: boolean}} Verdicts */
 
 /** @typedef {{tag: string, worker: string, controller: string, calls: number, errors: number, refused: number}} Flow */
 /** @typedef {{name: string, calls: number, errors: number, p50: number, p95: number}} FunctionTraffic */

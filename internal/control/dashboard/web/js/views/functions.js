@@ -29,7 +29,7 @@ export function functionsView(status) {
       h('th', { scope: 'row' }, name, projects && h('div.soft.small', null, project), h('div.problem', null, problems.get(name))),
       h('td.soft', null, kind, h('div.small', null, steps ? steps.map((step) => step.join(' + ')).join(' → ') : h('code.revision', null, rollout && `${rollout.previous} → `, revision))),
       h('td', null, tag && pill('accent', tag)),
-      h('td.figure', null, kind === 'command' || kind === 'image' ? ready : '–', allocation && h('span.soft', null, ` (wants ${allocation.wanted})`)),
+      h('td.figure', null, kind === 'command' || kind === 'image' ? ready : '–', slo && allocation && h('span.soft', null, ` (wants ${allocation.wanted})`)),
       h('td.figure.calls', null, number(seen?.calls ?? 0)),
       h('td.figure.errors', { class: seen?.errors ? 'failing' : 'soft' }, number(seen?.errors ?? 0)),
       h('td.figure.median', null, seen ? duration(seen.p50) : '–'),

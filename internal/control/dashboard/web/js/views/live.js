@@ -46,7 +46,7 @@ function trafficOfTag(tag) {
   const { calls = 0, errors = 0 } = (tag ? tags.get(tag) : total) ?? {};
   const hasNoWorker = state.verdicts?.tags.get(tag) === 'fails';
   return [
-    hasNoWorker && !calls ? pill('bad', 'fails') : h('span.rate', { class: errors > 0 && 'failing' }, rate(calls), errors > 0 && ` · ${rate(errors)} fail`),
+    hasNoWorker && !errors ? pill('bad', 'fails') : h('span.rate', { class: errors > 0 && 'failing' }, rate(calls), errors > 0 && ` · ${rate(errors)} fail`),
     meter(calls / (total.calls || 1), 'accent'),
   ];
 }

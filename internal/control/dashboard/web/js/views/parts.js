@@ -40,9 +40,14 @@ export function filter(name, label, changed = show) {
 
 /** @param {string[]} headings those that end with a space are over numbers @param {Child[]} rows @param {boolean} [roving] @returns {View} */
 export function table(headings, rows, roving = false) {
+  const body = h('tbody', { 'data-roving': roving }, ...rows);
+  // A phone has no row of headings, and shows each beside its cell.
+  for (const row of /** @type {View[]} */ (body.children)) {
+    for (const [i, cell] of /** @type {View[]} */ (row.children).entries()) if (i > 0) cell.props['data-heading'] = headings[i].trim();
+  }
   return h('div.scroll', null, h('table', null,
     h('thead', null, h('tr', null, headings.map((text) => h('th', { scope: 'col', class: text.endsWith(' ') && 'figure' }, text.trim())))),
-    h('tbody', { 'data-roving': roving }, ...rows)));
+    body));
 }
 
 /**

@@ -21,7 +21,7 @@ export function whatIfView(status) {
       return verdict && verdictPill(verdict);
     }),
     map(status, 'Mark what fails', {
-      flows: [], otherFlows: [], choices: [chosen.flatMap(({ then }) => then.targets ?? [])],
+      flows: [], otherFlows: [], choices: [(state.tag ? chosen[0]?.then.targets : state.verdicts?.targets) ?? []],
       supposed, pressed: (role, member) => supposed(role, member) !== undefined, press, zoneTool: (zone) => zoneTool(status, zone),
       legend: 'Press a worker to make it full, then down, then as it is. Press a controller or a gateway to take it down. The real system is not touched.',
     }),
@@ -88,7 +88,7 @@ function answer({ tag, now, then }) {
   return h('div.answer', { key: tag, 'data-answer': tag },
     h('h3', null, h('span.name', null, tag), verdictPill(then.verdict === 'runs' && changed ? 'moves' : then.verdict)),
     h('div.then', null, outcome(`then ${tag}`, then)),
-    changed && h('div.now', null, h('h4', null, 'In place of'), outcome(`now ${tag}`, now)));
+    JSON.stringify(now.targets) !== JSON.stringify(then.targets) && h('div.now', null, h('h4', null, 'In place of'), outcome(`now ${tag}`, now)));
 }
 
 /** @param {string} name @param {Outcome} outcome @returns {Child} */
