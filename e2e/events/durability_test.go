@@ -3,6 +3,7 @@ package events
 import (
 	"bytes"
 	"flag"
+	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -131,6 +132,25 @@ func TestFullQueueDropsNothing(t *testing.T) {
 		s.await(id, queued.Succeeded)
 	}
 	testbed.Await(t, "room", func() bool { return s.offer(call{Target: "f"}).Status == http.StatusAccepted })
+}
+
+func TestPurgeMakesRoomInAQueueFullOfFailures(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, "--queue-size", "1MiB")
+	s.apply(`functions: {f: {url: "$URL/record/f"}}`)
+	later := s.queue(call{Target: "f", Header: headers(wire.DelayHeader, "1h")})
+	failing := call{Target: "f?status=500", Body: make([]byte, 100<<10)}
+	failures := 0
+	for reply := s.offer(failing); reply.Status == http.StatusAccepted; reply = s.offer(failing) {
+		s.await(reply.Header.Get(wire.CallIDHeader), queued.Failed)
+		if failures++; failures > 20 {
+			t.Fatal("it takes calls beyond its size")
+		}
+	}
+	s.awaitProblem(admin.ProblemQueue, "tappet calls purge")
+	mustHave(t, s.control.Tappet("calls", "purge", "--state", "failed").Must(t), fmt.Sprintf("removed: %d\n", failures))
+	s.await(s.queue(call{Target: "f"}), queued.Succeeded)
+	s.await(later, queued.Queued)
 }
 
 // One changed byte makes JetStream drop the claim, or everything after it, without a word.

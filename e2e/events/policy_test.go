@@ -1,7 +1,6 @@
 package events
 
 import (
-	"io/fs"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -12,19 +11,6 @@ import (
 	"tappet/internal/protocol/wire"
 	"tappet/internal/testbed"
 )
-
-func onDisk(t testing.TB, dir string) string {
-	var all strings.Builder
-	testbed.Must(t, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		// A file may be replaced meanwhile.
-		if err == nil && entry.Type().IsRegular() {
-			text, _ := os.ReadFile(path)
-			all.Write(text)
-		}
-		return nil
-	}))
-	return all.String()
-}
 
 func TestCallersAreCheckedWhenTheCallIsAccepted(t *testing.T) {
 	t.Parallel()
@@ -54,7 +40,7 @@ functions: {f: {url: "$URL/record/f"}, scarce: {url: "$URL"}}
 		Header: headers(wire.IdempotencyHeader, "1", wire.DelayHeader, "200ms", "X-Mine", "on-disk"),
 	}
 	id := ann.queue(made)
-	if disk := onDisk(
+	if disk := testbed.OnDisk(
 		t,
 		filepath.Join(s.gateway.StateDir, "queue"),
 	); !strings.Contains(disk, "on-disk") ||

@@ -241,7 +241,7 @@ func TestMQTT(t *testing.T) {
 	b.publish("sensors/hall ä", want[500:])
 	s.control.Restart()
 	s.mustHaveOneCallEach(want)
-	if strings.Contains(strings.Join(s.gateway.Lines(), "\n")+onDisk(t, s.gateway.StateDir), "open sesame") {
+	if strings.Contains(strings.Join(s.gateway.Lines(), "\n")+testbed.OnDisk(t, s.gateway.StateDir), "open sesame") {
 		t.Error("the password is in the gateway's log or folder")
 	}
 }

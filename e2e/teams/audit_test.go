@@ -29,7 +29,7 @@ func (s *site) audit(args ...string) (report audit.Report) {
 func (s *site) mustMatch(report audit.Report, recordFile string) {
 	s.Helper()
 	ran, inGaps, counted := map[string]int64{}, map[string]int64{}, map[string]int64{}
-	for line := range strings.Lines(onDisk(s, recordFile)) {
+	for line := range strings.Lines(testbed.OnDisk(s, recordFile)) {
 		var worker string
 		var nanoseconds int64
 		_, err := fmt.Sscan(line, &worker, &nanoseconds)
@@ -92,7 +92,7 @@ func TestTheAuditMatchesOrNamesTheGap(t *testing.T) {
 
 	t.Log("a kill leaves a gap, which starts where the counts on disk end")
 	testbed.Await(t, "the counts to be written", func() bool {
-		return strings.Contains(onDisk(t, filepath.Join(s.workers["b"].StateDir, "audit")), `"tag":"both"`)
+		return strings.Contains(testbed.OnDisk(t, filepath.Join(s.workers["b"].StateDir, "audit")), `"tag":"both"`)
 	})
 	run()
 	restart(s.workers["b"])

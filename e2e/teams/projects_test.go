@@ -177,7 +177,7 @@ func TestTheExample(t *testing.T) {
 	mustHave(t, vision.must("test", dir+"/vision", "--live"), "1/1 cases pass, 2/2 invariants hold")
 
 	t.Log("the operator's next save leaves the teams' functions")
-	s.Save(files{"policy.yaml": onDisk(t, dir+"/operator/policy.yaml") + "- spare: [{workers: [cloud-1]}]\n"})
+	s.Save(files{"policy.yaml": testbed.OnDisk(t, dir+"/operator/policy.yaml") + "- spare: [{workers: [cloud-1]}]\n"})
 	s.MustRunOn("invoice", "", "office-1")
 	mustHave(t, operator.must("audit", "--tag", "office", "--since", "30d"), "office-1", "invoice", "complete: ")
 }

@@ -3,8 +3,6 @@ package teams
 
 import (
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -133,20 +131,6 @@ func mustLack(t testing.TB, text string, parts ...string) {
 			t.Fatalf("do not want %q in:\n%s", part, text)
 		}
 	}
-}
-
-// onDisk returns the text of every regular file below a folder.
-func onDisk(t testing.TB, dir string) string {
-	var all strings.Builder
-	testbed.Must(t, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		// A file may be replaced meanwhile.
-		if err == nil && entry.Type().IsRegular() {
-			text, _ := os.ReadFile(path)
-			all.Write(text)
-		}
-		return nil
-	}))
-	return all.String()
 }
 
 func (s *site) awaitBody(target, want string) {

@@ -42,9 +42,9 @@ func TestTokensAndSecretsOutlastAnOutage(t *testing.T) {
 	mustHave(t, inConsul, `"kept"`)
 	for _, text := range []string{
 		inConsul, s.admin.must("status", "--json"),
-		onDisk(t, s.control.StateDir), onDisk(t, s.workers["a"].StateDir), strings.Join(s.control.Lines(), "\n"),
+		testbed.OnDisk(t, s.control.StateDir), testbed.OnDisk(t, s.workers["a"].StateDir), strings.Join(s.control.Lines(), "\n"),
 	} {
-		mustLack(t, text, kept.token, "stored-value", "c3RvcmVkLXZhbHVl", strings.TrimSpace(onDisk(t, key)))
+		mustLack(t, text, kept.token, "stored-value", "c3RvcmVkLXZhbHVl", strings.TrimSpace(testbed.OnDisk(t, key)))
 	}
 
 	t.Log("a worker restarts with no control plane")

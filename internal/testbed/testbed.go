@@ -3,9 +3,11 @@ package testbed
 
 import (
 	"context"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -95,4 +97,18 @@ func Must(t testing.TB, err error) {
 	if err != nil {
 		t.Fatal(err)
 	}
+}
+
+// OnDisk returns the text of a file, or of every regular file below a folder.
+func OnDisk(t testing.TB, path string) string {
+	var all strings.Builder
+	Must(t, filepath.WalkDir(path, func(file string, entry fs.DirEntry, err error) error {
+		// A file may be replaced meanwhile.
+		if err == nil && entry.Type().IsRegular() {
+			text, _ := os.ReadFile(file)
+			all.Write(text)
+		}
+		return nil
+	}))
+	return all.String()
 }
