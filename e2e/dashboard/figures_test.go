@@ -147,6 +147,10 @@ func TestRatesAreWhatCallersSaw(t *testing.T) {
 	}
 	p.keepPicture("map")
 
+	p.show("projects")
+	p.awaitFigure("[data-project=main] .calls", c.rate(func(seen) bool { return true }))
+	p.awaitFigure("[data-project=main] .errors", c.rate(failed))
+
 	p.show("functions")
 	for _, function := range []string{"good", "stranded", "whole", "halting"} {
 		row := "[data-function=" + function + "] "

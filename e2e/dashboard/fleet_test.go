@@ -257,4 +257,7 @@ func (f *fleet) keepToRoles(p *page) {
 			f.Errorf("in %s, a team's token sees: %.2000s", view, text)
 		}
 	}
+	f.apply("changed-for-main-alone")
+	p.show("versions")
+	p.awaitText(".changes", "not shown other projects")
 }

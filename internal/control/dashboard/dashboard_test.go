@@ -75,6 +75,20 @@ func TestOrder(t *testing.T) {
 	}
 }
 
+func TestAChoiceNamesTheControllersThatItFallsBackOn(t *testing.T) {
+	topology := policy.Topology{
+		Controllers: []policy.Controller{{Label: "A", Zone: "a"}, {Label: "B", Zone: "b"}},
+		Workers:     []policy.Worker{{Label: "w", Zone: "a"}},
+	}
+	for tolerance, want := range map[string]string{"all": "B", "none": ""} {
+		script := fmt.Sprintf("- t: [{controller: A, topology_tolerance: %s, workers: [w]}]\n  followup: fail", tolerance)
+		targets := momentOf(t, script, topology).order("t", "").Choices[0].Targets
+		if brief(targets) != "w@A" || strings.Join(targets[0].Fallbacks, " ") != want {
+			t.Errorf("with a tolerance of %s, got %+v", tolerance, targets)
+		}
+	}
+}
+
 func TestLeastLoadedWorkersAreOneChoice(t *testing.T) {
 	topology := policy.Topology{Workers: []policy.Worker{{Label: "a"}, {Label: "b"}}}
 	choices := momentOf(t, "- t: [{workers: [a, b], strategy: least_loaded}]", topology).order("t", "").Choices

@@ -31,6 +31,8 @@ type target struct {
 	Worker      string      `json:"worker"`
 	Rule        policy.Rule `json:"rule"`
 	Controllers []string    `json:"controllers,omitempty"`
+	// Fallbacks may carry the call if Controllers cannot. Only the targets of a choice have them.
+	Fallbacks []string `json:"fallbacks,omitempty"`
 }
 
 type targetKey struct {
@@ -44,6 +46,8 @@ func keyOf(o policy.Offer) targetKey {
 		o.Worker, strings.Join(o.Rule.Affinity, "\n"), o.Rule.CapacityUsed, o.Rule.MaxLatency, o.Rule.MaxConcurrent,
 	}
 }
+
+func (t target) key() targetKey { return keyOf(policy.Offer{Worker: t.Worker, Rule: t.Rule}) }
 
 func targetsOf(offers []policy.Offer) (targets []target) {
 	places := map[targetKey]int{}
@@ -73,6 +77,7 @@ func (m moment) order(tag, zone string) order {
 	result := order{Tag: tag, Choices: []choice{}}
 	plan := m.plan(tag, zone)
 	down := m.conditions().downControllers
+	carriers := carriersOf(plan, down)
 	refused := map[targetKey]bool{}
 	accepts := func(o policy.Offer) bool { return !refused[keyOf(o)] }
 	for i, stage := range plan.Stages {
@@ -88,11 +93,32 @@ func (m moment) order(tag, zone string) order {
 			for _, o := range offers {
 				refused[keyOf(o)] = true
 			}
-			result.Choices = append(result.Choices, choice{targetsOf(offers), i > 0, rest})
+			result.Choices = append(result.Choices, choice{withFallbacks(targetsOf(offers), carriers), i > 0, rest})
 		}
 	}
 	result.Standby = targetsOf(everyOffer(accepts, plan.Stages...))
 	return result
+}
+
+// carriersOf lists the controllers that are up, and through which the plan may make each offer.
+func carriersOf(plan policy.Plan, down map[string]bool) map[targetKey][]string {
+	carriers := map[targetKey][]string{}
+	isUp := func(o policy.Offer) bool { return !down[o.Controller] }
+	for _, t := range targetsOf(everyOffer(isUp, plan.Stages...)) {
+		carriers[t.key()] = t.Controllers
+	}
+	return carriers
+}
+
+func withFallbacks(targets []target, carriers map[targetKey][]string) []target {
+	for i, t := range targets {
+		for _, controller := range carriers[t.key()] {
+			if !slices.Contains(t.Controllers, controller) {
+				targets[i].Fallbacks = append(targets[i].Fallbacks, controller)
+			}
+		}
+	}
+	return targets
 }
 
 func everyOffer(wanted func(policy.Offer) bool, stages ...policy.Stage) (offers []policy.Offer) {

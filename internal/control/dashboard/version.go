@@ -65,6 +65,9 @@ func describeVersion(r *http.Request, plane Plane) (*version, error) {
 	report.Breaches = nil
 	described.Against = before.Version
 	described.Changes = report.Lines()
+	if report.Same && principal.Project != "" {
+		described.Changes = []string{"no change that this token can see: it is not shown other projects"}
+	}
 	text := string(textdiff.Diff("", wholeScript(before), "", wholeScript(after)))
 	described.ScriptChanges = text[max(strings.Index(text, "@@"), 0):]
 	return described, nil

@@ -67,6 +67,8 @@ func (e *Event) IsFromProxy() bool { return e.Worker == "" && e.Controller == ""
 
 func (e *Event) isOfWholeChain() bool { return e.Chain != "" && e.Chain == e.Function }
 
+func (e *Event) isOfStep() bool { return e.Chain != "" && e.Chain != e.Function }
+
 // span returns when the call began and ended, as far as the event shows.
 func (e *Event) span() (began, ended time.Time) {
 	if e.IsFromProxy() {

@@ -83,6 +83,8 @@ type FunctionTraffic struct {
 	Errors float64       `json:"errors"`
 	P50    time.Duration `json:"p50"`
 	P95    time.Duration `json:"p95"`
+	// Asked leaves out the calls that were steps of a chain.
+	Asked Totals `json:"asked"`
 }
 
 // Sum adds up the rates of any number of journals.
@@ -94,7 +96,7 @@ func Sum(rates []Rate) Traffic {
 		if totals.Calls > 0 && e.Function != "" {
 			ended[e.Function] = append(ended[e.Function], r)
 		}
-		if e.Chain == "" || e.isOfWholeChain() || e.Refused != "" {
+		if !e.isOfStep() || e.Refused != "" {
 			traffic.Total = traffic.Total.plus(totals)
 		}
 		if e.isOfWholeChain() || totals == (Totals{}) {
@@ -141,6 +143,9 @@ func functionTraffic(name string, rates []Rate) FunctionTraffic {
 	for _, r := range rates {
 		f.Calls += r.PerSecond
 		f.Errors += r.totals().Errors
+		if !r.Like.isOfStep() {
+			f.Asked = f.Asked.plus(r.totals())
+		}
 	}
 	slices.SortFunc(rates, func(a, b Rate) int { return cmp.Compare(a.Like.Took, b.Like.Took) })
 	below := 0.0

@@ -105,7 +105,7 @@
 /** @typedef {Release & {against: number, changes: string[], script_changes: string}} Version */
 
 /** @typedef {{capacity_used?: number, max_concurrent_invocations?: number, max_latency?: number, affinity?: string[]}} Rule */
-/** @typedef {{worker: string, rule: Rule, controllers?: string[]}} Target */
+/** @typedef {{worker: string, rule: Rule, controllers?: string[], fallbacks?: string[]}} Target */
 /** @typedef {{targets: Target[], followup?: boolean, rest?: boolean}} Choice */
 /** @typedef {{tag: string, choices: Choice[], standby?: Target[]}} Plan */
 /** @typedef {{verdict: 'runs' | 'waits' | 'fails', targets?: Target[]}} Outcome */
@@ -114,7 +114,7 @@
 /** @typedef {{tags: Map<string, Verdict>, targets: Target[] | null, entry: string, no_gateway: boolean}} Verdicts */
 
 /** @typedef {{tag: string, worker: string, controller: string, calls: number, errors: number, refused: number}} Flow */
-/** @typedef {{name: string, calls: number, errors: number, p50: number, p95: number}} FunctionTraffic */
+/** @typedef {{name: string, calls: number, errors: number, p50: number, p95: number, asked: Rates}} FunctionTraffic */
 /** @typedef {{calls: number, errors: number, refused: number}} Rates */
 /** @typedef {{total: Rates, tags: Map<string, Rates>, flows: Flow[], functions: FunctionTraffic[], silent?: string[]}} Traffic */
 

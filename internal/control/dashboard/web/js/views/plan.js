@@ -53,7 +53,9 @@ export function workerChips(name, targets) {
 /** @param {Target[]} targets @returns {View | false} */
 export function through(targets) {
   const controllers = [...new Set(targets.flatMap((target) => target.controllers ?? []))].sort(naturally);
-  return controllers.length > 0 && h('p.via', null, `through ${controllers.length > 1 ? 'one of ' : ''}${controllers.join(', ')}`);
+  const fallbacks = [...new Set(targets.flatMap((target) => target.fallbacks ?? []))].sort(naturally);
+  return controllers.length > 0 && h('p.via', null, `through ${controllers.length > 1 ? 'one of ' : ''}${controllers.join(', ')}`,
+    fallbacks.length > 0 && `; failing that, ${fallbacks.join(', ')}`);
 }
 
 /** @param {Rule} rule @returns {string[]} */

@@ -16,14 +16,14 @@ export function projectsView({ caller }) {
     const [grant, own] = [grants.get(name), functions.get(name) ?? []];
     const last = state.history.find((entry) => (entry.project ?? 'main') === name);
     /** @param {'calls' | 'errors'} field */
-    const sum = (field) => own.reduce((total, f) => total + (traffic.get(f.name)?.[field] ?? 0), 0);
+    const sum = (field) => own.reduce((total, f) => total + (traffic.get(f.name)?.asked[field] ?? 0), 0);
     return h('tr', { key: name, 'data-project': name },
       h('th', { scope: 'row' }, name),
       h('td', null, grant ? h('div.chips', null, some(`grant ${name}`, grant.tags, 8, (tag) => pill('accent', tag)), grant.commands && pill('warn', 'commands')) : h('span.soft', null, 'everything'),
         grant?.calls && h('div.soft.small', null, `and may call ${grant.calls.join(', ')}`)),
       h('td.figure.functions', null, number(own.length)),
       h('td.figure.calls', null, number(sum('calls'))),
-      h('td.figure', { class: sum('errors') ? 'failing' : 'soft' }, number(sum('errors'))),
+      h('td.figure.errors', { class: sum('errors') ? 'failing' : 'soft' }, number(sum('errors'))),
       h('td', null, last && [`v${last.version}, ${date(last.time)}`, h('div.soft', null, last.principal ?? last.author)]));
   });
   return card('Projects', null,
