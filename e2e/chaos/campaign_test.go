@@ -49,6 +49,7 @@ func TestCampaign(t *testing.T) {
 	t.Logf("seed %d, %s: %s\n%s", *seed, s.record.now().Round(time.Second), verdict, tally(record.Faults))
 	s.report(record, verdict)
 	s.apply(firstScript)
+	s.endRollouts()
 	s.withOnePlane(func() { s.mustReturnTo(before, *linger) })
 	s.plantEachKind()
 	if len(verdict.Violations) > 0 {

@@ -46,6 +46,11 @@ func (s *system) deployBroken() {
 	s.awaitRollouts(func(admin.Rollout) bool { return true }, func(string) {})
 }
 
+// endRollouts leaves each function with one revision, and so with as many instances as at the start.
+func (s *system) endRollouts() {
+	s.moveRollout(admin.Finish, func(admin.Rollout) bool { return true })
+}
+
 // moveRollout acts for as long as a rollout is at such a point.
 func (s *system) moveRollout(action admin.RolloutAction, isDue func(admin.Rollout) bool) {
 	s.awaitRollouts(isDue, func(plane string) {

@@ -68,16 +68,22 @@ func (s *system) usage() (gauges []gauge) {
 		role, dial, url := s.roles[label], s.hosts[label].Dial, "http://"+metricsAddress+"/metrics"
 		goroutines, descriptors, pooledFor := float64(jitter), float64(jitter), time.Duration(0)
 		childrenFor := time.Duration(0)
+		reportStreams := 0.0
 		heapFor := idleConnections + betweenCollections
 		switch {
 		case slices.Contains(controlPlanes.labels, label):
-			// Each thread of a proxy opens a connection for its errors when it first has one, and keeps it.
-			const goroutinesEach = 4
+			// Each thread of a proxy opens a connection for its reports when it first has one, and keeps it.
+			// On that it keeps a stream for each kind: errors, hang-ups, broken connections and direct offers.
+			const goroutinesEach, kindsOfReport = 3, 4
 			url = "https://" + s.adminAddress(label) + "/metrics"
-			for _, threads := range proxyThreads {
-				goroutines += goroutinesEach * float64(threads)
-				descriptors += float64(threads)
+			var threads float64
+			for _, n := range proxyThreads {
+				threads += float64(n)
 			}
+			goroutines += goroutinesEach * threads
+			descriptors += threads
+			reportStreams = s.reportStreams(label)
+			gauges = append(gauges, gauge{label + " report streams", reportStreams, kindsOfReport * threads, 0})
 			heapFor = retiredWalks + betweenCollections
 		case slices.Contains(workers.labels, label):
 			pooledFor = idleConnections
@@ -108,12 +114,18 @@ func (s *system) usage() (gauges []gauge) {
 		}
 		metrics := s.scrape(dial, url)
 		gauges = append(gauges,
-			gauge{label + " goroutines", metrics("go_goroutines"), goroutines, pooledFor},
+			gauge{label + " goroutines", metrics("go_goroutines") - reportStreams, goroutines, pooledFor},
 			gauge{label + " descriptors", metrics("process_open_fds"), descriptors, pooledFor},
 			gauge{label + " heap goal, MiB", metrics("go_memstats_next_gc_bytes") / (1 << 20), goalSlackMiB, heapFor},
 			gauge{label + " child processes", float64(len(testbed.Descendants(role.Pid()))), 0, childrenFor})
 	}
 	return gauges
+}
+
+// reportStreams counts the goroutines of a control plane that each serve a stream of an Envoy's reports.
+func (s *system) reportStreams(plane string) float64 {
+	stacks := s.get(s.hosts[plane].Dial, "https://"+s.adminAddress(plane)+"/debug/pprof/goroutine?debug=2")
+	return float64(strings.Count(string(stacks), "reportService.StreamAccessLogs("))
 }
 
 type dialer = func(ctx context.Context, network, address string) (net.Conn, error)

@@ -58,6 +58,7 @@ workers:
 `, chain, steps[0], steps[1], cmp.Or(script[vault].Name, vault), direct, s.hosts[direct].IP, platformPort)
 	if !*released {
 		// Faults fail calls and slow them down, and that must not decide how a rollout ends.
+		// The program has a new path each time, so every apply starts a rollout, and most faults strike during one.
 		rest = fmt.Sprintf(`  %s:
     command: [%q, %[1]s]
     source: code
