@@ -81,6 +81,8 @@ func TestCostExample(t *testing.T) {
 // since a service decides their branch only after they are placed.
 func BenchmarkMinLatency(b *testing.B) {
 	s, _ := upCostExample(b)
+	// The example's invariant would refuse a script that has only one worker.
+	s.Save(files{"tests.yaml": "version: 1\n"})
 	random := rand.New(rand.NewPCG(1, 0))
 	functions := []string{"by-flag?", "by-lookup?", "map-reduce?"}
 	var targets []string

@@ -90,7 +90,8 @@ func BenchmarkColdStart(b *testing.B) {
 	}
 	runc := newBareRunc(b)
 	var bare, cold, prepared samples
-	for b.Loop() {
+	const turns = 50
+	for range turns {
 		settle()
 		runc.run(b, &bare)
 		settle()
