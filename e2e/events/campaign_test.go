@@ -125,7 +125,9 @@ func (c *campaign) faults() map[string]func(which int) {
 	killAndRestart := func(role *testbed.Role) {
 		from := time.Now()
 		role.KillAndAwaitClosed()
-		c.kills = append(c.kills, kill{from, time.Now()})
+		to := time.Now()
+		c.kills = append(c.kills, kill{from, to})
+		c.Logf("killed %s from %s to %s", role.Label, from.Format(time.StampMicro), to.Format(time.StampMicro))
 		role.Restart()
 		role.AwaitLine(0, "ready: ")
 	}
@@ -209,7 +211,9 @@ func (c *campaign) check() {
 			if broken++; broken > 10 {
 				c.FailNow()
 			}
-			c.Errorf("the call %d: %s: %+v", n, verdict, *s)
+			// JSON shows the times readably, to set beside those of the kills.
+			ends, _ := json.Marshal(s.ends)
+			c.Errorf("the call %d, tagged %q: %s: started on %q, and ended as %s", n, s.tag, verdict, s.starts, ends)
 			continue
 		}
 		states[s.ends[0].State]++
