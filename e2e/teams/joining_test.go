@@ -128,6 +128,7 @@ func TestARevokedGatewayReachesNoWorker(t *testing.T) {
 	stolen.MustCall("f", "b")
 	load := s.gateway.StartLoad(call{Target: "f", Tag: "relayed"}, call{Target: "f?sleep=50ms", Tag: "b"})
 	s.admin.must("member", "revoke", "stolen")
+	stolen.AwaitLine(0, "has been revoked")
 	for _, tag := range []string{"relayed", "b"} {
 		testbed.Await(t, "its calls to fail", func() bool { return stolen.Do(call{Target: "f", Tag: tag}).Worker == "" })
 	}

@@ -83,7 +83,7 @@ func (m *Member) renewCertificate(ctx context.Context) {
 	// It exceeds the time in which a new file is taken up.
 	const lookEvery = 1500 * time.Millisecond
 	retry := backoff.New(time.Second, time.Minute)
-	failed := false
+	lastFailure := ""
 	for m.Credentials != nil && backoff.Sleep(ctx, lookEvery) {
 		if due := m.Credentials.RenewsAt(); due.IsZero() || time.Now().Before(due) {
 			continue
@@ -94,13 +94,16 @@ func (m *Member) renewCertificate(ctx context.Context) {
 		if err == nil {
 			err = m.Credentials.Renew(issued)
 		}
-		if err != nil && !failed && ctx.Err() == nil {
+		if err == nil {
+			lastFailure = ""
+			retry.Reset()
+			continue
+		}
+		// Each new cause is logged, so that a passing one does not hide a revocation.
+		if err.Error() != lastFailure && ctx.Err() == nil {
 			m.Log.Warn("cannot renew the certificate; still trying", "expires", m.Credentials.Expires(), "error", err)
 		}
-		if failed = err != nil; failed {
-			retry.Wait(ctx)
-		} else {
-			retry.Reset()
-		}
+		lastFailure = err.Error()
+		retry.Wait(ctx)
 	}
 }

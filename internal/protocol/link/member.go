@@ -83,7 +83,8 @@ func (m *Member) Run(ctx context.Context) {
 				delay = retry.NextBackOff()
 			}
 			if ctx.Err() == nil && !warned[address] {
-				warned[address] = true
+				// A link that breaks seldom says why. The next attempt does, as after a revocation, so it is logged too.
+				warned[address] = !wasJoined
 				m.Log.Warn("no link to a control plane; still trying", "address", address, "error", err)
 			}
 			if wasJoined && m.last.ReconnectJitter > 0 {
