@@ -34,7 +34,7 @@ func (inv *Invoker) NewServer(security *tls.Config) *Server {
 				HeaderBytes: wire.MaxOfferBytes,
 				Body:        wire.BodyTimeout,
 				Idle:        wire.IdleTimeout,
-				Silence:     2 * wire.PingInterval,
+				Silence:     wire.PingSilence,
 				Fresh:       security != nil,
 			})
 		},

@@ -10,6 +10,9 @@ import (
 	"tappet/internal/testbed"
 )
 
+// These count from the moment at which a member freezes.
+const avoidedWithin, endedWithin = 4 * time.Second, 10 * time.Second
+
 // freeze stops a role with all its processes, as when its machine is paused. Its kernel still takes connections.
 func freeze(t *testing.T, role *testbed.Role) (thaw func()) {
 	descendants := testbed.Descendants(role.Pid())
@@ -51,7 +54,6 @@ func (s *site) callAcross(targets ...string) []timed {
 
 func TestFrozenMemberIsAvoidedWithNoControlPlane(t *testing.T) {
 	t.Parallel()
-	const avoidedWithin, endedWithin = 4 * time.Second, 10 * time.Second
 	for _, frozen := range []string{"invoker", "invoker behind controllers", "controller"} {
 		t.Run(frozen, func(t *testing.T) {
 			t.Parallel()
@@ -101,6 +103,21 @@ func TestFrozenMemberIsAvoidedWithNoControlPlane(t *testing.T) {
 				t.Error("no call went to the frozen member, so nothing was tested")
 			}
 		})
+	}
+}
+
+// A connection's pings begin only when it opens, which may be just before its member is found silent.
+func TestConnectionOpenedAfterAFreezeEndsInTime(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, testbed.NewCluster(t), 1)
+	s.apply(anyWorker, "", "")
+	s.control.Kill()
+	freeze(t, s.workers[0])
+	frozen := time.Now()
+	time.Sleep(2 * time.Second)
+	s.gateway.MustFailWith(call{Target: "f"}, wire.ConnectionLost)
+	if held := time.Since(frozen); held > endedWithin {
+		t.Errorf("the call was held until %s after the freeze", held)
 	}
 }
 

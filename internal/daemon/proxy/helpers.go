@@ -25,6 +25,7 @@ import (
 	"tappet/internal/protocol/link"
 	"tappet/internal/protocol/node"
 	"tappet/internal/protocol/queued"
+	"tappet/internal/protocol/wire"
 	"tappet/internal/util/socket"
 	"tappet/xds"
 )
@@ -66,7 +67,8 @@ type server struct {
 func grpcServer(name, socket string, register func(*grpc.Server)) server {
 	// Envoy pings the room, and says all that it holds in one message of xDS.
 	s := grpc.NewServer(
-		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: time.Second / 2, PermitWithoutStream: true}),
+		grpc.KeepaliveEnforcementPolicy(
+			keepalive.EnforcementPolicy{MinTime: wire.PingInterval / 2, PermitWithoutStream: true}),
 		grpc.MaxRecvMsgSize(link.MaxMessage),
 	)
 	register(s)

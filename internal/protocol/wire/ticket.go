@@ -13,9 +13,13 @@ import (
 const Protocol = 2
 
 // A proxy pings each HTTP/2 connection, and ends it with its calls when an answer is this late.
+// The interval is short because a connection's first ping waits for it too, and a proxy goes on opening connections
+// to a frozen member until it has found it silent.
 const (
-	PingInterval = 2 * time.Second
+	PingInterval = 500 * time.Millisecond
 	PingTimeout  = 6 * time.Second
+	// PingSilence is how long a worker hears nothing before it suspects that it or its proxy has stalled.
+	PingSilence = 4 * time.Second
 )
 
 // Ticket asks a worker for a slot, on behalf of calls in a gateway's waiting room. It goes the way that they would,
