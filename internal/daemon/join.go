@@ -99,11 +99,10 @@ func (m *Member) renewCertificate(ctx context.Context) {
 			retry.Reset()
 			continue
 		}
-		// Each new cause is logged, so that a passing one does not hide a revocation.
-		if err.Error() != lastFailure && ctx.Err() == nil {
+		if cause := link.Cause(err); cause != lastFailure && ctx.Err() == nil {
+			lastFailure = cause
 			m.Log.Warn("cannot renew the certificate; still trying", "expires", m.Credentials.Expires(), "error", err)
 		}
-		lastFailure = err.Error()
 		retry.Wait(ctx)
 	}
 }

@@ -86,12 +86,12 @@ func (s *Server) FollowPeers(ctx context.Context, peers discovery.Peers, ownAddr
 func (s *Server) followPeer(ctx context.Context, address string) {
 	ctx = metadata.AppendToOutgoingContext(ctx, partialSharesKey, "1")
 	retry := backoff.New(100*time.Millisecond, time.Second)
-	warned := false
+	logged := ""
 	for {
 		peer := &roster.Peer{Since: time.Now()}
 		receive := func(message *share) error {
 			retry.Reset()
-			warned = false
+			logged = ""
 			next := message.applyTo(peer)
 			peer = next
 			s.Loop.UpdateRoster(func(r *roster.Roster) { r.SetPeer(address, next) })
@@ -99,8 +99,8 @@ func (s *Server) followPeer(ctx context.Context, address string) {
 		}
 		err := shareMethod.Converse(ctx, address, s.Credentials, link.Conversation[struct{}, share]{Receive: receive})
 		s.Loop.UpdateRoster(func(r *roster.Roster) { r.SetPeer(address, nil) })
-		if ctx.Err() == nil && !warned {
-			warned = true
+		if cause := link.Cause(err); ctx.Err() == nil && cause != logged {
+			logged = cause
 			s.Log.Warn("no link to another control plane; still trying", "address", address, "error", err)
 		}
 		if !retry.Wait(ctx) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net"
+	"regexp"
 	"sync/atomic"
 	"time"
 
@@ -130,3 +131,9 @@ func watchSilence(ctx context.Context, heard *atomic.Bool, stop context.CancelCa
 	}
 	stop(errors.New("it has fallen silent"))
 }
+
+var portNumber = regexp.MustCompile(`:\d+`)
+
+// Cause is the same for attempts that fail for one reason, although each comes from a port of its own.
+// Whoever keeps trying logs each new cause, so that a passing one does not hide a revocation.
+func Cause(err error) string { return portNumber.ReplaceAllString(err.Error(), "") }

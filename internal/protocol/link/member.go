@@ -60,7 +60,8 @@ func (m *Member) Run(ctx context.Context) {
 	}
 	m.mu.Unlock()
 	retry := backoff.New(firstRetry, longestRetry)
-	warned := map[string]bool{}
+	// logged has the last cause that was logged for each address.
+	logged := map[string]string{}
 	var rotation Rotation
 	for ctx.Err() == nil {
 		addresses := m.ControlPlanes()
@@ -79,12 +80,11 @@ func (m *Member) Run(ctx context.Context) {
 			wasJoined := m.setJoined(false)
 			if wasJoined {
 				retry.Reset()
-				clear(warned)
+				clear(logged)
 				delay = retry.NextBackOff()
 			}
-			if ctx.Err() == nil && !warned[address] {
-				// A link that breaks seldom says why. The next attempt does, as after a revocation, so it is logged too.
-				warned[address] = !wasJoined
+			if cause := Cause(err); ctx.Err() == nil && cause != logged[address] {
+				logged[address] = cause
 				m.Log.Warn("no link to a control plane; still trying", "address", address, "error", err)
 			}
 			if wasJoined && m.last.ReconnectJitter > 0 {

@@ -2,7 +2,11 @@ package link
 
 import (
 	"context"
+	"errors"
+	"log/slog"
+	"net"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -35,5 +39,30 @@ func TestASlowHeartbeatHoldsBackOnlyLoad(t *testing.T) {
 				t.Errorf("with a slow heartbeat %t, reports were sent at %v s", slow, sentAt)
 			}
 		})
+	}
+}
+
+func TestEachNewCauseOfAFailureIsLoggedOnce(t *testing.T) {
+	causes := []string{"refused", "refused", "reset from :4001", "reset from :4002", "revoked", "revoked"}
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	var attempts atomic.Int64
+	ctx = WithDialer(ctx, func(context.Context, string, string) (net.Conn, error) {
+		if n := int(attempts.Add(1)); n <= len(causes) {
+			return nil, errors.New(causes[n-1])
+		}
+		stop()
+		return nil, ctx.Err()
+	})
+	var log strings.Builder
+	m := &Member{
+		ControlPlanes: func() []string { return []string{"127.0.0.1:1"} },
+		Log:           slog.New(slog.NewTextHandler(&log, nil)),
+	}
+	m.Run(ctx)
+	for _, cause := range []string{"refused", "reset", "revoked"} {
+		if n := strings.Count(log.String(), cause); n != 1 {
+			t.Errorf("%q was logged %d times:\n%s", cause, n, log.String())
+		}
 	}
 }
