@@ -55,8 +55,8 @@ func (s *system) withOnePlane(measure func()) {
 	measure()
 	survivor := planes[0].Label
 	for _, profile := range []string{"goroutine", "heap"} {
-		text := s.get(s.hosts[survivor].Dial, "https://"+s.adminAddress(survivor)+"/debug/pprof/"+profile+"?debug=1")
-		testbed.Files{fmt.Sprintf("%s.%s.%.0fs", survivor, profile, s.record.now().Seconds()): string(text)}.WriteTo(s.t,
+		text := s.profile(survivor, profile)
+		testbed.Files{fmt.Sprintf("%s.%s.%.0fs", survivor, profile, s.record.now().Seconds()): text}.WriteTo(s.t,
 			s.t.ArtifactDir())
 	}
 	s.restart(other)
@@ -123,9 +123,22 @@ func (s *system) usage() (gauges []gauge) {
 }
 
 // reportStreams counts the goroutines of a control plane that each serve a stream of an Envoy's reports.
-func (s *system) reportStreams(plane string) float64 {
-	stacks := s.get(s.hosts[plane].Dial, "https://"+s.adminAddress(plane)+"/debug/pprof/goroutine?debug=2")
-	return float64(strings.Count(string(stacks), "reportService.StreamAccessLogs("))
+func (s *system) reportStreams(plane string) (streams float64) {
+	// Each paragraph is one stack, after the number of goroutines that have it.
+	for stack := range strings.SplitSeq(s.profile(plane, "goroutine"), "\n\n") {
+		if strings.Contains(stack, "reportService.StreamAccessLogs") {
+			count, err := strconv.ParseFloat(stackCount.FindStringSubmatch(stack)[1], 64)
+			testbed.Must(s.t, err)
+			streams += count
+		}
+	}
+	return streams
+}
+
+var stackCount = regexp.MustCompile(`(?m)^(\d+) @`)
+
+func (s *system) profile(plane, name string) string {
+	return string(s.get(s.hosts[plane].Dial, "https://"+s.adminAddress(plane)+"/debug/pprof/"+name+"?debug=1"))
 }
 
 type dialer = func(ctx context.Context, network, address string) (net.Conn, error)

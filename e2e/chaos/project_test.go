@@ -33,7 +33,7 @@ const program = "e2e/chaos/testdata/function"
 
 // definitions gives each function its name as an argument, by which its process can be found.
 // The timeouts, of a minute, outlast every fault. The wait is short enough for a flood to use it up.
-func definitions(t *testing.T) string {
+func definitions(t *testing.T, function string) string {
 	image := imagebed.Layout(t,
 		imagebed.Image(t, v1.Config{Entrypoint: []string{"/app"}}, containerbed.GoLayer(t, program)))
 	return fmt.Sprintf(`version: 1
@@ -47,7 +47,7 @@ functions:
     <<: &all {min: 1, platform: true, cost: db, env: {WITNESS: %[3]q, GOMAXPROCS: "1"}}
   repeatable: {command: [%[1]q, repeatable], idempotent: true, <<: *all}
   container: {image: %[2]q, args: [container], memory: 128MiB, <<: *all}
-`, containerbed.BuildStatic(t, program), image, witnessAddress, platformAddress)
+`, function, image, witnessAddress, platformAddress)
 }
 
 // project pins the chain to the vault, by whatever name the script has for it.
@@ -58,13 +58,14 @@ workers:
 `, chain, steps[0], steps[1], cmp.Or(script[vault].Name, vault), direct, s.hosts[direct].IP, platformPort)
 	if !*released {
 		// Faults fail calls and slow them down, and that must not decide how a rollout ends.
-		// The program has a new path each time, so every apply starts a rollout, and most faults strike during one.
+		// Each apply has a new revision, so that it starts a rollout and other faults meet one.
+		s.revisions++
 		rest = fmt.Sprintf(`  %s:
-    command: [%q, %[1]s]
+    command: [%q, %[1]s, "%[3]d"]
     source: code
     rollout: {min_calls: 1000000, steps: [{zones: [a], percent: 50}, {percent: 50}]}
     <<: *all
-`, shipped, containerbed.BuildStatic(s.t, program)) + rest
+`, shipped, s.function, s.revisions) + rest
 	}
 	return testbed.Files{"tappet.yaml": s.definitions + rest, "policy.yaml": script.String(), "code/edit": s.code}
 }

@@ -36,13 +36,17 @@ type system struct {
 	views  views
 	// program is the build of "tappet" that is tested.
 	program string
+	// function is the path of the program that the functions run.
+	function string
 	// definitions is the part of tappet.yaml that never changes.
 	definitions string
 	// script and version are the last that was applied.
 	script  history.Script
 	version int64
 	// code is the text of the shipped function's one file.
-	code   string
+	code string
+	// revisions counts those of the shipped function.
+	revisions int
 	backup backup
 	// callers has one for each gateway.
 	callers []caller
@@ -51,8 +55,10 @@ type system struct {
 
 func startSystem(t *testing.T) *system {
 	_, imageCache := containerbed.Use(t, containerbed.Runc)
+	function := containerbed.BuildStatic(t, program)
 	s := &system{
-		t: t, pace: paceOf(*wantedFaults), record: newRecord(), definitions: definitions(t), program: testbed.Tappet(t),
+		t: t, pace: paceOf(*wantedFaults), record: newRecord(), program: testbed.Tappet(t),
+		function: function, definitions: definitions(t, function),
 		hosts: map[string]*testbed.Host{}, roles: map[string]*testbed.Role{}, admins: map[string]*admin.Client{},
 	}
 	if *released {

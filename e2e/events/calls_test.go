@@ -37,9 +37,7 @@ functions:
   lost: {url: "$URL/record/lost"}
 `)
 	s.gateway.MustCall("f", "")
-	if _, err := os.Stat(
-		filepath.Join(s.gateway.StateDir, "queue"),
-	); err == nil ||
+	if _, err := os.Stat(filepath.Join(s.gateway.StateDir, "queue")); err == nil ||
 		s.control.Member("gateway").Queue != nil {
 		t.Fatal("the queue has started before it was needed")
 	}
@@ -75,10 +73,7 @@ func (s *site) testResult(t *testing.T, c caller) {
 		}
 	}
 	id := c.queue(call{Target: "both", Tag: "a", Body: []byte("through")})
-	if ended := c.await(
-		id,
-		queued.Succeeded,
-	); ended.Worker != "b" ||
+	if ended := c.await(id, queued.Succeeded); ended.Worker != "b" ||
 		c.ask(http.MethodGet, id+"/result").Body != "through" {
 		t.Errorf("a chain: %+v", ended)
 	}
@@ -168,10 +163,7 @@ func (s *site) testOrder(t *testing.T, c caller) {
 
 func (s *site) testFailures(t *testing.T, c caller) {
 	once := c.await(c.queue(call{Target: "once?status=500", Body: []byte("why")}), queued.Failed)
-	if result := c.ask(
-		http.MethodGet,
-		once.ID+"/result",
-	); result.Status != 500 || result.Body != "why" ||
+	if result := c.ask(http.MethodGet, once.ID+"/result"); result.Status != 500 || result.Body != "why" ||
 		len(s.runsOf("once")) != 1 {
 		t.Errorf("one that is not idempotent: %+v, %s", once, result)
 	}

@@ -213,7 +213,8 @@ func (c *campaign) check() {
 			}
 			// JSON shows the times readably, to set beside those of the kills.
 			ends, _ := json.Marshal(s.ends)
-			c.Errorf("the call %d, tagged %q: %s: started on %q, and ended as %s", n, s.tag, verdict, s.starts, ends)
+			c.Errorf("the call %d (%s, tag %q, idempotent %t): %s: started on %q, and ended as %s",
+				n, s.id, s.tag, s.idempotent, verdict, s.starts, ends)
 			continue
 		}
 		states[s.ends[0].State]++

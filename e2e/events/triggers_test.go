@@ -137,9 +137,7 @@ func startBroker(t *testing.T) broker {
 			"plant",
 			"open sesame",
 		),
-	).Must(
-		t,
-	)
+	).Must(t)
 	testbed.Start(
 		t,
 		exec.Command(testbed.Need(t, "mosquitto"), "-c", filepath.Join(b.dir, "mosquitto.conf")),
