@@ -47,10 +47,7 @@ func startPusher(b *testing.B, z size) *pusher {
 		Role: spec.RoleGateway, Label: "pushed", Listen: address, Address: address, Stock: true, Linux: true,
 	}
 	p := &pusher{
-		Gateway: testbed.NewGateway(
-			b,
-			address,
-		),
+		Gateway: testbed.NewGateway(b, address),
 		held:    map[string]map[string]*discoveryv3.Resource{},
 		awaited: map[string]func(){},
 	}

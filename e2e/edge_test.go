@@ -353,10 +353,7 @@ func TestBehindNginx(t *testing.T) {
 	cluster.Worker(spec.Profile{Label: "b"})
 	control.AwaitHealthy("first", "second", "a", "b")
 	control.Apply(files{
-		"tappet.yaml": fmt.Sprintf(
-			"{version: 1, functions: {f: {url: %q}}}",
-			w.URL,
-		),
+		"tappet.yaml": fmt.Sprintf("{version: 1, functions: {f: {url: %q}}}", w.URL),
 		"policy.yaml": only("edge", "a") + only("default", "b"),
 	})
 	text, err := os.ReadFile(filepath.Join(testbed.Root(), "examples/behind-nginx/nginx.conf"))

@@ -41,9 +41,7 @@ func startTwoZones(t *testing.T, delay time.Duration) *twoZones {
 	z.cloudGateway, z.edgeGateway = cloud.Gateway("cloud-gateway", "cloud"), edge.Gateway("edge-gateway", "edge")
 	z.edgeGateway.Transport.DialContext = z.link.Dial
 	z.edge = []*testbed.Role{
-		edge.Control(
-			"edge-control",
-		).Role,
+		edge.Control("edge-control").Role,
 		z.edgeGateway.Role,
 		edge.Controller("edge-ctl", "edge"),
 		edge.Worker(spec.Profile{Label: "edge-1", Zone: "edge"}),

@@ -47,10 +47,7 @@ func TestLinksLeadSomewhereAndEveryPageIsListed(t *testing.T) {
 		"*.md",
 	)
 	for page := range strings.FieldsSeq(testbed.Run(t, list).Must(t)) {
-		if name, isInManual := strings.CutPrefix(
-			page,
-			"docs/",
-		); isInManual && name != "README.md" &&
+		if name, isInManual := strings.CutPrefix(page, "docs/"); isInManual && name != "README.md" &&
 			!strings.Contains(index, "("+name+")") {
 			t.Errorf("docs/README.md does not list %s", name)
 		}

@@ -153,9 +153,9 @@ func (p *Plane) roleOf(request admin.RevokeMember) (spec.Role, error) {
 	case len(roles) > 1:
 		return "", fmt.Errorf("%q is both a %s and a %s: say which, with --role", request.Label, roles[0], roles[1])
 	}
-	return "", withSuggestion(
+	return "", source.WithSuggestion(
 		fmt.Errorf("no member is named %.70q (for one that is not listed, give --role)", request.Label),
-		source.Suggest(request.Label, labels),
+		request.Label, labels,
 	)
 }
 

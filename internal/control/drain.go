@@ -73,16 +73,9 @@ func (p *Plane) kindOf(request admin.Drain) (admin.Kind, error) {
 		if what == "" {
 			what = "worker, controller or zone"
 		}
-		return "", withSuggestion(fmt.Errorf("no %s is named %q", what, request.Name), source.Suggest(request.Name, known))
+		return "", source.WithSuggestion(fmt.Errorf("no %s is named %q", what, request.Name), request.Name, known)
 	case 1:
 		return kinds[0], nil
 	}
 	return "", fmt.Errorf("%q is both a %s and a %s: say which, with --%[2]s or --%[3]s", request.Name, kinds[0], kinds[1])
-}
-
-func withSuggestion(err error, suggestion string) error {
-	if suggestion == "" {
-		return err
-	}
-	return fmt.Errorf("%w; %s", err, suggestion)
 }

@@ -39,10 +39,15 @@ func checkFeatures(latest *snapshot.Snapshot, toStore any, toServe func(spec.Rol
 	return fmt.Errorf("%s\nnothing was stored; upgrade those first", strings.Join(lacking, "\n"))
 }
 
+// checkStorable is checkFeatures for what only control planes read.
+func checkStorable(latest *snapshot.Snapshot, toStore any) error {
+	return checkFeatures(latest, toStore, func(spec.Role) []string { return nil })
+}
+
 // checkPeersCanRead covers what the control plane itself adds to a release, which no member is sent.
 func checkPeersCanRead(latest *snapshot.Snapshot, r store.Release) error {
 	added := spec.Content{Enforcement: r.Enforcement}
-	return checkFeatures(latest, added, func(spec.Role) []string { return nil })
+	return checkStorable(latest, added)
 }
 
 // checkRollback refuses a rollback that has lost part of its release. A client rolls back by reading a release and

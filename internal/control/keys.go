@@ -83,7 +83,7 @@ func keyNamed(r *store.Release, name string) (spec.Key, error) {
 			names = append(names, key.Name)
 		}
 	}
-	return spec.Key{}, withSuggestion(fmt.Errorf("the gateway has no key named %.70q", name), source.Suggest(name, names))
+	return spec.Key{}, source.WithSuggestion(fmt.Errorf("the gateway has no key named %.70q", name), name, names)
 }
 
 func withVoided(keys []spec.Key, digests []string) (_ []spec.Key, names []string) {

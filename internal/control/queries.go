@@ -42,7 +42,7 @@ func functionIn(ctx context.Context, latest *snapshot.Snapshot, name string) (sp
 	seen := slices.DeleteFunc(slices.Sorted(maps.Keys(functions)), func(other string) bool {
 		return api.CheckProject(ctx, functions[other].Owner()) != nil
 	})
-	return f, api.Invalid(withSuggestion(fmt.Errorf("no function is named %q", name), source.Suggest(name, seen)))
+	return f, api.Invalid(source.WithSuggestion(fmt.Errorf("no function is named %q", name), name, seen))
 }
 
 // Logs returns what a function has printed, on every worker.

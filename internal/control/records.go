@@ -43,7 +43,7 @@ func (p *Plane) Records(ctx context.Context) (access.Records, error) {
 // It returns once this control plane goes by the result. Change may be called more than once.
 func (p *Plane) changeRecords(ctx context.Context, change func(*access.Records) error) error {
 	anyRecords := store.Marks{Access: access.Records{RevokedKeys: []string{""}}}
-	if err := checkFeatures(p.loop.Snapshot(), anyRecords, func(spec.Role) []string { return nil }); err != nil {
+	if err := checkStorable(p.loop.Snapshot(), anyRecords); err != nil {
 		return api.Invalid(err)
 	}
 	var next access.Records

@@ -8,7 +8,6 @@ import (
 
 	"tappet/internal/control/api"
 	"tappet/internal/protocol/admin"
-	"tappet/internal/spec"
 	"tappet/internal/store"
 )
 
@@ -21,7 +20,7 @@ func (p *Plane) Restore(ctx context.Context, request admin.Restore) (store.Entry
 		return store.Entry{}, err
 	}
 	from.Settings.Gateway.Keys, _ = withVoided(from.Settings.Gateway.Keys, records.RevokedKeys)
-	if err := checkFeatures(p.loop.Snapshot(), request.Marks, func(spec.Role) []string { return nil }); err != nil {
+	if err := checkStorable(p.loop.Snapshot(), request.Marks); err != nil {
 		return store.Entry{}, api.Invalid(err)
 	}
 	prepared, err := p.prepareRequest(admin.Apply{
@@ -68,7 +67,7 @@ func (p *Plane) Backfill(ctx context.Context, release store.Release) (bool, erro
 	if !can {
 		return false, api.Invalid(errors.New("this store cannot take a history"))
 	}
-	if err := checkFeatures(p.loop.Snapshot(), release, func(spec.Role) []string { return nil }); err != nil {
+	if err := checkStorable(p.loop.Snapshot(), release); err != nil {
 		return false, api.Invalid(err)
 	}
 	added, err := backfiller.Backfill(ctx, release)

@@ -74,7 +74,7 @@ func (p *Plane) RevokeToken(ctx context.Context, name string) error {
 			for _, token := range r.Tokens {
 				names = append(names, token.Name)
 			}
-			return withSuggestion(fmt.Errorf("no token is named %.70q", name), source.Suggest(name, names))
+			return source.WithSuggestion(fmt.Errorf("no token is named %.70q", name), name, names)
 		}
 		r.Tokens = slices.Delete(r.Tokens, i, i+1)
 		return nil

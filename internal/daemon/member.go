@@ -44,12 +44,20 @@ func (f *MemberFlags) Add(cmd *cobra.Command, listenDefault, listenUse string) {
 		5*time.Minute, "how long running calls may take to finish after SIGTERM")
 }
 
-// Resolve checks the flags.
-func (f *MemberFlags) Resolve(cmd *cobra.Command, role spec.Role) (*Member, error) {
+// CheckControl is the part of Resolve that opens nothing.
+func (f *MemberFlags) CheckControl() error {
 	for _, address := range f.Control {
 		if _, _, err := net.SplitHostPort(address); err != nil {
-			return nil, command.Usagef("--control takes HOST:PORT, not %q", address)
+			return command.Usagef("--control takes HOST:PORT, not %q", address)
 		}
+	}
+	return nil
+}
+
+// Resolve checks the flags.
+func (f *MemberFlags) Resolve(cmd *cobra.Command, role spec.Role) (*Member, error) {
+	if err := f.CheckControl(); err != nil {
+		return nil, err
 	}
 	if err := f.Enrol(cmd.Context(), role); err != nil {
 		return nil, err

@@ -6,12 +6,12 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"tappet/internal/protocol/link"
 	"tappet/internal/spec"
 	"tappet/internal/store"
 	"tappet/internal/util/atomicfile"
+	"tappet/internal/util/sorting"
 )
 
 // The catalog has a file of its own, since it is large and most releases leave it as it is.
@@ -75,8 +75,7 @@ func (m *memory) recall() *link.DesiredState {
 	if !m.read(catalogFile, &saved) || saved.Catalog == nil {
 		return nil
 	}
-	sameSets := slices.Equal(slices.Sorted(slices.Values(saved.Sets)), slices.Sorted(slices.Values(m.profile.Sets)))
-	if saved.Label != m.profile.Label || saved.Zone != m.profile.Zone || !sameSets {
+	if saved.Label != m.profile.Label || saved.Zone != m.profile.Zone || !sorting.SameItems(saved.Sets, m.profile.Sets) {
 		m.log.Warn("not resuming from disk: the label, zone or sets have changed")
 		return nil
 	}

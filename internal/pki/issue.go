@@ -80,8 +80,8 @@ func (a *Authority) Issue(dir string, request Request) (*Credentials, error) {
 	if time.Now().After(a.Expires()) {
 		return nil, fmt.Errorf("the CA expired at %s", a.Expires().Format(time.RFC3339))
 	}
-	if _, err := os.Lstat(filepath.Join(dir, caKeyFile)); err == nil {
-		return nil, fmt.Errorf("%s holds a CA's key, which no role should have: name another folder", dir)
+	if err := checkHasNoCAKey(dir); err != nil {
+		return nil, err
 	}
 	template, err := request.template(a.Expires())
 	if err != nil {
@@ -100,6 +100,13 @@ func (a *Authority) Issue(dir string, request Request) (*Credentials, error) {
 		return nil, err
 	}
 	return newCredentials(dir, loaded), nil
+}
+
+func checkHasNoCAKey(dir string) error {
+	if _, err := os.Lstat(filepath.Join(dir, caKeyFile)); err == nil {
+		return fmt.Errorf("%s holds a CA's key, which no role should have: name another folder", dir)
+	}
+	return nil
 }
 
 func (r Request) template(limit time.Time) (*x509.Certificate, error) {

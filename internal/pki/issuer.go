@@ -29,8 +29,8 @@ func (a *Authority) NewIssuer(dir string, validFor time.Duration) (time.Time, er
 		return time.Time{}, errors.New("this CA is from a Tappet that allowed no intermediate below it: " +
 			`make another with "tappet certs init", and add its ca.pem to that of every role`)
 	}
-	if _, err := os.Lstat(filepath.Join(dir, caKeyFile)); err == nil {
-		return time.Time{}, fmt.Errorf("%s holds a CA's key, which no role should have: name another folder", dir)
+	if err := checkHasNoCAKey(dir); err != nil {
+		return time.Time{}, err
 	}
 	expires := time.Now().Add(min(validFor, time.Until(a.Expires())))
 	cert, key, err := sign(&x509.Certificate{

@@ -195,9 +195,7 @@ var mistakes = []struct{ text, at, want string }{
 	{withFunction("{command: f, slo: {wait: 1s, percentile: 0.95}}"), "3:47: error", "from 1 to 99.999"},
 	{withFunction(`{url: "http://h", slo: {wait: 1s}}`), "3:24: error", "command or an image"},
 	{
-		withFunction(
-			"{command: f, tenant: biling}",
-		) + "\ntenants: {billing: {weight: 2}}",
+		withFunction("{command: f, tenant: biling}") + "\ntenants: {billing: {weight: 2}}",
 		"3:27: error",
 		`did you mean "billing"`,
 	},

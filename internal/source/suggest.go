@@ -70,3 +70,11 @@ func distance(a, b string) int {
 	}
 	return levenshtein.ComputeDistance(a, b)
 }
+
+// WithSuggestion adds what Suggest says, if anything, to the error about an unknown name.
+func WithSuggestion(err error, name string, known []string) error {
+	if suggestion := Suggest(name, known); suggestion != "" {
+		return fmt.Errorf("%w; %s", err, suggestion)
+	}
+	return err
+}

@@ -32,10 +32,7 @@ func TestOnlyATrustedTeamNamesABroker(t *testing.T) {
 	broker := Trigger{Project: "red", Function: "f", MQTT: &Broker{URL: "mqtt://127.0.0.1", Filter: "#"}}
 	for _, commands := range []bool{false, true} {
 		grant := Grant{Tags: []string{"a"}, Commands: commands}
-		if err := grant.checkTrigger(
-			broker,
-			functions,
-		); (err == nil) != commands ||
+		if err := grant.checkTrigger(broker, functions); (err == nil) != commands ||
 			grant.checkTrigger(schedule, functions) != nil {
 			t.Errorf("with commands %t: %v", commands, err)
 		}

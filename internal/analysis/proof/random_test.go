@@ -60,10 +60,7 @@ func randomSystem(t *rapid.T, affinity bool) *System {
 	var workers, controllers []spec.Profile
 	for i := range pick(t, 1, 2, 3, 4) {
 		workers = append(workers, spec.Profile{
-			Label: fmt.Sprint(
-				"w",
-				i,
-			),
+			Label:        fmt.Sprint("w", i),
 			Zone:         pick(t, someZones...),
 			Sets:         pick(t, []string{"s"}, nil, []string{"r"}, []string{"r", "s"}),
 			Slots:        pick(t, 8, 8, 8, 1),

@@ -4,9 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"text/tabwriter"
 	"unicode"
+
+	"golang.org/x/term"
 )
 
 // Table prints aligned columns.
@@ -46,4 +49,10 @@ func PrintLines(w io.Writer, lines []string) {
 	for _, line := range lines {
 		fmt.Fprintln(w, Printable(line))
 	}
+}
+
+// IsTerminal takes one of a command's standard streams.
+func IsTerminal(stream any) bool {
+	file, isFile := stream.(*os.File)
+	return isFile && term.IsTerminal(int(file.Fd()))
 }

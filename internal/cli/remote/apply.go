@@ -163,7 +163,7 @@ func (f *releaseFlags) release(s session, project string, content spec.Content, 
 	if f.dryRun {
 		return dryRun(s, request)
 	}
-	request.AskFirst = !f.yes && isTerminal(s.Command)
+	request.AskFirst = !f.yes && command.IsTerminal(s.InOrStdin())
 	apply := func() (store.Entry, error) { return s.client.Apply(s.Context(), request) }
 	entry, err := admin.UntilDone(s.Context(), s.progress, apply)
 	if hazards, needsConsent := errors.AsType[admin.HazardError](err); needsConsent {

@@ -5,15 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/sync/errgroup"
-	"golang.org/x/term"
 
+	"tappet/internal/cli/command"
 	"tappet/internal/code/pack"
 	"tappet/internal/project"
 )
@@ -86,10 +85,9 @@ func putAll(s session, packed []pack.Blob, bar io.Writer) error {
 
 // newBar shows only on a terminal.
 func newBar(s session, label string, size int64) *progressbar.ProgressBar {
-	file, isFile := s.ErrOrStderr().(*os.File)
 	return progressbar.NewOptions64(size,
 		progressbar.OptionSetWriter(s.ErrOrStderr()),
-		progressbar.OptionSetVisibility(isFile && term.IsTerminal(int(file.Fd()))),
+		progressbar.OptionSetVisibility(command.IsTerminal(s.ErrOrStderr())),
 		progressbar.OptionSetDescription(label),
 		progressbar.OptionShowBytes(true),
 		progressbar.OptionUseIECUnits(true),

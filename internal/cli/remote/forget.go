@@ -71,9 +71,5 @@ func roleOf(status admin.Status, label string) (spec.Role, error) {
 	case has[spec.RoleGateway]:
 		return spec.RoleGateway, nil
 	}
-	err := fmt.Errorf("no worker, controller or gateway is named %q", label)
-	if suggestion := source.Suggest(label, labels); suggestion != "" {
-		err = fmt.Errorf("%w; %s", err, suggestion)
-	}
-	return "", err
+	return "", source.WithSuggestion(fmt.Errorf("no worker, controller or gateway is named %q", label), label, labels)
 }

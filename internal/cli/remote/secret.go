@@ -29,14 +29,9 @@ func projectFlag(cmd *cobra.Command, into *string) *cobra.Command {
 	return cmd
 }
 
-func isTerminal(cmd *cobra.Command) bool {
-	file, isFile := cmd.InOrStdin().(*os.File)
-	return isFile && term.IsTerminal(int(file.Fd()))
-}
-
 // readHidden reads standard input as it is, up to a byte past limit. From a terminal it reads one line, unseen.
 func readHidden(cmd *cobra.Command, prompt string, limit int64) ([]byte, error) {
-	if !isTerminal(cmd) {
+	if !command.IsTerminal(cmd.InOrStdin()) {
 		return io.ReadAll(io.LimitReader(cmd.InOrStdin(), limit+1))
 	}
 	fmt.Fprint(cmd.ErrOrStderr(), prompt+": ")

@@ -61,9 +61,7 @@ func (r *chainsRun) measureFigures() (report figuresReport, err error) {
 		problemsPerSample*r.samples,
 		r.seed,
 	)
-	figures := chains.Figures(
-		r.generator.tasks,
-	)
+	figures := chains.Figures(r.generator.tasks)
 	runs := study.Runs()
 	for _, figure := range figures {
 		runs += r.comparison(figure.Cases, chains.FigureVariants()).Runs()

@@ -3,8 +3,9 @@ package simulate
 import (
 	"fmt"
 	"io"
-	"os"
 	"time"
+
+	"tappet/internal/cli/command"
 )
 
 // progress tells how far a run has come: in place on a terminal, and otherwise in a line now and then.
@@ -20,11 +21,9 @@ type progress struct {
 
 func newProgress(w io.Writer, total int) *progress {
 	p := &progress{w: w, total: total, every: 5 * time.Second, ending: "\n", last: time.Now()}
-	if file, ok := w.(*os.File); ok {
-		if info, err := file.Stat(); err == nil && info.Mode()&os.ModeCharDevice != 0 {
-			p.every = 200 * time.Millisecond
-			p.ending = "\r"
-		}
+	if command.IsTerminal(w) {
+		p.every = 200 * time.Millisecond
+		p.ending = "\r"
 	}
 	return p
 }

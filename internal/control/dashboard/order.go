@@ -47,8 +47,6 @@ func keyOf(o policy.Offer) targetKey {
 	}
 }
 
-func (t target) key() targetKey { return keyOf(policy.Offer{Worker: t.Worker, Rule: t.Rule}) }
-
 func targetsOf(offers []policy.Offer) (targets []target) {
 	places := map[targetKey]int{}
 	for _, o := range offers {
@@ -103,16 +101,18 @@ func (m moment) order(tag, zone string) order {
 // carriersOf lists the controllers that are up, and through which the plan may make each offer.
 func carriersOf(plan policy.Plan, down map[string]bool) map[targetKey][]string {
 	carriers := map[targetKey][]string{}
-	isUp := func(o policy.Offer) bool { return !down[o.Controller] }
-	for _, t := range targetsOf(everyOffer(isUp, plan.Stages...)) {
-		carriers[t.key()] = t.Controllers
+	isCarried := func(o policy.Offer) bool { return o.Controller != "" && !down[o.Controller] }
+	for _, o := range everyOffer(isCarried, plan.Stages...) {
+		if key := keyOf(o); !slices.Contains(carriers[key], o.Controller) {
+			carriers[key] = append(carriers[key], o.Controller)
+		}
 	}
 	return carriers
 }
 
 func withFallbacks(targets []target, carriers map[targetKey][]string) []target {
 	for i, t := range targets {
-		for _, controller := range carriers[t.key()] {
+		for _, controller := range carriers[keyOf(policy.Offer{Worker: t.Worker, Rule: t.Rule})] {
 			if !slices.Contains(t.Controllers, controller) {
 				targets[i].Fallbacks = append(targets[i].Fallbacks, controller)
 			}

@@ -41,10 +41,7 @@ func (s *Snapshot) Forgettable(name roster.Name) (dead []roster.Key, running boo
 			name.Role, name.Label)
 	}
 	err = fmt.Errorf("no %s is named %q", name.Role, name.Label)
-	if suggestion := source.Suggest(name.Label, labels); suggestion != "" {
-		err = fmt.Errorf("%w; %s", err, suggestion)
-	}
-	return nil, false, err
+	return nil, false, source.WithSuggestion(err, name.Label, labels)
 }
 
 // isDead includes a member that Consul's hold shows as healthy, if we have seen it lose its link.

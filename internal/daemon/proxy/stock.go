@@ -3,7 +3,6 @@ package proxy
 import (
 	"cmp"
 	"io"
-	"net"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -30,10 +29,8 @@ func printBootstrap(cmd *cobra.Command, f *flags, kind spec.Role, maxHeap int64)
 	if len(f.Control) == 0 {
 		f.Control = []string{daemon.ControlAddress}
 	}
-	for _, address := range f.Control {
-		if _, _, err := net.SplitHostPort(address); err != nil {
-			return command.Usagef("--control takes HOST:PORT, not %q", address)
-		}
+	if err := f.CheckControl(); err != nil {
+		return err
 	}
 	var identity spec.Identity
 	if credentials, err := pki.Load(f.Certs); f.Certs != "" && err == nil {

@@ -24,6 +24,7 @@ import (
 	"tappet/internal/source"
 	"tappet/internal/spec"
 	"tappet/internal/store"
+	"tappet/internal/util/sorting"
 )
 
 // system is the control plane together with the processes around it.
@@ -159,8 +160,8 @@ func absent(status admin.Status, p *project.Project, good func(admin.Member) boo
 	check := func(profiles []spec.Profile, members []admin.Member) {
 		for _, want := range profiles {
 			if !want.Direct() && !slices.ContainsFunc(members, func(m admin.Member) bool {
-				return m.Label == want.Label && m.Zone == want.Zone && max(m.Weight, 1) == max(want.Weight, 1) && sameSets(m.Sets,
-					want.Sets) && good(m)
+				return m.Label == want.Label && m.Zone == want.Zone && max(m.Weight, 1) == max(want.Weight, 1) &&
+					sorting.SameItems(m.Sets, want.Sets) && good(m)
 			}) {
 				labels = append(labels, want.Label)
 			}
@@ -169,10 +170,6 @@ func absent(status admin.Status, p *project.Project, good func(admin.Member) boo
 	check(p.Workers, status.Workers)
 	check(p.Controllers, status.Controllers)
 	return labels
-}
-
-func sameSets(a, b []string) bool {
-	return slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b)))
 }
 
 // errOutdated keeps the next edit from waiting for one that hangs as it starts.

@@ -213,8 +213,8 @@ func (q *Queue) retryOrEnd(r *callstore.Record, state queued.State) error {
 	if !f.Idempotent || isCallersFault || r.Failures >= f.AsyncOrDefault().Retries {
 		return q.end(r, state)
 	}
-	const longestPause = 5 * time.Minute
-	r.Due = time.Now().UTC().Add(min(time.Second<<min(r.Failures, 10), longestPause))
+	const longestRetryPause = 5 * time.Minute
+	r.Due = time.Now().UTC().Add(min(time.Second<<min(r.Failures, 10), longestRetryPause))
 	r.Failures++
 	r.State = queued.Queued
 	r.Reply = nil

@@ -99,9 +99,7 @@ func TestTrafficAddsUpQuietAndBusyWorkers(t *testing.T) {
 	// A call each millisecond fills the journal in less than the window.
 	for i := 2 * Kept; i > 0; i-- {
 		busy.Add(&Event{
-			Time: now.Add(
-				-time.Duration(i+1) * time.Millisecond,
-			),
+			Time:     now.Add(-time.Duration(i+1) * time.Millisecond),
 			Worker:   "busy",
 			Function: "f",
 			Outcome:  OK,

@@ -83,7 +83,7 @@ type FunctionTraffic struct {
 	Errors float64       `json:"errors"`
 	P50    time.Duration `json:"p50"`
 	P95    time.Duration `json:"p95"`
-	// Asked leaves out the calls that were steps of a chain.
+	// Asked leaves out the calls that were steps of a chain. Refusals are counted by tag, and not here.
 	Asked Totals `json:"asked"`
 }
 
@@ -141,10 +141,11 @@ func (r Rate) totals() Totals {
 func functionTraffic(name string, rates []Rate) FunctionTraffic {
 	f := FunctionTraffic{Name: name}
 	for _, r := range rates {
-		f.Calls += r.PerSecond
-		f.Errors += r.totals().Errors
+		totals := r.totals()
+		f.Calls += totals.Calls
+		f.Errors += totals.Errors
 		if !r.Like.isOfStep() {
-			f.Asked = f.Asked.plus(r.totals())
+			f.Asked = f.Asked.plus(totals)
 		}
 	}
 	slices.SortFunc(rates, func(a, b Rate) int { return cmp.Compare(a.Like.Took, b.Like.Took) })

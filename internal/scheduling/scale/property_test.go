@@ -31,10 +31,7 @@ func drawSnapshot(t *rapid.T) Snapshot {
 	}
 	for i := range n(1, 6) {
 		f := Function{
-			Name: fmt.Sprint(
-				"f",
-				i,
-			),
+			Name:         fmt.Sprint("f", i),
 			Tenant:       fmt.Sprint(n(0, 2)),
 			Weight:       float64(n(1, 3)),
 			Size:         Room{int64(n(0, 8)) * 250, int64(n(0, 4))},

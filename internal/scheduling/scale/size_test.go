@@ -58,9 +58,7 @@ func TestEqualSpeedsAreACaseOfUnequalOnes(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		l := load(rapid.Float64Range(0.01, 3000).Draw(t, "rate"), time.Duration(rapid.IntRange(1, 500).Draw(t, "service"))*ms)
 		target := Target{
-			Wait: time.Duration(
-				rapid.IntRange(0, 300).Draw(t, "wait"),
-			) * ms,
+			Wait:       time.Duration(rapid.IntRange(0, 300).Draw(t, "wait")) * ms,
 			Percentile: rapid.Float64Range(50, 99.99).Draw(t, "percentile"),
 		}
 		equal, _, _ := Size(l, target, Exact)

@@ -1,6 +1,8 @@
 // Package sorting has what packages cmp and slices lack.
 package sorting
 
+import "slices"
+
 // TrueFirst orders true before false.
 func TrueFirst(a, b bool) int {
 	switch {
@@ -21,4 +23,9 @@ func Distinct[T comparable](values []T) (kept []T) {
 		}
 	}
 	return kept
+}
+
+// SameItems reports whether two lists differ at most in their order.
+func SameItems(a, b []string) bool {
+	return slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b)))
 }

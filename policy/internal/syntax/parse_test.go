@@ -325,10 +325,7 @@ var mistakes = []struct{ text, at, want string }{
 	{asItems(`- set: ""`), "3:12: error", "is empty"},
 	{asItems("- label: edge"), "3:14: error", `"*name"`},
 	{
-		asItems(
-			"- set: s",
-			" strategy: random",
-		),
+		asItems("- set: s", " strategy: random"),
 		"4:6: error",
 		"two readings\n  if it is the block's, start it in column 5, under \"workers\"\n  if it is the item's",
 	},

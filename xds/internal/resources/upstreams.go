@@ -72,9 +72,7 @@ func upstreamCluster(name string, upstream model.Upstream, proxy node.Proxy) Res
 func healthCheck(base *url.URL, health string) *corev3.HealthCheck {
 	every := durationpb.New(time.Second)
 	check := &corev3.HealthCheck{
-		Timeout: durationpb.New(
-			connectTimeout,
-		),
+		Timeout: durationpb.New(connectTimeout),
 		Interval:           every,
 		NoTrafficInterval:  every,
 		UnhealthyThreshold: uint32Of(2),

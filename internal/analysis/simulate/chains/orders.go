@@ -7,6 +7,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"unicode/utf16"
+
+	"tappet/internal/util/arith"
 )
 
 // order lists the machines as a function tries them when nothing else decides.
@@ -73,9 +75,4 @@ func javaHash(text string) (hash int32) {
 	return hash
 }
 
-func coprime(a, b int) bool {
-	for b != 0 {
-		a, b = b, a%b
-	}
-	return a == 1
-}
+func coprime(a, b int) bool { return arith.GCD(a, b) == 1 }

@@ -52,8 +52,10 @@ export function workerChips(name, targets) {
 
 /** @param {Target[]} targets @returns {View | false} */
 export function through(targets) {
-  const controllers = [...new Set(targets.flatMap((target) => target.controllers ?? []))].sort(naturally);
-  const fallbacks = [...new Set(targets.flatMap((target) => target.fallbacks ?? []))].sort(naturally);
+  /** @param {'controllers' | 'fallbacks'} field */
+  const listed = (field) => [...new Set(targets.flatMap((target) => target[field] ?? []))].sort(naturally);
+  const controllers = listed('controllers');
+  const fallbacks = listed('fallbacks');
   return controllers.length > 0 && h('p.via', null, `through ${controllers.length > 1 ? 'one of ' : ''}${controllers.join(', ')}`,
     fallbacks.length > 0 && `; failing that, ${fallbacks.join(', ')}`);
 }
