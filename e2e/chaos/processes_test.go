@@ -26,7 +26,7 @@ func (s *system) instance(worker, function string) (pid int) {
 		}
 		pid = 0
 		for _, child := range testbed.Descendants(own(s, worker)) {
-			if args, _ := inspect(child).CmdlineSlice(); len(args) == 2 && args[1] == function && listens(child) {
+			if args, _ := inspect(child).CmdlineSlice(); len(args) > 1 && args[1] == function && listens(child) {
 				pid, ready = child, time.Now()
 			}
 		}

@@ -47,7 +47,7 @@ type system struct {
 	code string
 	// revisions counts those of the shipped function.
 	revisions int
-	backup backup
+	backup    backup
 	// callers has one for each gateway.
 	callers []caller
 	calling sync.WaitGroup
