@@ -49,7 +49,7 @@ request = function() n = n %% #calls + 1; return calls[n] end`
 	for _, z := range []size{oneOfEach, large} {
 		_, gateway := startSystem(b, z)
 		sides = append(sides, side{
-			url: callURL(gateway.Role.Address) + "0",
+			url:     callURL(gateway.Role.Address) + "0",
 			headers: []string{"x-tapp-tag: t0"},
 			envoy:   testbed.EnvoyOf(b, gateway.Pid()),
 		})

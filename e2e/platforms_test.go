@@ -46,7 +46,7 @@ func deploy(p *fakefaas.Platform, w *testbed.Witness, names ...string) {
 
 func startFederation(t *testing.T, workerOptions, config string) *federation {
 	f := &federation{
-		witness: testbed.NewWitness(t),
+		witness:   testbed.NewWitness(t),
 		platforms: map[spec.PlatformKind]*fakefaas.Platform{},
 		servers:   map[spec.PlatformKind]*httptest.Server{},
 	}

@@ -123,11 +123,11 @@ func startWorld(t *testing.T, random *rand.Rand, controllers int, total *tally) 
 	}
 	for i := range 7 {
 		profile := spec.Profile{
-			Label:  fmt.Sprint("w", i),
-			Zone:   pick(random, "x", "x", "y", "y", "z", ""),
-			Weight: pick(random, 1, 1, 2, 7, 100),
-			Sets:   slices.DeleteFunc([]string{"s0", "s1", "s2"}, func(string) bool { return random.IntN(2) == 0 }),
-			Slots: 1 + random.IntN(3),
+			Label:        fmt.Sprint("w", i),
+			Zone:         pick(random, "x", "x", "y", "y", "z", ""),
+			Weight:       pick(random, 1, 1, 2, 7, 100),
+			Sets:         slices.DeleteFunc([]string{"s0", "s1", "s2"}, func(string) bool { return random.IntN(2) == 0 }),
+			Slots:        1 + random.IntN(3),
 			Memory:       workerMemory,
 			Distribution: pick(random, "", "", "", "", "isolated", "min_memory", "default", "shared"),
 		}

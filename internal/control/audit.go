@@ -165,8 +165,11 @@ func (p *Plane) checkAudited(query audit.Query, report audit.Report) error {
 	}
 	script := target.Release.Parsed
 	if query.Tag != "" && !script.HasTag(query.Tag) && report.Complete {
-		return source.WithSuggestion(fmt.Errorf("the script has no tag %.70q, and no worker has counted a call with it", query.Tag),
-			query.Tag, script.Tags())
+		return source.WithSuggestion(
+			fmt.Errorf("the script has no tag %.70q, and no worker has counted a call with it", query.Tag),
+			query.Tag,
+			script.Tags(),
+		)
 	}
 	if _, defined := target.Release.Functions[query.Function]; query.Function != "" && !defined && report.Complete {
 		return fmt.Errorf("no function is named %.70q, and no worker has counted a call to one", query.Function)

@@ -86,10 +86,7 @@ func describeDisagreement(stored store.State, disputed map[roster.Key]store.Orig
 		members = append(members, text)
 	}
 	slices.Sort(members)
-	const mostShown = 5
-	if len(members) > mostShown {
-		members = append(members[:mostShown], fmt.Sprintf("and %d more", len(members)-mostShown))
-	}
+	members = firstOf(members, 5)
 	ours := fmt.Sprintf("is at version %d", stored.Version())
 	if stored.Release == nil {
 		ours = "is empty"

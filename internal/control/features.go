@@ -32,11 +32,15 @@ func checkFeatures(latest *snapshot.Snapshot, toStore any, toServe func(spec.Rol
 	if len(lacking) == 0 {
 		return nil
 	}
-	const mostShown = 10
-	if len(lacking) > mostShown {
-		lacking = append(lacking[:mostShown], fmt.Sprintf("and %d more", len(lacking)-mostShown))
+	return fmt.Errorf("%s\nnothing was stored; upgrade those first", strings.Join(firstOf(lacking, 10), "\n"))
+}
+
+// firstOf replaces the items past the first few with their number.
+func firstOf(items []string, shown int) []string {
+	if len(items) <= shown {
+		return items
 	}
-	return fmt.Errorf("%s\nnothing was stored; upgrade those first", strings.Join(lacking, "\n"))
+	return append(items[:shown:shown], fmt.Sprintf("and %d more", len(items)-shown))
 }
 
 // checkStorable is checkFeatures for what only control planes read.

@@ -3,7 +3,6 @@ package control
 import (
 	"context"
 	"errors"
-	"fmt"
 	"reflect"
 	"slices"
 	"time"
@@ -82,9 +81,7 @@ func (p *Plane) checkListed(ctx context.Context, project string) error {
 		return err
 	}
 	if newest == nil || newest.Settings.Projects[project].Tags == nil {
-		return api.Invalid(
-			fmt.Errorf(`there is no project %.70q: the main project must list it under "projects" first`, project),
-		)
+		return api.Invalid(spec.UnlistedProject(project))
 	}
 	return nil
 }

@@ -5,12 +5,10 @@ import (
 	"errors"
 	"io/fs"
 	"log/slog"
-	"os"
 	"slices"
 
 	"tappet/discovery"
 	"tappet/internal/store"
-	"tappet/internal/util/atomicfile"
 )
 
 // controlPlanesFile lets a site start while Consul is out of reach.
@@ -30,11 +28,7 @@ type rememberedPeers struct {
 func (r rememberedPeers) WatchControlPlanes(ctx context.Context, publish func([]string)) {
 	const maxKept = 8
 	var known controlPlanesFile
-	data, err := os.ReadFile(r.path)
-	if err == nil {
-		err = store.Decode(data, &known)
-	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := store.ReadFile(r.path, &known); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		r.log.Warn("cannot read the control planes' last addresses", "error", err)
 	}
 	publish(known.Addresses)
@@ -47,11 +41,7 @@ func (r rememberedPeers) WatchControlPlanes(ctx context.Context, publish func([]
 		}
 		known.Addresses = kept
 		publish(kept)
-		data, err := store.Encode(known)
-		if err == nil {
-			err = atomicfile.Write(r.path, data, 0o600)
-		}
-		if err != nil {
+		if err := store.WriteFile(r.path, known); err != nil {
 			r.log.Warn("cannot keep the control planes' addresses", "error", err)
 		}
 	})

@@ -10,7 +10,6 @@ import (
 	"tappet/internal/protocol/link"
 	"tappet/internal/spec"
 	"tappet/internal/store"
-	"tappet/internal/util/atomicfile"
 	"tappet/internal/util/sorting"
 )
 
@@ -59,10 +58,7 @@ func openMemory(self *Self) *memory {
 // read reports whether the file is there and whole. A control plane can always give its content again.
 func (m *memory) read(name string, value any) bool {
 	path := filepath.Join(m.dir, name)
-	data, err := os.ReadFile(path)
-	if err == nil {
-		err = store.Decode(data, value)
-	}
+	err := store.ReadFile(path, value)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		m.log.Warn("starting without a file that cannot be read", "file", path, "error", err)
 	}
@@ -119,11 +115,6 @@ func (m *memory) keepRelease(release savedRelease) error {
 	return err
 }
 
-// write keeps the file private, since functions' environments may hold secrets.
 func (m *memory) write(name string, value any) error {
-	data, err := store.Encode(value)
-	if err != nil {
-		return err
-	}
-	return atomicfile.Write(filepath.Join(m.dir, name), data, 0o600)
+	return store.WriteFile(filepath.Join(m.dir, name), value)
 }

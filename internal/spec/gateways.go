@@ -45,8 +45,8 @@ func (c Closures) Any() bool { return len(c.closed) > 0 }
 // Tags lists the tags that the invariants name. Closing answers alike for all others.
 func (c Closures) Tags() []string { return c.tags }
 
-// Closing names the invariant that refuses a call, or is empty. The function may be empty, and its pin replaces the
-// tag.
+// Closing names the invariant that refuses a call, or is empty.
+// The function may be empty, and its pin replaces the tag.
 // A function is refused if any of its steps or follow-ups would be, since the gateway holds their bodies.
 func (c Closures) Closing(function, tag string) string {
 	if !c.Any() {

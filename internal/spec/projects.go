@@ -54,13 +54,18 @@ func (c Content) triggersWith(project string, sent Content) (all map[string]Trig
 	return all, nil
 }
 
+// UnlistedProject is the error for a project that does not exist.
+func UnlistedProject(project string) error {
+	return fmt.Errorf(`there is no project %.70q: the main project must list it under "projects" first`, project)
+}
+
 // With returns the content with one project's part replaced by its part of sent.
 func (c Content) With(project string, sent Content) (Content, error) {
 	if project == MainProject && len(c.Settings.Projects)+len(sent.Settings.Projects) == 0 {
 		return sent, nil
 	}
 	if _, listed := c.Settings.Projects[project]; !listed && project != MainProject {
-		return c, fmt.Errorf(`there is no project %.70q: the main project must list it under "projects" first`, project)
+		return c, UnlistedProject(project)
 	}
 	others := map[string]string{}
 	functions := sent.FunctionsOf(project)

@@ -141,15 +141,13 @@ func (f *folder) damagedRelease(version int64, damage error) pastRelease {
 	return past
 }
 
+// readDocument names the file in every error.
 func readDocument(path string, value any) error {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return err
-	}
-	if err := Decode(data, value); err != nil {
+	err := ReadFile(path, value)
+	if err != nil && !errors.As(err, new(*fs.PathError)) {
 		return fmt.Errorf("%s: %w", path, err)
 	}
-	return nil
+	return err
 }
 
 func (f *folder) saveRelease(version int64, data []byte) error {
@@ -162,12 +160,4 @@ func (f *folder) saveRelease(version int64, data []byte) error {
 		_ = os.Remove(f.releasePath(old))
 	}
 	return nil
-}
-
-func writeDocument(path string, value any) error {
-	data, err := Encode(value)
-	if err != nil {
-		return err
-	}
-	return atomicfile.Write(path, data, 0o600)
 }

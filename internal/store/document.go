@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 	"reflect"
+	"tappet/internal/util/atomicfile"
 
 	"tappet/internal/spec/features"
 )
@@ -61,4 +63,22 @@ func Decode(data []byte, value any) error {
 		return fmt.Errorf("%w (%w): upgrade it", ErrNewerFormat, err)
 	}
 	return err
+}
+
+// ReadFile decodes the document in a file. If there is none, the error matches fs.ErrNotExist.
+func ReadFile(path string, value any) error {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	return Decode(data, value)
+}
+
+// WriteFile replaces a file with a document, atomically. It is private, since functions' environments may hold secrets.
+func WriteFile(path string, value any) error {
+	data, err := Encode(value)
+	if err != nil {
+		return err
+	}
+	return atomicfile.Write(path, data, 0o600)
 }

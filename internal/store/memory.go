@@ -79,7 +79,7 @@ func (m *memory) Supersede(ctx context.Context, release Release, ifVersion int64
 	return m.commit(ctx, release, ifVersion, func(current int64) (int64, error) {
 		version, identity := m.identity.Superseding(current, held)
 		if m.disk != nil && !identity.Equal(m.identity) {
-			if err := writeDocument(m.disk.identityPath(), identity); err != nil {
+			if err := WriteFile(m.disk.identityPath(), identity); err != nil {
 				return 0, err
 			}
 		}
@@ -181,7 +181,7 @@ func (m *memory) Mark(ctx context.Context, change func(*Marks)) error {
 		return nil
 	}
 	if m.disk != nil {
-		if err := writeDocument(m.disk.marksPath(), marks); err != nil {
+		if err := WriteFile(m.disk.marksPath(), marks); err != nil {
 			return err
 		}
 	}

@@ -18,7 +18,6 @@ import (
 	"tappet/internal/source"
 	"tappet/internal/spec"
 	"tappet/internal/store"
-	"tappet/internal/util/atomicfile"
 )
 
 const contextVariable = "TAPPET_CONTEXT"
@@ -48,11 +47,7 @@ func readContexts() (*contexts, error) {
 		// A user with no home folder has none.
 		return c, nil
 	}
-	text, err := os.ReadFile(path)
-	if err == nil {
-		err = store.Decode(text, c)
-	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := store.ReadFile(path, c); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("read the contexts in %s: %w", path, err)
 	}
 	return c, nil
@@ -91,14 +86,10 @@ func changeContexts(change func(*contexts) error) error {
 	if err != nil {
 		return err
 	}
-	text, err := store.Encode(c)
-	if err != nil {
-		return err
-	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	return atomicfile.Write(path, text, 0o600)
+	return store.WriteFile(path, c)
 }
 
 func contextCommand() *cobra.Command {

@@ -93,7 +93,7 @@ func (a *Allocator) Allocate(in Input) (*Result, error) {
 		}
 	}
 	for name, f := range in.Functions {
-		if f.Image != "" || len(f.Command) > 0 {
+		if f.Starts() {
 			snapshot.Functions = append(snapshot.Functions, a.describe(in, name, used[name]))
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"reflect"
 
 	"tappet/discovery"
@@ -33,12 +32,9 @@ type File struct {
 // Open reads the file, if there is one.
 func Open(path string) (*File, error) {
 	f := &File{path: path}
-	data, err := os.ReadFile(path)
+	err := store.ReadFile(path, &f.AtStart)
 	if errors.Is(err, fs.ErrNotExist) {
 		return f, nil
-	}
-	if err == nil {
-		err = store.Decode(data, &f.AtStart)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("read the last good state in %s: %w (to start without it, move the file away)", path, err)

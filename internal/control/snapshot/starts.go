@@ -58,8 +58,7 @@ func (s *Snapshot) suspects(workers map[string]admin.Member) (names []string) {
 		smallest.CPUs = min(cmp.Or(smallest.CPUs, w.Load.CPUs), w.Load.CPUs)
 	}
 	for name, f := range s.Target.Release.Functions {
-		isStarted := len(f.Command) > 0 || f.Image != ""
-		if isStarted && !running[name] && (failing[name] || f.Memory > smallest.Memory || f.CPU > smallest.CPUs) {
+		if f.Starts() && !running[name] && (failing[name] || f.Memory > smallest.Memory || f.CPU > smallest.CPUs) {
 			names = append(names, name)
 		}
 	}

@@ -56,15 +56,15 @@ func New(functions map[string]spec.Function, services map[string]spec.Service, p
 		}
 		m.costs[name] = m.solved[key]
 	}
-	if circular := m.Circular(); circular != "" {
+	if circular := m.circular(); circular != "" {
 		clear(m.costs)
 		problems = append(problems, fmt.Errorf("the cost of %q depends on itself", circular))
 	}
 	return m, errors.Join(problems...)
 }
 
-// Circular returns a function whose cost depends on itself, or "".
-func (m *Model) Circular() string {
+// circular returns a function whose cost depends on itself, or "".
+func (m *Model) circular() string {
 	entered, left := map[string]bool{}, map[string]bool{}
 	var visit func(function string) bool
 	visit = func(function string) bool {

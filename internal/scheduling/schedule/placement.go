@@ -2,7 +2,6 @@ package schedule
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	"tappet/internal/util/sorting"
@@ -71,9 +70,4 @@ func (s *Settings) CompareMachines(a, b *Machine, setup time.Duration) int {
 		return order
 	}
 	return cmp.Compare(a.Rank, b.Rank)
-}
-
-// OrderMachines sorts machines into the order in which they are offered a task. Rank tells them apart afterwards.
-func (s *Settings) OrderMachines(machines []Machine, setup time.Duration) {
-	slices.SortFunc(machines, func(a, b Machine) int { return s.CompareMachines(&a, &b, setup) })
 }

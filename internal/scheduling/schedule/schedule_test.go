@@ -118,7 +118,7 @@ func TestVictims(t *testing.T) {
 	}
 }
 
-func TestOrderMachines(t *testing.T) {
+func TestCompareMachines(t *testing.T) {
 	const setup = 10
 	machines := []Machine{
 		{Rank: 0},
@@ -136,7 +136,7 @@ func TestOrderMachines(t *testing.T) {
 		{Placement: Hash, Wait: true}: {2, 3, 4, 5, 6, 7, 0, 1},
 		{Placement: Hash}:             {2, 3, 4, 7, 0, 1, 5, 6},
 	} {
-		s.OrderMachines(machines, setup)
+		slices.SortFunc(machines, func(a, b Machine) int { return s.CompareMachines(&a, &b, setup) })
 		var got []int
 		for _, m := range machines {
 			got = append(got, m.Rank)

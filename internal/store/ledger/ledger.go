@@ -14,7 +14,6 @@ import (
 
 	"tappet/internal/observe/audit"
 	"tappet/internal/store"
-	"tappet/internal/util/atomicfile"
 )
 
 const (
@@ -82,7 +81,7 @@ func openCalls(stateDir string, log *slog.Logger, clock func() time.Time) *Calls
 		if last, err := c.read(names[len(names)-1]); err == nil && last.Closed && last.Resumed.IsZero() {
 			last.Resumed = now
 			// If this fails, the stop counts as a gap.
-			_ = writeDocument(filepath.Join(c.dir, last.fileName()), last)
+			_ = store.WriteFile(filepath.Join(c.dir, last.fileName()), last)
 		}
 	}
 	// A process that is killed at once must still leave a trace.
@@ -181,7 +180,7 @@ func (c *Calls) write(closing bool) {
 	last.Closed = closing
 	err := os.MkdirAll(c.dir, 0o700)
 	for i := 0; i < len(pages) && err == nil; i++ {
-		err = writeDocument(filepath.Join(c.dir, pages[i].fileName()), pages[i])
+		err = store.WriteFile(filepath.Join(c.dir, pages[i].fileName()), pages[i])
 	}
 	if err != nil && !c.failed {
 		c.log.Error("cannot write the counts of calls for the audit; still trying", "error", err)
@@ -198,20 +197,4 @@ func (c *Calls) write(closing bool) {
 		c.mu.Unlock()
 		c.prune()
 	}
-}
-
-func writeDocument(path string, value any) error {
-	text, err := store.Encode(value)
-	if err != nil {
-		return err
-	}
-	return atomicfile.Write(path, text, 0o600)
-}
-
-func readDocument(path string, value any) error {
-	text, err := os.ReadFile(path)
-	if err != nil {
-		return err
-	}
-	return store.Decode(text, value)
 }

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"tappet/internal/store"
 	"time"
 
 	"tappet/internal/observe/audit"
@@ -29,7 +30,7 @@ func beginningOf(name string) time.Time {
 }
 
 func (c *Calls) read(name string) (p page, err error) {
-	return p, readDocument(filepath.Join(c.dir, name), &p)
+	return p, store.ReadFile(filepath.Join(c.dir, name), &p)
 }
 
 // prune removes the oldest pages.

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"path/filepath"
 	"sync"
+	"tappet/internal/store"
 	"time"
 
 	"tappet/internal/observe/audit"
@@ -27,7 +28,7 @@ type Roll struct {
 // OpenRoll reads the roll in a state folder. If it cannot, the roll begins anew, and audits say so.
 func OpenRoll(stateDir string, log *slog.Logger) *Roll {
 	r := &Roll{path: filepath.Join(stateDir, "roll.json"), log: log}
-	if err := readDocument(r.path, &r.roll); err != nil {
+	if err := store.ReadFile(r.path, &r.roll); err != nil {
 		if !errors.Is(err, fs.ErrNotExist) {
 			log.Warn("starting without a file that cannot be read", "file", r.path, "error", err)
 		}
@@ -62,7 +63,7 @@ func (r *Roll) Note(now time.Time, mayHaveRun bool, workers, peers map[string]au
 	if !r.unwritten {
 		return
 	}
-	err := writeDocument(r.path, r.roll)
+	err := store.WriteFile(r.path, r.roll)
 	if err != nil && !r.failed {
 		r.log.Error("cannot write the roll of workers for the audit; still trying", "error", err)
 	}

@@ -10,9 +10,8 @@ import (
 // locationParts are the host, if there is one, and all that follows it.
 var locationParts = regexp.MustCompile(`^(?:(?i:https?:)?//([^/?#]*))?(.*)$`)
 
-// callersLocation turns a Location that leads to the function, as that sees itself, into one that the caller can
-// follow.
-// A relative one needs no change, and any other leads elsewhere.
+// callersLocation turns a Location that leads to the function, as that sees itself,
+// into one that the caller can follow. A relative one needs no change, and any other leads elsewhere.
 func (c *Call) callersLocation(location string, target *Target) string {
 	parts := locationParts.FindStringSubmatch(location)
 	if parts == nil {

@@ -10,7 +10,6 @@ import (
 
 	"tappet/internal/spec"
 	"tappet/internal/store"
-	"tappet/internal/util/atomicfile"
 )
 
 // memory keeps the revisions that serve across restarts. So a worker that was away while a function changed checks the
@@ -29,11 +28,7 @@ func openMemory(dir string, log *slog.Logger) memory {
 		return memory{}
 	}
 	m := memory{path: filepath.Join(dir, "serving.json"), log: log}
-	text, err := os.ReadFile(m.path)
-	if err == nil {
-		err = store.Decode(text, &m.saved)
-	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := store.ReadFile(m.path, &m.saved); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		log.Warn("starting without a file that cannot be read", "file", m.path, "error", err)
 		m.saved = nil
 	}
@@ -59,12 +54,7 @@ func (m *memory) keep(serving map[string]spec.Function) {
 		return
 	}
 	m.saved = started
-	text, err := store.Encode(started)
-	if err == nil {
-		// Functions' environments may hold secrets.
-		err = atomicfile.Write(m.path, text, 0o600)
-	}
-	if err != nil {
+	if err := store.WriteFile(m.path, started); err != nil {
 		// To go back to a revision that has been replaced would be worse than not to check.
 		_ = os.Remove(m.path)
 		m.log.Error("cannot keep the serving revisions on disk", "error", err)

@@ -141,10 +141,6 @@ func (p *parser) starredSet(n *source.Node) (writtenItem, bool) {
 			`"label" takes "*" or "*name", found %s`, n)
 		return writtenItem{}, false
 	}
-	return writtenItem{
-			pos:   n.Pos,
-			isSet: true,
-			label: name.Text,
-		}, name.Text == "" ||
-			p.name(&name, "set", source.CheckLabel)
+	isValid := name.Text == "" || p.name(&name, "set", source.CheckLabel)
+	return writtenItem{pos: n.Pos, isSet: true, label: name.Text}, isValid
 }

@@ -47,7 +47,7 @@ func authenticate(config *routev3.RouteConfiguration, gateway *model.Proxy, sett
 			users.WriteString(key.End + ":{SHA}" + key.Digest + "\n")
 		}
 		filters = append(filters, extension(keyMetadata, &basicauthv3.BasicAuth{
-			Users: inline(users.String()),
+			Users:                inline(users.String()),
 			AuthenticationHeader: keyHeader,
 			AllowMissing:         true,
 			EmitDynamicMetadata:  true,

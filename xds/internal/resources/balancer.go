@@ -18,8 +18,8 @@ import (
 	"tappet/xds/internal/model"
 )
 
-// loadSamples is how many members a leg compares in one draw. With two, the busiest of four would get a call in
-// sixteen.
+// loadSamples is how many members a leg compares in one draw.
+// With two, the busiest of four would get a call in sixteen.
 // With a full scan, a retry would draw the same member for ever. With eight, one draw in 256 is in the busier half.
 const loadSamples = 8
 

@@ -13,9 +13,8 @@ import (
 
 // corsFilter comes before any filter that may answer, so that our own errors get its headers too.
 //
-// It is a script because Envoy's own filter skips a call whose first route is a direct response. That is every call
-// that
-// the entry script leads to its function, and many of our errors.
+// It is a script because Envoy's own filter skips a call whose first route is a direct response.
+// That is every call that the entry script leads to its function, and many of our errors.
 const corsFilter = "cors"
 
 // allowOrigins has the gateway answer every preflight, so that none reaches a function.

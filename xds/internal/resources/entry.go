@@ -42,15 +42,12 @@ func addEntryScript(
 	queue table,
 ) {
 	values := table{
-		"namespace": cmp.Or(
-			settings.Namespace,
-			"guest",
-		),
-		"aliases": spec.Aliases(functions),
-		"routes":  routePatterns(settings.Routes),
-		"keys":    len(settings.Keys) > 0,
-		"key_end": spec.KeyEnd,
-		"jwt":     settings.JWT != nil,
+		"namespace": cmp.Or(settings.Namespace, "guest"),
+		"aliases":   spec.Aliases(functions),
+		"routes":    routePatterns(settings.Routes),
+		"keys":      len(settings.Keys) > 0,
+		"key_end":   spec.KeyEnd,
+		"jwt":       settings.JWT != nil,
 	}
 	if queue != nil {
 		values["queue"] = queue

@@ -2,7 +2,6 @@ package resources
 
 import (
 	routev3 "github.com/envoyproxy/go-control-plane/envoy/config/route/v3"
-	matcherv3 "github.com/envoyproxy/go-control-plane/envoy/type/matcher/v3"
 	"google.golang.org/protobuf/types/known/anypb"
 	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/wrapperspb"
@@ -49,12 +48,10 @@ func relayRouteConfig(
 func relayRoute(prefix string, retry *routev3.RetryPolicy, also ...*routev3.HeaderMatcher) *routev3.Route {
 	match := anyPath()
 	if prefix != "" {
-		match.Headers = append(
-			also,
-			&routev3.HeaderMatcher{Name: wire.OfferHeader, HeaderMatchSpecifier: &routev3.HeaderMatcher_StringMatch{
-				StringMatch: &matcherv3.StringMatcher{MatchPattern: &matcherv3.StringMatcher_Prefix{Prefix: prefix}},
-			}},
-		)
+		match.Headers = append(also, &routev3.HeaderMatcher{
+			Name:                 wire.OfferHeader,
+			HeaderMatchSpecifier: &routev3.HeaderMatcher_StringMatch{StringMatch: startingWith(prefix)},
+		})
 	}
 	return &routev3.Route{Match: match, Action: &routev3.Route_Route{Route: &routev3.RouteAction{
 		ClusterSpecifier: &routev3.RouteAction_ClusterHeader{ClusterHeader: wire.OfferHeader},

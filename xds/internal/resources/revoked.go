@@ -17,7 +17,7 @@ func refuseGateways(labels []string) *anypb.Any {
 	policy := &rbacv3.Policy{Permissions: []*rbacv3.Permission{{Rule: &rbacv3.Permission_Any{Any: true}}}}
 	for _, label := range labels {
 		uri := spec.Identity{Role: spec.RoleGateway, Label: label}.String()
-		inZone := &matcherv3.StringMatcher{MatchPattern: &matcherv3.StringMatcher_Prefix{Prefix: uri + "&"}}
+		inZone := startingWith(uri + "&")
 		for _, name := range []*matcherv3.StringMatcher{exactly(uri), inZone} {
 			policy.Principals = append(policy.Principals, &rbacv3.Principal{
 				Identifier: &rbacv3.Principal_Authenticated_{Authenticated: &rbacv3.Principal_Authenticated{PrincipalName: name}},

@@ -114,7 +114,6 @@ func roomListeners(proxy node.Proxy) []Resource {
 }
 
 func holdFilter() *hcmv3.HttpFilter {
-	prefix := &matcherv3.StringMatcher{MatchPattern: &matcherv3.StringMatcher_Prefix{Prefix: "x-tappet-"}}
 	return httpFilter("hold", &extprocv3.ExternalProcessor{
 		GrpcService: &corev3.GrpcService{TargetSpecifier: &corev3.GrpcService_EnvoyGrpc_{
 			EnvoyGrpc: &corev3.GrpcService_EnvoyGrpc{ClusterName: node.RoomCluster},
@@ -125,7 +124,7 @@ func holdFilter() *hcmv3.HttpFilter {
 		ProcessingMode:   &extprocv3.ProcessingMode{ResponseHeaderMode: extprocv3.ProcessingMode_SKIP},
 		ForwardRules: &extprocv3.HeaderForwardingRules{AllowedHeaders: &matcherv3.ListStringMatcher{
 			Patterns: []*matcherv3.StringMatcher{
-				prefix, exactly(":path"), exactly("content-length"), exactly(wire.RequestIDHeader),
+				startingWith("x-tappet-"), exactly(":path"), exactly("content-length"), exactly(wire.RequestIDHeader),
 			},
 		}},
 	})

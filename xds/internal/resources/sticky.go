@@ -33,8 +33,8 @@ func hashOfKey(sticky spec.Sticky) []*routev3.RouteAction_HashPolicy {
 	return append([]*routev3.RouteAction_HashPolicy{key}, hashOfFunction()...)
 }
 
-// keyDraws is how often Envoy must draw to find every member of a leg that goes by a sticky key, and zero for any
-// other.
+// keyDraws is how often Envoy must draw to find every member of a leg that goes by a sticky key.
+// It is zero for any other leg.
 // Maglev's redraws change only the hash's low bits, so a power of two of them reads that many entries in a row.
 // That must be the whole table, since a member's entries may lie together.
 func keyDraws(leg model.Leg) int {

@@ -12,7 +12,6 @@ import (
 	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
 	endpointv3 "github.com/envoyproxy/go-control-plane/envoy/config/endpoint/v3"
 	tlsv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/transport_sockets/tls/v3"
-	matcherv3 "github.com/envoyproxy/go-control-plane/envoy/type/matcher/v3"
 	typev3 "github.com/envoyproxy/go-control-plane/envoy/type/v3"
 	"google.golang.org/protobuf/types/known/durationpb"
 
@@ -72,7 +71,7 @@ func upstreamCluster(name string, upstream model.Upstream, proxy node.Proxy) Res
 func healthCheck(base *url.URL, health string) *corev3.HealthCheck {
 	every := durationpb.New(time.Second)
 	check := &corev3.HealthCheck{
-		Timeout: durationpb.New(connectTimeout),
+		Timeout:            durationpb.New(connectTimeout),
 		Interval:           every,
 		NoTrafficInterval:  every,
 		UnhealthyThreshold: uint32Of(2),
@@ -115,14 +114,4 @@ func trustedCA(ca string, proxy node.Proxy) *corev3.DataSource {
 		return inline(ca)
 	}
 	return &corev3.DataSource{Specifier: &corev3.DataSource_Filename{Filename: cmp.Or(proxy.Roots, node.UsualRoots[0])}}
-}
-
-func matching(pattern string) *matcherv3.StringMatcher {
-	return &matcherv3.StringMatcher{
-		MatchPattern: &matcherv3.StringMatcher_SafeRegex{SafeRegex: &matcherv3.RegexMatcher{Regex: pattern}},
-	}
-}
-
-func exactly(text string) *matcherv3.StringMatcher {
-	return &matcherv3.StringMatcher{MatchPattern: &matcherv3.StringMatcher_Exact{Exact: text}}
 }

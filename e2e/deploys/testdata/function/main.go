@@ -1,9 +1,8 @@
 // A function that does what the file "code" in its working directory said when it started.
 //
 // It answers with that text and its process id. "crash", or "crash on" its worker, ends it at once.
-// With "fail" it answers 500, with "slow" it takes long, and with "hang" it never listens. With "late" it starts
-// slowly.
-// It keeps $DEVICE to itself.
+// With "fail" it answers 500, with "slow" it takes long, and with "hang" it never listens.
+// With "late" it starts slowly. It keeps $DEVICE to itself.
 package main
 
 import (

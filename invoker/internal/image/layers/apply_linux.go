@@ -148,7 +148,7 @@ func setAttributes(at string, entry *tar.Header) error {
 		return err
 	}
 	for key, value := range entry.PAXRecords {
-		// Other attributes could control overlayfs or to a security module.
+		// Other attributes could control overlayfs or a security module.
 		name, ok := strings.CutPrefix(key, "SCHILY.xattr.")
 		if ok && (name == "security.capability" || strings.HasPrefix(name, "user.")) {
 			err := unix.Lsetxattr(at, name, []byte(value), 0)

@@ -75,9 +75,8 @@ func (i *instance) free(grace time.Duration) {
 	i.source.Release()
 }
 
-// reapOrphans collects the command's children that were reparented to us, as orphans are while a container is being
-// created,
-// or if we are process 1. They have all been killed.
+// reapOrphans collects the command's children that were reparented to us. They have all been killed.
+// Orphans become ours while a container is being created, or if we are process 1.
 func (i *instance) reapOrphans() {
 	for i.group > 1 {
 		if _, err := syscall.Wait4(-i.group, nil, 0, nil); err != nil && !errors.Is(err, syscall.EINTR) {
