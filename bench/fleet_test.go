@@ -7,7 +7,6 @@ import (
 	"maps"
 	"net"
 	"net/http"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -174,15 +173,4 @@ func patiently(b *testing.B, what string, holds func() bool) {
 			b.Fatal("gave up waiting for ", what)
 		}
 	}
-}
-
-// peakMiB is the most that the process has had resident.
-func peakMiB(b *testing.B, pid int) float64 {
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	testbed.Must(b, err)
-	_, line, _ := strings.Cut(string(status), "VmHWM:")
-	var kiB float64
-	_, err = fmt.Sscan(line, &kiB)
-	testbed.Must(b, err)
-	return kiB / 1024
 }

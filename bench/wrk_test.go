@@ -13,8 +13,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/shirou/gopsutil/v4/process"
-
 	"tappet/internal/testbed"
 )
 
@@ -105,15 +103,6 @@ func (s side) cpuSeconds(b *testing.B) float64 {
 		sum += cpuSeconds(b, pid)
 	}
 	return sum
-}
-
-func cpuSeconds(b *testing.B, pid int) float64 {
-	if pid == 0 {
-		return 0
-	}
-	times, err := (&process.Process{Pid: int32(pid)}).Times()
-	testbed.Must(b, err)
-	return times.User + times.System
 }
 
 // serve starts a program, and returns when it listens at the address.

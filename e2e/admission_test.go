@@ -33,12 +33,7 @@ func TestThresholdHoldsUnder200Callers(t *testing.T) {
 	if _, peak := w.Running("small"); peak != 5 {
 		t.Errorf("the worker ran %d calls at once, want 5", peak)
 	}
-	calls := s.Metric(
-		"tappet_calls_total",
-		`worker="large"`,
-		`tag="default"`,
-		`outcome="ok"`,
-	)
+	calls := s.Metric("tappet_calls_total", `worker="large"`, `tag="default"`, `outcome="ok"`)
 	spilled := s.Metric("tappet_spilled_calls_total")
 	refused := s.Metric("tappet_refusals_total", `reason="max_concurrent_invocations"`)
 	if calls == 0 || spilled != calls || refused != calls {

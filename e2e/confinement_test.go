@@ -157,5 +157,5 @@ func TestGatewayOutsideTheZonesReadsNoBody(t *testing.T) {
 	}
 	refusesUnread("f?tag=private", "", wire.Forbidden.Code)
 	reply := outside.MustFailWith(call{Target: "f", Body: []byte(`{"tag": "private"}`)}, wire.Forbidden)
-	mustSay(t, reply.Body, "100% stays")
+	testbed.MustHave(t, reply.Body, "100% stays")
 }

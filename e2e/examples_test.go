@@ -170,11 +170,8 @@ func TestPlantOutlivesItsUplink(t *testing.T) {
 	roles := startMembers(p, func(zone string) *testbed.Cluster { return cluster.On(hosts[zone]) })
 	control.AwaitHealthy(labelsOf(p)...)
 	control.Tappet("apply", dir).Must(t)
-	testbed.Await(
-		t,
-		"the trigger to connect",
-		func() bool { return strings.Contains(control.Tappet("status").Stdout, "connected") },
-	)
+	testbed.Await(t, "the trigger to connect",
+		func() bool { return strings.Contains(control.Tappet("status").Stdout, "connected") })
 
 	// The nth reading has a root mean square of n, and a form that no result has.
 	const raw = ".00000e0"
@@ -224,13 +221,7 @@ func TestPlantOutlivesItsUplink(t *testing.T) {
 			t.Errorf("the schedule did not run once at %s, while the plant was cut off: %v", at, signs)
 		}
 	}
-	if ran := control.Tappet(
-		"audit",
-		"--tag",
-		"MQTT",
-		"--since",
-		"1h",
-	).Stdout; !strings.Contains(ran, "W_2") ||
+	if ran := control.Tappet("audit", "--tag", "MQTT", "--since", "1h").Stdout; !strings.Contains(ran, "W_2") ||
 		strings.Contains(ran, "cloud") {
 		t.Errorf("readings ran on:\n%s", ran)
 	}
@@ -239,12 +230,8 @@ func TestPlantOutlivesItsUplink(t *testing.T) {
 			t.Error("a raw reading is in ", found.Stdout)
 		}
 	}
-	t.Logf(
-		"%d readings and %d signs of life, all there %s after the link came back",
-		readings,
-		len(signs),
-		time.Since(healed).Round(time.Second),
-	)
+	t.Logf("%d readings and %d signs of life, all there %s after the link came back", readings, len(signs),
+		time.Since(healed).Round(time.Second))
 }
 
 // localityNames is how many names the function goes by.

@@ -35,15 +35,6 @@ func awaitVerdict(t *testing.T, a *testbed.Admin, name string, want proof.Verdic
 	})
 }
 
-func mustSay(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("%q is not in:\n%s", part, text)
-		}
-	}
-}
-
 func TestApplyKeepsInvariants(t *testing.T) {
 	t.Parallel()
 	cluster := testbed.NewCluster(t, "--consul", consultest.Start(t).Address)
@@ -65,22 +56,22 @@ func TestApplyKeepsInvariants(t *testing.T) {
 	}
 	good, bad := project(edgeOnly, invariants), project(anywhere, invariants)
 	control.Tappet("apply", good).Must(t)
-	mustSay(t, control.Tappet("test").Must(t), "2/2 invariants hold")
-	mustSay(t, control.Tappet("diff", good).Must(t), "no change")
+	testbed.MustHave(t, control.Tappet("test").Must(t), "2/2 invariants hold")
+	testbed.MustHave(t, control.Tappet("diff", good).Must(t), "no change")
 
 	const scenario = "with a and b full, a call tagged private can run on c (zone cloud)"
 	control.Tappet("apply", bad).MustFail(t, 1, scenario)
 	control.Tappet("apply", project(anywhere, "")).MustFail(t, 1, "although this change removes or alters it")
 	control.Tappet("apply", bad, "--force", " ").MustFail(t, 2, "takes a reason")
-	mustSay(t, control.Tappet("apply", bad, "--dry-run", "--force", "x").Must(t),
+	testbed.MustHave(t, control.Tappet("apply", bad, "--dry-run", "--force", "x").Must(t),
 		"tag private: gains zone cloud", scenario)
 	if version := control.Status().StoredVersion; version != 1 {
 		t.Fatalf("version %d is stored", version)
 	}
 	control.Tappet("apply", bad, "--force", "the plant is flooded").Must(t)
-	mustSay(t, control.Tappet("history").Must(t), "[forced against stays: the plant is flooded]")
+	testbed.MustHave(t, control.Tappet("history").Must(t), "[forced against stays: the plant is flooded]")
 	awaitVerdict(t, control.Admin, "stays", proof.Broken)
-	mustSay(t, control.Tappet("status").Must(t), "broken: stays: "+scenario)
+	testbed.MustHave(t, control.Tappet("status").Must(t), "broken: stays: "+scenario)
 	if broken := control.Metric("tappet_invariant_broken", `invariant="stays"`); broken != 1 {
 		t.Errorf("the gauge is %v", broken)
 	}
@@ -90,26 +81,33 @@ func TestApplyKeepsInvariants(t *testing.T) {
 
 	control.Tappet("drain", "b").Must(t)
 	awaitVerdict(t, control.Admin, "outlives", proof.Broken)
-	mustSay(t, control.Tappet("explain", "--tag", "private").Must(t),
+	testbed.MustHave(t, control.Tappet("explain", "--tag", "private").Must(t),
 		"now: draining", "now: accepts (0/2 calls", "a call now goes to: a\n")
-	mustSay(t, testbed.Run(t, testbed.Command(t, "__complete", "drain", "--admin", control.AdminAddress, "c")).Must(t),
-		"c\ncloud\n")
+	testbed.MustHave(
+		t,
+		testbed.Run(t, testbed.Command(t, "__complete", "drain", "--admin", control.AdminAddress, "c")).Must(t),
+		"c\ncloud\n",
+	)
 
 	worker("stray", "cloud", "edge")
 	testbed.Await(t, "status to name the stray", func() bool {
 		return strings.Contains(control.Tappet("status").Must(t), `the worker "stray" gets no calls tagged "private"`)
 	})
 	awaitVerdict(t, control.Admin, "stays", proof.Holds)
-	mustSay(t, control.Tappet("explain", "--tag", "private").Must(t),
+	testbed.MustHave(t, control.Tappet("explain", "--tag", "private").Must(t),
 		`left out: the worker stray, for the invariant "stays"`, "a call now goes to: a\n")
 	// Drift must not keep out every other change, nor let calls get further.
 	control.Tappet("apply", good).Must(t)
 	control.Tappet("apply", bad).MustFail(t, 1, "can run on c (zone cloud)")
-	mustSay(t, control.Tappet("diff", good).Must(t), "no change")
+	testbed.MustHave(t, control.Tappet("diff", good).Must(t), "no change")
 	// Without the invariant, the stray would get calls.
 	unguarded := project(edgeOnly, "")
 	control.Tappet("apply", unguarded).MustFail(t, 1, "can run on stray")
-	mustSay(t, control.Tappet("apply", unguarded, "--force", "x").Stderr, `no longer kept: "stays" and "outlives"`)
+	testbed.MustHave(
+		t,
+		control.Tappet("apply", unguarded, "--force", "x").Stderr,
+		`no longer kept: "stays" and "outlives"`,
+	)
 }
 
 func TestNewProjectRunsAndKeepsItsInvariants(t *testing.T) {
@@ -125,7 +123,7 @@ func TestNewProjectRunsAndKeepsItsInvariants(t *testing.T) {
 		seen := len(s.Lines())
 		change.WriteTo(t, dir)
 		s.AwaitLine(seen, "not reloaded")
-		mustSay(t, strings.Join(s.Lines()[seen:], "\n"), why)
+		testbed.MustHave(t, strings.Join(s.Lines()[seen:], "\n"), why)
 	}
 	tests, err := os.ReadFile(filepath.Join(dir, "tests.yaml"))
 	testbed.Must(t, err)
@@ -136,7 +134,7 @@ func TestNewProjectRunsAndKeepsItsInvariants(t *testing.T) {
 		t.Errorf("the refused edit put cloud-1 in %v", sets)
 	}
 	s.Save(files{"tests.yaml": string(tests) + "force: a drill\n"})
-	mustSay(t, s.Tappet("history").Must(t), "[forced against private calls stay in the office: a drill]")
+	testbed.MustHave(t, s.Tappet("history").Must(t), "[forced against private calls stay in the office: a drill]")
 	awaitVerdict(t, s.Admin, "private calls stay in the office", proof.Broken)
 
 	s.Save(edit(t, dir, "[rented, own]", "[rented]"))

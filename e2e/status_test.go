@@ -68,7 +68,7 @@ func TestStatusListsExpiredCertificates(t *testing.T) {
 	expires := issue(spec.RoleWorker, 2*time.Hour)
 	s.control.AwaitHealthy("gateway", "worker")
 	awaitNoProblem(t, s.control)
-	mustSay(t, s.control.Tappet("status").Must(t), expires.UTC().Format(time.RFC3339))
+	testbed.MustHave(t, s.control.Tappet("status").Must(t), expires.UTC().Format(time.RFC3339))
 	const metric = "tappet_certificate_expiry_timestamp_seconds"
 	if got := s.control.Metric(metric, `role="worker"`, `certificate="own"`); got != float64(expires.Unix()) {
 		t.Errorf("the worker's certificate ends at %v, and its metric is %v", expires.Unix(), got)
@@ -145,7 +145,7 @@ func TestStatusListsMembersOfOtherReleases(t *testing.T) {
 	if plane.Label != "control-1" || plane.Zone != "plant" || plane.TappetVersion != version {
 		t.Errorf("%+v", plane)
 	}
-	mustSay(t, control.Tappet("status").Must(t), "control-1", version)
+	testbed.MustHave(t, control.Tappet("status").Must(t), "control-1", version)
 }
 
 func TestForgetADeadWorker(t *testing.T) {

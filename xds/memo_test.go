@@ -30,9 +30,7 @@ func TestPicksAfterCompilesOnlyWhatDiffers(t *testing.T) {
 		t.Error("a plan that did not change was compiled again")
 	}
 
-	oldConfig, oldNetwork := weak.Make(
-		earlier,
-	), weak.Make(
+	oldConfig, oldNetwork := weak.Make(earlier), weak.Make(
 		earlier.networks.peek(gatewayKind{"plant", model.InRoom}).Gateway,
 	)
 	runtime.GC()

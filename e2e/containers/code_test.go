@@ -35,10 +35,10 @@ func TestSourcesAndImagesAreShipped(t *testing.T) {
 		if dir := t.report(s.MustCall("mounted", "")).Dir; dir != spec.SourceDir {
 			t.Errorf("it starts in %s", dir)
 		}
-		t.mustHave(s.MustCall("mounted/read?q=lib/text", "").Body, "first")
-		t.mustHave(s.MustCall("saved/read?q=/build", "").Body, "shipped")
+		testbed.MustHave(t, s.MustCall("mounted/read?q=lib/text", "").Body, "first")
+		testbed.MustHave(t, s.MustCall("saved/read?q=/build", "").Body, "shipped")
 		s.Save(files{"code/lib/text": "second"})
-		t.mustHave(s.MustCall("mounted/read?q=/app/lib/text", "").Body, "second")
+		testbed.MustHave(t, s.MustCall("mounted/read?q=/app/lib/text", "").Body, "second")
 	})
 }
 
@@ -51,13 +51,8 @@ func TestAMovedTagLeavesOneBuild(t *testing.T) {
 	cluster := testbed.NewCluster(t)
 	control, gateway := cluster.Control("control"), cluster.Gateway("gateway", "")
 	join := func(label string) {
-		cluster.Worker(
-			spec.Profile{Label: label},
-			"--runtime",
-			site.runtime,
-			"--image-cache",
-			filepath.Join(site.cache, label),
-		)
+		cluster.Worker(spec.Profile{Label: label}, "--runtime", site.runtime, "--image-cache",
+			filepath.Join(site.cache, label))
 		control.AwaitHealthy(label, "gateway")
 	}
 	mustAllRun := func(build string) {
@@ -88,7 +83,7 @@ func TestAMovedTagLeavesOneBuild(t *testing.T) {
 	t.Log("a registry that is down changes nothing")
 	registry.Close()
 	result := control.Tappet("apply", p.Dir(t))
-	site.mustHave(result.Must(t)+result.Stderr, "keeps the image")
+	testbed.MustHave(t, result.Must(t)+result.Stderr, "keeps the image")
 	mustAllRun("first")
 }
 

@@ -38,7 +38,7 @@ wait: 1m`, imagebed.Layout(t, image)))
 			!slices.Equal(reply.Header["Set-Cookie"], []string{"a=1", "b=2"}) || left <= 0 || left > 2*time.Second {
 			t.Errorf("%s %v", reply, reply.Header)
 		}
-		t.mustHave(s.MustCall("rest/a?x=1&x=2", "").Body, "POST /a map[x:[1 2]]")
+		testbed.MustHave(t, s.MustCall("rest/a?x=1&x=2", "").Body, "POST /a map[x:[1 2]]")
 		for _, reply := range s.Burst(50, call{Target: "sum", Body: []byte(`{"a": 2, "b": 3}`)}) {
 			if reply.Body != "5" {
 				t.Fatal(reply)
@@ -57,7 +57,7 @@ wait: 1m`, imagebed.Layout(t, image)))
 			{call{Target: "web/hang"}, 504, wire.Timeout.Code},
 		} {
 			reply := s.Do(failure.call)
-			t.mustHave(reply.Body, failure.says)
+			testbed.MustHave(t, reply.Body, failure.says)
 			if reply.Status != failure.status {
 				t.Errorf("%s: %s", failure.call.Target, reply)
 			}
@@ -93,7 +93,7 @@ broken: {<<: *f, code: broken.js}`, imagebed.Layout(t, containerbed.ActionRuntim
 			{"count", "", 200, `"n":1`},
 		} {
 			reply := s.Do(call{Target: step.target, Body: []byte(step.body)})
-			t.mustHave(reply.Body, step.want)
+			testbed.MustHave(t, reply.Body, step.want)
 			if reply.Status != step.status {
 				t.Errorf("%+v: %s", step, reply)
 			}

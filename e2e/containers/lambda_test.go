@@ -2,8 +2,8 @@ package containers
 
 import (
 	"bufio"
+	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -29,10 +29,8 @@ func lambdaImage(t *testing.T, handler string, base v1.Layer, install string, co
 	config.WorkingDir = "/function"
 	config.Env = []string{"PATH=/usr/local/bin"}
 	// Each client has a part in C++. Node needs the same libraries.
-	return imagebed.Layout(
-		t,
-		imagebed.Image(t, config, containerbed.LibrariesOf(t, "node"), base, imagebed.Layer(t, task...)),
-	)
+	return imagebed.Layout(t,
+		imagebed.Image(t, config, containerbed.LibrariesOf(t, "node"), base, imagebed.Layer(t, task...)))
 }
 
 func TestLambdasPythonClient(t *testing.T) {
@@ -42,9 +40,9 @@ func TestLambdasPythonClient(t *testing.T) {
 		v1.Config{Entrypoint: []string{"python3", "-m", "awslambdaric"}, Cmd: []string{"app.handler"}})
 	s := site.up(project(`f: &f {image: %q, contract: lambda, start_timeout: 80s, env: {AWS_EC2_METADATA_DISABLED: "true"}}
 abroad: {<<: *f, env: {AWS_REGION: eu-west-1, AWS_EC2_METADATA_DISABLED: "true"}}`, image))
-	site.mustHave(s.MustCall("f?a=1;2&b=3", "").Body, `"query": {"a": "1;2", "b": "3"}`, `"region": "us-east-1"`,
+	testbed.MustHave(t, s.MustCall("f?a=1;2&b=3", "").Body, `"query": {"a": "1;2", "b": "3"}`, `"region": "us-east-1"`,
 		`"handler": "app.handler"`, `"root": "/function"`, `"trace": "Root=1-`)
-	site.mustHave(s.MustCall("abroad", "").Body, `"region": "eu-west-1"`, "arn:aws:lambda:eu-west-1:")
+	testbed.MustHave(t, s.MustCall("abroad", "").Body, `"region": "eu-west-1"`, "arn:aws:lambda:eu-west-1:")
 	if reply := s.Do(call{Target: "f/fail"}); reply.Status != 502 || !strings.Contains(reply.Body, "on purpose") {
 		t.Error(reply)
 	}
@@ -62,11 +60,12 @@ MAKEFLAGS=-j2 npm install --prefix . --no-audit --no-fund aws-lambda-ric@4.0.2`,
 	)
 	s := site.up(project(`plain: &f {image: %q, contract: lambda}
 streamed: {<<: *f, args: [app.streamed], max: 1}`, image))
-	site.mustHave(s.MustCall("plain?a=1;2", "").Body, `{"a":"1;2"}`)
+	testbed.MustHave(t, s.MustCall("plain?a=1;2", "").Body, `{"a":"1;2"}`)
 
 	// The handler goes on only when it has heard from the test, which has then read the first part.
 	proceed := make(chan struct{})
-	signal := serveOutside(t, containerbed.OutsideIP, func(http.ResponseWriter, *http.Request) { <-proceed })
+	port := serve(t, containerbed.OutsideIP, func(http.ResponseWriter, *http.Request) { <-proceed })
+	signal := fmt.Sprintf("http://%s:%d", containerbed.OutsideIP, port)
 	for path, status := range map[string]int{"/": 200, "/prelude": 201, "/break": 200} {
 		response, err := s.Transport.RoundTrip(s.Request(t.Context(), call{Target: "streamed" + path + "?signal=" + signal}))
 		testbed.Must(t, err)
@@ -85,14 +84,4 @@ streamed: {<<: *f, args: [app.streamed], max: 1}`, image))
 	if reply := s.Do(call{Target: "streamed/fail"}); reply.Status != 502 || !strings.Contains(reply.Body, "on purpose") {
 		t.Error(reply)
 	}
-}
-
-// serveOutside returns the URL of a server that containers can reach.
-func serveOutside(t *testing.T, ip string, handler http.HandlerFunc) string {
-	listener, err := net.Listen("tcp", ip+":0")
-	testbed.Must(t, err)
-	server := &http.Server{Handler: handler}
-	t.Cleanup(func() { _ = server.Close() })
-	go func() { _ = server.Serve(listener) }()
-	return "http://" + listener.Addr().String()
 }

@@ -6,6 +6,8 @@ package containers
 import (
 	"encoding/json"
 	"fmt"
+	"net"
+	"net/http"
 	"strings"
 	"testing"
 	"time"
@@ -80,21 +82,12 @@ func (t *site) report(reply testbed.Reply) (r report) {
 	return r
 }
 
-func (t *site) mustHave(text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("want %q in %s", part, text)
-		}
-	}
-}
-
 // mustBeRefused wants both the caller and the status to learn why.
 func (t *site) mustBeRefused(s *testbed.System, function, why string) {
 	t.Helper()
 	var failure wire.ErrorBody
 	testbed.Must(t, json.Unmarshal([]byte(s.MustFailWith(call{Target: function}, wire.NoWorker).Body), &failure))
-	t.mustHave(failure.Message, why)
+	testbed.MustHave(t, failure.Message, why)
 	if !t.Failed() {
 		testbed.Await(t, "the status to say "+why, func() bool {
 			return strings.Contains(s.Member("local").Load.Problems[function], why)
@@ -105,4 +98,14 @@ func (t *site) mustBeRefused(s *testbed.System, function, why string) {
 func awaitMetric(t testing.TB, s *testbed.System, want float64, name string, labels ...string) {
 	t.Helper()
 	testbed.Await(t, fmt.Sprint(name, labels, " to be ", want), func() bool { return s.Metric(name, labels...) == want })
+}
+
+// serve returns the port of a server on the address. Containers can reach containerbed.OutsideIP.
+func serve(t testing.TB, ip string, handler http.HandlerFunc) int {
+	listener, err := net.Listen("tcp", ip+":0")
+	testbed.Must(t, err)
+	server := &http.Server{Handler: handler}
+	t.Cleanup(func() { _ = server.Close() })
+	go func() { _ = server.Serve(listener) }()
+	return listener.Addr().(*net.TCPAddr).Port
 }

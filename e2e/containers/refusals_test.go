@@ -122,13 +122,7 @@ func TestWrongFlags(t *testing.T) {
 		"--container-subnet=127.0.0.0/8", "--container-subnet=224.0.0.0/24", "--container-subnet=0.0.0.0/8",
 	} {
 		name, _, _ := strings.Cut(flag, "=")
-		testbed.Run(
-			t,
-			testbed.Command(t, "invoker", "--listen", testbed.FreeAddress(t), "--state-dir", t.TempDir(), flag),
-		).MustFail(
-			t,
-			2,
-			name+" takes",
-		)
+		cmd := testbed.Command(t, "invoker", "--listen", testbed.FreeAddress(t), "--state-dir", t.TempDir(), flag)
+		testbed.Run(t, cmd).MustFail(t, 2, name+" takes")
 	}
 }

@@ -46,7 +46,7 @@ other: {image: %q, args: [x, "y z"], port: 80, ready: "/ready?after=400ms"}`, La
 			!slices.Contains(own.Groups, 77) {
 			t.Errorf("%+v", own)
 		}
-		t.mustHave("\n"+strings.Join(own.Env, "\n")+"\n", "\nKEPT=image\n",
+		testbed.MustHave(t, "\n"+strings.Join(own.Env, "\n")+"\n", "\nKEPT=image\n",
 			"\nREPLACED=a $b, 'c'\n", "\nPORT=8080\n", "\nport=8080\n", "\nK_SERVICE=own\n", "\nTAPPET_WORKER=local\n")
 		other := t.report(s.MustCall("other", ""))
 		if !slices.Equal(other.Args, []string{"/app", "x", "y z"}) || !slices.Contains(other.Env, "PORT=80") ||
@@ -57,7 +57,7 @@ other: {image: %q, args: [x, "y z"], port: 80, ready: "/ready?after=400ms"}`, La
 			"read?q=/gone": "no such file", "read?q=/emptied/old": "no such file", "read?q=/emptied/new": "4", "read?q=/second": "3", "links?q=/first": "2",
 			"write?q=/etc/passwd": "permission denied",
 		} {
-			t.mustHave(s.Do(call{Target: "own/" + target}).Body, want)
+			testbed.MustHave(t, s.Do(call{Target: "own/" + target}).Body, want)
 		}
 	})
 }
@@ -66,13 +66,13 @@ func TestContainerIsConfined(t *testing.T) {
 	t.Parallel()
 	onBoth(t, func(t *site) {
 		s := t.up(project("a: {image: %[1]q, memory: 48MiB, cpu: 0.5}\nb: {image: %[1]q, processes: 32}", t.probe()))
-		t.mustHave(s.MustCall("a/read?q=/proc/self/status", "").Body,
+		testbed.MustHave(t, s.MustCall("a/read?q=/proc/self/status", "").Body,
 			"\nPid:\t1\n", "CapBnd:\t00000000000004eb", "NoNewPrivs:\t1", "Seccomp:\t2")
-		t.mustHave(s.Do(call{Target: "a/read?q=/sys/fs/cgroup/cpu.max"}).Body+s.Do(call{
+		testbed.MustHave(t, s.Do(call{Target: "a/read?q=/sys/fs/cgroup/cpu.max"}).Body+s.Do(call{
 			Target: "a/read?q=/sys/fs/cgroup/cpu/cpu.cfs_quota_us",
 		}).Body, "50000")
 		s.MustCall("a/write?q=/mine", "")
-		t.mustHave(s.Do(call{Target: "b/read?q=/mine"}).Body, "no such file")
+		testbed.MustHave(t, s.Do(call{Target: "b/read?q=/mine"}).Body, "no such file")
 		used := s.Metric("tappet_container_memory_bytes", `function="a"`)
 		if t.runtime == containerbed.Runc && (used <= 0 || used > 48<<20) {
 			t.Errorf("the container is said to use %v bytes", used)
@@ -82,8 +82,8 @@ func TestContainerIsConfined(t *testing.T) {
 			t.Errorf("40 processes started under a limit of 32: %s", reply)
 		}
 
-		t.mustHave(s.MustFailWith(call{Target: "a/eat"}, wire.FunctionFailed).Body, t.killedForMemory("48 MiB"))
-		t.mustHave(s.Do(call{Target: "a/read?q=/mine"}).Body, "no such file")
+		testbed.MustHave(t, s.MustFailWith(call{Target: "a/eat"}, wire.FunctionFailed).Body, t.killedForMemory("48 MiB"))
+		testbed.MustHave(t, s.Do(call{Target: "a/read?q=/mine"}).Body, "no such file")
 	})
 }
 
@@ -116,14 +116,7 @@ func serveNames(t testing.TB) {
 }
 
 func serveText(t testing.TB, ip, text string) (port int) {
-	listener, err := net.Listen("tcp", ip+":0")
-	testbed.Must(t, err)
-	server := &http.Server{
-		Handler: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, text) }),
-	}
-	go func() { _ = server.Serve(listener) }()
-	t.Cleanup(func() { _ = server.Close() })
-	return listener.Addr().(*net.TCPAddr).Port
+	return serve(t, ip, func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, text) })
 }
 
 func TestNetwork(t *testing.T) {

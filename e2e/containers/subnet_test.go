@@ -41,10 +41,10 @@ func TestContainersSubnetHidesNoNeighbour(t *testing.T) {
 	for _, neighbour := range []string{"10.0.2.3", "192.0.2.2"} {
 		site.report(s.MustCall("f/fetch?q=http://"+neighbour, ""))
 	}
-	site.mustHave(s.MustCall("f/read?q=/etc/resolv.conf", "").Body, "nameserver 203.0.113.3")
+	testbed.MustHave(t, s.MustCall("f/read?q=/etc/resolv.conf", "").Body, "nameserver 203.0.113.3")
 
 	site.env = append(site.env, "TAPPET_CONTAINER_SUBNET=172.30.5.128/25")
 	s = site.up(p)
 	site.report(s.MustCall("f/fetch?q=http://10.0.2.3", ""))
-	site.mustHave(s.MustCall("f/read?q=/etc/resolv.conf", "").Body, "nameserver 172.30.5.131")
+	testbed.MustHave(t, s.MustCall("f/read?q=/etc/resolv.conf", "").Body, "nameserver 172.30.5.131")
 }

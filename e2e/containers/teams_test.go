@@ -40,7 +40,7 @@ func TestATeamWithoutCommandsReadsNothingOfTheWorker(t *testing.T) {
 		cmd.Stdin = strings.NewReader("secret-of-" + name)
 		testbed.Run(t, cmd).Must(t)
 		team(name, fmt.Sprintf("image: %q, source: code, secrets: {db: {stored: db}}", probe)).Must(t)
-		site.mustHave(gateway.MustCall(name+"/read?q=/run/secrets/db", "").Body, "secret-of-"+name)
+		testbed.MustHave(t, gateway.MustCall(name+"/read?q=/run/secrets/db", "").Body, "secret-of-"+name)
 	}
 
 	key := filepath.Join(worker.Certs, "key.pem")
@@ -56,14 +56,8 @@ func TestATeamWithoutCommandsReadsNothingOfTheWorker(t *testing.T) {
 		team("vision", keys).MustFail(t, 1, `needs "commands: true"`)
 	}
 	for _, stored := range []string{"other/db", "../other/db"} {
-		team(
-			"vision",
-			fmt.Sprintf("image: %q, secrets: {db: {stored: %q}}", probe, stored),
-		).MustFail(
-			t,
-			1,
-			"cannot be the name",
-		)
+		team("vision", fmt.Sprintf("image: %q, secrets: {db: {stored: %q}}", probe, stored)).MustFail(t, 1,
+			"cannot be the name")
 	}
 	for _, path := range []string{key, "/app/../.." + key, "/proc/1/root" + key, filepath.Join(worker.StateDir, "secrets.key")} {
 		if reply := gateway.Do(call{Target: "vision/read?q=" + path}); strings.Contains(reply.Body, "KEY") {
@@ -75,20 +69,15 @@ func TestATeamWithoutCommandsReadsNothingOfTheWorker(t *testing.T) {
 	cmd := testbed.Command(t, "secret", "set", "db", "--project", "other", "--admin", control.AdminAddress)
 	cmd.Stdin = strings.NewReader("changed")
 	testbed.Run(t, cmd).Must(t)
-	testbed.Await(
-		t,
-		"the new value",
-		func() bool { return gateway.MustCall("other/read?q=/run/secrets/db", "").Body == "changed" },
-	)
+	testbed.Await(t, "the new value",
+		func() bool { return gateway.MustCall("other/read?q=/run/secrets/db", "").Body == "changed" })
 
 	t.Log("the example's team runs, on an image with this machine's Python")
-	python := registry.Push(
-		"python:1",
-		imagebed.Image(t, v1.Config{Env: []string{"PATH=/usr/local/bin"}}, containerbed.PythonLayer(t)),
-	)
+	python := registry.Push("python:1",
+		imagebed.Image(t, v1.Config{Env: []string{"PATH=/usr/local/bin"}}, containerbed.PythonLayer(t)))
 	text, err := os.ReadFile(filepath.Join(example, "vision", "tappet.yaml"))
 	testbed.Must(t, err)
 	files{"vision/tappet.yaml": strings.Replace(string(text), "python:3.13-slim", python, 1)}.WriteTo(t, example)
 	control.Tappet("apply", filepath.Join(example, "vision")).Must(t)
-	site.mustHave(gateway.Do(call{Target: "inspect", Body: []byte("picture")}).Body, "inspected 7 bytes in plant")
+	testbed.MustHave(t, gateway.Do(call{Target: "inspect", Body: []byte("picture")}).Body, "inspected 7 bytes in plant")
 }

@@ -34,10 +34,8 @@ func upSmall(t *testing.T) (*testbed.System, *testbed.Witness) {
 	witness := testbed.NewWitness(t)
 	// A chain's steps carry one call's number.
 	witness.AllowRepeats = true
-	witness.HandleFunc(
-		"/broken/",
-		func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusInternalServerError) },
-	)
+	witness.HandleFunc("/broken/",
+		func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusInternalServerError) })
 	return testbed.Up(t, testbed.Files{"policy.yaml": smallScript, "tappet.yaml": fmt.Sprintf(`
 version: 1
 wait: 4s

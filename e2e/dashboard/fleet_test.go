@@ -45,10 +45,8 @@ func startFleet(t *testing.T) *fleet {
 	}
 	f.gateways = []*testbed.GatewayRole{f.cluster.Gateway("g0", "z0"), f.cluster.Gateway("g3", "z3")}
 	for i := 1; i <= 4; i++ {
-		f.invokers = append(
-			f.invokers,
-			f.cluster.Worker(spec.Profile{Label: fmt.Sprint("w", i), Zone: "z0", Sets: []string{"native"}}),
-		)
+		f.invokers = append(f.invokers,
+			f.cluster.Worker(spec.Profile{Label: fmt.Sprint("w", i), Zone: "z0", Sets: []string{"native"}}))
 	}
 	testbed.Await(t, "the members", func() bool {
 		return strings.Count(f.tappet("status", "--json").Stdout, `"current": true`) == 6
@@ -91,12 +89,8 @@ workers:
 		if i > 900 && i%10 == 0 {
 			sets = []int{3, 7}
 		}
-		script += fmt.Sprintf(
-			"- t%d: [{workers: [set: s%d]}, {workers: [set: s%d]}]\n  followup: fail\n",
-			i,
-			sets[0],
-			sets[1],
-		)
+		script += fmt.Sprintf("- t%d: [{workers: [set: s%d]}, {workers: [set: s%d]}]\n  followup: fail\n", i, sets[0],
+			sets[1])
 	}
 	f.tappet("apply", testbed.Files{"tappet.yaml": config, "policy.yaml": script}.Dir(f), "--timeout", "2m").Must(f)
 }
@@ -196,11 +190,8 @@ func (f *fleet) showQueue(p *page) {
 		offer("hello", http.Header{"X-Tapp-Delay": {"1h"}})
 	}
 	id := offer("rolling/exit", nil).Header.Get(wire.CallIDHeader)
-	testbed.Await(
-		f,
-		"the call to fail",
-		func() bool { return strings.Contains(f.tappet("calls", "show", id).Stdout, "function_failed") },
-	)
+	testbed.Await(f, "the call to fail",
+		func() bool { return strings.Contains(f.tappet("calls", "show", id).Stdout, "function_failed") })
 	p.show("queues")
 	p.awaitTexts("[data-queue=g3] .queued", "3")
 	p.awaitText("[data-trigger=tick]", "next at")

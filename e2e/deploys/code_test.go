@@ -32,13 +32,15 @@ func TestChangesOfCodeFailNoCall(t *testing.T) {
 	if first == second {
 		t.Errorf("both revisions are %q", first)
 	}
-	testbed.Await(
+	testbed.Await(t, "the status to name the revision",
+		func() bool { return s.control.Member("a").Load.Revisions["f@"+second] > 0 })
+	testbed.MustHave(t, s.control.Tappet("status").Must(t), second)
+	testbed.MustHave(
 		t,
-		"the status to name the revision",
-		func() bool { return s.control.Member("a").Load.Revisions["f@"+second] > 0 },
+		s.control.Tappet("logs", "f", "--revisions").Must(t),
+		first+"  started one",
+		second+"  started two",
 	)
-	mustHave(t, s.control.Tappet("status").Must(t), second)
-	mustHave(t, s.control.Tappet("logs", "f", "--revisions").Must(t), first+"  started one", second+"  started two")
 
 	t.Log("a release that cannot start in one zone, with a script that would move calls")
 	s.script = strings.Replace(script, "workers: [a]", "workers: [b]", 1)
@@ -57,7 +59,7 @@ func TestChangesOfCodeFailNoCall(t *testing.T) {
 
 	t.Log("a restart")
 	before := s.gateway.MustCall("f", "a").Body
-	mustHave(t, s.control.Tappet("restart", "f").Must(t), "restarted f on a, b")
+	testbed.MustHave(t, s.control.Tappet("restart", "f").Must(t), "restarted f on a, b")
 	if after := s.gateway.MustCall("f", "a").Body; after == before {
 		t.Errorf("the instance %s still serves", after)
 	}
@@ -103,7 +105,7 @@ func TestAZoneThatWasAwayChecksForItself(t *testing.T) {
 	s.workers["b"].Kill()
 	testbed.Await(t, "b to be missed", func() bool { return !s.control.Member("b").Connected })
 	result := s.try("crash on b")
-	mustHave(t, result.Must(t)+result.Stderr, `was not checked in the zone "b"`)
+	testbed.MustHave(t, result.Must(t)+result.Stderr, `was not checked in the zone "b"`)
 	s.mustServe("crash on b", "a")
 
 	s.workers["b"].Restart()
@@ -122,7 +124,7 @@ func TestAZoneThatWasAwayChecksForItself(t *testing.T) {
 		result = s.control.Tappet("apply", never.Dir(t))
 		result.Must(t)
 	}
-	mustHave(t, result.Stderr, "the old revision cannot start there either")
+	testbed.MustHave(t, result.Stderr, "the old revision cannot start there either")
 }
 
 func TestBadSourcesChangeNothing(t *testing.T) {
@@ -216,7 +218,7 @@ func TestBackupAndRestore(t *testing.T) {
 	s.deploy("two")
 	s.control.Tappet("drain", "--worker", "b").Must(t)
 	file := filepath.Join(t.TempDir(), "backup.zip")
-	mustHave(t, s.control.Tappet("backup", file).Must(t), "version 2, and 1 before it")
+	testbed.MustHave(t, s.control.Tappet("backup", file).Must(t), "version 2, and 1 before it")
 	s.control.Tappet("restore", file).MustFail(t, 1, "--replace")
 
 	s.control.Tappet("backup", file).Must(t)
@@ -229,7 +231,7 @@ func TestBackupAndRestore(t *testing.T) {
 
 	t.Log("into a new system, which has Consul")
 	s = newSite(t, testbed.NewCluster(t, "--consul", consultest.Start(t).Address))
-	mustHave(t, s.control.Tappet("restore", file).Must(t), "applied version 3")
+	testbed.MustHave(t, s.control.Tappet("restore", file).Must(t), "applied version 3")
 	s.mustServe("two", "a")
 	if !s.control.Member("b").Draining {
 		t.Error("the drain was lost")

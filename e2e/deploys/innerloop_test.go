@@ -82,7 +82,7 @@ func TestTemplatesRunInAnotherZone(t *testing.T) {
 	testbed.Must(t, os.RemoveAll(dir))
 	for _, language := range languages {
 		body := s.gateway.MustRunOn("in-"+language+"?name=plant", "b", "b").Body
-		mustHave(t, strings.ReplaceAll(body, " ", ""), `"hello":"plant"`, `"from":"b"`)
+		testbed.MustHave(t, strings.ReplaceAll(body, " ", ""), `"hello":"plant"`, `"from":"b"`)
 	}
 	if count := s.cachedCode("a") + s.cachedCode("out"); count > 0 {
 		t.Errorf("workers that may not run them have %d folders of code", count)

@@ -50,14 +50,18 @@ func TestStepsThatAnOperatorEnds(t *testing.T) {
 	old := s.mustServe("old", "a", "b")
 	load := s.startLoad()
 
-	mustHave(t, s.deploy("new"), "step 1 of 3: 0% in a", "tappet rollout promote f")
+	testbed.MustHave(t, s.deploy("new"), "step 1 of 3: 0% in a", "tappet rollout promote f")
 	next := s.rollout().Revision
 	for revision, want := range map[string]string{wire.NewRevision: "new", next: "new", old: "old", "": "old"} {
 		if reply := s.gateway.Do(wanting(revision, "a")); codeOf(reply) != want {
 			t.Errorf("asking for %q: %s", revision, reply)
 		}
 	}
-	mustHave(t, s.gateway.MustFailWith(wanting(wire.NewRevision, "b"), wire.NoWorker).Body, "it serves revision "+old)
+	testbed.MustHave(
+		t,
+		s.gateway.MustFailWith(wanting(wire.NewRevision, "b"), wire.NoWorker).Body,
+		"it serves revision "+old,
+	)
 	s.gateway.MustFailWith(wanting("unknown", "a"), wire.NoWorker)
 
 	s.control.Tappet("rollout", "promote", "f").Must(t)
@@ -157,10 +161,8 @@ func TestPlatformsSplitByNames(t *testing.T) {
 	t.Parallel()
 	platform := &fakefaas.Platform{Kind: spec.OpenFaaS}
 	for _, name := range []string{"f-v1", "f-v2"} {
-		platform.Deploy(
-			name,
-			http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, name) }),
-		)
+		platform.Deploy(name,
+			http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, name) }))
 	}
 	server := httptest.NewServer(platform)
 	t.Cleanup(server.Close)
@@ -176,7 +178,7 @@ functions: {f: {names: {openfaas: %s}, rollout: {%s, steps: [{percent: 50}]}}}}`
 	}
 	apply("f-v1")
 	apply("f-v2")
-	mustHave(t, fmt.Sprint(s.codeByKey("a")), "f-v1", "f-v2")
+	testbed.MustHave(t, fmt.Sprint(s.codeByKey("a")), "f-v1", "f-v2")
 	if direct := fmt.Sprint(s.codeByKey("b")); strings.Contains(direct, "f-v2") {
 		t.Errorf("a direct worker got the new name before the rollout's end: %s", direct)
 	}

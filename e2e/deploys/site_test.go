@@ -108,12 +108,3 @@ func (s *site) cachedCode(worker string) int {
 	entries, _ := filepath.Glob(filepath.Join(s.caches[worker], "v1", "layers", "code*"))
 	return len(entries)
 }
-
-func mustHave(t testing.TB, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Fatalf("want %q in:\n%s", part, text)
-		}
-	}
-}

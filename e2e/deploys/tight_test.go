@@ -25,7 +25,7 @@ func TestARolloutFailsNoCallOnAWorkerWithLittleRoom(t *testing.T) {
 	const rollout = "rollout: {" + onlyErrors + ", steps: [{percent: 50}]}"
 	s.keys = "memory: 80MiB, " + rollout
 	s.deploy("old")
-	mustHave(t, s.deploy("new"), "no room for both revisions")
+	testbed.MustHave(t, s.deploy("new"), "no room for both revisions")
 	if codes := fmt.Sprint(s.codeByKey("a")); strings.Contains(codes, "new") {
 		t.Error(codes)
 	}
@@ -34,10 +34,8 @@ func TestARolloutFailsNoCallOnAWorkerWithLittleRoom(t *testing.T) {
 
 	t.Log("both revisions would fit, but another function keeps the room")
 	beside := func(code string) files {
-		s.keys = "memory: 40MiB, " + rollout + fmt.Sprintf(
-			"}, g: {source: g, command: [%q], memory: 40MiB, min: 1",
-			program(t),
-		)
+		s.keys = "memory: 40MiB, " + rollout + fmt.Sprintf("}, g: {source: g, command: [%q], memory: 40MiB, min: 1",
+			program(t))
 		project := s.project(code)
 		project["g/code"] = "other"
 		return project
@@ -80,7 +78,7 @@ func TestTwoAppliesAtOnceAndARestartAfterThem(t *testing.T) {
 
 	t.Log("the instance of the last check has had no call, and is from before the restart")
 	s.deploy("two")
-	mustHave(t, s.control.Tappet("restart", "f").Must(t), "no instance was running on a")
+	testbed.MustHave(t, s.control.Tappet("restart", "f").Must(t), "no instance was running on a")
 	s.mustServe("two", "a")
 	testbed.Await(t, "a second start", func() bool {
 		return strings.Count(strings.Join(s.workers["a"].Lines(), "\n"), "started two") == 2

@@ -20,22 +20,8 @@ func (c *catalog) addMethods() {
 
 func (c *catalog) addTargets() {
 	path := func(e *exchange, path string) { e.target = path + strings.TrimPrefix(e.target, "/p") }
-	c.kind(
-		"path",
-		setsPath,
-	).each(
-		path,
-		"/",
-		"/a/",
-		"//a//b",
-		"/a;v=1/b;c",
-		"/;a",
-		"/a:b@c",
-		"/!$&'()*+,=~",
-		"/a..b/.c/...",
-		"/function/go/x",
-		"/"+c.text(letters+"/", 8000),
-	)
+	c.kind("path", setsPath).each(path, "/", "/a/", "//a//b", "/a;v=1/b;c", "/;a", "/a:b@c", "/!$&'()*+,=~",
+		"/a..b/.c/...", "/function/go/x", "/"+c.text(letters+"/", 8000))
 	c.kind("dot segments", setsPath).each(path, "/a/./b", "/a/b/../c")
 	c.kind("dots with parameters", setsPath).each(path, "/a/.;x/b")
 	c.kind("escapes in the path", setsPath).each(path, "/a%20b", "/a%2Fb%2fc", "/%C3%A9%c3%a9", "/%41%7E%2D%5F", "/a%2Eb",

@@ -24,11 +24,8 @@ func TestUnsafeRequestsGetOurError(t *testing.T) {
 		})
 	}
 	for _, c := range unsafeHTTP1(server.address()) {
-		run(
-			"HTTP1/"+c.name,
-			false,
-			func(*testing.T) view { return sendHTTP1(s.gateway.Gateway.Address, c.request, nil, false) },
-		)
+		run("HTTP1/"+c.name, false,
+			func(*testing.T) view { return sendHTTP1(s.gateway.Gateway.Address, c.request, nil, false) })
 	}
 	for _, c := range unsafeHTTP2(server.address()) {
 		run("HTTP2/"+c.name, !c.wellFormed, func(t *testing.T) view { return s.sendBesideAnother(t, c) })

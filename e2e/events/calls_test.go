@@ -176,20 +176,24 @@ func (s *site) testFailures(t *testing.T, c caller) {
 		t.Errorf("one that the function refuses: %+v", refused)
 	}
 
-	mustHave(
-		t,
-		s.control.Tappet("calls", "list", "--state", "failed", "--function", "once").Must(t),
-		once.ID,
-		"answered 500",
-	)
+	testbed.MustHave(t, s.control.Tappet("calls", "list", "--state", "failed", "--function", "once").Must(t), once.ID,
+		"answered 500")
 	s.control.Tappet("calls", "retry", once.ID).Must(t)
 	if got := bodiesOf(s.awaitRuns(t, "once", 2)); got[1] != "why" || c.await(once.ID, queued.Failed).Attempts != 2 {
 		t.Error("after a retry: ", got)
 	}
 
 	waiting := c.queue(call{Target: "once", Header: headers(wire.DelayHeader, "1h")})
-	mustHave(t, s.control.Tappet("calls", "purge", "--state", "failed,queued").Stderr, "only calls that have ended")
-	mustHave(t, s.control.Tappet("calls", "purge", "--state", "failed", "--function", "once").Must(t), "removed: 1\n")
+	testbed.MustHave(
+		t,
+		s.control.Tappet("calls", "purge", "--state", "failed,queued").Stderr,
+		"only calls that have ended",
+	)
+	testbed.MustHave(
+		t,
+		s.control.Tappet("calls", "purge", "--state", "failed", "--function", "once").Must(t),
+		"removed: 1\n",
+	)
 	mustFailWith(t, c.ask(http.MethodGet, once.ID), wire.UnknownCall)
 	c.await(again.ID, queued.Failed)
 	testbed.MustAllSucceed(t, []testbed.Reply{c.ask(http.MethodDelete, waiting)})
@@ -206,7 +210,7 @@ func (s *site) testFollowUps(t *testing.T, c caller) {
 
 	id = c.queue(call{Target: "led?status=503", Body: []byte("private")})
 	lost := s.awaitRuns(t, "lost", 1)[0]
-	mustHave(t, lost.body, id, `"state":"failed"`, `"status":503`)
+	testbed.MustHave(t, lost.body, id, `"state":"failed"`, `"status":503`)
 	if strings.Contains(lost.body, "private") || len(s.runsOf("won")) != 1 {
 		t.Error(lost.body)
 	}
@@ -246,11 +250,9 @@ func (s *site) testOpenWhisk(t *testing.T, c caller) {
 	for part, want := range map[string]string{
 		"": `"activationId":"` + accepted.ActivationID, "/result": `"success":true,"result":{"n":1}`, "/logs": `"logs":[]`,
 	} {
-		mustHave(
-			t,
+		testbed.MustHave(t,
 			c.send(call{Method: "GET", Target: "/api/v1/namespaces/_/activations/" + accepted.ActivationID + part}).Body,
-			want,
-		)
+			want)
 	}
 }
 
@@ -258,7 +260,7 @@ func (s *site) testCommands(t *testing.T, c caller) {
 	tappet := s.control.Tappet
 	id := strings.TrimSpace(tappet("invoke", "--async", "f", "--tag", "a", "--data", "by command").Must(t))
 	c.await(id, queued.Succeeded)
-	mustHave(t, tappet("calls", "show", id).Must(t), "succeeded", "worker")
+	testbed.MustHave(t, tappet("calls", "show", id).Must(t), "succeeded", "worker")
 	if result := tappet("calls", "show", id, "--result").Must(t); result != "by command" {
 		t.Error(result)
 	}
@@ -268,11 +270,11 @@ func (s *site) testCommands(t *testing.T, c caller) {
 	tappet("invoke", "--async", "absent").MustFail(t, 1, "unknown_function")
 
 	id = c.queue(call{Target: "f", Header: headers(wire.DelayHeader, "1h")})
-	mustHave(t, tappet("calls", "cancel", id).Must(t), "is cancelled")
+	testbed.MustHave(t, tappet("calls", "cancel", id).Must(t), "is cancelled")
 	testbed.Await(t, "the metrics", func() bool {
 		return s.control.Metric("tappet_queue_ended_total", `state="cancelled"`) > 0 &&
 			s.control.Metric("tappet_queue_bytes") > 0
 	})
-	mustHave(t, tappet("status").Stdout, "QUEUE OF", "of 1.0 GiB")
-	mustHave(t, tappet("backup", filepath.Join(t.TempDir(), "backup.zip")).Stderr, "not in the backup")
+	testbed.MustHave(t, tappet("status").Stdout, "QUEUE OF", "of 1.0 GiB")
+	testbed.MustHave(t, tappet("backup", filepath.Join(t.TempDir(), "backup.zip")).Stderr, "not in the backup")
 }

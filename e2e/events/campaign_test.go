@@ -223,9 +223,7 @@ func (c *campaign) check() {
 		}
 	}
 	c.Logf("%d calls: %v; %d idempotent ones ran again", len(c.stories), states, repeats)
-	good := slices.IndexFunc(
-		c.stories,
-		func(s story) bool { return !s.idempotent && len(s.starts) == 1 && s.ends[0].State == queued.Succeeded },
-	)
+	good := slices.IndexFunc(c.stories,
+		func(s story) bool { return !s.idempotent && len(s.starts) == 1 && s.ends[0].State == queued.Succeeded })
 	mustCatchPlanted(c.T, c.stories[good])
 }

@@ -29,10 +29,8 @@ func judge(s story, kills []kill) string {
 		return "it was lost"
 	}
 	end := s.ends[0]
-	isExplained := slices.ContainsFunc(
-		kills,
-		func(k kill) bool { return !end.Started.After(k.to) && !end.Ended.Before(k.from) },
-	)
+	isExplained := slices.ContainsFunc(kills,
+		func(k kill) bool { return !end.Started.After(k.to) && !end.Ended.Before(k.from) })
 	switch {
 	case slices.ContainsFunc(s.ends, func(c queued.Call) bool { return c.State != end.State || !c.Ended.Equal(end.Ended) }):
 		return "it ended twice"

@@ -44,7 +44,7 @@ func TestGatewayThatIsKilled(t *testing.T) {
 	if unknown := s.await(once, queued.Unknown); unknown.Attempts != 1 {
 		t.Errorf("%+v", unknown)
 	}
-	mustHave(t, s.awaitRuns(t, "told", 1)[0].body, `"state":"unknown"`)
+	testbed.MustHave(t, s.awaitRuns(t, "told", 1)[0].body, `"state":"unknown"`)
 	testbed.Await(t, "the idempotent call to run again", func() bool {
 		s.Release()
 		return s.describe(again).State == queued.Succeeded
@@ -86,10 +86,8 @@ var jobLength = flag.Duration("job", 20*time.Second, "how long the long job take
 func TestLongJobOutlivesItsCallerAndAReload(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	config := `functions: {job: {command: ["` + testbed.Build(
-		t,
-		"e2e/testdata/function",
-	) + `"], timeout: 15m, env: {GREETING: old}}}`
+	config := `functions: {job: {command: ["` + testbed.Build(t,
+		"e2e/testdata/function") + `"], timeout: 15m, env: {GREETING: old}}}`
 	s.apply(config)
 	id := s.queue(call{Target: "job?sleep=" + jobLength.String(), Tag: "a"})
 	s.gateway.Transport.CloseIdleConnections()
@@ -98,10 +96,10 @@ func TestLongJobOutlivesItsCallerAndAReload(t *testing.T) {
 	changed := s.project("max_body: 1MiB\n" + strings.Replace(config, "old", "new", 1))
 	changed["policy.yaml"] = strings.Replace(script, "[set: a]", "[set: b]", 1)
 	s.control.Apply(changed)
-	mustHave(t, s.gateway.MustRunOn("job", "a", "b").Body, "new")
+	testbed.MustHave(t, s.gateway.MustRunOn("job", "a", "b").Body, "new")
 	time.Sleep(time.Until(s.describe(id).Started.Add(*jobLength)))
 	ended := s.await(id, queued.Succeeded)
-	mustHave(t, s.ask(http.MethodGet, id+"/result").Body, "old")
+	testbed.MustHave(t, s.ask(http.MethodGet, id+"/result").Body, "old")
 	t.Logf("it ran for %s on %s, in %d attempt", ended.Ended.Sub(ended.Started), ended.Worker, ended.Attempts)
 }
 
@@ -148,7 +146,11 @@ func TestPurgeMakesRoomInAQueueFullOfFailures(t *testing.T) {
 		}
 	}
 	s.awaitProblem(admin.ProblemQueue, "tappet calls purge")
-	mustHave(t, s.control.Tappet("calls", "purge", "--state", "failed").Must(t), fmt.Sprintf("removed: %d\n", failures))
+	testbed.MustHave(
+		t,
+		s.control.Tappet("calls", "purge", "--state", "failed").Must(t),
+		fmt.Sprintf("removed: %d\n", failures),
+	)
 	s.await(s.queue(call{Target: "f"}), queued.Succeeded)
 	s.await(later, queued.Queued)
 }
@@ -197,8 +199,8 @@ func TestAnotherGatewaySaysWhichHoldsACall(t *testing.T) {
 	for range 2 {
 		reply := other.ask(http.MethodGet, id)
 		mustFailWith(t, reply, wire.HeldElsewhere)
-		mustHave(t, reply.Body, `"gateway":"gateway"`)
-		mustHave(t, s.control.Tappet("calls", "show", other.queue(call{Target: "f"})).Must(t), ".other")
+		testbed.MustHave(t, reply.Body, `"gateway":"gateway"`)
+		testbed.MustHave(t, s.control.Tappet("calls", "show", other.queue(call{Target: "f"})).Must(t), ".other")
 	}
 	s.gateway.Kill()
 	s.control.Tappet("calls", "list").MustFail(t, 1, "did not answer: gateway")

@@ -40,10 +40,7 @@ functions: {f: {url: "$URL/record/f"}, scarce: {url: "$URL"}}
 		Header: headers(wire.IdempotencyHeader, "1", wire.DelayHeader, "200ms", "X-Mine", "on-disk"),
 	}
 	id := ann.queue(made)
-	if disk := testbed.OnDisk(
-		t,
-		filepath.Join(s.gateway.StateDir, "queue"),
-	); !strings.Contains(disk, "on-disk") ||
+	if disk := testbed.OnDisk(t, filepath.Join(s.gateway.StateDir, "queue")); !strings.Contains(disk, "on-disk") ||
 		strings.Contains(disk, ann.key) {
 		t.Error("the queue has the key, or lacks the call")
 	}
@@ -53,11 +50,9 @@ functions: {f: {url: "$URL/record/f"}, scarce: {url: "$URL"}}
 	ann.await(id, queued.Succeeded)
 	for _, path := range []string{id, id + "/result"} {
 		mustFailWith(t, bob.ask(http.MethodGet, path), wire.UnknownCall)
-		mustFailWith(
-			t,
+		mustFailWith(t,
 			bob.send(call{Method: "GET", Target: wire.CallsPrefix + path, Header: headers(wire.CallerHeader, "key ann")}),
-			wire.UnknownCall,
-		)
+			wire.UnknownCall)
 		mustFailWith(t, stranger.ask(http.MethodGet, path), wire.Unauthenticated)
 		mustFailWith(t, s.ask(http.MethodGet, path), wire.Unauthenticated)
 	}
@@ -95,8 +90,8 @@ func TestCallWaitsForAPermittedWorker(t *testing.T) {
 	gone := s.queue(call{Target: "gone", Tag: "b"})
 	s.await(s.queue(call{Target: "f", Tag: "a"}), queued.Succeeded)
 	expired := s.await(s.queue(call{Target: "hasty", Tag: "b"}), queued.Expired)
-	mustHave(t, expired.Message, "max_age", `no worker that the tag "b" permits`)
-	mustHave(t, s.awaitRuns(t, "told", 1)[0].body, `"state":"expired"`)
+	testbed.MustHave(t, expired.Message, "max_age", `no worker that the tag "b" permits`)
+	testbed.MustHave(t, s.awaitRuns(t, "told", 1)[0].body, `"state":"expired"`)
 	awaitStatus := func(text string) {
 		testbed.Await(t, text, func() bool { return strings.Contains(s.control.Tappet("status").Stdout, text) })
 	}

@@ -160,15 +160,6 @@ func mustFailWith(t testing.TB, reply testbed.Reply, failure wire.Failure) {
 	}
 }
 
-func mustHave(t testing.TB, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Fatalf("want %q in:\n%s", part, text)
-		}
-	}
-}
-
 func headers(pairs ...string) http.Header {
 	header := http.Header{}
 	for pair := range slices.Chunk(pairs, 2) {

@@ -68,7 +68,7 @@ triggers:
 	more(3)
 	orderly := len(s.runsOf("f"))
 	s.awaitTrigger("yearly")
-	mustHave(t, s.control.Tappet("status").Stdout, "NEXT RUN", "-02-2")
+	testbed.MustHave(t, s.control.Tappet("status").Stdout, "NEXT RUN", "-02-2")
 	gateways[s.awaitTrigger("tick")].Kill()
 	more(3)
 	s.control.Kill()
@@ -119,55 +119,28 @@ func startBroker(t *testing.T) broker {
 	b := broker{t, testbed.FreeAddress(t), t.TempDir()}
 	authority, err := pki.NewAuthority(t.TempDir())
 	testbed.Must(t, err)
-	_, err = authority.Issue(
-		b.dir,
-		pki.Request{Identity: spec.Profile{Label: "broker"}.Identity(spec.RoleWorker), Hosts: []string{"127.0.0.1"}},
-	)
+	_, err = authority.Issue(b.dir,
+		pki.Request{Identity: spec.Profile{Label: "broker"}.Identity(spec.RoleWorker), Hosts: []string{"127.0.0.1"}})
 	testbed.Must(t, err)
 	_, port, _ := strings.Cut(b.address, ":")
 	files{"mosquitto.conf": fmt.Sprintf("user root\nlistener %s 127.0.0.1\ncertfile %s/cert.pem\nkeyfile %[2]s/key.pem\n"+
 		"password_file %[2]s/passwords\nmax_queued_messages 100000\nlog_type all\n", port, b.dir)}.WriteTo(t, b.dir)
+	passwords := filepath.Join(b.dir, "passwords")
 	testbed.Run(
 		t,
-		exec.Command(
-			testbed.Need(t, "mosquitto_passwd"),
-			"-b",
-			"-c",
-			filepath.Join(b.dir, "passwords"),
-			"plant",
-			"open sesame",
-		),
-	).Must(t)
-	testbed.Start(
+		exec.Command(testbed.Need(t, "mosquitto_passwd"), "-b", "-c", passwords, "plant", "open sesame"),
+	).Must(
 		t,
-		exec.Command(testbed.Need(t, "mosquitto"), "-c", filepath.Join(b.dir, "mosquitto.conf")),
-	).AwaitLine(
-		0,
-		"running",
 	)
+	server := exec.Command(testbed.Need(t, "mosquitto"), "-c", filepath.Join(b.dir, "mosquitto.conf"))
+	testbed.Start(t, server).AwaitLine(0, "running")
 	return b
 }
 
 func (b broker) publish(topic string, messages []string) {
 	_, port, _ := strings.Cut(b.address, ":")
-	cmd := exec.Command(
-		testbed.Need(b, "mosquitto_pub"),
-		"-h",
-		"127.0.0.1",
-		"-p",
-		port,
-		"--cafile",
-		filepath.Join(b.dir, "ca.pem"),
-		"-u",
-		"plant",
-		"-P",
-		"open sesame",
-		"-q",
-		"1",
-		"-t",
-		topic,
-		"--stdin-line",
-	)
+	cmd := exec.Command(testbed.Need(b, "mosquitto_pub"), "-h", "127.0.0.1", "-p", port, "--cafile",
+		filepath.Join(b.dir, "ca.pem"), "-u", "plant", "-P", "open sesame", "-q", "1", "-t", topic, "--stdin-line")
 	cmd.Stdin = strings.NewReader(strings.Join(messages, "\n") + "\n")
 	testbed.Run(b, cmd).Must(b)
 }
@@ -210,10 +183,8 @@ func (s *site) mustHaveOneCallEach(want []string) {
 	s.Helper()
 	var got []run
 	testbed.Await(s, "every message to run", func() bool {
-		got = slices.CompactFunc(
-			s.runsOf("f"),
-			func(a, b run) bool { return a.Header.Get("X-Call-Id") == b.Header.Get("X-Call-Id") },
-		)
+		got = slices.CompactFunc(s.runsOf("f"),
+			func(a, b run) bool { return a.Header.Get("X-Call-Id") == b.Header.Get("X-Call-Id") })
 		return len(got) >= len(want)
 	})
 	if !slices.Equal(bodiesOf(got), want) {

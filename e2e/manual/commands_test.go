@@ -67,17 +67,9 @@ func startShell(t *testing.T, links map[string]string) *shell {
 	caches := strings.Fields(testbed.Run(t, exec.Command("go", "env", "GOCACHE", "GOMODCACHE")).Must(t))
 	cmd := testbed.CommandOf(t, "bash")
 	cmd.Dir = filepath.Join(s.home, "work")
-	cmd.Env = append(
-		cmd.Env,
-		"HOME="+s.home,
-		"XDG_CONFIG_HOME=",
-		"XDG_STATE_HOME=",
-		"XDG_CACHE_HOME=",
-		"GOBIN="+t.TempDir(),
-		"GOCACHE="+caches[0],
-		"GOMODCACHE="+caches[1],
-		"PATH="+filepath.Join(s.home, "bin")+":"+os.Getenv("PATH"),
-	)
+	cmd.Env = append(cmd.Env, "HOME="+s.home, "XDG_CONFIG_HOME=", "XDG_STATE_HOME=", "XDG_CACHE_HOME=",
+		"GOBIN="+t.TempDir(), "GOCACHE="+caches[0], "GOMODCACHE="+caches[1],
+		"PATH="+filepath.Join(s.home, "bin")+":"+os.Getenv("PATH"))
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	var err error
 	s.input, err = cmd.StdinPipe()

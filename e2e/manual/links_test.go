@@ -36,16 +36,8 @@ func anchorsOf(page string) (anchors []string) {
 func TestLinksLeadSomewhereAndEveryPageIsListed(t *testing.T) {
 	t.Chdir(testbed.Root())
 	index := read(t, "docs/README.md")
-	list := exec.Command(
-		"git",
-		"-c",
-		"safe.directory="+testbed.Root(),
-		"ls-files",
-		"--cached",
-		"--others",
-		"--exclude-standard",
-		"*.md",
-	)
+	list := exec.Command("git", "-c", "safe.directory="+testbed.Root(), "ls-files", "--cached", "--others",
+		"--exclude-standard", "*.md")
 	for page := range strings.FieldsSeq(testbed.Run(t, list).Must(t)) {
 		if name, isInManual := strings.CutPrefix(page, "docs/"); isInManual && name != "README.md" &&
 			!strings.Contains(index, "("+name+")") {

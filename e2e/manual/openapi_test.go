@@ -76,10 +76,8 @@ func inspect(t *testing.T, servers map[string]string) (*inspector, string) {
 			i.routes.Handle(pattern, i.relay(pointer, operation, servers[operation.Tags[0]]))
 		}
 	}
-	i.routes.HandleFunc(
-		"/",
-		func(_ http.ResponseWriter, r *http.Request) { t.Errorf("%s %s is not described", r.Method, r.URL) },
-	)
+	i.routes.HandleFunc("/",
+		func(_ http.ResponseWriter, r *http.Request) { t.Errorf("%s %s is not described", r.Method, r.URL) })
 	server := httptest.NewServer(i.routes)
 	t.Cleanup(server.Close)
 	return i, server.Listener.Addr().String()

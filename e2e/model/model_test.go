@@ -192,7 +192,6 @@ func (w *world) killOne() {
 	w.dead[victim.Label] = true
 }
 
-// kill returns when nothing listens for the role any more. A proxy's Envoy outlives it by a moment.
 func (w *world) fillAndCall() {
 	w.held = map[string][]string{}
 	ctx, hangUp := context.WithCancel(w.t.Context())

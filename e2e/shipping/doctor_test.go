@@ -58,16 +58,9 @@ func TestDoctorOnTheMachine(t *testing.T) {
 	bare := doctor(t, []string{"TAPPET_ENVOY=", "PATH=" + empty, "HOME=" + empty, "XDG_CACHE_HOME=" + empty},
 		"--ports", strings.TrimPrefix(testbed.NewWitness(t).URL, "http://"))
 	bare.Path, bare.Args = "/bin/sh", append([]string{"sh", "-c", `ulimit -n 256 && exec "$@"`, "sh"}, bare.Args...)
-	expect(
-		t,
-		bare,
-		0,
-		found("envoy", "warning", "none is installed"),
-		found("port", "warning", "in use"),
-		found("open files", "warning", "256"),
-		found("containers", "warning", "runtime runc"),
-		found("containers", "warning", "runtime docker"),
-	)
+	expect(t, bare, 0, found("envoy", "warning", "none is installed"), found("port", "warning", "in use"),
+		found("open files", "warning", "256"), found("containers", "warning", "runtime runc"),
+		found("containers", "warning", "runtime docker"))
 
 	testbed.Run(t, doctor(t, []string{"TAPPET_ENVOY=true"})).MustFail(t, 1, "fix: set TAPPET_ENVOY")
 	testbed.Run(t, doctor(t, nil, "--ports", "eighty")).MustFail(t, 2, `--ports takes HOST:PORT, not "eighty"`)

@@ -113,9 +113,9 @@ func TestTheAuditMatchesOrNamesTheGap(t *testing.T) {
 	s.control.AwaitHealthy("a")
 	report = s.audit()
 	s.mustMatch(report, record)
-	mustHave(t, gapsOf(report), "a: its record does not reach back", "b: it gave no record")
+	testbed.MustHave(t, gapsOf(report), "a: its record does not reach back", "b: it gave no record")
 	table := s.admin.run("audit", "--tag", "both")
-	mustHave(t, table.Stdout, "NO RECORD OF", "INCOMPLETE")
+	testbed.MustHave(t, table.Stdout, "NO RECORD OF", "INCOMPLETE")
 	rows, err := csv.NewReader(strings.NewReader(s.admin.run("audit", "--csv").Stdout)).ReadAll()
 	testbed.Must(t, err)
 	if !slices.ContainsFunc(rows, func(row []string) bool { return row[0] == "gap" && row[4] == "b" }) {
@@ -127,5 +127,5 @@ func TestTheAuditMatchesOrNamesTheGap(t *testing.T) {
 	testbed.Must(t, os.Remove(filepath.Join(s.control.StateDir, "roll.json")))
 	s.control.Restart()
 	s.control.AwaitLine(0, "ready: ")
-	mustHave(t, gapsOf(s.audit()), ": no control plane knows which workers there were")
+	testbed.MustHave(t, gapsOf(s.audit()), ": no control plane knows which workers there were")
 }

@@ -24,12 +24,12 @@ func TestALossIsAskedAboutAtATerminal(t *testing.T) {
 		return testbed.Run(t, cmd)
 	}
 	const loss = "removes 2 of the 3 functions of the project main: b, c"
-	mustLack(t, typing("", three).Stderr, "Go on?")
+	testbed.MustLack(t, typing("", three).Stderr, "Go on?")
 	declined := typing("\n", one)
 	declined.MustFail(t, 1, "nothing was stored")
-	mustHave(t, declined.Stderr, loss, "Go on?")
-	mustHave(t, script.apply(one, "--dry-run").Stderr, loss)
-	mustHave(t, typing("y\n", one).Must(t), "applied version 2")
+	testbed.MustHave(t, declined.Stderr, loss, "Go on?")
+	testbed.MustHave(t, script.apply(one, "--dry-run").Stderr, loss)
+	testbed.MustHave(t, typing("y\n", one).Must(t), "applied version 2")
 	for _, unasked := range []func() testbed.Result{
 		func() testbed.Result { return typing("", one, "--yes") },
 		func() testbed.Result { return script.apply(one) },
@@ -37,6 +37,6 @@ func TestALossIsAskedAboutAtATerminal(t *testing.T) {
 		script.apply(three).Must(t)
 		result := unasked()
 		result.Must(t)
-		mustHave(t, result.Stderr, loss)
+		testbed.MustHave(t, result.Stderr, loss)
 	}
 }

@@ -167,7 +167,7 @@ func TestAMachineWithNoCertificateCanOnlyJoin(t *testing.T) {
 		if err == nil {
 			err = stream.RecvMsg(new(emptypb.Empty))
 		}
-		mustHave(t, method+": "+err.Error(), "it showed no certificate")
+		testbed.MustHave(t, method+": "+err.Error(), "it showed no certificate")
 	}
 	s.admin.must("member", "revoke", "w")
 	s.mustNotJoin(token.Text(), "has expired or been revoked")

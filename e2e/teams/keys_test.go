@@ -15,10 +15,8 @@ func TestARevokedKeyStaysOut(t *testing.T) {
 	keys := map[string]struct{ Key, Digest string }{}
 	for _, name := range []string{"one", "two", "new"} {
 		key := keys[name]
-		testbed.Must(
-			t,
-			json.Unmarshal([]byte(testbed.Run(t, testbed.Command(t, "key", "create", name, "--json")).Must(t)), &key),
-		)
+		testbed.Must(t,
+			json.Unmarshal([]byte(testbed.Run(t, testbed.Command(t, "key", "create", name, "--json")).Must(t)), &key))
 		keys[name] = key
 	}
 	f := "f: " + function(t, "")
@@ -43,13 +41,13 @@ func TestARevokedKeyStaysOut(t *testing.T) {
 
 	t.Log("a rollback brings back neither a key that was removed, nor one that was replaced")
 	s.admin.apply(with("two", "new")).Must(t)
-	mustHave(t, s.admin.run("rollback").Stderr, `the key "one" has been removed since`)
+	testbed.MustHave(t, s.admin.run("rollback").Stderr, `the key "one" has been removed since`)
 	mustAdmit(false, false, false, true)
 
 	t.Log("turning authentication off is said, and a rollback undoes it")
 	off := s.admin.apply(mainProject(f, ""))
 	off.Must(t)
-	mustHave(t, off.Stderr, "turns off the gateway's authentication")
+	testbed.MustHave(t, off.Stderr, "turns off the gateway's authentication")
 	mustAdmit(true, true, true, true)
 	s.admin.must("rollback", "1")
 	mustAdmit(false, false, false, true)
@@ -57,7 +55,7 @@ func TestARevokedKeyStaysOut(t *testing.T) {
 	t.Log("revoking the last key leaves the gateway closed, whatever is applied")
 	s.admin.must("key", "revoke", "two")
 	mustAdmit(false, false, false, false)
-	mustHave(t, s.admin.apply(with("renamed", "new", "one", "one")).Stderr, `the key "renamed" has been revoked`)
+	testbed.MustHave(t, s.admin.apply(with("renamed", "new", "one", "one")).Stderr, `the key "renamed" has been revoked`)
 	mustAdmit(false, true, false, false)
 	s.admin.must("rollback", "2")
 	mustAdmit(false, false, false, false)

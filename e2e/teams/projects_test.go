@@ -22,10 +22,8 @@ func TestTeamsShareASystem(t *testing.T) {
 	red := s.admin.newUser("red-ci", "--role", "deploy", "--project", "red")
 	blue := s.admin.newUser("blue-ci", "--role", "deploy", "--project", "blue").at(second)
 	own := func(team, tag string, build int) files {
-		return teamProject(
-			team,
-			fmt.Sprintf("%s-f: %s", team, function(t, fmt.Sprintf("tag: %s, env: {BUILD: %s%d}", tag, team, build))),
-		)
+		return teamProject(team,
+			fmt.Sprintf("%s-f: %s", team, function(t, fmt.Sprintf("tag: %s, env: {BUILD: %s%d}", tag, team, build))))
 	}
 
 	t.Log("applies at once, through two control planes, all land")
@@ -37,10 +35,10 @@ func TestTeamsShareASystem(t *testing.T) {
 		both.Wait()
 		results[0].Must(t)
 		results[1].Must(t)
-		mustHave(t, s.gateway.MustRunOn("red-f", "", "a").Body, fmt.Sprint("red", build))
-		mustHave(t, s.gateway.MustRunOn("blue-f", "", "b").Body, fmt.Sprint("blue", build))
+		testbed.MustHave(t, s.gateway.MustRunOn("red-f", "", "a").Body, fmt.Sprint("red", build))
+		testbed.MustHave(t, s.gateway.MustRunOn("blue-f", "", "b").Body, fmt.Sprint("blue", build))
 	}
-	mustHave(t, s.gateway.MustCall("shared", "").Body, "operators-own")
+	testbed.MustHave(t, s.gateway.MustCall("shared", "").Body, "operators-own")
 
 	t.Log("a team sees only its own")
 	version := fmt.Sprint(s.control.Status().Version)
@@ -49,8 +47,8 @@ func TestTeamsShareASystem(t *testing.T) {
 		get(t, red, "/v1/releases/"+version), get(t, red, "/v1/calls"), get(t, red, "/v1/traffic"),
 		get(t, red, "/v1/dashboard/release"), get(t, red, "/v1/dashboard/version?against=1&version="+version),
 	} {
-		mustHave(t, seen, "red-")
-		mustLack(t, seen, "blue-f", "blue-ci", "blue3", `"shared"`+":", "operators-own")
+		testbed.MustHave(t, seen, "red-")
+		testbed.MustLack(t, seen, "blue-f", "blue-ci", "blue3", `"shared"`+":", "operators-own")
 	}
 	red.must("logs", "red-f")
 	for _, command := range []string{"logs", "restart"} {
@@ -61,9 +59,9 @@ func TestTeamsShareASystem(t *testing.T) {
 	}
 	unset := teamProject("red", "x: "+function(t, "tag: a, secrets: {s: {stored: none}}"))
 	red.apply(unset, "--dry-run").MustFail(t, 1, "no such secret")
-	mustHave(t, s.admin.must("history"), "red-ci", "blue-ci")
-	mustHave(t, red.must("diff", own("red", "a", 4).Dir(t)), "red-f")
-	mustHave(t, red.must("diff", own("red", "a", 3).Dir(t), "--json"), `"same": true`)
+	testbed.MustHave(t, s.admin.must("history"), "red-ci", "blue-ci")
+	testbed.MustHave(t, red.must("diff", own("red", "a", 4).Dir(t)), "red-f")
+	testbed.MustHave(t, red.must("diff", own("red", "a", 3).Dir(t), "--json"), `"same": true`)
 
 	t.Log("a team changes only its own")
 	for why, project := range map[string]files{
@@ -86,8 +84,8 @@ func TestTeamsShareASystem(t *testing.T) {
 
 	t.Log("a rollback is of one project")
 	red.must("rollback")
-	mustHave(t, s.gateway.MustCall("red-f", "").Body, "red2")
-	mustHave(t, s.gateway.MustCall("blue-f", "").Body, "blue3")
+	testbed.MustHave(t, s.gateway.MustCall("red-f", "").Body, "red2")
+	testbed.MustHave(t, s.gateway.MustCall("blue-f", "").Body, "blue3")
 	blue.apply(own("blue", "b", 4), "--if-version", version).Must(t)
 	blue.apply(own("blue", "b", 5), "--if-version", version).MustFail(t, 1, "another version is in place")
 
@@ -112,7 +110,7 @@ func TestTeamsShareASystem(t *testing.T) {
 	t.Log("with a grant, a chain may call another project's function")
 	s.admin.apply(change("tappet.yaml", "[a], commands: true", "[a], commands: true, calls: [blue-f]")).Must(t)
 	red.apply(teamProject("red", "red-f: "+function(t, "tag: a")+", c: {chain: [red-f, blue-f], tag: a}")).Must(t)
-	mustHave(t, s.gateway.MustCall("c", "").Body, "blue4")
+	testbed.MustHave(t, s.gateway.MustCall("c", "").Body, "blue4")
 	blue.apply(teamProject("blue", "")).MustFail(t, 1, `function "c"`)
 	s.admin.run("rollback").MustFail(t, 1, `function "c" of the project "red"`)
 
@@ -129,7 +127,7 @@ func TestTeamsShareASystem(t *testing.T) {
 	testbed.Await(t, "its output", func() bool { return strings.Contains(blue.must("logs", "passed"), "private") })
 	blue.apply(teamProject("blue", "")).Must(t)
 	red.apply(teamProject("red", "passed: "+function(t, "tag: a"))).Must(t)
-	mustLack(t, red.must("logs", "passed"), "private")
+	testbed.MustLack(t, red.must("logs", "passed"), "private")
 }
 
 func get(t *testing.T, u user, path string) string {
@@ -147,7 +145,7 @@ func TestATeamWorksAlone(t *testing.T) {
 	t.Parallel()
 	f := "f: " + function(t, `tag: "far: away", secrets: {s: {stored: db}}`)
 	dir := teamProject("red", f+`, c: {chain: [f, theirs], tag: "far: away"}`).Dir(t)
-	mustHave(t, testbed.Run(t, testbed.Command(t, "check", dir)).Must(t), ": ok\n")
+	testbed.MustHave(t, testbed.Run(t, testbed.Command(t, "check", dir)).Must(t), ": ok\n")
 	s := testbed.Up(t, dir)
 	user{t, s.AdminAddress, ""}.pipe("local-value", "secret", "set", "db", "--project", "red").Must(t)
 	testbed.Await(t, "the secret", func() bool { return s.Do(call{Target: "f"}).Body == "local-value" })
@@ -168,16 +166,13 @@ func TestTheExample(t *testing.T) {
 	billing.pipe("key", "secret", "set", "signing-key").Must(t)
 	billing.must("apply", dir+"/billing")
 	reply := s.Do(call{Target: "invoice", Body: []byte("The quick brown fox jumps over the lazy dog")})
-	mustHave(
-		t,
-		reply.Worker+" "+reply.Body,
-		"office-1 signed f7bc83f430538424b13298e6aa6fb143ef4d59a14946175997479dbc2d1a3cd8",
-	)
+	testbed.MustHave(t, reply.Worker+" "+reply.Body,
+		"office-1 signed f7bc83f430538424b13298e6aa6fb143ef4d59a14946175997479dbc2d1a3cd8")
 	vision := operator.newUser("vision-ci", "--role", "deploy", "--project", "vision")
-	mustHave(t, vision.must("test", dir+"/vision", "--live"), "1/1 cases pass, 2/2 invariants hold")
+	testbed.MustHave(t, vision.must("test", dir+"/vision", "--live"), "1/1 cases pass, 2/2 invariants hold")
 
 	t.Log("the operator's next save leaves the teams' functions")
 	s.Save(files{"policy.yaml": testbed.OnDisk(t, dir+"/operator/policy.yaml") + "- spare: [{workers: [cloud-1]}]\n"})
 	s.MustRunOn("invoice", "", "office-1")
-	mustHave(t, operator.must("audit", "--tag", "office", "--since", "30d"), "office-1", "invoice", "complete: ")
+	testbed.MustHave(t, operator.must("audit", "--tag", "office", "--since", "30d"), "office-1", "invoice", "complete: ")
 }

@@ -40,14 +40,14 @@ func TestAChangedSecretFailsNoCall(t *testing.T) {
 			return strings.Contains(s.admin.must("logs", name, "--tail", "10000"), "called with [secret] old:[secret]")
 		})
 	}
-	mustLack(t, strings.Join(s.workers["a"].Lines(), "\n"), "-value-")
+	testbed.MustLack(t, strings.Join(s.workers["a"].Lines(), "\n"), "-value-")
 
 	t.Log("a value with which it cannot start leaves the instances, and is reported")
 	set["stored"]("broken")
 	testbed.Await(t, "the problem", func() bool {
 		return strings.Contains(strings.Join(s.control.Status().Problems, "\n"), "keep an old secret")
 	})
-	mustHave(t, s.gateway.MustCall("stored", "").Body, "stored-value-3")
+	testbed.MustHave(t, s.gateway.MustCall("stored", "").Body, "stored-value-3")
 	set["stored"]("stored-value-4")
 	s.awaitBody("stored", "stored-value-4")
 	testbed.MustAllSucceed(t, load.Stop())
@@ -59,7 +59,7 @@ func TestAChangedSecretFailsNoCall(t *testing.T) {
 	s.admin.pipe("other-value", "secret", "set", "other").Must(t)
 	s.admin.run("secret", "delete", "db").MustFail(t, 1, "is used by stored")
 	s.admin.apply(other).Must(t)
-	mustHave(t, s.gateway.MustCall("stored", "").Body, "other-value")
+	testbed.MustHave(t, s.gateway.MustCall("stored", "").Body, "other-value")
 	s.admin.must("secret", "delete", "db")
 	s.admin.run("rollback").MustFail(t, 1, "tappet secret set db")
 
@@ -72,7 +72,7 @@ func TestAChangedSecretFailsNoCall(t *testing.T) {
 		t.Errorf("a has secrets: %v; b has: %v", has("a"), has("b"))
 	}
 	s.admin.apply(mainProject(inFile+", stored: "+function(t, "tag: b, secrets: {s: {stored: other}}"), "")).Must(t)
-	mustHave(t, s.gateway.MustRunOn("stored", "", "b").Body, "other-value")
+	testbed.MustHave(t, s.gateway.MustRunOn("stored", "", "b").Body, "other-value")
 	testbed.Await(t, "a to drop it", func() bool { return !has("a") })
 
 	s.admin.pipe("", "secret", "set", "empty").MustFail(t, 1, "from 1 byte to 32 KiB")

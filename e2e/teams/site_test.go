@@ -115,24 +115,6 @@ func teamProject(name, functions string) files {
 
 const twoTeams = "projects: {red: {tags: [a], commands: true}, blue: {tags: [b], commands: true}}\n"
 
-func mustHave(t testing.TB, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Fatalf("want %q in:\n%s", part, text)
-		}
-	}
-}
-
-func mustLack(t testing.TB, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if strings.Contains(text, part) {
-			t.Fatalf("do not want %q in:\n%s", part, text)
-		}
-	}
-}
-
 func (s *site) awaitBody(target, want string) {
 	s.Helper()
 	testbed.Await(s, target+" to answer "+want, func() bool { return s.gateway.Do(call{Target: target}).Body == want })

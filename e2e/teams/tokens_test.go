@@ -34,17 +34,17 @@ func TestTokensAndSecretsOutlastAnOutage(t *testing.T) {
 	kept.at(second).run("drain", "a").MustFail(t, 1, "needs the role operate")
 
 	t.Log("every control plane's actions are listed, with who did them")
-	mustHave(t, kept.must("audit", "--actions"),
+	testbed.MustHave(t, kept.must("audit", "--actions"),
 		"set a secret", "stored a release", "revoked a token", `name="lost"`, "took a backup", "second", "was refused")
 
 	t.Log("nothing that is stored gives a token or a secret away")
 	inConsul := get(t, user{t, consul.Address, ""}, "/v1/kv/tappet/marks?raw")
-	mustHave(t, inConsul, `"kept"`)
+	testbed.MustHave(t, inConsul, `"kept"`)
 	for _, text := range []string{
 		inConsul, s.admin.must("status", "--json"),
 		testbed.OnDisk(t, s.control.StateDir), testbed.OnDisk(t, s.workers["a"].StateDir), strings.Join(s.control.Lines(), "\n"),
 	} {
-		mustLack(t, text, kept.token, "stored-value", "c3RvcmVkLXZhbHVl", strings.TrimSpace(testbed.OnDisk(t, key)))
+		testbed.MustLack(t, text, kept.token, "stored-value", "c3RvcmVkLXZhbHVl", strings.TrimSpace(testbed.OnDisk(t, key)))
 	}
 
 	t.Log("a worker restarts with no control plane")
@@ -83,11 +83,11 @@ func TestContexts(t *testing.T) {
 	run("context", "add", "bad", "--admin", "no address").MustFail(t, 2, "HOST:PORT")
 	run("context", "use", "onr").MustFail(t, 1, `"one"`)
 	run("context", "use", "one").Must(t)
-	mustHave(t, run("status", "--json").Must(t), `"label": "first"`)
-	mustHave(t, run("status", "--json", "--context", "two").Must(t), `"label": "second"`)
+	testbed.MustHave(t, run("status", "--json").Must(t), `"label": "first"`)
+	testbed.MustHave(t, run("status", "--json", "--context", "two").Must(t), `"label": "second"`)
 	// The context's token would have been accepted there.
 	run("status", "--admin", second.AdminAddress).MustFail(t, 1, "the token is missing or wrong")
-	mustLack(t, run("context", "list", "--json").Must(t), startToken)
+	testbed.MustLack(t, run("context", "list", "--json").Must(t), startToken)
 	run("context", "remove", "two").Must(t)
 	run("status", "--context", "two").MustFail(t, 1, `there is no context "two"`)
 }

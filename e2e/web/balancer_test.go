@@ -62,11 +62,7 @@ gateway: {trusted_proxies: [127.0.0.2, 10.1.0.0/17, "2001:db8:8000::/33"]}`)
 		"192.0.2.1, 10.1.0.256":               "",
 		`192.0.2.1, "x", 1::2::3`:             "",
 	} {
-		if got := claims(
-			t,
-			proxy,
-			http.Header{"X-Forwarded-For": {sent}},
-		); got != strings.TrimPrefix(
+		if got := claims(t, proxy, http.Header{"X-Forwarded-For": {sent}}); got != strings.TrimPrefix(
 			want+",127.0.0.2 http /function/f",
 			",",
 		) {
@@ -174,12 +170,8 @@ gateway: {health: /healthz, keys: {web: {file: web.key}}, routes: {path: /, func
 	asked.Signal(syscall.SIGTERM)
 	testbed.Await(t, "the health path to fail", func() bool { return health("GET", "/healthz").Status == 503 })
 	control.Apply(project(w, strings.Replace(config, `"*": {}`, "new: {url: URL}", 1)))
-	if reply := testbed.NewGateway(
-		t,
-		asked.Gateway.Address,
-	).Do(
-		call{Target: "new", Header: withKey(webKey)},
-	); !reply.OK() {
+	newcomer := testbed.NewGateway(t, asked.Gateway.Address)
+	if reply := newcomer.Do(call{Target: "new", Header: withKey(webKey)}); !reply.OK() {
 		t.Error(reply)
 	}
 	load.AwaitMore(100)

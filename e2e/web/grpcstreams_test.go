@@ -70,16 +70,6 @@ func pong(t *testing.T, stream duplex) {
 	testbed.Must(t, err)
 }
 
-func awaitWaiting(t *testing.T, s *testbed.System, calls int) {
-	testbed.Await(t, fmt.Sprint(calls, " calls to wait"), func() bool {
-		waiting := 0
-		for _, m := range s.Status().Members() {
-			waiting += m.Waiting
-		}
-		return waiting == calls
-	})
-}
-
 func TestStreamsSpillAndWait(t *testing.T) {
 	t.Parallel()
 	for name, controllers := range map[string]string{"gateway": "", "controller": "controllers: {c: {}}"} {

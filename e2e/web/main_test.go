@@ -92,3 +92,13 @@ func testdata(t *testing.T, name string) string {
 	testbed.Must(t, err)
 	return string(text)
 }
+
+func awaitWaiting(t *testing.T, s *testbed.System, calls int) {
+	testbed.Await(t, fmt.Sprint(calls, " calls to wait"), func() bool {
+		waiting := 0
+		for _, m := range s.Status().Members() {
+			waiting += m.Waiting
+		}
+		return waiting == calls
+	})
+}

@@ -22,12 +22,8 @@ import (
 func (s *system) storeAt(version int) store.Store {
 	other := store.NewMemory()
 	for range version {
-		_, err := other.(store.Superseder).Supersede(
-			s.ctx,
-			store.Release{Content: contentWith("other")},
-			store.AnyVersion,
-			nil,
-		)
+		_, err := other.(store.Superseder).Supersede(s.ctx, store.Release{Content: contentWith("other")},
+			store.AnyVersion, nil)
 		must(s.t, err)
 	}
 	return other

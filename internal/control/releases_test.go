@@ -25,12 +25,8 @@ func TestAReleaseIsNotServedUntilItIsOnDisk(t *testing.T) {
 		must(t, os.Mkdir(dir, 0o700))
 		_, useSource := withSource()
 		var log strings.Builder
-		p := s.plane(
-			"p",
-			useSource,
-			withLastGood(t, dir),
-			func(o *Options) { o.Log = slog.New(slog.NewTextHandler(&log, nil)) },
-		)
+		p := s.plane("p", useSource, withLastGood(t, dir),
+			func(o *Options) { o.Log = slog.New(slog.NewTextHandler(&log, nil)) })
 		s.gateway("g", p)
 		p.apply(contentWith("a"))
 		p.wantVersions("with a good disk", "g=1")

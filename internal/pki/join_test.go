@@ -19,32 +19,26 @@ func FuzzParseJoinToken(f *testing.F) {
 }
 
 func TestARevocationOutlastsRenewal(t *testing.T) {
-	check := func(err error) {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
 	authority, err := NewAuthority(t.TempDir())
-	check(err)
+	must(t, err)
 	dir := t.TempDir()
 	control, err := authority.Issue(dir, Request{Identity: spec.Identity{Role: spec.RoleControl, Label: "c"}})
-	check(err)
+	must(t, err)
 	_, err = authority.NewIssuer(dir, DefaultIssuerLifetime)
-	check(err)
+	must(t, err)
 	issuer, err := control.Issuer()
-	check(err)
+	must(t, err)
 	revokedAt := time.Now().Add(-time.Minute)
 	worker := spec.Identity{Role: spec.RoleWorker, Label: "w"}
 	admittedAt := func(at time.Time) []*x509.Certificate {
 		dir := t.TempDir()
-		check(JoinToken{}.Join(dir, func(text []byte) (Issued, error) {
+		must(t, JoinToken{}.Join(dir, func(text []byte) (Issued, error) {
 			request, err := x509.ParseCertificateRequest(text)
-			check(err)
+			must(t, err)
 			return issuer.Certify(worker, request.PublicKey, at, DefaultMemberLifetime)
 		}))
 		joined, err := Load(dir)
-		check(err)
+		must(t, err)
 		if left := joined.Expires().Sub(joined.RenewsAt()); left < 28*24*time.Hour {
 			t.Errorf("a site that is cut off may have only %s", left)
 		}

@@ -99,6 +99,26 @@ func Must(t testing.TB, err error) {
 	}
 }
 
+// MustHave ends the test unless the text has every part.
+func MustHave(t testing.TB, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			t.Fatalf("want %q in:\n%s", part, text)
+		}
+	}
+}
+
+// MustLack ends the test if the text has any of the parts.
+func MustLack(t testing.TB, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if strings.Contains(text, part) {
+			t.Fatalf("do not want %q in:\n%s", part, text)
+		}
+	}
+}
+
 // OnDisk returns the text of a file, or of every regular file below a folder.
 func OnDisk(t testing.TB, path string) string {
 	var all strings.Builder

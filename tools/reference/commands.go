@@ -38,10 +38,8 @@ func describeCommand(cmd *cobra.Command) (text string) {
 	if !cmd.HasSubCommands() {
 		asksSystem := cmd.Flags().Lookup("context") != nil
 		text = fmt.Sprintf("\n### `%s %s`\n\n%s\n", cmd.Parent().CommandPath(), cmd.Use, cmp.Or(cmd.Long, cmd.Short+"."))
-		if flags := flagTable(
-			cmd,
-			func(name string) bool { return !asksSystem || !slices.Contains(connectionFlags, name) },
-		); flags != "" {
+		isOwn := func(name string) bool { return !asksSystem || !slices.Contains(connectionFlags, name) }
+		if flags := flagTable(cmd, isOwn); flags != "" {
 			text += "\n" + flags
 		}
 	}

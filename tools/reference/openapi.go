@@ -55,13 +55,9 @@ func openAPI() (string, error) {
 	}
 	// Go writes null for a list that is empty.
 	fitted := strings.NewReplacer(
-		"#/$defs/",
-		"#/components/schemas/",
-		`"type":"array"`,
-		`"type":["array","null"]`,
-	).Replace(
-		string(text),
-	)
+		"#/$defs/", "#/components/schemas/",
+		`"type":"array"`, `"type":["array","null"]`,
+	).Replace(string(text))
 	fitted = mapType.ReplaceAllString(fitted, `${1}["object","null"]`)
 	text, err = json.MarshalIndent(json.RawMessage(fitted), "", " ")
 	return string(text) + "\n", err

@@ -37,12 +37,8 @@ func TestGuard(t *testing.T) {
 	} {
 		request, reply := httptest.NewRequest(http.MethodPost, "http://"+c.host+"/v1/releases", nil), httptest.NewRecorder()
 		request.Header.Set(c.header, c.value)
-		(&gate{Guard: c.guard, keeper: tokens{}}).protect(
-			http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}),
-		).ServeHTTP(
-			reply,
-			request,
-		)
+		g := &gate{Guard: c.guard, keeper: tokens{}}
+		g.protect(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {})).ServeHTTP(reply, request)
 		if reply.Code != c.want {
 			t.Errorf("%s with %s: %s gave %d, want %d", c.host, c.header, c.value, reply.Code, c.want)
 		}

@@ -118,10 +118,8 @@ func serve(t *testing.T) served {
 }
 
 func (s served) newToken(role access.Role, project string) string {
-	created, err := s.plane.CreateToken(
-		s.t.Context(),
-		admin.NewToken{Name: string(role) + project, Role: role, Project: project},
-	)
+	created, err := s.plane.CreateToken(s.t.Context(),
+		admin.NewToken{Name: string(role) + project, Role: role, Project: project})
 	if err != nil {
 		s.t.Fatal(err)
 	}
