@@ -82,8 +82,12 @@ func (b *build) match(pattern string) []string {
 
 // allStamps makes do with a part of the folder, since the build may yet mend what keeps it from being listed.
 func (b *build) allStamps() map[string]string {
-	stamps := map[string]string{}
 	listing, _ := ListSource(b.root, b.private)
+	return stampsOf(listing)
+}
+
+func stampsOf(listing Listing) map[string]string {
+	stamps := map[string]string{}
 	for _, entry := range listing.Entries {
 		stamps[entry.Name] = entry.Stamp()
 	}
@@ -99,6 +103,18 @@ func differing(a, b map[string]string) (names []string) {
 		}
 	}
 	return names
+}
+
+// hasMissedASave reports whether the inputs have changed between runIfStale and a later listing.
+func (b *build) hasMissedASave(listing Listing) bool {
+	switch {
+	case b.inputs == nil:
+		return false
+	case len(b.rebuildOn) > 0:
+		return len(differing(b.inputs, b.stamps())) > 0
+	default:
+		return len(differing(b.inputs, stampsOf(listing))) > 0
+	}
 }
 
 // runIfStale runs the build unless nothing has changed since it last did. One that failed is tried again after any

@@ -70,14 +70,14 @@ func (p *packing) function(ctx context.Context, name string, f *spec.Function, s
 			fail(folder.Pos, "source", folder, err)
 			continue
 		}
-		if err := p.build(ctx, root, arch, sources); err != nil {
-			fail(sources.BuildPos, "source", folder, err)
+		listing, buildErr, err := p.buildAndList(ctx, root, arch, sources)
+		if buildErr != nil {
+			fail(sources.BuildPos, "source", folder, buildErr)
 			continue
 		}
-		key, err := archOf(root, arch, *f)
-		var listing Listing
+		var key string
 		if err == nil {
-			listing, err = ListSource(root, p.private)
+			key, err = archOf(root, arch, *f)
 		}
 		if err == nil {
 			manifests[key], err = p.send(ctx, name, listing)
@@ -112,11 +112,33 @@ func archOf(root, stated string, f spec.Function) (string, error) {
 	return machine, nil
 }
 
+// buildAndList builds again if a save came between the two, since it would be packed with the old build's output.
+func (p *packing) buildAndList(
+	ctx context.Context, root, arch string, sources project.Sources,
+) (listing Listing, buildErr, listErr error) {
+	// A folder that never rests is packed as it is, and its next change is built.
+	const mostTries = 3
+	for range mostTries {
+		if err := p.build(ctx, root, arch, sources); err != nil {
+			return listing, err, nil
+		}
+		listing, listErr = ListSource(root, p.private)
+		if b := p.builds[buildKey(root, arch, sources)]; listErr != nil || b == nil || !b.hasMissedASave(listing) {
+			break
+		}
+	}
+	return listing, nil, listErr
+}
+
+func buildKey(root, arch string, sources project.Sources) string {
+	return fmt.Sprintf("%q %q %q %q", root, arch, sources.Build, sources.RebuildOn)
+}
+
 func (p *packing) build(ctx context.Context, root, arch string, sources project.Sources) error {
 	if len(sources.Build) == 0 {
 		return nil
 	}
-	key := fmt.Sprintf("%q %q %q %q", root, arch, sources.Build, sources.RebuildOn)
+	key := buildKey(root, arch, sources)
 	b := p.builds[key]
 	if b == nil {
 		b = &build{command: sources.Build, rebuildOn: sources.RebuildOn, root: root, arch: arch, output: p.Output}

@@ -184,6 +184,26 @@ func TestABuildRunsAgainOnlyForItsFiles(t *testing.T) {
 	}
 }
 
+func TestASaveBetweenABuildAndItsListingIsNoticed(t *testing.T) {
+	for _, rebuildOn := range [][]string{nil, {"text"}} {
+		dir := folder(t, map[string]string{"text": "one"})
+		b := &build{command: []string{"cp", "text", "code"}, rebuildOn: rebuildOn, root: dir, arch: "any"}
+		expect := func(when string, want bool) {
+			listing, err := ListSource(dir, nil)
+			must(t, err)
+			if got := b.hasMissedASave(listing); got != want {
+				t.Errorf("with rebuild_on %q, %s: got %t", rebuildOn, when, got)
+			}
+		}
+		must(t, b.runIfStale(t.Context()))
+		expect("after the build", false)
+		must(t, os.WriteFile(filepath.Join(dir, "text"), []byte("another"), 0o644))
+		expect("after a save", true)
+		must(t, b.runIfStale(t.Context()))
+		expect("after the next build", false)
+	}
+}
+
 func TestAFailedBuildDoesNotSetItselfOff(t *testing.T) {
 	dir := folder(t, map[string]string{"app": "1"})
 	var runs strings.Builder
