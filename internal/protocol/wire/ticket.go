@@ -13,11 +13,12 @@ import (
 const Protocol = 2
 
 // A proxy pings each HTTP/2 connection, and ends it with its calls when an answer is this late.
-// The interval is short because a connection's first ping waits for it too, and a proxy goes on opening connections
-// to a frozen member until it has found it silent.
+// It opens connections to a frozen member for up to 3.2 s, and a first ping waits for the interval too, so the two
+// must add up to less than 6.8 s for calls to end within 10 s. A shorter interval is costly: at 500 ms, the pings to
+// 2,000 workers take a whole core, and calls stall (BenchmarkFullSet).
 const (
-	PingInterval = 500 * time.Millisecond
-	PingTimeout  = 6 * time.Second
+	PingInterval = 1500 * time.Millisecond
+	PingTimeout  = 5 * time.Second
 	// PingSilence is how long a worker hears nothing before it suspects that it or its proxy has stalled.
 	PingSilence = 4 * time.Second
 )

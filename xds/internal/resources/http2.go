@@ -6,6 +6,7 @@ import (
 	clusterv3 "github.com/envoyproxy/go-control-plane/envoy/config/cluster/v3"
 	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
 	upstreamhttpv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/upstreams/http/v3"
+	typev3 "github.com/envoyproxy/go-control-plane/envoy/type/v3"
 	"google.golang.org/protobuf/types/known/anypb"
 	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/wrapperspb"
@@ -21,6 +22,8 @@ func http2Options() *corev3.Http2ProtocolOptions {
 		// A frozen peer's kernel still acks, so only a ping finds it.
 		ConnectionKeepalive: &corev3.KeepaliveSettings{
 			Interval: durationpb.New(wire.PingInterval), Timeout: durationpb.New(wire.PingTimeout),
+			// The default of 15% would take the last held call past 10 s.
+			IntervalJitter: &typev3.Percent{Value: 5},
 		},
 		// Streams whose callers do not read must not use up the connection's window.
 		InitialStreamWindowSize:     uint32Of(2 << 20),

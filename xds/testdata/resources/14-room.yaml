@@ -627,7 +627,7 @@ Listener room (a2f11cea):
                     omit_empty_values: true
                   headers_to_add: as in 01-gateway.yaml, Listener calls
   internal_listener: {}
-Listener tickets (4ce66e08):
+Listener tickets (1107ea68):
   name: tickets
   address: {pipe: {path: tickets.sock}}
   filter_chains:
@@ -659,7 +659,7 @@ Listener tickets (4ce66e08):
               initial_connection_window_size: 2147483647
               allow_connect: true
               override_stream_error_on_invalid_http_message: true
-              connection_keepalive: {interval: 0.500s, timeout: 6s}
+              connection_keepalive: {interval: 1.500s, timeout: 5s, interval_jitter: {value: 5}}
               enable_huffman_encoding: false
               max_header_field_size_kb: 80
               stream_reset_burst: "1073741824"
@@ -797,7 +797,7 @@ RouteConfiguration calls (fe831513):
   typed_per_filter_config: {buffer: {'@type': filters.http.buffer.v3.BufferPerRoute, buffer: {max_request_bytes: 16777216}}}
   metadata:
     filter_metadata: {tappet: {room: '{"rooms":{"default":["tag.room.a.b747ee08072256913bc0"]},"pins":"c4021652ced09273ad9c"}'}}
-Cluster step.far.14708277cf7d66b4473e (8fc0e6ac):
+Cluster step.far.14708277cf7d66b4473e (3bb95972):
   name: step.far.14708277cf7d66b4473e
   type: EDS
   eds_cluster_config: {eds_config: {ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3}}
@@ -822,7 +822,7 @@ Cluster step.near.3350035521b3872415e6 (5a9097aa):
   typed_extension_protocol_options: as in 01-gateway.yaml, Cluster step.a.2e373f27ce804d4b2841
   common_lb_config: {healthy_panic_threshold: {}, update_merge_window: 0s}
   load_balancing_policy: {policies: [{typed_extension_config: {name: pick, typed_config: {'@type': load_balancing_policies.random.v3.Random}}}]}
-Cluster step.near.8b3495f85946ce6a18c5 (46951cf4):
+Cluster step.near.8b3495f85946ce6a18c5 (bdac436e):
   name: step.near.8b3495f85946ce6a18c5
   type: EDS
   eds_cluster_config: {eds_config: {ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3}}
@@ -833,7 +833,7 @@ Cluster step.near.8b3495f85946ce6a18c5 (46951cf4):
   common_lb_config: {healthy_panic_threshold: {}, update_merge_window: 0s, override_host_status: {statuses: [HEALTHY, UNHEALTHY]}}
   upstream_connection_options: {tcp_keepalive: {keepalive_probes: 4, keepalive_time: 4, keepalive_interval: 1}}
   load_balancing_policy: {policies: [{typed_extension_config: {name: pick, typed_config: {'@type': load_balancing_policies.random.v3.Random}}}]}
-Cluster step.near_.94fca2e8411770efb31a (83eb1bb2):
+Cluster step.near_.94fca2e8411770efb31a (29f5cc5d):
   name: step.near_.94fca2e8411770efb31a
   type: EDS
   eds_cluster_config: {eds_config: {ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3}}
@@ -868,7 +868,7 @@ Cluster tag.room.a.b747ee08072256913bc0 (911f089e):
     filter_metadata:
       tappet:
         room: '{"wait":10000000000,"calls":1000,"places":{"workers":[{"label":"a","address":"127.0.0.1:9001"}],"ways":[{"controller":{"leg":"step.far.14708277cf7d66b4473e","address":"127.0.0.1:9002"},"leg":"step.a.c6eba4102b379d955627","stands_in_for":"127.0.0.1:9003","ranges":[[0,1]]},{"controller":{"leg":"step.near.8b3495f85946ce6a18c5","address":"127.0.0.1:9003"},"leg":"step.a.9e09e6359282ef08d470","ranges":[[0,1]]}]},"legs":["step.far.14708277cf7d66b4473e","step.near.8b3495f85946ce6a18c5","step.near_.94fca2e8411770efb31a"]}'
-Cluster tappet.room (58d38cb4):
+Cluster tappet.room (0228e7d4):
   name: tappet.room
   load_assignment:
     cluster_name: tappet.room

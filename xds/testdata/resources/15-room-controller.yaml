@@ -1,4 +1,4 @@
-Listener calls (8de2ba01):
+Listener calls (83b27f72):
   name: calls
   address: {socket_address: {address: 127.0.0.1, port_value: 8080}}
   filter_chains:
@@ -27,7 +27,7 @@ Listener calls (8de2ba01):
               initial_connection_window_size: 2147483647
               allow_connect: true
               override_stream_error_on_invalid_http_message: true
-              connection_keepalive: {interval: 0.500s, timeout: 6s}
+              connection_keepalive: {interval: 1.500s, timeout: 5s, interval_jitter: {value: 5}}
               enable_huffman_encoding: false
               max_header_field_size_kb: 256
               stream_reset_burst: "1073741824"
@@ -127,7 +127,7 @@ RouteConfiguration relay (a8fe1657):
         - as in 01-gateway.yaml, RouteConfiguration relay
         - as in 01-gateway.yaml, RouteConfiguration relay
       request_body_buffer_limit: "1073741825"
-Cluster step.a.9e09e6359282ef08d470 (1e9ebdf0):
+Cluster step.a.9e09e6359282ef08d470 (7d6c1c77):
   name: step.a.9e09e6359282ef08d470
   type: EDS
   eds_cluster_config: {eds_config: {ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3}}
@@ -138,7 +138,7 @@ Cluster step.a.9e09e6359282ef08d470 (1e9ebdf0):
   common_lb_config: {healthy_panic_threshold: {}, update_merge_window: 0s, override_host_status: {statuses: [HEALTHY, UNHEALTHY]}}
   upstream_connection_options: {tcp_keepalive: {keepalive_probes: 4, keepalive_time: 4, keepalive_interval: 1}}
   load_balancing_policy: {policies: [{typed_extension_config: {name: pick, typed_config: {'@type': load_balancing_policies.random.v3.Random}}}]}
-Cluster step.a.bc46462eca2be26727fb (8d214bb1):
+Cluster step.a.bc46462eca2be26727fb (c3e0b08d):
   name: step.a.bc46462eca2be26727fb
   type: EDS
   eds_cluster_config: {eds_config: {ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3}}

@@ -4,7 +4,7 @@ Listener replan (8601cb43): as in 14-room.yaml, Listener replan
 Listener relay (66918746): as in 14-room.yaml, Listener relay
 Listener steps (a17c4e52): as in 14-room.yaml, Listener steps
 Listener room (a2f11cea): as in 14-room.yaml, Listener room
-Listener tickets (4ce66e08): as in 14-room.yaml, Listener tickets
+Listener tickets (1107ea68): as in 14-room.yaml, Listener tickets
 Listener expect (3fd7572e): as in 14-room.yaml, Listener expect
 RouteConfiguration direct (75e22dec):
   name: direct
@@ -265,7 +265,7 @@ Cluster upstream.whisk.7887ab2e64e74caf8c0a (fb2960a6):
   common_lb_config: {healthy_panic_threshold: {}, update_merge_window: 0s}
   upstream_connection_options: {tcp_keepalive: {keepalive_probes: 4, keepalive_time: 4, keepalive_interval: 1}}
   ignore_health_on_host_removal: true
-Cluster step.a.39872eaa05e36c0cec2c (975499be):
+Cluster step.a.39872eaa05e36c0cec2c (f7d8ebdd):
   name: step.a.39872eaa05e36c0cec2c
   type: EDS
   eds_cluster_config: {eds_config: {ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3}}
@@ -275,7 +275,7 @@ Cluster step.a.39872eaa05e36c0cec2c (975499be):
   common_lb_config: {healthy_panic_threshold: {}, update_merge_window: 0s, override_host_status: {statuses: [HEALTHY, UNHEALTHY]}}
   upstream_connection_options: {tcp_keepalive: {keepalive_probes: 4, keepalive_time: 4, keepalive_interval: 1}}
   load_balancing_policy: {policies: [{typed_extension_config: {name: pick, typed_config: {'@type': load_balancing_policies.random.v3.Random}}}]}
-Cluster step.a.a2186c27811cd3cf091f (4a4a7f9c):
+Cluster step.a.a2186c27811cd3cf091f (bbb9c107):
   name: step.a.a2186c27811cd3cf091f
   type: EDS
   eds_cluster_config: {eds_config: {ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3}}
@@ -286,7 +286,7 @@ Cluster step.a.a2186c27811cd3cf091f (4a4a7f9c):
   common_lb_config: {healthy_panic_threshold: {}, update_merge_window: 0s, override_host_status: {statuses: [HEALTHY, UNHEALTHY]}}
   upstream_connection_options: {tcp_keepalive: {keepalive_probes: 4, keepalive_time: 4, keepalive_interval: 1}}
   load_balancing_policy: {policies: [{typed_extension_config: {name: pick, typed_config: {'@type': load_balancing_policies.random.v3.Random}}}]}
-Cluster step.a.bdad97e549016e1c2db0 (780150ca):
+Cluster step.a.bdad97e549016e1c2db0 (4d583896):
   name: step.a.bdad97e549016e1c2db0
   type: EDS
   eds_cluster_config: {eds_config: {ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3}}
@@ -346,7 +346,7 @@ Cluster tag.room.a.c723cc242f3d054180aa (91515bef):
     filter_metadata:
       tappet:
         room: '{"wait":10000000000,"calls":1000,"places":{"workers":[{"label":"a","address":"127.0.0.1:9001"}],"ways":[{"leg":"step.a.a2186c27811cd3cf091f","ranges":[[0,1]]}]},"legs":["step.a.a2186c27811cd3cf091f"],"citing":["step.a.a2186c27811cd3cf091f"]}'
-Cluster tappet.room (58d38cb4): as in 14-room.yaml, Cluster tappet.room
+Cluster tappet.room (0228e7d4): as in 14-room.yaml, Cluster tappet.room
 Cluster reach.whisk.6b95a057a89d5191f34a (1d15845b):
   name: reach.whisk.6b95a057a89d5191f34a
   cluster_type:
