@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"os"
 	"reflect"
-	"tappet/internal/util/atomicfile"
 
 	"tappet/internal/spec/features"
+	"tappet/internal/util/atomicfile"
 )
 
 // A document states its format. Format 1 has the first release's fields, and that release drops any other unseen.

@@ -36,7 +36,7 @@ func (p *Packer) Pack(ctx context.Context, loaded *project.Project) (found sourc
 		p.builds = map[string]*build{}
 		p.layers = map[string]layerCache{}
 	}
-	run := &packing{Packer: p, private: loaded.Private(), built: map[string]bool{}}
+	run := &packing{Packer: p, private: loaded.Private(), built: map[*build]bool{}}
 	for _, name := range slices.Sorted(maps.Keys(loaded.Sources)) {
 		f := loaded.Functions[name]
 		run.function(ctx, name, &f, loaded.Sources[name])
@@ -53,7 +53,7 @@ type packing struct {
 	*Packer
 	private []string
 	// built has the builds that have run, for functions that share one.
-	built map[string]bool
+	built map[*build]bool
 	found source.Diagnostics
 	err   error
 }
@@ -116,43 +116,45 @@ func archOf(root, stated string, f spec.Function) (string, error) {
 func (p *packing) buildAndList(
 	ctx context.Context, root, arch string, sources project.Sources,
 ) (listing Listing, buildErr, listErr error) {
+	if len(sources.Build) == 0 {
+		listing, listErr = ListSource(root, p.private)
+		return listing, nil, listErr
+	}
+	b := p.buildOf(root, arch, sources)
 	// A folder that never rests is packed as it is, and its next change is built.
 	const mostTries = 3
 	for range mostTries {
-		if err := p.build(ctx, root, arch, sources); err != nil {
+		if err := p.build(ctx, b, sources); err != nil {
 			return listing, err, nil
 		}
 		listing, listErr = ListSource(root, p.private)
-		if b := p.builds[buildKey(root, arch, sources)]; listErr != nil || b == nil || !b.hasMissedASave(listing) {
+		if listErr != nil || !b.hasMissedASave(listing) {
 			break
 		}
 	}
 	return listing, nil, listErr
 }
 
-func buildKey(root, arch string, sources project.Sources) string {
-	return fmt.Sprintf("%q %q %q %q", root, arch, sources.Build, sources.RebuildOn)
-}
-
-func (p *packing) build(ctx context.Context, root, arch string, sources project.Sources) error {
-	if len(sources.Build) == 0 {
-		return nil
-	}
-	key := buildKey(root, arch, sources)
+func (p *packing) buildOf(root, arch string, sources project.Sources) *build {
+	key := fmt.Sprintf("%q %q %q %q", root, arch, sources.Build, sources.RebuildOn)
 	b := p.builds[key]
 	if b == nil {
 		b = &build{command: sources.Build, rebuildOn: sources.RebuildOn, root: root, arch: arch, output: p.Output}
 		p.builds[key] = b
 	}
 	b.private = p.private
+	return b
+}
+
+func (p *packing) build(ctx context.Context, b *build, sources project.Sources) error {
 	switch {
 	case p.Incremental && len(sources.Folders) == 1:
 		return b.runIfStale(ctx)
 	// Several architectures may share a folder, where each build replaces the last one's output.
-	case p.built[key] && len(sources.Folders) == 1:
+	case p.built[b] && len(sources.Folders) == 1:
 		return nil
 	}
-	p.built[key] = true
+	p.built[b] = true
 	return b.run(ctx)
 }
 

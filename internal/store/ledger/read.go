@@ -5,10 +5,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"tappet/internal/store"
 	"time"
 
 	"tappet/internal/observe/audit"
+	"tappet/internal/store"
 )
 
 // names lists the pages on disk, oldest first.

@@ -7,10 +7,10 @@ import (
 	"maps"
 	"path/filepath"
 	"sync"
-	"tappet/internal/store"
 	"time"
 
 	"tappet/internal/observe/audit"
+	"tappet/internal/store"
 )
 
 // Roll is the workers and peers that a control plane has seen, so that an audit can name those that have gone.
