@@ -205,8 +205,8 @@ functions:
 func TestWarmPlacementOnlyWhereTheOrderIsThePlatforms(t *testing.T) {
 	t.Parallel()
 	project := schedulingProject(t, "", "{a: {}, b: {}, c: {}, d: {}}")
-	project["policy.yaml"] = only("a", "a") + only("b", "b") + only("c", "c") + only("d",
-		"d") + "- ordered: [{workers: [a, b, c, d], strategy: best_first}]\n"
+	project["policy.yaml"] = only("a", "a") + only("b", "b") + only("c", "c") + only("d", "d") +
+		"- ordered: [{workers: [a, b, c, d], strategy: best_first}]\n"
 	s := testbed.Up(t, project.Dir(t))
 	for function, prefersWarm := range map[string]bool{"one": true, "asks": true, "plain": false} {
 		// Learn its home, start afresh, and make it warm on another worker.

@@ -51,8 +51,8 @@ func TestAMovedTagLeavesOneBuild(t *testing.T) {
 	cluster := testbed.NewCluster(t)
 	control, gateway := cluster.Control("control"), cluster.Gateway("gateway", "")
 	join := func(label string) {
-		cluster.Worker(spec.Profile{Label: label}, "--runtime", site.runtime, "--image-cache",
-			filepath.Join(site.cache, label))
+		cache := filepath.Join(site.cache, label)
+		cluster.Worker(spec.Profile{Label: label}, "--runtime", site.runtime, "--image-cache", cache)
 		control.AwaitHealthy(label, "gateway")
 	}
 	mustAllRun := func(build string) {

@@ -56,8 +56,8 @@ func TestATeamWithoutCommandsReadsNothingOfTheWorker(t *testing.T) {
 		team("vision", keys).MustFail(t, 1, `needs "commands: true"`)
 	}
 	for _, stored := range []string{"other/db", "../other/db"} {
-		team("vision", fmt.Sprintf("image: %q, secrets: {db: {stored: %q}}", probe, stored)).MustFail(t, 1,
-			"cannot be the name")
+		keys := fmt.Sprintf("image: %q, secrets: {db: {stored: %q}}", probe, stored)
+		team("vision", keys).MustFail(t, 1, "cannot be the name")
 	}
 	for _, path := range []string{key, "/app/../.." + key, "/proc/1/root" + key, filepath.Join(worker.StateDir, "secrets.key")} {
 		if reply := gateway.Do(call{Target: "vision/read?q=" + path}); strings.Contains(reply.Body, "KEY") {

@@ -89,8 +89,8 @@ workers:
 		if i > 900 && i%10 == 0 {
 			sets = []int{3, 7}
 		}
-		script += fmt.Sprintf("- t%d: [{workers: [set: s%d]}, {workers: [set: s%d]}]\n  followup: fail\n", i, sets[0],
-			sets[1])
+		script += fmt.Sprintf("- t%d: [{workers: [set: s%d]}, {workers: [set: s%d]}]\n  followup: fail\n",
+			i, sets[0], sets[1])
 	}
 	f.tappet("apply", testbed.Files{"tappet.yaml": config, "policy.yaml": script}.Dir(f), "--timeout", "2m").Must(f)
 }

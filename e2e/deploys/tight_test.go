@@ -34,8 +34,8 @@ func TestARolloutFailsNoCallOnAWorkerWithLittleRoom(t *testing.T) {
 
 	t.Log("both revisions would fit, but another function keeps the room")
 	beside := func(code string) files {
-		s.keys = "memory: 40MiB, " + rollout + fmt.Sprintf("}, g: {source: g, command: [%q], memory: 40MiB, min: 1",
-			program(t))
+		s.keys = "memory: 40MiB, " + rollout +
+			fmt.Sprintf("}, g: {source: g, command: [%q], memory: 40MiB, min: 1", program(t))
 		project := s.project(code)
 		project["g/code"] = "other"
 		return project

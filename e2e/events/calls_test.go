@@ -176,8 +176,8 @@ func (s *site) testFailures(t *testing.T, c caller) {
 		t.Errorf("one that the function refuses: %+v", refused)
 	}
 
-	testbed.MustHave(t, s.control.Tappet("calls", "list", "--state", "failed", "--function", "once").Must(t), once.ID,
-		"answered 500")
+	listed := s.control.Tappet("calls", "list", "--state", "failed", "--function", "once").Must(t)
+	testbed.MustHave(t, listed, once.ID, "answered 500")
 	s.control.Tappet("calls", "retry", once.ID).Must(t)
 	if got := bodiesOf(s.awaitRuns(t, "once", 2)); got[1] != "why" || c.await(once.ID, queued.Failed).Attempts != 2 {
 		t.Error("after a retry: ", got)

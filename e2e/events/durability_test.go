@@ -86,8 +86,8 @@ var jobLength = flag.Duration("job", 20*time.Second, "how long the long job take
 func TestLongJobOutlivesItsCallerAndAReload(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	config := `functions: {job: {command: ["` + testbed.Build(t,
-		"e2e/testdata/function") + `"], timeout: 15m, env: {GREETING: old}}}`
+	program := testbed.Build(t, "e2e/testdata/function")
+	config := `functions: {job: {command: ["` + program + `"], timeout: 15m, env: {GREETING: old}}}`
 	s.apply(config)
 	id := s.queue(call{Target: "job?sleep=" + jobLength.String(), Tag: "a"})
 	s.gateway.Transport.CloseIdleConnections()

@@ -139,8 +139,9 @@ func startBroker(t *testing.T) broker {
 
 func (b broker) publish(topic string, messages []string) {
 	_, port, _ := strings.Cut(b.address, ":")
-	cmd := exec.Command(testbed.Need(b, "mosquitto_pub"), "-h", "127.0.0.1", "-p", port, "--cafile",
-		filepath.Join(b.dir, "ca.pem"), "-u", "plant", "-P", "open sesame", "-q", "1", "-t", topic, "--stdin-line")
+	cmd := exec.Command(testbed.Need(b, "mosquitto_pub"),
+		"-h", "127.0.0.1", "-p", port, "--cafile", filepath.Join(b.dir, "ca.pem"),
+		"-u", "plant", "-P", "open sesame", "-q", "1", "-t", topic, "--stdin-line")
 	cmd.Stdin = strings.NewReader(strings.Join(messages, "\n") + "\n")
 	testbed.Run(b, cmd).Must(b)
 }

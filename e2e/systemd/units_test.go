@@ -27,8 +27,8 @@ const (
 // gather returns a folder with all that an operator would bring, and the probe.
 func gather(t *testing.T) string {
 	home := testbed.Example(t, "deploy")
-	release := exec.Command("go", "run", "./tools/release", "-version", "v0.1.0", "-platforms", "linux/amd64", "-out",
-		home)
+	release := exec.Command("go", "run", "./tools/release",
+		"-version", "v0.1.0", "-platforms", "linux/amd64", "-out", home)
 	release.Dir = testbed.Root()
 	release.Env = append(os.Environ(), "GOFLAGS=-buildvcs=false -trimpath")
 	testbed.RunWithin(t, slowly, release).Must(t)

@@ -15,8 +15,8 @@ func TestARevokedKeyStaysOut(t *testing.T) {
 	keys := map[string]struct{ Key, Digest string }{}
 	for _, name := range []string{"one", "two", "new"} {
 		key := keys[name]
-		testbed.Must(t,
-			json.Unmarshal([]byte(testbed.Run(t, testbed.Command(t, "key", "create", name, "--json")).Must(t)), &key))
+		created := testbed.Run(t, testbed.Command(t, "key", "create", name, "--json")).Must(t)
+		testbed.Must(t, json.Unmarshal([]byte(created), &key))
 		keys[name] = key
 	}
 	f := "f: " + function(t, "")

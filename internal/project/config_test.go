@@ -182,8 +182,8 @@ var mistakes = []struct{ text, at, want string }{
 	{"version: 1\nfunctions: {\"*\": {command: f}}", "2:13: error", "what the platforms have"},
 	{withFunction("{chain: [g], memory: 1GiB}") + "\n  g: {command: g}", "3:19: error", "chain's steps"},
 	{
-		withFunction("{chain: ["+strings.Repeat("g, ", 40)+"]}") + "\n  g: {chain: [" + strings.Repeat("h, ",
-			40) + "]}\n  h: {command: h}",
+		withFunction("{chain: ["+strings.Repeat("g, ", 40)+"]}") +
+			"\n  g: {chain: [" + strings.Repeat("h, ", 40) + "]}\n  h: {command: h}",
 		"3:3: error",
 		"more than 1000 calls",
 	},

@@ -144,8 +144,8 @@ var hostile = []struct{ name, text, want string }{
 	},
 	{
 		"terms that multiply",
-		"(" + numbered("p#,", 40) + ") => {" + loop("i", strings.Repeat("("+numbered("p# + ", 40)+"1)*", 8)+"1",
-			"call A()") + "}",
+		"(" + numbered("p#,", 40) + ") => {" +
+			loop("i", strings.Repeat("("+numbered("p# + ", 40)+"1)*", 8)+"1", "call A()") + "}",
 		"more than 200000 steps",
 	},
 	{
