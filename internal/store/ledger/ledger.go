@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -21,11 +22,14 @@ const (
 	writeEvery, idleWriteEvery = 5 * time.Second, time.Minute
 	// mostKinds bounds a page, and mostBytes all of them.
 	mostKinds, mostBytes = 10_000, 64 << 20
+	// manyKinds is how many make a page worth closing at a new release, which adds to none of them.
+	// Otherwise all would stay in memory, and be written again and again, until the hour ends.
+	manyKinds = 256
 	// mostUnwritten is how many pages wait for a disk that is full.
 	mostUnwritten = 24
 )
 
-// page is what one process has counted within one hour. It vouches for the time from From to Until, and no other.
+// page is what one process has counted in an hour, or a part of one. It vouches for From to Until, and no other time.
 // So a page that is lost or damaged leaves a gap by itself.
 type page struct {
 	// Process is when the process started.
@@ -94,6 +98,13 @@ func openCalls(stateDir string, log *slog.Logger, clock func() time.Time) *Calls
 func (c *Calls) Set(zone string, version int64) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if version != c.version {
+		c.turnPage()
+		// The next page needs a name of its own, and must not crowd out one that waits for the disk.
+		if len(c.index) >= manyKinds && c.open.Until.Sub(c.open.From) >= time.Second && len(c.unwritten) == 0 {
+			c.beginPage(c.open.Until)
+		}
+	}
 	c.zone, c.version = zone, version
 }
 
@@ -131,13 +142,17 @@ func (c *Calls) turnPage() {
 	if now.After(c.open.Until) {
 		c.open.Until = now
 	}
-	if now.Sub(c.open.hour()) < time.Hour {
-		return
+	if now.Sub(c.open.hour()) >= time.Hour {
+		c.beginPage(now)
 	}
+}
+
+// beginPage needs mu to be held.
+func (c *Calls) beginPage(now time.Time) {
 	c.unwritten = append(c.unwritten[max(0, len(c.unwritten)-mostUnwritten):], c.open)
 	c.open = page{Process: c.open.Process, From: now, Until: now}
 	c.changed = true
-	clear(c.index)
+	c.index = map[audit.Kind]int{}
 }
 
 // inMemory returns copies of the pages that the disk may not have, the open one last.
@@ -192,7 +207,7 @@ func (c *Calls) write(closing bool) {
 	if len(pages) > 1 {
 		c.mu.Lock()
 		for len(c.unwritten) > 0 && c.unwritten[0].From.Before(last.From) {
-			c.unwritten = c.unwritten[1:]
+			c.unwritten = slices.Delete(c.unwritten, 0, 1)
 		}
 		c.mu.Unlock()
 		c.prune()

@@ -63,7 +63,7 @@ func TestEveryCallIsCountedOrInAGap(t *testing.T) {
 		w := newWorker(t.TempDir())
 		var calls []time.Time
 		harmed := false
-		for _, step := range rapid.SliceOfN(rapid.IntRange(0, 9), 0, 12).Draw(rt, "steps") {
+		for _, step := range rapid.SliceOfN(rapid.IntRange(0, 10), 0, 12).Draw(rt, "steps") {
 			switch step {
 			case 0:
 				w.Close()
@@ -85,6 +85,12 @@ func TestEveryCallIsCountedOrInAGap(t *testing.T) {
 				}
 			case 4, 5:
 				w.pass(35 * time.Minute)
+			case 6:
+				for i := range manyKinds {
+					w.call(fmt.Sprint(i))
+					calls = append(calls, w.clock)
+				}
+				w.Set("", int64(len(calls)))
 			default:
 				w.call("t")
 				calls = append(calls, w.clock)
@@ -130,6 +136,26 @@ func TestTheRecordIsBounded(t *testing.T) {
 	w.pass(audit.Kept + 2*time.Hour)
 	if record := w.Answer(audit.Query{}); total(record) != 0 || record.Begins.Before(start.Add(audit.Kept)) {
 		t.Errorf("%d calls, from %s", total(record), record.Begins)
+	}
+}
+
+func TestEarlierReleasesLeaveTheMemoryButNotTheRecord(t *testing.T) {
+	const releases, tags = 150, 100
+	w := newWorker(t.TempDir())
+	for version := range int64(releases) {
+		w.Set("zone", version)
+		for tag := range tags {
+			w.Add("main", "f", "r", fmt.Sprint(tag), 1)
+		}
+		w.pass(writeEvery)
+		if held := len(w.open.Counts); held >= manyKinds+tags || len(w.unwritten) > 0 {
+			t.Fatalf("at version %d it holds %d counts, and %d other pages", version, held, len(w.unwritten))
+		}
+	}
+	w.Close()
+	w.restart()
+	if record := w.Answer(audit.Query{}); total(record) != releases*tags || len(record.Gaps) > 0 {
+		t.Errorf("%d calls, and the gaps %+v", total(record), record.Gaps)
 	}
 }
 
