@@ -185,6 +185,12 @@ func TestCallsAreWhatCallersSaw(t *testing.T) {
 
 	hangUpRunning := start(withID("long", "good?hold", "only-a"))
 	p.awaitCalls("long", "running")
+	// Once a call has waited for the worker a, the gateway skips it for a while. So these go first.
+	system.Do(withID("twice", "good", "near"))
+	system.Do(withID("twice", "broken/", "near"))
+	p.awaitCalls("twice", "500", "200 ok")
+	p.awaitTexts(".trail", "aslotsb", "aslotsb")
+
 	hangUpWaiting := start(withID("behind", "good", "only-a"))
 	p.awaitCalls("behind", "waiting")
 	hangUpWaiting()
@@ -201,16 +207,15 @@ func TestCallsAreWhatCallersSaw(t *testing.T) {
 	p.awaitCalls("in-vain", "503 no_worker")
 	p.awaitFigure("[data-call] .figure", func() float64 { return 1000 * waited.Seconds() })
 
-	system.Do(withID("twice", "good", "near"))
-	system.Do(withID("twice", "broken/", "near"))
-	p.awaitCalls("twice", "500", "200 ok")
-	p.awaitTexts(".trail", "aslotsb", "aslotsb")
 	p.show("calls")
 	p.click(".under-way")
 	p.awaitTexts("[data-call] .result", "running")
 	hangUpRunning()
 	p.awaitCalls("long", "caller hung up")
 	witness.Release()
+	testbed.Await(t, "the worker a to get calls again", func() bool {
+		return system.Do(testbed.Call{Target: "good", Tag: "near"}).Worker == "a"
+	})
 
 	chain := system.Do(withID("chain", "halting", ""))
 	p.awaitCalls("chain", fmt.Sprint(chain.Status, " ", chain.Code))
@@ -243,6 +248,26 @@ func TestCallsAreWhatCallersSaw(t *testing.T) {
 	p.awaitTexts(".pause", "Pause")
 	p.show(shared[1:])
 	p.awaitTexts(".detail code", "spilled")
+}
+
+func TestACallSaysThatItSkippedAFullWorker(t *testing.T) {
+	t.Parallel()
+	system, witness := upSmall(t)
+	p := open(t, system.AdminAddress, "")
+	witness.Hold(system.Gateway, "good", "only-a")
+	defer witness.Release()
+	// While calls wait for the worker a, those of another tag get no offer to it.
+	startCallers(t, system.Gateway, testbed.Call{Target: "good", Tag: "only-a"})
+	testbed.Await(t, "a call to skip the worker a", func() bool {
+		told := system.Tappet("invoke", "good", "--tag", "near", "-v").Stderr
+		refused, skipped := strings.Contains(told, "refused: slots"), strings.Contains(told, "the worker a: it was full")
+		if refused && skipped {
+			t.Fatal("a worker that refused the call was not skipped:", told)
+		}
+		return skipped
+	})
+	p.show("calls")
+	p.await("the page to say so", func() bool { return slices.Contains(p.texts(".trail"), "afullb") })
 }
 
 func TestADrawingUndoesNoClick(t *testing.T) {

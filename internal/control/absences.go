@@ -9,12 +9,9 @@ import (
 	"tappet/discovery"
 	"tappet/internal/control/roster"
 	"tappet/internal/control/snapshot"
-	"tappet/internal/observe/journal"
-	"tappet/internal/protocol/wire"
 	"tappet/internal/spec"
 	"tappet/internal/spec/topologies"
 	"tappet/internal/util/backoff"
-	"tappet/policy"
 )
 
 // absences remembers when members could take no calls. They get no offer then, so no journal says why a call passed
@@ -123,66 +120,4 @@ func (a *absences) whole(t time.Time) (_ discovery.Topology, anyAbsent bool) {
 		anyAbsent = anyAbsent || last.why != "" || last.since.After(t)
 	}
 	return topologies.Listed(profiles[spec.RoleWorker], profiles[spec.RoleController]), anyAbsent
-}
-
-// explain fills in whom each call has skipped. It has nothing to say of calls under an earlier release.
-func (a *absences) explain(calls []journal.Call, latest *snapshot.Snapshot) {
-	if latest.Target == nil || len(calls) == 0 {
-		return
-	}
-	members, anyAbsent := a.whole(calls[len(calls)-1].Time)
-	if !anyAbsent {
-		return
-	}
-	topology := topologies.ForScript(members, latest.Target.Release.Settings)
-	type placement struct{ tag, worker, controller string }
-	ahead := map[placement][]roster.Name{}
-	for i := range calls {
-		for _, e := range calls[i].Offers {
-			lacksWorker := e.Outcome == wire.NoWorker.Code || e.Outcome == journal.Waiting || e.Outcome == journal.Requeued
-			if e.Refused != "" || e.Worker == "" && !lacksWorker || e.Time.Before(latest.Target.Release.Time) {
-				continue
-			}
-			where := placement{e.Tag, e.Worker, e.Controller}
-			if _, known := ahead[where]; !known {
-				ahead[where] = membersAhead(latest.Target.Script.Plan(e.Tag, &topology, ""), e.Worker, e.Controller)
-			}
-			for _, name := range ahead[where] {
-				absence := journal.Absence{Role: string(name.Role), Label: name.Label, Why: a.whyAbsentAt(name, e.Time)}
-				const mostListed = 100
-				if absence.Why != "" && len(calls[i].Skipped) < mostListed && !slices.Contains(calls[i].Skipped, absence) {
-					calls[i].Skipped = append(calls[i].Skipped, absence)
-				}
-			}
-		}
-	}
-}
-
-// membersAhead lists those that a plan puts before a worker and its controller. For no worker, that is all of them.
-func membersAhead(plan policy.Plan, worker, controller string) (ahead []roster.Name) {
-	passed := map[roster.Name]bool{}
-	pass := func(role spec.Role, label string) {
-		if name := (roster.Name{Role: role, Label: label}); label != "" && !passed[name] {
-			passed[name] = true
-			ahead = append(ahead, name)
-		}
-	}
-	accepts := func(o policy.Offer) bool { return !passed[roster.Name{Role: spec.RoleWorker, Label: o.Worker}] }
-	for {
-		offers := plan.Candidates(policy.State{Accepts: accepts})
-		own := slices.DeleteFunc(slices.Clone(offers), func(o policy.Offer) bool { return o.Worker != worker })
-		if len(offers) == 0 || slices.ContainsFunc(own, func(o policy.Offer) bool { return o.Controller == controller }) {
-			return ahead
-		}
-		for _, o := range own {
-			pass(spec.RoleController, o.Controller)
-		}
-		if len(own) > 0 {
-			return ahead
-		}
-		for _, o := range offers {
-			pass(spec.RoleController, o.Controller)
-			pass(spec.RoleWorker, o.Worker)
-		}
-	}
 }

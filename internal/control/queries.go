@@ -81,7 +81,7 @@ func (p *Plane) Calls(ctx context.Context, asked admin.CallsQuery) admin.Calls {
 		calls = calls[max(0, len(calls)-asked.Limit):]
 	}
 	calls = calls[:min(len(calls), asked.Limit)]
-	p.absences.explain(calls, latest)
+	p.absences.explain(calls, answer.Skips, latest)
 	return admin.Calls{Calls: calls, Silent: answer.Silent}
 }
 

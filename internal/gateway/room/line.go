@@ -117,7 +117,7 @@ func (l *line) settle() {
 		l.sendTickets(p, now)
 	}
 	if l.allFull() {
-		l.room.noteFull(l.queue, l.fullUnderAnyRule(), now)
+		l.room.noteFull(l.queue, l.need.tag, l.fullUnderAnyRule(), now)
 	}
 }
 

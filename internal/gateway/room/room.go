@@ -28,7 +28,7 @@ type Options struct {
 	Skip func(legs []string) (undo func())
 	// Silent reports whether the member at an address has stopped answering.
 	Silent func(address string) bool
-	// Journal lists the calls while they wait. It may be nil.
+	// Journal lists the calls while they wait, and the skips. It may be nil.
 	Journal *journal.Journal
 }
 

@@ -22,6 +22,8 @@ type saturation struct {
 	// unskip is nil unless new calls skip the first round. forAll says that those with other rules do too.
 	unskip func()
 	forAll bool
+	// recordEnd is nil unless the journal has the skip.
+	recordEnd func(now time.Time)
 	// unskipped is when the last skip ended.
 	unskipped time.Time
 }
@@ -35,18 +37,18 @@ func (r *Room) noteArrival(q *queue, c *call) {
 	foundAllFull := c.why == "" && c.marks == nil
 	if madeFirstRound && foundAllFull && len(q.Places) >= largePlan && !q.Direct {
 		q.full.last = c.arrived
-		r.skip(q, false)
+		r.skip(q, c.tag, false)
 	}
 }
 
 // noteFull is for whenever a line finds that the first round would be in vain for every function.
-func (r *Room) noteFull(q *queue, underAnyRule bool, now time.Time) {
+func (r *Room) noteFull(q *queue, tag string, underAnyRule bool, now time.Time) {
 	if now.Sub(q.full.last) > skipDelay {
 		q.full.since = now
 	}
 	q.full.last = now
 	if q.full.skipping() && q.full.forAll != underAnyRule || !q.full.skipping() && now.Sub(q.full.since) >= skipDelay {
-		r.skip(q, underAnyRule)
+		r.skip(q, tag, underAnyRule)
 	}
 }
 
@@ -73,8 +75,8 @@ func (r *Room) ownLegs(q *queue) []string {
 	return slices.DeleteFunc(slices.Clone(q.Legs), func(leg string) bool { return shared[leg] })
 }
 
-// skip begins a skip, or changes whom it is for.
-func (r *Room) skip(q *queue, forAll bool) {
+// skip begins a skip, or changes whom it is for. The tag is any that has the queue's plan.
+func (r *Room) skip(q *queue, tag string, forAll bool) {
 	// A plan with stand-ins would take a skipped controller for a dead one.
 	if slices.ContainsFunc(q.Places, func(place node.Place) bool { return place.StandsInFor != "" }) {
 		return
@@ -87,9 +89,12 @@ func (r *Room) skip(q *queue, forAll bool) {
 	q.full.forAll = forAll
 	if earlier != nil {
 		earlier()
-	} else {
-		r.unskipWhenDue(q)
+		return
 	}
+	if calls := r.options.Journal; calls != nil {
+		q.full.recordEnd = calls.BeginSkip(tag, time.Now())
+	}
+	r.unskipWhenDue(q)
 }
 
 func (r *Room) unskipWhenDue(q *queue) {
@@ -104,4 +109,7 @@ func (r *Room) unskipWhenDue(q *queue) {
 	q.full.unskip()
 	q.full.unskip = nil
 	q.full.unskipped = time.Now()
+	if q.full.recordEnd != nil {
+		q.full.recordEnd(q.full.unskipped)
+	}
 }

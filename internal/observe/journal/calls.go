@@ -29,7 +29,7 @@ type Call struct {
 type Absence struct {
 	Role  string `json:"role"`
 	Label string `json:"label"`
-	// Why is down, drained or gone.
+	// Why is down, drained, gone or full.
 	Why string `json:"why"`
 }
 

@@ -117,6 +117,8 @@ type Journal struct {
 	next    int
 	// underWay is the head of a list.
 	underWay *UnderWay
+	// skips are oldest first. One that goes on has no Until.
+	skips []*Skip
 }
 
 // Add keeps an event, in place of the oldest.
@@ -137,6 +139,10 @@ func (j *Journal) Finish(call *UnderWay, e *Event) {
 	j.unlist(call)
 	if len(j.entries) < Kept {
 		j.entries = append(j.entries, kept)
+		if len(j.entries) == Kept {
+			// This frees the spare capacity, which would never be used.
+			j.entries = slices.Clone(j.entries)
+		}
 		return
 	}
 	j.entries[j.next], j.next = kept, (j.next+1)%Kept
@@ -155,11 +161,15 @@ type Query struct {
 type Answer struct {
 	Events []Event `json:"events,omitempty"`
 	Rates  []Rate  `json:"rates,omitempty"`
+	// Skips come with a gateway's events.
+	Skips []Skip `json:"skips,omitempty"`
 }
 
 // Append adds another journal's answer.
 func (a *Answer) Append(other Answer) {
-	a.Events, a.Rates = append(a.Events, other.Events...), append(a.Rates, other.Rates...)
+	a.Events = append(a.Events, other.Events...)
+	a.Rates = append(a.Rates, other.Rates...)
+	a.Skips = append(a.Skips, other.Skips...)
 }
 
 // Answer answers a query.
@@ -176,6 +186,9 @@ func (j *Journal) Answer(q Query, now time.Time) (answer Answer) {
 		}
 	}
 	slices.Reverse(answer.Events)
+	if q.Last > 0 {
+		answer.Skips = j.listSkips(now)
+	}
 	if q.UnderWay {
 		answer.Events = append(answer.Events, j.listUnderWay(id, q.Last, now)...)
 	}

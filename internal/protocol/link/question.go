@@ -50,6 +50,8 @@ func (a Answer) SignedBy(role spec.Role, label string) Answer {
 	if role == spec.RoleGateway {
 		sign = func(e *journal.Event) { e.Worker, e.Controller, e.Proxy = "", "", label }
 		a = Answer{Answer: a.Answer, Queued: a.Queued}
+	} else {
+		a.Skips = nil
 	}
 	for i := range a.Lines {
 		a.Lines[i].Worker = label
