@@ -2,7 +2,6 @@ package pack
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"maps"
 	"slices"
@@ -21,7 +20,9 @@ type Packer struct {
 	// Incremental runs a build only if its files have changed since this Packer last did.
 	Incremental bool
 
-	builds map[string]*build
+	builds map[string]*inputs
+	// rounds is by function.
+	rounds map[string]*round
 	// layers is by folder.
 	layers map[string]layerCache
 }
@@ -33,10 +34,11 @@ func (p *Packer) Pack(ctx context.Context, loaded *project.Project) (found sourc
 		return nil, nil
 	}
 	if p.builds == nil {
-		p.builds = map[string]*build{}
+		p.builds = map[string]*inputs{}
+		p.rounds = map[string]*round{}
 		p.layers = map[string]layerCache{}
 	}
-	run := &packing{Packer: p, private: loaded.Private(), built: map[*build]bool{}}
+	run := &packing{Packer: p, private: loaded.Private(), built: map[string]bool{}}
 	for _, name := range slices.Sorted(maps.Keys(loaded.Sources)) {
 		f := loaded.Functions[name]
 		run.function(ctx, name, &f, loaded.Sources[name])
@@ -53,7 +55,7 @@ type packing struct {
 	*Packer
 	private []string
 	// built has the builds that have run, for functions that share one.
-	built map[*build]bool
+	built map[string]bool
 	found source.Diagnostics
 	err   error
 }
@@ -63,27 +65,15 @@ func (p *packing) function(ctx context.Context, name string, f *spec.Function, s
 		p.found.Errorf(pos, "", "function %q: the %s %s: %v", name, what, path.Written, err)
 	}
 	manifests := spec.Source{}
-	for _, arch := range slices.Sorted(maps.Keys(sources.Folders)) {
-		folder := sources.Folders[arch]
-		root, err := resolveFolder(folder.Absolute)
-		if err != nil {
-			fail(folder.Pos, "source", folder, err)
-			continue
-		}
-		listing, buildErr, err := p.buildAndList(ctx, root, arch, sources)
-		if buildErr != nil {
-			fail(sources.BuildPos, "source", folder, buildErr)
-			continue
-		}
-		var key string
-		if err == nil {
-			key, err = archOf(root, arch, *f)
-		}
-		if err == nil {
-			manifests[key], err = p.send(ctx, name, listing)
-		}
-		if err != nil {
-			fail(folder.Pos, "source", folder, err)
+	for packed := range p.packFolders(ctx, name, *f, sources) {
+		folder := sources.Folders[packed.arch]
+		switch {
+		case packed.buildErr != nil:
+			fail(sources.BuildPos, "source", folder, packed.buildErr)
+		case packed.err != nil:
+			fail(folder.Pos, "source", folder, packed.err)
+		default:
+			manifests[packed.key] = manifestDigest(packed.blobs)
 		}
 	}
 	if len(manifests) > 0 {
@@ -91,82 +81,29 @@ func (p *packing) function(ctx context.Context, name string, f *spec.Function, s
 	}
 	if image := sources.Image; image != nil {
 		listing, err := listImage(image.Absolute)
+		var packed []Blob
 		if err == nil {
-			f.Ship[spec.AnyArch], err = p.send(ctx, name, listing)
+			packed, err = p.send(ctx, name, listing)
 		}
 		if err != nil {
 			fail(image.Pos, "image", *image, err)
+			return
 		}
+		f.Ship[spec.AnyArch] = manifestDigest(packed)
 	}
 }
 
-// archOf returns the key for a folder. One that was to run anywhere runs only where its program can.
-func archOf(root, stated string, f spec.Function) (string, error) {
-	machine := builtFor(root, f)
-	if machine == "" {
-		return stated, nil
-	}
-	if _, err := (spec.Source{stated: ""}).For(machine); err != nil {
-		return "", fmt.Errorf("it is listed for %s, but its program is built for %s", stated, machine)
-	}
-	return machine, nil
-}
-
-// buildAndList builds again if a save came between the two, since it would be packed with the old build's output.
-func (p *packing) buildAndList(
-	ctx context.Context, root, arch string, sources project.Sources,
-) (listing Listing, buildErr, listErr error) {
-	if len(sources.Build) == 0 {
-		listing, listErr = ListSource(root, p.private)
-		return listing, nil, listErr
-	}
-	b := p.buildOf(root, arch, sources)
-	// A folder that never rests is packed as it is, and its next change is built.
-	const mostTries = 3
-	for range mostTries {
-		if err := p.build(ctx, b, sources); err != nil {
-			return listing, err, nil
-		}
-		listing, listErr = ListSource(root, p.private)
-		if listErr != nil || !b.hasMissedASave(listing) {
-			break
-		}
-	}
-	return listing, nil, listErr
-}
-
-func (p *packing) buildOf(root, arch string, sources project.Sources) *build {
-	key := fmt.Sprintf("%q %q %q %q", root, arch, sources.Build, sources.RebuildOn)
-	b := p.builds[key]
-	if b == nil {
-		b = &build{command: sources.Build, rebuildOn: sources.RebuildOn, root: root, arch: arch, output: p.Output}
-		p.builds[key] = b
-	}
-	b.private = p.private
-	return b
-}
-
-func (p *packing) build(ctx context.Context, b *build, sources project.Sources) error {
-	switch {
-	case p.Incremental && len(sources.Folders) == 1:
-		return b.runIfStale(ctx)
-	// Several architectures may share a folder, where each build replaces the last one's output.
-	case p.built[b] && len(sources.Folders) == 1:
-		return nil
-	}
-	p.built[b] = true
-	return b.run(ctx)
-}
-
-// send returns the manifest's digest. Once anything has failed, it only looks for more mistakes.
-func (p *packing) send(ctx context.Context, name string, listing Listing) (string, error) {
+// send packs the files, and sends their blobs. Once anything has failed, it only looks for more mistakes.
+func (p *packing) send(ctx context.Context, name string, listing Listing) ([]Blob, error) {
 	packed, cache, err := listing.pack(ctx, p.layers[listing.Root])
 	p.layers[listing.Root] = cache
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	if p.err == nil && len(p.found) == 0 {
 		p.err = p.Send(ctx, name, packed)
 	}
-	return packed[len(packed)-1].Digest, nil
+	return packed, nil
 }
+
+func manifestDigest(packed []Blob) string { return packed[len(packed)-1].Digest }
