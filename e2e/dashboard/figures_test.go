@@ -260,14 +260,14 @@ func TestACallSaysThatItSkippedAFullWorker(t *testing.T) {
 	startCallers(t, system.Gateway, testbed.Call{Target: "good", Tag: "only-a"})
 	testbed.Await(t, "a call to skip the worker a", func() bool {
 		told := system.Tappet("invoke", "good", "--tag", "near", "-v").Stderr
-		refused, skipped := strings.Contains(told, "refused: slots"), strings.Contains(told, "the worker a: it was full")
-		if refused && skipped {
-			t.Fatal("a worker that refused the call was not skipped:", told)
+		skipped := strings.Contains(told, "skipped the worker a: it was recently full")
+		if skipped && strings.Contains(told, "refused: slots") {
+			t.Fatal("a worker that refused the call is also listed as skipped:", told)
 		}
 		return skipped
 	})
 	p.show("calls")
-	p.await("the page to say so", func() bool { return slices.Contains(p.texts(".trail"), "afullb") })
+	p.await("the page to say so", func() bool { return slices.Contains(p.texts(".trail"), "arecently fullb") })
 }
 
 func TestADrawingUndoesNoClick(t *testing.T) {

@@ -36,14 +36,14 @@ func (a *absences) explain(calls []journal.Call, skips []journal.Skip, latest *s
 			if !anyAbsent && len(fullTags) == 0 {
 				continue
 			}
-			offered := workersOffered(call)
+			offered := call.WorkersAsked(e)
 			for _, name := range plans.ahead(placement{e.Tag, e.Worker, e.Controller}) {
 				if len(call.Skipped) == mostSkipped {
 					break
 				}
 				absence := journal.Absence{Role: string(name.Role), Label: name.Label, Why: a.whyAbsentAt(name, e.Time)}
 				if absence.Why == "" && name.Role == spec.RoleWorker && !offered[name.Label] && plans.anyHas(fullTags, name) {
-					absence.Why = "full"
+					absence.Why = "recently full"
 				}
 				if absence.Why != "" && !slices.Contains(call.Skipped, absence) {
 					call.Skipped = append(call.Skipped, absence)
@@ -61,14 +61,6 @@ func tagsSkipped(skips []journal.Skip, e journal.Event) (tags []string) {
 		}
 	}
 	return tags
-}
-
-func workersOffered(call *journal.Call) map[string]bool {
-	offered := map[string]bool{}
-	for _, e := range call.Offers {
-		offered[e.Worker] = true
-	}
-	return offered
 }
 
 // placement is where a call ran. With only a tag, it ran nowhere.

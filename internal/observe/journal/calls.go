@@ -29,12 +29,23 @@ type Call struct {
 type Absence struct {
 	Role  string `json:"role"`
 	Label string `json:"label"`
-	// Why is down, drained, gone or full.
+	// Why is down, drained, gone or recently full.
 	Why string `json:"why"`
 }
 
 // IsUnderWay reports whether the call has yet to end.
 func (c Call) IsUnderWay() bool { return c.Outcome == Running || c.Outcome == Waiting }
+
+// WorkersAsked returns those that were offered the call of which end is an event. In a chain, that is one step.
+func (c Call) WorkersAsked(end Event) map[string]bool {
+	asked := map[string]bool{}
+	for _, e := range c.Offers {
+		if sameFunction(e, end) && (e.Refused != "" || !e.isOfStep()) {
+			asked[e.Worker] = true
+		}
+	}
+	return asked
+}
 
 // Calls puts events together, and returns the newest calls first.
 func Calls(events []Event) []Call {

@@ -86,3 +86,17 @@ func TestEventsMakeTheCallsThatCallersSaw(t *testing.T) {
 		}
 	}
 }
+
+func TestAStepWasNotOfferedToTheWorkersOfOtherSteps(t *testing.T) {
+	end := Event{Chain: "c", Function: "f", Worker: "last", Outcome: OK}
+	call := Call{Offers: []Event{
+		{Chain: "c", Function: "g", Worker: "refused g", Refused: wire.NoSlot},
+		{Chain: "c", Function: "g", Worker: "ran g", Outcome: OK},
+		{Chain: "c", Function: "f", Worker: "ran f before", Outcome: OK},
+		{Chain: "c", Function: "f", Worker: "refused f", Refused: wire.NoSlot},
+		end,
+	}}
+	if asked := call.WorkersAsked(end); len(asked) != 1 || !asked["refused f"] {
+		t.Error(asked)
+	}
+}
