@@ -81,6 +81,7 @@ func gather(askers []func() link.Answer, question link.Question) (all link.Answe
 		answer := <-answers
 		all.Silent = append(all.Silent, answer.Silent...)
 		all.Append(answer.Answer)
+		all.Skips = append(all.Skips, answer.Skips...)
 		all.Results = append(all.Results, answer.Results...)
 		all.Queued = append(all.Queued, answer.Queued...)
 		all.Records = append(all.Records, answer.Records...)

@@ -50,6 +50,9 @@ func (h *helpers) describe(report *link.Report) {
 func (h *helpers) answer(question *link.Question) (answer link.Answer) {
 	if question.Journal != nil {
 		answer.Answer = h.journal.Answer(*question.Journal, time.Now())
+		if question.Journal.Last > 0 {
+			answer.Skips = h.journal.Skips(time.Now())
+		}
 	}
 	if question.Queued != nil {
 		answer.Queued = []queued.Answer{h.events.answer(*question.Queued)}

@@ -161,15 +161,12 @@ type Query struct {
 type Answer struct {
 	Events []Event `json:"events,omitempty"`
 	Rates  []Rate  `json:"rates,omitempty"`
-	// Skips come with a gateway's events.
-	Skips []Skip `json:"skips,omitempty"`
 }
 
 // Append adds another journal's answer.
 func (a *Answer) Append(other Answer) {
 	a.Events = append(a.Events, other.Events...)
 	a.Rates = append(a.Rates, other.Rates...)
-	a.Skips = append(a.Skips, other.Skips...)
 }
 
 // Answer answers a query.
@@ -186,9 +183,6 @@ func (j *Journal) Answer(q Query, now time.Time) (answer Answer) {
 		}
 	}
 	slices.Reverse(answer.Events)
-	if q.Last > 0 {
-		answer.Skips = j.listSkips(now)
-	}
 	if q.UnderWay {
 		answer.Events = append(answer.Events, j.listUnderWay(id, q.Last, now)...)
 	}

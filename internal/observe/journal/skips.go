@@ -41,8 +41,10 @@ func (j *Journal) BeginSkip(tag string, now time.Time) (end func(now time.Time))
 	}
 }
 
-// listSkips needs mu to be held.
-func (j *Journal) listSkips(now time.Time) (skips []Skip) {
+// Skips returns the oldest first. One that goes on lasts until now.
+func (j *Journal) Skips(now time.Time) (skips []Skip) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
 	for _, kept := range j.skips {
 		skip := *kept
 		if skip.Until.IsZero() {

@@ -13,7 +13,7 @@ func TestASkipOutlastsThoseThatHaveEnded(t *testing.T) {
 		j.BeginSkip("brief", at)(at.Add(time.Millisecond))
 	}
 	now := origin.Add(time.Hour)
-	skips := j.Answer(Query{Last: 1}, now).Skips
+	skips := j.Skips(now)
 	if len(skips) != keptSkips {
 		t.Fatalf("%d skips are kept", len(skips))
 	}

@@ -34,6 +34,8 @@ const TaskWait = time.Second
 type Answer struct {
 	Lines []logs.Line `json:"lines,omitempty"`
 	journal.Answer
+	// Skips come with a gateway's events.
+	Skips []journal.Skip `json:"skips,omitempty"`
 	// Results are in the order of the tasks.
 	Results    []spec.TaskResult `json:"results,omitempty"`
 	Records    []audit.Record    `json:"records,omitempty"`
@@ -49,7 +51,7 @@ func (a Answer) SignedBy(role spec.Role, label string) Answer {
 	sign := func(e *journal.Event) { e.Worker, e.Proxy = label, "" }
 	if role == spec.RoleGateway {
 		sign = func(e *journal.Event) { e.Worker, e.Controller, e.Proxy = "", "", label }
-		a = Answer{Answer: a.Answer, Queued: a.Queued}
+		a = Answer{Answer: a.Answer, Skips: a.Skips, Queued: a.Queued}
 	} else {
 		a.Skips = nil
 	}
